@@ -1,0 +1,171 @@
+// Package history is the record of a run: what clients asked and saw, the faults, and the cluster's events.
+package history
+
+import (
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// Version is the version of the history format.
+const Version = 1
+
+// History is a header and its entries, in order of time.
+type History struct {
+	Header  Header
+	Entries []Entry
+}
+
+// Header describes the run. Each config holds only the settings that differ from Kafka's defaults, or were given.
+type Header struct {
+	Version  int    `json:"version"`
+	Scenario string `json:"scenario,omitempty"`
+	Target   string `json:"target,omitempty"`
+	Seed     uint64 `json:"seed"`
+	// Duration is how long the workload ran. Healing and draining follow it.
+	Duration time.Duration     `json:"duration_ns"`
+	Brokers  int               `json:"brokers,omitempty"`
+	Config   map[string]string `json:"config,omitempty"`
+	Topics   []Topic           `json:"topics"`
+	Clients  []Client          `json:"clients,omitempty"`
+	Expect   []string          `json:"expect,omitempty"`
+	Allow    []string          `json:"allow,omitempty"`
+}
+
+// Topic is a topic as it was created.
+type Topic struct {
+	Name        string            `json:"name"`
+	Partitions  int32             `json:"partitions"`
+	Replication int               `json:"replication,omitempty"`
+	Config      map[string]string `json:"config,omitempty"`
+}
+
+// Role is what a client does.
+type Role string
+
+// The roles. A lab client is one that the lab adds: the prober, and the writer of sentinels.
+const (
+	RoleProducer Role = "producer"
+	RoleConsumer Role = "consumer"
+	RoleLab      Role = "lab"
+)
+
+// Client is one client of the run.
+type Client struct {
+	Name   string            `json:"name"`
+	Role   Role              `json:"role"`
+	Topic  string            `json:"topic,omitempty"`
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// Type is the type of an entry.
+type Type string
+
+// The types. An operation is an Invoke and then, with the same Client, Incarnation and ID, one of OK, Fail and
+// Unknown. One that never completes, because its client died, counts as Unknown.
+const (
+	Invoke    Type = "invoke"
+	OK        Type = "ok"
+	Fail      Type = "fail"
+	Unknown   Type = "unknown"
+	Assign    Type = "assign"
+	Revoke    Type = "revoke"
+	Process   Type = "process"
+	Fault     Type = "fault"
+	Event     Type = "event"
+	FinalRead Type = "final-read"
+)
+
+// Op is the kind of an operation.
+type Op string
+
+const (
+	// OpSend appends one record. Its invoke has Topic and one Record without an offset. Its completion has
+	// Topic, Partition (-1 if none was chosen) and, when OK, Offset (-1 under acks=0) and Batch.
+	OpSend Op = "send"
+	// OpPoll is an OK entry with no invoke: the Records of one partition that a poll gave the application, fetched
+	// from position Offset.
+	OpPoll Op = "poll"
+	// OpSeek is an OK entry with no invoke: a consumer moved its position to Offset. Reason says why.
+	OpSeek Op = "seek"
+	// OpLatest asks for a partition's latest offset, which an OK has in Offset.
+	OpLatest Op = "latest"
+	// OpDrain is an OK or Fail entry with no invoke, after the faults are healed: Client reached the sentinel of
+	// a partition, or gave up because nothing progressed. The sentinel's own writer and the final read report it too.
+	OpDrain Op = "drain"
+)
+
+// The reasons for a seek.
+const (
+	SeekStart      = "start"        // no position yet, so auto.offset.reset chose one
+	SeekOutOfRange = "out-of-range" // the position was outside the log, so auto.offset.reset chose one
+	SeekTruncation = "truncation"   // the leader's epochs showed that the log had been cut below the position
+)
+
+// Entry is one line of a history.
+type Entry struct {
+	// Time is on the lab's clock, which no fault moves. It is 0 when the workload starts, and negative before.
+	Time time.Duration `json:"time_ns"`
+	Type Type          `json:"type"`
+	Op   Op            `json:"op,omitempty"`
+	ID   int64         `json:"id,omitempty"`
+
+	// Client is the client that acted, or the node that emitted an event.
+	Client      string `json:"client,omitempty"`
+	Incarnation int    `json:"incarnation,omitempty"`
+	// Node is the broker that answered, and Epoch the leader epoch in which the client took it to lead.
+	Node  int32 `json:"node,omitempty"`
+	Epoch int32 `json:"epoch,omitempty"`
+
+	Topic     string `json:"topic,omitempty"`
+	Partition int32  `json:"partition,omitempty"`
+	// Offset is as each Op says. In a FinalRead, which holds all of one partition, it is the log's start.
+	Offset int64 `json:"offset,omitempty"`
+	// Batch is shared by the sends of one incarnation that were acknowledged as one batch.
+	Batch   int64    `json:"batch,omitempty"`
+	Records []Record `json:"records,omitempty"`
+	// Reason is the error of a Fail or an Unknown, or the reason for a seek.
+	Reason string `json:"reason,omitempty"`
+
+	Fault *FaultRecord `json:"fault,omitempty"`
+	Event event.Event  `json:"-"`
+}
+
+// Record is a record as it was sent or read.
+type Record struct {
+	Offset int64 `json:"offset,omitempty"`
+	// ID is unique to one send in the whole history.
+	ID  string `json:"id"`
+	Key string `json:"key,omitempty"`
+	// Sum is a checksum of the value.
+	Sum uint32 `json:"sum,omitempty"`
+}
+
+// Phase is a stage in the life of a fault.
+type Phase string
+
+// The phases. NeverFired is recorded when the workload ends.
+const (
+	Injected   Phase = "injected"
+	Undone     Phase = "undone"
+	NeverFired Phase = "never-fired"
+)
+
+// FaultRecord is a fault at one of its phases.
+type FaultRecord struct {
+	// ID is shared by the phases of one firing.
+	ID    int    `json:"id"`
+	Phase Phase  `json:"phase"`
+	Verb  string `json:"verb"`
+	// Nodes are the names that the fault's selector resolved to, and Others the far side of a network fault.
+	Nodes  []string `json:"nodes,omitempty"`
+	Others []string `json:"others,omitempty"`
+	// Topic and Partition are set by a fault that acts on one partition, such as corrupt.
+	Topic     string `json:"topic,omitempty"`
+	Partition int32  `json:"partition,omitempty"`
+	// Text says it in plain words.
+	Text string `json:"text"`
+}
+
+// Recorder takes entries as they happen, and sets their Time.
+type Recorder func(Entry)

@@ -1,0 +1,41 @@
+package event
+
+import "fmt"
+
+// NodeReady says that a broker serves clients, or that a node that is only a controller listens.
+type NodeReady struct {
+	Node int32  `json:"node"`
+	Addr string `json:"addr"`
+}
+
+func (NodeReady) Kind() string     { return "node-ready" }
+func (e NodeReady) String() string { return fmt.Sprintf("node %d serves on %s", e.Node, e.Addr) }
+
+// NodeExited says that a node ended by itself: at the end of a graceful stop, or with an error.
+type NodeExited struct {
+	Error string `json:"error,omitempty"`
+}
+
+func (NodeExited) Kind() string { return "node-exited" }
+func (e NodeExited) String() string {
+	if e.Error == "" {
+		return "stopped"
+	}
+	return "halted: " + e.Error
+}
+
+// InvariantBroken says that a broker broke a rule of its own, or panicked.
+type InvariantBroken struct {
+	Rule string `json:"rule"`
+}
+
+func (InvariantBroken) Kind() string     { return "invariant-broken" }
+func (e InvariantBroken) String() string { return "invariant broken: " + e.Rule }
+
+// Warning is trouble that a node survived and that its operator should hear of.
+type Warning struct {
+	Text string `json:"text"`
+}
+
+func (Warning) Kind() string     { return "warning" }
+func (e Warning) String() string { return e.Text }

@@ -1,0 +1,76 @@
+package event
+
+import "fmt"
+
+// BecameLeader says that a broker began to act as a partition's leader, or went on in a new epoch.
+type BecameLeader struct {
+	TopicPartition
+	Broker int32 `json:"broker"`
+	Epoch  int32 `json:"epoch"`
+	// EndOffset is the end of its log at that moment.
+	EndOffset int64 `json:"end_offset"`
+}
+
+func (BecameLeader) Kind() string { return "became-leader" }
+func (e BecameLeader) String() string {
+	return fmt.Sprintf("broker %d leads %s in epoch %d from offset %d", e.Broker, e.Name(), e.Epoch, e.EndOffset)
+}
+
+// BecameFollower says that a broker learnt of an epoch in which it does not lead a partition.
+type BecameFollower struct {
+	TopicPartition
+	Broker int32 `json:"broker"`
+	Leader int32 `json:"leader"`
+	Epoch  int32 `json:"epoch"`
+}
+
+func (BecameFollower) Kind() string { return "became-follower" }
+func (e BecameFollower) String() string {
+	if e.Leader == NoLeader {
+		return fmt.Sprintf("broker %d knows of no leader for %s in epoch %d", e.Broker, e.Name(), e.Epoch)
+	}
+	return fmt.Sprintf("broker %d follows broker %d for %s in epoch %d", e.Broker, e.Leader, e.Name(), e.Epoch)
+}
+
+// ISRProposed says that a leader asked the controller to change a partition's ISR.
+type ISRProposed struct {
+	TopicPartition
+	Broker int32   `json:"broker"`
+	ISR    []int32 `json:"isr"`
+}
+
+func (ISRProposed) Kind() string { return "isr-proposed" }
+func (e ISRProposed) String() string {
+	return fmt.Sprintf("broker %d proposed ISR %v for %s", e.Broker, e.ISR, e.Name())
+}
+
+// LogTruncated says that a follower dropped the offsets from To up to, but not including, From.
+type LogTruncated struct {
+	TopicPartition
+	Broker int32 `json:"broker"`
+	From   int64 `json:"from"`
+	To     int64 `json:"to"`
+}
+
+func (LogTruncated) Kind() string { return "log-truncated" }
+func (e LogTruncated) String() string {
+	return fmt.Sprintf("broker %d truncated %s from offset %d to %d", e.Broker, e.Name(), e.From, e.To)
+}
+
+// LogRecovered says that a broker checked a log after an unclean shutdown.
+type LogRecovered struct {
+	TopicPartition
+	Broker    int32 `json:"broker"`
+	EndOffset int64 `json:"end_offset"`
+	// DroppedBytes is the torn or damaged tail that it cut off.
+	DroppedBytes int64 `json:"dropped_bytes,omitempty"`
+}
+
+func (LogRecovered) Kind() string { return "log-recovered" }
+func (e LogRecovered) String() string {
+	text := fmt.Sprintf("broker %d recovered %s up to offset %d", e.Broker, e.Name(), e.EndOffset)
+	if e.DroppedBytes > 0 {
+		text += fmt.Sprintf(", dropping %d damaged bytes", e.DroppedBytes)
+	}
+	return text
+}
