@@ -1,0 +1,73 @@
+package checkers
+
+import (
+	"io"
+	"time"
+)
+
+// Version is the version of the result format.
+const Version = 1
+
+// Verdict is the judgement of a run.
+type Verdict string
+
+// The verdicts. Unknown means that a fault never fired or a check could not finish.
+const (
+	Pass    Verdict = "pass"
+	Fail    Verdict = "fail"
+	Unknown Verdict = "unknown"
+)
+
+// Result is result.json. Check leaves TraceHash, SimulatedSeconds and WallSeconds to whoever ran the scenario.
+type Result struct {
+	Version  int     `json:"version"`
+	Scenario string  `json:"scenario"`
+	Target   string  `json:"target"`
+	Seed     uint64  `json:"seed"`
+	Verdict  Verdict `json:"verdict"`
+	// Reasons says why the verdict is not Pass, a sentence for each cause.
+	Reasons          []string `json:"reasons,omitempty"`
+	TraceHash        string   `json:"trace_hash,omitempty"`
+	SimulatedSeconds float64  `json:"simulated_seconds"`
+	WallSeconds      float64  `json:"wall_seconds"`
+	Records          Records  `json:"records"`
+	// UnavailableSeconds is the longest gap between acknowledgements on any partition.
+	UnavailableSeconds float64   `json:"unavailable_seconds"`
+	Anomalies          []Anomaly `json:"anomalies"`
+}
+
+// Records counts the workload's records, without the lab's own. Sent is the sum of Acked, Failed and Unknown.
+type Records struct {
+	Sent    int `json:"sent"`
+	Acked   int `json:"acked"`
+	Failed  int `json:"failed"`
+	Unknown int `json:"unknown"`
+	// Consumed counts a record once for each time that a poll gave it to a consumer.
+	Consumed int `json:"consumed"`
+}
+
+// Anomaly is every instance of one kind that has the same PermittedBy.
+type Anomaly struct {
+	Kind  Kind `json:"kind"`
+	Count int  `json:"count"`
+	// PermittedBy names the setting, the open Kafka ticket or the faults under which Kafka itself allows these
+	// instances, given what happened in this run. It is empty for a bug.
+	PermittedBy string `json:"permitted_by"`
+	Explanation string `json:"explanation"`
+	// Evidence says where and when the instances happened, one entry for each partition.
+	Evidence []Evidence `json:"-"`
+	// WriteView writes porcupine's view, a whole HTML page, of the first operations that fit no order. It is nil
+	// unless Kind is NotLinearizable.
+	WriteView func(io.Writer) error `json:"-"`
+}
+
+// Evidence is the extent of an anomaly in one partition. Topic is empty if it concerns no partition.
+type Evidence struct {
+	Topic     string
+	Partition int32
+	Count     int
+	// FirstOffset and LastOffset are -1 if the anomaly concerns no offset.
+	FirstOffset, LastOffset int64
+	// From and To are on the history's clock.
+	From, To time.Duration
+}
