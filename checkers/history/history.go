@@ -122,8 +122,10 @@ type Entry struct {
 	// Offset is as each Op says. In a FinalRead, which holds all of one partition, it is the log's start.
 	Offset int64 `json:"offset,omitempty"`
 	// Batch is shared by the sends of one incarnation that were acknowledged as one batch.
-	Batch   int64    `json:"batch,omitempty"`
-	Records []Record `json:"records,omitempty"`
+	Batch int64 `json:"batch,omitempty"`
+	// Attempts, in a send's completion, is how many times the record reached a socket. It is 0 if not recorded.
+	Attempts int      `json:"attempts,omitempty"`
+	Records  []Record `json:"records,omitempty"`
 	// Reason is the error of a Fail or an Unknown, or the reason for a seek.
 	Reason string `json:"reason,omitempty"`
 
