@@ -1,0 +1,136 @@
+package settings
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Type is Kafka's type for a setting.
+type Type string
+
+// The types.
+const (
+	Boolean  Type = "boolean"
+	String   Type = "string"
+	Short    Type = "short"
+	Int      Type = "int"
+	Long     Type = "long"
+	Double   Type = "double"
+	List     Type = "list"
+	Class    Type = "class"
+	Password Type = "password"
+)
+
+// Definition is one setting.
+type Definition struct {
+	Name string
+	Type Type
+	// Default is empty if the setting has none.
+	Default string
+	// Valid is empty, or alternatives between bars: a value, a prefix that ends in *, or a range LOW..HIGH whose
+	// HIGH may be left out. After a leading (?i), case is ignored. For a list it applies to each item.
+	Valid string
+	// Synonyms are the broker settings that a topic setting falls back on, in order of precedence.
+	Synonyms []string
+}
+
+func (d Definition) check(value string) error {
+	value = strings.TrimSpace(value)
+	if wanted := d.Type.mismatch(value); wanted != "" {
+		return fmt.Errorf("%s must be %s, not %.100q", d.Name, wanted, value)
+	}
+	items := []string{value}
+	if d.Type == List {
+		items = splitList(value)
+	}
+	for _, item := range items {
+		if !d.allows(item) {
+			return fmt.Errorf("%s must be %s, not %.100q", d.Name, d.describeValid(), item)
+		}
+	}
+	return nil
+}
+
+// mismatch describes the type if value is not of it.
+func (t Type) mismatch(value string) string {
+	switch t {
+	case Boolean:
+		if !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false") {
+			return "true or false"
+		}
+	case Short:
+		return integerMismatch(value, 16)
+	case Int:
+		return integerMismatch(value, 32)
+	case Long:
+		return integerMismatch(value, 64)
+	case Double:
+		if f, err := strconv.ParseFloat(value, 64); err != nil || math.IsNaN(f) {
+			return "a number"
+		}
+	}
+	return ""
+}
+
+func integerMismatch(value string, bits int) string {
+	if _, err := strconv.ParseInt(value, 10, bits); err != nil {
+		return fmt.Sprintf("a whole number of at most %d bits, with no unit", bits)
+	}
+	return ""
+}
+
+func (d Definition) allows(value string) bool {
+	if d.Valid == "" {
+		return true
+	}
+	valid, anyCase := strings.CutPrefix(d.Valid, "(?i)")
+	if anyCase {
+		value = strings.ToLower(value)
+	}
+	return slices.ContainsFunc(strings.Split(valid, "|"), func(choice string) bool {
+		if low, high, isRange := strings.Cut(choice, ".."); isRange {
+			return number(value) >= number(low) && (high == "" || number(value) <= number(high))
+		}
+		if prefix, isPrefix := strings.CutSuffix(choice, "*"); isPrefix {
+			return strings.HasPrefix(value, prefix)
+		}
+		return value == choice
+	})
+}
+
+func (d Definition) describeValid() string {
+	choices := strings.Split(strings.TrimPrefix(d.Valid, "(?i)"), "|")
+	for i, choice := range choices {
+		switch low, high, isRange := strings.Cut(choice, ".."); {
+		case isRange && high == "":
+			choices[i] = "at least " + low
+		case isRange:
+			choices[i] = "from " + low + " to " + high
+		}
+	}
+	last := len(choices) - 1
+	if last == 0 {
+		return choices[0]
+	}
+	return strings.Join(choices[:last], ", ") + " or " + choices[last]
+}
+
+// number reads text that is known to be a number, or empty.
+func number(text string) float64 {
+	f, _ := strconv.ParseFloat(text, 64)
+	return f
+}
+
+func splitList(text string) []string {
+	if text == "" {
+		return nil
+	}
+	items := strings.Split(text, ",")
+	for i, item := range items {
+		items[i] = strings.TrimSpace(item)
+	}
+	return items
+}
