@@ -1,0 +1,133 @@
+// Package network simulates TCP between named machines, at the level of frames.
+//
+// It has no flow control: a connection queues whatever its sender sends, and the sender's own limits bound that.
+package network
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/sim/internal/sched"
+)
+
+const loopbackLatency = 20 * time.Microsecond
+
+// Config describes every link between two machines. All but the seed must be positive.
+type Config struct {
+	Seed            uint64
+	Latency, Jitter time.Duration
+	BitsPerSecond   int64
+}
+
+// Network is all the links of one world. It implements host.Network.
+type Network struct {
+	config        Config
+	scheduler     *sched.Scheduler
+	trace         *sched.Trace
+	ports         map[string]*Port
+	links         map[[2]string]*link
+	interceptions []*interception
+}
+
+// New returns a network that adds each frame it delivers to the trace.
+func New(s *sched.Scheduler, trace *sched.Trace, config Config) *Network {
+	return &Network{config: config, scheduler: s, trace: trace, ports: map[string]*Port{}, links: map[[2]string]*link{}}
+}
+
+// link is one direction between two machines.
+type link struct {
+	traceID   uint32
+	loopback  bool
+	random    *rand.Rand
+	cuts      int
+	delay     time.Duration
+	busyUntil time.Duration
+}
+
+func (n *Network) link(from, to string) *link {
+	key := [2]string{from, to}
+	l := n.links[key]
+	if l == nil {
+		name := "link " + from + " " + to
+		l = &link{traceID: sched.Checksum([]byte(name)), loopback: from == to, random: sched.Stream(n.config.Seed, name)}
+		n.links[key] = l
+	}
+	return l
+}
+
+// transmit books a link for a packet, and returns when its last byte leaves and when it arrives.
+func (n *Network) transmit(l *link, at time.Duration, sizeBytes int) (leaves, arrives time.Duration) {
+	if l.loopback {
+		return at, sched.Later(at+loopbackLatency, l.delay)
+	}
+	l.busyUntil = max(l.busyUntil, at) + time.Duration(int64(sizeBytes)*8*int64(time.Second)/n.config.BitsPerSecond)
+	jitter := time.Duration(l.random.Int64N(int64(n.config.Jitter)))
+	return l.busyUntil, sched.Later(l.busyUntil+n.config.Latency+jitter, l.delay)
+}
+
+// Cut implements host.Network.
+func (n *Network) Cut(from, to string) (undo func()) {
+	l := n.link(from, to)
+	l.cuts++
+	return once(func() { l.cuts-- })
+}
+
+// Delay implements host.Network.
+func (n *Network) Delay(from, to string, by time.Duration) (undo func()) {
+	l := n.link(from, to)
+	l.delay += by
+	return once(func() { l.delay -= by })
+}
+
+func once(fn func()) func() {
+	done := false
+	return func() {
+		if !done {
+			done = true
+			fn()
+		}
+	}
+}
+
+type interception struct {
+	host.Interception
+	fired  int
+	undone bool
+}
+
+func (i *interception) spent() bool { return i.undone || i.Count > 0 && i.fired == i.Count }
+
+// Intercept implements host.Network. Undoing it leaves alone the requests that it has already picked.
+func (n *Network) Intercept(rule host.Interception) (undo func()) {
+	added := &interception{Interception: rule}
+	n.interceptions = append(n.interceptions, added)
+	return func() { added.undone = true }
+}
+
+// intercept applies the interceptions to a request, and returns how long to hold it.
+func (n *Network) intercept(dialler *conn, request []byte) (hold time.Duration) {
+	from, to := dialler.port.name, dialler.peer.port.name
+	for _, rule := range n.interceptions {
+		if rule.spent() || !rule.Matches(from, to, request) {
+			continue
+		}
+		rule.fired++
+		hold += rule.Hold
+		if rule.DropAnswer != nil {
+			dialler.peer.doomed = append(dialler.peer.doomed, doomedRequest{slices.Clone(request), rule.DropAnswer})
+		}
+		if rule.Fired != nil {
+			rule.Fired(from, to)
+		}
+	}
+	n.interceptions = slices.DeleteFunc(n.interceptions, (*interception).spent)
+	return hold
+}
+
+// doomedRequest is a request whose answer is to be dropped.
+type doomedRequest struct {
+	request    []byte
+	answeredBy func(request, answer []byte) bool
+}

@@ -1,0 +1,119 @@
+package network
+
+import (
+	"time"
+
+	"github.com/brokerlab/brokerlab/sim/internal/sched"
+)
+
+// Linux's retransmission timer, and its tcp_retries2: a sender gives up after about 15 minutes.
+const (
+	firstRetransmission   = 200 * time.Millisecond
+	longestRetransmission = 120 * time.Second
+	maxRetransmissions    = 15
+)
+
+const sizePrefixBytes = 4
+
+type packetKind uint8
+
+const (
+	connect packetKind = iota
+	accepted
+	refused
+	frame
+	reset
+	// timedOut never travels: it is a kernel's word to its own node.
+	timedOut
+)
+
+type packet struct {
+	kind packetKind
+	data []byte
+}
+
+type flight struct {
+	packet
+	boot                  int
+	sent, leaves, arrives time.Duration
+}
+
+// pipe is one direction of a connection. Only its first packet is in the scheduler, which keeps them in order.
+type pipe struct {
+	from            *conn
+	link            *link
+	flights         sched.Queue[flight]
+	scheduled       bool
+	retransmissions int
+}
+
+func (p *pipe) send(pk packet, at, hold time.Duration) {
+	port := p.from.port
+	leaves, arrives := port.network.transmit(p.link, at, sizePrefixBytes+len(pk.data))
+	p.flights.Push(flight{pk, port.boot, at, leaves, sched.Later(arrives, hold)})
+	p.scheduleFirst()
+}
+
+func (p *pipe) scheduleFirst() {
+	if !p.scheduled && p.flights.Len() > 0 {
+		p.schedule(p.flights.At(0).arrives)
+	}
+}
+
+func (p *pipe) schedule(at time.Duration) {
+	p.scheduled = true
+	p.from.port.network.scheduler.At(at, p)
+}
+
+// dropUnsent forgets what a dying process had yet to send, because its turn was still waiting for a slow disk.
+// A power loss also takes what was waiting for the wire.
+func (p *pipe) dropUnsent(powerLost bool) {
+	now := p.from.port.network.scheduler.Now()
+	for p.flights.Len() > 0 {
+		last := p.flights.At(p.flights.Len() - 1)
+		if last.sent <= now && (!powerLost || last.leaves <= now) {
+			return
+		}
+		p.flights.DropLast()
+	}
+}
+
+// Run is the arrival of the first packet, or of its retransmission.
+func (p *pipe) Run() {
+	p.scheduled = false
+	network, to := p.from.port.network, p.from.peer
+	now := network.scheduler.Now()
+	if p.retransmissions > 0 {
+		p.dropForgotten()
+	}
+	switch {
+	case p.flights.Len() == 0 || p.flights.At(0).arrives > now:
+		p.scheduleFirst()
+	case p.link.cuts > 0 || to.port.off:
+		p.retransmit(now)
+	default:
+		p.retransmissions = 0
+		arrived := p.flights.Pop().packet
+		p.scheduleFirst()
+		network.trace.Add(now, p.link.traceID+uint32(arrived.kind), arrived.data)
+		to.arrive(arrived)
+	}
+}
+
+// dropForgotten drops the packets that nobody is left to retransmit, since their machine lost power.
+func (p *pipe) dropForgotten() {
+	for p.flights.Len() > 0 && p.flights.At(0).boot != p.from.port.boot {
+		p.flights.Pop()
+		p.retransmissions = 0
+	}
+}
+
+func (p *pipe) retransmit(now time.Duration) {
+	if p.retransmissions == maxRetransmissions {
+		p.flights, p.retransmissions = sched.Queue[flight]{}, 0
+		p.from.giveUp()
+		return
+	}
+	p.schedule(now + min(firstRetransmission<<p.retransmissions, longestRetransmission))
+	p.retransmissions++
+}
