@@ -1,0 +1,125 @@
+// Package files is the live host's disk: the real file system, behind a cache of descriptors, with a record of how
+// much of each file is synced.
+package files
+
+import (
+	"container/list"
+	"os"
+	"strings"
+	"sync"
+)
+
+// Table is what a machine knows of its files. It outlives the nodes on the machine, as the page cache does.
+type Table struct {
+	maxOpen int
+	closing sync.WaitGroup
+
+	mu sync.Mutex
+	// byPath holds the files that are referred to or have unsynced bytes.
+	byPath map[string]*inode
+	// cached holds the files that have a descriptor and a name to open it by again, most recently used first.
+	cached list.List
+}
+
+// NewTable returns a table that keeps at most maxOpen descriptors, apart from those in a system call and those of
+// removed files that are still referred to.
+func NewTable(maxOpen int) *Table {
+	return &Table{maxOpen: maxOpen, byPath: map[string]*inode{}}
+}
+
+// Wait returns once every descriptor that was given up is closed.
+func (t *Table) Wait() { t.closing.Wait() }
+
+// refer opens a file with the given extra flags, and counts a reference to it.
+func (t *Table) refer(path string, flags int) (*inode, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n := t.byPath[path]
+	if n != nil && n.references > 0 {
+		n.references++
+		return n, nil
+	}
+	descriptor, err := os.OpenFile(path, os.O_RDWR|flags, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	info, err := descriptor.Stat()
+	if err != nil {
+		_ = descriptor.Close()
+		return nil, err
+	}
+	if n == nil {
+		n = &inode{table: t, path: path, syncedBytes: info.Size()}
+		t.byPath[path] = n
+	}
+	n.size.Store(info.Size())
+	n.syncedBytes = min(n.syncedBytes, info.Size())
+	n.references++
+	t.cache(n, descriptor)
+	return n, nil
+}
+
+func (t *Table) cache(n *inode, descriptor *os.File) {
+	for e := t.cached.Back(); e != nil && t.cached.Len() >= t.maxOpen; {
+		oldest := e.Value.(*inode)
+		e = e.Prev()
+		if oldest.borrowers == 0 {
+			oldest.closeDescriptor()
+		}
+	}
+	n.descriptor, n.fd, n.place = descriptor, int(descriptor.Fd()), t.cached.PushFront(n)
+}
+
+// within lists the known files at or below path.
+func (t *Table) within(path string) []*inode {
+	if n := t.byPath[path]; n != nil {
+		return []*inode{n}
+	}
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return nil
+	}
+	var found []*inode
+	prefix := path + "/"
+	for name, n := range t.byPath {
+		if strings.HasPrefix(name, prefix) {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// disown comes before the removal of path. Files that are still referred to keep a descriptor from then on.
+func (t *Table) disown(path string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, n := range t.within(path) {
+		if err := n.openIfReferred(); err != nil {
+			return err
+		}
+		n.loseName()
+	}
+	return nil
+}
+
+func (t *Table) rename(from, to string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	moved, replaced := t.within(from), t.byPath[to]
+	if replaced != nil {
+		if err := replaced.openIfReferred(); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(from, to); err != nil || from == to {
+		return err
+	}
+	if replaced != nil {
+		replaced.loseName()
+	}
+	for _, n := range moved {
+		delete(t.byPath, n.path)
+		n.path = to + n.path[len(from):]
+		t.byPath[n.path] = n
+	}
+	return nil
+}

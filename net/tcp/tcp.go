@@ -1,0 +1,35 @@
+// Package tcp is the transport on real sockets. Bytes leave through writev, and ranges of files through sendfile.
+package tcp
+
+import (
+	"context"
+	"net"
+
+	"github.com/brokerlab/brokerlab/net/transport"
+)
+
+// Transport is TCP, with host:port addresses.
+type Transport struct{}
+
+// Listen binds a host:port.
+func (Transport) Listen(addr string) (transport.Listener, error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false)
+	bound, err := config.Listen(context.Background(), "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	return listener{bound}, nil
+}
+
+// Dial connects to a host:port.
+func (Transport) Dial(ctx context.Context, addr string) (transport.Stream, error) {
+	var dialer net.Dialer
+	return newStream(dialer.DialContext(ctx, "tcp", addr))
+}
+
+type listener struct{ bound net.Listener }
+
+func (l listener) Accept() (transport.Stream, error) { return newStream(l.bound.Accept()) }
+func (l listener) Addr() string                      { return l.bound.Addr().String() }
+func (l listener) Close()                            { _ = l.bound.Close() }
