@@ -1,0 +1,53 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// Stalls finds the clients that gave up on a partition after every fault was healed.
+//
+// It does not check how long recovery took, and it leaves to the client how long to wait.
+func Stalls(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	for _, e := range run.Stalls {
+		name := event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
+		found.add(instance(name, noOffset, e.Time), rules.For(name).Stuck(e), func() string {
+			return fmt.Sprintf("%s gave up on %s at %s%s", cmp.Or(e.Client, "a client"), name.Name(), facts.Seconds(e.Time), aside(e.Reason))
+		})
+	}
+	return found
+}
+
+// Invariants finds the rules that brokers reported broken, and epochs that had two leaders. Nothing permits one.
+//
+// It checks nothing in a history without the cluster's events.
+func Invariants(run *facts.Run) Findings {
+	type epoch struct {
+		event.TopicPartition
+		number int32
+	}
+	var found Findings
+	leaders := map[epoch]int32{}
+	for _, entry := range run.Events {
+		switch e := entry.Event.(type) {
+		case event.InvariantBroken:
+			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Permit{}, func() string {
+				return fmt.Sprintf("%s reported at %s: %s", cmp.Or(entry.Client, "the simulator"), facts.Seconds(entry.Time), e.Rule)
+			})
+		case event.BecameLeader:
+			this := epoch{e.TopicPartition, e.Epoch}
+			if other, led := leaders[this]; led && other != e.Broker {
+				found.add(instance(e.TopicPartition, noOffset, entry.Time), permit.Permit{}, func() string {
+					return fmt.Sprintf("brokers %d and %d both led %s in epoch %d", other, e.Broker, e.Name(), e.Epoch)
+				})
+			}
+			leaders[this] = e.Broker
+		}
+	}
+	return found
+}

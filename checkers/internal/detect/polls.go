@@ -1,0 +1,115 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+)
+
+// cursor is where a consumer stands in a partition.
+type cursor struct {
+	// next is the offset that should come next, and setBy the poll or seek that made it so.
+	next  int64
+	setBy *history.Entry
+	// forced is the last seek that the log forced on the consumer since, or nil.
+	forced *history.Entry
+}
+
+// eachJump calls visit for each record that a poll gave and that was not at the consumer's position. An assignment,
+// a revocation, a restart and a seek of the application's own choosing each begin afresh.
+func eachJump(run *facts.Run, visit func(p *facts.Partition, from cursor, poll *history.Entry, to int64)) {
+	cursors := map[facts.Process]map[*facts.Partition]cursor{}
+	for _, e := range run.Consumption {
+		consumer, p := facts.ProcessOf(e), run.Partition(e.Topic, e.Partition)
+		if cursors[consumer] == nil || e.Topic == "" {
+			cursors[consumer] = map[*facts.Partition]cursor{}
+		}
+		c := cursors[consumer][p]
+		switch {
+		case e.Type != history.OK:
+			c = cursor{}
+		case e.Op == history.OpPoll:
+			for _, r := range e.Records {
+				if c.setBy != nil && r.Offset != c.next {
+					visit(p, c, e, r.Offset)
+				}
+				c = cursor{next: r.Offset + 1, setBy: e}
+			}
+		case c.setBy != nil && (e.Reason == history.SeekOutOfRange || e.Reason == history.SeekTruncation):
+			c.forced = e
+		default:
+			c = cursor{next: e.Offset, setBy: e}
+		}
+		cursors[consumer][p] = c
+	}
+}
+
+func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.Jump {
+	last := facts.Sighting{Offset: c.next - 1, Entry: c.setBy}
+	at := facts.Between(p.Sightings, last.Offset, c.next)
+	if i := slices.IndexFunc(at, func(s facts.Sighting) bool { return s.Entry == c.setBy }); i >= 0 {
+		last = at[i]
+	}
+	return permit.Jump{Position: permit.ClaimOf(last), Seek: c.forced, To: to, At: poll.Time}
+}
+
+func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {
+	text := fmt.Sprintf("%s stood at offset %d of %s, and at %s it got offset %d from %s",
+		poll.Client, c.next, p.Name(), facts.Seconds(poll.Time), to, nodeName(poll.Node))
+	if c.forced != nil {
+		text += fmt.Sprintf(", after a seek to %d%s", c.forced.Offset, aside(c.forced.Reason))
+	}
+	return text
+}
+
+// PollSkips finds records that a consumer jumped over, and counts them.
+//
+// It does not take a gap in the offsets for a skip unless a record was reported in it, since compaction and
+// transaction markers leave gaps. It does not check where a consumer begins, or that it reaches the end.
+func PollSkips(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	occupied := map[*facts.Partition][]int64{}
+	eachJump(run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+		if occupied[p] == nil {
+			occupied[p] = occupiedOffsets(p, run.Topic(p.Topic).Compacted)
+		}
+		first, _ := slices.BinarySearch(occupied[p], c.next)
+		end, _ := slices.BinarySearch(occupied[p], to)
+		if first >= end {
+			return
+		}
+		skipped := instance(p.TopicPartition, occupied[p][first], poll.Time)
+		skipped.Count, skipped.LastOffset = end-first, occupied[p][end-1]
+		found.add(skipped, rules.For(p.TopicPartition).Jump(c.jump(p, poll, to)), func() string { return c.describe(p, poll, to) })
+	})
+	return found
+}
+
+// occupiedOffsets lists the offsets at which a consumer should have found a record. Where the final log cannot
+// say, any sighting counts, unless compaction may have removed its record.
+func occupiedOffsets(p *facts.Partition, compacted bool) []int64 {
+	offsets := make([]int64, 0, len(p.Log))
+	for _, s := range p.Sightings {
+		if s.IsFinal() || (!compacted && (p.Final == nil || s.Offset < p.Start())) {
+			offsets = append(offsets, s.Offset)
+		}
+	}
+	return slices.Compact(offsets)
+}
+
+// NonmonotonicPolls finds the times that a consumer went back, within a poll or between two.
+//
+// It does not check across assignments or restarts, after which a consumer may begin anywhere.
+func NonmonotonicPolls(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	eachJump(run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+		if to < c.next {
+			allowed := rules.For(p.TopicPartition).Jump(c.jump(p, poll, to))
+			found.add(instance(p.TopicPartition, to, poll.Time), allowed, func() string { return c.describe(p, poll, to) })
+		}
+	})
+	return found
+}

@@ -1,0 +1,173 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+)
+
+// byRecord splits the sightings at one offset into those of each record.
+func byRecord(at []facts.Sighting) [][]facts.Sighting {
+	var groups [][]facts.Sighting
+	for _, s := range at {
+		i := slices.IndexFunc(groups, func(g []facts.Sighting) bool { return g[0].Record.ID == s.Record.ID })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], s)
+	}
+	return groups
+}
+
+// eachCopy calls visit with the sightings of each record at each offset, in order of offset.
+func eachCopy(p *facts.Partition, visit func([]facts.Sighting)) {
+	for at := range facts.ByOffset(p.Sightings) {
+		if !facts.Differ(at) {
+			visit(at)
+			continue
+		}
+		for _, group := range byRecord(at) {
+			visit(group)
+		}
+	}
+}
+
+// Duplicates finds records that were reported at more than one offset, and counts the copies past the first.
+//
+// It does not see an application that sends the same content twice, which makes two records. A copy in another
+// partition is a phantom.
+func Duplicates(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	previous := make([][]facts.Sighting, len(run.Sends))
+	for _, p := range run.Partitions {
+		eachCopy(p, func(again []facts.Sighting) {
+			s := again[0].Send
+			if s == nil || !p.IsTargetOf(s) {
+				return
+			}
+			first := previous[s.Order]
+			previous[s.Order] = again
+			if first == nil {
+				return
+			}
+			allowed := rules.For(p.TopicPartition).Duplicate(s, first, again)
+			found.add(instance(p.TopicPartition, again[0].Offset, when(again[0])), allowed, func() string {
+				return fmt.Sprintf("record %s stands in %s at offset %d (%s) and at offset %d (%s)",
+					s.Record().ID, p.Name(), first[0].Offset, told(first[0]), again[0].Offset, told(again[0]))
+			})
+		})
+	}
+	return found
+}
+
+// InconsistentOffsets finds offsets at which different records were reported.
+//
+// It does not see replicas that differ, unless clients heard from both.
+func InconsistentOffsets(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	for _, p := range run.Partitions {
+		for at := range facts.ByOffset(p.Sightings) {
+			if !facts.Differ(at) {
+				continue
+			}
+			rivals := byRecord(at)
+			a, b := rivals[0][0], rivals[1][0]
+			found.add(instance(p.TopicPartition, a.Offset, when(a)), allButOneWithdrawn(rules.For(p.TopicPartition), rivals), func() string {
+				return fmt.Sprintf("at offset %d of %s, record %s was %s, and record %s was %s",
+					a.Offset, p.Name(), a.Record.ID, told(a), b.Record.ID, told(b))
+			})
+		}
+	}
+	return found
+}
+
+// allButOneWithdrawn permits rival records at one offset if Kafka may have taken back all but one of them.
+func allButOneWithdrawn(rules *permit.Partition, rivals [][]facts.Sighting) permit.Permit {
+	var allowed permit.Permit
+	standing := 0
+	for _, sightings := range rivals {
+		switch withdrawn := rules.Withdrawn(sightings); {
+		case !withdrawn.Granted():
+			standing++
+		case !allowed.Granted():
+			allowed = withdrawn
+		}
+	}
+	if standing > 1 {
+		return permit.Permit{}
+	}
+	return allowed
+}
+
+// Phantoms finds records that were read and not sent: not at all, not yet, not to that partition, or not with
+// those bytes. It counts each once for each offset.
+//
+// It does not check headers or timestamps, nor a key or a value whose sum the history leaves out.
+func Phantoms(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	for _, p := range run.Partitions {
+		eachCopy(p, func(sightings []facts.Sighting) {
+			for _, s := range sightings {
+				if wrong := mismatch(p, s); wrong != "" {
+					found.add(instance(p.TopicPartition, s.Offset, s.Entry.Time), rules.For(p.TopicPartition).Phantom(s), func() string {
+						return fmt.Sprintf("record %q at offset %d of %s was %s, but %s", s.Record.ID, s.Offset, p.Name(), told(s), wrong)
+					})
+					return
+				}
+			}
+		})
+	}
+	return found
+}
+
+func mismatch(p *facts.Partition, s facts.Sighting) string {
+	switch {
+	case s.Send == nil:
+		return "nobody sent it"
+	case s.Entry.Time < s.Send.Invoke.Time:
+		return "it had not been sent yet"
+	case !p.IsTargetOf(s.Send):
+		return "it was sent to another partition"
+	case differ(s.Record.Sum, s.Send.Record().Sum):
+		return "its value is not the one that was sent"
+	case differ(s.Record.Key, s.Send.Record().Key):
+		return "its key is not the one that was sent"
+	}
+	return ""
+}
+
+// differ reports whether two values are both given and not the same.
+func differ[T comparable](a, b T) bool {
+	var absent T
+	return a != b && a != absent && b != absent
+}
+
+// AbortedReads finds records that were read although their send failed for certain. Nothing permits one.
+//
+// It does not check transactions, and it trusts a client that calls a failure certain.
+func AbortedReads(run *facts.Run) Findings {
+	var found Findings
+	for _, p := range run.Partitions {
+		eachCopy(p, func(sightings []facts.Sighting) {
+			s := sightings[0]
+			if s.Send == nil || s.Send.Outcome() != history.Fail {
+				return
+			}
+			found.add(instance(p.TopicPartition, s.Offset, when(s)), permit.Permit{}, func() string {
+				return fmt.Sprintf("record %s at offset %d of %s was %s, but %s was told at %s that its send had failed%s", s.Record.ID,
+					s.Offset, p.Name(), told(s), s.Send.Client.Name, facts.Seconds(s.Send.Done.Time), aside(s.Send.Done.Reason))
+			})
+		})
+	}
+	return found
+}
+
+func aside(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + reason + ")"
+}

@@ -1,0 +1,168 @@
+// Package facts indexes a history: it pairs invokes with their completions, and sorts what clients saw by
+// partition and offset. It judges nothing.
+package facts
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// Run is an indexed history. It points into the history, which must not change.
+type Run struct {
+	Header history.Header
+	// Sends are in order of their invokes.
+	Sends []*Send
+	// Partitions are in order of topic and number.
+	Partitions []*Partition
+	// Consumption holds the polls, seeks, assignments and revocations in order.
+	Consumption []*history.Entry
+	// Stalls are the drains that failed.
+	Stalls []*history.Entry
+	Faults []*history.Entry
+	Events []*history.Entry
+	// End is the time of the last entry.
+	End time.Duration
+	// Flaw describes the first entry that does not fit with the others, if there is one.
+	Flaw string
+
+	partitions map[event.TopicPartition]*Partition
+	clients    map[string]*Client
+}
+
+// Send is the sending of one record.
+type Send struct {
+	Client *Client
+	Invoke *history.Entry
+	// Done is the completion. It is nil if the client died first.
+	Done *history.Entry
+	// Order is the send's place in Run.Sends.
+	Order int
+	// FinalOffset is the lowest offset at which a final read holds the record, or -1.
+	FinalOffset int64
+}
+
+// Record is the record as it was sent.
+func (s *Send) Record() *history.Record { return &s.Invoke.Records[0] }
+
+// Outcome is OK, Fail or Unknown.
+func (s *Send) Outcome() history.Type {
+	if s.Done == nil {
+		return history.Unknown
+	}
+	return s.Done.Type
+}
+
+// MayHaveRetried reports whether the record may have reached a socket more than once.
+func (s *Send) MayHaveRetried() bool {
+	if s.Done == nil || s.Done.Attempts == 0 {
+		return s.Client.Retries
+	}
+	return s.Done.Attempts > 1
+}
+
+// Process is one life of a client.
+type Process struct {
+	Client      string
+	Incarnation int
+}
+
+// ProcessOf is the life of the client that made an entry.
+func ProcessOf(e *history.Entry) Process { return Process{e.Client, e.Incarnation} }
+
+// Sighting is a report that a record stands at an offset: an acknowledgement, a poll or the final read.
+type Sighting struct {
+	Offset int64
+	Record *history.Record
+	// Send is nil if nobody sent the record.
+	Send  *Send
+	Entry *history.Entry
+}
+
+// IsAck reports whether the sighting is a producer's.
+func (s Sighting) IsAck() bool { return s.Entry.Op == history.OpSend }
+
+// IsFinal reports whether the sighting is the final read's.
+func (s Sighting) IsFinal() bool { return s.Entry.Type == history.FinalRead }
+
+// Read is a request for the latest offset that got an answer.
+type Read struct {
+	Invoke, Done *history.Entry
+}
+
+// Partition is what clients saw of one partition.
+type Partition struct {
+	event.TopicPartition
+	// Sends are those whose completion names this partition, in order of completion.
+	Sends []*Send
+	// Sightings are in order of offset, and then of time.
+	Sightings []Sighting
+	// Reads are in order of completion.
+	Reads []Read
+	// Final is the last final read, or nil. Log is its records in order of offset.
+	Final *history.Entry
+	Log   []Sighting
+}
+
+// Start is the first offset of the final log. It is 0 without a final read.
+func (p *Partition) Start() int64 {
+	if p.Final == nil {
+		return 0
+	}
+	return p.Final.Offset
+}
+
+// At is the final log's record at an offset.
+func (p *Partition) At(offset int64) (Sighting, bool) {
+	if at := Between(p.Log, offset, offset+1); len(at) > 0 {
+		return at[0], true
+	}
+	return Sighting{}, false
+}
+
+// IsContested reports whether two records were reported at an offset.
+func (p *Partition) IsContested(offset int64) bool {
+	return Differ(Between(p.Sightings, offset, offset+1))
+}
+
+// Between is the part of some ordered sightings whose offsets lie in [from, to).
+func Between(sightings []Sighting, from, to int64) []Sighting {
+	compare := func(s Sighting, offset int64) int { return cmp.Compare(s.Offset, offset) }
+	first, _ := slices.BinarySearchFunc(sightings, from, compare)
+	count, _ := slices.BinarySearchFunc(sightings[first:], to, compare)
+	return sightings[first : first+count]
+}
+
+// Differ reports whether sightings are of more than one record.
+func Differ(sightings []Sighting) bool {
+	return slices.ContainsFunc(sightings, func(s Sighting) bool { return s.Record.ID != sightings[0].Record.ID })
+}
+
+// ByOffset yields the runs of ordered sightings that share an offset.
+func ByOffset(sightings []Sighting) iter.Seq[[]Sighting] {
+	return func(yield func([]Sighting) bool) {
+		for rest := sightings; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].Offset == rest[0].Offset {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// Partition is the named partition, or nil if no client mentioned it.
+func (r *Run) Partition(topic string, number int32) *Partition {
+	return r.partitions[event.TopicPartition{Topic: topic, Partition: number}]
+}
+
+// Seconds writes a time on the history's clock for an explanation.
+func Seconds(t time.Duration) string { return strconv.FormatFloat(t.Seconds(), 'f', 3, 64) + " s" }

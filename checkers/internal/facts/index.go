@@ -1,0 +1,182 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+type operation struct {
+	Process
+	id int64
+}
+
+type indexer struct {
+	*Run
+	sends     map[string]*Send
+	openSends map[operation]*Send
+	openReads map[operation]*history.Entry
+}
+
+// Index indexes a history.
+func Index(h *history.History) *Run {
+	x := indexer{
+		Run: &Run{
+			Header:     h.Header,
+			partitions: map[event.TopicPartition]*Partition{},
+			clients:    map[string]*Client{},
+		},
+		sends:     make(map[string]*Send, len(h.Entries)/3),
+		openSends: map[operation]*Send{},
+		openReads: map[operation]*history.Entry{},
+	}
+	for _, c := range h.Header.Clients {
+		x.clients[c.Name] = newClient(c)
+	}
+	for i := range h.Entries {
+		x.add(&h.Entries[i])
+		x.End = h.Entries[i].Time
+	}
+	for _, p := range x.Partitions {
+		x.finish(p)
+	}
+	slices.SortFunc(x.Partitions, func(a, b *Partition) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+	})
+	return x.Run
+}
+
+func (x *indexer) add(e *history.Entry) {
+	switch {
+	case e.Type == history.Fault:
+		x.Faults = append(x.Faults, e)
+	case e.Type == history.Event:
+		x.Events = append(x.Events, e)
+	case e.Type == history.FinalRead:
+		x.partition(e.Topic, e.Partition).Final = e
+	case e.Type == history.Assign || e.Type == history.Revoke:
+		x.Consumption = append(x.Consumption, e)
+	case e.Op == history.OpSend && e.Type == history.Invoke:
+		x.beginSend(e)
+	case e.Op == history.OpSend:
+		x.completeSend(e)
+	case e.Op == history.OpLatest:
+		x.addRead(e)
+	case e.Op == history.OpDrain && e.Type == history.Fail:
+		x.Stalls = append(x.Stalls, e)
+	case (e.Op == history.OpPoll || e.Op == history.OpSeek) && e.Type == history.OK:
+		x.Consumption = append(x.Consumption, e)
+		x.addSightings(x.partition(e.Topic, e.Partition), e)
+	}
+}
+
+func (x *indexer) partition(topic string, number int32) *Partition {
+	p := x.Partition(topic, number)
+	if p == nil {
+		p = &Partition{TopicPartition: event.TopicPartition{Topic: topic, Partition: number}}
+		x.partitions[p.TopicPartition] = p
+		x.Partitions = append(x.Partitions, p)
+	}
+	return p
+}
+
+func (x *indexer) flaw(e *history.Entry, what string) {
+	if x.Flaw == "" {
+		x.Flaw = fmt.Sprintf("the %s of operation %d by %q at %s %s", e.Type, e.ID, e.Client, Seconds(e.Time), what)
+	}
+}
+
+func (x *indexer) beginSend(e *history.Entry) {
+	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1}
+	op := operation{ProcessOf(e), e.ID}
+	if x.sends[s.Record().ID] != nil {
+		x.flaw(e, fmt.Sprintf("sends record %q, whose id an earlier send has", s.Record().ID))
+	}
+	if x.openSends[op] != nil {
+		x.flaw(e, "has the id of an operation that is still open")
+	}
+	x.sends[s.Record().ID], x.openSends[op] = s, s
+	x.Sends = append(x.Sends, s)
+}
+
+func (x *indexer) completeSend(e *history.Entry) {
+	op := operation{ProcessOf(e), e.ID}
+	s := x.openSends[op]
+	if s == nil {
+		x.flaw(e, "has no invoke")
+		return
+	}
+	delete(x.openSends, op)
+	s.Done = e
+	if e.Partition < 0 {
+		return
+	}
+	p := x.partition(s.Invoke.Topic, e.Partition)
+	p.Sends = append(p.Sends, s)
+	if e.Type == history.OK && e.Offset >= 0 {
+		p.Sightings = append(p.Sightings, Sighting{Offset: e.Offset, Record: s.Record(), Send: s, Entry: e})
+	}
+}
+
+func (x *indexer) addRead(e *history.Entry) {
+	op := operation{ProcessOf(e), e.ID}
+	if e.Type == history.Invoke {
+		x.openReads[op] = e
+		return
+	}
+	invoke := x.openReads[op]
+	delete(x.openReads, op)
+	switch {
+	case invoke == nil:
+		x.flaw(e, "has no invoke")
+	case e.Type == history.OK:
+		p := x.partition(invoke.Topic, invoke.Partition)
+		p.Reads = append(p.Reads, Read{invoke, e})
+	}
+}
+
+func (x *indexer) addSightings(p *Partition, e *history.Entry) {
+	for i := range e.Records {
+		p.Sightings = append(p.Sightings, Sighting{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e})
+	}
+}
+
+// finish runs once every send is known, so that no answer depends on the order of entries that share a time.
+func (x *indexer) finish(p *Partition) {
+	if p.Final != nil {
+		x.addSightings(p, p.Final)
+		p.Log = make([]Sighting, 0, len(p.Final.Records))
+	}
+	slices.SortFunc(p.Sightings, func(a, b Sighting) int {
+		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Entry.Time, b.Entry.Time))
+	})
+	for i := range p.Sightings {
+		s := &p.Sightings[i]
+		if s.Send == nil {
+			s.Send = x.sends[s.Record.ID]
+		}
+		if !s.IsFinal() {
+			continue
+		}
+		p.Log = append(p.Log, *s)
+		if s.Send != nil && s.Send.FinalOffset < 0 && p.IsTargetOf(s.Send) {
+			s.Send.FinalOffset = s.Offset
+		}
+	}
+}
+
+// IsTargetOf reports whether a send went to this partition, as far as its client knew.
+func (p *Partition) IsTargetOf(s *Send) bool {
+	return s.Invoke.Topic == p.Topic && (s.Done == nil || s.Done.Partition < 0 || s.Done.Partition == p.Partition)
+}
+
+// Standing is the best account of the log, in order of offset: the final read, or else every sighting.
+func (p *Partition) Standing() []Sighting {
+	if p.Final == nil {
+		return p.Sightings
+	}
+	return p.Log
+}

@@ -1,0 +1,115 @@
+package linear
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+)
+
+// window is some operations in order of offset.
+type window []Op
+
+// input is an operation, and the number of the window's appends that stand below it.
+type input struct {
+	Op
+	appendsBelow int
+}
+
+// state is the committed log: how many of the window's appends it holds, and where it ends. Offsets between the
+// appends belong to writes that the window does not hold, which may commit at any time.
+type state struct {
+	appends int
+	end     int64
+}
+
+type outcome int
+
+const (
+	legal outcome = iota
+	illegal
+	exhausted
+)
+
+// model is a log that only grows. Once steps passes maxSteps it refuses every step, which ends the search.
+func model(steps *int) porcupine.Model {
+	return porcupine.Model{
+		Init: func() any { return state{} },
+		Step: func(before, in, _ any) (bool, any) {
+			s, op := before.(state), in.(*input)
+			*steps++
+			if *steps > maxSteps || op.appendsBelow != s.appends || op.First < s.end {
+				return false, nil
+			}
+			if !op.IsRead() {
+				s.appends++
+			}
+			s.end = op.End
+			return true, s
+		},
+		DescribeOperation: func(in, _ any) string { return in.(*input).String() },
+		DescribeState:     func(s any) string { return fmt.Sprintf("the log ends at %d", s.(state).end) },
+	}
+}
+
+// String holds no text from the history, since porcupine's page shows it as HTML.
+func (o Op) String() string {
+	switch {
+	case o.IsRead():
+		return fmt.Sprintf("latest offset is %d", o.End)
+	case o.End == o.First+1:
+		return fmt.Sprintf("append at %d", o.First)
+	}
+	return fmt.Sprintf("append at %d to %d", o.First, o.End-1)
+}
+
+func (w window) operations() []porcupine.Operation {
+	inputs := make([]input, len(w))
+	operations := make([]porcupine.Operation, len(w))
+	appends := 0
+	for i, op := range w {
+		inputs[i] = input{op, appends}
+		operations[i] = porcupine.Operation{Input: &inputs[i], Call: int64(op.Call), Return: int64(op.Return)}
+		if !op.IsRead() {
+			appends++
+		}
+	}
+	return operations
+}
+
+func (w window) search() outcome {
+	steps := 0
+	switch {
+	case porcupine.CheckOperations(model(&steps), w.operations()):
+		return legal
+	case steps > maxSteps:
+		return exhausted
+	}
+	return illegal
+}
+
+func (w window) writeView(out io.Writer) error {
+	operations := w.operations()
+	assignLanes(operations)
+	steps := 0
+	_, info := porcupine.CheckOperationsVerbose(model(&steps), operations, 0)
+	steps = 0
+	return porcupine.Visualize(model(&steps), info, out)
+}
+
+// assignLanes gives operations that overlap in time different rows of the view. One client may have many in flight.
+func assignLanes(operations []porcupine.Operation) {
+	slices.SortStableFunc(operations, func(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) })
+	var busyUntil []time.Duration
+	for i := range operations {
+		op := operations[i].Input.(*input)
+		lane := slices.IndexFunc(busyUntil, func(t time.Duration) bool { return t < op.Call })
+		if lane < 0 {
+			lane, busyUntil = len(busyUntil), append(busyUntil, 0)
+		}
+		operations[i].ClientId, busyUntil[lane] = lane, op.Return
+	}
+}

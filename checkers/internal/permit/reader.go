@@ -1,0 +1,95 @@
+package permit
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// Jump is a consumer's move to a record that is not the next.
+type Jump struct {
+	// Position is the claim that the log reached the offset before the consumer's position.
+	Position Claim
+	// Seek is the seek that the consumer made in between, or nil.
+	Seek *history.Entry
+	// To is the offset of the record that it got, At when it did.
+	To int64
+	At time.Duration
+}
+
+// Jump decides on a consumer that skipped or went back. Its own reason for a seek is not enough: the log must
+// really have moved from under it.
+func (p *Partition) Jump(j Jump) Permit {
+	if j.Seek == nil || j.To < j.Seek.Offset || len(facts.Between(p.seen.Log, j.Seek.Offset, j.To)) > 0 {
+		return p.Corruption(j.At)
+	}
+	position := j.Position.Offset + 1
+	if j.Seek.Reason == history.SeekOutOfRange && j.To > position && (p.seen.Final == nil || position < p.seen.Start()) {
+		return grant("retention", "the log's start had passed offset %d when %s asked for it at %s", position,
+			j.Seek.Client, facts.Seconds(j.Seek.Time))
+	}
+	return p.Loss(j.Position)
+}
+
+// Phantom decides on a record that was read and never sent like that. A reader that checks CRCs sees none, even
+// in a damaged log.
+func (p *Partition) Phantom(s facts.Sighting) Permit {
+	if p.rules.run.Client(s.Entry.Client).ChecksCRCs {
+		return Permit{}
+	}
+	return p.Corruption(s.Entry.Time)
+}
+
+// StaleRead decides on an old answer from a node, after another had answered as leader.
+func (p *Partition) StaleRead(answer *history.Entry) Permit {
+	succeeded := func(g *reign) bool { return g.Broker != answer.Node && g.Epoch > answer.Epoch && g.from <= answer.Time }
+	if len(p.reigns) > 0 && !slices.ContainsFunc(p.reigns, succeeded) {
+		return Permit{}
+	}
+	return grant("a deposed leader", "broker %d goes on answering until it hears that it was replaced", answer.Node)
+}
+
+// Stuck decides on a client that made no progress after every fault was healed.
+func (p *Partition) Stuck(stall *history.Entry) Permit {
+	if !p.rules.run.Client(stall.Client).ResetsOffset {
+		return grant("auto.offset.reset=none", "%s may not choose a position by itself", stall.Client)
+	}
+	return p.Unreadable(stall.Time)
+}
+
+// Unreadable decides whether Kafka too would be unable to serve the partition at a time.
+func (p *Partition) Unreadable(at time.Duration) Permit {
+	if state, known := p.stateAt(at); known && state.Leader == event.NoLeader {
+		candidates := slices.Concat(state.ISR, state.ELR)
+		if len(candidates) == 0 {
+			candidates = p.lastLeader()
+		}
+		if p.topic.UncleanElections {
+			candidates = state.Replicas
+		}
+		if !slices.ContainsFunc(candidates, func(id int32) bool { return !p.rules.broker(id).isDown(at) }) {
+			return grant("no electable replica", "the partition has had no leader since %s, and brokers %v, which could be elected, are down",
+				facts.Seconds(state.at), candidates)
+		}
+	}
+	return p.Corruption(at)
+}
+
+// lastLeader holds the last known leader, if there was one.
+func (p *Partition) lastLeader() []int32 {
+	for _, c := range slices.Backward(p.changes) {
+		if c.Leader != event.NoLeader {
+			return []int32{c.Leader}
+		}
+	}
+	return nil
+}
+
+// isDown reports whether a broker ended by itself, as it does on a disk error, and has not served since. One that a
+// fault ended does not count, since healing starts it again.
+func (b *broker) isDown(at time.Duration) bool {
+	return slices.ContainsFunc(b.exits, func(exit time.Duration) bool { return exit <= at && !anyIn(b.starts, exit, at) })
+}

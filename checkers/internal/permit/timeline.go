@@ -1,0 +1,175 @@
+package permit
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// reign is the time in which one broker acted as a partition's leader in one epoch. A deposed leader's reign
+// overlaps its successor's until it hears of it.
+type reign struct {
+	event.BecameLeader
+	from, until time.Duration
+	// forkedAt is the lowest offset to which a follower truncated its log to agree with this leader.
+	forkedAt int64
+}
+
+// change is a decision of the controller.
+type change struct {
+	event.PartitionChanged
+	at time.Duration
+}
+
+type corruption struct {
+	broker int32
+	at     time.Duration
+	// partition has no topic if the fault named none.
+	partition event.TopicPartition
+}
+
+// broker holds the times, in order, at which things happened to one broker.
+type broker struct {
+	powerLosses, wipes []time.Duration
+	// crashes are its unclean ends, with or without a loss of data.
+	crashes              []time.Duration
+	uncleanRegistrations []time.Duration
+	exits, starts        []time.Duration
+}
+
+// firstIn is the first of some ordered times that lies in [from, to].
+func firstIn(times []time.Duration, from, to time.Duration) (time.Duration, bool) {
+	i, _ := slices.BinarySearch(times, from)
+	if i == len(times) || times[i] > to {
+		return never, false
+	}
+	return times[i], true
+}
+
+func anyIn(times []time.Duration, from, to time.Duration) bool {
+	_, found := firstIn(times, from, to)
+	return found
+}
+
+func (r *Rules) broker(id int32) *broker {
+	if r.brokers[id] == nil {
+		r.brokers[id] = &broker{}
+	}
+	return r.brokers[id]
+}
+
+func brokerID(node string) (int32, bool) {
+	digits, isBroker := strings.CutPrefix(node, "broker-")
+	id, err := strconv.ParseInt(digits, 10, 32)
+	return int32(id), isBroker && err == nil
+}
+
+func (r *Rules) readFaults() {
+	for _, e := range r.run.Faults {
+		if e.Fault.Phase != history.Injected {
+			continue
+		}
+		r.firstFault = min(r.firstFault, e.Time)
+		if e.Fault.Verb == "elect" {
+			r.elections = append(r.elections, e.Time)
+		}
+		for _, node := range e.Fault.Nodes {
+			if id, ok := brokerID(node); ok {
+				r.readBrokerFault(id, e.Time, e.Fault)
+			}
+		}
+	}
+}
+
+func (r *Rules) readBrokerFault(id int32, at time.Duration, f *history.FaultRecord) {
+	b := r.broker(id)
+	switch f.Verb {
+	case "kill":
+		b.crashes = append(b.crashes, at)
+	case "power-loss":
+		b.crashes, b.powerLosses = append(b.crashes, at), append(b.powerLosses, at)
+	case "wipe":
+		b.crashes, b.wipes = append(b.crashes, at), append(b.wipes, at)
+	case "corrupt":
+		r.corruptions = append(r.corruptions, corruption{id, at, event.TopicPartition{Topic: f.Topic, Partition: f.Partition}})
+	}
+}
+
+func (r *Rules) readEvents() {
+	for _, entry := range r.run.Events {
+		switch e := entry.Event.(type) {
+		case event.PartitionChanged:
+			r.For(e.TopicPartition).addChange(change{e, entry.Time})
+		case event.BecameLeader:
+			r.For(e.TopicPartition).beginReign(e, entry.Time)
+		case event.BecameFollower:
+			r.For(e.TopicPartition).endReign(e.Broker, entry.Time)
+		case event.LogTruncated:
+			r.For(e.TopicPartition).addTruncation(e)
+		case event.BrokerRegistered:
+			if b := r.broker(e.Broker); e.Unclean {
+				b.uncleanRegistrations = append(b.uncleanRegistrations, entry.Time)
+			}
+		case event.NodeReady:
+			b := r.broker(e.Node)
+			b.starts = append(b.starts, entry.Time)
+		case event.NodeExited:
+			if id, ok := brokerID(entry.Client); ok {
+				b := r.broker(id)
+				b.exits = append(b.exits, entry.Time)
+			}
+		}
+	}
+	for _, p := range r.partitions {
+		for _, g := range p.reigns {
+			b := r.broker(g.Broker)
+			crash, _ := firstIn(b.crashes, g.from+1, never)
+			exit, _ := firstIn(b.exits, g.from+1, never)
+			g.until = min(g.until, crash, exit)
+		}
+		slices.SortStableFunc(p.reigns, func(a, b *reign) int { return cmp.Compare(a.Epoch, b.Epoch) })
+	}
+}
+
+// addChange drops a decision that a new controller repeats.
+func (p *Partition) addChange(c change) {
+	if n := len(p.changes); n == 0 || c.MetadataOffset == 0 || c.MetadataOffset >= p.changes[n-1].MetadataOffset {
+		p.changes = append(p.changes, c)
+	}
+}
+
+func (p *Partition) beginReign(e event.BecameLeader, at time.Duration) {
+	p.endReign(e.Broker, at)
+	p.reigns = append(p.reigns, &reign{BecameLeader: e, from: at, until: never, forkedAt: e.EndOffset})
+}
+
+func (p *Partition) endReign(broker int32, at time.Duration) {
+	for _, g := range slices.Backward(p.reigns) {
+		if g.Broker == broker {
+			g.until = min(g.until, at)
+			return
+		}
+	}
+}
+
+func (p *Partition) addTruncation(e event.LogTruncated) {
+	if len(p.reigns) > 0 {
+		newest := slices.MaxFunc(p.reigns, func(a, b *reign) int { return cmp.Compare(a.Epoch, b.Epoch) })
+		newest.forkedAt = min(newest.forkedAt, e.To)
+	}
+}
+
+// stateAt is the last decision up to a time.
+func (p *Partition) stateAt(t time.Duration) (change, bool) {
+	for _, c := range slices.Backward(p.changes) {
+		if c.at <= t {
+			return c, true
+		}
+	}
+	return change{}, false
+}
