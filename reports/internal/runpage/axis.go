@@ -1,0 +1,70 @@
+package runpage
+
+import (
+	"math"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+// Every panel of the timeline is panelWidth pixels wide, and has time 0 at dataLeft and the end at dataRight.
+const (
+	panelWidth = 1100
+	dataLeft   = 170
+	dataRight  = 1080
+
+	maxTicks   = 13
+	maxBuckets = 200
+)
+
+// axis is the time axis that all panels share, cut into the buckets that the plots count in.
+type axis struct {
+	end     time.Duration
+	bucket  time.Duration
+	buckets int
+}
+
+type tick struct {
+	X     float64
+	Label string
+}
+
+func newAxis(h *history.History) axis {
+	const longest = 100 * 365 * 24 * time.Hour // leaves room to round up
+	span := max(h.Header.Duration, time.Millisecond)
+	for i := range h.Entries {
+		span = max(span, h.Entries[i].Time)
+	}
+	span = min(span, longest)
+	bucket := roundStep(span / maxBuckets)
+	buckets := (span + bucket - 1) / bucket
+	return axis{end: buckets * bucket, bucket: bucket, buckets: int(buckets)}
+}
+
+// roundStep is the least of 1, 2, 5, 10, 20 ... microseconds that is not below d.
+func roundStep(d time.Duration) time.Duration {
+	for decade := time.Microsecond; ; decade *= 10 {
+		for _, factor := range []time.Duration{1, 2, 5} {
+			if factor*decade >= d {
+				return factor * decade
+			}
+		}
+	}
+}
+
+func (a axis) x(t time.Duration) float64 {
+	share := float64(max(0, min(t, a.end))) / float64(a.end)
+	return tenths(dataLeft + share*(dataRight-dataLeft))
+}
+
+func tenths(pixels float64) float64 { return math.Round(10*pixels) / 10 }
+
+func (a axis) bucketOf(t time.Duration) int { return max(0, min(int(t/a.bucket), a.buckets-1)) }
+
+func (a axis) ticks() []tick {
+	var ticks []tick
+	for t, step := time.Duration(0), roundStep(a.end/maxTicks); t <= a.end; t += step {
+		ticks = append(ticks, tick{a.x(t), latency(t)})
+	}
+	return ticks
+}

@@ -1,0 +1,142 @@
+package runpage
+
+import (
+	"html/template"
+	"image/color"
+	"math"
+	"strings"
+	"time"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+const plotHeight = 170
+
+// The colours of the series. The legends in style.css repeat them.
+var (
+	blue   = color.RGBA{0x25, 0x63, 0xeb, 0xff}
+	teal   = color.RGBA{0x0d, 0x94, 0x88, 0xff}
+	red    = color.RGBA{0xdc, 0x26, 0x26, 0xff}
+	purple = color.RGBA{0x93, 0x33, 0xea, 0xff}
+	grey   = color.RGBA{0x5b, 0x64, 0x72, 0xff}
+	faint  = color.RGBA{0xe3, 0xe6, 0xeb, 0xff}
+)
+
+// series has a value for each bucket, or NaN to leave a gap.
+type series struct {
+	color  color.Color
+	dashed bool
+	value  func(bucket) float64
+}
+
+func throughputPlot(axis axis, t *traffic) (template.HTML, error) {
+	rate := func(records int) float64 { return float64(records) / axis.bucket.Seconds() }
+	p, err := newPlot(axis, t,
+		series{blue, false, func(b bucket) float64 { return rate(b.acked) }},
+		series{teal, true, func(b bucket) float64 { return rate(b.consumed) }},
+		series{red, false, func(b bucket) float64 { return unlessZero(rate(b.unacked)) }},
+	)
+	if err != nil {
+		return "", err
+	}
+	const maxSteps = 4
+	step := int(roundStep(time.Duration(math.Ceil(p.Y.Max/maxSteps))*time.Microsecond) / time.Microsecond)
+	steps := max(1, int(math.Ceil(p.Y.Max/float64(step))))
+	var ticks plot.ConstantTicks
+	for i := range steps + 1 {
+		ticks = append(ticks, plot.Tick{Value: float64(i * step), Label: count(i * step)})
+	}
+	return render(p, ticks)
+}
+
+func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
+	p, err := newPlot(axis, t,
+		series{purple, false, func(b bucket) float64 { return unlessZero(b.p99Ack.Seconds()) }},
+		series{blue, false, func(b bucket) float64 { return unlessZero(b.medianAck.Seconds()) }},
+	)
+	if err != nil {
+		return "", err
+	}
+	p.Y.Scale = plot.LogScale{}
+	low, high := -3, 0
+	if t.toAck.TotalCount() > 0 {
+		low = int(math.Floor(math.Log10(p.Y.Min)))
+		high = max(low+1, int(math.Ceil(math.Log10(p.Y.Max))))
+	}
+	var ticks plot.ConstantTicks
+	for decade := low; decade <= high; decade++ {
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: seconds(math.Pow10(decade))})
+	}
+	return render(p, ticks)
+}
+
+func unlessZero(value float64) float64 {
+	if value == 0 {
+		return math.NaN()
+	}
+	return value
+}
+
+// newPlot has no time axis and no background: the panel around it draws those, as it does for the lanes.
+func newPlot(axis axis, t *traffic, all ...series) (*plot.Plot, error) {
+	p := plot.New()
+	p.BackgroundColor = nil
+	p.HideX()
+	p.Y.Width, p.Y.Padding, p.Y.Tick.Length = 0, 8, 0
+	p.Y.Tick.Width = 0
+	p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Variant, p.Y.Tick.Label.Font.Size = grey, "Sans", 11
+	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 1}})
+	for _, s := range all {
+		for _, points := range s.stretches(axis, t.buckets) {
+			line, err := plotter.NewLine(points)
+			if err != nil {
+				return nil, err
+			}
+			line.Color, line.Width = s.color, 1.5
+			if s.dashed {
+				line.Dashes = []vg.Length{4, 3}
+			}
+			p.Add(line)
+		}
+	}
+	p.X.Min, p.X.Max = 0, axis.end.Seconds()
+	return p, nil
+}
+
+// stretches draws each bucket as a level step, so that one that stands alone between gaps still shows.
+func (s series) stretches(axis axis, buckets []bucket) []plotter.XYs {
+	var stretches []plotter.XYs
+	gap := true
+	for i, b := range buckets {
+		y := s.value(b)
+		if math.IsNaN(y) {
+			gap = true
+			continue
+		}
+		if gap {
+			stretches, gap = append(stretches, nil), false
+		}
+		last, from := &stretches[len(stretches)-1], time.Duration(i)*axis.bucket
+		*last = append(*last, plotter.XY{X: from.Seconds(), Y: y}, plotter.XY{X: (from + axis.bucket).Seconds(), Y: y})
+	}
+	return stretches
+}
+
+// render spans the ticks, and puts the data between dataLeft and dataRight however wide their labels are.
+func render(p *plot.Plot, ticks plot.ConstantTicks) (template.HTML, error) {
+	p.Y.Tick.Marker, p.Y.Min, p.Y.Max = ticks, ticks[0].Value, ticks[len(ticks)-1].Value
+	svg := vgsvg.New(panelWidth, plotHeight)
+	canvas := draw.New(svg)
+	data := p.DataCanvas(canvas)
+	p.Draw(draw.Crop(canvas, dataLeft-data.Min.X, dataRight-data.Max.X, 0, -2))
+	var out strings.Builder
+	if _, err := svg.WriteTo(&out); err != nil {
+		return "", err
+	}
+	document := out.String()
+	return template.HTML(document[strings.Index(document, "<svg"):]), nil //nolint:gosec // A plot holds numbers, and no text of the user's.
+}

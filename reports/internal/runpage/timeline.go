@@ -1,0 +1,181 @@
+package runpage
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// The timeline shows the most eventful partitions, and folds more of them away below the plots.
+const (
+	maxShownPartitions  = 6
+	maxFoldedPartitions = 200
+)
+
+type timeline struct {
+	Lanes, Throughput, Latency panel
+	Bucket                     time.Duration
+	// Folded holds the lanes of FoldedCount partitions, and OmittedCount have none.
+	Folded                                panel
+	ShownCount, FoldedCount, OmittedCount int
+}
+
+// panel is one SVG of the timeline: lanes or a plot, over the backdrop that all share.
+type panel struct {
+	backdrop
+	Name   string
+	Height int
+	Rows   []row
+	Plot   template.HTML
+}
+
+type backdrop struct {
+	Ticks []tick
+	// Faulty are the stretches in which some fault was in force.
+	Faulty []bar
+	// WorkloadEnd is 0 if the history does not say.
+	WorkloadEnd float64
+}
+
+func newTimeline(h *history.History, r checkers.Result, axis axis, faults []*fault, traffic *traffic) (timeline, error) {
+	back := backdrop{Ticks: axis.ticks(), Faulty: faultyStretches(faults).bars(axis)}
+	if h.Header.Duration > 0 {
+		back.WorkloadEnd = axis.x(h.Header.Duration)
+	}
+	lanes := func(name string, groups []group) panel {
+		rows, height := layOut(axis, groups)
+		return panel{backdrop: back, Name: name, Height: height, Rows: rows}
+	}
+	cluster := readCluster(h, axis.end)
+	ranked := cluster.ranked(r.Anomalies)
+	shown := first(maxShownPartitions, ranked)
+	folded := first(maxFoldedPartitions, ranked[len(shown.Rows):])
+	t := timeline{
+		Lanes: lanes("Faults, leaders and ISRs",
+			slices.Concat(faultGroups(faults), anomalyGroups(r.Anomalies), cluster.overview(), cluster.groups(shown.Rows))),
+		Folded:       lanes("Leaders and ISRs of more partitions", cluster.groups(folded.Rows)),
+		Throughput:   panel{backdrop: back, Name: "Throughput", Height: plotHeight},
+		Latency:      panel{backdrop: back, Name: "Latency", Height: plotHeight},
+		Bucket:       axis.bucket,
+		ShownCount:   len(shown.Rows),
+		FoldedCount:  len(folded.Rows),
+		OmittedCount: folded.Omitted,
+	}
+	var err error
+	if t.Throughput.Plot, err = throughputPlot(axis, traffic); err == nil {
+		t.Latency.Plot, err = latencyPlot(axis, traffic)
+	}
+	return t, err
+}
+
+func faultyStretches(faults []*fault) lane {
+	var spans []span
+	for _, f := range faults {
+		if f.Undone {
+			spans = append(spans, span{from: f.From, to: f.To})
+		}
+	}
+	return lane{spans: merge(spans)}
+}
+
+// merge joins the spans that overlap. Each stretch keeps the text of its first.
+func merge(spans []span) []span {
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	var merged []span
+	for _, s := range spans {
+		if n := len(merged); n > 0 && s.from <= merged[n-1].to {
+			merged[n-1].to = max(merged[n-1].to, s.to)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+// faultGroups has a group for each verb, in order of first use.
+func faultGroups(faults []*fault) []group {
+	var verbs []string
+	spans := map[string][]span{}
+	for _, f := range faults {
+		if !f.Fired {
+			continue
+		}
+		if spans[f.Verb] == nil {
+			verbs = append(verbs, f.Verb)
+		}
+		labels := []string{strings.Join(f.Nodes, ", ")}
+		if len(f.Nodes) > 1 {
+			labels = append(labels, counted(len(f.Nodes), "node"))
+		}
+		spans[f.Verb] = append(spans[f.Verb], span{f.From, f.To, "fault", labels, f.Text})
+	}
+	groups := make([]group, len(verbs))
+	for i, verb := range verbs {
+		groups[i] = group{verb, stack("fault", spans[verb])}
+	}
+	return groups
+}
+
+func anomalyGroups(anomalies []checkers.Anomaly) []group {
+	var groups []group
+	for _, a := range anomalies {
+		var spans []span
+		for _, e := range a.Evidence {
+			spans = append(spans, span{from: e.From, to: e.To, class: "anomaly", detail: fmt.Sprintf("%s (%s in all)", a.Kind, count(a.Count))})
+		}
+		if len(spans) > 0 {
+			groups = append(groups, group{string(a.Kind), []lane{{spans: merge(spans)}}})
+		}
+	}
+	return groups
+}
+
+func (c *cluster) overview() []group {
+	var groups []group
+	if len(c.controller.spans) > 0 {
+		groups = append(groups, group{"controller", []lane{c.controller}})
+	}
+	if len(c.partitions) > 1 {
+		groups = append(groups, group{"all partitions", []lane{c.overall}})
+	}
+	return groups
+}
+
+// ranked puts partitions with anomalies first, and then those that changed most.
+func (c *cluster) ranked(anomalies []checkers.Anomaly) []*partition {
+	harm := map[event.TopicPartition]int{}
+	for _, a := range anomalies {
+		for _, e := range a.Evidence {
+			harm[event.TopicPartition{Topic: e.Topic, Partition: e.Partition}] += e.Count
+		}
+	}
+	return slices.SortedFunc(maps.Values(c.partitions), func(a, b *partition) int {
+		return cmp.Or(harm[b.latest.TopicPartition]-harm[a.latest.TopicPartition], b.changes-a.changes, byName(a, b))
+	})
+}
+
+func byName(a, b *partition) int {
+	return cmp.Or(cmp.Compare(a.latest.Topic, b.latest.Topic), cmp.Compare(a.latest.Partition, b.latest.Partition))
+}
+
+func (c *cluster) groups(partitions []*partition) []group {
+	var groups []group
+	for _, p := range slices.SortedFunc(slices.Values(partitions), byName) {
+		groups = append(groups, c.group(p))
+	}
+	return groups
+}
+
+// Width is the same for every panel.
+func (panel) Width() int { return panelWidth }
+
+// Left is where every panel has time 0.
+func (panel) Left() int { return dataLeft }
