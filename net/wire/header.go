@@ -1,0 +1,77 @@
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// RequestHeader is the fixed start of a request frame.
+type RequestHeader struct {
+	Key           int16
+	Version       int16
+	CorrelationID int32
+}
+
+const requestHeaderBytes = 8
+
+// PeekRequest reads the start of a request frame, and reports whether the frame was long enough to have one.
+func PeekRequest(frame []byte) (RequestHeader, bool) {
+	if len(frame) < requestHeaderBytes {
+		return RequestHeader{}, false
+	}
+	r := kbin.Reader{Src: frame}
+	return RequestHeader{Key: r.Int16(), Version: r.Int16(), CorrelationID: r.Int32()}, true
+}
+
+// Answers reports whether a response frame answers a request frame of the same connection.
+func Answers(request, response []byte) bool {
+	header, ok := PeekRequest(request)
+	return ok && len(response) >= 4 && int32(binary.BigEndian.Uint32(response)) == header.CorrelationID
+}
+
+func appendRequest(dst []byte, req kmsg.Request, correlationID int32, clientID string) []byte {
+	dst = kbin.AppendInt16(dst, req.Key())
+	dst = kbin.AppendInt16(dst, req.GetVersion())
+	dst = kbin.AppendInt32(dst, correlationID)
+	dst = kbin.AppendString(dst, clientID)
+	if req.IsFlexible() {
+		dst = append(dst, 0)
+	}
+	return req.AppendTo(dst)
+}
+
+// readRequest fills req, whose version is set, from a whole frame. The client id points into the frame.
+func readRequest(req kmsg.Request, frame []byte) (clientID []byte, err error) {
+	r := kbin.Reader{Src: frame[requestHeaderBytes:]}
+	// The client id keeps its two-byte length in flexible versions too.
+	if length := r.Int16(); length > 0 {
+		clientID = r.Span(int(length))
+	}
+	if req.IsFlexible() {
+		kmsg.SkipTags(&r)
+	}
+	if !r.Ok() {
+		return nil, errors.New("its header is cut short")
+	}
+	return clientID, req.ReadFrom(r.Src)
+}
+
+// hasHeaderTags is false for ApiVersions, whose answer a client must parse before it knows the broker's versions.
+func hasHeaderTags(resp kmsg.Response) bool {
+	return resp.IsFlexible() && resp.Key() != int16(kmsg.ApiVersions)
+}
+
+func readResponse(resp kmsg.Response, frame []byte, correlationID int32) error {
+	r := kbin.Reader{Src: frame}
+	answered := r.Int32()
+	if hasHeaderTags(resp) {
+		kmsg.SkipTags(&r)
+	}
+	if !r.Ok() || answered != correlationID {
+		return errors.New("it does not answer the oldest request in flight")
+	}
+	return resp.ReadFrom(r.Src)
+}
