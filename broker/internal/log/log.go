@@ -1,0 +1,105 @@
+// Package log keeps a broker's partitions on disk, in Kafka's own files.
+//
+// Crash safety rests on two rules. A producer snapshot at an offset is written only once the batches, index entries,
+// leader epochs and file names below that offset are durable, and is removed, durably, before any of them changes:
+// so recovery trusts what lies below a snapshot and checks the rest. And each segment is named for the offset where
+// the one before it ends: so recovery can tell a lost tail from a gap in the offsets.
+//
+// A disk error ends the node, as it does in Kafka with one log directory. Refusals wrap a *kerr.Error.
+package log
+
+import (
+	"errors"
+	"fmt"
+	"sort"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// Log is one replica of one partition.
+type Log struct {
+	host    host.Host
+	store   *Store
+	name    event.TopicPartition
+	topicID [16]byte
+	config  Config
+	dir     folder
+
+	// segments is never empty. The last takes the appends.
+	segments      []*segment
+	highWatermark int64
+	epochs        epochs
+	producers     producers
+	nextExpiry    time.Duration
+
+	flush  flushState
+	points pointState
+	tasks  []task
+	// cuts counts truncations, so that work planned before one can tell.
+	cuts    int
+	deleted bool
+}
+
+// Name is the log's partition.
+func (l *Log) Name() event.TopicPartition { return l.name }
+
+// TopicID tells the log from one of an earlier topic with the same name.
+func (l *Log) TopicID() [16]byte { return l.topicID }
+
+// Configure applies to later appends.
+func (l *Log) Configure(c Config) { l.config = c }
+
+// StartOffset is the first offset that may be read.
+func (l *Log) StartOffset() int64 { return l.segments[0].base }
+
+// EndOffset is the offset after the last record.
+func (l *Log) EndOffset() int64 { return l.active().end }
+
+// SizeBytes is the size of all batches.
+func (l *Log) SizeBytes() int64 {
+	var total int64
+	for _, s := range l.segments {
+		total += s.sizeBytes
+	}
+	return total
+}
+
+// HighWatermark is what SetHighWatermark stored, or after a restart its last checkpoint.
+func (l *Log) HighWatermark() int64 { return l.highWatermark }
+
+// SetHighWatermark stores the offset, brought within the log, for the next checkpoint.
+func (l *Log) SetHighWatermark(offset int64) {
+	if offset = min(max(offset, l.StartOffset()), l.EndOffset()); offset != l.highWatermark {
+		l.highWatermark = offset
+		l.store.watermarks.stale = true
+	}
+}
+
+func (l *Log) active() *segment { return l.segments[len(l.segments)-1] }
+
+// segmentAt is the position of the first segment that ends after offset, or else of the last.
+func (l *Log) segmentAt(offset int64) int {
+	return sort.Search(len(l.segments)-1, func(i int) bool { return l.segments[i].end > offset })
+}
+
+// fatal ends the node if err is the disk's, and returns err with the partition's name.
+func (l *Log) fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("log of %s: %w", l.name.Name(), err)
+	if !isDamage(err) {
+		l.host.Exit(err)
+	}
+	return err
+}
+
+// isDamage tells bad bytes from a disk that failed to read or write them.
+func isDamage(err error) bool {
+	var code *kerr.Error
+	return errors.As(err, &code)
+}

@@ -1,0 +1,136 @@
+package log
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// opening is what the store's directory held at start-up.
+type opening struct {
+	store          *Store
+	defaults       Config
+	clean          bool
+	brokerEpoch    int64
+	partitions     []event.TopicPartition
+	doomed         []string
+	recoveryPoints map[event.TopicPartition]int64
+	watermarks     map[event.TopicPartition]int64
+}
+
+// OpenStore loads and recovers every partition's folder, creating the directory if need be.
+func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
+	s := &Store{host: h, config: cfg, dir: folder{h.Disk(), path.Clean(cfg.Dir)}, logs: map[event.TopicPartition]*Log{}, loading: true}
+	s.recoveryPoints = checkpoint{store: s, name: recoveryPointFile, offsetOf: (*Log).recoveryPoint}
+	s.watermarks = checkpoint{store: s, name: watermarkFile, offsetOf: (*Log).HighWatermark}
+	o := &opening{store: s, defaults: defaultConfig(), brokerEpoch: -1}
+	s.background(o.survey, func() {
+		for _, name := range o.doomed {
+			s.removeFolder(name)
+		}
+		inParallel(o.partitions, o.load, func() {
+			s.loading, s.previousEpoch = false, o.brokerEpoch
+			s.noteLogsChanged()
+			s.awaitCheckpoints(func() {
+				s.ticker = host.Every(h, cmp.Or(cfg.CheckpointEvery, defaultCheckpointEvery), s.saveCheckpoints)
+				done(s)
+			})
+		})
+	})
+}
+
+// survey runs as a job.
+func (o *opening) survey() (err error) {
+	s, dir := o.store, o.store.dir
+	if err := dir.disk.MkdirAll(dir.path); err != nil {
+		return err
+	}
+	if err := o.takeMarker(); err != nil {
+		return err
+	}
+	if o.recoveryPoints, err = s.recoveryPoints.load(); err != nil {
+		return err
+	}
+	if o.watermarks, err = s.watermarks.load(); err != nil {
+		return err
+	}
+	// Until a first checkpoint is written the directory, and those above it, may be new.
+	for child := dir.path; s.watermarks.written == nil && path.Dir(child) != child; child = path.Dir(child) {
+		if err := dir.disk.SyncDir(path.Dir(child)); err != nil && child == dir.path {
+			return err // one further up may well be closed to this user, and then is not new
+		}
+	}
+	entries, err := dir.disk.List(dir.path)
+	for _, e := range entries {
+		if tp, ok := parseFolderName(e.Name); ok && e.IsDir {
+			o.partitions = append(o.partitions, tp)
+		} else if e.IsDir && isDoomedFolder(e.Name) {
+			o.doomed = append(o.doomed, e.Name)
+		}
+	}
+	return err
+}
+
+func isDoomedFolder(name string) bool {
+	name, doomed := strings.CutSuffix(name, deleteSuffix)
+	_, ok := parseFolderName(strings.TrimSuffix(name, path.Ext(name)))
+	return doomed && ok
+}
+
+// takeMarker reads the mark of a clean shutdown, and durably removes it before anything else changes.
+func (o *opening) takeMarker() error {
+	dir := o.store.dir
+	data, err := dir.read(cleanShutdownFile)
+	if err != nil {
+		return err
+	}
+	var marker struct {
+		BrokerEpoch int64 `json:"brokerEpoch"`
+	}
+	if o.clean = json.Unmarshal(data, &marker) == nil; o.clean {
+		o.brokerEpoch = marker.BrokerEpoch
+	}
+	return cmp.Or(dir.disk.Remove(dir.join(cleanShutdownFile)), dir.sync())
+}
+
+func (o *opening) load(tp event.TopicPartition, next func()) {
+	s := o.store
+	r := &recovery{Log: s.newLog(tp, o.defaults), checkpoint: o.recoveryPoints[tp], unclean: !o.clean}
+	s.background(r.load, func() {
+		if r.stray != "" {
+			o.discard(r, next)
+			return
+		}
+		if r.cut || r.EndOffset() < r.checkpoint {
+			o.brokerEpoch = -1
+		}
+		s.logs[tp] = r.Log
+		r.finish(o.watermarks[tp], next)
+	})
+}
+
+// discard sets aside a folder that is not a whole log, and keeps it for the operator if it holds records.
+func (o *opening) discard(r *recovery, next func()) {
+	s, suffix := o.store, deleteSuffix
+	if r.hasData() {
+		suffix = straySuffix
+	}
+	if r.hasData() || r.checkpoint > 0 {
+		o.brokerEpoch = -1
+	}
+	name, err := s.setAside(r.Log, suffix)
+	if r.fatal(err) != nil {
+		return
+	}
+	if suffix == straySuffix {
+		s.host.Emit(event.Warning{Text: fmt.Sprintf("the log of %s was moved to %s, because %s", r.name.Name(), name, r.stray)})
+	} else {
+		s.removeFolder(name)
+	}
+	next()
+}

@@ -1,0 +1,104 @@
+package log
+
+import (
+	"slices"
+
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// pointState tracks recovery points: the offsets that have a producer snapshot, below which nothing needs checking.
+type pointState struct {
+	// offsets are the snapshots on disk, in order. All but the last are at the base of a segment.
+	offsets []int64
+	// next is the point to be made. A later one replaces it if the disk is slow.
+	next *point
+}
+
+type point struct {
+	offset   int64
+	snapshot []byte
+}
+
+func (l *Log) recoveryPoint() int64 { return lastOr(l.points.offsets, l.StartOffset()) }
+
+// markRecoveryPoint arranges for the present end of the log to become a recovery point. The indexes of the
+// segments below it must be complete, and no truncation under way.
+func (l *Log) markRecoveryPoint() {
+	l.saveEpochs()
+	queued := l.points.next != nil
+	l.points.next = &point{l.EndOffset(), l.producers.encode()}
+	if !queued {
+		l.enqueue(l.planRecoveryPoint, nil)
+	}
+}
+
+// secure makes the whole log durable, so that the next start has nothing to check.
+func (l *Log) secure(done func()) {
+	if l.EndOffset() > l.recoveryPoint() {
+		if s := l.active(); s.sizeBytes > 0 && l.fatal(s.completeIndexes(l.dir)) != nil {
+			return
+		}
+		l.markRecoveryPoint()
+	}
+	l.whenIdle(done)
+}
+
+func (l *Log) planRecoveryPoint() []step {
+	p, cuts := l.points.next, l.cuts
+	if p == nil {
+		return nil
+	}
+	l.points.next = nil
+
+	var files []host.File
+	var sealed []*segment
+	for _, s := range l.segments {
+		if s.writer != nil && s.sizeBytes > 0 && s.base < p.offset {
+			files = append(files, s.file, s.writer.offsets.file, s.writer.times.file)
+			if s != l.active() {
+				sealed = append(sealed, s)
+			}
+		}
+	}
+	l.flush.namesChanged = true
+	steps := append(l.planEpochFile(), l.planSync(files))
+	steps = append(steps, l.planSnapshot(p)...)
+	return append(steps, inTurn(func() error {
+		// A truncation may have taken one of these segments up again.
+		if cuts == l.cuts {
+			for _, s := range sealed {
+				s.releaseWriter()
+			}
+		}
+		l.noteDurable(p.offset)
+		return nil
+	}))
+}
+
+// planSnapshot needs no sync: a snapshot that is lost or torn only makes recovery check more.
+func (l *Log) planSnapshot(p *point) []step {
+	offsets := l.points.offsets
+	previous := lastOr(offsets, -1)
+	if previous == p.offset {
+		return nil
+	}
+	var superseded []int64
+	if previous >= 0 && l.segments[l.segmentAt(previous)].base != previous {
+		offsets, superseded = offsets[:len(offsets)-1], []int64{previous}
+	}
+	write := inTurn(func() error {
+		l.points.offsets = append(offsets, p.offset)
+		l.store.recoveryPoints.stale = true
+		return l.dir.put(numbered(p.offset, snapshotSuffix), p.snapshot)
+	})
+	return slices.Insert(l.dir.removal(snapshotNames(superseded)), 0, write)
+}
+
+// planPointRemoval durably withdraws the recovery points past offset.
+func (l *Log) planPointRemoval(offset int64) []step {
+	kept := countUpTo(l.points.offsets, offset)
+	names := snapshotNames(l.points.offsets[kept:])
+	l.points.offsets = l.points.offsets[:kept]
+	l.store.recoveryPoints.stale = true
+	return append(l.dir.removal(names), inJob(l.dir.sync))
+}

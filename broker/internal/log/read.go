@@ -1,0 +1,115 @@
+package log
+
+import (
+	"fmt"
+	"sort"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// Read returns whole batches of one segment, from the one that holds or follows offset, all of them below limit.
+// They fit in maxBytes, except that with atLeastOne the first may not.
+func (l *Log) Read(offset, limit int64, maxBytes int, atLeastOne bool) (host.Range, error) {
+	if offset < l.StartOffset() || offset > l.EndOffset() {
+		return host.Range{}, fmt.Errorf("offset %d is outside %d to %d: %w", offset, l.StartOffset(), l.EndOffset(), kerr.OffsetOutOfRange)
+	}
+	if offset >= min(limit, l.EndOffset()) || maxBytes <= 0 && !atLeastOne {
+		return host.Range{}, nil
+	}
+	s := l.segments[l.segmentAt(offset)]
+	if err := s.open(l.dir); err != nil {
+		return host.Range{}, l.fatal(err)
+	}
+	f := finder{segment: s, dir: l.dir}
+	from := f.positionOf(offset)
+	to := s.sizeBytes
+	if limit < s.end {
+		to = max(from, f.positionOf(limit))
+	}
+	if to-from > int64(max(maxBytes, 0)) {
+		if to = max(from, f.boundaryUpTo(from+int64(max(maxBytes, 0)))); to == from && atLeastOne {
+			to = f.boundaryAfter(from)
+		}
+	}
+	f.close()
+	if f.err != nil || to == from {
+		return host.Range{}, l.fatal(f.err)
+	}
+	return host.Range{File: s.file, Offset: from, Length: int(to - from)}, nil
+}
+
+// finder looks up positions in a segment: among its recent batches if it can, or else through its offset index.
+// It keeps the first error, after which its answers mean nothing.
+type finder struct {
+	*segment
+	dir    folder
+	opened index
+	err    error
+}
+
+// positionOf is where the first batch that ends at or after offset begins.
+func (f *finder) positionOf(offset int64) int64 {
+	if i := sort.Search(len(f.recent), func(i int) bool { return f.recent[i].offset > offset }); i > 0 {
+		return f.recent[i-1].position
+	}
+	from := f.indexed(func(e entry) bool { return f.base+e.key <= offset })
+	return f.walk(from, func(b batch.Batch, _ int64) bool { return b.LastOffset() < offset })
+}
+
+// boundaryUpTo is the last boundary that is not past position.
+func (f *finder) boundaryUpTo(position int64) int64 {
+	if i := f.recentPast(position); i > 0 {
+		return f.recent[i-1].position
+	}
+	from := f.indexed(func(e entry) bool { return e.value <= position })
+	return f.walk(from, func(b batch.Batch, at int64) bool { return at+int64(b.Size()) <= position })
+}
+
+// boundaryAfter is the end of the batch that begins at position.
+func (f *finder) boundaryAfter(position int64) int64 {
+	if i := f.recentPast(position); i > 0 && i < len(f.recent) {
+		return f.recent[i].position
+	}
+	if f.err != nil {
+		return position
+	}
+	b, err := newScanner(f.file, position, f.sizeBytes, batch.HeaderBytes).header()
+	if f.err = err; b == nil {
+		return position
+	}
+	return position + int64(b.Size())
+}
+
+func (f *finder) recentPast(position int64) int {
+	return sort.Search(len(f.recent), func(i int) bool { return f.recent[i].position > position })
+}
+
+// indexed is the position of the last indexed batch within a bound.
+func (f *finder) indexed(within func(entry) bool) int64 {
+	x := &f.opened
+	if f.writer != nil {
+		x = &f.writer.offsets
+	} else if x.entryBytes == 0 && f.err == nil {
+		x.entryBytes = offsetEntryBytes
+		f.err = x.open(f.dir, numbered(f.base, indexSuffix))
+	}
+	var last entry
+	if f.err == nil {
+		_, last, f.err = x.prefix(within)
+	}
+	return last.value
+}
+
+// walk returns the position of the first batch that is not to be passed.
+func (f *finder) walk(from int64, pass func(b batch.Batch, position int64) bool) int64 {
+	s := newScanner(f.file, from, f.sizeBytes, lookupReadBytes)
+	if f.err == nil {
+		f.err = s.each(func(b batch.Batch) bool { return pass(b, s.position) })
+	}
+	return s.position
+}
+
+func (f *finder) close() { f.opened.close() }

@@ -1,0 +1,238 @@
+package log
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// recovery loads one log. Its load runs as a job, while nothing else knows of the log.
+type recovery struct {
+	*Log
+	// checkpoint is the log's line in the store's file of recovery points, or 0.
+	checkpoint int64
+	unclean    bool
+
+	// stray says why the folder cannot be used as a log.
+	stray string
+	// cut means that the log ends inside, or with, its segment at position last.
+	cut          bool
+	last         int
+	droppedBytes int64
+	// shortened means that records are gone that had been durable.
+	shortened bool
+}
+
+func (r *recovery) load() error {
+	// A killed process may have left changes to names, which a later power loss must not undo.
+	if r.unclean {
+		if err := r.dir.sync(); err != nil {
+			return err
+		}
+	}
+	metadata, err := r.dir.read(metadataFile)
+	if err != nil {
+		return err
+	}
+	for limit := r.checkpoint; ; {
+		indexedUpTo, err := r.list()
+		if err != nil {
+			return err
+		}
+		if r.findStray(metadata); r.stray != "" {
+			return nil
+		}
+		if err := r.choosePoint(min(limit, indexedUpTo)); err != nil {
+			return err
+		}
+		point := r.recoveryPoint()
+		if err := r.scan(point); err != nil || r.segments[r.last].end >= point && r.soundBelow(point) {
+			return err
+		}
+		// The damage reaches below the point, so its snapshot and its indexes speak of batches that may be gone.
+		r.shortened, limit = true, point-1
+		closeAll(r.segments)
+	}
+}
+
+// soundBelow is false if the scan failed at the indexed batch where it began, which leaves the end unknown.
+func (r *recovery) soundBelow(point int64) bool {
+	s := r.segments[r.last]
+	return s.base >= point || len(s.recent) > 0
+}
+
+// list reads the folder, and returns the offset below which every segment has its index files.
+func (r *recovery) list() (indexedUpTo int64, err error) {
+	entries, err := r.dir.disk.List(r.dir.path)
+	if err != nil {
+		return 0, err
+	}
+	r.segments, r.points.offsets = nil, nil
+	sizes := make(map[string]int64, len(entries))
+	for _, e := range entries {
+		sizes[e.Name] = e.Size
+		if base, ok := parseNumbered(e.Name, logSuffix); ok {
+			if len(r.segments) > 0 {
+				r.active().end = base
+			}
+			r.segments = append(r.segments, &segment{base: base, end: base, sizeBytes: e.Size, maxTimestamp: unknownTime})
+		} else if offset, ok := parseNumbered(e.Name, snapshotSuffix); ok {
+			r.points.offsets = append(r.points.offsets, offset)
+		}
+	}
+	for _, e := range entries {
+		if isLeftover(e.Name, sizes) {
+			if err := r.dir.disk.Remove(r.dir.join(e.Name)); err != nil {
+				return 0, err
+			}
+		}
+	}
+	for _, s := range r.segments {
+		offsets, hasOffsets := sizes[numbered(s.base, indexSuffix)]
+		times, hasTimes := sizes[numbered(s.base, timeIndexSuffix)]
+		if !hasOffsets || !hasTimes || offsets%offsetEntryBytes != 0 || times%timeEntryBytes != 0 {
+			return s.base, nil
+		}
+	}
+	return r.checkpoint, nil
+}
+
+// isLeftover recognises what a crash leaves of a removal or a replacement.
+func isLeftover(name string, present map[string]int64) bool {
+	for _, suffix := range []string{indexSuffix, timeIndexSuffix} {
+		if base, ok := parseNumbered(name, suffix); ok {
+			_, hasLog := present[numbered(base, logSuffix)]
+			return !hasLog
+		}
+	}
+	return strings.HasSuffix(name, doomedSuffix) || strings.HasSuffix(name, temporarySuffix)
+}
+
+// findStray recognises a folder that lost an essential name to a power loss before its first sync.
+func (r *recovery) findStray(metadata []byte) {
+	var ok bool
+	switch r.topicID, ok = parseMetadata(metadata); {
+	case !ok:
+		r.stray = "its " + metadataFile + " is missing or damaged"
+	case len(r.segments) == 0:
+		r.stray = "it has no segment"
+	case r.StartOffset() > max(r.checkpoint, lastOr(r.points.offsets, 0)):
+		r.stray = "its first segments are missing"
+	}
+}
+
+// choosePoint loads the newest sound snapshot up to limit, with the epochs below it, and withdraws later ones.
+func (r *recovery) choosePoint(limit int64) error {
+	data, err := r.dir.read(epochFile)
+	if err != nil {
+		return err
+	}
+	r.epochs = epochs{}
+	if !r.epochs.parse(data) || limit < r.StartOffset() {
+		limit = r.StartOffset()
+	}
+	all := r.points.offsets
+	r.producers, r.points.offsets, err = newestSnapshot(r.dir, all[:countUpTo(all, limit)])
+	if err != nil {
+		return err
+	}
+	later := all[len(r.points.offsets):]
+	r.points.offsets = r.points.offsets[countUpTo(r.points.offsets, r.StartOffset()-1):]
+	r.epochs.dropFrom(r.recoveryPoint())
+	if len(later) == 0 {
+		return nil
+	}
+	for _, name := range snapshotNames(later) {
+		if err := r.dir.disk.Remove(r.dir.join(name)); err != nil {
+			return err
+		}
+	}
+	return r.dir.sync()
+}
+
+// scan checks the batches from point on, and finds where the log ends.
+func (r *recovery) scan(point int64) error {
+	r.cut, r.droppedBytes = false, 0
+	for r.last = r.segmentAt(point); ; r.last++ {
+		s := r.segments[r.last]
+		fileBytes, later := s.sizeBytes, r.segments[r.last+1:]
+		if err := r.scanSegment(s, point); err != nil {
+			return err
+		}
+		r.cut = s.sizeBytes < fileBytes || len(later) > 0 && (later[0].base != s.end || s.sizeBytes == 0)
+		if r.cut {
+			r.droppedBytes = max(fileBytes-s.sizeBytes, 0)
+			for _, dropped := range later {
+				r.droppedBytes += dropped.sizeBytes
+			}
+		}
+		if r.cut || len(later) == 0 {
+			return nil
+		}
+		s.recent = nil
+		if err := s.completeIndexes(r.dir); err != nil {
+			return err
+		}
+	}
+}
+
+// scanSegment resumes from the last index entry below point, and rebuilds the indexes from there.
+func (r *recovery) scanSegment(s *segment, point int64) error {
+	fileBytes := s.sizeBytes
+	if err := s.reopen(r.dir); err != nil {
+		return err
+	}
+	w := s.writer
+	err := cmp.Or(
+		w.offsets.keepSound(func(e entry) bool { return s.base+e.key < point && 0 < e.value && e.value < fileBytes }),
+		w.times.keepSound(func(e entry) bool { return s.base+e.value < point }),
+		w.trim(),
+		s.rewindToIndex(point))
+	if err != nil {
+		return err
+	}
+	// An index entry names its batch's last offset, so the first batch may begin below the end so far.
+	floor := s.base
+	for in := newScanner(s.file, s.sizeBytes, fileBytes, scanReadBytes); ; in.position, floor = s.sizeBytes, s.end {
+		b, err := in.whole()
+		if err != nil && !isDamage(err) {
+			return err
+		}
+		if b == nil || err != nil || checkOffsets(b, floor) != nil || !s.canIndex(b) {
+			return nil
+		}
+		s.extend(b, r.config.IndexIntervalBytes)
+		if b.BaseOffset() >= point {
+			r.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
+			r.producers.record(b)
+		}
+		if err := s.spillIndexes(r.dir); err != nil {
+			return err
+		}
+	}
+}
+
+// finish runs in a turn after load. It cuts off what was bad, and makes the rest durable.
+func (r *recovery) finish(highWatermark int64, done func()) {
+	l, point := r.Log, r.recoveryPoint()
+	l.flush = flushState{durable: point, rooted: point > l.StartOffset(), namesChanged: true}
+	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
+	l.segments[r.last].writer.openedAt = l.host.Now()
+	if r.cut {
+		l.cutAfter(r.last)
+		l.finishCut(func() { l.whenIdle(done) })
+	} else {
+		l.secure(done)
+	}
+	if r.cut || r.shortened || r.unclean && l.EndOffset() > point {
+		l.host.Emit(event.LogRecovered{
+			TopicPartition: l.name, Broker: l.store.config.Broker, EndOffset: l.EndOffset(), DroppedBytes: r.droppedBytes,
+		})
+	}
+}
+
+func (r *recovery) hasData() bool {
+	return slices.ContainsFunc(r.segments, func(s *segment) bool { return s.sizeBytes > 0 })
+}

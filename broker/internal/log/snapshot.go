@@ -1,0 +1,92 @@
+package log
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"maps"
+	"slices"
+)
+
+// A producer snapshot is in Kafka's version 1 format: the version, a CRC of the rest, a count, and the entries.
+// Kafka writes one entry a producer. Here each remembered batch has one, oldest first, so Kafka reads the newest.
+const (
+	snapshotVersion     = 1
+	snapshotHeaderBytes = 10
+	snapshotEntryBytes  = 46
+	// noTransaction fills an entry's coordinator epoch and the first offset of its open transaction with -1.
+	noTransaction = "\xff\xff\xff\xff" + "\xff\xff\xff\xff\xff\xff\xff\xff"
+)
+
+func snapshotCRC(data []byte) uint32 {
+	return crc32.Checksum(data[6:], crc32.MakeTable(crc32.Castagnoli))
+}
+
+func (ps *producers) encode() []byte {
+	be := binary.BigEndian
+	data := make([]byte, snapshotHeaderBytes)
+	for _, id := range slices.Sorted(maps.Keys(ps.byID)) {
+		p := ps.byID[id]
+		for _, s := range p.batches {
+			data = be.AppendUint16(be.AppendUint64(data, uint64(id)), uint16(p.epoch))
+			data = be.AppendUint64(be.AppendUint32(data, uint32(s.lastSequence)), uint64(s.lastOffset))
+			data = be.AppendUint64(be.AppendUint32(data, uint32(s.offsetDelta)), uint64(s.timestamp))
+			data = append(data, noTransaction...)
+		}
+	}
+	be.PutUint16(data, snapshotVersion)
+	be.PutUint32(data[6:], uint32(len(data)/snapshotEntryBytes))
+	be.PutUint32(data[2:], snapshotCRC(data))
+	return data
+}
+
+func decodeProducers(data []byte) (ps producers, ok bool) {
+	be := binary.BigEndian
+	if len(data)%snapshotEntryBytes != snapshotHeaderBytes || be.Uint16(data) != snapshotVersion ||
+		be.Uint32(data[2:]) != snapshotCRC(data) {
+		return ps, false
+	}
+	for e := range slices.Chunk(data[snapshotHeaderBytes:], snapshotEntryBytes) {
+		ps.add(int64(be.Uint64(e)), int16(be.Uint16(e[8:])), sequenced{
+			lastSequence: int32(be.Uint32(e[10:])),
+			lastOffset:   int64(be.Uint64(e[14:])),
+			offsetDelta:  int32(be.Uint32(e[22:])),
+			timestamp:    int64(be.Uint64(e[26:])),
+		})
+	}
+	return ps, true
+}
+
+// newestSnapshot loads the last sound snapshot of those at the given offsets, and returns the offsets up to it.
+func newestSnapshot(dir folder, offsets []int64) (producers, []int64, error) {
+	for ; len(offsets) > 0; offsets = offsets[:len(offsets)-1] {
+		data, err := dir.read(numbered(offsets[len(offsets)-1], snapshotSuffix))
+		if ps, ok := decodeProducers(data); ok || err != nil {
+			return ps, offsets, err
+		}
+	}
+	return producers{}, nil, nil
+}
+
+func snapshotNames(offsets []int64) []string {
+	names := make([]string, len(offsets))
+	for i, offset := range offsets {
+		names[i] = numbered(offset, snapshotSuffix)
+	}
+	return names
+}
+
+// countUpTo is how many of the sorted offsets are at most limit.
+func countUpTo(offsets []int64, limit int64) int {
+	n, found := slices.BinarySearch(offsets, limit)
+	if found {
+		n++
+	}
+	return n
+}
+
+func lastOr(offsets []int64, fallback int64) int64 {
+	if len(offsets) == 0 {
+		return fallback
+	}
+	return offsets[len(offsets)-1]
+}

@@ -1,0 +1,188 @@
+package log
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+const (
+	recoveryPointFile = "recovery-point-offset-checkpoint"
+	watermarkFile     = "replication-offset-checkpoint"
+	cleanShutdownFile = ".kafka_cleanshutdown"
+
+	deleteSuffix = "-delete"
+	straySuffix  = "-stray"
+
+	defaultCheckpointEvery = 5 * time.Second
+	// parallelLogs is how many logs are loaded or closed at once.
+	parallelLogs = 8
+)
+
+// StoreConfig says where a broker's logs are.
+type StoreConfig struct {
+	Dir    string
+	Broker int32
+	// CheckpointEvery is how often changed high watermarks and recovery points are written. Zero means 5 s.
+	CheckpointEvery time.Duration
+}
+
+// Store is a broker's log directory.
+type Store struct {
+	host   host.Host
+	config StoreConfig
+	dir    folder
+
+	logs map[event.TopicPartition]*Log
+	// inOrder is nil after a change to logs.
+	inOrder []*Log
+	loading bool
+
+	previousEpoch  int64
+	recoveryPoints checkpoint
+	watermarks     checkpoint
+	ticker         *host.Alarm
+}
+
+// PreviousBrokerEpoch is the epoch given to Close, or -1 if the last shutdown was not clean or records are missing.
+func (s *Store) PreviousBrokerEpoch() int64 { return s.previousEpoch }
+
+// Log returns nil if the store has no log of that partition.
+func (s *Store) Log(tp event.TopicPartition) *Log { return s.logs[tp] }
+
+// Logs lists the logs by topic and partition.
+func (s *Store) Logs() []*Log { return slices.Clone(s.sorted()) }
+
+func (s *Store) sorted() []*Log {
+	if s.inOrder == nil {
+		s.inOrder = slices.SortedFunc(maps.Values(s.logs), func(a, b *Log) int {
+			return cmp.Or(cmp.Compare(a.name.Topic, b.name.Topic), cmp.Compare(a.name.Partition, b.name.Partition))
+		})
+	}
+	return s.inOrder
+}
+
+func (s *Store) noteLogsChanged() {
+	s.inOrder, s.recoveryPoints.stale, s.watermarks.stale = nil, true, true
+}
+
+func (s *Store) newLog(tp event.TopicPartition, cfg Config) *Log {
+	return &Log{host: s.host, store: s, name: tp, config: cfg, dir: folder{s.dir.disk, s.dir.join(folderName(tp))}}
+}
+
+// Create makes an empty log. It syncs nothing: the log's first flush does.
+func (s *Store) Create(tp event.TopicPartition, topicID [16]byte, cfg Config) (*Log, error) {
+	if s.logs[tp] != nil {
+		return nil, fmt.Errorf("%s already has a log", tp.Name())
+	}
+	l := s.newLog(tp, cfg)
+	l.topicID = topicID
+	err := l.dir.disk.MkdirAll(l.dir.path)
+	if err == nil {
+		err = cmp.Or(l.dir.put(metadataFile, formatMetadata(topicID)), l.addSegment(0).create(l.dir))
+	}
+	if err != nil {
+		return nil, l.fatal(err)
+	}
+	s.logs[tp] = l
+	s.noteLogsChanged()
+	return l, nil
+}
+
+// Delete frees the log's name at once, and its files soon. Callbacks that wait on the log still run.
+func (s *Store) Delete(l *Log) {
+	if l.deleted {
+		return
+	}
+	doomed, err := s.setAside(l, deleteSuffix)
+	if l.fatal(err) != nil {
+		return
+	}
+	l.deleted = true
+	l.flush.stop()
+	delete(s.logs, l.name)
+	s.noteLogsChanged()
+	s.saveCheckpoints()
+	l.whenIdle(func() {
+		closeAll(l.segments)
+		s.removeFolder(doomed)
+	})
+}
+
+// setAside renames a log's folder to one that no partition can have.
+func (s *Store) setAside(l *Log, suffix string) (string, error) {
+	const maxTopicBytes = 200 // leaves room for the rest in a name of 255
+	topic, random := l.name.Topic[:min(len(l.name.Topic), maxTopicBytes)], s.host.Rand()
+	name := fmt.Sprintf("%s-%d.%016x%016x%s", topic, l.name.Partition, random.Uint64(), random.Uint64(), suffix)
+	return name, s.dir.disk.Rename(l.dir.path, s.dir.join(name))
+}
+
+// removeFolder first makes the folder's new name durable, lest a power loss leave half a log under the old one.
+func (s *Store) removeFolder(name string) {
+	dir := s.dir
+	s.background(func() error {
+		if err := dir.sync(); err != nil {
+			return err
+		}
+		return dir.disk.Remove(dir.join(name))
+	}, func() {})
+}
+
+// Close makes every log durable and marks the shutdown as clean. The caller changes no log from then on.
+func (s *Store) Close(brokerEpoch int64, done func()) {
+	s.ticker.Stop()
+	closeLog := func(l *Log, next func()) {
+		l.flush.stop()
+		l.whenIdle(func() { l.secure(next) })
+	}
+	inParallel(s.Logs(), closeLog, func() {
+		s.awaitCheckpoints(func() {
+			dir, marker := s.dir, fmt.Appendf(nil, `{"version":0,"brokerEpoch":%d}`, brokerEpoch)
+			s.background(func() error { return host.ReplaceFile(dir.disk, dir.join(cleanShutdownFile), marker) }, done)
+		})
+	})
+}
+
+func (s *Store) saveCheckpoints() {
+	s.recoveryPoints.save(nil)
+	s.watermarks.save(nil)
+}
+
+func (s *Store) awaitCheckpoints(done func()) {
+	s.recoveryPoints.save(func() { s.watermarks.save(done) })
+}
+
+// background runs a job whose failure ends the node.
+func (s *Store) background(job func() error, done func()) {
+	var err error
+	s.host.Background(func() { err = job() }, func() {
+		if err != nil {
+			s.host.Exit(fmt.Errorf("log directory %s: %w", s.dir.path, err))
+			return
+		}
+		done()
+	})
+}
+
+// inParallel works on parallelLogs items at a time. Each piece of work calls next in a later turn.
+func inParallel[T any](items []T, work func(item T, next func()), done func()) {
+	workers := parallelLogs
+	var next func()
+	next = func() {
+		if len(items) > 0 {
+			item := items[0]
+			items = items[1:]
+			work(item, next)
+		} else if workers--; workers == 0 {
+			done()
+		}
+	}
+	for range parallelLogs {
+		next()
+	}
+}

@@ -1,0 +1,179 @@
+package log
+
+import (
+	"slices"
+
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// Truncate drops the batch that holds offset and all after it. The offsets and epochs change at once, and the
+// caller makes no append until done. A crash before done leaves a prefix of the log as it was, at least as long as
+// what was both durable and kept.
+func (l *Log) Truncate(offset int64, done func()) {
+	if offset < l.StartOffset() {
+		l.Reset(offset, done)
+		return
+	}
+	if offset >= l.EndOffset() {
+		l.epochs.dropFrom(l.EndOffset())
+		l.whenIdle(done)
+		return
+	}
+	i := l.segmentAt(offset)
+	s := l.segments[i]
+	if l.fatal(s.reopen(l.dir)) != nil || l.fatal(s.rewind(offset, l.config.IndexIntervalBytes)) != nil {
+		return
+	}
+	l.cutAfter(i)
+	l.rebuildProducers()
+	l.finishCut(done)
+}
+
+// Reset empties the log and has it begin at startOffset, on the terms of Truncate.
+func (l *Log) Reset(startOffset int64, done func()) {
+	dropped := l.segments
+	l.segments = nil
+	first := l.addSegment(startOffset)
+	l.epochs.dropFrom(0)
+	l.producers = producers{}
+	l.flush.lowerTo(0)
+	l.noteCut()
+	l.enqueue(func() []step {
+		// The snapshot tells recovery that the log is meant to begin here, so it comes before the segment.
+		snapshot := l.dir.replacement(numbered(startOffset, snapshotSuffix), new(producers).encode())
+		return slices.Concat(l.planPointRemoval(-1), l.planDrop(dropped), snapshot, []step{
+			inJob(l.dir.sync),
+			inTurn(func() error {
+				l.points.offsets = []int64{startOffset}
+				return first.create(l.dir)
+			}),
+			inJob(l.dir.sync),
+		})
+	}, func() { closeAll(dropped) })
+	l.finishCut(done)
+}
+
+// cutAfter drops what lies past a segment's end in memory, and then on disk. A file that was cut takes no more
+// appends, since bytes sent from it may still point into the page cache: a new segment follows it.
+func (l *Log) cutAfter(i int) {
+	s := l.segments[i]
+	cut, sizeBytes, indexes := s.file, s.sizeBytes, s.writer.indexes
+	if sizeBytes > 0 {
+		i++
+	}
+	dropped := slices.Clone(l.segments[i:])
+	l.segments = slices.Delete(l.segments, i, len(l.segments))
+	next := l.addSegment(s.end)
+	l.epochs.dropFrom(s.end)
+	l.noteCut()
+
+	l.enqueue(func() []step {
+		steps := slices.Concat(l.planPointRemoval(s.base), l.planDrop(dropped))
+		steps = append(steps, inTurn(func() error { return next.create(l.dir) }))
+		if sizeBytes > 0 {
+			steps = append(steps,
+				inJob(func() error { return cut.Truncate(sizeBytes) }), inJob(cut.Sync), inJob(indexes.trim))
+		}
+		return append(steps, inJob(l.dir.sync))
+	}, func() { closeAll(dropped) })
+}
+
+func (l *Log) noteCut() {
+	l.cuts++
+	l.points.next = nil
+	l.flush.lowerTo(l.EndOffset())
+	if old := l.highWatermark; old < l.StartOffset() || old > l.EndOffset() {
+		l.SetHighWatermark(old)
+		l.store.watermarks.save(nil)
+	}
+}
+
+// planDrop durably removes the last segments. The first of them goes last, so that a crash cannot make the log
+// seem to begin later than it did.
+func (l *Log) planDrop(segments []*segment) []step {
+	if len(segments) == 0 {
+		return nil
+	}
+	var steps []step
+	for _, group := range [][]*segment{segments[1:], segments[:1]} {
+		var names []string
+		for _, s := range slices.Backward(group) {
+			names = append(names, s.fileNames()...)
+		}
+		if len(names) > 0 {
+			steps = append(append(steps, l.dir.removal(names)...), inJob(l.dir.sync))
+		}
+	}
+	return steps
+}
+
+// finishCut makes a new recovery point, unless a later truncation is under way and will.
+func (l *Log) finishCut(done func()) {
+	cuts := l.cuts
+	l.whenIdle(func() {
+		if cuts == l.cuts && !l.deleted {
+			if n := len(l.segments); n > 1 && l.segments[n-2].writer != nil &&
+				l.fatal(l.segments[n-2].completeIndexes(l.dir)) != nil {
+				return
+			}
+			l.markRecoveryPoint()
+		}
+		done()
+	})
+}
+
+// rebuildProducers replays the batches' headers on top of the newest snapshot.
+func (l *Log) rebuildProducers() {
+	cuts := l.cuts
+	l.enqueue(func() []step {
+		if cuts != l.cuts {
+			return nil
+		}
+		dir, snapshots, views := l.dir, l.points.offsets, l.views()
+		var rebuilt producers
+		return []step{
+			inJob(func() (err error) {
+				rebuilt, err = replay(dir, snapshots, views)
+				return err
+			}),
+			inTurn(func() error {
+				if cuts == l.cuts {
+					l.producers, l.nextExpiry = rebuilt, 0
+				}
+				return nil
+			}),
+		}
+	}, nil)
+}
+
+func replay(dir folder, snapshots []int64, views []view) (producers, error) {
+	ps, snapshots, err := newestSnapshot(dir, snapshots)
+	if err != nil {
+		return ps, err
+	}
+	from := lastOr(snapshots, 0)
+	for _, v := range views {
+		if v.end <= from {
+			continue
+		}
+		err := v.scan(0, scanReadBytes, func(s *scanner) error {
+			return s.each(func(b batch.Batch) bool {
+				if b.BaseOffset() >= from {
+					ps.record(b)
+				}
+				return true
+			})
+		})
+		// Damage hides the rest of its segment from every reader, and so from this one.
+		if err != nil && !isDamage(err) {
+			return ps, err
+		}
+	}
+	return ps, nil
+}
+
+func closeAll(segments []*segment) {
+	for _, s := range segments {
+		s.close()
+	}
+}
