@@ -142,6 +142,7 @@ func (c *conn) arrive(pk packet) {
 	switch {
 	case pk.kind == connect:
 		c.answerConnect(now)
+	case c.thread == nil: // the connection never came to be on this end
 	case !c.closed && !c.severed:
 		if pk.kind == reset || pk.kind == refused {
 			c.resetInBoot = c.port.boot // the peer's end is gone, and needs no telling
