@@ -1,0 +1,174 @@
+// Package cluster runs brokers, controllers and clients by name on any host, and injects faults into them.
+//
+// A cluster is itself node code. It lives in the turns of a director: a host of the caller's that no fault touches.
+// Every method must be called in one of those turns, and every callback comes in one.
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// Env is the world that a cluster runs in.
+type Env struct {
+	Director host.Host
+	// Post is the Post of the director's machine.
+	Post func(func())
+	// Clock is the lab's time. It is called from the turns of every machine.
+	Clock func() time.Duration
+	// Machine returns the machine for a node. It is called once for each name.
+	Machine func(name string) host.Machine
+	// Network may be nil, and then the verbs that act on links are refused.
+	Network host.Network
+	// Record takes each event and each phase of a fault, with its Time set from Clock. It may inject faults.
+	Record func(history.Entry)
+	// Simulated says that no two machines ever take turns at once, so that invariants can be checked across them.
+	Simulated bool
+}
+
+// Cluster is a set of running nodes, and the faults that are upon them.
+type Cluster struct {
+	spec       Spec
+	env        Env
+	nodes      []*node
+	view       View
+	invariants invariants
+	active     []*firing
+	lastFault  int
+	// onExit is called whenever a node has ended by itself.
+	onExit func()
+}
+
+// Start boots the brokers and controllers.
+func Start(spec Spec, env Env) (*Cluster, error) {
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	c := &Cluster{spec: spec, env: env, view: newView(), invariants: newInvariants(), onExit: func() {}}
+	var ids []int32
+	for i := range int32(spec.Brokers) {
+		ids = append(ids, 1+i)
+	}
+	for i := range int32(spec.Controllers) {
+		ids = append(ids, FirstControllerID+i)
+	}
+	for _, id := range ids {
+		if err := c.addServer(id); err != nil {
+			return nil, err
+		}
+	}
+	for _, n := range c.nodes {
+		n.boot()
+	}
+	return c, nil
+}
+
+func (c *Cluster) addServer(id int32) error {
+	config, err := broker.ParseConfig(c.spec.properties(id))
+	if err != nil {
+		return fmt.Errorf("%s: %w", nameOf(id), err)
+	}
+	n := c.newNode(nameOf(id))
+	n.id, n.dataDir = id, c.spec.place(id).DataDir
+	n.run = func(h host.Host, life *incarnation) {
+		life.broker = broker.Start(h, config)
+		life.stop = life.broker.Shutdown
+	}
+	if err := n.machine.Disk().MkdirAll(n.dataDir); err != nil {
+		return fmt.Errorf("%s: %w", n.name, err)
+	}
+	c.nodes = append(c.nodes, n)
+	return nil
+}
+
+func (c *Cluster) addClient(group ClientGroup, number int) *node {
+	n := c.newNode(nodeName(group.Name, number))
+	n.run = func(h host.Host, life *incarnation) { life.stop = group.Boot(h, n.name, life.number) }
+	c.nodes = append(c.nodes, n)
+	return n
+}
+
+func (c *Cluster) newNode(name string) *node {
+	group, _, _ := splitName(name)
+	return &node{cluster: c, name: name, group: group, machine: c.env.Machine(name)}
+}
+
+func (c *Cluster) named(name string) *node {
+	if i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.name == name }); i >= 0 {
+		return c.nodes[i]
+	}
+	return nil
+}
+
+// StartClients boots the declared clients.
+func (c *Cluster) StartClients() {
+	for _, group := range c.spec.Clients {
+		for number := 1; number <= group.Count; number++ {
+			if c.named(nodeName(group.Name, number)) == nil {
+				c.addClient(group, number).boot()
+			}
+		}
+	}
+}
+
+// Ready reports whether every broker and controller is running and serves.
+func (c *Cluster) Ready() bool {
+	return !slices.ContainsFunc(c.nodes, func(n *node) bool { return !n.isClient() && (n.life == nil || !n.life.ready) })
+}
+
+// Running reports whether a node has a process, be it paused or on its way to a stop.
+func (c *Cluster) Running(name string) bool {
+	n := c.named(name)
+	return n != nil && n.life != nil
+}
+
+// View is the cluster's state, as far as its events have told it.
+func (c *Cluster) View() *View { return &c.view }
+
+// Shutdown lifts every fault without restarting anyone, and stops the nodes gracefully: clients, then brokers,
+// and then the separate controllers, which the brokers need until they have gone.
+func (c *Cluster) Shutdown(done func()) {
+	for _, n := range c.nodes {
+		n.retired = true
+	}
+	c.HealAll()
+	c.onExit = func() {
+		for _, stage := range []func(*node) bool{(*node).isClient, (*node).isBroker, (*node).isSeparateController} {
+			running := filter(c.nodes, func(n *node) bool { return stage(n) && n.life != nil })
+			for _, n := range running {
+				n.stop()
+			}
+			if len(running) > 0 {
+				return
+			}
+		}
+		c.env.Director.After(0, done)
+	}
+	c.onExit()
+}
+
+// observe takes in an event that an incarnation emitted at a time.
+func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
+	if !c.view.apply(life, e) {
+		return
+	}
+	if _, ok := e.(event.NodeReady); ok {
+		life.ready = true
+	}
+	c.recordEvent(life, at, e)
+	if c.env.Simulated {
+		if err := c.invariants.observe(e); err != nil {
+			c.recordEvent(life, at, event.InvariantBroken{Rule: err.Error()})
+		}
+	}
+}
+
+func (c *Cluster) recordEvent(life *incarnation, at time.Duration, e event.Event) {
+	c.env.Record(history.Entry{Time: at, Type: history.Event, Client: life.node.name, Incarnation: life.number, Event: e})
+}

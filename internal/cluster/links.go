@@ -1,0 +1,132 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// farEnd returns the machines that a fault's From means: by default, all of them.
+func (c *Cluster) farEnd(f *firing) ([]string, error) {
+	if len(f.plan.from) == 0 {
+		return append(namesOf(c.nodes), c.spec.Onlookers...), nil
+	}
+	nodes, err := c.resolve(f.plan.from, f.fault.From, false)
+	return namesOf(nodes), err
+}
+
+// onLinks applies a fault to each link from near to far, and unless the fault is one-way, to each link back.
+func (f *firing) onLinks(near, far []string, apply func(from, to string) (undo func())) {
+	applied := map[[2]string]bool{}
+	once := func(from, to string) {
+		if link := [2]string{from, to}; from != to && !applied[link] {
+			applied[link] = true
+			f.onUndo(apply(from, to))
+		}
+	}
+	for _, a := range near {
+		for _, b := range far {
+			once(a, b)
+			if !f.fault.OneWay {
+				once(b, a)
+			}
+		}
+	}
+}
+
+// isolate cuts its nodes off as one side. If there is nobody else to cut them from, it cuts them from one another.
+func (c *Cluster) isolate(f *firing) error {
+	far, err := c.farEnd(f)
+	if err != nil {
+		return err
+	}
+	if others := without(far, f.record.Nodes); len(others) > 0 {
+		far = others
+	}
+	f.record.Others = far
+	return f.betweenEnds(c.env.Network.Cut)
+}
+
+func (f *firing) betweenEnds(apply func(from, to string) (undo func())) error {
+	f.onLinks(f.record.Nodes, f.record.Others, apply)
+	if len(f.undos) == 0 {
+		return fmt.Errorf("%w: no link fits %s", ErrNobody, f.fault)
+	}
+	return nil
+}
+
+// partition cuts the links between its sides. A node that several sides name belongs to the smallest, so that
+// [[leader(orders/0)], [brokers]] means what it seems to.
+func (c *Cluster) partition(f *firing) error {
+	sides := make([][]string, len(f.plan.sides))
+	bySize := make([]int, len(sides))
+	for i, selectors := range f.plan.sides {
+		nodes, err := c.resolve(selectors, f.fault.Sides[i], false)
+		if err != nil {
+			return err
+		}
+		sides[i], bySize[i] = namesOf(nodes), i
+	}
+	slices.SortStableFunc(bySize, func(a, b int) int { return len(sides[a]) - len(sides[b]) })
+	var placed []string
+	for _, i := range bySize {
+		if sides[i] = without(sides[i], placed); len(sides[i]) == 0 {
+			return fmt.Errorf("%w: other sides hold all of %v", ErrNobody, f.fault.Sides[i])
+		}
+		f.onLinks(sides[i], placed, c.env.Network.Cut)
+		placed = append(placed, sides[i]...)
+	}
+	f.record.Nodes, f.record.Others = sides[0], slices.Concat(sides[1:]...)
+	f.record.Text = Fault{Verb: f.fault.Verb, Sides: sides}.String()
+	return nil
+}
+
+func (c *Cluster) delay(f *firing) error {
+	if f.fault.API != "" {
+		return c.intercept(f, host.Interception{Hold: f.fault.By})
+	}
+	far, err := c.farEnd(f)
+	if err != nil {
+		return err
+	}
+	f.record.Others = far
+	err = f.betweenEnds(func(from, to string) func() { return c.env.Network.Delay(from, to, f.fault.By) })
+	f.record.Others = without(far, f.record.Nodes)
+	return err
+}
+
+func (c *Cluster) dropResponse(f *firing) error {
+	return c.intercept(f, host.Interception{DropAnswer: wire.Answers})
+}
+
+// intercept applies a rule to the fault's requests: those that its nodes send, and unless it is one-way, those that
+// they receive. A broker's requests to the controller on its own node count too.
+func (c *Cluster) intercept(f *firing, rule host.Interception) error {
+	from, err := c.resolve(f.plan.from, f.fault.From, false)
+	if err != nil {
+		return err
+	}
+	near, far := f.record.Nodes, namesOf(from)
+	f.record.Others = far
+	joins := func(a, b string) bool { return slices.Contains(near, a) && (far == nil || slices.Contains(far, b)) }
+	rule.Count = f.fault.Count
+	rule.Matches = func(dialler, listener string, request []byte) bool {
+		header, ok := wire.PeekRequest(request)
+		return ok && header.Key == f.plan.apiKey && (joins(dialler, listener) || !f.fault.OneWay && joins(listener, dialler))
+	}
+	rule.Fired = func(string, string) {
+		at := c.env.Clock()
+		c.env.Post(func() {
+			if f.awaitsRequest {
+				f.awaitsRequest = false
+				c.recordFault(f.record, history.Injected, at)
+			}
+		})
+	}
+	f.awaitsRequest = true
+	f.onUndo(c.env.Network.Intercept(rule))
+	return nil
+}

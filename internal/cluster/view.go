@@ -1,0 +1,68 @@
+package cluster
+
+import "github.com/brokerlab/brokerlab/internal/event"
+
+// rememberedDecisions is how far back in the metadata log a view can tell a late decision from a repeated one.
+// It takes any older one as repeated.
+const rememberedDecisions = 1024
+
+// View is the state of a cluster as its controllers have announced it. Brokers may lag behind it.
+type View struct {
+	partitions map[event.TopicPartition]event.PartitionChanged
+	elected    event.ControllerElected
+	controller *incarnation
+	// announcers holds who first announced each recent entry of the metadata log, by its offset modulo the length.
+	announcers []announcer
+}
+
+type announcer struct {
+	offset uint64
+	life   *incarnation
+}
+
+func newView() View {
+	return View{
+		partitions: map[event.TopicPartition]event.PartitionChanged{},
+		announcers: make([]announcer, rememberedDecisions),
+	}
+}
+
+// Partition returns a partition's leader, replicas and ISR, and whether it exists.
+func (v *View) Partition(tp event.TopicPartition) (event.PartitionChanged, bool) {
+	state, ok := v.partitions[tp]
+	return state, ok
+}
+
+// ActiveController returns the id of the controller with the latest term, unless its process has ended or is stopping.
+func (v *View) ActiveController() (id int32, ok bool) {
+	if v.controller == nil || v.controller.node.life != v.controller || v.controller.stopping {
+		return 0, false
+	}
+	return v.elected.Controller, true
+}
+
+// apply takes in an event, and reports whether it is news: a new controller may repeat its predecessor's decisions.
+func (v *View) apply(from *incarnation, e event.Event) bool {
+	if decision, ok := e.(interface{ DecidedAt() uint64 }); ok && v.repeated(from, decision.DecidedAt()) {
+		return false
+	}
+	switch e := e.(type) {
+	case event.ControllerElected:
+		if e.Term > v.elected.Term {
+			v.elected, v.controller = e, from
+		}
+	case event.PartitionChanged:
+		if e.MetadataOffset >= v.partitions[e.TopicPartition].MetadataOffset {
+			v.partitions[e.TopicPartition] = e
+		}
+	}
+	return true
+}
+
+func (v *View) repeated(from *incarnation, offset uint64) bool {
+	first := &v.announcers[offset%rememberedDecisions]
+	if first.life == nil || first.offset < offset {
+		*first = announcer{offset, from}
+	}
+	return *first != announcer{offset, from}
+}
