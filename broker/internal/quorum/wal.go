@@ -113,8 +113,10 @@ func (w *wal) write() {
 			return
 		}
 		// A waiter may add waiters.
-		for i := 0; i < len(job.waiters); i++ {
-			job.waiters[i]()
+		for len(job.waiters) > 0 {
+			waiter := job.waiters[0]
+			job.waiters = job.waiters[1:]
+			waiter()
 		}
 		w.running = nil
 		w.write()

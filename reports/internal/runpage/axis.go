@@ -37,16 +37,16 @@ func newAxis(h *history.History) axis {
 	}
 	span = min(span, longest)
 	bucket := roundStep(span / maxBuckets)
-	buckets := (span + bucket - 1) / bucket
-	return axis{end: buckets * bucket, bucket: bucket, buckets: int(buckets)}
+	end := (span + bucket - 1).Truncate(bucket)
+	return axis{end: end, bucket: bucket, buckets: int(end / bucket)}
 }
 
-// roundStep is the least of 1, 2, 5, 10, 20 ... microseconds that is not below d.
-func roundStep(d time.Duration) time.Duration {
-	for decade := time.Microsecond; ; decade *= 10 {
-		for _, factor := range []time.Duration{1, 2, 5} {
-			if factor*decade >= d {
-				return factor * decade
+// roundStep is the least of 1, 2, 5, 10, 20 ... that is not below atLeast.
+func roundStep[N ~int | ~int64](atLeast N) N {
+	for decade := N(1); ; decade *= 10 {
+		for _, step := range []N{decade, 2 * decade, 5 * decade} {
+			if step >= atLeast {
+				return step
 			}
 		}
 	}

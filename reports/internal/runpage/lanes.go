@@ -12,9 +12,12 @@ const (
 	groupGap    = 7
 	minBarWidth = 2
 	// runeWidth is a generous guess at a label's width, which only the browser knows.
-	runeWidth     = 6.2
-	labelPadding  = 4
-	maxTitleRunes = 19
+	runeWidth    = 6.2
+	labelPadding = 4
+
+	// A title shares its column with the role, if its lane has one.
+	maxTitleRunes = 22
+	roleRunes     = 6
 )
 
 // span is a stretch of time in a lane.
@@ -86,7 +89,7 @@ func layOut(axis axis, groups []group) (rows []row, height int) {
 		for i, l := range g.lanes {
 			r := row{Y: height, Role: l.role, Bars: l.bars(axis)}
 			if i == 0 {
-				r.Title, r.FullTitle = shorten(g.title, maxTitleRunes), g.title
+				r.Title, r.FullTitle = shorten(g.title, maxTitleRunes-min(len(l.role), roleRunes)), g.title
 			}
 			rows, height = append(rows, r), height+laneHeight
 		}
@@ -104,22 +107,24 @@ func (l lane) bars(axis axis) []bar {
 		if i+1 < len(l.spans) {
 			roomEnd = axis.x(l.spans[i+1].from)
 		}
-		b := bar{X: left, Width: max(minBarWidth, tenths(axis.x(s.to)-left)), LabelX: tenths(left + labelPadding), Class: s.class}
+		b := bar{X: left, Width: max(minBarWidth, tenths(axis.x(s.to)-left)), Class: s.class}
 		b.Detail = fmt.Sprintf("%s to %s: %s", clock(max(0, s.from)), clock(s.to), s.detail)
-		b.Label = fitting(s.labels, b.Width)
-		if beside := fitting(s.labels, roomEnd-left-b.Width); b.Label == "" && beside != "" {
-			b.Label, b.LabelX = beside, tenths(b.LabelX+b.Width)
-		}
+		b.label(s.labels, roomEnd-left-b.Width)
 		bars = append(bars, b)
 	}
 	return bars
 }
 
-func fitting(labels []string, width float64) string {
+// label takes the first label that fits inside the bar, or in the free room after it.
+func (b *bar) label(labels []string, roomAfter float64) {
 	for _, label := range labels {
-		if runeWidth*float64(utf8.RuneCountInString(label))+labelPadding <= width {
-			return label
+		switch width := runeWidth*float64(utf8.RuneCountInString(label)) + labelPadding; {
+		case width <= b.Width:
+			b.Label, b.LabelX = label, tenths(b.X+labelPadding)
+			return
+		case width <= roomAfter:
+			b.Label, b.LabelX = label, tenths(b.X+b.Width+labelPadding)
+			return
 		}
 	}
-	return ""
 }

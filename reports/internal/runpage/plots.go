@@ -44,7 +44,7 @@ func throughputPlot(axis axis, t *traffic) (template.HTML, error) {
 		return "", err
 	}
 	const maxSteps = 4
-	step := int(roundStep(time.Duration(math.Ceil(p.Y.Max/maxSteps))*time.Microsecond) / time.Microsecond)
+	step := roundStep(int(math.Ceil(p.Y.Max / maxSteps)))
 	steps := max(1, int(math.Ceil(p.Y.Max/float64(step))))
 	var ticks plot.ConstantTicks
 	for i := range steps + 1 {
