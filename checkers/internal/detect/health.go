@@ -23,30 +23,16 @@ func Stalls(run *facts.Run, rules *permit.Rules) Findings {
 	return found
 }
 
-// Invariants finds the rules that brokers reported broken, and epochs that had two leaders. Nothing permits one.
+// Invariants finds the rules that a broker or the simulator reported broken. Nothing permits one.
 //
-// It checks nothing in a history without the cluster's events.
+// It checks no rule itself, and so finds nothing in a history without the cluster's events.
 func Invariants(run *facts.Run) Findings {
-	type epoch struct {
-		event.TopicPartition
-		number int32
-	}
 	var found Findings
-	leaders := map[epoch]int32{}
 	for _, entry := range run.Events {
-		switch e := entry.Event.(type) {
-		case event.InvariantBroken:
+		if e, broken := entry.Event.(event.InvariantBroken); broken {
 			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Permit{}, func() string {
 				return fmt.Sprintf("%s reported at %s: %s", cmp.Or(entry.Client, "the simulator"), facts.Seconds(entry.Time), e.Rule)
 			})
-		case event.BecameLeader:
-			this := epoch{e.TopicPartition, e.Epoch}
-			if other, led := leaders[this]; led && other != e.Broker {
-				found.add(instance(e.TopicPartition, noOffset, entry.Time), permit.Permit{}, func() string {
-					return fmt.Sprintf("brokers %d and %d both led %s in epoch %d", other, e.Broker, e.Name(), e.Epoch)
-				})
-			}
-			leaders[this] = e.Broker
 		}
 	}
 	return found

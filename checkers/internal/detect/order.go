@@ -19,7 +19,11 @@ import (
 // write that cannot have committed before it was sent. It does not check fetches, which Kafka lets lag.
 func Order(run *facts.Run, rules *permit.Rules) (notLinearizable, stale Findings) {
 	for _, p := range run.Partitions {
-		o := operations{partition: p, rules: rules.For(p.TopicPartition)}
+		expected := len(p.Sends) + len(p.Reads)
+		o := operations{
+			partition: p, rules: rules.For(p.TopicPartition),
+			ops: make([]linear.Op, 0, expected), answers: make([]*history.Entry, 0, expected),
+		}
 		o.addAppends()
 		o.addReads()
 		o.setAsideStale(&stale)
@@ -95,7 +99,7 @@ func (o *operations) setAsideStale(stale *Findings) {
 	slices.SortStableFunc(o.ops, func(a, b linear.Op) int { return cmp.Compare(a.Return, b.Return) })
 	type leader struct{ node, epoch int32 }
 	firstAnswer := map[leader]time.Duration{}
-	var peaks []linear.Op // the operations that raised the known end, in order of return
+	peaks := make([]linear.Op, 0, len(o.ops)) // the operations that raised the known end, in order of return
 	o.ops = slices.DeleteFunc(o.ops, func(op linear.Op) bool {
 		answer := o.answers[op.Source]
 		this := leader{answer.Node, answer.Epoch}

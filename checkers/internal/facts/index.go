@@ -139,6 +139,7 @@ func (x *indexer) addRead(e *history.Entry) {
 }
 
 func (x *indexer) addSightings(p *Partition, e *history.Entry) {
+	p.Sightings = slices.Grow(p.Sightings, len(e.Records))
 	for i := range e.Records {
 		p.Sightings = append(p.Sightings, Sighting{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e})
 	}

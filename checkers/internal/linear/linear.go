@@ -49,7 +49,7 @@ func Check(ops []Op) (conflicts []Conflict, finished bool) {
 	earliest := len(ops) // of the operations above the window, the one that returned first
 	for end := len(ops); end > 0; end -= windowOperations {
 		start := max(0, end-windowOperations)
-		w := window(slices.Clone(ops[start:min(end+1, len(ops))]))
+		w := append(make(window, 0, end-start+2), ops[start:min(end+1, len(ops))]...)
 		if end < earliest && earliest < len(ops) {
 			w = append(w, ops[earliest])
 		}

@@ -11,10 +11,12 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// reign is the time in which one broker acted as a partition's leader in one epoch. A deposed leader's reign
+// reign is the time in which one broker acted as a partition's leader without a break. A deposed leader's reign
 // overlaps its successor's until it hears of it.
 type reign struct {
 	event.BecameLeader
+	// lastEpoch is past the first if the epoch rose while the leader stayed.
+	lastEpoch   int32
 	from, until time.Duration
 	// forkedAt is the lowest offset to which a follower truncated its log to agree with this leader.
 	forkedAt int64
@@ -144,8 +146,17 @@ func (p *Partition) addChange(c change) {
 }
 
 func (p *Partition) beginReign(e event.BecameLeader, at time.Duration) {
+	if n := len(p.reigns); n > 0 {
+		last := p.reigns[n-1]
+		b := p.rules.broker(e.Broker)
+		unbroken := last.until == never && !anyIn(b.crashes, last.from, at) && !anyIn(b.exits, last.from, at)
+		if last.Broker == e.Broker && last.lastEpoch+1 == e.Epoch && unbroken {
+			last.lastEpoch = e.Epoch
+			return
+		}
+	}
 	p.endReign(e.Broker, at)
-	p.reigns = append(p.reigns, &reign{BecameLeader: e, from: at, until: never, forkedAt: e.EndOffset})
+	p.reigns = append(p.reigns, &reign{BecameLeader: e, lastEpoch: e.Epoch, from: at, until: never, forkedAt: e.EndOffset})
 }
 
 func (p *Partition) endReign(broker int32, at time.Duration) {

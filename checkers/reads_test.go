@@ -1,0 +1,96 @@
+package checkers_test
+
+import (
+	"testing"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+func TestPhantom(t *testing.T) {
+	read := func(change func(*history.Record)) *story {
+		return newStory().write(0, "a").fault("corrupt", 1).poll(0, "a").with(func(e *history.Entry) { change(&e.Records[0]) })
+	}
+	cases{
+		"a send that never completed": {newStory().send("a").poll(0, "a").final(0, "a"), ""},
+		"a sum left out":              {read(func(r *history.Record) { r.Sum = 0 }), ""},
+		"never sent, read twice":      {newStory().poll(0, "a").final(0, "a"), "1 unpermitted"},
+		"not sent yet":                {newStory().poll(0, "a").write(0, "a"), "1 unpermitted"},
+		"another key":                 {read(func(r *history.Record) { r.Key = "z" }), "1 unpermitted"},
+		"another value":               {read(func(r *history.Record) { r.Sum++ }), "1 unpermitted"},
+		"CRCs unchecked":              {read(func(r *history.Record) { r.Sum++ }).consumer("check.crcs=false"), "1 by a corrupted log"},
+		"another partition":           {newStory().write(0, "a").poll(0, "a").with(func(e *history.Entry) { e.Partition = 1 }), "1 unpermitted"},
+	}.run(t, checkers.Phantom)
+}
+
+func TestAbortedRead(t *testing.T) {
+	cases{
+		"failed and absent":   {newStory().send("a").fail("a").final(0, ""), ""},
+		"unknown and present": {newStory().send("a").giveUp("a").poll(0, "a").final(0, "a"), ""},
+		"failed and present":  {newStory().send("a").fail("a").poll(0, "a").final(0, "a"), "1 unpermitted"},
+	}.run(t, checkers.AbortedRead)
+}
+
+func readUpToB() *story {
+	return newStory().write(0, "a b c d e").seek(0, history.SeekStart).poll(0, "a b")
+}
+
+var reassigned = history.Entry{Type: history.Assign, Client: "audit", Topic: "orders"}
+
+func TestPollSkip(t *testing.T) {
+	const whole = "a b c d e"
+	cases{
+		"every record":          {readUpToB().poll(2, "c d e").final(0, whole), ""},
+		"between polls":         {readUpToB().poll(4, "e").final(0, whole), "2 unpermitted"},
+		"within a poll":         {readUpToB().poll(2, "c - e").final(0, whole), "1 unpermitted"},
+		"in the first poll":     {newStory().write(0, "a b").seek(0, history.SeekStart).poll(1, "b").final(0, "a b"), "1 unpermitted"},
+		"no final read":         {readUpToB().poll(4, "e"), "2 unpermitted"},
+		"a gap in the log":      {newStory().write(0, "a - c").poll(0, "a - c").final(0, "a - c"), ""},
+		"a late start":          {newStory().write(0, "a b").seek(1, history.SeekStart).poll(1, "b").final(0, "a b"), ""},
+		"a new assignment":      {readUpToB().add(reassigned).poll(4, "e").final(0, whole), ""},
+		"its own seek":          {readUpToB().seek(4, "").poll(4, "e").final(0, whole), ""},
+		"retention overtook it": {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").final(4, "e"), "2 by retention"},
+		"it was never told":     {readUpToB().poll(4, "e").final(4, "e"), "2 unpermitted"},
+		"it was told wrongly":   {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").final(0, whole), "2 unpermitted"},
+		"past its reset":        {readUpToB().seek(3, history.SeekOutOfRange).poll(4, "e").final(3, "d e"), "2 unpermitted"},
+	}.run(t, checkers.PollSkip)
+}
+
+func TestNonmonotonicPoll(t *testing.T) {
+	rewound := func(how event.Election) *story {
+		return readUpToB().cluster(uncleanOn).elect(2, how, 1).write(1, "f")
+	}
+	cases{
+		"forwards":             {readUpToB().poll(2, "c"), ""},
+		"the same again":       {readUpToB().poll(1, "b c"), "1 unpermitted"},
+		"within a poll":        {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
+		"a restart":            {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
+		"a new assignment":     {readUpToB().add(reassigned).poll(0, "a"), ""},
+		"an unclean election":  {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
+		"a reset to the start": {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
+		"without a seek":       {rewound(unclean).poll(1, "f").final(0, "a f"), "1 unpermitted"},
+		"a clean election":     {rewound(isr).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 unpermitted"},
+	}.run(t, checkers.NonmonotonicPoll)
+}
+
+func TestStuck(t *testing.T) {
+	leaderless := func() *story { return newStory().write(0, "a").halts(1).decide(event.NoLeader, "", 1) }
+	cases{
+		"drained":                {newStory().stall("audit").with(func(e *history.Entry) { e.Type = history.OK }), ""},
+		"with a leader":          {newStory().stall("audit"), "1 unpermitted"},
+		"the only member halted": {leaderless().stall("lab"), "1 by no electable replica"},
+		"it came back":           {leaderless().event(event.NodeReady{Node: 1}).stall("lab"), "1 unpermitted"},
+		"any replica would do":   {leaderless().cluster(uncleanOn).stall("lab"), "1 unpermitted"},
+		"the last leader halted": {newStory().halts(1).decide(event.NoLeader, "").stall("lab"), "1 by no electable replica"},
+		"a corrupted leader":     {newStory().fault("corrupt", 1).stall("audit"), "1 by a corrupted log"},
+		"no reset policy":        {newStory().consumer("auto.offset.reset=none").stall("audit"), "1 by auto.offset.reset=none"},
+	}.run(t, checkers.Stuck)
+}
+
+func TestInvariant(t *testing.T) {
+	cases{
+		"a warning":     {newStory().event(event.Warning{Text: "slow"}), ""},
+		"a broken rule": {uncleanStory().event(event.InvariantBroken{Rule: "replicas differ"}), "1 unpermitted"},
+	}.run(t, checkers.Invariant)
+}

@@ -1,0 +1,165 @@
+package checkers_test
+
+import (
+	"testing"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+const (
+	isr       = event.ElectedFromISR
+	unclean   = event.ElectedUnclean
+	lastKnown = event.ElectedLastKnown
+
+	uncleanOn     = "unclean.leader.election.enable=true"
+	noIdempotence = "enable.idempotence=false"
+	tooManyFor2   = "more crashes than min.insync.replicas=2 tolerates"
+)
+
+func acksOne() *story      { return newStory().producer("acks=1") }
+func uncleanStory() *story { return newStory().cluster(uncleanOn) }
+
+func TestLostWrite(t *testing.T) {
+	cases{
+		"all there":             {newStory().write(0, "a b").final(0, "a b"), ""},
+		"gone":                  {newStory().write(0, "a b c").final(0, "a"), "2 unpermitted"},
+		"never acknowledged":    {newStory().send("a b c").giveUp("a").fail("b").final(0, ""), ""},
+		"below the log's start": {newStory().write(0, "a b c").final(2, "c"), ""},
+		"at the log's start":    {newStory().write(0, "a b c").final(1, "- c"), "1 unpermitted"},
+		"compacted":             {newStory().cluster("log.cleanup.policy=compact").write(0, "a1 b a2").final(0, "- b a2"), ""},
+		"the last of its key":   {newStory().cluster("log.cleanup.policy=compact").write(0, "a1 b a2").final(0, "a1 b"), "1 unpermitted"},
+		"not a compacted topic": {newStory().write(0, "a1 b a2").final(0, "- b a2"), "1 unpermitted"},
+	}.run(t, checkers.LostWrite)
+}
+
+func TestWhatPermitsTheLossOfAnUncommittedWrite(t *testing.T) {
+	acksZero := func() *story { return newStory().producer("acks=0").send("a b").ack(-1, "a").ack(-1, "b") }
+	cases{
+		"the next leader lacked it": {acksOne().write(0, "a b").elect(2, isr, 1).final(0, "a"), "1 by acks=1"},
+		"the old leader went on":    {acksOne().elect(2, isr, 0).from(1, 0).write(0, "a").final(0, ""), "1 by acks=1"},
+		"no leader changed":         {acksOne().write(0, "a b").fault("kill", 3).final(0, "a"), "1 unpermitted"},
+		"the next leader had one":   {acksOne().write(0, "a b").elect(2, isr, 1).final(0, ""), "1 unpermitted, 1 by acks=1"},
+		"the change came before":    {acksOne().elect(2, isr, 0).write(0, "a").final(0, ""), "1 unpermitted"},
+		"only the epoch rose":       {acksOne().send("a").elect(1, "", 0).ack(0, "a").final(0, ""), "1 unpermitted"},
+		"the leader lost power":     {acksOne().write(0, "a").fault("power-loss", 1).elect(1, lastKnown, 0).final(0, ""), "1 by acks=1"},
+		"a consumer had read it":    {acksOne().write(0, "a").poll(0, "a").elect(2, isr, 0).final(0, ""), "1 unpermitted"},
+		"leaders alternated": {
+			acksOne().write(0, "a").elect(2, isr, 0).write(0, "b").elect(1, isr, 1).final(0, "a"), "1 by acks=1",
+		},
+		"leaders alternated, and retention took the evidence": {
+			acksOne().write(0, "a").elect(2, isr, 0).write(0, "b c").elect(1, isr, 2).
+				event(event.LogTruncated{TopicPartition: orders, Broker: 2, From: 2, To: 0}).final(1, ""), "1 by acks=1",
+		},
+		"acks=0 and a fault":   {acksZero().fault("kill", 1).final(0, "a"), "1 by acks=0"},
+		"acks=0 and no fault":  {acksZero().final(0, "a"), "1 unpermitted"},
+		"acks=0 and retention": {acksZero().final(1, "b"), ""},
+		"no events, a new leader": {
+			acksOne().write(0, "a").from(2, 1).write(0, "b").final(0, "b").withoutEvents(), "1 by acks=1",
+		},
+		"no events, one leader": {acksOne().fault("kill", 3).write(0, "a b").final(0, "a").withoutEvents(), "1 unpermitted"},
+	}.run(t, checkers.LostWrite)
+}
+
+func TestWhatPermitsTheLossOfACommittedWrite(t *testing.T) {
+	written := func() *story { return newStory().write(0, "a") }
+	lastStanding := func(settings, verb string) *story {
+		return written().cluster(settings).fault(verb, 1).decide(event.NoLeader, "", 1).returns(1).elect(1, isr, 0).final(0, "")
+	}
+	const noELR = "eligible.leader.replicas.version=0"
+	cases{
+		"a clean election":            {uncleanStory().write(0, "a").elect(2, isr, 0).final(0, ""), "1 unpermitted"},
+		"an unclean election":         {uncleanStory().write(0, "a").elect(2, unclean, 0).final(0, ""), "1 by " + uncleanOn},
+		"one that began above":        {uncleanStory().write(0, "a").elect(2, unclean, 1).final(0, ""), "1 unpermitted"},
+		"one that came before":        {uncleanStory().elect(2, unclean, 0).write(0, "a").elect(3, isr, 0).final(0, ""), "1 unpermitted"},
+		"one whose winner died first": {uncleanStory().write(0, "a").decide(2, unclean, 2).elect(2, isr, 0).final(0, ""), "1 by " + uncleanOn},
+		"one that nothing allowed":    {written().elect(2, unclean, 0).final(0, ""), "1 unpermitted"},
+		"one on request":              {written().fault("elect").elect(2, unclean, 0).final(0, ""), "1 by an unclean election on request"},
+
+		"every replica lost power": {written().fault("power-loss", 1, 2, 3).elect(1, lastKnown, 0).final(0, ""), "1 by " + tooManyFor2},
+		"a kill and a wipe":        {written().fault("kill", 2).fault("wipe", 1).elect(1, lastKnown, 0).final(0, ""), "1 by " + tooManyFor2},
+		"one power loss":           {written().fault("power-loss", 1).elect(1, lastKnown, 0).final(0, ""), "1 unpermitted"},
+		"kills alone":              {written().fault("kill", 1, 2, 3).elect(1, lastKnown, 0).final(0, ""), "1 unpermitted"},
+		"power losses before it":   {newStory().fault("power-loss", 1, 2, 3).elect(1, lastKnown, 0).write(0, "a").elect(2, lastKnown, 0).final(0, ""), "1 unpermitted"},
+		"every write was synced": {
+			written().cluster("log.flush.interval.messages=1").fault("power-loss", 1, 2, 3).elect(1, lastKnown, 0).final(0, ""), "1 unpermitted",
+		},
+
+		"last replica standing, no ELR":    {lastStanding(noELR, "power-loss"), "1 by " + noELR},
+		"last replica standing, with ELR":  {lastStanding("", "power-loss"), "1 unpermitted"},
+		"last replica standing, killed":    {lastStanding(noELR, "kill"), "1 unpermitted"},
+		"last replica standing, min ISR 1": {lastStanding("min.insync.replicas=1", "wipe"), "1 by more crashes than min.insync.replicas=1 tolerates"},
+		"a wiped replica let into the ISR": {written().cluster(noELR).fault("wipe", 3).returns(3).fault("kill", 1).elect(3, isr, 0).final(0, ""), "1 unpermitted"},
+
+		"a corrupted leader":   {written().fault("corrupt", 1).final(0, ""), "1 by a corrupted log"},
+		"a corrupted follower": {written().fault("corrupt", 2).final(0, ""), "1 unpermitted"},
+		"another partition corrupted": {
+			written().fault("corrupt", 1).with(func(e *history.Entry) { e.Fault.Topic = "other" }).final(0, ""), "1 unpermitted",
+		},
+
+		"no events, two wipes": {written().fault("wipe", 1, 2).final(0, "").withoutEvents(), "1 by " + tooManyFor2},
+		"no events, one wipe":  {written().fault("wipe", 1).final(0, "").withoutEvents(), "1 unpermitted"},
+		"no events, unclean":   {uncleanStory().write(0, "a").from(2, 1).write(0, "b").final(0, "b").withoutEvents(), "1 by " + uncleanOn},
+	}.run(t, checkers.LostWrite)
+}
+
+func TestDuplicate(t *testing.T) {
+	plain := func() *story { return newStory().producer(noIdempotence).send("a") }
+	cases{
+		"a retry that left one copy":   {plain().ack(0, "a").retried().poll(0, "a").final(0, "a"), ""},
+		"a retry without idempotence":  {plain().ack(2, "a").retried().final(0, "a a a"), "2 by " + noIdempotence},
+		"acks=1 turns idempotence off": {acksOne().send("a").ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
+		"no retry":                     {plain().ack(0, "a").final(0, "a a"), "1 unpermitted"},
+		"its client died":              {plain().final(0, "a a"), "1 by " + noIdempotence},
+		"its client never retries":     {plain().producer("retries=0").final(0, "a a"), "1 unpermitted"},
+		"a retry with idempotence":     {newStory().send("a").ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
+		"both survive an unclean election": {
+			uncleanStory().send("a").elect(2, unclean, 0).ack(1, "a").retried().final(0, "a a"), "1 unpermitted",
+		},
+		"the first copy was read and lost": {
+			uncleanStory().write(0, "a").send("b").poll(0, "a b").elect(2, unclean, 0).ack(0, "b").retried().final(0, "b"), "1 by " + uncleanOn,
+		},
+		"the second batch landed first": {
+			newStory().send("a b").ack(1, "a").retried().ack(2, "b").retried().final(0, "b a b"), "1 by KAFKA-15591",
+		},
+	}.run(t, checkers.Duplicate)
+}
+
+func TestNonmonotonicSend(t *testing.T) {
+	overtaken := func(settings string) *story {
+		return newStory().producer(settings).write(0, "a").send("b c").ack(1, "c").ack(2, "b")
+	}
+	cases{
+		"in order":                    {newStory().write(0, "a b c").final(0, "a b c"), ""},
+		"two producers":               {newStory().send("a").sendBy("other", "b").final(0, "b a"), ""},
+		"two lives":                   {newStory().send("a b").with(func(e *history.Entry) { e.Incarnation = 1 }).final(0, "b a"), ""},
+		"a late second copy":          {newStory().send("a b").final(0, "a b a"), ""},
+		"offsets fell after a loss":   {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c").final(0, "c"), ""},
+		"a retry without idempotence": {overtaken(noIdempotence).retried().final(0, "a c b"), "1 by " + noIdempotence},
+		"no retry":                    {overtaken(noIdempotence).final(0, "a c b"), "1 unpermitted"},
+		"one request in flight":       {overtaken(noIdempotence+" max.in.flight.requests.per.connection=1").retried().final(0, "a c b"), "1 unpermitted"},
+		"a late arrival":              {newStory().producer("retries=0").send("a").giveUp("a").write(0, "b").final(0, "b a"), "1 by " + noIdempotence},
+		"a retry with idempotence":    {overtaken("").retried().final(0, "a c b"), "1 unpermitted"},
+		"no final read":               {overtaken("").retried(), "1 unpermitted"},
+		"the first batch overtaken":   {newStory().send("a b").ack(0, "b").ack(1, "a").retried().final(0, "b a"), "1 by KAFKA-15591"},
+		"acks=0 and a fault":          {newStory().producer("acks=0").fault("isolate", 1).send("a b").ack(-1, "a").final(0, "b a"), "1 by acks=0"},
+	}.run(t, checkers.NonmonotonicSend)
+}
+
+func TestInconsistentOffsets(t *testing.T) {
+	cases{
+		"everyone agrees":       {newStory().write(0, "a b").poll(0, "a b").final(0, "a b"), ""},
+		"acks=0 has no offsets": {newStory().producer("acks=0").send("a b").ack(-1, "a").ack(-1, "b").final(0, "a b"), ""},
+		"two acknowledgements":  {newStory().write(0, "a").write(0, "b").final(0, "b"), "1 unpermitted"},
+		"a poll and the log":    {newStory().send("a b").poll(0, "a").final(0, "b"), "1 unpermitted"},
+		"acks=1 and a failover": {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c d").poll(0, "c d").final(0, "c d"), "2 by acks=1"},
+		"retention took both":   {acksOne().write(0, "a").elect(2, isr, 0).write(0, "b").final(1, ""), "1 by acks=1"},
+		"an uncommitted record was read": {
+			acksOne().write(0, "a").poll(0, "a").elect(2, isr, 0).write(0, "b").final(0, "b"), "1 unpermitted",
+		},
+		"an unclean election": {
+			uncleanStory().write(0, "a").poll(0, "a").elect(2, unclean, 0).write(0, "b").final(0, "b"), "1 by " + uncleanOn,
+		},
+	}.run(t, checkers.InconsistentOffsets)
+}
