@@ -1,0 +1,146 @@
+// Package servetest runs brokerlab as real processes, for tests.
+package servetest
+
+import (
+	"bufio"
+	"context"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// patience turns a hang into a failure that shows the processes' output. No passing test comes near it.
+const patience = 90 * time.Second
+
+// Context bounds a test's blocking calls.
+func Context(t testing.TB) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// Process is a running program. It is killed with its children when the test ends, and if the test failed, what it
+// printed is logged.
+type Process struct {
+	t       testing.TB
+	command *exec.Cmd
+	exited  chan struct{}
+
+	mu    sync.Mutex
+	lines []string
+	// printed is closed, and replaced, at each line.
+	printed chan struct{}
+}
+
+// Start runs a command whose standard output and error are not yet taken.
+func Start(t testing.TB, command *exec.Cmd) *Process {
+	t.Helper()
+	output, input, err := os.Pipe()
+	Must(t, err)
+	defer input.Close()
+	command.Stdout, command.Stderr = input, input
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	Must(t, command.Start())
+	p := &Process{t: t, command: command, exited: make(chan struct{}), printed: make(chan struct{})}
+	go p.collect(output)
+	t.Cleanup(func() {
+		p.Kill()
+		if t.Failed() {
+			t.Logf("%s printed:\n%s", command, p.Output())
+		}
+	})
+	return p
+}
+
+func (p *Process) collect(output *os.File) {
+	defer close(p.exited)
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		p.mu.Lock()
+		p.lines = append(p.lines, lines.Text())
+		close(p.printed)
+		p.printed = make(chan struct{})
+		p.mu.Unlock()
+	}
+	_ = output.Close()
+	_ = p.command.Wait() // Wait, below, gives the status.
+}
+
+// Output is all that the process has printed.
+func (p *Process) Output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return strings.Join(p.lines, "\n")
+}
+
+// Await waits until the process has printed a line that holds text, and returns what follows text in it.
+func (p *Process) Await(text string) string {
+	p.t.Helper()
+	ctx := Context(p.t)
+	for seen, exited := 0, false; ; {
+		p.mu.Lock()
+		lines, printed := p.lines[seen:], p.printed
+		p.mu.Unlock()
+		for _, line := range lines {
+			if _, rest, found := strings.Cut(line, text); found {
+				return rest
+			}
+		}
+		if seen += len(lines); exited {
+			p.t.Fatalf("the process ended without printing %q", text)
+		}
+		select {
+		case <-printed:
+		case <-p.exited:
+			exited = true
+		case <-ctx.Done():
+			p.t.Fatalf("the process did not print %q", text)
+		}
+	}
+}
+
+// Signal signals the process and its children, unless it has ended.
+func (p *Process) Signal(signal syscall.Signal) {
+	select {
+	case <-p.exited:
+	default:
+		_ = syscall.Kill(-p.command.Process.Pid, signal)
+	}
+}
+
+// Kill is kill -9. It returns once the process is gone.
+func (p *Process) Kill() {
+	p.Signal(syscall.SIGKILL)
+	<-p.exited
+}
+
+// Wait returns the exit status once the process has ended.
+func (p *Process) Wait() int {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-Context(p.t).Done():
+		p.t.Fatal("the process did not end")
+	}
+	return p.command.ProcessState.ExitCode()
+}
+
+// Stop asks for a graceful shutdown, and fails the test unless it ends with status 0.
+func (p *Process) Stop() {
+	p.t.Helper()
+	p.Signal(syscall.SIGTERM)
+	if status := p.Wait(); status != 0 {
+		p.t.Fatalf("a graceful stop ended with status %d", status)
+	}
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
