@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/live"
+)
+
+func serveCommand() *cobra.Command {
+	var overrides []string
+	command := &cobra.Command{
+		Use:   "serve [server.properties]",
+		Short: "Run one node on real sockets and files",
+		Long: "Run one node from Kafka's own properties, with no format step. With no file, it is a one-node cluster on\n" +
+			defaultServeAddr + " that keeps its data in ./" + defaultServeDir + ". SIGINT or SIGTERM stops it gracefully.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			given, err := nodeProperties(args, overrides)
+			if err != nil {
+				return badInput(err)
+			}
+			config, err := broker.ParseConfig(given)
+			if err != nil {
+				return badInput(err)
+			}
+			return serve(untilSignal(command.Context()), config, dataDir(given), command.ErrOrStderr())
+		},
+	}
+	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`; may be repeated")
+	return command
+}
+
+// serve runs a node until it halts, or until it has shut down after ctx is done.
+func serve(ctx context.Context, config broker.Config, dir string, stderr io.Writer) error {
+	unlock, err := live.LockFolder(dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	logger := newLogger(stderr)
+	logger.Printf("starting, with data in %s", printable(dir))
+
+	machine := live.NewMachine("server", live.Options{})
+	defer machine.Close()
+	var node *broker.Node
+	exited := make(chan error, 1)
+	machine.Start(host.Process{
+		Boot:   func(h host.Host) { node = broker.Start(h, config) },
+		Events: func(e event.Event) { logger.Print(printable(e.String())) },
+		Exited: func(err error) { exited <- err },
+	})
+	select {
+	case err = <-exited:
+	case <-ctx.Done():
+		logger.Print(stoppingNotice)
+		machine.Post(func() { node.Shutdown() })
+		err = <-exited
+	}
+	if failure, ok := errors.AsType[*host.PanicError](err); ok {
+		logger.Print(failure.Stack)
+	}
+	if err != nil {
+		return fmt.Errorf("the node halted: %w", err)
+	}
+	logger.Print("stopped")
+	return nil
+}
+
+const stoppingNotice = "stopping gracefully; signal again to end at once"
+
+func newLogger(stderr io.Writer) *log.Logger {
+	return log.New(stderr, "", log.LstdFlags|log.Lmicroseconds)
+}
+
+// untilSignal returns a context that SIGINT or SIGTERM ends. A second signal has its usual effect.
+func untilSignal(parent context.Context) context.Context {
+	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
