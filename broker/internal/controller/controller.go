@@ -1,0 +1,161 @@
+// Package controller makes the cluster's decisions as Kafka's KRaft controller does: which brokers are alive, which
+// topics exist, and who leads each partition.
+//
+// The rules are methods of state, which does no I/O: each takes a request and yields decisions and an answer.
+// Controller puts the decisions through the quorum and holds the answer until they commit. A new operation is one
+// such method, a function that words a refusal of it, and a line in Routes.
+package controller
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/quorum"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// maxHeldAnswers bounds the answers that wait for a commit. Past it, requests are refused as by a standby.
+const maxHeldAnswers = 10_000
+
+// Config is what a controller starts with.
+type Config struct {
+	Quorum quorum.Config
+	// Settings is the node's checked properties.
+	Settings map[string]string
+}
+
+// Controller is a voter of the metadata quorum. It is the active controller while that voter leads.
+type Controller struct {
+	host      host.Host
+	config    Config
+	voter     *quorum.Voter
+	committed metadata.Image
+	// active is nil on a standby. Its image runs ahead of the committed one by the entries in flight.
+	active *state
+	held   []heldAnswer
+	expiry *host.Alarm
+}
+
+// heldAnswer is an answer that must not be sent until the log is committed up to offset.
+type heldAnswer struct {
+	offset  uint64
+	send    func()
+	abandon func()
+}
+
+// Start joins the quorum. The caller serves Routes on the controller listener.
+func Start(h host.Host, config Config) *Controller {
+	c := &Controller{host: h, config: config}
+	c.expiry = host.NewAlarm(h, func() { c.decide((*state).expireSession) })
+	c.voter = quorum.Start(h, config.Quorum, machine{c})
+	return c
+}
+
+// Routes is the controller's APIs and its voter's.
+func (c *Controller) Routes() []wire.Route {
+	return append([]wire.Route{
+		wire.Handle(0, 4, serve(c, (*state).register, refuseRegistration)),
+		wire.Handle(0, 1, serve(c, (*state).heartbeat, refuseHeartbeat)),
+		wire.Handle(3, 3, serve(c, (*state).alterPartition, refuseAlterPartition)),
+		wire.Handle(0, 0, serve(c, (*state).allocateProducerIDs, refuseProducerIDs)),
+		wire.Handle(0, 7, serve(c, (*state).createTopics, refuseCreateTopics)),
+	}, c.voter.Routes()...)
+}
+
+// StepDown hands the quorum to another voter, if this one leads it, and calls done in a later turn.
+func (c *Controller) StepDown(done func()) { c.voter.StepDown(done) }
+
+// serve makes the handler of an operation. Even an answer that decides nothing waits for the entries in flight,
+// since it was worked out from them.
+func serve[Request kmsg.Request, Response kmsg.Response](
+	c *Controller, operation func(*state, Request) Response, refuse func(Request, *kerr.Error) Response,
+) func(*wire.Call, Request) {
+	return func(call *wire.Call, req Request) {
+		abandon := func() { call.Reply(refuse(req, kerr.NotController)) }
+		var resp Response
+		if len(c.held) >= maxHeldAnswers || !c.decide(func(s *state) { resp = operation(s, req) }) {
+			abandon()
+			return
+		}
+		c.held = append(c.held, heldAnswer{c.active.image.Offset(), func() { call.Reply(resp) }, abandon})
+		c.releaseAnswers()
+	}
+}
+
+// decide runs an operation and proposes its decisions as one entry. It reports whether this controller is active.
+func (c *Controller) decide(operation func(*state)) bool {
+	if c.active == nil {
+		return false
+	}
+	if records := c.active.run(c.voter.NextIndex(), c.host.Now(), operation); len(records) > 0 {
+		if _, ok := c.voter.Propose(metadata.Encode(records)); !ok {
+			c.resign()
+		}
+	}
+	if c.active == nil {
+		return false
+	}
+	if _, oldest := c.active.oldestSession(); oldest != nil {
+		c.expiry.Set(max(0, oldest.expires-c.host.Now()))
+	}
+	return true
+}
+
+func (c *Controller) releaseAnswers() {
+	for len(c.held) > 0 && c.held[0].offset <= c.committed.Offset() {
+		answer := c.held[0]
+		c.held[0] = heldAnswer{}
+		c.held = c.held[1:]
+		answer.send()
+	}
+}
+
+// resign forgets the decisions in flight. The next controller may still commit them, so NOT_CONTROLLER does not
+// tell a caller that its request had no effect.
+func (c *Controller) resign() {
+	held := c.held
+	c.active, c.held = nil, nil
+	c.expiry.Clear()
+	for _, answer := range held {
+		answer.abandon()
+	}
+}
+
+// machine is the controller as its voter sees it.
+type machine struct{ *Controller }
+
+func (m machine) Apply(offset uint64, entry []byte) {
+	records, _, err := m.committed.Replay(offset, entry)
+	if err != nil {
+		m.host.Exit(err)
+		return
+	}
+	// A leader that is still catching up reports too: its predecessor may never have seen these entries commit.
+	if m.voter.IsLeader() {
+		for _, r := range records {
+			if e := describe(&m.committed, r); e != nil {
+				m.host.Emit(e)
+			}
+		}
+	}
+	m.releaseAnswers()
+}
+
+func (m machine) Restore(offset uint64, snapshot []byte) {
+	if err := m.committed.Restore(offset, snapshot); err != nil {
+		m.host.Exit(err)
+	}
+}
+
+func (m machine) Snapshot() []byte { return m.committed.Snapshot() }
+
+func (m machine) Lead(term uint64) {
+	m.host.Emit(event.ControllerElected{Controller: m.config.Quorum.ID, Term: term})
+	m.active = newState(m.committed.Clone(), m.config.Settings, m.host.Rand())
+	m.decide((*state).activate)
+}
+
+func (m machine) Resign() { m.resign() }

@@ -1,0 +1,97 @@
+package controller
+
+import (
+	"slices"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// rules is what governs the partitions of one topic.
+type rules struct {
+	minISR   int
+	unclean  bool
+	elr      bool
+	isActive func(broker int32) bool
+}
+
+// proposal is the cause of a change to a partition.
+type proposal struct {
+	isr []int32
+	// distrusted replicas may have lost data, and so cannot be in the ELR.
+	distrusted []int32
+}
+
+// next is the partition that follows from a proposal, and where its leader came from if it has a new one. The
+// epochs stay as they were if nothing changed. A change of ISR alone keeps the leader epoch, as since Kafka 3.6.
+func (r rules) next(p *metadata.Partition, want proposal) (metadata.Partition, event.Election) {
+	next := *p
+	next.ISR, next.ELR = want.isr, r.eligible(p, want)
+
+	var election event.Election
+	if !slices.Contains(next.ISR, p.Leader) || !r.isActive(p.Leader) {
+		next.Leader, election = r.elect(&next)
+	}
+	switch election {
+	case event.ElectedFromELR:
+		next.ISR, next.ELR = []int32{next.Leader}, without(next.ELR, next.Leader)
+	case event.ElectedLastKnown, event.ElectedUnclean:
+		// The new leader's log is the truth from here on, and no other replica is known to match it.
+		next.ISR, next.ELR = []int32{next.Leader}, nil
+	}
+	switch {
+	case next.Leader != event.NoLeader:
+		next.LastKnownELR = nil
+	case len(next.ISR) == 0 && !r.elr:
+		// Without an ELR the last member stays, whatever happened to its data: nobody else could be elected.
+		next.ISR = p.ISR
+	case len(next.ISR) == 0 && p.Leader != event.NoLeader:
+		next.LastKnownELR = []int32{p.Leader}
+	}
+
+	if next.Leader != p.Leader {
+		next.LeaderEpoch++
+	}
+	if next.Leader != p.Leader || !slices.Equal(next.ISR, p.ISR) || !slices.Equal(next.ELR, p.ELR) {
+		next.PartitionEpoch++
+	}
+	return next, election
+}
+
+// eligible is the ELR that goes with a proposed ISR. Below min.insync.replicas the high watermark stands still, so
+// a replica that leaves the ISR then keeps everything that was committed (KIP-966).
+func (r rules) eligible(p *metadata.Partition, want proposal) []int32 {
+	if !r.elr || len(want.isr) >= min(r.minISR, len(p.Replicas)) {
+		return nil
+	}
+	elr := without(without(slices.Concat(p.ELR, p.ISR), want.isr...), want.distrusted...)
+	slices.Sort(elr)
+	return elr
+}
+
+// elect picks the first active replica, in assignment order, from the safest group that has one. As in Kafka, the
+// length of its log plays no part.
+func (r rules) elect(p *metadata.Partition) (int32, event.Election) {
+	for _, group := range []struct {
+		election   event.Election
+		candidates []int32
+		allowed    bool
+	}{
+		{event.ElectedFromISR, p.ISR, true},
+		{event.ElectedFromELR, p.ELR, len(p.ISR) == 0},
+		{event.ElectedLastKnown, p.LastKnownELR, len(p.ISR) == 0 && len(p.ELR) == 0},
+		{event.ElectedUnclean, p.Replicas, r.unclean},
+	} {
+		for _, id := range p.Replicas {
+			if group.allowed && slices.Contains(group.candidates, id) && r.isActive(id) {
+				return id, group.election
+			}
+		}
+	}
+	return event.NoLeader, ""
+}
+
+// without is a new list, never nil, of the ids that are not among those dropped.
+func without(ids []int32, dropped ...int32) []int32 {
+	return slices.DeleteFunc(append([]int32{}, ids...), func(id int32) bool { return slices.Contains(dropped, id) })
+}

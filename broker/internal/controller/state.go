@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/settings"
+)
+
+// state is all that an active controller decides from. It lasts for one term.
+type state struct {
+	// image holds every decision made so far, committed or not.
+	image      *metadata.Image
+	sessions   map[int32]*session
+	properties map[string]string
+	settings   settings.Values
+	random     *rand.Rand
+
+	// The operation that is running: its time, and the offset and records of the entry that it is filling.
+	now     time.Duration
+	offset  uint64
+	records []metadata.Record
+}
+
+func newState(image *metadata.Image, properties map[string]string, random *rand.Rand) *state {
+	return &state{
+		image: image, sessions: map[int32]*session{},
+		properties: properties, settings: settings.Broker.Values(properties), random: random,
+	}
+}
+
+// run performs an operation and returns its decisions, which the caller must append to the log at offset.
+func (s *state) run(offset uint64, now time.Duration, operation func(*state)) []metadata.Record {
+	s.offset, s.now, s.records = offset, now, nil
+	operation(s)
+	return s.records
+}
+
+// record makes a decision. The rest of the operation sees its effect.
+func (s *state) record(r metadata.Record) {
+	if _, err := s.image.Apply(s.offset, r); err != nil {
+		panic(fmt.Sprintf("the controller made a decision that does not apply: %v", err))
+	}
+	s.records = append(s.records, r)
+}
+
+// activate begins a term. Heartbeats are not in the log, so every unfenced broker gets a whole new session.
+func (s *state) activate() {
+	if s.image.ClusterID() == "" {
+		s.record(metadata.Record{Cluster: &metadata.ClusterRecord{ID: metadata.NewUUID(s.random).String()}})
+	}
+	for _, b := range s.image.Brokers() {
+		if !b.Fenced {
+			s.renewSession(b.ID)
+		}
+	}
+}
+
+// isCurrent reports whether a request comes from the incarnation that is registered under its broker id.
+func (s *state) isCurrent(id int32, epoch int64) bool {
+	b := s.image.Broker(id)
+	return b != nil && b.Epoch == epoch
+}
+
+// refusal is a Kafka error with a message for the user.
+type refusal struct {
+	kind    *kerr.Error
+	message string
+}
+
+func refusef(kind *kerr.Error, format string, args ...any) *refusal {
+	return &refusal{kind, fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,138 @@
+// Package membership is a broker's side of its dealings with the controller: it registers, sends heartbeats,
+// follows the metadata log, carries requests, and asks leave to shut down.
+//
+// As in Kafka, a broker never fences itself. One that is cut off from the controller serves on from a stale image.
+package membership
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/quorum"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+)
+
+const (
+	// NoEpoch is the epoch of a broker that is not registered.
+	NoEpoch = -1
+	// retryBackoff follows a request that the controller refused or did not answer.
+	retryBackoff = 100 * time.Millisecond
+)
+
+// Config describes a broker.
+type Config struct {
+	ID int32
+	// Controllers is the addresses of the voters.
+	Controllers []string
+	Endpoints   []metadata.Endpoint
+	// PreviousEpoch is the epoch that the broker had if its last shutdown was clean, and otherwise NoEpoch.
+	PreviousEpoch int64
+	// Settings is the node's checked properties.
+	Settings map[string]string
+}
+
+// Hooks is how the broker hears of changes. Neither is called from inside Join.
+type Hooks struct {
+	// Changed is first called, with All set, once the image holds this incarnation's registration, so that the
+	// broker never acts on a leadership of an earlier incarnation. From then on it follows every entry.
+	Changed func(metadata.Delta)
+	// Serving is called once, after Changed, when the image first shows the broker unfenced.
+	Serving func()
+}
+
+// Member is one incarnation of a broker in the cluster.
+type Member struct {
+	host        host.Host
+	config      Config
+	settings    settings.Values
+	hooks       Hooks
+	incarnation metadata.UUID
+	image       metadata.Image
+	// announced and serving say that the respective hook has had its first call.
+	announced, serving bool
+
+	lifecycle
+	// Each kind of request has its own link, so that none waits behind another kind.
+	isrLink, forwardLink *quorum.Link
+	producerIDs          producerIDs
+}
+
+// Join registers a broker and keeps its session alive. The node exits if it is not registered within
+// initial.broker.registration.timeout.ms.
+func Join(h host.Host, config Config, hooks Hooks) *Member {
+	m := &Member{
+		host: h, config: config, settings: settings.Broker.Values(config.Settings), hooks: hooks,
+		incarnation: metadata.NewUUID(h.Rand()),
+	}
+	m.isrLink, m.forwardLink, m.producerIDs.link = m.newLink("alter-partition"), m.newLink("forwarding"), m.newLink("producer-ids")
+	quorum.Follow(h, quorum.LinkConfig{Addrs: config.Controllers, ClientID: m.clientID("metadata")}, follower{m})
+	m.beginLifecycle()
+	return m
+}
+
+// Image is the broker's view of the cluster, which may be stale. It is the same Image for the member's whole life.
+func (m *Member) Image() *metadata.Image { return &m.image }
+
+// Epoch is this incarnation's broker epoch, or NoEpoch until it is registered.
+func (m *Member) Epoch() int64 { return m.epoch }
+
+func (m *Member) clientID(purpose string) string {
+	return fmt.Sprintf("broker-%d-%s", m.config.ID, purpose)
+}
+
+func (m *Member) newLink(purpose string) *quorum.Link {
+	return quorum.NewLink(m.host, quorum.LinkConfig{
+		Addrs: m.config.Controllers, ClientID: m.clientID(purpose), AttemptTimeout: m.requestTimeout(),
+	})
+}
+
+// requestTimeout is half the session, so that a heartbeat lost on a dead controller leaves time for another.
+func (m *Member) requestTimeout() time.Duration {
+	return m.settings.Millis("broker.session.timeout.ms") / 2
+}
+
+func (m *Member) imageChanged(delta metadata.Delta) {
+	self := m.image.Broker(m.config.ID)
+	own := self != nil && self.Incarnation == m.incarnation
+	if !m.announced {
+		if !own {
+			return
+		}
+		m.announced, delta = true, metadata.Delta{All: true}
+		m.registered(self.Epoch)
+	}
+	m.hooks.Changed(delta)
+	if own && !self.Fenced && !m.serving && m.phase == running {
+		m.serving = true
+		m.hooks.Serving()
+	}
+	if (delta.All || delta.Brokers) && (own && self.Fenced || slices.ContainsFunc(m.image.Brokers(), isHandingOver)) {
+		// The controller is waiting to hear that this broker has come this far.
+		m.heartbeatSoon()
+	}
+}
+
+func isHandingOver(b *metadata.Broker) bool { return b.ShuttingDown && !b.Fenced }
+
+// follower is the member as the metadata log sees it.
+type follower struct{ *Member }
+
+func (f follower) Apply(offset uint64, entry []byte) {
+	_, delta, err := f.image.Replay(offset, entry)
+	if err != nil {
+		f.host.Exit(err)
+		return
+	}
+	f.imageChanged(delta)
+}
+
+func (f follower) Restore(offset uint64, snapshot []byte) {
+	if err := f.image.Restore(offset, snapshot); err != nil {
+		f.host.Exit(err)
+		return
+	}
+	f.imageChanged(metadata.Delta{All: true})
+}
