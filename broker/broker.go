@@ -1,0 +1,179 @@
+// Package broker is a Kafka-compatible node: a broker, a controller, or both. It runs on any host.
+package broker
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/brokerlab/brokerlab/broker/internal/api"
+	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/broker/internal/log"
+	"github.com/brokerlab/brokerlab/broker/internal/membership"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/properties"
+	"github.com/brokerlab/brokerlab/broker/internal/quorum"
+	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// QuorumFolder is the folder, inside log.dirs, that holds a voter's metadata log.
+const QuorumFolder = "__cluster_metadata-0"
+
+// Config is a node's properties, checked.
+type Config struct{ node properties.Node }
+
+// ParseConfig checks the properties of a server.properties file, under Kafka's names.
+func ParseConfig(given map[string]string) (Config, error) {
+	node, err := properties.Parse(given)
+	return Config{node}, err
+}
+
+// Node is one incarnation of a node. Its methods belong in its host's turns.
+type Node struct {
+	host   host.Host
+	config properties.Node
+
+	controller *controller.Controller
+	store      *log.Store
+	member     *membership.Member
+	replicas   *replica.Manager
+	servers    []*wire.Server
+	stopping   bool
+}
+
+// Start boots a node. If it cannot go on, then or later, it ends its host with the reason.
+func Start(h host.Host, config Config) *Node {
+	n := &Node{host: h, config: config.node}
+	if n.config.IsController {
+		n.startController()
+	}
+	if n.config.IsBroker {
+		log.OpenStore(h, log.StoreConfig{
+			Dir: n.config.Dir, Broker: n.config.ID,
+			CheckpointEvery: n.config.Values.Millis("replica.high.watermark.checkpoint.interval.ms"),
+		}, n.join)
+	}
+	return n
+}
+
+func (n *Node) startController() {
+	values := n.config.Values
+	n.controller = controller.Start(n.host, controller.Config{
+		Settings: n.config.Settings,
+		Quorum: quorum.Config{
+			ID: n.config.ID, Voters: n.config.Voters, Dir: path.Join(n.config.Dir, QuorumFolder),
+			ElectionTimeout:    values.Millis("controller.quorum.election.timeout.ms"),
+			FetchTimeout:       values.Millis("controller.quorum.fetch.timeout.ms"),
+			RequestTimeout:     values.Millis("controller.quorum.request.timeout.ms"),
+			SnapshotEveryBytes: values.Int64("metadata.log.max.record.bytes.between.snapshots"),
+		},
+	})
+	servers := n.listen(n.config.ControllerListeners, wire.Service{Routes: n.controller.Routes()})
+	if !n.config.IsBroker && len(servers) > 0 {
+		n.host.Emit(event.NodeReady{Node: n.config.ID, Addr: servers[0].Addr()})
+	}
+}
+
+func (n *Node) listen(listeners []metadata.Endpoint, service wire.Service) []*wire.Server {
+	service.MaxRequestBytes = n.config.Values.Int("socket.request.max.bytes")
+	var servers []*wire.Server
+	for _, listener := range listeners {
+		service.Listener = listener.Listener
+		server, err := wire.Serve(n.host, listener.Addr(), service)
+		if err != nil {
+			n.host.Exit(fmt.Errorf("listener %s: %w", listener.Listener, err))
+			return nil
+		}
+		servers = append(servers, server)
+	}
+	return servers
+}
+
+func (n *Node) join(store *log.Store) {
+	n.store = store
+	if n.stopping {
+		n.closeStore()
+		return
+	}
+	n.member = membership.Join(n.host, membership.Config{
+		ID: n.config.ID, Controllers: n.config.Controllers, Endpoints: n.config.Advertised,
+		PreviousEpoch: store.PreviousBrokerEpoch(), Settings: n.config.Settings,
+	}, membership.Hooks{Changed: n.metadataChanged, Serving: n.serve})
+}
+
+func (n *Node) metadataChanged(delta metadata.Delta) {
+	if n.replicas == nil {
+		n.assemble()
+	}
+	n.replicas.Apply(delta)
+}
+
+// assemble runs once the broker is registered. It listens before it is unfenced, so that whoever hears of it
+// first finds it there, and answers only after.
+func (n *Node) assemble() {
+	n.replicas = replica.NewManager(n.host, replica.Config{
+		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings,
+	}, n.member, n.store)
+	if n.stopping {
+		n.replicas.Stop()
+		return
+	}
+	handlers := api.New(api.Broker{Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas})
+	n.servers = n.listen(n.config.BrokerListeners, wire.Service{Routes: handlers.Routes(), StartHeld: true})
+}
+
+func (n *Node) serve() {
+	for _, server := range n.servers {
+		server.Open()
+	}
+	n.host.Emit(event.NodeReady{Node: n.config.ID, Addr: n.config.Advertised[0].Addr()})
+}
+
+// Shutdown stops the node gracefully: it hands over what it leads, syncs its logs, and ends its host.
+func (n *Node) Shutdown() {
+	if n.stopping {
+		return
+	}
+	n.stopping = true
+	switch {
+	case !n.config.IsBroker:
+		n.exit()
+	case n.member != nil:
+		n.member.Leave(n.closeStore)
+	}
+}
+
+func (n *Node) closeStore() {
+	for _, server := range n.servers {
+		server.Close()
+	}
+	// A broker that never registered is still the incarnation that the controller knows.
+	epoch := n.store.PreviousBrokerEpoch()
+	if n.replicas != nil {
+		n.replicas.Stop()
+		epoch = n.member.Epoch()
+	}
+	n.store.Close(epoch, n.exit)
+}
+
+func (n *Node) exit() {
+	if n.controller == nil {
+		n.host.Exit(nil)
+		return
+	}
+	n.controller.StepDown(func() { n.host.Exit(nil) })
+}
+
+// Agreement checks that each follower which has matched its log to its leader's holds the same batches as that
+// leader below the high watermark. It reads whole logs, and must be called between the nodes' turns.
+func Agreement(nodes []*Node) error {
+	var managers []*replica.Manager
+	for _, n := range nodes {
+		if n.replicas != nil {
+			managers = append(managers, n.replicas)
+		}
+	}
+	return replica.Agreement(managers)
+}

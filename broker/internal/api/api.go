@@ -1,0 +1,97 @@
+// Package api serves Kafka's APIs on a broker's listeners. Each API has a file, which opens with its versions and
+// any departure from Kafka.
+package api
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/membership"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// Broker is the parts of a broker that requests act on.
+type Broker struct {
+	Host     host.Host
+	ID       int32
+	Settings settings.Values
+	Member   *membership.Member
+	Replicas *replica.Manager
+}
+
+// Handlers answers requests.
+type Handlers struct {
+	Broker
+	// creating holds the topics whose automatic creation the controller has yet to answer.
+	creating map[string]bool
+}
+
+// New returns the handlers for a broker.
+func New(b Broker) *Handlers { return &Handlers{Broker: b, creating: map[string]bool{}} }
+
+// Routes is the table of what a broker serves.
+func (h *Handlers) Routes() []wire.Route {
+	return []wire.Route{
+		h.produceRoute(),
+		h.fetchRoute(),
+		h.listOffsetsRoute(),
+		h.metadataRoute(),
+		h.findCoordinatorRoute(),
+		h.createTopicsRoute(),
+		h.initProducerIDRoute(),
+		h.offsetForLeaderEpochRoute(),
+	}
+}
+
+// ledPartition returns a partition that this broker leads, in the epoch that the sender expects.
+func (h *Handlers) ledPartition(topic string, index, senderEpoch int32) (*replica.Partition, *kerr.Error) {
+	p, err := h.Replicas.Partition(event.TopicPartition{Topic: topic, Partition: index})
+	if err != nil {
+		return nil, err
+	}
+	return p, p.CheckLeader(senderEpoch)
+}
+
+// liveEndpoint is where a client of the given listener reaches a broker, unless that broker is fenced.
+func (h *Handlers) liveEndpoint(id int32, listener string) (address, bool) {
+	broker := h.Member.Image().Broker(id)
+	if broker == nil || broker.Fenced {
+		return address{}, false
+	}
+	endpoint, ok := broker.Endpoint(listener)
+	found := address{Endpoint: endpoint, id: id}
+	if broker.Rack != "" {
+		found.rack = &broker.Rack
+	}
+	return found, ok
+}
+
+type address struct {
+	metadata.Endpoint
+	id   int32
+	rack *string
+}
+
+// leaderHints collects, for one answer, the leaders that it points a client to (KIP-951).
+type leaderHints struct {
+	leaders []address
+}
+
+// hint returns nil if this broker knows of no such partition.
+func (h *Handlers) hint(hints *leaderHints, topic *metadata.Topic, index int32, listener string) *wire.LeaderHint {
+	if topic == nil || index < 0 || int(index) >= len(topic.Partitions) {
+		return nil
+	}
+	state := topic.Partitions[index]
+	if leader, ok := h.liveEndpoint(state.Leader, listener); ok &&
+		!slices.ContainsFunc(hints.leaders, func(known address) bool { return known.id == leader.id }) {
+		hints.leaders = append(hints.leaders, leader)
+	}
+	return &wire.LeaderHint{ID: state.Leader, Epoch: state.LeaderEpoch}
+}

@@ -1,0 +1,83 @@
+package api
+
+// CreateTopics, versions 0 to 7. The controller decides, and this broker may learn of a topic after its client does.
+
+import (
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+const (
+	createTopicsMaxVersion = 7
+	// maxAutomaticCreations bounds the topics that wait to be created. Clients ask again for the rest.
+	maxAutomaticCreations = 1000
+)
+
+func (h *Handlers) createTopicsRoute() wire.Route {
+	return wire.Handle(0, createTopicsMaxVersion, func(call *wire.Call, req *kmsg.CreateTopicsRequest) {
+		h.forward(call, req, func() kmsg.Response {
+			resp := kmsg.NewPtrCreateTopicsResponse()
+			for _, topic := range req.Topics {
+				answer := kmsg.NewCreateTopicsResponseTopic()
+				answer.Topic, answer.ErrorCode = topic.Topic, kerr.RequestTimedOut.Code
+				resp.Topics = append(resp.Topics, answer)
+			}
+			return resp
+		})
+	})
+}
+
+// forward has the active controller answer a request. If none does, the answer is timedOut's.
+func (h *Handlers) forward(call *wire.Call, req kmsg.Request, timedOut func() kmsg.Response) {
+	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(resp kmsg.Response, err error) {
+		if err != nil {
+			resp = timedOut()
+		}
+		call.Reply(resp)
+	})
+}
+
+// createAutomatically asks for topics with the cluster's defaults, and does not wait for them.
+func (h *Handlers) createAutomatically(names ...string) {
+	req := kmsg.NewPtrCreateTopicsRequest()
+	req.Version = createTopicsMaxVersion
+	for _, name := range names {
+		if !h.creating[name] && len(h.creating) < maxAutomaticCreations {
+			h.creating[name] = true
+			req.Topics = append(req.Topics, h.automaticTopic(name))
+		}
+	}
+	if len(req.Topics) == 0 {
+		return
+	}
+	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(resp kmsg.Response, err error) {
+		for _, topic := range req.Topics {
+			delete(h.creating, topic.Topic)
+		}
+		if err != nil {
+			return
+		}
+		for _, topic := range resp.(*kmsg.CreateTopicsResponse).Topics {
+			if topic.ErrorCode != kerr.TopicAlreadyExists.Code && topic.ErrorCode != 0 && topic.ErrorMessage != nil {
+				h.Host.Emit(event.Warning{Text: fmt.Sprintf("cannot create topic %s: %s", topic.Topic, *topic.ErrorMessage)})
+			}
+		}
+	})
+}
+
+// automaticTopic uses this broker's defaults where it was given any, and otherwise leaves them to the controller.
+func (h *Handlers) automaticTopic(name string) kmsg.CreateTopicsRequestTopic {
+	topic := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: -1, ReplicationFactor: -1}
+	if h.Settings.IsSet("num.partitions") {
+		topic.NumPartitions = int32(h.Settings.Int("num.partitions"))
+	}
+	if h.Settings.IsSet("default.replication.factor") {
+		topic.ReplicationFactor = int16(h.Settings.Int("default.replication.factor"))
+	}
+	return topic
+}

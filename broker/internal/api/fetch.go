@@ -1,0 +1,43 @@
+package api
+
+// Fetch, versions 4 to 17. No preferred read replica is ever named. Batches in zstd go to any version that asks.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+const (
+	fetchSessionVersion    = 7
+	fetchLeaderHintVersion = 16
+)
+
+func (h *Handlers) fetchRoute() wire.Route {
+	return wire.Handle(4, 17, func(call *wire.Call, req *kmsg.FetchRequest) {
+		if req.Version < fetchSessionVersion {
+			req.SessionEpoch = -1
+		}
+		wantsHints := req.Version >= fetchLeaderHintVersion
+		h.Replicas.Fetch(req, func(answer *wire.FetchAnswer) {
+			if wantsHints {
+				h.pointToLeaders(answer, call.Listener())
+			}
+			call.ReplyFetch(answer)
+		})
+	})
+}
+
+func (h *Handlers) pointToLeaders(answer *wire.FetchAnswer, listener string) {
+	var hints leaderHints
+	for i := range answer.Partitions {
+		p := &answer.Partitions[i]
+		if p.ErrorCode == kerr.NotLeaderForPartition.Code || p.ErrorCode == kerr.FencedLeaderEpoch.Code {
+			p.CurrentLeader = h.hint(&hints, h.Member.Image().TopicByID(p.TopicID), p.Partition, listener)
+		}
+	}
+	for _, leader := range hints.leaders {
+		answer.Brokers = append(answer.Brokers, kmsg.FetchResponseBroker{NodeID: leader.id, Host: leader.Host, Port: leader.Port, Rack: leader.rack})
+	}
+}

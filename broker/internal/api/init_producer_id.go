@@ -1,0 +1,33 @@
+package api
+
+// InitProducerId, versions 0 to 5, for idempotent producers. There is no transaction coordinator.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (h *Handlers) initProducerIDRoute() wire.Route { return wire.Handle(0, 5, h.initProducerID) }
+
+func (h *Handlers) initProducerID(call *wire.Call, req *kmsg.InitProducerIDRequest) {
+	refuse := func(err *kerr.Error) {
+		call.Reply(&kmsg.InitProducerIDResponse{ErrorCode: err.Code, ProducerID: -1, ProducerEpoch: -1})
+	}
+	switch {
+	case (req.ProducerID == -1) != (req.ProducerEpoch == -1):
+		refuse(kerr.InvalidRequest)
+	case req.TransactionalID != nil:
+		refuse(kerr.UnsupportedVersion)
+	default:
+		// Without a transactional id, even a producer that names its old id gets a new one.
+		h.Member.NextProducerID(func(id int64, err error) {
+			if err != nil {
+				refuse(kerr.CoordinatorLoadInProgress)
+				return
+			}
+			call.Reply(&kmsg.InitProducerIDResponse{ProducerID: id})
+		})
+	}
+}

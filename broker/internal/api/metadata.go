@@ -1,0 +1,128 @@
+package api
+
+// Metadata, versions 0 to 13.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// The first Metadata versions with each feature.
+const (
+	metadataNullMeansAllVersion = 1
+	metadataAutoCreateVersion   = 4
+	metadataByIDVersion         = 12
+)
+
+// With no authorizer everyone may do everything. Each bit is an ACL operation that applies to the resource.
+const (
+	allTopicOperations   int32 = 0b1101_1111_1000
+	allClusterOperations int32 = 0b1_1111_1010_0000
+)
+
+func (h *Handlers) metadataRoute() wire.Route { return wire.Handle(0, 13, h.metadata) }
+
+func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
+	image := h.Member.Image()
+	resp := kmsg.NewPtrMetadataResponse()
+	resp.ClusterID = new(image.ClusterID())
+	for _, broker := range image.Brokers() {
+		if at, ok := h.liveEndpoint(broker.ID, call.Listener()); ok {
+			resp.Brokers = append(resp.Brokers, kmsg.MetadataResponseBroker{NodeID: at.id, Host: at.Host, Port: at.Port, Rack: at.rack})
+		}
+	}
+	// Every broker passes admin requests on, so KRaft names any of them as the controller.
+	if len(resp.Brokers) > 0 {
+		resp.ControllerID = resp.Brokers[h.Host.Rand().IntN(len(resp.Brokers))].NodeID
+	}
+	if req.Topics == nil || len(req.Topics) == 0 && req.Version < metadataNullMeansAllVersion {
+		for _, topic := range image.Topics() {
+			resp.Topics = append(resp.Topics, h.describeTopic(topic, call.Listener()))
+		}
+	}
+	resp.Topics = append(resp.Topics, h.describeAsked(req, call.Listener())...)
+	if req.IncludeClusterAuthorizedOperations {
+		resp.AuthorizedOperations = allClusterOperations
+	}
+	if req.IncludeTopicAuthorizedOperations {
+		for i := range resp.Topics {
+			resp.Topics[i].AuthorizedOperations = allTopicOperations
+		}
+	}
+	call.Reply(resp)
+}
+
+func (h *Handlers) describeAsked(req *kmsg.MetadataRequest, listener string) []kmsg.MetadataResponseTopic {
+	var topics []kmsg.MetadataResponseTopic
+	var missing []string
+	described := map[*metadata.Topic]bool{}
+	for _, asked := range req.Topics {
+		topic, err := h.findTopic(req.Version, asked)
+		if err == nil {
+			if !described[topic] {
+				described[topic] = true
+				topics = append(topics, h.describeTopic(topic, listener))
+			}
+			continue
+		}
+		answer := kmsg.NewMetadataResponseTopic()
+		answer.ErrorCode, answer.Topic, answer.TopicID = err.Code, asked.Topic, asked.TopicID
+		if err == kerr.UnknownTopicOrPartition {
+			missing = append(missing, *asked.Topic)
+		}
+		topics = append(topics, answer)
+	}
+	mayCreate := req.AllowAutoTopicCreation || req.Version < metadataAutoCreateVersion
+	if len(missing) > 0 && mayCreate && h.Settings.Bool("auto.create.topics.enable") {
+		h.createAutomatically(missing...)
+	}
+	return topics
+}
+
+func (h *Handlers) findTopic(version int16, asked kmsg.MetadataRequestTopic) (*metadata.Topic, *kerr.Error) {
+	if asked.Topic == nil || asked.TopicID != [16]byte{} {
+		if version < metadataByIDVersion {
+			return nil, kerr.InvalidRequest
+		}
+		if topic := h.Member.Image().TopicByID(asked.TopicID); topic != nil {
+			return topic, nil
+		}
+		return nil, kerr.UnknownTopicID
+	}
+	if topic := h.Member.Image().Topic(*asked.Topic); topic != nil {
+		return topic, nil
+	}
+	if metadata.CheckTopicName(*asked.Topic) != nil {
+		return nil, kerr.InvalidTopicException
+	}
+	return nil, kerr.UnknownTopicOrPartition
+}
+
+func (h *Handlers) describeTopic(topic *metadata.Topic, listener string) kmsg.MetadataResponseTopic {
+	answer := kmsg.NewMetadataResponseTopic()
+	answer.Topic, answer.TopicID, answer.IsInternal = &topic.Name, topic.ID, metadata.IsInternal(topic.Name)
+	answer.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(topic.Partitions))
+	for i, state := range topic.Partitions {
+		partition := kmsg.MetadataResponseTopicPartition{
+			Partition: state.Index, Leader: state.Leader, LeaderEpoch: state.LeaderEpoch, Replicas: state.Replicas, ISR: state.ISR,
+		}
+		for _, id := range state.Replicas {
+			if _, live := h.liveEndpoint(id, listener); live {
+				continue
+			}
+			partition.OfflineReplicas = append(partition.OfflineReplicas, id)
+			if id == state.Leader {
+				partition.Leader = event.NoLeader
+			}
+		}
+		if partition.Leader == event.NoLeader {
+			partition.ErrorCode = kerr.LeaderNotAvailable.Code
+		}
+		answer.Partitions[i] = partition
+	}
+	return answer
+}

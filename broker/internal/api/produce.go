@@ -1,0 +1,118 @@
+package api
+
+// Produce, versions 3 to 11.
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/batch"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+const produceZstdVersion = 7
+
+func (h *Handlers) produceRoute() wire.Route {
+	return wire.HandlePrepared(3, 11, func(req *kmsg.ProduceRequest) func(*wire.Call) {
+		writes := validateWrites(req)
+		return func(call *wire.Call) {
+			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
+				h.answerProduce(call, req, writes)
+			})
+		}
+	})
+}
+
+// validateWrites does all the checking that needs no state. It returns a write for each partition, in order.
+func validateWrites(req *kmsg.ProduceRequest) []replica.Write {
+	count := 0
+	for i := range req.Topics {
+		count += len(req.Topics[i].Partitions)
+	}
+	writes := make([]replica.Write, 0, count)
+	for _, topic := range req.Topics {
+		for i := range topic.Partitions {
+			data := &topic.Partitions[i]
+			write := replica.Write{Partition: event.TopicPartition{Topic: topic.Topic, Partition: data.Partition}, StartOffset: -1}
+			write.Batch, write.Summary, write.Err = validateBatch(req, topic.Topic, data.Records)
+			writes = append(writes, write)
+			data.Records = nil
+		}
+	}
+	return writes
+}
+
+func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batch.Batch, batch.Summary, error) {
+	b, summary, err := batch.Validate(records)
+	switch {
+	case req.Acks < replica.AcksAll || req.Acks > 1:
+		err = kerr.InvalidRequiredAcks
+	case metadata.IsInternal(topic):
+		err = fmt.Errorf("clients cannot append to the internal topic %s: %w", topic, kerr.InvalidTopicException)
+	case err != nil:
+	case b.Codec() == batch.Zstd && req.Version < produceZstdVersion:
+		err = kerr.UnsupportedCompressionType
+	case b.IsTransactional():
+		err = fmt.Errorf("the producer has no open transaction: %w", kerr.InvalidTxnState)
+	}
+	return b, summary, err
+}
+
+func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writes []replica.Write) {
+	if req.Acks == 0 {
+		endUnacknowledged(call, writes)
+		return
+	}
+	resp := &kmsg.ProduceResponse{Topics: make([]kmsg.ProduceResponseTopic, len(req.Topics))}
+	answers := make([]kmsg.ProduceResponseTopicPartition, len(writes))
+	var hints leaderHints
+	for i := range writes {
+		answers[i] = h.writeOutcome(&writes[i], &hints, call.Listener())
+	}
+	for i, topic := range req.Topics {
+		count := len(topic.Partitions)
+		resp.Topics[i] = kmsg.ProduceResponseTopic{Topic: topic.Topic, Partitions: answers[:count]}
+		answers = answers[count:]
+	}
+	for _, leader := range hints.leaders {
+		resp.Brokers = append(resp.Brokers, kmsg.ProduceResponseBroker{NodeID: leader.id, Host: leader.Host, Port: leader.Port, Rack: leader.rack})
+	}
+	call.Reply(resp)
+}
+
+// endUnacknowledged closes the connection on any error: under acks=0, nothing else can make a client refresh its metadata.
+func endUnacknowledged(call *wire.Call, writes []replica.Write) {
+	for i := range writes {
+		if writes[i].Err != nil {
+			call.Drop()
+			return
+		}
+	}
+	call.NoReply()
+}
+
+func (h *Handlers) writeOutcome(write *replica.Write, hints *leaderHints, listener string) kmsg.ProduceResponseTopicPartition {
+	answer := kmsg.NewProduceResponseTopicPartition()
+	answer.Partition, answer.LogStartOffset = write.Partition.Partition, write.StartOffset
+	if write.Err == nil {
+		answer.BaseOffset, answer.LogAppendTime = write.Appended.First, write.Appended.Timestamp
+		return answer
+	}
+	answer.BaseOffset, answer.ErrorCode = -1, replica.ErrorCode(write.Err)
+	if errors.Unwrap(write.Err) != nil {
+		answer.ErrorMessage = new(write.Err.Error())
+	}
+	if answer.ErrorCode == kerr.NotLeaderForPartition.Code {
+		if hint := h.hint(hints, h.Member.Image().Topic(write.Partition.Topic), answer.Partition, listener); hint != nil {
+			answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hint.ID, hint.Epoch
+		}
+	}
+	return answer
+}

@@ -1,0 +1,96 @@
+package properties
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+)
+
+// loopback is where a listener with no host binds, and what is advertised for one that has none to give.
+const loopback = "127.0.0.1"
+
+func (n *Node) parseListeners() error {
+	listeners, err := n.endpoints("listeners")
+	if err != nil {
+		return err
+	}
+	controllerNames := n.Values.List("controller.listener.names")
+	for _, listener := range listeners {
+		listener.Host = cmp.Or(listener.Host, loopback)
+		if slices.ContainsFunc(controllerNames, func(name string) bool { return strings.EqualFold(name, listener.Listener) }) {
+			n.ControllerListeners = append(n.ControllerListeners, listener)
+		} else {
+			n.BrokerListeners = append(n.BrokerListeners, listener)
+		}
+	}
+	switch {
+	case n.IsController && len(n.ControllerListeners) == 0:
+		return errors.New("a controller needs one of its listeners named in controller.listener.names, " +
+			"such as listeners=PLAINTEXT://:9092,CONTROLLER://:9093 with controller.listener.names=CONTROLLER")
+	case !n.IsBroker:
+		return nil
+	case len(n.BrokerListeners) == 0:
+		return errors.New("a broker needs a listener that is not in controller.listener.names, such as listeners=PLAINTEXT://:9092")
+	}
+	return n.parseAdvertised()
+}
+
+func (n *Node) parseAdvertised() error {
+	advertised, err := n.endpoints("advertised.listeners")
+	if err != nil {
+		return err
+	}
+	for _, listener := range n.BrokerListeners {
+		if at := indexOf(advertised, listener.Listener); at >= 0 {
+			listener = advertised[at]
+		}
+		if ip := net.ParseIP(listener.Host); ip.IsUnspecified() {
+			return fmt.Errorf("clients cannot connect to %s: give their address for this broker, as in advertised.listeners=%s://HOST:%d",
+				listener.Host, listener.Listener, listener.Port)
+		}
+		listener.Host = cmp.Or(listener.Host, loopback)
+		n.Advertised = append(n.Advertised, listener)
+	}
+	n.InterBrokerListener = strings.ToUpper(cmp.Or(n.Values.String("inter.broker.listener.name"), n.Values.String("security.inter.broker.protocol")))
+	if indexOf(n.Advertised, n.InterBrokerListener) < 0 {
+		return fmt.Errorf("there is no listener %s for brokers to reach each other on: set inter.broker.listener.name=%s",
+			n.InterBrokerListener, n.Advertised[0].Listener)
+	}
+	return nil
+}
+
+func indexOf(endpoints []metadata.Endpoint, listener string) int {
+	return slices.IndexFunc(endpoints, func(e metadata.Endpoint) bool { return e.Listener == listener })
+}
+
+func (n *Node) endpoints(setting string) ([]metadata.Endpoint, error) {
+	var endpoints []metadata.Endpoint
+	for _, entry := range n.Values.List(setting) {
+		name, addr, named := strings.Cut(entry, "://")
+		host, port, ok := splitAddr(addr)
+		if !named || !ok || name == "" {
+			return nil, fmt.Errorf("%s: %q is not NAME://HOST:PORT, with a port from 1 to 65535", setting, entry)
+		}
+		name = strings.ToUpper(name)
+		if indexOf(endpoints, name) >= 0 {
+			return nil, fmt.Errorf("%s has two listeners named %s", setting, name)
+		}
+		endpoints = append(endpoints, metadata.Endpoint{Listener: name, Host: host, Port: port})
+	}
+	return endpoints, nil
+}
+
+func splitAddr(addr string) (host string, port int32, ok bool) {
+	host, digits, err := net.SplitHostPort(addr)
+	if err != nil {
+		return "", 0, false
+	}
+	number, err := strconv.ParseUint(digits, 10, 16)
+	return host, int32(number), err == nil && number > 0
+}

@@ -1,0 +1,185 @@
+package replica
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/log"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// AcksAll is the acks of a write that waits for the high watermark.
+const AcksAll int16 = -1
+
+// Write is one batch for one partition, and then what became of it.
+type Write struct {
+	Partition event.TopicPartition
+	Batch     batch.Batch
+	Summary   batch.Summary
+
+	// Err wraps a *kerr.Error. A write whose Err is set beforehand is left alone.
+	Err         error
+	Appended    log.Appended
+	StartOffset int64
+
+	replica *Partition
+	pending *pendingWrites
+}
+
+// pendingWrites is the writes of one request.
+type pendingWrites struct {
+	manager   *Manager
+	writes    []Write
+	acks      int16
+	remaining int
+	timer     host.Timer
+	done      func()
+}
+
+// Append appends each write to the partition that it names, and calls done, perhaps before it returns, once all
+// have an outcome.
+func (m *Manager) Append(writes []Write, acks int16, timeout time.Duration, done func()) {
+	pending := &pendingWrites{manager: m, writes: writes, acks: acks, remaining: 1, done: done}
+	wasSettling := m.settling
+	m.settling = true
+	for i := range writes {
+		if write := &writes[i]; write.Err == nil {
+			write.Err = m.append(write, pending)
+		}
+	}
+	m.settling = wasSettling
+	if pending.release(); pending.remaining > 0 && acks == AcksAll {
+		pending.timer = m.host.After(timeout, pending.expire)
+	}
+	m.settle()
+}
+
+func (m *Manager) append(write *Write, pending *pendingWrites) error {
+	p, refusal := m.Partition(write.Partition)
+	switch {
+	case refusal != nil:
+		return refusal
+	case p.leading == nil:
+		return kerr.NotLeaderForPartition
+	case pending.acks == AcksAll && p.underMinISR():
+		return kerr.NotEnoughReplicas
+	}
+	write.StartOffset = p.log.StartOffset()
+	b, err := p.config.admit(write.Batch, write.Summary, m.host.Wall())
+	if err != nil {
+		return err
+	}
+	p.creditIdleFollowers()
+	if write.Appended, err = p.log.AppendAsLeader(b, p.leaderEpoch); err != nil {
+		return err
+	}
+	if !p.config.appendTime {
+		write.Appended.Timestamp = -1
+	}
+	write.Batch, write.replica, write.pending = nil, p, pending
+	pending.remaining++
+	l, end := p.leading, p.log.EndOffset()
+	l.waiting = append(l.waiting, write)
+	p.wakeWatchers(followersOnly)
+	if !p.log.FlushPending() {
+		p.flushed(end)
+		return nil
+	}
+	p.log.WhenFlushed(func() {
+		if p.leading == l {
+			p.flushed(end)
+			m.settle()
+		}
+	})
+	return nil
+}
+
+// admit applies the topic's rules to a batch, and returns it as it is to be stored.
+func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time) (batch.Batch, error) {
+	if len(b) > c.maxBatchBytes {
+		return nil, kerr.MessageTooLarge
+	}
+	if c.needsKeys && summary.Keyless {
+		return nil, fmt.Errorf("a compacted topic takes no record without a key: %w", kerr.InvalidRecord)
+	}
+	if c.codec != nil && *c.codec != b.Codec() {
+		var err error
+		if b, err = batch.Recompress(b, *c.codec); err != nil {
+			return nil, err
+		}
+		if len(b) > c.maxBatchBytes {
+			return nil, kerr.MessageTooLarge
+		}
+	}
+	nowMs := now.UnixMilli()
+	if c.appendTime {
+		b.StampAppendTime(nowMs)
+		return b, nil
+	}
+	earliest, latest := nowMs-c.maxAge.Milliseconds(), nowMs+c.maxAhead.Milliseconds()
+	if summary.MinTimestamp != -1 && summary.MinTimestamp < earliest || summary.MaxTimestamp > latest {
+		return nil, fmt.Errorf("timestamps must lie between %d and %d: %w", earliest, latest, kerr.InvalidTimestamp)
+	}
+	return b, nil
+}
+
+func (p *Partition) flushed(end int64) {
+	p.leading.flushedEnd = max(p.leading.flushedEnd, end)
+	p.advanceHighWatermark()
+	p.resolveWrites()
+}
+
+// resolveWrites acknowledges the writes that have got as far as their acks ask.
+func (p *Partition) resolveWrites() {
+	l := p.leading
+	l.waiting = slices.DeleteFunc(l.waiting, func(write *Write) bool {
+		all, reached := write.pending.acks == AcksAll, l.flushedEnd
+		if all {
+			reached = p.log.HighWatermark()
+		}
+		switch {
+		case write.Appended.Last >= reached:
+			return false
+		case all && p.underMinISR():
+			write.resolve(kerr.NotEnoughReplicasAfterAppend)
+		default:
+			write.resolve(nil)
+		}
+		return true
+	})
+}
+
+func (w *Write) resolve(err error) {
+	pending := w.pending
+	w.Err, w.pending = err, nil
+	pending.release()
+}
+
+func (pw *pendingWrites) release() {
+	if pw.remaining--; pw.remaining == 0 {
+		pw.manager.finished = append(pw.manager.finished, pw)
+	}
+}
+
+func (pw *pendingWrites) expire() {
+	for i := range pw.writes {
+		if write := &pw.writes[i]; write.pending != nil {
+			l := write.replica.leading
+			l.waiting = slices.DeleteFunc(l.waiting, func(other *Write) bool { return other == write })
+			write.resolve(kerr.RequestTimedOut)
+		}
+	}
+	pw.manager.settle()
+}
+
+func (pw *pendingWrites) finish() {
+	if pw.timer != nil {
+		pw.timer.Stop()
+	}
+	pw.done()
+}

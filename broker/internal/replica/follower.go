@@ -1,0 +1,181 @@
+package replica
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// The timestamps that ask ListOffsets for the ends of a log.
+const (
+	LatestTimestamp   int64 = -1
+	EarliestTimestamp int64 = -2
+)
+
+const followerListOffsetsVersion = 7
+
+// following is a replica's time as the follower of one leader, in one epoch.
+type following struct {
+	partition *Partition
+	fetcher   *fetcher
+	matched   bool
+	notBefore time.Duration
+	// rejectedAt is the offset of the damaged batch that has been warned of.
+	rejectedAt int64
+
+	changed   bool
+	inSession bool
+	ended     bool
+}
+
+// follow resumes from the log's end. It cuts nothing until the leader's epochs show where the two logs part (KIP-101).
+func (p *Partition) follow() {
+	p.following = &following{partition: p, fetcher: p.manager.fetcherFor(p.leader), rejectedAt: -1}
+	p.following.fetcher.add(p.following)
+	p.following.awaitFlush()
+}
+
+func (p *Partition) stopFollowing() {
+	if p.following != nil {
+		p.following.fetcher.remove(p.following)
+		p.following = nil
+	}
+}
+
+// take acts on the leader's answer for this partition.
+func (f *following) take(answer *kmsg.FetchResponseTopicPartition) {
+	switch {
+	case answer.ErrorCode == kerr.OffsetOutOfRange.Code:
+		f.findLeadersRange()
+	case answer.ErrorCode != 0:
+		f.delay()
+	case answer.DivergingEpoch.Epoch >= 0:
+		f.truncate(f.divergence(answer.DivergingEpoch.Epoch, answer.DivergingEpoch.EndOffset))
+	default:
+		f.matched = true
+		f.copy(answer)
+	}
+}
+
+func (f *following) delay() {
+	f.notBefore = f.partition.manager.host.Now() + f.partition.manager.tuning.fetchBackoff
+	f.fetcher.markChanged(f)
+}
+
+func (f *following) copy(answer *kmsg.FetchResponseTopicPartition) {
+	p := f.partition
+	if len(answer.RecordBatches) > 0 {
+		if err := p.log.AppendAsFollower(answer.RecordBatches); err != nil {
+			f.reject(err)
+		}
+		f.fetcher.markChanged(f)
+		f.awaitFlush()
+	}
+	if mark := min(answer.HighWatermark, p.log.EndOffset()); mark != p.log.HighWatermark() {
+		p.log.SetHighWatermark(mark)
+		p.wakeWatchers(everyone)
+	}
+}
+
+func (f *following) reject(err error) {
+	p := f.partition
+	if end := p.log.EndOffset(); f.rejectedAt != end {
+		f.rejectedAt = end
+		p.manager.host.Emit(event.Warning{Text: fmt.Sprintf("cannot copy %s from broker %d past offset %d: %v", p.name.Name(), p.leader, end, err)})
+	}
+	f.delay()
+}
+
+// divergence is where to cut, given the leader's latest epoch that is not past our last, and its end. If we never
+// had that epoch, we go back to the end of our own before it, and the next fetch asks again (KIP-279).
+func (f *following) divergence(leaderEpoch int32, leaderEnd int64) int64 {
+	l := f.partition.log
+	ownEpoch, ownEnd := l.EndOfEpoch(leaderEpoch)
+	switch {
+	case ownEpoch < 0:
+		return min(leaderEnd, l.EndOffset())
+	case ownEpoch != leaderEpoch:
+		return ownEnd
+	default:
+		return min(ownEnd, leaderEnd)
+	}
+}
+
+func (f *following) truncate(offset int64) {
+	p := f.partition
+	from := p.log.EndOffset()
+	f.matched = false
+	p.log.Truncate(offset, f.occupy())
+	if to := p.log.EndOffset(); to < from {
+		p.manager.host.Emit(event.LogTruncated{TopicPartition: p.name, Broker: p.manager.config.Broker, From: from, To: to})
+	}
+	p.wakeWatchers(everyone)
+}
+
+// awaitFlush keeps the leader from counting what flush.messages has yet to make durable.
+func (f *following) awaitFlush() {
+	if f.partition.log.FlushPending() {
+		f.partition.log.WhenFlushed(f.occupy())
+	}
+}
+
+// occupy holds the partition and its fetcher still until the returned function is called.
+func (f *following) occupy() (done func()) {
+	p := f.partition
+	p.busy = true
+	f.fetcher.holds++
+	return func() {
+		p.busy = false
+		f.fetcher.release()
+		f.fetcher.markChanged(f)
+		if p.refreshWhenIdle && !p.retired {
+			p.refreshWhenIdle = false
+			p.manager.refresh(p.name, topicConfigs{})
+		}
+		p.manager.settle()
+	}
+}
+
+// findLeadersRange handles a log that ends outside the leader's: past its end, or before retention left its start.
+func (f *following) findLeadersRange() {
+	l := f.partition.log
+	f.askOffset(LatestTimestamp, func(leaderEnd int64) {
+		if leaderEnd < l.EndOffset() {
+			f.truncate(leaderEnd)
+			return
+		}
+		f.askOffset(EarliestTimestamp, func(leaderStart int64) {
+			if leaderStart > l.EndOffset() {
+				l.Reset(leaderStart, f.occupy())
+			} else {
+				f.delay()
+			}
+		})
+	})
+}
+
+// askOffset calls then only if the leader answered and is still being followed.
+func (f *following) askOffset(timestamp int64, then func(offset int64)) {
+	p, m := f.partition, f.partition.manager
+	req := &kmsg.ListOffsetsRequest{Version: followerListOffsetsVersion, ReplicaID: m.config.Broker}
+	req.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: p.name.Topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{
+		{Partition: p.name.Partition, CurrentLeaderEpoch: p.leaderEpoch, Timestamp: timestamp},
+	}}}
+	f.fetcher.holds++
+	wire.Ask(f.fetcher.client, req, m.tuning.socketTimeout, func(resp *kmsg.ListOffsetsResponse, err error) {
+		switch {
+		case f.ended:
+		case err != nil || len(resp.Topics) != 1 || len(resp.Topics[0].Partitions) != 1 || resp.Topics[0].Partitions[0].ErrorCode != 0:
+			f.delay()
+		default:
+			then(resp.Topics[0].Partitions[0].Offset)
+		}
+		f.fetcher.release()
+		m.settle()
+	})
+}

@@ -1,0 +1,234 @@
+// Package replica keeps a broker's partitions in step with the cluster: it leads some, follows the leaders of the
+// rest, and serves appends and reads on them.
+package replica
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/log"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// Cluster is the broker's membership of its cluster.
+type Cluster interface {
+	// Image is the metadata as far as this broker has followed it.
+	Image() *metadata.Image
+	// Epoch is the broker epoch of this incarnation.
+	Epoch() int64
+	// AlterPartition retries until a controller has judged each partition.
+	AlterPartition(*kmsg.AlterPartitionRequest, func(*kmsg.AlterPartitionResponse))
+}
+
+// Config is what a manager needs to know of its broker.
+type Config struct {
+	Broker int32
+	// InterBrokerListener names the endpoint at which followers reach a leader.
+	InterBrokerListener string
+	// Settings are the broker's properties, already checked.
+	Settings map[string]string
+}
+
+// Manager holds a broker's partitions.
+type Manager struct {
+	host    host.Host
+	config  Config
+	tuning  tuning
+	cluster Cluster
+	store   *log.Store
+
+	partitions map[event.TopicPartition]*Partition
+	fetchers   map[int32]*fetcher
+	sessions   map[int32]*session
+	proposals  proposalQueue
+	stopped    bool
+
+	// Work that an operation made possible waits in these until settle, so that no callback runs while a
+	// partition is half changed, and so that one request that touches many partitions wakes a fetch once.
+	finished []*pendingWrites
+	woken    []*session
+	kicked   []*fetcher
+	settling bool
+
+	answerSpace []wire.FetchedPartition
+}
+
+type tuning struct {
+	lagTime            time.Duration
+	fetchWait          time.Duration
+	fetchBackoff       time.Duration
+	socketTimeout      time.Duration
+	fetchMinBytes      int32
+	fetchPartitionSize int32
+	fetchResponseSize  int32
+	maxAnswerBytes     int
+	maxSessions        int
+}
+
+// NewManager returns a manager with no partitions. Apply gives it some.
+func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *Manager {
+	values := settings.Broker.Values(config.Settings)
+	m := &Manager{
+		host: h, config: config, cluster: cluster, store: store,
+		partitions: map[event.TopicPartition]*Partition{},
+		fetchers:   map[int32]*fetcher{},
+		sessions:   map[int32]*session{},
+		tuning: tuning{
+			lagTime:            values.Millis("replica.lag.time.max.ms"),
+			fetchWait:          values.Millis("replica.fetch.wait.max.ms"),
+			fetchBackoff:       values.Millis("replica.fetch.backoff.ms"),
+			socketTimeout:      values.Millis("replica.socket.timeout.ms"),
+			fetchMinBytes:      int32(values.Int("replica.fetch.min.bytes")),
+			fetchPartitionSize: int32(values.Int("replica.fetch.max.bytes")),
+			fetchResponseSize:  int32(values.Int("replica.fetch.response.max.bytes")),
+			maxAnswerBytes:     values.Int("fetch.max.bytes"),
+			maxSessions:        values.Int("max.incremental.fetch.session.cache.slots"),
+		},
+	}
+	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
+	host.Every(h, sessionIdleLimit, m.dropIdleSessions)
+	return m
+}
+
+// Apply brings the partitions that a change of metadata touched into line with the image.
+func (m *Manager) Apply(delta metadata.Delta) {
+	if m.stopped {
+		return
+	}
+	names := delta.Partitions
+	if delta.All {
+		names = m.everyKnownName()
+	}
+	configs := topicConfigs{}
+	for _, name := range names {
+		m.refresh(name, configs)
+	}
+	m.settle()
+}
+
+// everyKnownName lists the partitions on the disk and those in the image. A name may come twice.
+func (m *Manager) everyKnownName() []event.TopicPartition {
+	var names []event.TopicPartition
+	for _, l := range m.store.Logs() {
+		names = append(names, l.Name())
+	}
+	for _, topic := range m.cluster.Image().Topics() {
+		for _, state := range topic.Partitions {
+			names = append(names, event.TopicPartition{Topic: topic.Name, Partition: state.Index})
+		}
+	}
+	return names
+}
+
+func (m *Manager) refresh(name event.TopicPartition, configs topicConfigs) {
+	p := m.partitions[name]
+	if p != nil && p.busy {
+		p.refreshWhenIdle = true
+		return
+	}
+	topic, state := m.stateOf(name)
+	assigned := state != nil && slices.Contains(state.Replicas, m.config.Broker)
+	if l := m.store.Log(name); l != nil && (!assigned || l.TopicID() != topic.ID) {
+		if p != nil {
+			p.retire()
+			delete(m.partitions, name)
+			p = nil
+		}
+		m.store.Delete(l)
+	}
+	if !assigned {
+		return
+	}
+	config := configs.of(topic, m.config.Settings)
+	if p == nil {
+		if p = m.open(name, topic.ID, config); p == nil {
+			return
+		}
+	}
+	p.config = config
+	p.log.Configure(config.log)
+	p.adopt(state)
+}
+
+// open returns nil if the disk failed, which has ended the node.
+func (m *Manager) open(name event.TopicPartition, topicID [16]byte, config *TopicConfig) *Partition {
+	l := m.store.Log(name)
+	if l == nil {
+		var err error
+		if l, err = m.store.Create(name, topicID, config.log); err != nil {
+			return nil
+		}
+	}
+	p := &Partition{manager: m, name: name, log: l, leader: event.NoLeader, leaderEpoch: -1, partitionEpoch: -1}
+	m.partitions[name] = p
+	return p
+}
+
+func (m *Manager) stateOf(name event.TopicPartition) (*metadata.Topic, *metadata.Partition) {
+	topic := m.cluster.Image().Topic(name.Topic)
+	if topic == nil || name.Partition < 0 || int(name.Partition) >= len(topic.Partitions) {
+		return topic, nil
+	}
+	return topic, topic.Partitions[name.Partition]
+}
+
+// Partition returns this broker's replica of a partition, or the error that Kafka gives for its absence.
+func (m *Manager) Partition(name event.TopicPartition) (*Partition, *kerr.Error) {
+	if p := m.partitions[name]; p != nil {
+		return p, nil
+	}
+	if _, state := m.stateOf(name); state != nil {
+		return nil, kerr.NotLeaderForPartition
+	}
+	return nil, kerr.UnknownTopicOrPartition
+}
+
+// Partitions lists this broker's replicas by name.
+func (m *Manager) Partitions() []*Partition {
+	return slices.SortedFunc(maps.Values(m.partitions), func(a, b *Partition) int {
+		return cmp.Or(cmp.Compare(a.name.Topic, b.name.Topic), cmp.Compare(a.name.Partition, b.name.Partition))
+	})
+}
+
+// Stop gives up every partition, so that nothing more is appended to the logs.
+func (m *Manager) Stop() {
+	m.stopped = true
+	for _, p := range m.Partitions() {
+		p.retire()
+	}
+	clear(m.partitions)
+	m.settle()
+}
+
+// settle does the work that has been put off. Every turn that changes a partition ends with it.
+func (m *Manager) settle() {
+	if m.settling {
+		return
+	}
+	m.settling = true
+	for len(m.finished)+len(m.woken)+len(m.kicked) > 0 {
+		drain(&m.woken, (*session).wake)
+		drain(&m.finished, (*pendingWrites).finish)
+		drain(&m.kicked, (*fetcher).fetch)
+	}
+	m.sendProposals()
+	m.settling = false
+}
+
+// drain empties a queue through fn, which may add to it.
+func drain[T any](queue *[]*T, fn func(*T)) {
+	for i := 0; i < len(*queue); i++ {
+		fn((*queue)[i])
+	}
+	clear(*queue)
+	*queue = (*queue)[:0]
+}

@@ -1,0 +1,51 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/brokerlab/brokerlab/broker/internal/log"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// TopicConfig is the part of a topic's settings that appends depend on. Its partitions share one.
+type TopicConfig struct {
+	log           log.Config
+	minISR        int
+	maxBatchBytes int
+	needsKeys     bool
+	appendTime    bool
+	maxAge        time.Duration
+	maxAhead      time.Duration
+	// codec is nil where batches keep the producer's.
+	codec *batch.Codec
+}
+
+// topicConfigs keeps a topic's settings from being parsed again for each of its partitions.
+type topicConfigs map[[16]byte]*TopicConfig
+
+func (c topicConfigs) of(topic *metadata.Topic, broker map[string]string) *TopicConfig {
+	if c[topic.ID] == nil {
+		c[topic.ID] = parseTopicConfig(settings.TopicValues(topic.Config, broker), settings.Broker.Values(broker))
+	}
+	return c[topic.ID]
+}
+
+func parseTopicConfig(topic, broker settings.Values) *TopicConfig {
+	config := &TopicConfig{
+		log:           log.ConfigFrom(topic, broker),
+		minISR:        topic.Int("min.insync.replicas"),
+		maxBatchBytes: topic.Int("max.message.bytes"),
+		appendTime:    topic.String("message.timestamp.type") == "LogAppendTime",
+		maxAge:        topic.Millis("message.timestamp.before.max.ms"),
+		maxAhead:      topic.Millis("message.timestamp.after.max.ms"),
+	}
+	for _, policy := range topic.List("cleanup.policy") {
+		config.needsKeys = config.needsKeys || policy == "compact"
+	}
+	if codec, err := batch.ParseCodec(topic.String("compression.type")); err == nil {
+		config.codec = &codec
+	}
+	return config
+}
