@@ -1,0 +1,145 @@
+package workloads
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/workloads/internal/client"
+	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
+)
+
+// End is where a partition's sentinel stands.
+type End struct {
+	Topic     string
+	Partition int32
+	// Offset is -1 if the sentinel could not be written.
+	Offset int64
+
+	// leaderEpoch is the one in which the sentinel was written. A position from before it may be in a log since cut.
+	leaderEpoch int32
+}
+
+func (e End) partition() event.TopicPartition {
+	return event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
+}
+
+// grace is what Patience allows on top of the longest timeout.
+const grace = time.Minute
+
+// Patience is how long the end of a run waits for progress before it takes the cluster to be stuck: the longest
+// timeout of the cluster and its clients, plus a minute.
+func Patience(clusterConfig map[string]string, clients []history.Client) time.Duration {
+	longest := longestOf(settings.Broker.Values(clusterConfig),
+		"broker.session.timeout.ms", "replica.lag.time.max.ms", "replica.socket.timeout.ms", "request.timeout.ms")
+	longest = max(longest, settings.Producer.Values(SentinelConfig()).Millis("delivery.timeout.ms"))
+	for _, c := range clients {
+		if c.Role == history.RoleConsumer {
+			longest = max(longest, longestOf(settings.Consumer.Values(c.Config), "request.timeout.ms", "fetch.max.wait.ms",
+				"socket.connection.setup.timeout.max.ms", "reconnect.backoff.ms", "reconnect.backoff.max.ms",
+				"retry.backoff.max.ms"))
+		}
+	}
+	return longest + grace
+}
+
+func longestOf(v settings.Values, names ...string) (longest time.Duration) {
+	for _, name := range names {
+		longest = max(longest, v.Millis(name))
+	}
+	return longest
+}
+
+// drain watches a client on its way to the ends, and records for each whether it got there. Before begin, it only
+// keeps each partition's last error.
+type drain struct {
+	env      *Env
+	errors   map[event.TopicPartition]error
+	left     []End
+	patience time.Duration
+	stuck    *host.Alarm
+	done     func()
+}
+
+func newDrain(env *Env) drain {
+	return drain{env: env, errors: map[event.TopicPartition]error{}}
+}
+
+// begin starts the wait. It takes ends over, and calls done in a later turn.
+func (d *drain) begin(ends []End, patience time.Duration, done func()) {
+	d.left = slices.DeleteFunc(ends, func(end End) bool { return end.Offset < 0 })
+	d.patience, d.done = patience, done
+	d.stuck = host.NewAlarm(d.env.Host, d.finish)
+	d.resume()
+}
+
+func (d *drain) noteError(tp event.TopicPartition, err error) { d.errors[tp] = err }
+
+func (d *drain) noteProgress(tp event.TopicPartition) {
+	delete(d.errors, tp)
+	if slices.ContainsFunc(d.left, func(end End) bool { return end.partition() == tp }) {
+		d.stuck.Set(d.patience)
+	}
+}
+
+// suspend stops the clock while the client is busy, or for good.
+func (d *drain) suspend() {
+	if d.stuck != nil {
+		d.stuck.Clear()
+	}
+}
+
+func (d *drain) resume() {
+	if len(d.left) == 0 {
+		d.stuck.Set(0)
+	} else {
+		d.stuck.SetIfSooner(d.patience)
+	}
+}
+
+// reach records that the client has got to each end for which reached holds.
+func (d *drain) reach(reached func(End) bool) {
+	if d.done == nil {
+		return
+	}
+	d.left = slices.DeleteFunc(d.left, func(end End) bool {
+		if !reached(end) {
+			return false
+		}
+		d.env.record(history.Entry{Type: history.OK, Op: history.OpDrain, Topic: end.Topic, Partition: end.Partition})
+		return true
+	})
+	d.resume()
+}
+
+// settle reaches each end that a consumer's position has passed. Passed, if not nil, hears of each first.
+func (d *drain) settle(c *consumer.Consumer, passed func(End)) {
+	d.reach(func(end End) bool {
+		offset, leaderEpoch, ok := c.Position(end.partition())
+		ok = ok && offset > end.Offset && leaderEpoch >= end.leaderEpoch
+		if ok && passed != nil {
+			passed(end)
+		}
+		return ok
+	})
+}
+
+// finish fails the ends that are left, if any.
+func (d *drain) finish() {
+	for _, end := range d.left {
+		reason := fmt.Sprintf("no progress for %v", d.patience)
+		if err := d.errors[end.partition()]; err != nil {
+			reason += ": " + client.Reason(err)
+		}
+		d.env.record(history.Entry{
+			Type: history.Fail, Op: history.OpDrain, Topic: end.Topic, Partition: end.Partition, Reason: reason,
+		})
+	}
+	done := d.done
+	d.left, d.done = nil, nil
+	done()
+}

@@ -1,0 +1,70 @@
+package workloads
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
+)
+
+type finalReader struct {
+	env      Env
+	consumer *consumer.Consumer
+	drain    drain
+	logs     map[event.TopicPartition]*history.Entry
+}
+
+// FinalRead reads each partition from the start of its log to its sentinel, and records it whole. For one that it
+// cannot finish, it records only a failed drain. It gives up when it has read nothing for as long as patience.
+func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
+	config := must(consumerConfig(map[string]string{"max.poll.records": "100000", "allow.auto.create.topics": "false"}))
+	env.locate(&config.Config)
+	r := &finalReader{env: env, logs: map[event.TopicPartition]*history.Entry{}}
+	r.drain = newDrain(&r.env)
+	r.consumer = consumer.New(env.Host, config, consumer.Hooks{Moved: r.move, Failed: r.drain.noteError})
+	r.drain.begin(slices.Clone(ends), patience, func() {
+		r.consumer.Close()
+		done()
+	})
+	for _, end := range r.drain.left {
+		r.logs[end.partition()] = &history.Entry{Type: history.FinalRead, Topic: end.Topic, Partition: end.Partition}
+		r.consumer.Assign(end.partition())
+	}
+	r.consumer.Poll(r.keep)
+}
+
+// move drops what the log no longer holds: its tail after a truncation, or all that was read when its start has moved.
+func (r *finalReader) move(m consumer.Move) {
+	log := r.logs[m.TopicPartition]
+	if m.Reason == history.SeekTruncation && m.Offset >= log.Offset {
+		log.Records = below(log.Records, m.Offset)
+	} else {
+		log.Offset, log.Records = m.Offset, nil
+	}
+	log.Node, log.Epoch = m.Node, m.Epoch
+}
+
+func (r *finalReader) keep(fetched []consumer.Fetched) {
+	for _, f := range fetched {
+		log := r.logs[f.TopicPartition]
+		log.Node, log.Epoch = f.Node, f.Epoch
+		log.Records = appendDescribed(slices.Grow(log.Records, len(f.Records)), f.Records)
+		r.drain.noteProgress(f.TopicPartition)
+	}
+	r.drain.settle(r.consumer, func(end End) {
+		log := r.logs[end.partition()]
+		log.Records = below(log.Records, end.Offset+1)
+		r.env.record(*log)
+		r.consumer.Unassign(end.partition())
+	})
+	r.consumer.Poll(r.keep)
+}
+
+func below(records []history.Record, offset int64) []history.Record {
+	for len(records) > 0 && records[len(records)-1].Offset >= offset {
+		records = records[:len(records)-1]
+	}
+	return records
+}

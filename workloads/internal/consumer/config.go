@@ -1,0 +1,85 @@
+package consumer
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/workloads/internal/client"
+)
+
+type resetPolicy int
+
+const (
+	resetNone resetPolicy = iota
+	resetEarliest
+	resetLatest
+	resetByDuration
+)
+
+// Config is a consumer's settings.
+type Config struct {
+	client.Config
+
+	reset          resetPolicy
+	resetAge       time.Duration
+	maxPollRecords int
+	checkCRCs      bool
+	isolation      int8
+
+	maxWaitMs, minBytes, maxBytes, maxPartitionBytes int32
+}
+
+// ParseConfig reads settings that have each passed the catalog's check.
+func ParseConfig(given map[string]string) (Config, error) {
+	v := settings.Consumer.Values(given)
+	c := Config{
+		maxPollRecords:    v.Int("max.poll.records"),
+		checkCRCs:         v.Bool("check.crcs"),
+		maxWaitMs:         int32(v.Int("fetch.max.wait.ms")),
+		minBytes:          int32(v.Int("fetch.min.bytes")),
+		maxBytes:          int32(v.Int("fetch.max.bytes")),
+		maxPartitionBytes: int32(v.Int("max.partition.fetch.bytes")),
+	}
+	if v.String("isolation.level") == "read_committed" {
+		c.isolation = 1
+	}
+	if v.IsSet("group.id") {
+		return c, errors.New("group.id: the lab's consumer has no groups")
+	}
+	var err error
+	if c.Config, err = client.ParseConfig(v); err != nil {
+		return c, err
+	}
+	c.AutoCreate = v.Bool("allow.auto.create.topics")
+	switch policy := v.String("auto.offset.reset"); policy {
+	case "none":
+	case "earliest":
+		c.reset = resetEarliest
+	case "latest":
+		c.reset = resetLatest
+	default:
+		c.reset = resetByDuration
+		c.resetAge, err = parseISODuration(strings.TrimPrefix(policy, "by_duration:"))
+	}
+	return c, err
+}
+
+// parseISODuration reads ISO 8601 as Java's Duration does: days, hours, minutes and seconds.
+func parseISODuration(text string) (time.Duration, error) {
+	pattern := regexp.MustCompile(`(?i)^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d*)?)S)?)?$`)
+	fields := pattern.FindStringSubmatch(text)
+	if fields == nil || strings.Join(fields[1:], "") == "" {
+		return 0, fmt.Errorf("auto.offset.reset: %.100q is not an ISO 8601 duration such as PT30S or P1DT12H", text)
+	}
+	var total float64
+	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
+		count, _ := strconv.ParseFloat(fields[i+1], 64)
+		total += count * float64(unit)
+	}
+	return time.Duration(min(total, float64(settings.Forever))), nil
+}

@@ -1,0 +1,117 @@
+package consumer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/workloads/internal/client"
+)
+
+// sendFetches keeps one fetch in flight to each leader from which nothing is left in the buffers.
+func (c *Consumer) sendFetches() {
+	for _, a := range c.assigned {
+		if a.state != fetching || a.leader == nil {
+			continue
+		}
+		s := c.sessionWith(a.leader)
+		if s.inFlight || !c.client.Reached(a.retryAt) || c.hasBufferedFrom(s.node) || !c.client.Reached(s.retryAt) {
+			continue
+		}
+		if s.node.Ready() {
+			c.fetch(s)
+		}
+	}
+}
+
+func (c *Consumer) hasBufferedFrom(n *client.Node) bool {
+	return slices.ContainsFunc(c.buffered, func(a *assignment) bool { return a.leader == n })
+}
+
+func (c *Consumer) sessionWith(n *client.Node) *session {
+	for _, s := range c.sessions {
+		if s.node == n {
+			return s
+		}
+	}
+	s := &session{node: n, retryAt: c.host.Now()}
+	s.answered = func(resp *kmsg.FetchResponse, err error) { c.receive(s, resp, err) }
+	c.sessions = append(c.sessions, s)
+	return s
+}
+
+func (c *Consumer) fetch(s *session) {
+	req := s.begin()
+	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = c.config.maxWaitMs, c.config.minBytes, c.config.maxBytes
+	req.IsolationLevel = c.config.isolation
+	for _, a := range c.assigned {
+		if a.leader == s.node && a.state == fetching && c.client.Reached(a.retryAt) {
+			s.include(req, a, c.config.maxPartitionBytes)
+		}
+	}
+	s.dropTheRest(req)
+	s.inFlight = true
+	client.Ask(s.node, req, s.answered)
+}
+
+func (c *Consumer) receive(s *session, resp *kmsg.FetchResponse, err error) {
+	s.inFlight = false
+	if err == nil {
+		err = kerr.ErrorForCode(resp.ErrorCode)
+	}
+	if err != nil {
+		s.restart()
+		c.pace(s, !client.IsAny(err, kerr.NetworkException, kerr.RequestTimedOut))
+		return
+	}
+	for _, broker := range resp.Brokers {
+		c.client.LearnBroker(broker.NodeID, broker.Host, broker.Port)
+	}
+	refused, before := false, len(c.buffered)
+	for t := range resp.Topics {
+		topic := &resp.Topics[t]
+		for p := range topic.Partitions {
+			answer := &topic.Partitions[p]
+			refused = refused || answer.ErrorCode != 0
+			if q, ok := s.find(topic, answer.Partition); ok && q.isCurrent() {
+				c.receivePartition(q.assignment, answer)
+			}
+		}
+	}
+	s.advance(resp.SessionID)
+	c.pace(s, refused && len(c.buffered) == before)
+}
+
+// pace slows down fetches that are refused at once, time after time. Java repeats them as fast as the network allows.
+func (c *Consumer) pace(s *session, refused bool) {
+	if !refused {
+		s.pause = 0
+		return
+	}
+	s.retryAt = c.host.Now() + s.pause
+	s.pause = min(max(2*s.pause, time.Millisecond), c.config.Retry.Initial)
+}
+
+func (c *Consumer) receivePartition(a *assignment, answer *kmsg.FetchResponseTopicPartition) {
+	switch err := kerr.ErrorForCode(answer.ErrorCode); {
+	case err == nil:
+		if len(answer.RecordBatches) > 0 {
+			a.buffer.data, c.buffered = answer.RecordBatches, append(c.buffered, a)
+		}
+	case errors.Is(err, kerr.OffsetOutOfRange):
+		c.reset(a, history.SeekOutOfRange)
+	case client.MeansStaleMetadata(err) || errors.Is(err, kerr.OffsetNotAvailable):
+		if meta := a.metadata(); client.IsAny(err, kerr.NotLeaderForPartition, kerr.FencedLeaderEpoch) {
+			c.client.LearnLeader(meta, answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch)
+		}
+		c.client.RequestMetadata()
+	case !errors.Is(err, kerr.UnknownLeaderEpoch):
+		a.retryAt = c.host.Now() + c.config.Retry.Max
+		c.hooks.Failed(a.name, fmt.Errorf("broker %d refused a fetch from offset %d: %w", a.leader.ID, a.offset, err))
+	}
+}

@@ -1,0 +1,72 @@
+package workloads
+
+import (
+	"bytes"
+	"hash/crc32"
+	"strconv"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/net/batch"
+	"github.com/brokerlab/brokerlab/workloads/internal/client"
+	"github.com/brokerlab/brokerlab/workloads/internal/producer"
+)
+
+// A value is its record's id, and then if there is room this separator and padding. No id contains it.
+const idEnd = 0
+
+// maxIDBytes bounds what is taken for the id of a value that the lab did not write.
+const maxIDBytes = 300
+
+// appendValue appends a value of at least sizeBytes. Its padding is random hexadecimal, which compresses by half.
+func (e *Env) appendValue(dst []byte, number int64, sizeBytes int) []byte {
+	dst = append(append(dst, e.Name...), '.')
+	dst = append(strconv.AppendInt(dst, int64(e.Incarnation), 10), '.')
+	dst = strconv.AppendInt(dst, number, 10)
+	if len(dst) >= sizeBytes {
+		return dst
+	}
+	dst = append(dst, idEnd)
+	for random := e.Host.Rand(); len(dst) < sizeBytes; {
+		for bits, left := random.Uint64(), 16; left > 0; bits, left = bits>>4, left-1 {
+			dst = append(dst, "0123456789abcdef"[bits&15])
+		}
+	}
+	return dst[:sizeBytes]
+}
+
+func describe(offset int64, key, value []byte) history.Record {
+	id, _, _ := bytes.Cut(value[:min(len(value), maxIDBytes)], []byte{idEnd})
+	return history.Record{Offset: offset, ID: string(id), Key: string(key), Sum: crc32.ChecksumIEEE(value)}
+}
+
+func appendDescribed(dst []history.Record, records []batch.Record) []history.Record {
+	for _, r := range records {
+		dst = append(dst, describe(r.Offset, r.Key, r.Value))
+	}
+	return dst
+}
+
+// send records an invoke, whose id is the record's tag, and hands the record to a producer.
+func (e *Env) send(p *producer.Producer, r producer.Record) {
+	e.record(history.Entry{
+		Type: history.Invoke, Op: history.OpSend, ID: r.Tag, Topic: r.Topic,
+		Records: []history.Record{describe(0, r.Key, r.Value)},
+	})
+	p.Send(r)
+}
+
+func (e *Env) recordResult(tag int64, r producer.Result) {
+	entry := history.Entry{
+		Op: history.OpSend, ID: tag, Topic: r.Topic, Partition: r.Partition,
+		Attempts: r.Attempts, Node: r.Node, Epoch: r.Epoch,
+	}
+	switch {
+	case r.Err == nil:
+		entry.Type, entry.Offset, entry.Batch = history.OK, r.Offset, r.Batch
+	case r.MaybeAppended:
+		entry.Type, entry.Reason = history.Unknown, client.Reason(r.Err)
+	default:
+		entry.Type, entry.Reason = history.Fail, client.Reason(r.Err)
+	}
+	e.record(entry)
+}

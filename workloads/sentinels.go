@@ -1,0 +1,84 @@
+package workloads
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/workloads/internal/producer"
+)
+
+// sentinelRetryWait parts a sentinel that failed from the new one that takes its place.
+const sentinelRetryWait = time.Second
+
+// SentinelConfig is the settings of the producer that writes sentinels, for a history's header.
+func SentinelConfig() map[string]string {
+	return map[string]string{"acks": "all", "enable.idempotence": "true", "batch.size": "0"}
+}
+
+type sentinelWriter struct {
+	env      Env
+	producer *producer.Producer
+	drain    drain
+	retry    *host.Alarm
+	ends     []End
+	// unsent holds indexes into ends.
+	unsent []int
+	sent   int64
+}
+
+// WriteSentinels writes one record with acks=all to each partition, and gives where they stand. It tries until none
+// has been acknowledged for as long as patience.
+func WriteSentinels(env Env, topics []history.Topic, patience time.Duration, done func([]End)) {
+	w := &sentinelWriter{env: env}
+	for _, topic := range topics {
+		for partition := range topic.Partitions {
+			w.unsent = append(w.unsent, len(w.ends))
+			w.ends = append(w.ends, End{Topic: topic.Name, Partition: partition})
+		}
+	}
+	config := must(producerConfig(SentinelConfig()))
+	env.locate(&config.Config)
+	w.producer = producer.New(env.Host, config, producer.Hooks{Done: w.settle, Unblocked: w.send})
+	w.retry = host.NewAlarm(env.Host, w.send)
+	w.drain = newDrain(&w.env)
+	w.drain.begin(slices.Clone(w.ends), patience, func() {
+		w.producer.Close()
+		w.retry.Stop()
+		done(w.ends)
+	})
+	for i := range w.ends {
+		w.ends[i].Offset = -1
+	}
+	w.send()
+}
+
+func (w *sentinelWriter) send() {
+	// Those that fail at once join the back of the list, and wait for the retry.
+	for left := len(w.unsent); left > 0 && !w.producer.Blocked(); left-- {
+		end := w.ends[w.unsent[0]]
+		w.unsent = w.unsent[1:]
+		w.sent++
+		value := w.env.appendValue(nil, w.sent, 0)
+		// A compacted topic takes no record without a key.
+		w.env.send(w.producer, producer.Record{Topic: end.Topic, Partition: end.Partition, Key: value, Value: value, Tag: w.sent})
+	}
+}
+
+func (w *sentinelWriter) settle(tag int64, r producer.Result) {
+	w.env.recordResult(tag, r)
+	tp := event.TopicPartition{Topic: r.Topic, Partition: r.Partition}
+	isThis := func(end End) bool { return end.partition() == tp }
+	i := slices.IndexFunc(w.ends, isThis)
+	if r.Err != nil || r.Offset < 0 {
+		w.drain.noteError(tp, r.Err)
+		w.unsent = append(w.unsent, i)
+		w.retry.SetIfSooner(sentinelRetryWait)
+		return
+	}
+	w.ends[i].Offset, w.ends[i].leaderEpoch = r.Offset, r.Epoch
+	w.drain.noteProgress(tp)
+	w.drain.reach(isThis)
+}
