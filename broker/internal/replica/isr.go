@@ -133,6 +133,9 @@ func (p *Partition) proposalAnswered(answer kmsg.AlterPartitionResponseTopicPart
 		}
 		l.isr, p.partitionEpoch = answer.ISR, answer.PartitionEpoch
 	case kerr.IneligibleReplica.Code, kerr.OperationNotAttempted.Code:
+	case kerr.NotController.Code:
+		p.manager.proposals.unsent = append(p.manager.proposals.unsent, l.proposal)
+		return
 	default:
 		// Any other refusal means that the partition has moved on, perhaps by an earlier try of this very
 		// proposal. It stays pending until the metadata log says how.

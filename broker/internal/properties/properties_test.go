@@ -1,0 +1,49 @@
+package properties_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/brokerlab/brokerlab/broker/internal/properties"
+)
+
+// parse reads a working one-node file with some lines changed.
+func parse(changes ...string) (properties.Node, error) {
+	given := map[string]string{}
+	for _, line := range append([]string{
+		"node.id=1", "process.roles=broker,controller", "log.dirs=/data", "listeners=PLAINTEXT://:9092,CONTROLLER://:9093",
+		"controller.listener.names=CONTROLLER", "controller.quorum.bootstrap.servers=localhost:9093",
+	}, changes...) {
+		name, value, _ := strings.Cut(line, "=")
+		given[name] = value
+	}
+	return properties.Parse(given)
+}
+
+func TestTheSoleBootstrapAddressVotesAndListensOnLoopback(t *testing.T) {
+	node, err := parse("advertised.listeners=PLAINTEXT://example:19092 ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(node.Voters) != 1 || node.BrokerListeners[0].Addr() != "127.0.0.1:9092" || node.Advertised[0].Addr() != "example:19092" {
+		t.Fatalf("got %+v", node)
+	}
+}
+
+func TestMistakesNameTheirCure(t *testing.T) {
+	for change, want := range map[string]string{
+		"num.partition=3":             "num.partitions",
+		"log.dirs=/a,/b":              "exactly one",
+		"listeners=9092":              "NAME://HOST:PORT",
+		"listeners=PLAINTEXT://:9092": "controller.listener.names",
+		"listeners=PLAINTEXT://0.0.0.0:9092,CONTROLLER://:9093": "advertised.listeners=PLAINTEXT://HOST:9092",
+		"inter.broker.listener.name=OTHER":                      "inter.broker.listener.name=PLAINTEXT",
+		"controller.quorum.voters=localhost:9093":               "ID@HOST:PORT",
+		"controller.quorum.voters=2@localhost:9093":             "process.roles=broker",
+		"controller.quorum.bootstrap.servers=localhost:19093":   "process.roles=broker",
+	} {
+		if _, err := parse(change); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want it to mention %s", change, err, want)
+		}
+	}
+}
