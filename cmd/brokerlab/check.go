@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+func checkCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "check HISTORY",
+		Short:   "Judge a history from any source",
+		Example: "  brokerlab check out/failover-1/history.jsonl",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			h, err := readHistory(args[0])
+			if err != nil {
+				return badInput(err)
+			}
+			return announce(command, h, checkers.Check(h), asJSON)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return command
+}
+
+func readHistory(path string) (*history.History, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	h, err := history.Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return h, nil
+}

@@ -1,0 +1,73 @@
+// Brokerlab is a Kafka-compatible broker and a lab for it. Run it with no arguments for a list of its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitPass      = 0
+	exitFail      = 1
+	exitBadInput  = 2
+	exitUndecided = 3
+)
+
+// exitError ends a command with a chosen status. Any other error from a command means that it could not run.
+type exitError struct {
+	status int
+	// cause is nil if the command has already said all there is to say.
+	cause error
+}
+
+func (e *exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+// badInput marks an error as the user's to fix.
+func badInput(err error) error { return &exitError{exitBadInput, err} }
+
+func main() {
+	os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
+	accepted := false
+	root := &cobra.Command{
+		Use:           "brokerlab",
+		Short:         "A Kafka-compatible broker, and a lab that breaks it and judges what clients saw",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// Cobra gets this far only with a known command, valid flags and the right number of arguments.
+		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
+	}
+	root.AddCommand(runCommand(), scenariosCommand(), checkCommand(), serveCommand(), clusterCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitPass
+	}
+	if message := err.Error(); message != "" {
+		fmt.Fprintln(stderr, printable(message))
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.status
+	}
+	if !accepted {
+		fmt.Fprintf(stderr, "Usage: %s\nSee %s --help.\n", command.UseLine(), command.CommandPath())
+		return exitBadInput
+	}
+	return exitUndecided
+}

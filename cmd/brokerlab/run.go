@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/reports"
+	"github.com/brokerlab/brokerlab/scenarios"
+)
+
+type runFlags struct {
+	seed   uint64
+	target string
+	sets   []string
+	out    string
+	json   bool
+}
+
+func runCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run SCENARIO",
+		Short: "Run a scenario file or a built-in scenario, check it, and write a report",
+		Example: `  brokerlab run failover --seed 7
+  brokerlab run acks-one --set producers.config.acks=all --set 'expect=[]'`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error { return runScenario(command, args[0], flags) },
+	}
+	command.Flags().Uint64Var(&flags.seed, "seed", 0, "replay seed `N` (default the scenario's own, or 1)")
+	command.Flags().StringVar(&flags.target, "target", scenarios.Sim, "the `TARGET` to run on")
+	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
+	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-SEED)")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	return command
+}
+
+func runScenario(command *cobra.Command, pathOrName string, flags runFlags) error {
+	if err := scenarios.CheckTarget(flags.target); err != nil {
+		return badInput(err)
+	}
+	scenario, err := scenarios.Load(pathOrName, flags.sets...)
+	if err != nil {
+		return badInput(err)
+	}
+	if command.Flags().Changed("seed") {
+		scenario.Seed = flags.seed
+	}
+	if flags.out == "" {
+		flags.out = defaultOutput(scenario)
+	}
+	// A folder that cannot be made should not cost the user a whole run.
+	if err := os.MkdirAll(flags.out, 0o755); err != nil {
+		return badInput(fmt.Errorf("--out: %w", err))
+	}
+
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process
+	outcome, err := scenarios.Run(ctx, scenario, scenarios.Options{Target: flags.target})
+	interrupted := ctx.Err() != nil
+	stop()
+	if interrupted {
+		return errors.New("interrupted")
+	}
+	if err != nil {
+		return err
+	}
+	if err := reports.Write(flags.out, outcome.History, outcome.Result); err != nil {
+		return err
+	}
+	verdict := announce(command, outcome.History, outcome.Result, flags.json)
+	command.PrintErrf("\nReport: %s\n", filepath.Join(flags.out, "report.html"))
+	return verdict
+}
+
+var notInFolderNames = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+func defaultOutput(s *scenarios.Scenario) string {
+	return filepath.Join("out", fmt.Sprintf("%.50s-%d", notInFolderNames.ReplaceAllString(s.Name, "_"), s.Seed))
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+// maxFaultLines keeps a fault that repeats from pushing the verdict off the screen.
+const maxFaultLines = 12
+
+// announce prints a result, and returns what gives the command the verdict's exit status.
+func announce(command *cobra.Command, h *history.History, result checkers.Result, asJSON bool) error {
+	var err error
+	if asJSON {
+		encoder := json.NewEncoder(command.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(result)
+	} else {
+		_, err = io.WriteString(command.OutOrStdout(), printable(summary(h, result)))
+	}
+	switch {
+	case err != nil:
+		return err
+	case result.Verdict == checkers.Pass:
+		return nil
+	case result.Verdict == checkers.Fail:
+		return &exitError{status: exitFail}
+	default:
+		return &exitError{status: exitUndecided}
+	}
+}
+
+func summary(h *history.History, r checkers.Result) string {
+	var w strings.Builder
+	fmt.Fprintf(&w, "%s  %s, seed %d", strings.ToUpper(string(r.Verdict)), cmp.Or(r.Scenario, "history"), r.Seed)
+	if r.SimulatedSeconds > 0 {
+		fmt.Fprintf(&w, ", %.1f simulated seconds in %.2f s", r.SimulatedSeconds, r.WallSeconds)
+	}
+	w.WriteString("\n")
+	for _, reason := range r.Reasons {
+		fmt.Fprintf(&w, "  %s\n", reason)
+	}
+	fmt.Fprintf(&w, "\nRecords: %d sent, %d acknowledged, %d failed, %d unknown, %d consumed\n",
+		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
+	fmt.Fprintf(&w, "Longest gap between acknowledgements: %.2f s\n", r.UnavailableSeconds)
+	summarizeFaults(&w, h)
+	summarizeAnomalies(&w, r.Anomalies)
+	return w.String()
+}
+
+func summarizeFaults(w *strings.Builder, h *history.History) {
+	var lines []string
+	for _, entry := range h.Entries {
+		if entry.Fault != nil && entry.Fault.Phase != history.NeverFired {
+			lines = append(lines, fmt.Sprintf("%8.2f s  %s\n", entry.Time.Seconds(), entry.Fault.Text))
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	if len(lines) > maxFaultLines {
+		lines = append(lines[:maxFaultLines], fmt.Sprintf("  and %d more\n", len(lines)-maxFaultLines))
+	}
+	w.WriteString("\nFaults:\n" + strings.Join(lines, ""))
+}
+
+func summarizeAnomalies(w *strings.Builder, anomalies []checkers.Anomaly) {
+	if len(anomalies) == 0 {
+		w.WriteString("\nNo anomalies.\n")
+		return
+	}
+	w.WriteString("\nAnomalies:\n")
+	for _, a := range anomalies {
+		standing := "which Kafka does not permit"
+		if a.PermittedBy != "" {
+			standing = "permitted by " + a.PermittedBy
+		} else if a.Kind.IsNote() {
+			standing = "a note"
+		}
+		fmt.Fprintf(w, "  %s (%d), %s\n    %s\n", a.Kind, a.Count, standing, a.Explanation)
+	}
+}
+
+// printable keeps text that came from a file from acting on the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

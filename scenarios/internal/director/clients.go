@@ -1,0 +1,126 @@
+package director
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+	"github.com/brokerlab/brokerlab/workloads"
+)
+
+// client is one incarnation of a producer or consumer.
+type client struct {
+	history.Client
+
+	// These belong to the director's turns.
+	toldToFinish, finished bool
+
+	// These belong to the client's turns. A producer that boots after the workload has ended starts nothing.
+	producer *workloads.Producer
+	consumer *workloads.Consumer
+	stopping bool
+}
+
+func (d *director) declareNodes() cluster.Spec {
+	nodes := spec.ClusterSpec(d.scenario)
+	nodes.Onlookers = []string{proberName}
+	producers, consumers := nodes.Clients[:len(d.scenario.Producers)], nodes.Clients[len(d.scenario.Producers):]
+	for i, p := range d.scenario.Producers {
+		producers[i].Boot = func(h host.Host, name string, incarnation int) func() {
+			return d.bootProducer(d.env(h, name, incarnation), p)
+		}
+	}
+	for i, c := range d.scenario.Consumers {
+		consumers[i].Boot = func(h host.Host, name string, incarnation int) func() {
+			return d.bootConsumer(d.env(h, name, incarnation), c)
+		}
+	}
+	return nodes
+}
+
+func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()) {
+	c := &client{Client: history.Client{Name: env.Name, Role: history.RoleProducer, Topic: p.Topic, Config: p.Config}}
+	var err error
+	if d.world.Clock() < d.timeZero+d.scenario.Duration {
+		c.producer, err = workloads.StartProducer(env, workloads.ProducerSpec{
+			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Partition: p.Partition, Config: p.Config,
+		})
+	}
+	d.machine.Post(func() { d.enrol(c, err) })
+	return func() {
+		c.stopping = true
+		c.flush(func() { env.Host.Exit(nil) })
+	}
+}
+
+func (d *director) bootConsumer(env workloads.Env, s spec.Consumer) (stop func()) {
+	c := &client{Client: history.Client{Name: env.Name, Role: history.RoleConsumer, Topic: s.Topic, Config: s.Config}}
+	var err error
+	c.consumer, err = workloads.StartConsumer(env, workloads.ConsumerSpec{Topic: s.Topic, Processing: s.Processing, Config: s.Config})
+	d.machine.Post(func() { d.enrol(c, err) })
+	return func() {
+		c.stopping = true
+		c.consumer.Close()
+		env.Host.Exit(nil)
+	}
+}
+
+func (c *client) flush(done func()) {
+	if c.producer == nil {
+		done()
+		return
+	}
+	c.producer.Stop(done)
+}
+
+// enrol puts an incarnation in its predecessor's place.
+func (d *director) enrol(c *client, bootErr error) {
+	if bootErr != nil {
+		d.host.Exit(bootErr)
+	} else if i := slices.IndexFunc(d.clients, func(old *client) bool { return old.Name == c.Name }); i >= 0 {
+		d.clients[i] = c
+	} else {
+		d.clients = append(d.clients, c)
+	}
+}
+
+// finish gives each running client of a role its last job, once, and returns those that have not done it yet.
+// A client that a fault is still stopping ignores the job, and the incarnation that follows it gets it.
+func (d *director) finish(role history.Role, job func(c *client, done func())) (unfinished []*client) {
+	for _, c := range d.clients {
+		if c.Role != role || c.finished || !d.cluster.Running(c.Name) {
+			continue
+		}
+		unfinished = append(unfinished, c)
+		if c.toldToFinish {
+			continue
+		}
+		c.toldToFinish = true
+		d.world.Machine(c.Name).Post(func() {
+			if !c.stopping {
+				job(c, func() { d.machine.Post(func() { c.finished = true }) })
+			}
+		})
+	}
+	return unfinished
+}
+
+// flushProducers waits until every send has its result. A producer may be set to retry for weeks, so once no send
+// has completed for as long as patience, those that are left are killed, and their sends count as unknown.
+func (d *director) flushProducers(patience time.Duration, then func()) {
+	began := d.world.Clock()
+	var unfinished []*client
+	flushed := func() bool {
+		unfinished = d.finish(history.RoleProducer, (*client).flush)
+		return len(unfinished) == 0 || d.world.Clock() > max(began, d.journal.lastResult())+patience
+	}
+	d.await(flushed, func() {
+		for _, c := range unfinished {
+			d.world.Machine(c.Name).Kill()
+		}
+		then()
+	})
+}

@@ -1,0 +1,180 @@
+// Package director plays a scenario on any host. It is a node of its own, which no fault touches: it starts the
+// cluster, creates the topics, runs the workload and its faults, heals, drains, and hands over the history.
+package director
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+	"github.com/brokerlab/brokerlab/workloads"
+)
+
+// The lab's own machines and clients. Every other name ends in a number.
+const (
+	labName    = "lab"
+	proberName = "prober"
+)
+
+const (
+	// setupTimeout bounds the wait for the cluster to serve, and then the wait for its topics.
+	setupTimeout = 5 * time.Minute
+	// checkPeriod is how often the director looks at something that it waits for.
+	checkPeriod = 20 * time.Millisecond
+)
+
+// World is what a target provides.
+type World struct {
+	// Target is its name in the history.
+	Target string
+	// Machine returns the same machine each time it is given the same name.
+	Machine func(name string) host.Machine
+	Network host.Network
+	// Clock is monotonic, and is called from the turns of every machine.
+	Clock func() time.Duration
+	// Simulated says that no two machines ever take turns at once.
+	Simulated bool
+}
+
+type director struct {
+	scenario spec.Scenario
+	world    World
+	machine  host.Machine
+	done     func(*history.History, error)
+	journal  *journal
+	nodes    cluster.Spec
+
+	host    host.Host
+	cluster *cluster.Cluster
+	faults  *schedule
+	clients []*client
+	// timeZero is on the world's clock. It is set before any client boots, so their turns may read it.
+	timeZero time.Duration
+	// prober belongs to the turns of its own machine.
+	prober *workloads.Prober
+}
+
+// Start plays a valid scenario. It calls done once, with the history or with why there is none. The caller must
+// then end the world's machines.
+func Start(s spec.Scenario, world World, done func(*history.History, error)) {
+	d := &director{
+		scenario: spec.WithDefaults(s), world: world, machine: world.Machine(labName), done: done,
+		journal: &journal{clock: world.Clock},
+	}
+	d.nodes = d.declareNodes()
+	d.machine.Start(host.Process{Boot: d.boot, Exited: d.exited})
+}
+
+// exited hears of every way in which a run can fail, since each ends the director.
+func (d *director) exited(err error) {
+	if panicked, ok := errors.AsType[*host.PanicError](err); ok {
+		err = fmt.Errorf("%w\n%s", err, panicked.Stack)
+	}
+	if err != nil {
+		d.done(nil, err)
+	}
+}
+
+func (d *director) boot(h host.Host) {
+	d.host = h
+	d.faults = newSchedule(h, d.scenario.Faults)
+	var err error
+	d.cluster, err = cluster.Start(d.nodes, cluster.Env{
+		Director: h, Post: d.machine.Post, Clock: d.world.Clock, Machine: d.world.Machine, Network: d.world.Network,
+		Simulated: d.world.Simulated,
+		Record: func(entry history.Entry) {
+			d.journal.add(entry)
+			if entry.Type == history.Event {
+				d.faults.observe(entry.Event)
+			}
+		},
+	})
+	if err != nil {
+		h.Exit(err)
+		return
+	}
+	deadline := h.Now() + setupTimeout
+	d.await(func() bool { return d.cluster.Ready() || h.Now() > deadline }, d.createTopics)
+}
+
+// await calls then once a condition holds.
+func (d *director) await(holds func() bool, then func()) {
+	d.host.After(checkPeriod, func() {
+		if holds() {
+			then()
+		} else {
+			d.await(holds, then)
+		}
+	})
+}
+
+func (d *director) env(h host.Host, name string, incarnation int) workloads.Env {
+	return workloads.Env{Host: h, Name: name, Incarnation: incarnation, Bootstrap: d.nodes.Bootstrap(), Record: d.journal.record}
+}
+
+func (d *director) createTopics() {
+	if !d.cluster.Ready() {
+		d.failSetup(fmt.Errorf("its nodes were not all serving within %v", setupTimeout))
+		return
+	}
+	var topics []workloads.TopicSpec
+	for _, t := range d.scenario.Topics {
+		topics = append(topics, workloads.TopicSpec{
+			Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Replicas: t.Replicas, Config: t.Config,
+		})
+	}
+	workloads.CreateTopics(d.env(d.host, labName, 1), topics, setupTimeout, func(err error) {
+		if err != nil {
+			d.failSetup(err)
+			return
+		}
+		d.runWorkload()
+	})
+}
+
+func (d *director) failSetup(err error) {
+	if trouble, ok := d.journal.firstTrouble(); ok {
+		err = fmt.Errorf("%w; %s reported: %s", err, trouble.Client, trouble.Event)
+	}
+	d.host.Exit(fmt.Errorf("the cluster did not start: %w", err))
+}
+
+func (d *director) runWorkload() {
+	d.timeZero = d.world.Clock()
+	d.world.Machine(proberName).Start(host.Process{
+		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics()) },
+		Exited: func(err error) { d.machine.Post(func() { d.host.Exit(err) }) },
+	})
+	d.cluster.StartClients()
+	d.host.After(d.scenario.Duration, d.heal)
+	d.faults.start(d.cluster)
+}
+
+func (d *director) heal() {
+	d.faults.stop()
+	// Producers are told first, so that they make no record past the end, and a job meets no later incarnation.
+	d.finish(history.RoleProducer, (*client).flush)
+	d.cluster.HealAll()
+	d.world.Machine(proberName).Post(func() { d.prober.Stop() })
+	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients())
+	d.flushProducers(patience, func() {
+		workloads.WriteSentinels(d.env(d.host, labName, 1), d.topics(), patience, func(ends []workloads.End) {
+			d.drain(ends, patience)
+		})
+	})
+}
+
+func (d *director) drain(ends []workloads.End, patience time.Duration) {
+	read := false
+	workloads.FinalRead(d.env(d.host, labName, 1), ends, patience, func() { read = true })
+	drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
+	d.await(func() bool { return len(d.finish(history.RoleConsumer, drain)) == 0 && read }, func() {
+		d.cluster.CheckAgreement()
+		d.done(&history.History{Header: d.header(), Entries: d.journal.close(d.timeZero)}, nil)
+		d.host.Exit(nil)
+	})
+}

@@ -1,0 +1,129 @@
+// Package spec is the scenario format: its types, and how they are read, validated and written.
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Scenario is an experiment. Here and in its parts, a field left at zero takes its default. That is why a file may
+// not give zero for a field that is tagged positive: it would silently mean something else.
+type Scenario struct {
+	Name        string `yaml:"name,omitempty"`
+	Description string `yaml:"description,omitempty"`
+	// Duration is how long the workload runs, 30 s by default. Healing and draining follow it.
+	Duration time.Duration `yaml:"duration,omitempty" spec:"positive"`
+	// Seed is 1 in a file that leaves it out.
+	Seed      uint64     `yaml:"seed"`
+	Cluster   Cluster    `yaml:"cluster,omitempty"`
+	Network   Network    `yaml:"network,omitempty"`
+	Disk      Disk       `yaml:"disk,omitempty"`
+	Topics    []Topic    `yaml:"topics,omitempty"`
+	Producers []Producer `yaml:"producers,omitempty"`
+	Consumers []Consumer `yaml:"consumers,omitempty"`
+	Faults    []Fault    `yaml:"faults,omitempty"`
+	// Expect is the kinds of anomaly that must appear, and Allow those that may.
+	Expect []string `yaml:"expect,omitempty,flow"`
+	Allow  []string `yaml:"allow,omitempty,flow"`
+}
+
+// Config holds settings under Kafka's own names.
+type Config = map[string]string
+
+// Cluster is the nodes.
+type Cluster struct {
+	// Brokers is 3 by default. Their ids start at 1.
+	Brokers int `yaml:"brokers,omitempty" spec:"positive"`
+	// Controllers is how many separate controllers there are. With none, the first three brokers vote.
+	Controllers int    `yaml:"controllers,omitempty"`
+	Config      Config `yaml:"config,omitempty"`
+}
+
+// Network is every link between two machines.
+type Network struct {
+	// Latency is one way, 0.5 ms by default.
+	Latency time.Duration `yaml:"latency,omitempty" spec:"positive"`
+	// Jitter is 0.1 ms if nil.
+	Jitter *time.Duration `yaml:"jitter,omitempty"`
+	// Bandwidth is 1 Gbit/s by default.
+	Bandwidth Bandwidth `yaml:"bandwidth,omitempty" spec:"positive"`
+}
+
+// Disk is every machine's disk.
+type Disk struct {
+	// Writeback is how long a write that nothing syncs stays at the mercy of a power loss, 30 s by default.
+	Writeback time.Duration `yaml:"writeback,omitempty" spec:"positive"`
+}
+
+// Topic is created before time 0.
+type Topic struct {
+	Name string `yaml:"name"`
+	// Partitions is 1 by default.
+	Partitions int `yaml:"partitions,omitempty" spec:"positive"`
+	// Replication is by default 3, or the number of brokers if that is less.
+	Replication int `yaml:"replication,omitempty" spec:"positive"`
+	// Replicas places each partition on brokers, by id, with its preferred leader first. It implies the two above.
+	Replicas [][]int32 `yaml:"replicas,omitempty,flow"`
+	Config   Config    `yaml:"config,omitempty"`
+}
+
+// Producer is Count alike producers, which are called Name-1, Name-2 and so on.
+type Producer struct {
+	// Name is "producer" by default.
+	Name  string `yaml:"name,omitempty"`
+	Count int    `yaml:"count,omitempty" spec:"positive"`
+	// Topic may be left out if there is only one.
+	Topic string `yaml:"topic,omitempty"`
+	// Partition, if not nil, takes every record, whatever the partitioner would choose.
+	Partition *int32 `yaml:"partition,omitempty"`
+	// Rate is the records a second that each sends, 100 by default.
+	Rate float64 `yaml:"rate,omitempty" spec:"positive"`
+	// Size is the bytes in a value, 100 by default.
+	Size int `yaml:"size,omitempty" spec:"positive"`
+	// Keys is how many different keys there are. With none, records have no key.
+	Keys   int    `yaml:"keys,omitempty"`
+	Config Config `yaml:"config,omitempty"`
+}
+
+// Consumer is Count alike consumers, named as producers are. Each reads every partition of the topic.
+type Consumer struct {
+	// Name is "consumer" by default.
+	Name  string `yaml:"name,omitempty"`
+	Count int    `yaml:"count,omitempty" spec:"positive"`
+	// Topic may be left out if there is only one.
+	Topic string `yaml:"topic,omitempty"`
+	// Processing is the time that the application spends on a record.
+	Processing time.Duration `yaml:"processing,omitempty"`
+	Config     Config        `yaml:"config,omitempty"`
+}
+
+// WithDefaults is a copy of s with the defaults written in. It shares the maps and inner lists of s.
+func WithDefaults(s Scenario) Scenario {
+	s.Name = cmp.Or(s.Name, "scenario")
+	s.Duration = cmp.Or(s.Duration, 30*time.Second)
+	s.Cluster.Brokers = cmp.Or(s.Cluster.Brokers, 3)
+	onlyTopic := ""
+	if len(s.Topics) == 1 {
+		onlyTopic = s.Topics[0].Name
+	}
+	s.Topics, s.Producers, s.Consumers = slices.Clone(s.Topics), slices.Clone(s.Producers), slices.Clone(s.Consumers)
+	for i := range s.Topics {
+		t := &s.Topics[i]
+		if len(t.Replicas) > 0 {
+			t.Replication = cmp.Or(t.Replication, len(t.Replicas[0]))
+		}
+		t.Partitions = cmp.Or(t.Partitions, len(t.Replicas), 1)
+		t.Replication = cmp.Or(t.Replication, min(3, s.Cluster.Brokers))
+	}
+	for i := range s.Producers {
+		p := &s.Producers[i]
+		p.Name, p.Count, p.Topic = cmp.Or(p.Name, "producer"), cmp.Or(p.Count, 1), cmp.Or(p.Topic, onlyTopic)
+		p.Rate, p.Size = cmp.Or(p.Rate, 100), cmp.Or(p.Size, 100)
+	}
+	for i := range s.Consumers {
+		c := &s.Consumers[i]
+		c.Name, c.Count, c.Topic = cmp.Or(c.Name, "consumer"), cmp.Or(c.Count, 1), cmp.Or(c.Topic, onlyTopic)
+	}
+	return s
+}

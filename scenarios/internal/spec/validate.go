@@ -1,0 +1,120 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/internal/suggest"
+)
+
+// path is the keys and list indexes that lead to a value.
+type path []string
+
+func (p path) to(key string) path   { return append(slices.Clip(p), key) }
+func (p path) index(index int) path { return p.to(strconv.Itoa(index)) }
+
+type problem struct {
+	path path
+	text string
+}
+
+// Validate reports what is wrong with a scenario, each mistake after its PATH.
+func Validate(s *Scenario) error {
+	var errs []error
+	for _, p := range problemsOf(s) {
+		errs = append(errs, fmt.Errorf("%s: %s", strings.Join(p.path, "."), p.text))
+	}
+	return errors.Join(errs...)
+}
+
+type validator struct {
+	Scenario
+	// partitions holds the size of each topic, by name.
+	partitions  map[string]int
+	clientNames []string
+	problems    []problem
+}
+
+// problemsOf goes in stages and stops after one that finds any, since each takes those before it to be sound.
+func problemsOf(s *Scenario) []problem {
+	v := &validator{Scenario: WithDefaults(*s), partitions: map[string]int{}}
+	for _, stage := range []func(){v.world, v.topics, v.clients, v.faults, v.expectations, v.totals} {
+		if stage(); len(v.problems) > 0 {
+			break
+		}
+	}
+	return v.problems
+}
+
+func (v *validator) refuse(p path, format string, args ...any) {
+	if len(v.problems) < maxProblems {
+		v.problems = append(v.problems, problem{p, fmt.Sprintf(format, args...)})
+	}
+}
+
+// check refuses p if err is not nil, and reports whether it was.
+func (v *validator) check(p path, err error) (ok bool) {
+	if err != nil {
+		v.refuse(p, "%v", err)
+	}
+	return err == nil
+}
+
+func within[T int | time.Duration](v *validator, p path, value, low, high T) (ok bool) {
+	if ok = low <= value && value <= high; !ok {
+		v.refuse(p, "%s must be from %v to %v, not %v", p[len(p)-1], low, high, value)
+	}
+	return ok
+}
+
+// config checks each setting under p by itself, and reports whether all are valid.
+func (v *validator) config(p path, catalog *settings.Catalog, config Config) (ok bool) {
+	for _, name := range slices.Sorted(maps.Keys(config)) {
+		if len(v.problems) < maxProblems {
+			v.check(p.to("config").to(name), catalog.Check(name, config[name]))
+		}
+	}
+	return len(v.problems) == 0
+}
+
+func (v *validator) world() {
+	within(v, path{"duration"}, v.Duration, time.Millisecond, maxTime)
+	within(v, path{"cluster", "brokers"}, v.Cluster.Brokers, 1, cluster.MaxBrokers)
+	within(v, path{"cluster", "controllers"}, v.Cluster.Controllers, 0, cluster.MaxControllers)
+	within(v, path{"network", "latency"}, v.Network.Latency, 0, maxLatency)
+	if v.Network.Jitter != nil {
+		within(v, path{"network", "jitter"}, *v.Network.Jitter, 0, maxLatency)
+	}
+	if v.Network.Bandwidth < 0 {
+		v.refuse(path{"network", "bandwidth"}, "bandwidth cannot be negative")
+	}
+	within(v, path{"disk", "writeback"}, v.Disk.Writeback, 0, maxTime)
+	for _, name := range slices.Sorted(maps.Keys(v.Cluster.Config)) {
+		v.check(path{"cluster", "config", name}, cluster.CheckSetting(name))
+	}
+	v.config(path{"cluster"}, settings.Broker, v.Cluster.Config)
+}
+
+func (v *validator) expectations() {
+	var kinds []string
+	for _, kind := range checkers.Kinds() {
+		kinds = append(kinds, string(kind))
+	}
+	check := func(key string, names []string) {
+		for i, name := range names {
+			if !slices.Contains(kinds, name) {
+				v.refuse(path{key}.index(i), "unknown anomaly %.60q%s", name, suggest.Hint(name, kinds))
+			}
+		}
+	}
+	check("expect", v.Expect)
+	check("allow", v.Allow)
+}

@@ -1,0 +1,135 @@
+package spec
+
+import (
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/internal/suggest"
+	"github.com/brokerlab/brokerlab/workloads"
+)
+
+var (
+	topicNamePattern  = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+	clientNamePattern = regexp.MustCompile(`^[\pL\pN._-]{1,64}$`)
+	numberSuffix      = regexp.MustCompile(`-[0-9]+$`)
+)
+
+func (v *validator) topics() {
+	if len(v.Topics) == 0 {
+		v.refuse(path{"topics"}, "a scenario needs a topic, such as \"topics: [{name: orders}]\"")
+	}
+	// Kafka takes two names for one if they differ only in dots and underscores.
+	taken := map[string]string{}
+	for i, t := range v.Topics {
+		p, canonical := path{"topics"}.index(i), strings.ReplaceAll(t.Name, ".", "_")
+		switch {
+		case t.Name == "":
+			v.refuse(p, "a topic needs a name")
+		case !topicNamePattern.MatchString(t.Name) || t.Name == "." || t.Name == "..":
+			v.refuse(p.to("name"), "%.60q cannot name a topic: use up to 249 of a-z, A-Z, 0-9, dot, _ and -", t.Name)
+		case strings.HasPrefix(t.Name, "__"):
+			v.refuse(p.to("name"), "%q cannot name a topic: a leading __ marks Kafka's own", t.Name)
+		case taken[canonical] != "":
+			v.refuse(p.to("name"), "there is already a topic %q; rename one", taken[canonical])
+		}
+		taken[canonical], v.partitions[t.Name] = t.Name, t.Partitions
+		v.placement(p, t)
+		v.config(p, settings.Topic, t.Config)
+	}
+}
+
+func (v *validator) placement(p path, t Topic) {
+	brokers := v.Cluster.Brokers
+	within(v, p.to("partitions"), t.Partitions, 1, maxPartitions)
+	if len(t.Replicas) == 0 {
+		if t.Replication > brokers {
+			v.refuse(p.to("replication"), "replication is %d, but cluster.brokers is %d; set replication to %d, or cluster.brokers to %d",
+				t.Replication, brokers, brokers, t.Replication)
+		} else {
+			within(v, p.to("replication"), t.Replication, 1, brokers)
+		}
+		return
+	}
+	if t.Partitions != len(t.Replicas) {
+		v.refuse(p.to("partitions"), "partitions is %d, but replicas places %d; leave partitions out", t.Partitions, len(t.Replicas))
+	}
+	for i, ids := range t.Replicas {
+		at := p.to("replicas").index(i)
+		switch {
+		case len(ids) == 0:
+			v.refuse(at, "%s/%d has no replica", t.Name, i)
+		case slices.Min(ids) < 1 || int(slices.Max(ids)) > brokers:
+			v.refuse(at, "%s/%d is placed on %v, but the brokers' ids are 1 to %d; change it, or cluster.brokers", t.Name, i, ids, brokers)
+		case len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids):
+			v.refuse(at, "%s/%d is placed on %v, which names a broker twice", t.Name, i, ids)
+		case len(ids) != t.Replication:
+			v.refuse(at, "%s/%d is placed on %v, but the topic's replication is %d", t.Name, i, ids, t.Replication)
+		}
+	}
+}
+
+func (v *validator) clients() {
+	for i, producer := range v.Producers {
+		p := path{"producers"}.index(i)
+		if v.client(p, producer.Name, producer.Count, producer.Topic) && producer.Partition != nil {
+			within(v, p.to("partition"), int(*producer.Partition), 0, v.partitions[producer.Topic]-1)
+		}
+		if !(producer.Rate > 0) || math.IsInf(producer.Rate, 0) {
+			v.refuse(p.to("rate"), "rate must be a number of records a second above 0, not %v", producer.Rate)
+		}
+		within(v, p.to("size"), producer.Size, 1, maxRecordBytes)
+		within(v, p.to("keys"), producer.Keys, 0, math.MaxInt32)
+		if v.config(p, settings.Producer, producer.Config) {
+			v.check(p.to("config"), workloads.CheckProducerConfig(producer.Config))
+		}
+	}
+	for i, consumer := range v.Consumers {
+		p := path{"consumers"}.index(i)
+		v.client(p, consumer.Name, consumer.Count, consumer.Topic)
+		within(v, p.to("processing"), consumer.Processing, 0, maxLatency)
+		if v.config(p, settings.Consumer, consumer.Config) {
+			v.check(p.to("config"), workloads.CheckConsumerConfig(consumer.Config))
+		}
+	}
+}
+
+// client checks what producers and consumers have in common, and reports whether the topic exists.
+func (v *validator) client(p path, name string, count int, topic string) (hasTopic bool) {
+	v.clientName(p.to("name"), name)
+	within(v, p.to("count"), count, 1, maxClients)
+	if _, hasTopic = v.partitions[topic]; hasTopic || len(v.problems) == maxProblems {
+		return hasTopic
+	}
+	hint := suggest.Hint(topic, slices.Sorted(maps.Keys(v.partitions)))
+	if topic == "" {
+		v.refuse(p, "%s needs a topic%s", name, hint)
+	} else {
+		v.refuse(p.to("topic"), "unknown topic %.60q%s", topic, hint)
+	}
+	return false
+}
+
+func (v *validator) clientName(p path, name string) {
+	if !clientNamePattern.MatchString(name) {
+		v.refuse(p, "%.70q cannot name a client: use up to 64 letters, digits, dots and dashes", name)
+		return
+	}
+	v.check(p, cluster.CheckClientName(name))
+	stem := numberSuffix.ReplaceAllString(name, "")
+	for _, other := range v.clientNames {
+		if other == name {
+			v.refuse(p, "there is already a client %q; rename one, or use count", name)
+			return
+		}
+		if other == stem || strings.HasPrefix(other, name) && numberSuffix.ReplaceAllString(other, "") == name {
+			v.refuse(p, "a fault could not tell %q from %q, since clients are numbered NAME-1, NAME-2; rename one", name, other)
+			return
+		}
+	}
+	v.clientNames = append(v.clientNames, name)
+}

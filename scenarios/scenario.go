@@ -1,0 +1,72 @@
+// Package scenarios reads, writes and runs scenarios: a cluster, its clients, the faults that it suffers, and the
+// anomalies to expect. docs/scenarios.md describes every field.
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+// A Scenario and its parts are plain values, which code may build. A field left at zero takes its default.
+type (
+	// Scenario is an experiment.
+	Scenario = spec.Scenario
+	// Cluster is the nodes.
+	Cluster = spec.Cluster
+	// Network is every link between two machines.
+	Network = spec.Network
+	// Bandwidth is bits a second.
+	Bandwidth = spec.Bandwidth
+	// Disk is every machine's disk.
+	Disk = spec.Disk
+	// Topic is created before time 0.
+	Topic = spec.Topic
+	// Producer is one or more alike producers.
+	Producer = spec.Producer
+	// Consumer is one or more alike consumers.
+	Consumer = spec.Consumer
+	// Fault is something that goes wrong, and when.
+	Fault = spec.Fault
+	// Config holds settings under Kafka's own names.
+	Config = spec.Config
+)
+
+// Load reads a file or, if there is no such file, the built-in scenario of that name. It then acts as Parse does.
+func Load(pathOrName string, sets ...string) (*Scenario, error) {
+	info, err := os.Stat(pathOrName)
+	missing := errors.Is(err, fs.ErrNotExist)
+	if slices.Contains(Names(), pathOrName) && (missing || err == nil && info.IsDir()) {
+		return BuiltIn(pathOrName, sets...)
+	}
+	if missing {
+		return nil, fmt.Errorf("%s: no such file or built-in scenario%s", pathOrName, libraryHint(pathOrName))
+	}
+	file, err := os.Open(pathOrName)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, spec.MaxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(pathOrName, data, sets...)
+}
+
+// Parse reads YAML, applies each PATH=VALUE of sets, and validates the outcome. An error names the file and line, or
+// the PATH=VALUE, that is at fault, and the likely fix.
+func Parse(file string, data []byte, sets ...string) (*Scenario, error) {
+	return spec.Parse(file, data, sets)
+}
+
+// Validate says what is wrong with a scenario that was built or changed in code.
+func Validate(s *Scenario) error { return spec.Validate(s) }
+
+// Marshal writes YAML that Parse reads back as s.
+func Marshal(s *Scenario) ([]byte, error) { return spec.Marshal(s) }
