@@ -85,7 +85,7 @@ type leaderHints struct {
 
 // hint returns nil if this broker knows of no such partition.
 func (h *Handlers) hint(hints *leaderHints, topic *metadata.Topic, index int32, listener string) *wire.LeaderHint {
-	if topic == nil || index < 0 || int(index) >= len(topic.Partitions) {
+	if topic == nil || topic.Partition(index) == nil {
 		return nil
 	}
 	state := topic.Partitions[index]

@@ -58,8 +58,7 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 
 // reportProgress tells each partition how far the follower has got.
 func (s *session) reportProgress() {
-	for i := 0; i < len(s.touched); i++ {
-		in := s.touched[i]
+	for _, in := range s.touched {
 		if diverging, err := in.check(); err == nil && diverging == nil {
 			in.partition.followerFetched(in.partition.leading.follower(s.replica), s, in.offset)
 		}

@@ -175,10 +175,10 @@ func (m *Manager) open(name event.TopicPartition, topicID [16]byte, config *Topi
 
 func (m *Manager) stateOf(name event.TopicPartition) (*metadata.Topic, *metadata.Partition) {
 	topic := m.cluster.Image().Topic(name.Topic)
-	if topic == nil || name.Partition < 0 || int(name.Partition) >= len(topic.Partitions) {
-		return topic, nil
+	if topic == nil {
+		return nil, nil
 	}
-	return topic, topic.Partitions[name.Partition]
+	return topic, topic.Partition(name.Partition)
 }
 
 // Partition returns this broker's replica of a partition, or the error that Kafka gives for its absence.
@@ -226,8 +226,9 @@ func (m *Manager) settle() {
 
 // drain empties a queue through fn, which may add to it.
 func drain[T any](queue *[]*T, fn func(*T)) {
-	for i := 0; i < len(*queue); i++ {
-		fn((*queue)[i])
+	for done := 0; done < len(*queue); {
+		done++
+		fn((*queue)[done-1])
 	}
 	clear(*queue)
 	*queue = (*queue)[:0]
