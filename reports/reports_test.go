@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,7 +66,7 @@ func failover(name string, partitions int32) (*history.History, checkers.Result)
 	lost := checkers.Evidence{Topic: name, Partition: partitions - 1, Count: 1980, FirstOffset: 50, LastOffset: 99, From: 5 * time.Second, To: 10 * time.Second}
 	return h, checkers.Result{
 		Version: checkers.Version, Scenario: name, Target: "sim", Verdict: checkers.Fail, Reasons: []string{name},
-		Anomalies: []checkers.Anomaly{{Kind: checkers.LostWrite, Count: 1980, PermittedBy: name, Explanation: name, Evidence: []checkers.Evidence{lost}}},
+		Anomalies: []checkers.Anomaly{{Kind: checkers.LostWrite, Count: 1980, PermittedBy: name, Explanation: name, Evidence: []checkers.Evidence{lost, lost}}},
 	}
 }
 
@@ -144,6 +145,16 @@ func TestThePlotsShareTheTimeAxisOfTheLanes(t *testing.T) {
 			t.Errorf("a plot spans %v, and the lanes have x and width %v", line, controller)
 		}
 	}
+}
+
+func TestABurstIsCutOffAndItsHeightIsStated(t *testing.T) {
+	h, r := failover("orders", 1)
+	if strings.Contains(write(t, h, r)("report.html"), "are cut off") {
+		t.Error("a steady rate was cut off")
+	}
+	lastPoll := &h.Entries[len(h.Entries)-1]
+	lastPoll.Records = slices.Repeat(lastPoll.Records, 500)
+	wantInOrder(t, write(t, h, r)("report.html"), "bursts of up to 5,000 are cut off", ">20</text>")
 }
 
 func TestUsersTextStaysTextAndThePageNeedsNothingElse(t *testing.T) {

@@ -92,7 +92,10 @@ func Write(w io.Writer, h *history.History, r checkers.Result) error {
 func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 	anomalies := make([]anomaly, len(found))
 	for i, f := range found {
-		a := anomaly{Anomaly: f, Tone: "warn", Where: first(maxEvidenceRows, f.Evidence)}
+		a := anomaly{Anomaly: f, Tone: "warn"}
+		if len(f.Evidence) > 1 { // or else the explanation has said it all
+			a.Where = first(maxEvidenceRows, f.Evidence)
+		}
 		switch {
 		case slices.Contains(header.Expect, string(f.Kind)):
 			a.Standing = "expected"

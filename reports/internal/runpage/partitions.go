@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -124,7 +125,7 @@ func (c *cluster) isrSpan(at time.Duration, e event.PartitionChanged, h health) 
 	if len(e.ELR) > 0 {
 		detail += ", ELR " + joinIDs(e.ELR)
 	}
-	return span{at, c.end, healths[h].class, []string{members}, detail}
+	return span{at, c.end, healths[h].class, []string{members, strings.ReplaceAll(members, " ", "")}, detail}
 }
 
 func (c *cluster) isrHealth(e event.PartitionChanged) health {

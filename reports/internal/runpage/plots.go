@@ -33,7 +33,9 @@ type series struct {
 	value  func(bucket) float64
 }
 
-func throughputPlot(axis axis, t *traffic) (template.HTML, error) {
+// throughputPlot cuts off a burst that would flatten the rest, as the one after an outage does, and then returns
+// its height.
+func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err error) {
 	rate := func(records int) float64 { return float64(records) / axis.bucket.Seconds() }
 	p, err := newPlot(axis, t,
 		series{blue, false, func(b bucket) float64 { return rate(b.acked) }},
@@ -41,7 +43,10 @@ func throughputPlot(axis axis, t *traffic) (template.HTML, error) {
 		series{red, false, func(b bucket) float64 { return unlessZero(rate(b.unacked)) }},
 	)
 	if err != nil {
-		return "", err
+		return "", 0, err
+	}
+	if usual := rate(t.usualCount()); p.Y.Max > 4*usual {
+		cutPeak, p.Y.Max = int(math.Ceil(p.Y.Max)), 2*usual
 	}
 	const maxSteps = 4
 	step := roundStep(int(math.Ceil(p.Y.Max / maxSteps)))
@@ -50,7 +55,8 @@ func throughputPlot(axis axis, t *traffic) (template.HTML, error) {
 	for i := range steps + 1 {
 		ticks = append(ticks, plot.Tick{Value: float64(i * step), Label: count(i * step)})
 	}
-	return render(p, ticks)
+	svg, err = render(p, ticks)
+	return svg, cutPeak, err
 }
 
 func latencyPlot(axis axis, t *traffic) (template.HTML, error) {

@@ -23,6 +23,8 @@ const (
 type timeline struct {
 	Lanes, Throughput, Latency panel
 	Bucket                     time.Duration
+	// CutPeak is the highest throughput if the plot cuts it off, and otherwise 0.
+	CutPeak int
 	// Folded holds the lanes of FoldedCount partitions, and OmittedCount have none.
 	Folded                                panel
 	ShownCount, FoldedCount, OmittedCount int
@@ -70,7 +72,7 @@ func newTimeline(h *history.History, r checkers.Result, axis axis, faults []*fau
 		OmittedCount: folded.Omitted,
 	}
 	var err error
-	if t.Throughput.Plot, err = throughputPlot(axis, traffic); err == nil {
+	if t.Throughput.Plot, t.CutPeak, err = throughputPlot(axis, traffic); err == nil {
 		t.Latency.Plot, err = latencyPlot(axis, traffic)
 	}
 	return t, err

@@ -1,6 +1,7 @@
 package runpage
 
 import (
+	"slices"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -97,6 +98,21 @@ func (t *traffic) summarize(acksByBucket [][]time.Duration) {
 		b := &t.buckets[i]
 		b.acked, b.medianAck, b.p99Ack = len(acks), recent.percentile(50), recent.percentile(99)
 	}
+}
+
+// usualCount is the upper quartile of the busiest series, over the buckets in which anything happened.
+func (t *traffic) usualCount() int {
+	var counts []int
+	for _, b := range t.buckets {
+		if most := max(b.acked, b.unacked, b.consumed); most > 0 {
+			counts = append(counts, most)
+		}
+	}
+	if len(counts) == 0 {
+		return 0
+	}
+	slices.Sort(counts)
+	return counts[3*len(counts)/4]
 }
 
 type latencyRow struct {
