@@ -1,7 +1,6 @@
 package log
 
 import (
-	"math"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -25,8 +24,12 @@ type Config struct {
 
 // ConfigFrom reads a topic's settings, as settings.TopicValues gives them, and its broker's.
 func ConfigFrom(topic, broker settings.Values) Config {
+	segmentBytes := "segment.bytes"
+	if topic.IsSet("internal.segment.bytes") {
+		segmentBytes = "internal.segment.bytes" // Kafka's way to segments under 1 MiB
+	}
 	return Config{
-		SegmentBytes:        min(topic.Int64("segment.bytes"), math.MaxInt32),
+		SegmentBytes:        topic.Int64(segmentBytes),
 		SegmentAge:          topic.Millis("segment.ms"),
 		SegmentJitter:       topic.Millis("segment.jitter.ms"),
 		IndexIntervalBytes:  topic.Int64("index.interval.bytes"),

@@ -101,7 +101,9 @@ func (s *segment) extend(b batch.Batch, indexIntervalBytes int64) {
 	if b.MaxTimestamp() > s.maxTimestamp {
 		s.maxTimestamp, w.maxTimestampAt = b.MaxTimestamp(), last
 	}
-	if s.sizeBytes-w.indexedPosition > indexIntervalBytes {
+	// An offset entry promises a time entry for the latest timestamp up to it. After a rewind the time index may
+	// already be further on, and then cannot take one.
+	if s.sizeBytes-w.indexedPosition > indexIntervalBytes && last >= w.maxTimestampAt {
 		w.offsets.add(entry{last - s.base, s.sizeBytes})
 		w.indexedPosition = s.sizeBytes
 		s.indexTime()

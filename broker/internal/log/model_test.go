@@ -1,0 +1,292 @@
+package log
+
+import (
+	"bytes"
+	"flag"
+	"math"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.steps": "60"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// model is the naive twin of a log: a list of batches, searched from the start.
+type model struct {
+	*rig
+	t       *rapid.T
+	first   int64
+	batches []batch.Batch
+	// safe is how many batches must survive a power loss.
+	safe  int
+	epoch int32
+	clock int64
+}
+
+func TestLogAgreesWithAListOfBatches(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		flushMessages := rapid.SampledFrom([]int64{1, math.MaxInt64}).Draw(t, "flush.messages")
+		m := &model{t: t, rig: newRig(t, rapid.Uint64().Draw(t, "seed"), func(c *Config) {
+			smallSegments(c)
+			c.FlushMessages, c.ProducerExpiry = flushMessages, math.MaxInt64
+		})}
+		defer m.world.Close()
+		actions := map[string]func(){
+			"lead": m.lead, "follow": m.follow, "follow again": m.follow, "truncate": m.truncate,
+			"crash while truncating": m.crashWhileTruncating, "reset": m.reset, "crash": m.crash,
+			"restart": m.restart, "flush": m.flush, "wait": m.wait, "": m.compare,
+		}
+		repeated := map[string]func(*rapid.T){}
+		for name, action := range actions {
+			repeated[name] = func(*rapid.T) { action() }
+		}
+		t.Repeat(repeated)
+	})
+}
+
+func (m *model) pick(low, high int64) int64 { return rapid.Int64Range(low, high).Draw(m.t, "n") }
+
+func (m *model) end() int64 {
+	if len(m.batches) == 0 {
+		return m.first
+	}
+	return m.batches[len(m.batches)-1].LastOffset() + 1
+}
+
+func (m *model) next() batch.Batch {
+	o := batch.NoProducer
+	if id := m.pick(-1, 1); id >= 0 {
+		o = batch.Options{ProducerID: id}
+		for _, b := range m.batches {
+			if b.ProducerID() == id {
+				o.BaseSequence = b.LastSequence() + 1
+			}
+		}
+	}
+	if m.pick(0, 5) == 5 {
+		m.epoch++
+	}
+	timestamps := make([]int64, m.pick(1, 3))
+	for i := range timestamps {
+		m.clock++
+		timestamps[i] = m.clock + m.pick(0, 9)
+	}
+	return build(o, int(m.pick(0, 60)), timestamps...)
+}
+
+func (m *model) lead() {
+	for range m.pick(1, 8) {
+		b := m.next()
+		got, err := m.append(b, m.epoch)
+		expect(m.t, "error", err, nil)
+		expect(m.t, "place", got, Appended{m.end(), m.end() + int64(b.Count()) - 1, b.MaxTimestamp(), false})
+		m.batches = append(m.batches, b)
+	}
+}
+
+func (m *model) follow() {
+	var data []byte
+	for range m.pick(1, 12) {
+		b := m.next()
+		b.Place(m.end()+max(m.pick(-6, 3), 0), m.epoch)
+		m.batches, data = append(m.batches, b), append(data, b...)
+	}
+	data = append(data, data[:m.pick(0, batch.HeaderBytes)]...)
+	var err error
+	m.turn(func() { err = m.log.AppendAsFollower(data) })
+	expect(m.t, "error", err, nil)
+}
+
+func (m *model) countBelow(offset int64) (n int) {
+	for n < len(m.batches) && m.batches[n].LastOffset() < offset {
+		n++
+	}
+	return n
+}
+
+// truncate cuts twice, the second time while the first may be under way.
+func (m *model) truncate() {
+	offset := m.end() + 1
+	for range 2 {
+		offset = max(offset-m.pick(0, 25), m.first)
+		m.batches = m.batches[:m.countBelow(offset)]
+		m.turn(func() { m.log.Truncate(offset, func() {}) })
+		m.compareReads()
+		m.steps(15)
+	}
+	m.await(m.log.whenIdle)
+	m.safe = min(m.safe, len(m.batches))
+}
+
+func (m *model) crashWhileTruncating() {
+	offset := max(m.end()-m.pick(0, 40), m.first)
+	kept, finished := m.countBelow(offset), false
+	m.turn(func() { m.log.Truncate(offset, func() { finished = true }) })
+	m.steps(60)
+	if finished {
+		m.batches = m.batches[:kept]
+	}
+	m.recoverFrom(min(m.safe, kept), kept)
+}
+
+func (m *model) reset() {
+	if m.pick(0, 2) > 0 {
+		return
+	}
+	old, start, finished := m.first, m.pick(0, m.end()+20), false
+	m.turn(func() { m.log.Reset(start, func() { finished = true }) })
+	if m.steps(80); finished {
+		m.first, m.batches, m.safe = start, nil, 0
+		return
+	}
+	m.machine.PowerLoss()
+	m.start()
+	if m.first = m.log.StartOffset(); m.first != old && m.first != start && m.first != 0 {
+		m.t.Fatalf("the log begins at %d", m.first)
+	}
+	m.adoptPrefix(0)
+}
+
+func (m *model) crash() {
+	m.steps(20)
+	m.recoverFrom(m.safe, len(m.batches))
+}
+
+// recoverFrom crashes, perhaps again during recovery, and demands that enough batches survive.
+func (m *model) recoverFrom(afterPowerLoss, afterKill int) {
+	least := afterKill
+	for crashes := m.pick(1, 2); crashes > 0; crashes-- {
+		if m.pick(0, 1) == 0 {
+			m.machine.PowerLoss()
+			least = afterPowerLoss
+		} else {
+			m.machine.Kill()
+		}
+		if crashes > 1 {
+			m.boot()
+			m.steps(40)
+		}
+	}
+	m.start()
+	expect(m.t, "previous broker epoch", m.store.PreviousBrokerEpoch(), -1)
+	if m.log.EndOffset() == 0 {
+		m.first = 0 // a log that lost everything is created again
+	}
+	m.adoptPrefix(least)
+}
+
+func (m *model) adoptPrefix(least int) {
+	kept := m.countBelow(m.log.EndOffset())
+	if m.log.SizeBytes() == 0 {
+		kept = 0
+	}
+	if kept < least {
+		m.t.Fatalf("%d batches survived, and %d had to", kept, least)
+	}
+	m.batches, m.safe = m.batches[:kept], kept
+}
+
+func (m *model) restart() {
+	m.stop()
+	m.machine.PowerLoss()
+	m.start()
+	m.safe = len(m.batches)
+	expect(m.t, "previous broker epoch", m.store.PreviousBrokerEpoch(), 7)
+	expect(m.t, "events", len(m.events), 0)
+}
+
+func (m *model) flush() {
+	if m.await(m.log.WhenFlushed); m.config.FlushMessages == 1 {
+		m.safe = len(m.batches)
+	}
+}
+
+func (m *model) wait() { m.world.RunFor(6 * time.Second) }
+
+func (m *model) steps(most int64) {
+	left := m.pick(0, most)
+	m.world.RunUntil(func() bool { left--; return left < 0 }, time.Second)
+	expect(m.t, "exit", m.exit, nil)
+}
+
+func (m *model) compare() {
+	m.compareReads()
+	m.compareProducers()
+	for _, b := range m.batches {
+		expect(m.t, "epoch", m.log.EpochAt(b.BaseOffset()), b.LeaderEpoch())
+	}
+	expect(m.t, "last epoch", m.log.LastEpoch(), m.log.EpochAt(m.end()-1))
+	if m.pick(0, 2) == 0 {
+		m.compareTimes()
+	}
+}
+
+func (m *model) compareReads() {
+	expect(m.t, "start", m.log.StartOffset(), m.first)
+	expect(m.t, "end", m.log.EndOffset(), m.end())
+	expect(m.t, "size", m.log.SizeBytes(), int64(len(slices.Concat(m.batches...))))
+	limit, maxBytes := m.end()-m.pick(0, 10), int(m.pick(0, 1200))
+	for i := m.countBelow(m.pick(m.first, m.end())); i < m.countBelow(limit); {
+		b := m.batches[i]
+		data, err := m.read(b.LastOffset()-m.pick(0, int64(b.Count()-1)), limit, maxBytes, true)
+		expect(m.t, "error", err, nil)
+		if len(data) == 0 || len(data) > max(maxBytes, len(b)) {
+			m.t.Fatalf("read %d bytes with a limit of %d", len(data), maxBytes)
+		}
+		for ; len(data) > 0; i++ {
+			var ok bool
+			if data, ok = bytes.CutPrefix(data, m.batches[i]); !ok || m.batches[i].LastOffset() >= limit {
+				m.t.Fatalf("the read does not hold the batch at %d, below %d", m.batches[i].BaseOffset(), limit)
+			}
+		}
+	}
+}
+
+func (m *model) compareProducers() {
+	seen := map[int64]int{}
+	for _, b := range slices.Backward(m.batches) {
+		if seen[b.ProducerID()]++; b.ProducerID() >= 0 {
+			got, err := m.log.producers.check(b)
+			if seen[b.ProducerID()] <= rememberedBatches {
+				expect(m.t, "retry", got, Appended{b.BaseOffset(), b.LastOffset(), b.MaxTimestamp(), true})
+			} else if err == nil {
+				m.t.Fatalf("the old batch at %d was not refused", b.BaseOffset())
+			}
+		}
+	}
+	delete(seen, -1)
+	expect(m.t, "producers", len(m.log.producers.byID), len(seen))
+}
+
+func (m *model) compareTimes() {
+	ms, limit := m.pick(0, m.clock+10), m.end()-m.pick(0, 10)
+	first, latest := notFound(), notFound()
+	for _, b := range m.batches {
+		records, _ := b.Records()
+		for _, r := range records {
+			if r.Timestamp >= ms && r.Offset < limit && first.Offset < 0 {
+				first = Found{r.Offset, r.Timestamp, b.LeaderEpoch()}
+			}
+			if r.Timestamp > latest.Timestamp && b.LastOffset() < limit {
+				latest = Found{r.Offset, r.Timestamp, b.LeaderEpoch()}
+			}
+		}
+	}
+	var got Found
+	m.await(func(done func()) { m.log.FindTime(ms, limit, func(f Found, _ error) { got = f; done() }) })
+	expect(m.t, "first at the time", got, first)
+	m.await(func(done func()) { m.log.FindMaxTimestamp(limit, func(f Found, _ error) { got = f; done() }) })
+	expect(m.t, "latest", got, latest)
+}
