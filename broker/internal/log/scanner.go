@@ -1,6 +1,7 @@
 package log
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -79,7 +80,7 @@ func (s *scanner) peek(n int) (batch.Batch, error) {
 	if s.position+int64(n) > s.bufferAt+int64(len(s.buffer)) {
 		size := int(min(int64(max(n, s.readBytes)), s.end-s.position))
 		s.buffer, s.bufferAt = slices.Grow(s.buffer[:0], size)[:size], s.position
-		if read, err := s.file.ReadAt(s.buffer, s.position); read < size && err == io.EOF {
+		if read, err := s.file.ReadAt(s.buffer, s.position); read < size && errors.Is(err, io.EOF) {
 			return nil, s.damage()
 		} else if read < size {
 			return nil, err
