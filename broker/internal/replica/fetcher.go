@@ -50,13 +50,8 @@ func (m *Manager) fetcherFor(leader int32) *fetcher {
 }
 
 func (f *fetcher) add(member *following) {
-	id := member.partition.id()
-	f.members[id] = member
+	f.members[member.partition.id()] = member
 	f.all = append(f.all, member)
-	if at := slices.Index(f.departed, id); at >= 0 {
-		f.departed = slices.Delete(f.departed, at, at+1)
-		member.inSession = true
-	}
 	f.markChanged(member)
 }
 
@@ -164,6 +159,10 @@ func (f *fetcher) nextRequest() *kmsg.FetchRequest {
 		return nil
 	}
 	for _, id := range f.departed {
+		// A partition that left and came back since the last request is in this one, and must not be forgotten.
+		if member := f.members[id]; member != nil && member.inSession {
+			continue
+		}
 		req.ForgottenTopics = append(req.ForgottenTopics, kmsg.FetchRequestForgottenTopic{TopicID: id.topic, Partitions: []int32{id.index}})
 	}
 	f.departed = nil
