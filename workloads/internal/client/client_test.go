@@ -169,3 +169,25 @@ func TestAClientThatLosesEveryBrokerBootstrapsAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAClientThatGetsNoMetadataForTooLongBootstrapsAgain(t *testing.T) {
+	b := newBench(t, map[string]string{"metadata.recovery.rebootstrap.trigger.ms": "5000"})
+	v := &view{broker: "silent", id: 1}
+	b.Network().Cut("client", "silent")
+	b.Machine("silent").Start(host.Process{Boot: func(host.Host) {}})
+	b.serve(t, "seed", v)
+	b.RunFor(time.Second)
+	*v = view{broker: "seed", id: 2, epoch: 1}
+	b.Machine("client").Post(func() {
+		b.client.RequestMetadata()
+		b.client.Step()
+	})
+	var leaders []int32
+	for range 2 {
+		b.RunFor(3 * time.Second)
+		leaders = append(leaders, b.topic.Partitions[0].Leader.ID)
+	}
+	if !slices.Equal(leaders, []int32{1, 2}) {
+		t.Errorf("before and after the trigger, the leader was %v", leaders)
+	}
+}
