@@ -34,7 +34,8 @@ func bytesByCall(t *testing.T, dir string) map[string]int {
 
 func TestFetchedBytesLeaveThroughSendfile(t *testing.T) {
 	traces := t.TempDir()
-	traced := servetest.Start(t, exec.Command("strace", "-ff", "-y", "-s", "0", "-o", filepath.Join(traces, "thread"),
+	// With -D, the process that is started, and later stopped, is brokerlab itself.
+	traced := servetest.Start(t, exec.Command("strace", "-D", "-ff", "-y", "-s", "0", "-o", filepath.Join(traces, "thread"),
 		"--seccomp-bpf", "-e", "trace=sendfile,write,writev,sendto,sendmsg",
 		harness.Brokerlab().Path, "cluster", "--brokers", "3", "--port", "0", "--data", t.TempDir()))
 	addrs := strings.Split(traced.Await("ready "), ",")

@@ -23,7 +23,7 @@ func Context(t testing.TB) context.Context {
 	return ctx
 }
 
-// Process is a running program. It is killed with its children when the test ends, and if the test failed, what it
+// Process is a running program. It is killed when the test ends, and if the test failed, what it
 // printed is logged.
 type Process struct {
 	t       testing.TB
@@ -43,7 +43,6 @@ func Start(t testing.TB, command *exec.Cmd) *Process {
 	Must(t, err)
 	defer input.Close()
 	command.Stdout, command.Stderr = input, input
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	Must(t, command.Start())
 	p := &Process{t: t, command: command, exited: make(chan struct{}), printed: make(chan struct{})}
 	go p.collect(output)
@@ -102,14 +101,8 @@ func (p *Process) Await(text string) string {
 	}
 }
 
-// Signal signals the process and its children, unless it has ended.
-func (p *Process) Signal(signal syscall.Signal) {
-	select {
-	case <-p.exited:
-	default:
-		_ = syscall.Kill(-p.command.Process.Pid, signal)
-	}
-}
+// Signal signals the process, unless it has ended.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
 
 // Kill is kill -9. It returns once the process is gone.
 func (p *Process) Kill() {
