@@ -60,8 +60,12 @@ func summary(h *history.History, r checkers.Result) string {
 func summarizeFaults(w *strings.Builder, h *history.History) {
 	var lines []string
 	for _, entry := range h.Entries {
-		if entry.Fault != nil && entry.Fault.Phase != history.NeverFired {
-			lines = append(lines, fmt.Sprintf("%8.2f s  %s\n", entry.Time.Seconds(), entry.Fault.Text))
+		switch fault := entry.Fault; {
+		case fault == nil:
+		case fault.Phase == history.Injected:
+			lines = append(lines, fmt.Sprintf("%8.2f s  %s\n", entry.Time.Seconds(), fault.Text))
+		case fault.Phase == history.Undone:
+			lines = append(lines, fmt.Sprintf("%8.2f s  undo %s %s\n", entry.Time.Seconds(), fault.Verb, strings.Join(fault.Nodes, ", ")))
 		}
 	}
 	if len(lines) == 0 {

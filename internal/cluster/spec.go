@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
@@ -151,6 +152,16 @@ func CheckClientName(name string) error {
 	}
 	if name == "" || strings.ContainsAny(name, "():[], \t\r\n") {
 		return fmt.Errorf("%.60q cannot name a client: use letters, digits, dots and dashes", name)
+	}
+	return nil
+}
+
+// CheckConfig returns what a broker or a controller would say of Config if it refused to start with it.
+func (s Spec) CheckConfig() error {
+	for _, id := range []int32{1, s.voters()[0]} {
+		if _, err := broker.ParseConfig(s.properties(id)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,10 +1,8 @@
 package document
 
 import (
-	"errors"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
@@ -36,13 +34,14 @@ type builder struct {
 
 func parse(text string, origin func(line int) Origin) (*Node, error) {
 	b := &builder{origin: origin, anchors: map[string]ast.Node{}}
-	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	tokens := lexer.Tokenize(text)
 	if err := b.checkDepth(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
-		return nil, b.syntaxError(err)
+		return nil, b.syntaxError(text, err)
 	}
 	var root *Node
 	for _, doc := range file.Docs {
@@ -79,18 +78,6 @@ func (b *builder) checkDepth(tokens token.Tokens) error {
 		}
 	}
 	return nil
-}
-
-func (b *builder) syntaxError(err error) error {
-	syntax, ok := errors.AsType[yaml.Error](err)
-	if !ok || syntax.GetToken() == nil {
-		return b.origin(0).Errorf("not valid YAML: %w", err)
-	}
-	message := syntax.GetMessage()
-	if strings.Contains(message, "\t") || strings.Contains(message, "tab character") {
-		message = "a tab cannot indent; use spaces"
-	}
-	return b.origin(syntax.GetToken().Position.Line).Errorf("not valid YAML: %s", message)
 }
 
 func (b *builder) at(n ast.Node) Origin { return b.origin(n.GetToken().Position.Line) }

@@ -27,7 +27,7 @@ var unsupportedKeys = map[reflect.Type][]string{
 func decode(n *document.Node, key string, v reflect.Value) error {
 	switch {
 	case n.Kind == document.Null:
-		if kind := v.Kind(); kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice {
+		if kind := v.Kind(); kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice && key != "description" {
 			return n.Errorf("%s has no value", key)
 		}
 		return nil
@@ -80,9 +80,7 @@ func unknownKey(t reflect.Type, key string) error {
 		}
 	}
 	hint := suggest.Hint(key, keys)
-	if before, after, ok := strings.Cut(key, ":"); ok {
-		hint = fmt.Sprintf("; put a space after the colon: %.60q", before+": "+after)
-	} else if _, ok := fieldByKey(t, "config"); ok && (strings.Contains(key, ".") || key == "acks") {
+	if _, ok := fieldByKey(t, "config"); ok && (strings.Contains(key, ".") || key == "acks") {
 		hint = `; Kafka's settings go under "config"`
 	}
 	return fmt.Errorf("unknown %s %.60q in a %s%s", what, key, strings.ToLower(t.Name()), hint)
@@ -94,6 +92,9 @@ func decodeStruct(n *document.Node, key string, v reflect.Value) error {
 	}
 	for _, entry := range n.Children {
 		field, ok := fieldByKey(v.Type(), entry.Key)
+		if !ok && entry.Kind == document.Null && numberSuffix.MatchString(entry.Key) {
+			return entry.Errorf("%.60q stands alone; put a list in brackets, such as [broker-1, broker-2]", entry.Key)
+		}
 		if !ok {
 			return entry.Errorf("%w", unknownKey(v.Type(), entry.Key))
 		}

@@ -75,7 +75,7 @@ func within[T int | time.Duration](v *validator, p path, value, low, high T) (ok
 	return ok
 }
 
-// config checks each setting under p by itself, and reports whether all are valid.
+// config checks each setting under p by itself, and reports whether nothing at all has been refused so far.
 func (v *validator) config(p path, catalog *settings.Catalog, config Config) (ok bool) {
 	for _, name := range slices.Sorted(maps.Keys(config)) {
 		if len(v.problems) < maxProblems {
@@ -100,7 +100,9 @@ func (v *validator) world() {
 	for _, name := range slices.Sorted(maps.Keys(v.Cluster.Config)) {
 		v.check(path{"cluster", "config", name}, cluster.CheckSetting(name))
 	}
-	v.config(path{"cluster"}, settings.Broker, v.Cluster.Config)
+	if v.config(path{"cluster"}, settings.Broker, v.Cluster.Config) {
+		v.check(path{"cluster", "config"}, ClusterSpec(v.Scenario).CheckConfig())
+	}
 }
 
 func (v *validator) expectations() {
