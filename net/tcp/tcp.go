@@ -33,18 +33,3 @@ type listener struct{ bound net.Listener }
 func (l listener) Accept() (transport.Stream, error) { return newStream(l.bound.Accept()) }
 func (l listener) Addr() string                      { return l.bound.Addr().String() }
 func (l listener) Close()                            { _ = l.bound.Close() }
-
-// FreeAddrs returns distinct loopback addresses that nothing listened on a moment ago. It is for nodes that must
-// know one another's addresses before any of them starts.
-func FreeAddrs(count int) ([]string, error) {
-	addrs := make([]string, count)
-	for i := range addrs {
-		l, err := Transport{}.Listen("127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer l.Close()
-		addrs[i] = l.Addr()
-	}
-	return addrs, nil
-}
