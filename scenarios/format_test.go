@@ -183,11 +183,12 @@ func TestAMistakeInASetNamesIt(t *testing.T) {
 
 func TestInputPastALimitIsRefused(t *testing.T) {
 	for text, fix := range map[string]string{
-		"":                           "needs a topic",
-		"name: caf\xe9":              "UTF-8",
-		strings.Repeat("#", 1<<20):   "256 KiB",
-		strings.Repeat("[", 200_000): "deep",
-		"a: &a [*a]":                 "deep",
+		"":                               "needs a topic",
+		"name: caf\xe9":                  "UTF-8",
+		strings.Repeat("#", 1<<20):       "256 KiB",
+		strings.Repeat("[", 200_000):     "deep",
+		strings.Repeat("k: 1\n", 20_000): "10000 keys",
+		"a: &a [*a]":                     "deep",
 		"a: &a [x, x, x, x, x, x, x, x]\nb: &b [*a, *a, *a, *a, *a, *a, *a, *a]\nc: &c [*b, *b, *b, *b, *b, *b, *b, *b]\n" +
 			"d: &d [*c, *c, *c, *c, *c, *c, *c, *c]\ne: [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]": "50000 values",
 	} {

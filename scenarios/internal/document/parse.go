@@ -12,8 +12,9 @@ import (
 const (
 	// maxValues bounds a document once its aliases are expanded.
 	maxValues = 50_000
-	// maxDepth bounds nesting, since the parser's cost is quadratic in it.
+	// The parser's cost is quadratic in nesting and in the keys of a map, so both are bounded before it runs.
 	maxDepth = 32
+	maxKeys  = 10_000
 )
 
 // ParseFile reads the one document in a file.
@@ -36,7 +37,7 @@ func parse(text string, origin func(line int) Origin) (*Node, error) {
 	b := &builder{origin: origin, anchors: map[string]ast.Node{}}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	tokens := lexer.Tokenize(text)
-	if err := b.checkDepth(tokens); err != nil {
+	if err := b.checkSize(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -61,14 +62,18 @@ func parse(text string, origin func(line int) Origin) (*Node, error) {
 	return root, nil
 }
 
-func (b *builder) checkDepth(tokens token.Tokens) error {
-	brackets, dashes := 0, 0
+func (b *builder) checkSize(tokens token.Tokens) error {
+	brackets, dashes, keys := 0, 0, 0
 	for _, t := range tokens {
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
 			brackets--
+		case token.MappingValueType:
+			if keys++; keys > maxKeys {
+				return b.origin(t.Position.Line).Errorf("more than %d keys", maxKeys)
+			}
 		}
 		if dashes++; t.Type != token.SequenceEntryType {
 			dashes = 0
