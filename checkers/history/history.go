@@ -56,6 +56,9 @@ type Client struct {
 	Role   Role              `json:"role"`
 	Topic  string            `json:"topic,omitempty"`
 	Config map[string]string `json:"config,omitempty"`
+	Group  string            `json:"group,omitempty"`
+	// HandOff says that a consumer polls on while a worker does the work, so that commits can run ahead of it.
+	HandOff bool `json:"hand_off,omitempty"`
 }
 
 // Type is the type of an entry.
@@ -128,6 +131,11 @@ type Entry struct {
 	Records  []Record `json:"records,omitempty"`
 	// Reason is the error of a Fail or an Unknown, or the reason for a seek.
 	Reason string `json:"reason,omitempty"`
+
+	Group      string            `json:"group,omitempty"`
+	Member     string            `json:"member,omitempty"`
+	Generation int32             `json:"generation,omitempty"`
+	Offsets    []PartitionOffset `json:"offsets,omitempty"`
 
 	Fault *FaultRecord `json:"fault,omitempty"`
 	Event event.Event  `json:"-"`

@@ -44,6 +44,10 @@ var kinds = []kind{
 	kindOf[ISRProposed](),
 	kindOf[LogTruncated](),
 	kindOf[LogRecovered](),
+	kindOf[CoordinatorLoaded](),
+	kindOf[GroupRebalancing](),
+	kindOf[GroupRebalanced](),
+	kindOf[MemberRemoved](),
 }
 
 // Kinds lists the name of every kind of event.

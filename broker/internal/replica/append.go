@@ -13,8 +13,12 @@ import (
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
-// AcksAll is the acks of a write that waits for the high watermark.
-const AcksAll int16 = -1
+const (
+	// AcksAll is the acks of a write that waits for the high watermark.
+	AcksAll int16 = -1
+	// acksCommitted waits for it too, and does not mind how far the ISR has shrunk by then.
+	acksCommitted int16 = -2
+)
 
 // Write is one batch for one partition, and then what became of it.
 type Write struct {
@@ -45,14 +49,11 @@ type pendingWrites struct {
 // have an outcome.
 func (m *Manager) Append(writes []Write, acks int16, timeout time.Duration, done func()) {
 	pending := &pendingWrites{manager: m, writes: writes, acks: acks, remaining: 1, done: done}
-	wasSettling := m.settling
-	m.settling = true
 	for i := range writes {
 		if write := &writes[i]; write.Err == nil {
 			write.Err = m.append(write, pending)
 		}
 	}
-	m.settling = wasSettling
 	if pending.release(); pending.remaining > 0 && acks == AcksAll {
 		pending.timer = m.host.After(timeout, pending.expire)
 	}
@@ -74,29 +75,45 @@ func (m *Manager) append(write *Write, pending *pendingWrites) error {
 	if err != nil {
 		return err
 	}
-	p.creditIdleFollowers()
-	if write.Appended, err = p.log.AppendAsLeader(b, p.leaderEpoch); err != nil {
+	if write.Appended, err = p.store(b); err != nil {
 		return err
 	}
 	if !p.config.appendTime {
 		write.Appended.Timestamp = -1
 	}
-	write.Batch, write.replica, write.pending = nil, p, pending
-	pending.remaining++
+	write.Batch = nil
+	p.await(write, pending)
+	p.resolveWrites()
+	return nil
+}
+
+// store appends to the leader's log, and sets replication going.
+func (p *Partition) store(b batch.Batch) (log.Appended, error) {
+	p.creditIdleFollowers()
+	appended, err := p.log.AppendAsLeader(b, p.leaderEpoch)
+	if err != nil {
+		return appended, err
+	}
 	l, end := p.leading, p.log.EndOffset()
-	l.waiting = append(l.waiting, write)
 	p.wakeWatchers(followersOnly)
 	if !p.log.FlushPending() {
 		p.flushed(end)
-		return nil
+		return appended, nil
 	}
 	p.log.WhenFlushed(func() {
 		if p.leading == l {
 			p.flushed(end)
-			m.settle()
+			p.resolveWrites()
+			p.manager.settle()
 		}
 	})
-	return nil
+	return appended, nil
+}
+
+func (p *Partition) await(write *Write, pending *pendingWrites) {
+	write.replica, write.pending = p, pending
+	pending.remaining++
+	p.leading.waiting = append(p.leading.waiting, write)
 }
 
 // admit applies the topic's rules to a batch, and returns it as it is to be stored.
@@ -131,21 +148,20 @@ func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time)
 func (p *Partition) flushed(end int64) {
 	p.leading.flushedEnd = max(p.leading.flushedEnd, end)
 	p.advanceHighWatermark()
-	p.resolveWrites()
 }
 
 // resolveWrites acknowledges the writes that have got as far as their acks ask.
 func (p *Partition) resolveWrites() {
 	l := p.leading
 	l.waiting = slices.DeleteFunc(l.waiting, func(write *Write) bool {
-		all, reached := write.pending.acks == AcksAll, l.flushedEnd
-		if all {
+		acks, reached := write.pending.acks, l.flushedEnd
+		if acks < 0 {
 			reached = p.log.HighWatermark()
 		}
 		switch {
 		case write.Appended.Last >= reached:
 			return false
-		case all && p.underMinISR():
+		case acks == AcksAll && p.underMinISR():
 			write.resolve(kerr.NotEnoughReplicasAfterAppend)
 		default:
 			write.resolve(nil)

@@ -50,6 +50,7 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 		l.followers = nil
 		l.epochStart = p.log.EndOffset()
 		p.log.BeginEpoch(p.leaderEpoch)
+		p.reseat()
 		m.host.Emit(event.BecameLeader{TopicPartition: p.name, Broker: m.config.Broker, Epoch: p.leaderEpoch, EndOffset: l.epochStart})
 	}
 	l.followers = slices.DeleteFunc(l.followers, func(f *follower) bool { return !slices.Contains(p.replicas, f.id) })
@@ -75,6 +76,7 @@ func (p *Partition) resign() {
 		write.resolve(kerr.NotLeaderForPartition)
 	}
 	p.leading = nil
+	p.reseat()
 }
 
 func (l *leadership) follower(id int32) *follower {

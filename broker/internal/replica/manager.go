@@ -51,13 +51,18 @@ type Manager struct {
 	sessions   map[int32]*session
 	proposals  proposalQueue
 	stopped    bool
+	// coordinators hear when the leadership of their topic's partitions changes.
+	coordinators map[string]func(*Partition)
 
 	// Work that an operation made possible waits in these until settle, so that no callback runs while a
 	// partition is half changed, and so that one request that touches many partitions wakes a fetch once.
+	reseated []*Partition
 	finished []*pendingWrites
 	woken    []*session
 	kicked   []*fetcher
 	settling bool
+	// settleSoon settles after a turn that could not.
+	settleSoon *host.Alarm
 
 	answerSpace []wire.FetchedPartition
 }
@@ -79,9 +84,10 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 	values := settings.Broker.Values(config.Settings)
 	m := &Manager{
 		host: h, config: config, cluster: cluster, store: store,
-		partitions: map[event.TopicPartition]*Partition{},
-		fetchers:   map[int32]*fetcher{},
-		sessions:   map[int32]*session{},
+		partitions:   map[event.TopicPartition]*Partition{},
+		fetchers:     map[int32]*fetcher{},
+		sessions:     map[int32]*session{},
+		coordinators: map[string]func(*Partition){},
 		tuning: tuning{
 			lagTime:            values.Millis("replica.lag.time.max.ms"),
 			fetchWait:          values.Millis("replica.fetch.wait.max.ms"),
@@ -94,6 +100,7 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 			maxSessions:        values.Int("max.incremental.fetch.session.cache.slots"),
 		},
 	}
+	m.settleSoon = host.NewAlarm(h, m.settle)
 	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
 	host.Every(h, sessionIdleLimit, m.dropIdleSessions)
 	return m
@@ -215,7 +222,8 @@ func (m *Manager) settle() {
 		return
 	}
 	m.settling = true
-	for len(m.finished)+len(m.woken)+len(m.kicked) > 0 {
+	for len(m.reseated)+len(m.finished)+len(m.woken)+len(m.kicked) > 0 {
+		drain(&m.reseated, func(p *Partition) { m.coordinators[p.name.Topic](p) })
 		drain(&m.woken, (*session).wake)
 		drain(&m.finished, (*pendingWrites).finish)
 		drain(&m.kicked, (*fetcher).fetch)
