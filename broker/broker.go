@@ -7,6 +7,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
@@ -20,6 +21,14 @@ import (
 
 // QuorumFolder is the folder, inside log.dirs, that holds a voter's metadata log.
 const QuorumFolder = "__cluster_metadata-0"
+
+// OffsetsTopic is the internal topic that holds groups. The leader of a group's partition is its coordinator.
+const OffsetsTopic = metadata.OffsetsTopic
+
+// GroupPartition is the partition of OffsetsTopic that holds a group, given how many partitions the topic has.
+func GroupPartition(group string, partitions int) int32 {
+	return coordinator.PartitionFor(group, partitions)
+}
 
 // Config is a node's properties, checked.
 type Config struct{ node properties.Node }

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -72,6 +73,9 @@ func (h *Handlers) createAutomatically(names ...string) {
 
 // automaticTopic uses this broker's defaults where it was given any, and otherwise leaves them to the controller.
 func (h *Handlers) automaticTopic(name string) kmsg.CreateTopicsRequestTopic {
+	if name == metadata.OffsetsTopic {
+		return h.internalTopic(name, "offsets.topic.")
+	}
 	topic := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: -1, ReplicationFactor: -1}
 	if h.Settings.IsSet("num.partitions") {
 		topic.NumPartitions = int32(h.Settings.Int("num.partitions"))
@@ -80,4 +84,19 @@ func (h *Handlers) automaticTopic(name string) kmsg.CreateTopicsRequestTopic {
 		topic.ReplicationFactor = int16(h.Settings.Int("default.replication.factor"))
 	}
 	return topic
+}
+
+// internalTopic is a coordinator's topic, from the settings under a prefix. While there are fewer brokers than its
+// replicas, creating it fails, and is tried again (KIP-115).
+func (h *Handlers) internalTopic(name, prefix string) kmsg.CreateTopicsRequestTopic {
+	return kmsg.CreateTopicsRequestTopic{
+		Topic:             name,
+		NumPartitions:     int32(h.Settings.Int(prefix + "num.partitions")),
+		ReplicationFactor: int16(h.Settings.Int(prefix + "replication.factor")),
+		Configs: []kmsg.CreateTopicsRequestTopicConfig{
+			{Name: "cleanup.policy", Value: new("compact")},
+			{Name: "compression.type", Value: new("producer")},
+			{Name: "segment.bytes", Value: new(h.Settings.String(prefix + "segment.bytes"))},
+		},
+	}
 }

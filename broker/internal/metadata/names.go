@@ -34,9 +34,12 @@ func isIllegalInTopicName(r rune) bool {
 	return !legal
 }
 
+// OffsetsTopic holds the state of groups, and their offsets.
+const OffsetsTopic = "__consumer_offsets"
+
 // IsInternal reports whether a topic is one of those in which coordinators keep their state.
 func IsInternal(name string) bool {
-	return name == "__consumer_offsets" || name == "__transaction_state" || name == "__share_group_state"
+	return name == OffsetsTopic || name == "__transaction_state" || name == "__share_group_state"
 }
 
 // UUID identifies a cluster, a topic or an incarnation of a broker. As text it is unpadded URL-safe base64.
