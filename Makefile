@@ -1,7 +1,8 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+TOOLS := interop/.tools
 
-.PHONY: build demo test interop lint
+.PHONY: build demo test interop interop-tools lint
 
 # The binary, as bin/brokerlab.
 build:
@@ -15,10 +16,27 @@ demo: build
 test:
 	$(GO) test ./...
 
-# The tests that need other programs: see docs/serving.md. They build the binary themselves, out of sight of
-# Go's test cache, hence -count=1.
-interop:
-	cd interop && $(GO) test -count=1 ./...
+# The tests that need other programs: see docs/compatibility.md. They build the binary themselves, out of sight of
+# Go's test cache, hence -count=1. They mostly wait for timeouts, so more run at once than there may be cores.
+interop: interop-tools
+	cd interop && $(GO) test -count=1 -parallel 4 ./...
+
+# The pinned Java, Python and JavaScript clients. Each is installed again when its list changes.
+interop-tools: $(TOOLS)/jars/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
+
+$(TOOLS)/jars/.installed: interop/pom.xml
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory="$(abspath $(@D))"
+	touch $@
+
+$(TOOLS)/python/.installed: interop/requirements.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+interop/node_modules/.installed: interop/package.json interop/package-lock.json
+	cd interop && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 # Needs golangci-lint v2.
 lint:

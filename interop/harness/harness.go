@@ -16,7 +16,12 @@ import (
 
 const module = "github.com/brokerlab/brokerlab"
 
-var binary string
+var (
+	// checkout is the root module's folder.
+	checkout string
+	// binaries is a temporary folder for the Go programs that tests run.
+	binaries string
+)
 
 // Main builds brokerlab, runs a package's tests and exits. Call it from TestMain.
 func Main(m *testing.M) {
@@ -38,17 +43,23 @@ func buildAndRun(m *testing.M) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	binary = filepath.Join(dir, "brokerlab")
-	build := exec.Command("go", "build", "-o", binary, "./cmd/brokerlab")
-	build.Dir, build.Stderr = strings.TrimSpace(string(root)), os.Stderr
-	if err := build.Run(); err != nil {
+	checkout, binaries = strings.TrimSpace(string(root)), dir
+	if err := build(checkout, "./cmd/brokerlab"); err != nil {
 		return 0, err
 	}
 	return m.Run(), nil
 }
 
+func build(dir, mainPackage string) error {
+	command := exec.Command("go", "build", "-o", binaries, mainPackage)
+	command.Dir, command.Stderr = dir, os.Stderr
+	return command.Run()
+}
+
 // Brokerlab is the servetest.Program that Main built.
-func Brokerlab(args ...string) *exec.Cmd { return exec.Command(binary, args...) }
+func Brokerlab(args ...string) *exec.Cmd {
+	return exec.Command(filepath.Join(binaries, "brokerlab"), args...)
+}
 
 // StartClusterCommand runs "brokerlab cluster" on free ports, and returns its brokers' addresses.
 func StartClusterCommand(t testing.TB, args ...string) []string {
@@ -60,7 +71,14 @@ func StartClusterCommand(t testing.TB, args ...string) []string {
 // Run feeds input to a program, and returns its standard output. The test fails unless the program succeeds.
 func Run(t testing.TB, input, program string, args ...string) string {
 	t.Helper()
-	command := exec.CommandContext(servetest.Context(t), program, args...)
+	return Output(t, input, exec.Command(program, args...))
+}
+
+// Output is Run for a command, such as one from Java or Python.
+func Output(t testing.TB, input string, prepared *exec.Cmd) string {
+	t.Helper()
+	command := exec.CommandContext(servetest.Context(t), prepared.Path, prepared.Args[1:]...)
+	command.Dir, command.Env = prepared.Dir, prepared.Env
 	var stderr bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()

@@ -75,6 +75,16 @@ func (p *Process) Output() string {
 	return strings.Join(p.lines, "\n")
 }
 
+// LinesAfter is the lines that the process has printed so far, less the first seen. Callers must not change them.
+func (p *Process) LinesAfter(seen int) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.lines[seen:]
+}
+
+// Exited is closed once the process has ended and all its output is collected.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
 // Await waits until the process has printed a line that holds text, and returns what follows text in it.
 func (p *Process) Await(text string) string {
 	p.t.Helper()
