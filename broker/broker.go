@@ -8,6 +8,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
+	"github.com/brokerlab/brokerlab/broker/internal/group"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
@@ -48,6 +49,7 @@ type Node struct {
 	store      *log.Store
 	member     *membership.Member
 	replicas   *replica.Manager
+	groups     *group.Coordinator
 	servers    []*wire.Server
 	stopping   bool
 }
@@ -62,6 +64,7 @@ func Start(h host.Host, config Config) *Node {
 		log.OpenStore(h, log.StoreConfig{
 			Dir: n.config.Dir, Broker: n.config.ID,
 			CheckpointEvery: n.config.Values.Millis("replica.high.watermark.checkpoint.interval.ms"),
+			Cleaner:         log.CleanerConfigFrom(n.config.Values),
 		}, n.join)
 	}
 	return n
@@ -117,6 +120,7 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 		n.assemble()
 	}
 	n.replicas.Apply(delta)
+	n.groups.MetadataChanged(delta)
 }
 
 // assemble runs once the broker is registered. It listens before it is unfenced, so that whoever hears of it
@@ -125,12 +129,13 @@ func (n *Node) assemble() {
 	n.replicas = replica.NewManager(n.host, replica.Config{
 		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings,
 	}, n.member, n.store)
+	n.groups = group.Start(n.host, group.Config{Broker: n.config.ID, Settings: n.config.Settings}, n.replicas, n.member.Image)
 	if n.stopping {
 		n.replicas.Stop()
 		return
 	}
 	handlers := api.New(api.Broker{Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas})
-	n.servers = n.listen(n.config.BrokerListeners, wire.Service{Routes: handlers.Routes(), StartHeld: true})
+	n.servers = n.listen(n.config.BrokerListeners, wire.Service{Routes: append(handlers.Routes(), n.groups.Routes()...), StartHeld: true})
 }
 
 func (n *Node) serve() {
