@@ -79,15 +79,15 @@ func readCluster(h *history.History, end time.Duration) *cluster {
 	return c
 }
 
-func (c *cluster) nodeSpan(at time.Duration, noun string, id int32, detail string) span {
+func nodeSpan(from, to time.Duration, noun string, id int32, detail string) span {
 	class := fmt.Sprintf("node-%d", uint32(id)%nodeColours)
-	return span{at, c.end, class, []string{fmt.Sprint(noun, " ", id), fmt.Sprint(id)}, detail}
+	return span{from, to, class, []string{fmt.Sprint(noun, " ", id), fmt.Sprint(id)}, detail}
 }
 
 func (c *cluster) elect(at time.Duration, e event.ControllerElected) {
 	if e.Term > c.term {
 		c.term = e.Term
-		c.controller.begin(c.nodeSpan(at, "node", e.Controller, e.String()))
+		c.controller.begin(nodeSpan(at, c.end, "node", e.Controller, e.String()))
 	}
 }
 
@@ -108,7 +108,7 @@ func (c *cluster) change(at time.Duration, e event.PartitionChanged) {
 	if e.Leader == event.NoLeader {
 		p.leader.begin(span{at, c.end, "leaderless", []string{"no leader", "none"}, "no leader"})
 	} else if len(p.leader.spans) == 0 || e.Leader != p.latest.Leader {
-		p.leader.begin(c.nodeSpan(at, "broker", e.Leader, e.String()))
+		p.leader.begin(nodeSpan(at, c.end, "broker", e.Leader, e.String()))
 	}
 	p.latest, p.health = e, c.isrHealth(e)
 	p.isr.begin(c.isrSpan(at, e, p.health))
@@ -185,8 +185,8 @@ func (c *cluster) group(p *partition) group {
 	var late []span
 	for _, l := range p.lateAcks {
 		text := fmt.Sprintf("broker %d acknowledged %s after it was replaced", l.broker, counted(l.count, "write"))
-		s := c.nodeSpan(l.from, "broker", l.broker, text)
-		s.to, s.labels = l.to, []string{text, fmt.Sprintf("broker %d: %s", l.broker, counted(l.count, "ack")), s.labels[1]}
+		s := nodeSpan(l.from, l.to, "broker", l.broker, text)
+		s.labels = []string{text, fmt.Sprintf("broker %d: %s", l.broker, counted(l.count, "ack")), s.labels[1]}
 		late = append(late, s)
 	}
 	return group{p.latest.Name(), slices.Concat([]lane{p.leader}, stack("old leader", late), []lane{p.isr})}

@@ -27,20 +27,20 @@ var (
 )
 
 // series has a value for each bucket, or NaN to leave a gap.
-type series struct {
+type series[B any] struct {
 	color  color.Color
 	dashed bool
-	value  func(bucket) float64
+	value  func(B) float64
 }
 
 // throughputPlot cuts off a burst that would flatten the rest, as the one after an outage does, and then returns
 // its height.
 func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err error) {
 	rate := func(records int) float64 { return float64(records) / axis.bucket.Seconds() }
-	p, err := newPlot(axis, t,
-		series{blue, false, func(b bucket) float64 { return rate(b.acked) }},
-		series{teal, true, func(b bucket) float64 { return rate(b.consumed) }},
-		series{red, false, func(b bucket) float64 { return unlessZero(rate(b.unacked)) }},
+	p, err := newPlot(axis, t.buckets,
+		series[bucket]{blue, false, func(b bucket) float64 { return rate(b.acked) }},
+		series[bucket]{teal, true, func(b bucket) float64 { return rate(b.consumed) }},
+		series[bucket]{red, false, func(b bucket) float64 { return unlessZero(rate(b.unacked)) }},
 	)
 	if err != nil {
 		return "", 0, err
@@ -48,21 +48,37 @@ func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err 
 	if usual := rate(t.usualCount()); p.Y.Max > 4*usual {
 		cutPeak, p.Y.Max = int(math.Ceil(p.Y.Max)), 2*usual
 	}
+	svg, err = render(p, countTicks(p.Y.Max))
+	return svg, cutPeak, err
+}
+
+func lagPlot(axis axis, lags []lag) (template.HTML, error) {
+	p, err := newPlot(axis, lags,
+		series[lag]{teal, true, func(l lag) float64 { return float64(l.uncommitted) }},
+		series[lag]{blue, false, func(l lag) float64 { return float64(l.unprocessed) }},
+	)
+	if err != nil {
+		return "", err
+	}
+	return render(p, countTicks(p.Y.Max))
+}
+
+// countTicks go from 0 to at least highest, in round steps.
+func countTicks(highest float64) plot.ConstantTicks {
 	const maxSteps = 4
-	step := roundStep(int(math.Ceil(p.Y.Max / maxSteps)))
-	steps := max(1, int(math.Ceil(p.Y.Max/float64(step))))
+	step := roundStep(int(math.Ceil(highest / maxSteps)))
+	steps := max(1, int(math.Ceil(highest/float64(step))))
 	var ticks plot.ConstantTicks
 	for i := range steps + 1 {
 		ticks = append(ticks, plot.Tick{Value: float64(i * step), Label: count(i * step)})
 	}
-	svg, err = render(p, ticks)
-	return svg, cutPeak, err
+	return ticks
 }
 
 func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
-	p, err := newPlot(axis, t,
-		series{purple, false, func(b bucket) float64 { return unlessZero(b.p99Ack.Seconds()) }},
-		series{blue, false, func(b bucket) float64 { return unlessZero(b.medianAck.Seconds()) }},
+	p, err := newPlot(axis, t.buckets,
+		series[bucket]{purple, false, func(b bucket) float64 { return unlessZero(b.p99Ack.Seconds()) }},
+		series[bucket]{blue, false, func(b bucket) float64 { return unlessZero(b.medianAck.Seconds()) }},
 	)
 	if err != nil {
 		return "", err
@@ -88,7 +104,7 @@ func unlessZero(value float64) float64 {
 }
 
 // newPlot has no time axis and no background: the panel around it draws those, as it does for the lanes.
-func newPlot(axis axis, t *traffic, all ...series) (*plot.Plot, error) {
+func newPlot[B any](axis axis, buckets []B, all ...series[B]) (*plot.Plot, error) {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.HideX()
@@ -97,7 +113,7 @@ func newPlot(axis axis, t *traffic, all ...series) (*plot.Plot, error) {
 	p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Variant, p.Y.Tick.Label.Font.Size = grey, "Sans", 11
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 1}})
 	for _, s := range all {
-		for _, points := range s.stretches(axis, t.buckets) {
+		for _, points := range s.stretches(axis, buckets) {
 			line, err := plotter.NewLine(points)
 			if err != nil {
 				return nil, err
@@ -114,7 +130,7 @@ func newPlot(axis axis, t *traffic, all ...series) (*plot.Plot, error) {
 }
 
 // stretches draws each bucket as a level step, so that one that stands alone between gaps still shows.
-func (s series) stretches(axis axis, buckets []bucket) []plotter.XYs {
+func (s series[B]) stretches(axis axis, buckets []B) []plotter.XYs {
 	var stretches []plotter.XYs
 	gap := true
 	for i, b := range buckets {

@@ -2,6 +2,7 @@ package runpage
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"html/template"
 	"maps"
@@ -14,7 +15,8 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// The timeline shows the most eventful partitions, and folds more of them away below the plots.
+// The timeline shows the most eventful partitions, and folds more of them away below the plots, with those of
+// internal topics.
 const (
 	maxShownPartitions  = 6
 	maxFoldedPartitions = 200
@@ -28,6 +30,7 @@ type timeline struct {
 	// Folded holds the lanes of FoldedCount partitions, and OmittedCount have none.
 	Folded                                panel
 	ShownCount, FoldedCount, OmittedCount int
+	Groups                                excerpt[groupView]
 }
 
 // panel is one SVG of the timeline: lanes or a plot, over the backdrop that all share.
@@ -47,23 +50,24 @@ type backdrop struct {
 	WorkloadEnd float64
 }
 
+func (b backdrop) lanes(axis axis, name string, groups []group) panel {
+	rows, height := layOut(axis, groups)
+	return panel{backdrop: b, Name: name, Height: height, Rows: rows}
+}
+
 func newTimeline(h *history.History, r checkers.Result, axis axis, faults []*fault, traffic *traffic) (timeline, error) {
 	back := backdrop{Ticks: axis.ticks(), Faulty: faultyStretches(faults).bars(axis)}
 	if h.Header.Duration > 0 {
 		back.WorkloadEnd = axis.x(h.Header.Duration)
 	}
-	lanes := func(name string, groups []group) panel {
-		rows, height := layOut(axis, groups)
-		return panel{backdrop: back, Name: name, Height: height, Rows: rows}
-	}
 	cluster := readCluster(h, axis.end)
 	ranked := cluster.ranked(r.Anomalies)
-	shown := first(maxShownPartitions, ranked)
-	folded := first(maxFoldedPartitions, ranked[len(shown.Rows):])
+	shown := first(maxShownPartitions, slices.DeleteFunc(slices.Clone(ranked), (*partition).isInternal))
+	folded := first(maxFoldedPartitions, slices.DeleteFunc(ranked, func(p *partition) bool { return slices.Contains(shown.Rows, p) }))
 	t := timeline{
-		Lanes: lanes("Faults, leaders and ISRs",
+		Lanes: back.lanes(axis, "Faults, leaders and ISRs",
 			slices.Concat(faultGroups(faults), anomalyGroups(r.Anomalies), cluster.overview(), cluster.groups(shown.Rows))),
-		Folded:       lanes("Leaders and ISRs of more partitions", cluster.groups(folded.Rows)),
+		Folded:       back.lanes(axis, "Leaders and ISRs of more partitions", cluster.groups(folded.Rows)),
 		Throughput:   panel{backdrop: back, Name: "Throughput", Height: plotHeight},
 		Latency:      panel{backdrop: back, Name: "Latency", Height: plotHeight},
 		Bucket:       axis.bucket,
@@ -71,11 +75,11 @@ func newTimeline(h *history.History, r checkers.Result, axis axis, faults []*fau
 		FoldedCount:  len(folded.Rows),
 		OmittedCount: folded.Omitted,
 	}
-	var err error
-	if t.Throughput.Plot, t.CutPeak, err = throughputPlot(axis, traffic); err == nil {
-		t.Latency.Plot, err = latencyPlot(axis, traffic)
-	}
-	return t, err
+	var throughputErr, latencyErr, groupsErr error
+	t.Throughput.Plot, t.CutPeak, throughputErr = throughputPlot(axis, traffic)
+	t.Latency.Plot, latencyErr = latencyPlot(axis, traffic)
+	t.Groups, groupsErr = viewGroups(readGroups(h, axis), axis, back)
+	return t, errors.Join(throughputErr, latencyErr, groupsErr)
 }
 
 func faultyStretches(faults []*fault) lane {
@@ -150,6 +154,8 @@ func (c *cluster) overview() []group {
 	}
 	return groups
 }
+
+func (p *partition) isInternal() bool { return strings.HasPrefix(p.latest.Topic, "__") }
 
 // ranked puts partitions with anomalies first, and then those that changed most.
 func (c *cluster) ranked(anomalies []checkers.Anomaly) []*partition {

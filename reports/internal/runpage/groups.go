@@ -1,0 +1,205 @@
+package runpage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// consumerGroup is the story of one group, as its members told it. The cluster's events give only causes.
+type consumerGroup struct {
+	name        string
+	end         time.Duration
+	coordinator lane
+	members     map[process]*member
+	// colours numbers the clients in the order of their appearance.
+	colours    map[string]int
+	partitions map[event.TopicPartition]*share
+	rebalances rebalances
+	// lags has the group's lag at the end of each bucket.
+	lags []lag
+}
+
+// process is one incarnation of a client.
+type process struct {
+	client      string
+	incarnation int
+}
+
+type member struct {
+	process
+	colour int
+	joined bool
+	// lastSuccess is when it last polled, or had a good answer.
+	lastSuccess time.Duration
+	// committing has the offsets of its commits that have not succeeded, by their ids.
+	committing map[int64][]history.PartitionOffset
+}
+
+// lag counts the records that are in the log, and that a group has not processed, or not committed.
+type lag struct{ unprocessed, uncommitted int64 }
+
+type groupReader struct {
+	axis    axis
+	groups  map[string]*consumerGroup
+	logEnds map[event.TopicPartition]int64
+	// sampled is how many buckets have their lag.
+	sampled int
+}
+
+// readGroups returns the groups in the order of their names.
+func readGroups(h *history.History, axis axis) []*consumerGroup {
+	r := groupReader{axis: axis, groups: map[string]*consumerGroup{}, logEnds: map[event.TopicPartition]int64{}}
+	r.subscribe(h.Header)
+	lab := labClients(h.Header)
+	for i := range h.Entries {
+		e := &h.Entries[i]
+		r.sampleUpTo(axis.bucketOf(e.Time))
+		r.noteLogEnd(e)
+		switch rebalancing, isCause := e.Event.(event.GroupRebalancing); {
+		case isCause:
+			r.group(rebalancing.Group).rebalances.announce(e.Time, rebalancing)
+		case e.Fault != nil:
+			for _, g := range r.groups {
+				g.suffer(e.Time, e.Fault)
+			}
+		case e.Group != "" && !lab[e.Client]:
+			r.group(e.Group).observe(e)
+		}
+	}
+	r.sampleUpTo(axis.buckets)
+	return slices.SortedFunc(maps.Values(r.groups), func(a, b *consumerGroup) int { return cmp.Compare(a.name, b.name) })
+}
+
+// subscribe makes a partition count in its group's lag even if no member ever gets it.
+func (r *groupReader) subscribe(header history.Header) {
+	for _, c := range header.Clients {
+		for _, t := range header.Topics {
+			if c.Group != "" && c.Topic == t.Name {
+				for p := range t.Partitions {
+					r.group(c.Group).share(t.Name, p)
+				}
+			}
+		}
+	}
+}
+
+func (r *groupReader) group(name string) *consumerGroup {
+	if r.groups[name] == nil {
+		r.groups[name] = &consumerGroup{
+			name: name, end: r.axis.end, members: map[process]*member{}, colours: map[string]int{},
+			partitions: map[event.TopicPartition]*share{}, lags: make([]lag, r.axis.buckets),
+		}
+	}
+	return r.groups[name]
+}
+
+func (r *groupReader) noteLogEnd(e *history.Entry) {
+	tp := event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
+	switch {
+	case e.Type != history.OK:
+	case e.Op == history.OpSend:
+		r.logEnds[tp] = max(r.logEnds[tp], e.Offset+1)
+	case e.Op == history.OpLatest:
+		r.logEnds[tp] = e.Offset
+	}
+}
+
+func (r *groupReader) sampleUpTo(bucket int) {
+	for ; r.sampled < bucket; r.sampled++ {
+		for _, g := range r.groups {
+			total := &g.lags[r.sampled]
+			for tp, s := range g.partitions {
+				total.unprocessed += max(0, r.logEnds[tp]-s.processed)
+				total.uncommitted += max(0, r.logEnds[tp]-s.committed)
+			}
+		}
+	}
+}
+
+func (g *consumerGroup) share(topic string, partition int32) *share {
+	tp := event.TopicPartition{Topic: topic, Partition: partition}
+	if g.partitions[tp] == nil {
+		g.partitions[tp] = &share{TopicPartition: tp}
+	}
+	return g.partitions[tp]
+}
+
+func (g *consumerGroup) member(p process) *member {
+	if g.members[p] == nil {
+		if _, known := g.colours[p.client]; !known {
+			g.colours[p.client] = len(g.colours)
+		}
+		g.members[p] = &member{process: p, colour: g.colours[p.client], committing: map[int64][]history.PartitionOffset{}}
+	}
+	return g.members[p]
+}
+
+func (g *consumerGroup) observe(e *history.Entry) {
+	m := g.member(process{e.Client, e.Incarnation})
+	switch {
+	case e.Type == history.Assign:
+		g.rebalances.of(e).add(g.share(e.Topic, e.Partition).assign(e.Time, m))
+	case e.Type == history.Revoke:
+		g.share(e.Topic, e.Partition).release(e.Time, m, e.Reason == history.RevokeLost)
+	case e.Type == history.Process && len(e.Records) > 0:
+		g.share(e.Topic, e.Partition).processed = e.Records[len(e.Records)-1].Offset + 1
+	case e.Type == history.Invoke && e.Op == history.OpJoin && !m.joined:
+		m.joined = true
+		g.rebalances.suspect(e.Time, e.Client+" joined")
+	case e.Type == history.Invoke && e.Op == history.OpLeave:
+		g.rebalances.suspect(e.Time, e.Client+" left")
+	case e.Type == history.Invoke && e.Op == history.OpCommit:
+		m.committing[e.ID] = e.Offsets
+	case e.Type == history.OK:
+		g.succeed(m, e)
+	}
+}
+
+func (g *consumerGroup) succeed(m *member, e *history.Entry) {
+	m.lastSuccess = e.Time
+	switch e.Op {
+	case history.OpJoin:
+		g.rebalances.of(e)
+	case history.OpCommit:
+		stored := e.Offsets
+		if len(stored) == 0 {
+			stored = m.committing[e.ID]
+		}
+		delete(m.committing, e.ID)
+		for _, o := range stored {
+			g.share(o.Topic, o.Partition).committed = o.Offset
+		}
+	case history.OpHeartbeat:
+	default:
+		return
+	}
+	if e.Node != 0 {
+		g.coordinator.begin(nodeSpan(e.Time, g.end, "broker", e.Node, fmt.Sprintf("broker %d answers as the coordinator", e.Node)))
+	}
+}
+
+// suffer ends the tenures of the members that a fault kills, since they record no revocation.
+func (g *consumerGroup) suffer(at time.Duration, f *history.FaultRecord) {
+	if f.Phase != history.Injected || f.Verb != "kill" && f.Verb != "power-loss" {
+		return
+	}
+	for _, client := range f.Nodes {
+		if _, isMember := g.colours[client]; !isMember {
+			continue
+		}
+		g.rebalances.suspect(at, client+" died")
+		for _, s := range g.partitions {
+			for _, t := range s.tenures {
+				if t.owner.client == client && !t.released {
+					t.release(at, false)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package runpage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// The limits on what the page shows of consumer groups.
+const (
+	maxGroups          = 8
+	maxGroupPartitions = 24
+	maxRebalanceRows   = 100
+)
+
+// groupView is a consumer group as it is drawn.
+type groupView struct {
+	Name              string
+	Owners, Lag       panel
+	OmittedPartitions int
+	Rebalances        excerpt[*rebalance]
+}
+
+func viewGroups(groups []*consumerGroup, axis axis, back backdrop) (excerpt[groupView], error) {
+	shown := first(maxGroups, groups)
+	views := excerpt[groupView]{Omitted: shown.Omitted}
+	for _, g := range shown.Rows {
+		plot, err := lagPlot(axis, g.lags)
+		if err != nil {
+			return views, err
+		}
+		shares := first(maxGroupPartitions, slices.SortedFunc(maps.Values(g.partitions), func(a, b *share) int {
+			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+		}))
+		lanes := g.overview()
+		for _, s := range shares.Rows {
+			lanes = append(lanes, s.group(axis.end))
+		}
+		views.Rows = append(views.Rows, groupView{
+			Name:              g.name,
+			Owners:            back.lanes(axis, "Owners in group "+g.name, lanes),
+			Lag:               panel{backdrop: back, Name: "Lag of group " + g.name, Height: plotHeight, Plot: plot},
+			OmittedPartitions: shares.Omitted,
+			Rebalances:        first(maxRebalanceRows, g.rebalances.all),
+		})
+	}
+	return views, nil
+}
+
+func (g *consumerGroup) overview() []group {
+	var spans []span
+	for _, r := range g.rebalances.all {
+		detail := fmt.Sprintf("generation %d: %s", r.Generation, cmp.Or(r.Cause, "cause unknown"))
+		spans = append(spans, span{r.Began, r.Ended, "rebalance", []string{fmt.Sprint(r.Generation)}, detail})
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	return []group{{"coordinator", []lane{g.coordinator}}, {"rebalances", []lane{{spans: spans}}}}
+}

@@ -1,0 +1,103 @@
+package runpage
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// maxCauses is how many causes one rebalance names.
+const maxCauses = 4
+
+// rebalance is a generation that members saw, or the return of a static member to one.
+type rebalance struct {
+	Began, Ended time.Duration
+	Generation   int32
+	Cause        string
+	// Assigned counts the partitions that were handed out, and Moved those of them that changed hands.
+	Assigned, Moved            int
+	LongestUnread, TotalUnread time.Duration
+	// memberIDs has the id under which each client took part.
+	memberIDs map[string]string
+}
+
+func (r *rebalance) add(h handover) {
+	r.Assigned++
+	if h.moved {
+		r.Moved++
+	}
+	r.LongestUnread, r.TotalUnread = max(r.LongestUnread, h.unread), r.TotalUnread+h.unread
+}
+
+type cause struct {
+	at   time.Duration
+	text string
+	// ends is the generation that a coordinator said it ended.
+	ends int32
+}
+
+// rebalances gathers those of one group.
+type rebalances struct {
+	all []*rebalance
+	// These wait for their rebalance. What the members did serves only if no coordinator announced a cause.
+	announced, suspected []cause
+}
+
+func (rs *rebalances) announce(at time.Duration, e event.GroupRebalancing) {
+	rs.announced = append(rs.announced, cause{at, e.Cause, e.Generation})
+}
+
+func (rs *rebalances) suspect(at time.Duration, text string) {
+	rs.suspected = append(rs.suspected, cause{at: at, text: text})
+}
+
+// of returns the rebalance that a join or an assignment is part of. A client that comes to a generation again under
+// another member id begins a new one: it is a static member that restarted, or the group was lost and counts anew.
+func (rs *rebalances) of(e *history.Entry) *rebalance {
+	var r *rebalance
+	for _, earlier := range slices.Backward(rs.all) {
+		if earlier.Generation == e.Generation {
+			if id, tookPart := earlier.memberIDs[e.Client]; !tookPart || id == e.Member {
+				r = earlier
+			}
+			break
+		}
+	}
+	if r == nil {
+		r = rs.begin(e.Time, e.Generation)
+	}
+	r.Ended, r.memberIDs[e.Client] = e.Time, e.Member
+	return r
+}
+
+func (rs *rebalances) begin(at time.Duration, generation int32) *rebalance {
+	later := slices.IndexFunc(rs.announced, func(c cause) bool { return c.ends >= generation })
+	if later < 0 {
+		later = len(rs.announced)
+	}
+	causes := rs.announced[:later]
+	if len(causes) == 0 {
+		causes = rs.suspected
+	}
+	rs.announced, rs.suspected = rs.announced[later:], nil
+	r := &rebalance{Began: at, Generation: generation, Cause: joinCauses(causes), memberIDs: map[string]string{}}
+	if len(causes) > 0 {
+		r.Began = causes[0].at
+	}
+	rs.all = append(rs.all, r)
+	return r
+}
+
+func joinCauses(causes []cause) string {
+	var texts []string
+	for _, c := range first(maxCauses, causes).Rows {
+		texts = append(texts, c.text)
+	}
+	if len(causes) > maxCauses {
+		texts = append(texts, "and "+count(len(causes)-maxCauses)+" more")
+	}
+	return strings.Join(texts, "; ")
+}
