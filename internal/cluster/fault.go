@@ -13,7 +13,8 @@ import (
 // Fault is a verb and what it acts on. Who, From and Sides hold selectors, such as broker-2 or leader(orders/0).
 type Fault struct {
 	Verb string
-	Who  []string
+	// Who holds the names of consumer groups in a rebalance.
+	Who []string
 	// Sides takes the place of Who in a partition.
 	Sides [][]string
 	// From is the far end of the links that a fault acts on. By default it is everyone else.
@@ -98,6 +99,7 @@ type Verb struct {
 const (
 	verbStart     = "start"
 	verbPartition = "partition"
+	verbRebalance = "rebalance"
 	verbCorrupt   = "corrupt"
 	verbClockJump = "clock-jump"
 )
@@ -126,6 +128,7 @@ func Verbs() []Verb {
 		{Name: "disk-slow", Takes: by, Needs: by, onDisk: true, inject: (*Cluster).slowDisk},
 		{Name: verbCorrupt, Permanent: true, onDisk: true, inject: (*Cluster).corrupt},
 		{Name: verbClockJump, Takes: by, Needs: by, inject: (*Cluster).jumpClock},
+		{Name: verbRebalance, inject: (*Cluster).rebalance},
 	}
 }
 

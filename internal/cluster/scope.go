@@ -16,7 +16,7 @@ const (
 // Scope is what the faults of a run can refer to.
 type Scope struct {
 	Spec Spec
-	// Topics holds the number of partitions of each topic. If it is nil, any partition may come to exist.
+	// Topics holds the number of partitions of each topic. If it is nil, any partition or group may come to exist.
 	Topics map[string]int
 	// Started names the nodes that start faults add.
 	Started []string
@@ -44,6 +44,8 @@ type plan struct {
 	who, from []selector
 	sides     [][]selector
 	apiKey    int16
+	// models are the clients that a rebalance adds one more of.
+	models []ClientGroup
 }
 
 // Check returns a *FaultError if a fault could never be injected.
@@ -64,9 +66,12 @@ func (s Scope) plan(f Fault) (plan, error) {
 		return plan{}, err
 	}
 	p := plan{verb: verb}
-	if f.Verb == verbPartition {
+	switch f.Verb {
+	case verbPartition:
 		p.sides, err = s.parseSides(f)
-	} else {
+	case verbRebalance:
+		p.models, err = s.parseModels(f)
+	default:
 		p.who, err = s.parseWho(verb, f)
 	}
 	if err != nil {

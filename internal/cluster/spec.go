@@ -54,6 +54,8 @@ type ClientGroup struct {
 	Count int
 	// Growable lets a start fault add a client past Count.
 	Growable bool
+	// ConsumerGroup is the Kafka group that these clients are members of, if any.
+	ConsumerGroup string
 	// Boot is the first turn of an incarnation, counted from 1. The function that it returns stops the client
 	// gracefully: it runs as a turn of h, and must lead to h.Exit(nil).
 	Boot func(h host.Host, name string, incarnation int) (stop func())
@@ -149,6 +151,9 @@ func CheckClientName(name string) error {
 	}
 	if group, _, ok := splitName(name); ok && (group == brokerGroup || group == controllerGroup) {
 		return fmt.Errorf("%q cannot name a client, since it names a %s", name, group)
+	}
+	if strings.HasSuffix(name, guestSuffix) {
+		return fmt.Errorf("%q cannot name a client, since %s marks those that a rebalance adds", name, guestSuffix)
 	}
 	if name == "" || strings.ContainsAny(name, "():[], \t\r\n") {
 		return fmt.Errorf("%.60q cannot name a client: use letters, digits, dots and dashes", name)

@@ -21,11 +21,13 @@ const (
 	leaderOf         = "leader"
 	followerOf       = "follower"
 	followersOf      = "followers"
+	coordinatorOf    = "coordinator"
 )
 
 var (
 	plainSelectors     = []string{allBrokers, allControllers, allClients, anyBroker, activeController}
 	partitionSelectors = []string{leaderOf, followerOf, followersOf}
+	callSelectors      = []string{leaderOf, followerOf, followersOf, coordinatorOf}
 )
 
 // selector is one parsed name of a fault's "who". It has either a word or a group.
@@ -66,6 +68,9 @@ func (s Scope) parseSelector(text string, starting bool) (selector, error) {
 			}
 			return selector{}, fmt.Errorf("there is no %s; the last one is %s", text, nodeName(group, declared))
 		}
+	}
+	if text == coordinatorOf {
+		return s.parseCoordinator("")
 	}
 	if slices.Contains(partitionSelectors, text) {
 		return selector{}, fmt.Errorf("%s needs a partition; did you mean %q?", text, text+"("+s.somePartition()+")")
@@ -118,15 +123,15 @@ func (s Scope) somePartition() string {
 
 // parseCall reads a selector such as leader(orders/0), given what stands before and after its opening bracket.
 func (s Scope) parseCall(word, rest string) (selector, error) {
-	if word == "coordinator" {
-		return selector{}, fmt.Errorf("%s(...) is not supported by this version", word)
-	}
-	if !slices.Contains(partitionSelectors, word) {
-		return selector{}, fmt.Errorf("unknown selector %.60q%s", word, suggest.Hint(word, partitionSelectors))
+	if !slices.Contains(callSelectors, word) {
+		return selector{}, fmt.Errorf("unknown selector %.60q%s", word, suggest.Hint(word, callSelectors))
 	}
 	argument, closed := strings.CutSuffix(rest, ")")
 	if !closed {
 		return selector{}, fmt.Errorf("%s(%.300s must end with a closing bracket", word, rest)
+	}
+	if word == coordinatorOf {
+		return s.parseCoordinator(strings.TrimSpace(argument))
 	}
 	topic, index, hasIndex := strings.Cut(argument, "/")
 	topic = strings.TrimSpace(topic)
