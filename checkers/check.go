@@ -45,6 +45,8 @@ func Check(h *history.History) Result {
 func detectAll(run *facts.Run) map[Kind]detect.Findings {
 	rules := permit.New(run)
 	notLinearizable, stale := detect.Order(run, rules)
+	zombies, lostCommits := detect.Commits(run, rules, &notLinearizable, &stale)
+	unseen, redelivered := detect.Work(run, rules)
 	return map[Kind]detect.Findings{
 		LostWrite:           detect.LostWrites(run, rules),
 		Duplicate:           detect.Duplicates(run, rules),
@@ -55,8 +57,13 @@ func detectAll(run *facts.Run) map[Kind]detect.Findings {
 		PollSkip:            detect.PollSkips(run, rules),
 		NonmonotonicPoll:    detect.NonmonotonicPolls(run, rules),
 		NotLinearizable:     notLinearizable,
+		Unseen:              unseen,
+		DoubleOwnership:     detect.DoubleOwnerships(run, rules),
+		ZombieCommit:        zombies,
+		LostCommit:          lostCommits,
 		Stuck:               detect.Stalls(run, rules),
 		Invariant:           detect.Invariants(run),
+		Redelivery:          redelivered,
 		StaleRead:           stale,
 	}
 }
@@ -64,7 +71,7 @@ func detectAll(run *facts.Run) map[Kind]detect.Findings {
 // unexercised says how a run fell short of what it was meant to test.
 func unexercised(run *facts.Run) []string {
 	var reasons []string
-	if len(run.Partitions) == 0 && len(run.Sends) == 0 {
+	if len(run.Partitions) == 0 && len(run.Sends) == 0 && len(run.Groups) == 0 {
 		reasons = append(reasons, "The history holds no operation to check.")
 	}
 	for _, e := range run.Faults {

@@ -22,9 +22,14 @@ var headlines = map[Kind][2]string{
 	PollSkip:            {"A consumer jumped over a record", "Consumers jumped over %d records"},
 	NonmonotonicPoll:    {"A consumer went back in a partition", "Consumers went back in a partition %d times"},
 	NotLinearizable:     {"An operation fits no order of its partition's operations", "%d operations fit no order of their partition's operations"},
+	Unseen:              {"A group never processed a record that is in the log", "%d records are in the log, and a group never processed them"},
+	DoubleOwnership:     {"A member was given a partition that another still owned", "Members were given a partition that another still owned %d times"},
+	ZombieCommit:        {"A commit was accepted from a member that had been replaced", "%d commits were accepted from members that had been replaced"},
+	LostCommit:          {"An acknowledged commit vanished", "%d acknowledged commits vanished"},
+	Redelivery:          {"A group processed a record again", "Groups processed a record again %d times"},
 	Stuck:               {"A client made no progress after every fault was healed", "Clients made no progress after every fault was healed, in %d cases"},
 	Invariant:           {"A broker broke a rule of its own", "Brokers broke rules of their own %d times"},
-	StaleRead:           {"A deposed leader gave an old answer", "Deposed leaders gave %d old answers"},
+	StaleRead:           {"A deposed leader or coordinator gave an old answer", "Deposed leaders or coordinators gave %d old answers"},
 }
 
 func newAnomaly(kind Kind, f *detect.Finding) Anomaly {

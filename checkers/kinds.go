@@ -37,7 +37,7 @@ var meanings = []struct {
 	{NonmonotonicSend, "One producer's records landed in a partition out of order."},
 	{PollSkip, "A consumer jumped over a record within one assignment."},
 	{NonmonotonicPoll, "A consumer went back within one assignment."},
-	{NotLinearizable, "No order of a partition's operations fits their timing."},
+	{NotLinearizable, "No order of a partition's operations, or of a group's commits, fits their timing."},
 	{Unseen, "A record is in the log, and a group never processed it."},
 	{DoubleOwnership, "A member was given a partition before its last owner revoked it, left or was evicted."},
 	{ZombieCommit, "A commit was accepted from a member that had already been replaced."},
@@ -46,7 +46,7 @@ var meanings = []struct {
 	{Stuck, "There was no progress after every fault was healed."},
 	{Invariant, "A simulated broker broke a rule of its own, or panicked."},
 	{Redelivery, "A group processed a record more than once."},
-	{StaleRead, "A deposed leader gave an old answer, which Kafka allows."},
+	{StaleRead, "A deposed leader or coordinator gave an old answer, which Kafka allows."},
 }
 
 // Kinds lists every kind, in the order in which a result lists its anomalies.

@@ -19,6 +19,11 @@ const (
 	OpCommitted Op = "committed"
 )
 
+// IsGroupRequest reports whether the operation is a request to a group's coordinator.
+func (o Op) IsGroupRequest() bool {
+	return o == OpJoin || o == OpHeartbeat || o == OpLeave || o == OpCommit || o == OpCommitted
+}
+
 // SeekCommitted is the reason for a seek to the offset that the group had committed.
 const SeekCommitted = "committed"
 

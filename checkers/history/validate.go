@@ -11,10 +11,13 @@ func (e *Entry) validate() error {
 	if slices.ContainsFunc(e.Records, func(r Record) bool { return r.ID == "" }) && e.Type == Invoke {
 		return errors.New(`a record that is sent needs an "id"`)
 	}
+	if slices.ContainsFunc(e.Offsets, func(o PartitionOffset) bool { return o.Topic == "" }) {
+		return errors.New(`each of the "offsets" needs a "topic"`)
+	}
 	switch e.Type {
 	case Invoke, OK, Fail, Unknown:
 		return e.validateOperation()
-	case FinalRead:
+	case FinalRead, Process:
 		return e.needTopic()
 	case Fault:
 		if e.Fault == nil {
@@ -47,7 +50,7 @@ func (e *Entry) validateOperation() error {
 		}
 		return nil
 	default:
-		return oneOf("op", e.Op, OpSend, OpPoll, OpSeek, OpLatest, OpDrain)
+		return oneOf("op", e.Op, OpSend, OpPoll, OpSeek, OpLatest, OpDrain, OpJoin, OpHeartbeat, OpLeave, OpCommit, OpCommitted)
 	}
 }
 

@@ -17,7 +17,11 @@ func Stalls(run *facts.Run, rules *permit.Rules) Findings {
 	for _, e := range run.Stalls {
 		name := event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
 		found.add(instance(name, noOffset, e.Time), rules.For(name).Stuck(e), func() string {
-			return fmt.Sprintf("%s gave up on %s at %s%s", cmp.Or(e.Client, "a client"), name.Name(), facts.Seconds(e.Time), aside(e.Reason))
+			what := name.Name()
+			if e.Topic == "" && e.Group != "" {
+				what = "group " + e.Group
+			}
+			return fmt.Sprintf("%s gave up on %s at %s%s", cmp.Or(e.Client, "a client"), what, facts.Seconds(e.Time), aside(e.Reason))
 		})
 	}
 	return found

@@ -53,7 +53,11 @@ func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.J
 	if i := slices.IndexFunc(at, func(s facts.Sighting) bool { return s.Entry == c.setBy }); i >= 0 {
 		last = at[i]
 	}
-	return permit.Jump{Position: permit.ClaimOf(last), Seek: c.forced, To: to, At: poll.Time}
+	position := permit.ClaimOf(last)
+	if c.setBy.Reason == history.SeekCommitted {
+		position.Node = 0 // some earlier leader vouched for a committed offset, and not the coordinator
+	}
+	return permit.Jump{Position: position, Seek: c.forced, To: to, At: poll.Time}
 }
 
 func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {

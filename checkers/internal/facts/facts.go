@@ -20,6 +20,8 @@ type Run struct {
 	Sends []*Send
 	// Partitions are in order of topic and number.
 	Partitions []*Partition
+	// Groups are in order of appearance.
+	Groups []*Group
 	// Consumption holds the polls, seeks, assignments and revocations in order.
 	Consumption []*history.Entry
 	// Stalls are the drains that failed.
@@ -33,6 +35,8 @@ type Run struct {
 
 	partitions map[event.TopicPartition]*Partition
 	clients    map[string]*Client
+	groups     map[string]*Group
+	sends      map[string]*Send
 }
 
 // Send is the sending of one record.
@@ -163,6 +167,12 @@ func ByOffset(sightings []Sighting) iter.Seq[[]Sighting] {
 func (r *Run) Partition(topic string, number int32) *Partition {
 	return r.partitions[event.TopicPartition{Topic: topic, Partition: number}]
 }
+
+// Group is the named group, or nil if no client mentioned it.
+func (r *Run) Group(name string) *Group { return r.groups[name] }
+
+// SendOf is the send of a record, or nil if nobody sent it.
+func (r *Run) SendOf(id string) *Send { return r.sends[id] }
 
 // Seconds writes a time on the history's clock for an explanation.
 func Seconds(t time.Duration) string { return strconv.FormatFloat(t.Seconds(), 'f', 3, 64) + " s" }

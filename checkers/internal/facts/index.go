@@ -16,9 +16,11 @@ type operation struct {
 
 type indexer struct {
 	*Run
-	sends     map[string]*Send
-	openSends map[operation]*Send
-	openReads map[operation]*history.Entry
+	openSends    map[operation]*Send
+	openReads    map[operation]*history.Entry
+	openRequests map[operation]*Request
+	// lives holds the last life of each client that is in a group.
+	lives map[string]*Member
 }
 
 // Index indexes a history.
@@ -28,13 +30,16 @@ func Index(h *history.History) *Run {
 			Header:     h.Header,
 			partitions: map[event.TopicPartition]*Partition{},
 			clients:    map[string]*Client{},
+			groups:     map[string]*Group{},
+			sends:      make(map[string]*Send, len(h.Entries)/3),
 		},
-		sends:     make(map[string]*Send, len(h.Entries)/3),
-		openSends: map[operation]*Send{},
-		openReads: map[operation]*history.Entry{},
+		openRequests: map[operation]*Request{},
+		lives:        map[string]*Member{},
+		openSends:    map[operation]*Send{},
+		openReads:    map[operation]*history.Entry{},
 	}
 	for _, c := range h.Header.Clients {
-		x.clients[c.Name] = newClient(c)
+		x.clients[c.Name] = newClient(c, h.Header.Config)
 	}
 	for i := range h.Entries {
 		x.add(&h.Entries[i])
@@ -46,6 +51,9 @@ func Index(h *history.History) *Run {
 	slices.SortFunc(x.Partitions, func(a, b *Partition) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
+	for _, g := range x.Groups {
+		x.finishGroup(g)
+	}
 	return x.Run
 }
 
@@ -59,6 +67,13 @@ func (x *indexer) add(e *history.Entry) {
 		x.partition(e.Topic, e.Partition).Final = e
 	case e.Type == history.Assign || e.Type == history.Revoke:
 		x.Consumption = append(x.Consumption, e)
+		x.addToGroup(e)
+	case e.Type == history.Process:
+		x.addToGroup(e)
+	case e.Op.IsGroupRequest() && e.Type == history.Invoke:
+		x.beginRequest(e)
+	case e.Op.IsGroupRequest():
+		x.completeRequest(e)
 	case e.Op == history.OpSend && e.Type == history.Invoke:
 		x.beginSend(e)
 	case e.Op == history.OpSend:
@@ -70,6 +85,7 @@ func (x *indexer) add(e *history.Entry) {
 	case (e.Op == history.OpPoll || e.Op == history.OpSeek) && e.Type == history.OK:
 		x.Consumption = append(x.Consumption, e)
 		x.addSightings(x.partition(e.Topic, e.Partition), e)
+		x.addToGroup(e)
 	}
 }
 

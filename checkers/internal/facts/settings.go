@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
 )
 
 // The values of a client's Acks.
@@ -27,32 +30,52 @@ type Client struct {
 	ChecksCRCs  bool
 	// ResetsOffset is false under auto.offset.reset=none.
 	ResetsOffset bool
+	// ResetsToLatest says that a reset can pass over records.
+	ResetsToLatest bool
+
+	// Topic and Group are as the header gives them, and Instance is group.instance.id.
+	Topic, Group, Instance                string
+	ConsumerProtocol, AutoCommit, HandOff bool
+	// SessionTimeout is the cluster's setting under the consumer protocol.
+	SessionTimeout, MaxPollInterval time.Duration
 }
 
-func newClient(c history.Client) *Client {
+func newClient(c history.Client, cluster map[string]string) *Client {
 	get := func(name string) string { return clean(c.Config[name]) }
 	acks := get("acks")
 	if acks != AcksNone && acks != AcksLeader {
 		acks = AcksAll
 	}
 	retries := get("retries") != "0"
+	consumerProtocol, session := get("group.protocol") == "consumer", get("session.timeout.ms")
+	if consumerProtocol {
+		session = cluster["group.consumer.session.timeout.ms"]
+	}
 	return &Client{
 		Name: c.Name,
 		Lab:  c.Role == history.RoleLab,
 		Acks: acks,
 		// Idempotence is on by default, but gives way to settings that conflict with it.
-		Idempotent:   get("enable.idempotence") != "false" && acks == AcksAll && retries,
-		Retries:      retries,
-		OneInFlight:  get("max.in.flight.requests.per.connection") == "1",
-		ChecksCRCs:   get("check.crcs") != "false",
-		ResetsOffset: get("auto.offset.reset") != "none",
+		Idempotent:     get("enable.idempotence") != "false" && acks == AcksAll && retries,
+		Retries:        retries,
+		OneInFlight:    get("max.in.flight.requests.per.connection") == "1",
+		ChecksCRCs:     get("check.crcs") != "false",
+		ResetsOffset:   get("auto.offset.reset") != "none",
+		ResetsToLatest: get("auto.offset.reset") != "none" && get("auto.offset.reset") != "earliest",
+
+		Topic: c.Topic, Group: c.Group, Instance: c.Config["group.instance.id"],
+		ConsumerProtocol: consumerProtocol,
+		AutoCommit:       get("enable.auto.commit") != "false",
+		HandOff:          c.HandOff,
+		SessionTimeout:   time.Duration(positive(session, 45_000)) * time.Millisecond,
+		MaxPollInterval:  time.Duration(positive(get("max.poll.interval.ms"), 300_000)) * time.Millisecond,
 	}
 }
 
 // Client is the named client. One that the header does not list has the default settings.
 func (r *Run) Client(name string) *Client {
 	if r.clients[name] == nil {
-		r.clients[name] = newClient(history.Client{Name: name})
+		r.clients[name] = newClient(history.Client{Name: name}, r.Header.Config)
 	}
 	return r.clients[name]
 }
@@ -73,6 +96,9 @@ type Topic struct {
 // Topic is the named topic. One that the header does not list has the cluster's settings.
 func (r *Run) Topic(name string) Topic {
 	var declared history.Topic
+	if name == placement.OffsetsTopic {
+		declared.Replication = positive(r.Header.Config["offsets.topic.replication.factor"], min(3, cmp.Or(r.Header.Brokers, 3)))
+	}
 	for _, t := range r.Header.Topics {
 		if t.Name == name {
 			declared = t
@@ -81,10 +107,7 @@ func (r *Run) Topic(name string) Topic {
 	get := func(topicName, brokerName string) string {
 		return clean(cmp.Or(declared.Config[topicName], r.Header.Config[brokerName]))
 	}
-	minISR, err := strconv.Atoi(get("min.insync.replicas", "min.insync.replicas"))
-	if err != nil {
-		minISR = 1
-	}
+	minISR := positive(get("min.insync.replicas", "min.insync.replicas"), 1)
 	return Topic{
 		MinISR:           min(minISR, cmp.Or(declared.Replication, minISR)),
 		UncleanElections: get("unclean.leader.election.enable", "unclean.leader.election.enable") == "true",
@@ -93,6 +116,27 @@ func (r *Run) Topic(name string) Topic {
 		Compacted:        strings.Contains(get("cleanup.policy", "log.cleanup.policy"), "compact"),
 		LimitsSize:       get("max.message.bytes", "message.max.bytes") != "",
 	}
+}
+
+// HomeOf is the partition of the offsets topic that holds a group.
+func (r *Run) HomeOf(group string) event.TopicPartition {
+	partitions := positive(r.Header.Config["offsets.topic.num.partitions"], 50)
+	return event.TopicPartition{Topic: placement.OffsetsTopic, Partition: placement.PartitionFor(group, partitions)}
+}
+
+// OffsetsRetention is how long an empty group keeps its offsets at least.
+func (r *Run) OffsetsRetention() time.Duration {
+	const week = 7 * 24 * 60
+	return time.Duration(positive(r.Header.Config["offsets.retention.minutes"], week)) * time.Minute
+}
+
+// positive reads a setting that Kafka holds in 32 bits. Anything but a positive number gives the default.
+func positive(value string, byDefault int) int {
+	n, err := strconv.ParseInt(clean(value), 10, 32)
+	if err != nil || n <= 0 {
+		return byDefault
+	}
+	return int(n)
 }
 
 func clean(value string) string { return strings.ToLower(strings.TrimSpace(value)) }

@@ -1,4 +1,5 @@
-// Package linear checks with porcupine that a partition's appends and its reads of the latest offset fit one order.
+// Package linear checks with porcupine that a partition's appends and its reads of the latest offset fit one order,
+// and that a group's commits and its reads of the committed offset do.
 //
 // Porcupine's memory grows with the square of a history, so the operations go to it in windows. The offsets say
 // which window an operation belongs to, and each window also holds the two operations above it that bound it most

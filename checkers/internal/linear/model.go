@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/anishathalye/porcupine"
 )
@@ -80,10 +79,17 @@ func (w window) operations() []porcupine.Operation {
 	return operations
 }
 
-func (w window) search() outcome {
+// countingModel is a model that counts its steps.
+type countingModel func(steps *int) porcupine.Model
+
+func (w window) search() outcome { return search(model, w.operations()) }
+
+func (w window) writeView(out io.Writer) error { return writeView(model, w.operations(), out) }
+
+func search(model countingModel, operations []porcupine.Operation) outcome {
 	steps := 0
 	switch {
-	case porcupine.CheckOperations(model(&steps), w.operations()):
+	case porcupine.CheckOperations(model(&steps), operations):
 		return legal
 	case steps > maxSteps:
 		return exhausted
@@ -91,8 +97,7 @@ func (w window) search() outcome {
 	return illegal
 }
 
-func (w window) writeView(out io.Writer) error {
-	operations := w.operations()
+func writeView(model countingModel, operations []porcupine.Operation, out io.Writer) error {
 	assignLanes(operations)
 	steps := 0
 	_, info := porcupine.CheckOperationsVerbose(model(&steps), operations, 0)
@@ -103,10 +108,10 @@ func (w window) writeView(out io.Writer) error {
 // assignLanes gives operations that overlap in time different rows of the view. One client may have many in flight.
 func assignLanes(operations []porcupine.Operation) {
 	slices.SortStableFunc(operations, func(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) })
-	var busyUntil []time.Duration
+	var busyUntil []int64
 	for i := range operations {
-		op := operations[i].Input.(*input)
-		lane := slices.IndexFunc(busyUntil, func(t time.Duration) bool { return t < op.Call })
+		op := operations[i]
+		lane := slices.IndexFunc(busyUntil, func(t int64) bool { return t < op.Call })
 		if lane < 0 {
 			lane, busyUntil = len(busyUntil), append(busyUntil, 0)
 		}

@@ -43,6 +43,9 @@ type Rules struct {
 	// elections are the elect faults, by which an operator may force an unclean election.
 	elections   []time.Duration
 	corruptions []corruption
+	clockJumps  []time.Duration
+	// clientEnds holds when each client crashed, and emptied when each group was left without members.
+	clientEnds, emptied map[string][]time.Duration
 }
 
 // Partition answers for one partition.
@@ -55,6 +58,8 @@ type Partition struct {
 	// reigns are in order of epoch.
 	reigns  []*reign
 	changes []change
+	// loads are those of the coordinators, in a partition of the offsets topic.
+	loads []load
 	// lastAcks holds when each leader last acknowledged a send. It is filled on first use.
 	lastAcks map[leader]time.Duration
 	// falseStarts is filled on first use too.
@@ -70,6 +75,8 @@ func New(run *facts.Run) *Rules {
 		partitions: map[event.TopicPartition]*Partition{},
 		brokers:    map[int32]*broker{},
 		firstFault: never,
+		clientEnds: map[string][]time.Duration{},
+		emptied:    map[string][]time.Duration{},
 	}
 	r.readFaults()
 	r.readEvents()

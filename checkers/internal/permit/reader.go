@@ -57,7 +57,11 @@ func (p *Partition) Stuck(stall *history.Entry) Permit {
 	if !p.rules.run.Client(stall.Client).ResetsOffset {
 		return grant("auto.offset.reset=none", "%s may not choose a position by itself", stall.Client)
 	}
-	return p.Unreadable(stall.Time)
+	permit := p.Unreadable(stall.Time)
+	if g := p.rules.run.Group(p.rules.run.GroupOf(stall)); g != nil && !permit.Granted() {
+		return p.rules.Group(g).stuck(stall.Time)
+	}
+	return permit
 }
 
 // Unreadable decides whether Kafka too would be unable to serve the partition at a time.

@@ -15,8 +15,9 @@ import (
 // overlaps its successor's until it hears of it.
 type reign struct {
 	event.BecameLeader
-	// lastEpoch is past the first if the epoch rose while the leader stayed.
+	// lastEpoch is past the first if the epoch rose while the leader stayed. It began at lastFrom.
 	lastEpoch   int32
+	lastFrom    time.Duration
 	from, until time.Duration
 	// forkedAt is the lowest offset to which a follower truncated its log to agree with this leader.
 	forkedAt int64
@@ -26,6 +27,12 @@ type reign struct {
 type change struct {
 	event.PartitionChanged
 	at time.Duration
+}
+
+// load is the time that a broker took to read a partition before it coordinated its groups.
+type load struct {
+	broker      int32
+	from, until time.Duration
 }
 
 type corruption struct {
@@ -83,6 +90,8 @@ func (r *Rules) readFaults() {
 		for _, node := range e.Fault.Nodes {
 			if id, ok := brokerID(node); ok {
 				r.readBrokerFault(id, e.Time, e.Fault)
+			} else if slices.Contains([]string{"kill", "power-loss", "wipe"}, e.Fault.Verb) {
+				r.clientEnds[node] = append(r.clientEnds[node], e.Time)
 			}
 		}
 	}
@@ -97,6 +106,8 @@ func (r *Rules) readBrokerFault(id int32, at time.Duration, f *history.FaultReco
 		b.crashes, b.powerLosses = append(b.crashes, at), append(b.powerLosses, at)
 	case "wipe":
 		b.crashes, b.wipes = append(b.crashes, at), append(b.wipes, at)
+	case "clock-jump":
+		r.clockJumps = append(r.clockJumps, at)
 	case "corrupt":
 		r.corruptions = append(r.corruptions, corruption{id, at, event.TopicPartition{Topic: f.Topic, Partition: f.Partition}})
 	}
@@ -113,6 +124,12 @@ func (r *Rules) readEvents() {
 			r.For(e.TopicPartition).endReign(e.Broker, entry.Time)
 		case event.LogTruncated:
 			r.For(e.TopicPartition).addTruncation(e)
+		case event.CoordinatorLoaded:
+			r.For(e.TopicPartition).addLoad(e.Broker, entry.Time)
+		case event.GroupRebalanced:
+			if e.Members == 0 {
+				r.emptied[e.Group] = append(r.emptied[e.Group], entry.Time)
+			}
 		case event.BrokerRegistered:
 			if b := r.broker(e.Broker); e.Unclean {
 				b.uncleanRegistrations = append(b.uncleanRegistrations, entry.Time)
@@ -151,12 +168,12 @@ func (p *Partition) beginReign(e event.BecameLeader, at time.Duration) {
 		b := p.rules.broker(e.Broker)
 		unbroken := last.until == never && !anyIn(b.crashes, last.from, at) && !anyIn(b.exits, last.from, at)
 		if last.Broker == e.Broker && last.lastEpoch+1 == e.Epoch && unbroken {
-			last.lastEpoch = e.Epoch
+			last.lastEpoch, last.lastFrom = e.Epoch, at
 			return
 		}
 	}
 	p.endReign(e.Broker, at)
-	p.reigns = append(p.reigns, &reign{BecameLeader: e, lastEpoch: e.Epoch, from: at, until: never, forkedAt: e.EndOffset})
+	p.reigns = append(p.reigns, &reign{BecameLeader: e, lastEpoch: e.Epoch, lastFrom: at, from: at, until: never, forkedAt: e.EndOffset})
 }
 
 func (p *Partition) endReign(broker int32, at time.Duration) {
@@ -165,6 +182,12 @@ func (p *Partition) endReign(broker int32, at time.Duration) {
 			g.until = min(g.until, at)
 			return
 		}
+	}
+}
+
+func (p *Partition) addLoad(broker int32, at time.Duration) {
+	if n := len(p.reigns); n > 0 && p.reigns[n-1].Broker == broker {
+		p.loads = append(p.loads, load{broker, p.reigns[n-1].lastFrom, at})
 	}
 }
 

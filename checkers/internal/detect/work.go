@@ -1,0 +1,68 @@
+package detect
+
+import (
+	"fmt"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+)
+
+// processed is a group's work on one record.
+type processed struct {
+	last   *history.Entry
+	offset int64
+	// times counts the times in a row that it was processed at that offset.
+	times int
+}
+
+// Work finds the records of the final log that a group never processed, and each further time that it processed
+// one. It leaves out the lab's sentinels.
+//
+// It does not check records that retention, compaction or a truncation has removed from the log.
+func Work(run *facts.Run, rules *permit.Rules) (unseen, redelivered Findings) {
+	for _, g := range run.Groups {
+		done := redeliveries(run, g, rules.Group(g), &redelivered)
+		for _, s := range g.Shares {
+			p := run.Partition(s.Topic, s.Partition)
+			if p == nil {
+				continue
+			}
+			for _, record := range p.Log {
+				if _, seen := done[record.Record.ID]; seen || isSentinel(record.Send) {
+					continue
+				}
+				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), rules.Group(g).Unseen(s, record), func() string {
+					return fmt.Sprintf("no member of group %s processed record %s, at offset %d of %s", g.Name, record.Record.ID, record.Offset, s.Name())
+				})
+			}
+		}
+	}
+	return unseen, redelivered
+}
+
+func isSentinel(s *facts.Send) bool { return s != nil && s.Client.Lab }
+
+// redeliveries returns the group's work by record id.
+func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Findings) map[string]processed {
+	done := make(map[string]processed, len(g.Work))
+	for _, e := range g.Work {
+		for _, r := range e.Records {
+			before, again := done[r.ID]
+			now := processed{last: e, offset: r.Offset, times: 1}
+			if again && before.offset == r.Offset {
+				now.times += before.times
+			}
+			done[r.ID] = now
+			if !again || isSentinel(run.SendOf(r.ID)) {
+				continue
+			}
+			s := g.Share(e.Topic, e.Partition)
+			found.add(instance(s.TopicPartition, r.Offset, e.Time), rules.Redelivery(s, r, now.times), func() string {
+				return fmt.Sprintf("in group %s, record %s at offset %d of %s was processed by %s at %s and by %s at %s", g.Name, r.ID, r.Offset,
+					s.Name(), before.last.Client, facts.Seconds(before.last.Time), e.Client, facts.Seconds(e.Time))
+			})
+		}
+	}
+	return done
+}

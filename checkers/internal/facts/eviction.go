@@ -1,0 +1,58 @@
+package facts
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+// IsOver reports whether, by a time, the member had revoked the partition, asked to leave, or been restarted.
+func (t *Tenure) IsOver(at time.Duration) bool {
+	m := t.Member
+	if (t.Revoke != nil && t.Revoke.Time <= at) || (m.Successor != nil && m.Successor.Time <= at) {
+		return true
+	}
+	leaves := Before(m.Leaves, at+1)
+	return len(leaves) > 0 && leaves[len(leaves)-1].Invoke.Time >= t.Assign.Time
+}
+
+// Renewals are the member's renewals up to the end of the tenure.
+func (t *Tenure) Renewals() []*Request {
+	if t.Revoke == nil {
+		return t.Member.Renewals
+	}
+	return Before(t.Member.Renewals, t.Revoke.Time)
+}
+
+// MayBeEvicted reports whether a timeout can have removed the member by a time, given its renewals. One that was
+// sent after that time shows that none had. With no renewal at all, nothing bounds the session.
+func (t *Tenure) MayBeEvicted(at time.Duration, renewals []*Request) bool {
+	if len(renewals) == 0 {
+		return true
+	}
+	last, settings := renewals[len(renewals)-1], t.Member.Settings
+	if last.Invoke.Time+settings.SessionTimeout <= at {
+		return true
+	}
+	if last.Invoke.Time > at {
+		return false
+	}
+	// The rebalance timeout runs from a moment after the member's last join, or under the consumer protocol after
+	// its last assignment was asked for.
+	for _, r := range slices.Backward(renewals) {
+		if r.Invoke.Time+settings.MaxPollInterval <= at {
+			return true
+		}
+		if r.Invoke.Op == history.OpJoin || (settings.ConsumerProtocol && r.Done.Generation > r.Invoke.Generation) {
+			break
+		}
+	}
+	return false
+}
+
+// GenerationsBefore is the part of Generations from before a time.
+func (g *Group) GenerationsBefore(t time.Duration) []*history.Entry {
+	return g.Generations[:sort.Search(len(g.Generations), func(i int) bool { return g.Generations[i].Time >= t })]
+}

@@ -1,0 +1,166 @@
+package permit
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+)
+
+const byDeposedCoordinator = "a deposed coordinator"
+
+// Group answers for one group.
+type Group struct {
+	rules *Rules
+	seen  *facts.Group
+	// home is the partition of the offsets topic that holds the group.
+	home *Partition
+}
+
+// Group is the rules as they apply to one group.
+func (r *Rules) Group(g *facts.Group) *Group {
+	return &Group{rules: r, seen: g, home: r.For(r.run.HomeOf(g.Name))}
+}
+
+// lossBetween decides whether the partition may have given up, by one time, what it had committed since another.
+// It serves where clients cannot know the offset of what was written.
+func (p *Partition) lossBetween(from, to time.Duration) Permit {
+	if len(p.reigns) == 0 {
+		return p.lossWithoutEvents(Claim{Offset: math.MaxInt64, Written: from, Asked: from, Answered: to, Committed: true})
+	}
+	if first := slices.IndexFunc(p.reigns, func(g *reign) bool { return g.until >= from }); first >= 0 {
+		for _, successor := range p.reigns[first+1:] {
+			if permit := p.lossyElection(p.reigns[first].Epoch, successor, from); successor.from <= to && permit.Granted() {
+				permit.Because = "in " + p.name.Name() + ", " + permit.Because
+				return permit
+			}
+		}
+	}
+	return p.Corruption(to)
+}
+
+// Corruption decides on an answer that only a damaged offsets topic could give.
+func (g *Group) Corruption(at time.Duration) Permit { return g.home.Corruption(at) }
+
+// LostCommit decides on a read that misses what was committed since a time.
+func (g *Group) LostCommit(since time.Duration, read facts.Mark) Permit {
+	at := read.Done.Time
+	old := at-since >= g.rules.run.OffsetsRetention() || anyIn(g.rules.clockJumps, LongAgo, at)
+	if read.Offset < 0 && old && (len(g.home.reigns) == 0 || anyIn(g.rules.emptied[g.seen.Name], since, at)) {
+		return grant("offsets.retention.minutes", "group %s was left empty, and by its coordinator's clock the offset had expired", g.seen.Name)
+	}
+	return g.home.lossBetween(since, at)
+}
+
+// StaleRead decides on an answer from a node, after another had answered as coordinator. Without the cluster's
+// events it goes by seemsDeposed.
+func (g *Group) StaleRead(read *facts.Request, seemsDeposed bool) Permit {
+	if len(g.home.reigns) > 0 {
+		seemsDeposed = g.wasDeposed(read)
+	}
+	if !seemsDeposed {
+		return Permit{}
+	}
+	return grant(byDeposedCoordinator, "broker %d goes on answering until it hears that it was replaced", read.Done.Node)
+}
+
+// wasDeposed reports whether the node that answered a request can have done so after another had begun a later epoch.
+func (g *Group) wasDeposed(r *facts.Request) bool {
+	reigns := g.home.reigns
+	own := slices.IndexFunc(reigns, func(own *reign) bool {
+		return own.mayHaveMade(Claim{Node: r.Done.Node, Asked: r.Invoke.Time, Answered: r.Done.Time})
+	})
+	return own >= 0 && slices.ContainsFunc(reigns[own+1:], func(later *reign) bool {
+		return later.Broker != r.Done.Node && later.from <= min(r.Done.Time, reigns[own].until)
+	})
+}
+
+// wasLoading reports whether the node that answered a request can have been loading the group. It then answers a
+// classic heartbeat without looking.
+func (g *Group) wasLoading(r *facts.Request) bool {
+	return slices.ContainsFunc(g.home.loads, func(l load) bool {
+		return l.broker == r.Done.Node && l.from <= r.Done.Time && l.until >= r.Invoke.Time
+	})
+}
+
+// DoubleOwnership decides on a tenure that began while an older one's member still seemed to be in the group.
+func (g *Group) DoubleOwnership(old, next *facts.Tenure) Permit {
+	at := next.Assign.Time
+	for _, t := range []*facts.Tenure{old, next} {
+		if t == next && next.Assign.Generation > old.Assign.Generation {
+			break
+		}
+		if twin := g.replacedBy(t, at); twin != nil {
+			return grant("a replaced static member", "%s joined with the group.instance.id of %s, which works on until it is told", twin.Client, t.Member.Client)
+		}
+		if t.MayBeEvicted(at, g.heeded(t, next)) {
+			return grant(byDeposedCoordinator, "%s renewed its session with a broker that was not serving the group, while the coordinator evicted it", t.Member.Client)
+		}
+	}
+	return g.home.lossBetween(min(joinedAt(old.Member, old.Assign.Time), joinedAt(next.Member, at)), at)
+}
+
+// replacedBy finds a member that may have taken a tenure's group.instance.id by a time. The coordinator renews the
+// old member's session no more after that.
+func (g *Group) replacedBy(t *facts.Tenure, at time.Duration) *facts.Member {
+	renewals := g.heeded(t, t)
+	if len(renewals) == 0 {
+		return nil
+	}
+	renewed := renewals[len(renewals)-1].Invoke.Time
+	for _, twin := range g.seen.Members {
+		if twin.IsTwinOf(t.Member) && renewed <= at && slices.ContainsFunc(facts.Before(twin.Joins, at+1), func(join *facts.Request) bool {
+			return join.Done == nil || join.Done.Type == history.Unknown || (join.Done.Type == history.OK && join.Done.Time >= renewed)
+		}) {
+			return twin
+		}
+	}
+	return nil
+}
+
+// heeded is a tenure's renewals without the last ones, if the true coordinator never saw those. Without the
+// cluster's events, that is taken to be the node that last answered the rival before its assignment.
+func (g *Group) heeded(t, rival *facts.Tenure) []*facts.Request {
+	unheeded := func(r *facts.Request) bool { return g.wasDeposed(r) || g.wasLoading(r) }
+	if known := facts.Before(rival.Member.Renewals, rival.Assign.Time); len(g.home.reigns) == 0 && len(known) > 0 && t != rival {
+		unheeded = func(r *facts.Request) bool { return r.Done.Node != known[len(known)-1].Done.Node }
+	}
+	renewals := t.Renewals()
+	for len(renewals) > 1 && unheeded(renewals[len(renewals)-1]) {
+		renewals = renewals[:len(renewals)-1]
+	}
+	return renewals
+}
+
+// joinedAt is a time before the coordinator stored the membership that a member had at another.
+func joinedAt(m *facts.Member, at time.Duration) time.Duration {
+	if join := m.JoinBy(at); join != nil && !m.Settings.ConsumerProtocol {
+		return join.Invoke.Time
+	}
+	for _, r := range slices.Backward(facts.Before(m.Renewals, at)) {
+		if r.Done.Time <= at && r.Done.Generation > r.Invoke.Generation {
+			return r.Invoke.Time
+		}
+	}
+	return LongAgo
+}
+
+// ZombieCommit decides on a commit that was found stored, at a time, although its member had been replaced. Only
+// a coordinator that has lost the record of the replacement may store one.
+func (g *Group) ZombieCommit(commit *history.Entry, seenAt time.Duration) Permit {
+	return g.home.lossBetween(joinedAt(g.seen.Member(commit), commit.Time), seenAt)
+}
+
+// stuck decides on a group that made no progress although its partition could be read.
+func (g *Group) stuck(at time.Duration) Permit {
+	if poll := g.seen.Overrun; poll != nil && poll.Time >= g.rules.run.Header.Duration {
+		return grant("max.poll.interval.ms", "even after the faults, %s took longer than that over one poll, so it was evicted before it could commit", poll.Client)
+	}
+	permit := g.home.Unreadable(at)
+	if permit.Granted() {
+		permit.Because = "the group is kept in " + g.home.name.Name() + ", and " + permit.Because
+	}
+	return permit
+}

@@ -1,0 +1,121 @@
+package permit
+
+import (
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+)
+
+// pollsAt lists the group's polls of an offset, in order of time.
+func (g *Group) pollsAt(p *Partition, offset int64) []facts.Sighting {
+	if p.seen == nil {
+		return nil
+	}
+	var polls []facts.Sighting
+	for _, s := range facts.Between(p.seen.Sightings, offset, offset+1) {
+		if s.Entry.Op == history.OpPoll && g.seen.Member(s.Entry) != nil {
+			polls = append(polls, s)
+		}
+	}
+	return polls
+}
+
+// Unseen decides on a record of the final log that the group never processed.
+func (g *Group) Unseen(s *facts.Share, record facts.Sighting) Permit {
+	p := g.rules.For(s.TopicPartition)
+	for _, poll := range g.pollsAt(p, record.Offset) {
+		permit := g.abandoned(s, poll)
+		if poll.Record.ID != record.Record.ID {
+			// The group passed this offset in a log that was cut afterwards.
+			permit = p.Loss(ClaimOf(poll))
+		}
+		if permit.Granted() {
+			return permit
+		}
+	}
+	for _, reset := range s.Resets {
+		if permit := p.resetPast(reset, record.Offset); permit.Granted() {
+			return permit
+		}
+	}
+	for _, stall := range g.rules.run.Stalls {
+		here := stall.Topic == "" || (stall.Topic == s.Topic && stall.Partition == s.Partition)
+		if here && record.Offset > s.Reached && g.rules.run.GroupOf(stall) == g.seen.Name {
+			return p.Stuck(stall)
+		}
+	}
+	return p.Corruption(never)
+}
+
+// abandoned permits the loss of a record that a member handed to its worker and committed, and then died with.
+func (g *Group) abandoned(s *facts.Share, poll facts.Sighting) Permit {
+	t := s.TenureOf(poll.Entry)
+	if t == nil || !t.Member.Settings.HandOff || t.Committed <= poll.Offset {
+		return Permit{}
+	}
+	until := never
+	if t.Member.Successor != nil {
+		until = t.Member.Successor.Time
+	}
+	died, found := firstIn(g.rules.clientEnds[t.Member.Client], poll.Entry.Time, until)
+	if !found {
+		return Permit{}
+	}
+	by := "hand-off"
+	if t.Member.Settings.AutoCommit {
+		by = "enable.auto.commit=true"
+	}
+	return grant(by, "%s committed offset %d while its worker still held the record, and ended at %s", t.Member.Client, t.Committed, facts.Seconds(died))
+}
+
+// resetPast permits the skipping of an offset by a member that had no usable position and went to the log's end.
+func (p *Partition) resetPast(r facts.Reset, offset int64) Permit {
+	if offset >= r.Seek.Offset || !p.rules.run.Client(r.Seek.Client).ResetsToLatest {
+		return Permit{}
+	}
+	const by = "auto.offset.reset=latest"
+	outOfRange := r.Seek.Reason == history.SeekOutOfRange
+	switch {
+	case offset <= r.Reached:
+	case !outOfRange && (r.Tenure == nil || r.Tenure.BeganAsTold()):
+		return grant(by, "%s found no committed offset at %s, and began at offset %d", r.Seek.Client, facts.Seconds(r.Seek.Time), r.Seek.Offset)
+	case outOfRange && p.seen.Start() > 0:
+		return grant(by, "retention had passed the position of %s at %s, and it went on at offset %d", r.Seek.Client, facts.Seconds(r.Seek.Time), r.Seek.Offset)
+	}
+	if outOfRange {
+		return p.lossBetween(LongAgo, r.Seek.Time)
+	}
+	return Permit{}
+}
+
+// Redelivery decides on a record that the group has processed before, and now some times in a row at one offset.
+// Each of those needs an assignment of its own, which began where the coordinator said.
+func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Permit {
+	if times == 1 {
+		return grant("a duplicate", "the log gave the record at two offsets, which is judged by itself")
+	}
+	p := g.rules.For(s.TopicPartition)
+	var tenures []*facts.Tenure
+	var rewound Permit
+	for _, poll := range g.pollsAt(p, record.Offset) {
+		switch t := s.TenureOf(poll.Entry); {
+		case t == nil || poll.Record.ID != record.ID || !t.BeganAsTold():
+		case !slices.Contains(tenures, t):
+			tenures = append(tenures, t)
+		case t.Rewound:
+			rewound = p.lossBetween(LongAgo, poll.Entry.Time)
+		}
+	}
+	if len(tenures) < times {
+		if rewound.Granted() {
+			return rewound
+		}
+		return p.Corruption(never)
+	}
+	t := tenures[times-1]
+	if t.Start != nil && t.Start.Reason == history.SeekStart {
+		return grant("auto.offset.reset=earliest", "%s was given the partition at %s, and found no committed offset", t.Member.Client, facts.Seconds(t.Assign.Time))
+	}
+	return grant("at-least-once delivery", "%s was given the partition at %s, and went on from the last commit", t.Member.Client, facts.Seconds(t.Assign.Time))
+}

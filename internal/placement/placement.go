@@ -1,0 +1,17 @@
+// Package placement says where Kafka keeps a coordinator's state. Brokers and checkers must agree on it.
+package placement
+
+import "unicode/utf16"
+
+// OffsetsTopic holds the state and the offsets of groups.
+const OffsetsTopic = "__consumer_offsets"
+
+// PartitionFor is where Kafka keeps a key: Java's hash of the string, made positive, modulo the partitions.
+func PartitionFor(key string, partitions int) int32 {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(key)) {
+		hash = 31*hash + int32(unit)
+	}
+	// The most negative hash has no positive twin, and counts as 0.
+	return max(hash, -hash, 0) % int32(partitions)
+}
