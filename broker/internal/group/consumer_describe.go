@@ -1,0 +1,85 @@
+package group
+
+// ConsumerGroupDescribe, versions 0 and 1. Kafka describes the last committed state; this waits for the latest to commit.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// consumerMemberType tells a member of this protocol from a classic one, which is 0.
+const consumerMemberType = 1
+
+type consumerDescription = kmsg.ConsumerGroupDescribeResponseGroup
+
+func (c *Coordinator) consumerDescribe(config consumerConfig, call *wire.Call, req *kmsg.ConsumerGroupDescribeRequest) {
+	resp := &kmsg.ConsumerGroupDescribeResponse{Groups: make([]consumerDescription, len(req.Groups))}
+	left := len(req.Groups)
+	if left == 0 {
+		call.Reply(resp)
+	}
+	for i, id := range req.Groups {
+		c.describeConsumerGroup(config, id, func(description consumerDescription) {
+			description.Group = id
+			description.AuthorizedOperations = authorizedOperations(req.IncludeAuthorizedOperations && description.ErrorCode == 0)
+			resp.Groups[i] = description
+			if left--; left == 0 {
+				call.Reply(resp)
+			}
+		})
+	}
+}
+
+func (c *Coordinator) describeConsumerGroup(config consumerConfig, id string, done func(consumerDescription)) {
+	s, err := c.shardFor(id)
+	if !config.enabled {
+		err = kerr.UnsupportedVersion
+	}
+	if err != nil {
+		done(consumerDescription{ErrorCode: err.Code})
+		return
+	}
+	var description consumerDescription
+	if g, ok := s.groups[id].(*consumerGroup); ok {
+		description = g.describe()
+	} else {
+		description = consumerDescription{ErrorCode: kerr.GroupIDNotFound.Code, ErrorMessage: kmsg.StringPtr(s.whyNoConsumerGroup(id))}
+	}
+	s.log.WhenCommitted(func(err *kerr.Error) {
+		if err != nil {
+			description = consumerDescription{ErrorCode: err.Code}
+		}
+		done(description)
+	})
+}
+
+func (g *consumerGroup) describe() consumerDescription {
+	description := consumerDescription{
+		State: g.stateName(), Epoch: g.epoch, AssignmentEpoch: g.targetEpoch, AssignorName: g.preferredAssignor(g.profiles()),
+	}
+	for _, m := range g.sortedMembers() {
+		p := m.profile
+		description.Members = append(description.Members, kmsg.ConsumerGroupDescribeResponseGroupMember{
+			MemberID: m.id, MemberEpoch: m.current.epoch, MemberType: consumerMemberType,
+			InstanceID: consumerNullable(p.instanceID), RackID: consumerNullable(p.rackID), ClientID: p.clientID, ClientHost: p.clientHost,
+			SubscribedTopics: p.topics, SubscribedTopicRegex: &p.regex,
+			Assignment: g.describeAssignment(m.current.assigned.partitions()), TargetAssignment: g.describeAssignment(g.targets[m.id]),
+		})
+	}
+	return description
+}
+
+// describeAssignment leaves out topics that are gone.
+func (g *consumerGroup) describeAssignment(partitions []assignor.Partition) kmsg.Assignment {
+	var assignment kmsg.Assignment
+	for _, topic := range consumerTopicsOf(partitions) {
+		if known := g.shard.image().TopicByID(topic.id); known != nil {
+			assignment.TopicPartitions = append(assignment.TopicPartitions,
+				kmsg.AssignmentTopicPartition{TopicID: topic.id, Topic: known.Name, Partitions: topic.indexes})
+		}
+	}
+	return assignment
+}

@@ -1,0 +1,285 @@
+package group
+
+// ConsumerGroupHeartbeat, versions 0 and 1. A classic group that has members is not upgraded.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+type (
+	consumerRequest  = kmsg.ConsumerGroupHeartbeatRequest
+	consumerResponse = kmsg.ConsumerGroupHeartbeatResponse
+)
+
+func (c *Coordinator) consumerRoutes() []wire.Route {
+	config := consumerConfigOf(c.settings)
+	return []wire.Route{
+		wire.Handle(0, 1, func(call *wire.Call, req *consumerRequest) { c.consumerHeartbeat(config, call, req) }),
+		wire.Handle(0, 1, func(call *wire.Call, req *kmsg.ConsumerGroupDescribeRequest) { c.consumerDescribe(config, call, req) }),
+	}
+}
+
+func (c *Coordinator) consumerHeartbeat(config consumerConfig, call *wire.Call, req *consumerRequest) {
+	if refusal := config.check(req); refusal != nil {
+		call.Reply(refusal)
+		return
+	}
+	s, err := c.shardFor(req.Group)
+	if err != nil {
+		call.Reply(consumerFailure(err))
+		return
+	}
+	resp := s.consumerHeartbeat(call, req)
+	s.log.WhenCommitted(func(err *kerr.Error) {
+		if err != nil {
+			resp = consumerFailure(err)
+		}
+		call.Reply(resp)
+	})
+}
+
+func consumerRefusal(err *kerr.Error, message string) *consumerResponse {
+	return &consumerResponse{ErrorCode: err.Code, ErrorMessage: &message}
+}
+
+// consumerFailure is for an error of the log or of the shard.
+func consumerFailure(err *kerr.Error) *consumerResponse {
+	if err == kerr.MessageTooLarge {
+		return consumerRefusal(kerr.UnknownServerError, "The group's state exceeds max.message.bytes of "+Topic+".")
+	}
+	return &consumerResponse{ErrorCode: err.Code}
+}
+
+// check refuses a request that is wrong whatever the group's state.
+func (config consumerConfig) check(req *consumerRequest) *consumerResponse {
+	if !config.enabled {
+		return consumerRefusal(kerr.UnsupportedVersion, "group.coordinator.rebalance.protocols does not list consumer.")
+	}
+	if flaw := consumerRequestFlaw(req); flaw != "" {
+		return consumerRefusal(kerr.InvalidRequest, flaw)
+	}
+	if len(config.assignors) == 0 {
+		return consumerRefusal(kerr.UnsupportedAssignor, "group.consumer.assignors lists neither uniform nor range.")
+	}
+	if req.ServerAssignor != nil && !slices.Contains(config.assignors, *req.ServerAssignor) {
+		return consumerRefusal(kerr.UnsupportedAssignor,
+			fmt.Sprintf("There is no assignor %q. The choices are: %s.", *req.ServerAssignor, strings.Join(config.assignors, ", ")))
+	}
+	if req.SubscribedTopicRegex != nil {
+		if _, err := compileConsumerRegex(*req.SubscribedTopicRegex); err != nil {
+			return consumerRefusal(kerr.InvalidRegularExpression, fmt.Sprintf("SubscribedTopicRegex is not valid: %v.", err))
+		}
+	}
+	return nil
+}
+
+func consumerRequestFlaw(req *consumerRequest) string {
+	blank := func(s *string) bool { return s != nil && strings.TrimSpace(*s) == "" }
+	joins := req.MemberEpoch == consumerJoinEpoch
+	switch {
+	case blank(&req.MemberID) && (req.Version >= 1 || req.MemberEpoch > 0 || req.MemberEpoch == consumerLeaveEpoch):
+		return "MemberId is empty."
+	case blank(&req.Group):
+		return "GroupId is empty."
+	case blank(req.InstanceID):
+		return "InstanceId is empty."
+	case blank(req.RackID):
+		return "RackId is empty."
+	case max(len(req.MemberID), len(consumerOr(req.SubscribedTopicRegex, ""))) > maxStoredStringBytes:
+		return fmt.Sprintf("MemberId and SubscribedTopicRegex may have at most %d bytes.", maxStoredStringBytes)
+	case joins && req.RebalanceTimeoutMillis == -1:
+		return "A member that joins must give RebalanceTimeoutMs."
+	case joins && (req.Topics == nil || len(req.Topics) > 0):
+		return "A member that joins must give an empty TopicPartitions."
+	case joins && req.SubscribedTopicNames == nil && req.SubscribedTopicRegex == nil:
+		return "A member that joins must give SubscribedTopicNames or SubscribedTopicRegex."
+	case req.MemberEpoch == consumerAwayEpoch && req.InstanceID == nil:
+		return "A member that leaves for a while must give InstanceId."
+	case req.MemberEpoch < consumerAwayEpoch:
+		return "MemberEpoch is below -2."
+	default:
+		return ""
+	}
+}
+
+func (s *shard) consumerHeartbeat(call *wire.Call, req *consumerRequest) *consumerResponse {
+	g, refusal := s.consumerGroupFor(req)
+	if refusal != nil {
+		return refusal
+	}
+	claim := consumerClaimOf(req)
+	if req.MemberEpoch == consumerJoinEpoch {
+		refusal = g.admit(req)
+	} else {
+		refusal = g.recognize(req, claim)
+	}
+	switch {
+	case refusal != nil:
+		return refusal
+	case req.MemberEpoch < 0:
+		return g.leave(req)
+	default:
+		return g.heartbeat(call, req, claim)
+	}
+}
+
+// consumerGroupFor makes the group for a member that joins. The shard holds it from its first write.
+func (s *shard) consumerGroupFor(req *consumerRequest) (*consumerGroup, *consumerResponse) {
+	existing := s.groups[req.Group]
+	if g, ok := existing.(*consumerGroup); ok {
+		return g, nil
+	}
+	if req.MemberEpoch != consumerJoinEpoch || existing != nil && !existing.isEmpty() {
+		return nil, consumerRefusal(kerr.GroupIDNotFound, s.whyNoConsumerGroup(req.Group))
+	}
+	if existing != nil {
+		if err := s.removeGroup(req.Group); err != nil {
+			return nil, consumerFailure(err)
+		}
+	}
+	return s.newConsumerGroup(req.Group), nil
+}
+
+func (s *shard) whyNoConsumerGroup(id string) string {
+	if s.groups[id] == nil {
+		return fmt.Sprintf("Group %s not found.", id)
+	}
+	return fmt.Sprintf("Group %s uses the classic protocol, and can change protocol only while it is empty.", id)
+}
+
+func consumerClaimOf(req *consumerRequest) consumerClaim {
+	claim := consumerClaim{stated: req.Topics != nil}
+	for _, topic := range req.Topics {
+		for _, index := range topic.Partitions {
+			claim.partitions = append(claim.partitions, assignor.Partition{Topic: topic.TopicID, Index: index})
+		}
+	}
+	return claim
+}
+
+// admit makes room for a member that joins, and fills in its id if version 0 left that to the coordinator.
+func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
+	if req.MemberID == "" {
+		req.MemberID = metadata.NewUUID(g.shard.host.Rand()).String()
+	}
+	var old *consumerMember
+	if req.InstanceID != nil {
+		old = g.staticMember(*req.InstanceID, req.MemberID)
+	}
+	switch known := g.members[req.MemberID]; {
+	case old == nil && known == nil && len(g.members) >= g.config.maxSize:
+		return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", g.config.maxSize))
+	case old == nil:
+		return nil
+	case old.current.epoch != consumerAwayEpoch:
+		return consumerRefusal(kerr.UnreleasedInstanceID, fmt.Sprintf("Instance %s is still held by member %s.", *req.InstanceID, old.id))
+	case known != nil && known != old:
+		return consumerRefusal(kerr.InvalidRequest, fmt.Sprintf("MemberId %s belongs to another instance.", req.MemberID))
+	}
+	if err := g.replace(old, req.MemberID); err != nil {
+		return consumerFailure(err)
+	}
+	return nil
+}
+
+// recognize refuses a sender that is not the member it claims to be, or that has missed an epoch.
+func (g *consumerGroup) recognize(req *consumerRequest, claim consumerClaim) *consumerResponse {
+	m := g.members[req.MemberID]
+	if req.InstanceID != nil {
+		m = g.staticMember(*req.InstanceID, req.MemberID)
+	}
+	switch {
+	case m == nil:
+		return consumerRefusal(kerr.UnknownMemberID, fmt.Sprintf("Group %s has no member %s.", g.id, req.MemberID))
+	case m.id != req.MemberID:
+		return consumerRefusal(kerr.FencedInstanceID, fmt.Sprintf("Instance %s now belongs to member %s.", *req.InstanceID, m.id))
+	case req.MemberEpoch < 0, req.MemberEpoch == m.current.epoch:
+		return nil
+	case req.MemberEpoch < m.current.epoch && req.MemberEpoch == m.current.previousEpoch && claim.isWithin(m.current.assigned):
+		return nil // The answer that raised its epoch was lost.
+	default:
+		return consumerRefusal(kerr.FencedMemberEpoch,
+			fmt.Sprintf("The member's epoch is %d, not %d. It must give up its partitions and join again.", m.current.epoch, req.MemberEpoch))
+	}
+}
+
+func (g *consumerGroup) leave(req *consumerRequest) *consumerResponse {
+	var err *kerr.Error
+	if m := g.members[req.MemberID]; req.MemberEpoch == consumerAwayEpoch {
+		err = g.stepAway(m)
+	} else {
+		err = g.remove(m, "it left")
+	}
+	if err != nil {
+		return consumerFailure(err)
+	}
+	return &consumerResponse{MemberID: &req.MemberID, MemberEpoch: req.MemberEpoch}
+}
+
+// heartbeat writes in steps, and the group is sound after any of them.
+func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim consumerClaim) *consumerResponse {
+	var before consumerMember
+	if m := g.members[req.MemberID]; m != nil {
+		before = *m
+	}
+	profile := before.profile.updatedBy(call, req)
+	if err := g.updateProfile(req.MemberID, profile); err != nil {
+		return consumerFailure(err)
+	}
+	m := g.members[req.MemberID]
+	m.session.Set(g.config.sessionTimeout)
+	newRegex := profile.regex != before.profile.regex
+	g.regexesStale = g.regexesStale || newRegex
+
+	err := g.noticeTopics()
+	if err == nil {
+		err = g.updateTarget()
+	}
+	if err == nil {
+		err = g.reconcile(m, claim, newRegex || !slices.Equal(profile.topics, before.profile.topics))
+	}
+	if err == nil {
+		// Kafka matches in the background, so the outcome reaches only later heartbeats.
+		err = g.matchRegexes()
+	}
+	if err != nil {
+		return consumerFailure(err)
+	}
+	g.announceIfSettled()
+
+	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.config.heartbeatInterval.Milliseconds())}
+	// A member sends every field when it joins and after any error, when it may have missed an assignment.
+	full := req.RebalanceTimeoutMillis != -1 && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) && claim.stated
+	if full || !slices.Equal(before.current.assigned, m.current.assigned) {
+		resp.Assignment = &kmsg.ConsumerGroupHeartbeatResponseAssignment{}
+		for _, topic := range consumerTopicsOf(m.current.assigned.partitions()) {
+			resp.Assignment.Topics = append(resp.Assignment.Topics, kmsg.ConsumerGroupHeartbeatResponseAssignmentTopic{TopicID: topic.id, Partitions: topic.indexes})
+		}
+	}
+	return resp
+}
+
+// updatedBy keeps whatever the request leaves out.
+func (p consumerProfile) updatedBy(call *wire.Call, req *consumerRequest) consumerProfile {
+	p.clientID, p.clientHost = call.ClientID(), clientHost(call)
+	p.instanceID = consumerOr(req.InstanceID, p.instanceID)
+	p.rackID = consumerOr(req.RackID, p.rackID)
+	p.regex = consumerOr(req.SubscribedTopicRegex, p.regex)
+	p.assignor = consumerOr(req.ServerAssignor, p.assignor)
+	if req.RebalanceTimeoutMillis != -1 {
+		p.rebalanceTimeoutMs = req.RebalanceTimeoutMillis
+	}
+	if req.SubscribedTopicNames != nil {
+		p.topics = slices.Compact(slices.Sorted(slices.Values(req.SubscribedTopicNames)))
+	}
+	return p
+}

@@ -1,0 +1,149 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// The member epochs that are signals.
+const (
+	consumerJoinEpoch  = 0
+	consumerLeaveEpoch = -1
+	// consumerAwayEpoch is a static member's, from when it leaves until its instance returns or its session ends.
+	consumerAwayEpoch = -2
+)
+
+// consumerRemovalRetry is the wait after a member's removal could not be written.
+const consumerRemovalRetry = 500 * time.Millisecond
+
+// consumerProfile is what a member has said about itself. What it left out is empty.
+type consumerProfile struct {
+	instanceID, rackID   string
+	clientID, clientHost string
+	// topics are sorted, without repeats.
+	topics             []string
+	regex              string
+	rebalanceTimeoutMs int32
+	assignor           string
+}
+
+type consumerMember struct {
+	id      string
+	profile consumerProfile
+	current consumerAssignment
+
+	session, revocation *host.Alarm
+}
+
+// ensureMember makes the member if it is new: in a compacted log, any of its records may come first.
+func (g *consumerGroup) ensureMember(id string) *consumerMember {
+	if m := g.members[id]; m != nil {
+		return m
+	}
+	m := &consumerMember{id: id}
+	m.session = host.NewAlarm(g.shard.host, func() {
+		g.evict(m, m.session, fmt.Sprintf("it sent no heartbeat for %v", g.config.sessionTimeout))
+	})
+	m.revocation = host.NewAlarm(g.shard.host, func() {
+		g.evict(m, m.revocation, fmt.Sprintf("it did not give up partitions within %v", m.rebalanceTimeout()))
+	})
+	g.members[id] = m
+	return m
+}
+
+// staticMember is nil if no member has the instance id.
+func (g *consumerGroup) staticMember(instanceID, likelyMemberID string) *consumerMember {
+	if m := g.members[likelyMemberID]; m != nil && m.profile.instanceID == instanceID {
+		return m
+	}
+	for _, m := range g.sortedMembers() {
+		if m.profile.instanceID == instanceID {
+			return m
+		}
+	}
+	return nil
+}
+
+func (m *consumerMember) rebalanceTimeout() time.Duration {
+	return time.Duration(m.profile.rebalanceTimeoutMs) * time.Millisecond
+}
+
+// timeRevocation must follow each change of the member's assignment.
+func (m *consumerMember) timeRevocation() {
+	if m.current.state == consumerRevoking && m.current.epoch != consumerAwayEpoch {
+		m.revocation.Set(max(m.rebalanceTimeout(), 0))
+	} else {
+		m.revocation.Clear()
+	}
+}
+
+func (m *consumerMember) stopTimers() {
+	m.session.Stop()
+	m.revocation.Stop()
+}
+
+func (g *consumerGroup) evict(m *consumerMember, timer *host.Alarm, reason string) {
+	if g.remove(m, reason) != nil {
+		timer.Set(consumerRemovalRetry)
+	}
+}
+
+// remove frees the member's partitions at once, whether or not it is still reading them.
+func (g *consumerGroup) remove(m *consumerMember, reason string) *kerr.Error {
+	others := g.profilesWithout(m.id)
+	records := append(g.memberTombstones(m.id), g.unusedRegexTombstones(others)...)
+	if len(others) == 0 {
+		// No heartbeat will come to compute the empty assignment, and the next member need not wait for its own.
+		records = append(records, g.targetEpochRecord(g.epoch+1, 0))
+	}
+	cause := fmt.Sprintf("%s was removed: %s", m.profile.clientID, reason)
+	if err := g.writeNewEpoch(cause, g.hashTopics(others, g.regexes), records...); err != nil {
+		return err
+	}
+	g.announceRemoval(m, reason)
+	g.announceIfSettled()
+	return nil
+}
+
+// stepAway keeps a static member's partitions for its return, apart from those it was giving up.
+func (g *consumerGroup) stepAway(m *consumerMember) *kerr.Error {
+	away := m.current
+	away.epoch, away.revoking, away.assigned = consumerAwayEpoch, nil, slices.Clone(away.assigned)
+	for i := range away.assigned {
+		away.assigned[i].since = 0
+	}
+	err := g.write(g.assignmentRecord(m.id, away))
+	m.timeRevocation()
+	return err
+}
+
+// replace hands all that a static member had to its instance's new member id, with no rebalance.
+func (g *consumerGroup) replace(old *consumerMember, id string) *kerr.Error {
+	current := old.current
+	current.epoch, current.previousEpoch = consumerJoinEpoch, consumerJoinEpoch
+	err := g.write(append(g.memberTombstones(old.id),
+		g.profileRecord(id, old.profile), g.targetRecord(id, g.targets[old.id]), g.assignmentRecord(id, current))...)
+	if err != nil {
+		return err
+	}
+	g.members[id].session.Set(g.config.sessionTimeout)
+	g.announceRemoval(old, fmt.Sprintf("instance %s came back as a new member", old.profile.instanceID))
+	return nil
+}
+
+func (g *consumerGroup) memberTombstones(id string) []coordinator.Record {
+	return []coordinator.Record{
+		g.tombstone(consumerAssignmentRecord, id), g.tombstone(consumerTargetRecord, id), g.tombstone(consumerProfileRecord, id),
+	}
+}
+
+func (g *consumerGroup) announceRemoval(m *consumerMember, reason string) {
+	g.shard.host.Emit(event.MemberRemoved{Group: g.id, Member: m.id, ClientID: m.profile.clientID, Reason: reason})
+}

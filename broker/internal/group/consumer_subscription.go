@@ -1,0 +1,192 @@
+package group
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"hash/fnv"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
+	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
+)
+
+// consumerRegexIntervalMs is the least time between two matchings of a group's regexes. Kafka has no setting for it.
+const consumerRegexIntervalMs = 10_000
+
+// consumerRegex is the topics that a regex matched, and when.
+type consumerRegex struct {
+	topics         []string
+	metadataOffset int64
+	timeMs         int64
+}
+
+// compileConsumerRegex makes a pattern match whole names. Kafka's syntax is RE2, as Go's is.
+func compileConsumerRegex(pattern string) (func(name string) bool, error) {
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	compiled.Longest()
+	return func(name string) bool { return compiled.FindString(name) == name }, nil
+}
+
+func (g *consumerGroup) profiles() []consumerProfile { return g.profilesWithout("") }
+
+func (g *consumerGroup) profilesWithout(memberID string) []consumerProfile {
+	var profiles []consumerProfile
+	for _, m := range g.sortedMembers() {
+		if m.id != memberID {
+			profiles = append(profiles, m.profile)
+		}
+	}
+	return profiles
+}
+
+// consumerTopicNames is all that the profiles subscribe to, sorted. A regex that awaits matching adds nothing.
+func consumerTopicNames(profiles []consumerProfile, regexes map[string]consumerRegex) []string {
+	var names []string
+	for _, profile := range profiles {
+		names = append(append(names, profile.topics...), regexes[profile.regex].topics...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// existingTopics is those of the subscribed topics that exist, by name.
+func (g *consumerGroup) existingTopics(profiles []consumerProfile, regexes map[string]consumerRegex) []assignor.Topic {
+	var topics []assignor.Topic
+	for _, name := range consumerTopicNames(profiles, regexes) {
+		if topic := g.shard.image().Topic(name); topic != nil {
+			topics = append(topics, assignor.Topic{ID: topic.ID, Partitions: int32(len(topic.Partitions))})
+		}
+	}
+	return topics
+}
+
+func (g *consumerGroup) topicsOf(m *consumerMember) []assignor.Topic {
+	return g.existingTopics([]consumerProfile{m.profile}, g.regexes)
+}
+
+// hashTopics changes when a subscribed topic comes, goes or grows. It is 0 when there are none.
+func (g *consumerGroup) hashTopics(profiles []consumerProfile, regexes map[string]consumerRegex) int64 {
+	topics := g.existingTopics(profiles, regexes)
+	if len(topics) == 0 {
+		return 0
+	}
+	hash := fnv.New64a()
+	for _, topic := range topics {
+		hash.Write(binary.BigEndian.AppendUint32(topic.ID[:], uint32(topic.Partitions)))
+	}
+	return int64(hash.Sum64())
+}
+
+// preferredAssignor is the one that most members ask for. A tie goes to the one that the broker lists first.
+func (g *consumerGroup) preferredAssignor(profiles []consumerProfile) string {
+	votes := map[string]int{}
+	for _, profile := range profiles {
+		votes[profile.assignor]++
+	}
+	if len(g.config.assignors) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(g.config.assignors, func(a, b string) int { return cmp.Compare(votes[a], votes[b]) })
+}
+
+// updateProfile stores what a member says of itself, and makes the member if it is new.
+func (g *consumerGroup) updateProfile(id string, profile consumerProfile) *kerr.Error {
+	record := g.profileRecord(id, profile)
+	var old consumerProfile
+	cause := profile.clientID + " joined"
+	if m := g.members[id]; m != nil {
+		if bytes.Equal(record.Value, g.profileRecord(id, m.profile).Value) {
+			return nil
+		}
+		old, cause = m.profile, profile.clientID+" changed its subscription"
+	}
+	profiles := append(g.profilesWithout(id), profile)
+	records := append(g.unusedRegexTombstones(profiles), record)
+	_, matched := g.regexes[profile.regex]
+	switch {
+	case !slices.Equal(profile.topics, old.topics), profile.regex != old.regex && (matched || profile.regex == ""):
+	case g.preferredAssignor(profiles) != g.preferredAssignor(g.profiles()):
+		cause = profile.clientID + " changed the group's assignor to " + g.preferredAssignor(profiles)
+	default:
+		g.hashStale = g.hashStale || profile.regex != old.regex
+		return g.write(records...)
+	}
+	return g.writeNewEpoch(cause, g.hashTopics(profiles, g.regexes), records...)
+}
+
+func (g *consumerGroup) unusedRegexTombstones(profiles []consumerProfile) []coordinator.Record {
+	var records []coordinator.Record
+	for _, pattern := range slices.Sorted(maps.Keys(g.regexes)) {
+		if !slices.ContainsFunc(profiles, func(p consumerProfile) bool { return p.regex == pattern }) {
+			records = append(records, g.tombstone(consumerRegexRecord, pattern))
+		}
+	}
+	return records
+}
+
+// noticeTopics begins a new epoch if the subscribed topics have changed.
+func (g *consumerGroup) noticeTopics() *kerr.Error {
+	if !g.hashStale {
+		return nil
+	}
+	if hash := g.hashTopics(g.profiles(), g.regexes); hash != g.topicsHash {
+		if err := g.writeNewEpoch("its topics or their partitions changed", hash); err != nil {
+			return err
+		}
+	}
+	g.hashStale = false
+	return nil
+}
+
+// matchRegexes brings the regexes up to date, unless they were matched a short while ago.
+func (g *consumerGroup) matchRegexes() *kerr.Error {
+	if !g.regexesStale {
+		return nil
+	}
+	for _, regex := range g.regexes {
+		if g.shard.nowMs() <= regex.timeMs+consumerRegexIntervalMs {
+			return nil
+		}
+	}
+	profiles, regexes := g.profiles(), map[string]consumerRegex{}
+	var records []coordinator.Record
+	var news, moves bool
+	for _, profile := range profiles {
+		if _, done := regexes[profile.regex]; done || profile.regex == "" {
+			continue
+		}
+		old, known := g.regexes[profile.regex]
+		regex := g.matchRegex(profile.regex)
+		regexes[profile.regex], records = regex, append(records, g.regexRecord(profile.regex, regex))
+		news, moves = news || !known, moves || !slices.Equal(regex.topics, old.topics)
+	}
+	var err *kerr.Error
+	if moves {
+		err = g.writeNewEpoch("the topics that match its patterns changed", g.hashTopics(profiles, regexes), records...)
+	} else if news {
+		err = g.write(records...)
+	}
+	g.regexesStale = err != nil
+	return err
+}
+
+func (g *consumerGroup) matchRegex(pattern string) consumerRegex {
+	image := g.shard.image()
+	regex := consumerRegex{metadataOffset: int64(image.Offset()), timeMs: g.shard.nowMs()}
+	if matches, err := compileConsumerRegex(pattern); err == nil {
+		for _, topic := range image.Topics() {
+			if matches(topic.Name) {
+				regex.topics = append(regex.topics, topic.Name)
+			}
+		}
+	}
+	return regex
+}
