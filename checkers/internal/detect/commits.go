@@ -202,7 +202,7 @@ func (r *register) reportLost(read facts.Mark, w *write) {
 		return
 	}
 	r.lastLost = w
-	r.lost.add(instance(r.share.TopicPartition, w.Value, w.Return), r.rules.LostCommit(w.Call, read), func() string {
+	r.lost.add(instance(r.share.TopicPartition, w.Value, w.Return), r.rules.LostCommit(w.commit.Done.Node, w.Call, read), func() string {
 		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", nodeName(w.commit.Done.Node), w.Value, w.commit.Invoke.Client,
 			facts.Seconds(w.Return), r.tell(read))
 	})
@@ -227,7 +227,7 @@ func (r *register) search() {
 		for _, w := range r.reads[before].Writes {
 			since = min(since, w.Call)
 		}
-		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(since, read), func() string {
+		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(0, since, read), func() string {
 			return fmt.Sprintf("%s, and then %s", r.tell(r.marks[before]), r.tell(read))
 		})
 		if finding.WriteView == nil {

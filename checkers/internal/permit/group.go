@@ -26,11 +26,16 @@ func (r *Rules) Group(g *facts.Group) *Group {
 
 // lossBetween decides whether the partition may have given up, by one time, what it had committed since another.
 // It serves where clients cannot know the offset of what was written.
-func (p *Partition) lossBetween(from, to time.Duration) Permit {
+func (p *Partition) lossBetween(from, to time.Duration) Permit { return p.lossOf(0, from, to) }
+
+// lossOf is lossBetween for what one node had committed. Node 0 stands for any.
+func (p *Partition) lossOf(node int32, from, to time.Duration) Permit {
+	c := Claim{Offset: math.MaxInt64, Written: from, Asked: from, Answered: to, Committed: true}
 	if len(p.reigns) == 0 {
-		return p.lossWithoutEvents(Claim{Offset: math.MaxInt64, Written: from, Asked: from, Answered: to, Committed: true})
+		return p.lossWithoutEvents(c)
 	}
-	if first := slices.IndexFunc(p.reigns, func(g *reign) bool { return g.until >= from }); first >= 0 {
+	c.Node = node
+	if first := slices.IndexFunc(p.reigns, func(g *reign) bool { return g.mayHaveMade(c) }); first >= 0 {
 		for _, successor := range p.reigns[first+1:] {
 			if permit := p.lossyElection(p.reigns[first].Epoch, successor, from); successor.from <= to && permit.Granted() {
 				permit.Because = "in " + p.name.Name() + ", " + permit.Because
@@ -44,14 +49,14 @@ func (p *Partition) lossBetween(from, to time.Duration) Permit {
 // Corruption decides on an answer that only a damaged offsets topic could give.
 func (g *Group) Corruption(at time.Duration) Permit { return g.home.Corruption(at) }
 
-// LostCommit decides on a read that misses what was committed since a time.
-func (g *Group) LostCommit(since time.Duration, read facts.Mark) Permit {
+// LostCommit decides on a read that misses what a node, or any if it is 0, committed since a time.
+func (g *Group) LostCommit(node int32, since time.Duration, read facts.Mark) Permit {
 	at := read.Done.Time
 	old := at-since >= g.rules.run.OffsetsRetention() || anyIn(g.rules.clockJumps, LongAgo, at)
 	if read.Offset < 0 && old && (len(g.home.reigns) == 0 || anyIn(g.rules.emptied[g.seen.Name], since, at)) {
 		return grant("offsets.retention.minutes", "group %s was left empty, and by its coordinator's clock the offset had expired", g.seen.Name)
 	}
-	return g.home.lossBetween(since, at)
+	return g.home.lossOf(node, since, at)
 }
 
 // StaleRead decides on an answer from a node, after another had answered as coordinator. Without the cluster's
