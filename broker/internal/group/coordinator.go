@@ -1,0 +1,132 @@
+// Package group is the group coordinator: the classic protocol, the consumer protocol of KIP-848, and committed
+// offsets. Its state lives in __consumer_offsets, in Kafka's own records. Each API has a file, which opens with its
+// versions and any departure from Kafka.
+package group
+
+import (
+	"math"
+	"net"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// Topic holds the state of all groups.
+const Topic = metadata.OffsetsTopic
+
+// maxStoredStringBytes is the longest string that the records can hold.
+const maxStoredStringBytes = math.MaxInt16
+
+// Config is the broker that a coordinator runs on.
+type Config struct {
+	Broker   int32
+	Settings map[string]string
+}
+
+// Coordinator serves the groups whose partitions of the offsets topic this broker leads.
+type Coordinator struct {
+	host     host.Host
+	settings settings.Values
+	image    func() *metadata.Image
+	shards   *coordinator.Runtime[*shard]
+
+	maxMetadataLength int
+}
+
+// Start must be called before replicas is given any metadata.
+func Start(h host.Host, config Config, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
+	values := settings.Broker.Values(config.Settings)
+	c := &Coordinator{
+		host: h, settings: values, image: image,
+		maxMetadataLength: values.Int("offset.metadata.max.bytes"),
+	}
+	c.shards = coordinator.Start(h, coordinator.Config{
+		Broker: config.Broker, Topic: Topic, CommitTimeout: values.Millis("offsets.commit.timeout.ms"),
+	}, replicas, c.newShard)
+	return c
+}
+
+// Routes is every group API but FindCoordinator.
+func (c *Coordinator) Routes() []wire.Route {
+	return append([]wire.Route{
+		c.offsetCommitRoute(),
+		c.offsetFetchRoute(),
+		c.joinGroupRoute(),
+		c.heartbeatRoute(),
+		c.leaveGroupRoute(),
+		c.syncGroupRoute(),
+		c.describeGroupsRoute(),
+		c.listGroupsRoute(),
+		c.deleteGroupsRoute(),
+		c.offsetDeleteRoute(),
+	}, c.consumerRoutes()...)
+}
+
+// MetadataChanged must follow each change of the image.
+func (c *Coordinator) MetadataChanged(delta metadata.Delta) {
+	if !delta.All && len(delta.Partitions) == 0 {
+		return
+	}
+	shards, _ := c.shards.Machines()
+	for _, s := range shards {
+		s.topicsChanged(delta)
+	}
+}
+
+// shardFor finds the shard of a group that has members, and so must have a name.
+func (c *Coordinator) shardFor(groupID string) (*shard, *kerr.Error) {
+	if groupID == "" || len(groupID) > maxStoredStringBytes {
+		return nil, kerr.InvalidGroupID
+	}
+	return c.shards.For(groupID)
+}
+
+func (c *Coordinator) nowMs() int64 { return c.host.Wall().UnixMilli() }
+
+func (c *Coordinator) partitionExists(topic string, index int32) bool {
+	known := c.image().Topic(topic)
+	return known != nil && known.Partition(index) != nil
+}
+
+// errorCode is 0 for no error.
+func errorCode(err *kerr.Error) int16 {
+	if err == nil {
+		return 0
+	}
+	return err.Code
+}
+
+// clientHost is the caller's address as Java prints one.
+func clientHost(call *wire.Call) string {
+	address, _, _ := net.SplitHostPort(call.RemoteAddr())
+	return "/" + address
+}
+
+// authorizedOperations is the bits of READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS and ALTER_CONFIGS, if they were asked for.
+func authorizedOperations(asked bool) int32 {
+	if !asked {
+		return math.MinInt32
+	}
+	return 1<<3 | 1<<6 | 1<<8 | 1<<10 | 1<<11
+}
+
+// replyAfterEach starts each part of a request, and sends resp once all of them are done.
+func replyAfterEach(call *wire.Call, resp kmsg.Response, parts int, start func(i int, done func())) {
+	left := parts + 1
+	done := func() {
+		if left--; left == 0 {
+			call.Reply(resp)
+		}
+	}
+	for i := range parts {
+		start(i, done)
+	}
+	done()
+}

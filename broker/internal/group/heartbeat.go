@@ -1,0 +1,34 @@
+package group
+
+// Heartbeat, versions 0 to 4.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (c *Coordinator) heartbeatRoute() wire.Route { return wire.Handle(0, 4, c.heartbeat) }
+
+func (c *Coordinator) heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
+	answer := func(err *kerr.Error) { call.Reply(&kmsg.HeartbeatResponse{ErrorCode: errorCode(err)}) }
+	var m *classicMember
+	g, err := c.classicGroupOf(req.Group)
+	if err == nil {
+		m, err = g.currentMember(req.MemberID, req.InstanceID, req.Generation)
+	}
+	switch {
+	case err == kerr.CoordinatorLoadInProgress:
+		// Sessions start afresh after the load, so the member has nothing to do.
+		answer(nil)
+	case err != nil:
+		answer(err)
+	case g.state == classicJoining:
+		m.renewSession()
+		g.shard.answerWhenCommitted(kerr.RebalanceInProgress, answer)
+	default:
+		m.renewSession()
+		g.shard.log.WhenCommitted(answer)
+	}
+}

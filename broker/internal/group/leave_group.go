@@ -1,0 +1,74 @@
+package group
+
+// LeaveGroup, versions 0 to 5. It removes members of classic groups only.
+
+import (
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (c *Coordinator) leaveGroupRoute() wire.Route { return wire.Handle(0, 5, c.leaveGroup) }
+
+func (c *Coordinator) leaveGroup(call *wire.Call, req *kmsg.LeaveGroupRequest) {
+	leavers := req.Members
+	if req.Version < 3 {
+		leavers = []kmsg.LeaveGroupRequestMember{{MemberID: req.MemberID}}
+	}
+	results := make([]kmsg.LeaveGroupResponseMember, len(leavers))
+	for i, leaver := range leavers {
+		results[i] = kmsg.LeaveGroupResponseMember{MemberID: leaver.MemberID, InstanceID: leaver.InstanceID, ErrorCode: kerr.UnknownMemberID.Code}
+	}
+	answer := func(err *kerr.Error) {
+		switch {
+		case err != nil:
+			call.Reply(&kmsg.LeaveGroupResponse{ErrorCode: err.Code})
+		case req.Version < 3:
+			call.Reply(&kmsg.LeaveGroupResponse{ErrorCode: results[0].ErrorCode})
+		default:
+			call.Reply(&kmsg.LeaveGroupResponse{Members: results})
+		}
+	}
+	switch g, err := c.classicGroupOf(req.Group); err {
+	case nil:
+		g.leave(leavers, results)
+		g.shard.log.WhenCommitted(answer)
+	case kerr.UnknownMemberID:
+		answer(nil)
+	default:
+		answer(err)
+	}
+}
+
+// leave rebalances once for all of the leavers, and fills in their results.
+func (g *classicGroup) leave(leavers []kmsg.LeaveGroupRequestMember, results []kmsg.LeaveGroupResponseMember) {
+	var causes []string
+	for i, leaver := range leavers {
+		cause, err := g.letGo(leaver)
+		if results[i].ErrorCode = errorCode(err); err == nil {
+			causes = append(causes, withClientReason(cause, leaver.Reason))
+		}
+	}
+	if len(causes) > 0 && !g.isEmpty() {
+		g.rebalance(strings.Join(causes, ", "))
+	}
+}
+
+func (g *classicGroup) letGo(leaver kmsg.LeaveGroupRequestMember) (cause string, err *kerr.Error) {
+	if g.dropPending(leaver.MemberID) {
+		return leaver.MemberID + " left before it had joined", nil
+	}
+	id, how := leaver.MemberID, "left"
+	if id == "" && leaver.InstanceID != nil && g.byInstance[*leaver.InstanceID] != nil {
+		id, how = g.byInstance[*leaver.InstanceID].id, "was removed by an administrator"
+	}
+	m, err := g.member(id, leaver.InstanceID)
+	if err != nil {
+		return "", err
+	}
+	g.remove(m, "it "+how)
+	return m.name() + " " + how, nil
+}

@@ -1,0 +1,121 @@
+package group
+
+// OffsetCommit, versions 2 to 9.
+
+import (
+	"unicode/utf16"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (c *Coordinator) offsetCommitRoute() wire.Route { return wire.Handle(2, 9, c.offsetCommit) }
+
+func (c *Coordinator) offsetCommit(call *wire.Call, req *kmsg.OffsetCommitRequest) {
+	resp, changes, anyKnown := c.readCommit(req)
+	answer := func(err *kerr.Error) {
+		if err != nil {
+			failCommit(resp, err)
+		}
+		call.Reply(resp)
+	}
+	if !anyKnown {
+		answer(nil)
+		return
+	}
+	s, err := c.shards.For(req.Group)
+	if err == nil {
+		err = s.commitOffsets(req, changes)
+	}
+	if err != nil {
+		answer(err)
+		return
+	}
+	s.log.WhenCommitted(answer)
+}
+
+// readCommit sorts a request's partitions into changes to make and refusals, and reports whether any of them exists.
+func (c *Coordinator) readCommit(req *kmsg.OffsetCommitRequest) (resp *kmsg.OffsetCommitResponse, changes []offsetChange, anyKnown bool) {
+	resp = &kmsg.OffsetCommitResponse{Topics: make([]kmsg.OffsetCommitResponseTopic, len(req.Topics))}
+	nowMs, expiresMs := c.nowMs(), int64(noExpiry)
+	if req.Version <= 4 && req.RetentionTimeMillis != -1 {
+		expiresMs = nowMs + req.RetentionTimeMillis
+	}
+	for i, topic := range req.Topics {
+		known := c.image().Topic(topic.Topic)
+		answers := make([]kmsg.OffsetCommitResponseTopicPartition, len(topic.Partitions))
+		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, Partitions: answers}
+		for j, p := range topic.Partitions {
+			answers[j].Partition = p.Partition
+			if known == nil || known.Partition(p.Partition) == nil {
+				answers[j].ErrorCode = kerr.UnknownTopicOrPartition.Code
+				continue
+			}
+			anyKnown = true
+			note := textOrEmpty(p.Metadata)
+			if c.isMetadataTooLong(note) {
+				answers[j].ErrorCode = kerr.OffsetMetadataTooLarge.Code
+				continue
+			}
+			changes = append(changes, offsetChange{
+				group: req.Group, partition: event.TopicPartition{Topic: known.Name, Partition: p.Partition},
+				value: storedOffset{
+					offset: p.Offset, leaderEpoch: p.LeaderEpoch, metadata: note, topicID: known.ID,
+					committedMs: nowMs, expiresMs: expiresMs,
+				},
+			})
+		}
+	}
+	return resp, changes, anyKnown
+}
+
+// isMetadataTooLong counts UTF-16 units, as Kafka does in spite of the setting's name. Each takes 1 to 3 bytes.
+func (c *Coordinator) isMetadataTooLong(note string) bool {
+	limit := c.maxMetadataLength
+	return len(note) > limit && (len(note) > 3*limit || len(utf16.Encode([]rune(note))) > limit)
+}
+
+func failCommit(resp *kmsg.OffsetCommitResponse, err *kerr.Error) {
+	for _, topic := range resp.Topics {
+		for i := range topic.Partitions {
+			if p := &topic.Partitions[i]; p.ErrorCode != kerr.UnknownTopicOrPartition.Code {
+				p.ErrorCode = err.Code
+			}
+		}
+	}
+}
+
+func (s *shard) commitOffsets(req *kmsg.OffsetCommitRequest, changes []offsetChange) *kerr.Error {
+	g := s.groups[req.Group]
+	switch {
+	case g != nil:
+	case len(req.Group) > maxStoredStringBytes:
+		return kerr.InvalidGroupID
+	case req.Generation < 0:
+		// A client that assigns its own partitions uses a group only to keep offsets in.
+		g = s.newClassicGroup(req.Group)
+		s.groups[req.Group] = g
+	case req.Version >= 9:
+		return kerr.GroupIDNotFound
+	default:
+		return kerr.IllegalGeneration
+	}
+	if err := g.checkCommit(req); err != nil {
+		return err
+	}
+	err := s.offsets.write(changes)
+	if err == kerr.MessageTooLarge {
+		return kerr.InvalidCommitOffsetSize
+	}
+	return err
+}
+
+func textOrEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}

@@ -1,0 +1,60 @@
+package group
+
+// OffsetDelete, version 0.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (c *Coordinator) offsetDeleteRoute() wire.Route { return wire.Handle(0, 0, c.offsetDelete) }
+
+func (c *Coordinator) offsetDelete(call *wire.Call, req *kmsg.OffsetDeleteRequest) {
+	var topics []kmsg.OffsetDeleteResponseTopic
+	answer := func(err *kerr.Error) {
+		if err != nil {
+			topics = nil
+		}
+		call.Reply(&kmsg.OffsetDeleteResponse{ErrorCode: errorCode(err), Topics: topics})
+	}
+	s, err := c.shardFor(req.Group)
+	if err == nil {
+		topics, err = s.deleteOffsets(req)
+	}
+	if err != nil {
+		answer(err)
+		return
+	}
+	s.log.WhenCommitted(answer)
+}
+
+func (s *shard) deleteOffsets(req *kmsg.OffsetDeleteRequest) ([]kmsg.OffsetDeleteResponseTopic, *kerr.Error) {
+	g := s.groups[req.Group]
+	if g == nil {
+		return nil, kerr.GroupIDNotFound
+	}
+	if classic, ok := g.(*classicGroup); ok && !classic.isEmpty() && classic.protocolType != consumerProtocolType {
+		return nil, kerr.NonEmptyGroup
+	}
+	doomed := map[event.TopicPartition]bool{}
+	topics := make([]kmsg.OffsetDeleteResponseTopic, len(req.Topics))
+	for i, topic := range req.Topics {
+		topics[i].Topic = topic.Topic
+		for _, p := range topic.Partitions {
+			answer := kmsg.OffsetDeleteResponseTopicPartition{Partition: p.Partition}
+			switch {
+			case !s.partitionExists(topic.Topic, p.Partition):
+				answer.ErrorCode = kerr.UnknownTopicOrPartition.Code
+			case g.subscribesTo(topic.Topic):
+				answer.ErrorCode = kerr.GroupSubscribedToTopic.Code
+			default:
+				doomed[event.TopicPartition{Topic: topic.Topic, Partition: p.Partition}] = true
+			}
+			topics[i].Partitions = append(topics[i].Partitions, answer)
+		}
+	}
+	return topics, s.offsets.remove(req.Group, func(p event.TopicPartition, _ storedOffset) bool { return doomed[p] })
+}

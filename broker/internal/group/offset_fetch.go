@@ -1,0 +1,118 @@
+package group
+
+// OffsetFetch, versions 1 to 9.
+
+import (
+	"cmp"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+type (
+	fetchedTopic  = kmsg.OffsetFetchResponseGroupTopic
+	fetchedOffset = kmsg.OffsetFetchResponseGroupTopicPartition
+)
+
+func (c *Coordinator) offsetFetchRoute() wire.Route { return wire.Handle(1, 9, c.offsetFetch) }
+
+func (c *Coordinator) offsetFetch(call *wire.Call, req *kmsg.OffsetFetchRequest) {
+	if req.Version < 8 {
+		c.offsetFetchOfOneGroup(call, req)
+		return
+	}
+	resp := &kmsg.OffsetFetchResponse{Groups: make([]kmsg.OffsetFetchResponseGroup, len(req.Groups))}
+	replyAfterEach(call, resp, len(req.Groups), func(i int, done func()) {
+		c.fetchOffsets(req.Groups[i], req.RequireStable, func(topics []fetchedTopic, err *kerr.Error) {
+			resp.Groups[i] = kmsg.OffsetFetchResponseGroup{Group: req.Groups[i].Group, Topics: topics, ErrorCode: errorCode(err)}
+			done()
+		})
+	})
+}
+
+func (c *Coordinator) offsetFetchOfOneGroup(call *wire.Call, req *kmsg.OffsetFetchRequest) {
+	asked := kmsg.OffsetFetchRequestGroup{Group: req.Group, MemberEpoch: -1}
+	if req.Topics != nil || req.Version < 2 {
+		asked.Topics = make([]kmsg.OffsetFetchRequestGroupTopic, len(req.Topics))
+	}
+	for i, topic := range req.Topics {
+		asked.Topics[i] = kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic, Partitions: topic.Partitions}
+	}
+	c.fetchOffsets(asked, req.RequireStable, func(topics []fetchedTopic, err *kerr.Error) {
+		resp := &kmsg.OffsetFetchResponse{ErrorCode: errorCode(err)}
+		if err != nil && req.Version < 2 {
+			// The error has no field of its own yet, and goes on each partition.
+			topics = lookUpOffsets(nil, asked.Topics)
+		}
+		for _, topic := range topics {
+			answer := kmsg.OffsetFetchResponseTopic{Topic: topic.Topic}
+			for _, p := range topic.Partitions {
+				answer.Partitions = append(answer.Partitions, kmsg.OffsetFetchResponseTopicPartition{
+					Partition: p.Partition, Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: p.Metadata,
+					ErrorCode: cmp.Or(resp.ErrorCode, p.ErrorCode),
+				})
+			}
+			resp.Topics = append(resp.Topics, answer)
+		}
+		call.Reply(resp)
+	})
+}
+
+// fetchOffsets reads below the high watermark. A stable read takes in all that has been written, and waits for it
+// to commit.
+func (c *Coordinator) fetchOffsets(asked kmsg.OffsetFetchRequestGroup, stable bool, done func([]fetchedTopic, *kerr.Error)) {
+	s, err := c.shards.For(asked.Group)
+	if err == nil && s.groups[asked.Group] != nil {
+		err = s.groups[asked.Group].checkFetch(asked.MemberID, asked.MemberEpoch)
+	}
+	if err != nil {
+		done(nil, err)
+		return
+	}
+	if !stable {
+		done(lookUpOffsets(s.offsets.committedFor(asked.Group), asked.Topics), nil)
+		return
+	}
+	topics := lookUpOffsets(s.offsets.writtenFor(asked.Group), asked.Topics)
+	s.log.WhenCommitted(func(err *kerr.Error) {
+		switch err {
+		case nil:
+			done(topics, nil)
+		case kerr.CoordinatorNotAvailable:
+			// Old clients do not expect that error of this request, so Kafka sends them to look for the coordinator.
+			done(nil, kerr.NotCoordinator)
+		default:
+			done(nil, err)
+		}
+	})
+}
+
+// lookUpOffsets takes nil to mean every partition that has an offset.
+func lookUpOffsets(offsets groupOffsets, asked []kmsg.OffsetFetchRequestGroupTopic) []fetchedTopic {
+	if asked == nil {
+		for _, p := range offsets.partitions() {
+			if len(asked) == 0 || asked[len(asked)-1].Topic != p.Topic {
+				asked = append(asked, kmsg.OffsetFetchRequestGroupTopic{Topic: p.Topic})
+			}
+			last := &asked[len(asked)-1]
+			last.Partitions = append(last.Partitions, p.Partition)
+		}
+	}
+	topics := make([]fetchedTopic, len(asked))
+	for i, topic := range asked {
+		topics[i] = fetchedTopic{Topic: topic.Topic, Partitions: make([]fetchedOffset, len(topic.Partitions))}
+		for j, index := range topic.Partitions {
+			stored, ok := offsets[event.TopicPartition{Topic: topic.Topic, Partition: index}]
+			if !ok {
+				stored.offset, stored.leaderEpoch = -1, -1
+			}
+			topics[i].Partitions[j] = fetchedOffset{
+				Partition: index, Offset: stored.offset, LeaderEpoch: stored.leaderEpoch, Metadata: new(stored.metadata),
+			}
+		}
+	}
+	return topics
+}
