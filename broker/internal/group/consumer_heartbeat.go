@@ -54,7 +54,7 @@ func consumerRefusal(err *kerr.Error, message string) *consumerResponse {
 // consumerFailure is for an error of the log or of the shard.
 func consumerFailure(err *kerr.Error) *consumerResponse {
 	if err == kerr.MessageTooLarge {
-		return consumerRefusal(kerr.UnknownServerError, "The group's state exceeds max.message.bytes of "+Topic+".")
+		return consumerRefusal(kerr.UnknownServerError, "The group's state exceeds max.message.bytes of "+metadata.OffsetsTopic+".")
 	}
 	return &consumerResponse{ErrorCode: err.Code}
 }
