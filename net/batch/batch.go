@@ -40,6 +40,7 @@ const (
 	appendTimeBit    = 0x08
 	transactionalBit = 0x10
 	controlBit       = 0x20
+	deleteHorizonBit = 0x40
 )
 
 // NoTimestamp is the timestamp of a record that has none.
@@ -93,10 +94,10 @@ func (b Batch) CheckCRC() error {
 // Size is the length in bytes that the header declares for the whole batch.
 func (b Batch) Size() int { return leaderEpochAt + int(b.int32At(lengthAt)) }
 
-// BaseOffset is the offset of the first record.
+// BaseOffset is the offset of the first record, even if compaction has removed it.
 func (b Batch) BaseOffset() int64 { return b.int64At(0) }
 
-// LastOffset is the offset of the last record.
+// LastOffset is the offset of the last record, even if compaction has removed it.
 func (b Batch) LastOffset() int64 { return b.BaseOffset() + int64(b.int32At(lastDeltaAt)) }
 
 // LeaderEpoch is the epoch of the leader that appended the batch.

@@ -32,15 +32,17 @@ func (b *Builder) Append(timestampMs int64, key, value []byte, headers []Header)
 		b.firstTimestamp, b.maxTimestamp = timestampMs, timestampMs
 	}
 	b.maxTimestamp = max(b.maxTimestamp, timestampMs)
-	timeDelta, offsetDelta := timestampMs-b.firstTimestamp, int64(b.count)
+	b.records = appendRecord(b.records, timestampMs-b.firstTimestamp, int64(b.count), key, value, headers)
 	b.count++
+}
 
+func appendRecord(out []byte, timeDelta, offsetDelta int64, key, value []byte, headers []Header) []byte {
 	length := 1 + varintLen(timeDelta) + varintLen(offsetDelta) + sizedLen(len(key)) + sizedLen(len(value)) +
 		varintLen(int64(len(headers)))
 	for _, h := range headers {
 		length += sizedLen(len(h.Key)) + sizedLen(len(h.Value))
 	}
-	out := append(binary.AppendVarint(b.records, int64(length)), 0)
+	out = append(binary.AppendVarint(out, int64(length)), 0)
 	out = binary.AppendVarint(binary.AppendVarint(out, timeDelta), offsetDelta)
 	out = appendSized(appendSized(out, key), value)
 	out = binary.AppendVarint(out, int64(len(headers)))
@@ -48,7 +50,7 @@ func (b *Builder) Append(timestampMs int64, key, value []byte, headers []Header)
 		out = append(binary.AppendVarint(out, int64(len(h.Key))), h.Key...)
 		out = appendSized(out, h.Value)
 	}
-	b.records = out
+	return out
 }
 
 // Len is the size in bytes of the batch without compression.

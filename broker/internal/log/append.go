@@ -107,7 +107,7 @@ func (l *Log) mustRoll(b batch.Batch) bool {
 		ageMs = (l.host.Now() - w.openedAt).Milliseconds()
 	}
 	return s.sizeBytes+int64(len(b)) > c.SegmentBytes ||
-		ageMs > (c.SegmentAge-w.jitter).Milliseconds() ||
+		ageMs > (c.maxSegmentAge()-w.jitter).Milliseconds() ||
 		w.offsets.sizeBytes()+offsetEntryBytes > c.IndexMaxBytes ||
 		w.times.sizeBytes()+2*timeEntryBytes > c.IndexMaxBytes ||
 		!s.canIndex(b)
@@ -135,7 +135,7 @@ func (l *Log) addSegment(base int64) *segment {
 	s := newSegment(base)
 	s.writer.openedAt = l.host.Now()
 	if c := &l.config; c.SegmentJitter > 0 {
-		s.writer.jitter = time.Duration(l.host.Rand().Int64N(int64(min(c.SegmentJitter, c.SegmentAge))))
+		s.writer.jitter = time.Duration(l.host.Rand().Int64N(int64(min(c.SegmentJitter, c.maxSegmentAge()))))
 	}
 	l.segments = append(l.segments, s)
 	return s

@@ -3,13 +3,14 @@ package log
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
-// checkpoint is a file of the store with one offset for each log.
+// checkpoint is a file of the store with one offset for each log, unless that offset is negative.
 type checkpoint struct {
 	store    *Store
 	name     string
@@ -18,7 +19,7 @@ type checkpoint struct {
 	// stale means that an offset may differ from the last that was handed to the disk.
 	stale   bool
 	writing bool
-	// again means that a save was asked for during a write. Only opening and closing wait for one.
+	// again means that a save was asked for during a write. Only opening, closing and truncations wait for one.
 	again   bool
 	waiting []func()
 	written []byte
@@ -72,7 +73,7 @@ func (c *checkpoint) save(done func()) {
 }
 
 func (c *checkpoint) format() []byte {
-	logs := c.store.sorted()
+	logs := slices.DeleteFunc(c.store.Logs(), func(l *Log) bool { return c.offsetOf(l) < 0 })
 	data := fmt.Appendf(nil, "0\n%d\n", len(logs))
 	for _, l := range logs {
 		data = append(append(data, l.name.Topic...), ' ')

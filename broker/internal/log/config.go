@@ -1,6 +1,7 @@
 package log
 
 import (
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -20,6 +21,15 @@ type Config struct {
 	// ProducerExpiry is how long a silent producer is remembered, give or take ProducerExpiryCheck.
 	ProducerExpiry      time.Duration
 	ProducerExpiryCheck time.Duration
+
+	// Compact has the cleaner keep only the last record of each key.
+	Compact bool
+	// MinDirtyRatio is the share of uncleaned bytes that makes a log worth cleaning.
+	MinDirtyRatio float64
+	// A record is not cleaned before MinCompactionLag, and makes its log worth cleaning after MaxCompactionLag.
+	MinCompactionLag, MaxCompactionLag time.Duration
+	// DeleteRetention is how long a tombstone stays after its first cleaning.
+	DeleteRetention time.Duration
 }
 
 // ConfigFrom reads a topic's settings, as settings.TopicValues gives them, and its broker's.
@@ -38,6 +48,38 @@ func ConfigFrom(topic, broker settings.Values) Config {
 		FlushAfter:          topic.Millis("flush.ms"),
 		ProducerExpiry:      broker.Millis("producer.id.expiration.ms"),
 		ProducerExpiryCheck: broker.Millis("producer.id.expiration.check.interval.ms"),
+		Compact:             slices.Contains(topic.List("cleanup.policy"), "compact"),
+		MinDirtyRatio:       topic.Float("min.cleanable.dirty.ratio"),
+		MinCompactionLag:    topic.Millis("min.compaction.lag.ms"),
+		MaxCompactionLag:    topic.Millis("max.compaction.lag.ms"),
+		DeleteRetention:     topic.Millis("delete.retention.ms"),
+	}
+}
+
+// maxSegmentAge is short enough for the cleaner, which never touches the active segment, to meet its deadline.
+func (c *Config) maxSegmentAge() time.Duration {
+	if c.Compact {
+		return min(c.SegmentAge, c.MaxCompactionLag)
+	}
+	return c.SegmentAge
+}
+
+// CleanerConfig is a broker's settings for compaction. Its zero value turns the cleaner off.
+type CleanerConfig struct {
+	Enabled bool
+	// Backoff is the pause after finding nothing to clean.
+	Backoff time.Duration
+	// MaxKeys ends a round at the batch that brings its key map to this size.
+	MaxKeys int
+}
+
+// CleanerConfigFrom reads a broker's settings.
+func CleanerConfigFrom(broker settings.Values) CleanerConfig {
+	slots := float64(broker.Int64("log.cleaner.dedupe.buffer.size") / keyMapEntryBytes)
+	return CleanerConfig{
+		Enabled: broker.Bool("log.cleaner.enable") && broker.Int("log.cleaner.threads") > 0,
+		Backoff: broker.Millis("log.cleaner.backoff.ms"),
+		MaxKeys: int(slots * min(broker.Float("log.cleaner.io.buffer.load.factor"), 1)),
 	}
 }
 

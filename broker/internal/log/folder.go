@@ -20,9 +20,13 @@ const (
 	snapshotSuffix  = ".snapshot"
 	doomedSuffix    = ".deleted"
 	temporarySuffix = ".tmp"
+	cleanedSuffix   = ".cleaned"
+	swapSuffix      = ".swap"
 
 	metadataFile = "partition.metadata"
 	epochFile    = "leader-epoch-checkpoint"
+	// cuttingFile is there while a truncation may leave, as the last segment, a file that was once cut.
+	cuttingFile = "truncation-in-progress"
 )
 
 // folder is a partition's directory.
@@ -54,6 +58,8 @@ func parseNumbered(name, suffix string) (int64, bool) {
 func (f folder) join(name string) string { return path.Join(f.path, name) }
 
 func (f folder) sync() error { return f.disk.SyncDir(f.path) }
+
+func (f folder) rename(from, to string) error { return f.disk.Rename(f.join(from), f.join(to)) }
 
 // write creates a file with the given contents, unsynced, and leaves it open.
 func (f folder) write(name string, data []byte) (host.File, error) {

@@ -3,7 +3,8 @@
 // Crash safety rests on two rules. A producer snapshot at an offset is written only once the batches, index entries,
 // leader epochs and file names below that offset are durable, and is removed, durably, before any of them changes:
 // so recovery trusts what lies below a snapshot and checks the rest. And each segment is named for the offset where
-// the one before it ends: so recovery can tell a lost tail from a gap in the offsets.
+// the one before it ends: so recovery can tell a lost tail from a gap in the offsets. Compaction keeps
+// both: it replaces whole segments, with their indexes, in one step, and keeps the header of the last batch.
 //
 // A disk error ends the node, as it does in Kafka with one log directory. Refusals wrap a *kerr.Error.
 package log
@@ -40,8 +41,11 @@ type Log struct {
 	points pointState
 	tasks  []task
 	// cuts counts truncations, so that work planned before one can tell.
-	cuts    int
-	deleted bool
+	cuts int
+	// settledCuts is behind cuts while a truncation is under way.
+	settledCuts int
+	cleaning    cleaningState
+	deleted     bool
 }
 
 // Name is the log's partition.

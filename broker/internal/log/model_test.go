@@ -43,17 +43,20 @@ func TestLogAgreesWithAListOfBatches(t *testing.T) {
 			c.FlushMessages, c.ProducerExpiry = flushMessages, math.MaxInt64
 		})}
 		defer m.world.Close()
-		actions := map[string]func(){
+		repeat(t, map[string]func(){
 			"lead": m.lead, "follow": m.follow, "follow again": m.follow, "truncate": m.truncate,
 			"crash while truncating": m.crashWhileTruncating, "reset": m.reset, "crash": m.crash,
 			"restart": m.restart, "flush": m.flush, "wait": m.wait, "": m.compare,
-		}
-		repeated := map[string]func(*rapid.T){}
-		for name, action := range actions {
-			repeated[name] = func(*rapid.T) { action() }
-		}
-		t.Repeat(repeated)
+		})
 	})
+}
+
+func repeat(t *rapid.T, actions map[string]func()) {
+	repeated := map[string]func(*rapid.T){}
+	for name, action := range actions {
+		repeated[name] = func(*rapid.T) { action() }
+	}
+	t.Repeat(repeated)
 }
 
 func (m *model) pick(low, high int64) int64 { return rapid.Int64Range(low, high).Draw(m.t, "n") }

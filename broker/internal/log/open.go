@@ -21,6 +21,7 @@ type opening struct {
 	doomed         []string
 	recoveryPoints map[event.TopicPartition]int64
 	watermarks     map[event.TopicPartition]int64
+	cleanedOffsets map[event.TopicPartition]int64
 }
 
 // OpenStore loads and recovers every partition's folder, creating the directory if need be.
@@ -28,6 +29,7 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 	s := &Store{host: h, config: cfg, dir: folder{h.Disk(), path.Clean(cfg.Dir)}, logs: map[event.TopicPartition]*Log{}, loading: true}
 	s.recoveryPoints = checkpoint{store: s, name: recoveryPointFile, offsetOf: (*Log).recoveryPoint}
 	s.watermarks = checkpoint{store: s, name: watermarkFile, offsetOf: (*Log).HighWatermark}
+	s.cleanedOffsets = checkpoint{store: s, name: cleanerFile, offsetOf: (*Log).cleanerCheckpoint}
 	o := &opening{store: s, defaults: defaultConfig(), brokerEpoch: -1}
 	s.background(o.survey, func() {
 		for _, name := range o.doomed {
@@ -36,8 +38,10 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 		inParallel(o.partitions, o.load, func() {
 			s.loading, s.previousEpoch = false, o.brokerEpoch
 			s.noteLogsChanged()
+			s.cleanedOffsets.stale = s.cleanedOffsets.written != nil
 			s.awaitCheckpoints(func() {
 				s.ticker = host.Every(h, cmp.Or(cfg.CheckpointEvery, defaultCheckpointEvery), s.saveCheckpoints)
+				s.cleaner = startCleaner(s)
 				done(s)
 			})
 		})
@@ -57,6 +61,9 @@ func (o *opening) survey() (err error) {
 		return err
 	}
 	if o.watermarks, err = s.watermarks.load(); err != nil {
+		return err
+	}
+	if o.cleanedOffsets, err = s.cleanedOffsets.load(); err != nil {
 		return err
 	}
 	// Until a first checkpoint is written the directory, and those above it, may be new.
@@ -110,6 +117,7 @@ func (o *opening) load(tp event.TopicPartition, next func()) {
 			o.brokerEpoch = -1
 		}
 		s.logs[tp] = r.Log
+		r.cleaning.upTo = min(o.cleanedOffsets[tp], r.segments[r.last].end)
 		r.finish(o.watermarks[tp], next)
 	})
 }

@@ -23,6 +23,8 @@ type recovery struct {
 	droppedBytes int64
 	// shortened means that records are gone that had been durable.
 	shortened bool
+	// wasCutting means that a crash interrupted a truncation, so that the last file may be one that was cut.
+	wasCutting bool
 }
 
 func (r *recovery) load() error {
@@ -34,6 +36,9 @@ func (r *recovery) load() error {
 	}
 	metadata, err := r.dir.read(metadataFile)
 	if err != nil {
+		return err
+	}
+	if err := r.dir.finishSwaps(); err != nil {
 		return err
 	}
 	for limit := r.checkpoint; ; {
@@ -82,6 +87,7 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 			r.points.offsets = append(r.points.offsets, offset)
 		}
 	}
+	_, r.wasCutting = sizes[cuttingFile]
 	for _, e := range entries {
 		if isLeftover(e.Name, sizes) {
 			if err := r.dir.disk.Remove(r.dir.join(e.Name)); err != nil {
@@ -99,7 +105,7 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 	return r.checkpoint, nil
 }
 
-// isLeftover recognises what a crash leaves of a removal or a replacement.
+// isLeftover recognises what a crash leaves of a removal, a replacement or a cleaning.
 func isLeftover(name string, present map[string]int64) bool {
 	for _, suffix := range []string{indexSuffix, timeIndexSuffix} {
 		if base, ok := parseNumbered(name, suffix); ok {
@@ -107,7 +113,8 @@ func isLeftover(name string, present map[string]int64) bool {
 			return !hasLog
 		}
 	}
-	return strings.HasSuffix(name, doomedSuffix) || strings.HasSuffix(name, temporarySuffix)
+	return strings.HasSuffix(name, doomedSuffix) || strings.HasSuffix(name, temporarySuffix) ||
+		strings.HasSuffix(name, cleanedSuffix)
 }
 
 // findStray recognises a folder that lost an essential name to a power loss before its first sync.
@@ -220,7 +227,7 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 	l.flush = flushState{durable: point, rooted: point > l.StartOffset(), namesChanged: true}
 	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
 	l.segments[r.last].writer.openedAt = l.host.Now()
-	if r.cut {
+	if r.cut || r.wasCutting {
 		l.cutAfter(r.last)
 		l.finishCut(func() { l.whenIdle(done) })
 	} else {

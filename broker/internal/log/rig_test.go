@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ type rig struct {
 	world   *sim.World
 	machine host.Machine
 	config  Config
+	cleaner CleanerConfig
 	store   *Store
 	log     *Log
 	events  []event.Event
@@ -40,13 +42,42 @@ func newRig(t failer, seed uint64, tune func(*Config)) *rig {
 	return r
 }
 
+// enableCleaner restarts the store with a cleaner that looks for work every second.
+func (r *rig) enableCleaner(maxKeys int) {
+	r.stop()
+	r.cleaner, r.config.Compact = CleanerConfig{Enabled: true, Backoff: time.Second, MaxKeys: maxKeys}, true
+	r.start()
+}
+
+func (r *rig) stored() (batches []batch.Batch) {
+	r.turn(func() { batches = r.storedNow() })
+	return batches
+}
+
+// storedNow reads every batch, in a turn.
+func (r *rig) storedNow() (batches []batch.Batch) {
+	var data []byte
+	for offset := r.log.StartOffset(); offset < r.log.EndOffset(); {
+		if len(data) == 0 {
+			found, _ := r.log.Read(offset, r.log.EndOffset(), 300, true)
+			data, _ = found.Read()
+		}
+		b, rest, err := batch.Next(data)
+		if err != nil || b.CheckCRC() != nil || b.BaseOffset() < offset {
+			panic(fmt.Sprint("no sound batch at or after offset ", offset))
+		}
+		batches, data, offset = append(batches, b), rest, b.LastOffset()+1
+	}
+	return batches
+}
+
 func smallSegments(c *Config) { c.SegmentBytes, c.IndexIntervalBytes = 1000, 150 }
 
 func (r *rig) boot() {
 	r.store, r.log, r.events = nil, nil, nil
 	r.machine.Start(host.Process{
 		Boot: func(h host.Host) {
-			OpenStore(h, StoreConfig{Dir: "/data", Broker: 1}, func(s *Store) {
+			OpenStore(h, StoreConfig{Dir: "/data", Broker: 1, Cleaner: r.cleaner}, func(s *Store) {
 				if r.store, r.log = s, s.Log(orders); r.log == nil {
 					r.log, _ = s.Create(orders, [16]byte{1}, r.config)
 				}

@@ -93,13 +93,17 @@ type view struct {
 func (l *Log) views() []view {
 	views := make([]view, 0, len(l.segments))
 	for _, s := range l.segments {
-		v := view{dir: l.dir, base: s.base, end: s.end, sizeBytes: s.sizeBytes, maxTimestamp: s.maxTimestamp}
-		if s.writer != nil {
-			v.growing = new(s.writer.indexes)
-		}
-		views = append(views, v)
+		views = append(views, l.viewOf(s))
 	}
 	return views
+}
+
+func (l *Log) viewOf(s *segment) view {
+	v := view{dir: l.dir, base: s.base, end: s.end, sizeBytes: s.sizeBytes, maxTimestamp: s.maxTimestamp}
+	if s.writer != nil {
+		v.growing = new(s.writer.indexes)
+	}
+	return v
 }
 
 // lookUp returns the last entry of the time index within a bound, and a position at or before the batch that
@@ -154,7 +158,7 @@ func (v *view) latestBelow(limit int64) (int64, error) {
 	err = v.scan(from, lookupReadBytes, func(s *scanner) error {
 		return s.each(func(b batch.Batch) bool {
 			if b.LastOffset() < limit {
-				latest = max(latest, b.MaxTimestamp())
+				latest = max(latest, latestRecordTime(b))
 			}
 			return b.LastOffset() < limit
 		})
@@ -172,7 +176,7 @@ func (v *view) firstAtOrAfter(ms int64) (Found, error) {
 		return found, err
 	}
 	err = v.scan(from, lookupReadBytes, func(s *scanner) error {
-		if err := s.each(func(b batch.Batch) bool { return b.MaxTimestamp() < ms }); err != nil {
+		if err := s.each(func(b batch.Batch) bool { return latestRecordTime(b) < ms }); err != nil {
 			return err
 		}
 		b, err := s.whole()

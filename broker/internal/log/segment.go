@@ -98,8 +98,8 @@ func (s *segment) extend(b batch.Batch, indexIntervalBytes int64) {
 	if s.sizeBytes == 0 {
 		w.firstTimestamp = b.MaxTimestamp()
 	}
-	if b.MaxTimestamp() > s.maxTimestamp {
-		s.maxTimestamp, w.maxTimestampAt = b.MaxTimestamp(), last
+	if ms := latestRecordTime(b); ms > s.maxTimestamp {
+		s.maxTimestamp, w.maxTimestampAt = ms, last
 	}
 	// An offset entry promises a time entry for the latest timestamp up to it. After a rewind the time index may
 	// already be further on, and then cannot take one.
@@ -116,6 +116,14 @@ func (s *segment) extend(b batch.Batch, indexIntervalBytes int64) {
 	s.end = last + 1
 	s.sizeBytes += int64(b.Size())
 	s.recent = append(s.recent, boundary{s.end, s.sizeBytes})
+}
+
+// latestRecordTime passes over a batch that compaction emptied, whose timestamp stays only to date its producer.
+func latestRecordTime(b batch.Batch) int64 {
+	if b.Count() == 0 {
+		return batch.NoTimestamp
+	}
+	return b.MaxTimestamp()
 }
 
 func (s *segment) indexTime() {

@@ -14,6 +14,7 @@ import (
 const (
 	recoveryPointFile = "recovery-point-offset-checkpoint"
 	watermarkFile     = "replication-offset-checkpoint"
+	cleanerFile       = "cleaner-offset-checkpoint"
 	cleanShutdownFile = ".kafka_cleanshutdown"
 
 	deleteSuffix = "-delete"
@@ -30,6 +31,7 @@ type StoreConfig struct {
 	Broker int32
 	// CheckpointEvery is how often changed high watermarks and recovery points are written. Zero means 5 s.
 	CheckpointEvery time.Duration
+	Cleaner         CleanerConfig
 }
 
 // Store is a broker's log directory.
@@ -46,7 +48,9 @@ type Store struct {
 	previousEpoch  int64
 	recoveryPoints checkpoint
 	watermarks     checkpoint
+	cleanedOffsets checkpoint
 	ticker         *host.Alarm
+	cleaner        *cleaner
 }
 
 // PreviousBrokerEpoch is the epoch given to Close, or -1 if the last shutdown was not clean or records are missing.
@@ -104,6 +108,7 @@ func (s *Store) Delete(l *Log) {
 		return
 	}
 	l.deleted = true
+	l.setCleanedUpTo(0)
 	l.flush.stop()
 	delete(s.logs, l.name)
 	s.noteLogsChanged()
@@ -136,6 +141,10 @@ func (s *Store) removeFolder(name string) {
 // Close makes every log durable and marks the shutdown as clean. The caller changes no log from then on.
 func (s *Store) Close(brokerEpoch int64, done func()) {
 	s.ticker.Stop()
+	s.cleaner.stop(func() { s.closeLogs(brokerEpoch, done) })
+}
+
+func (s *Store) closeLogs(brokerEpoch int64, done func()) {
 	closeLog := func(l *Log, next func()) {
 		l.flush.stop()
 		l.whenIdle(func() { l.secure(next) })
@@ -151,10 +160,11 @@ func (s *Store) Close(brokerEpoch int64, done func()) {
 func (s *Store) saveCheckpoints() {
 	s.recoveryPoints.save(nil)
 	s.watermarks.save(nil)
+	s.cleanedOffsets.save(nil)
 }
 
 func (s *Store) awaitCheckpoints(done func()) {
-	s.recoveryPoints.save(func() { s.watermarks.save(done) })
+	s.recoveryPoints.save(func() { s.watermarks.save(func() { s.cleanedOffsets.save(done) }) })
 }
 
 // background runs a job whose failure ends the node.

@@ -92,23 +92,26 @@ func (f folder) removal(names []string) []step {
 	if len(names) == 0 {
 		return nil
 	}
-	rename := func() error {
-		for _, name := range names {
-			if err := f.disk.Rename(f.join(name), f.join(name+doomedSuffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+	return []step{inTurn(func() error { return f.doom(names) }), inJob(func() error { return f.removeDoomed(names) })}
+}
+
+func (f folder) doom(names []string) error {
+	for _, name := range names {
+		if err := f.rename(name, name+doomedSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		return nil
 	}
-	remove := func() error {
-		for _, name := range names {
-			if err := f.disk.Remove(f.join(name + doomedSuffix)); err != nil {
-				return err
-			}
+	return nil
+}
+
+// removeDoomed blocks.
+func (f folder) removeDoomed(names []string) error {
+	for _, name := range names {
+		if err := f.disk.Remove(f.join(name + doomedSuffix)); err != nil {
+			return err
 		}
-		return nil
 	}
-	return []step{inTurn(rename), inJob(remove)}
+	return nil
 }
 
 // replacement leaves a crash either the old contents or the new. It is durable only if the folder is synced after it.
@@ -123,6 +126,6 @@ func (f folder) replacement(name string, data []byte) []step {
 			defer file.Close()
 			return file.Sync()
 		}),
-		inTurn(func() error { return f.disk.Rename(f.join(name+temporarySuffix), f.join(name)) }),
+		inTurn(func() error { return f.rename(name+temporarySuffix, name) }),
 	}
 }

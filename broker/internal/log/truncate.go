@@ -41,14 +41,13 @@ func (l *Log) Reset(startOffset int64, done func()) {
 	l.enqueue(func() []step {
 		// The snapshot tells recovery that the log is meant to begin here, so it comes before the segment.
 		snapshot := l.dir.replacement(numbered(startOffset, snapshotSuffix), new(producers).encode())
-		return slices.Concat(l.planPointRemoval(-1), l.planDrop(dropped), snapshot, []step{
+		return l.whileCutting(slices.Concat(l.planPointRemoval(-1), l.planDrop(dropped), snapshot, []step{
 			inJob(l.dir.sync),
 			inTurn(func() error {
 				l.points.offsets = []int64{startOffset}
 				return first.create(l.dir)
 			}),
-			inJob(l.dir.sync),
-		})
+		}))
 	}, func() { closeAll(dropped) })
 	l.finishCut(done)
 }
@@ -74,14 +73,22 @@ func (l *Log) cutAfter(i int) {
 			steps = append(steps,
 				inJob(func() error { return cut.Truncate(sizeBytes) }), inJob(cut.Sync), inJob(indexes.trim))
 		}
-		return append(steps, inJob(l.dir.sync))
+		return l.whileCutting(steps)
 	}, func() { closeAll(dropped) })
+}
+
+// whileCutting marks the folder for as long as the steps take, and then syncs it. The mark itself needs no sync:
+// bytes in flight can outlive a kill, but not a power loss.
+func (l *Log) whileCutting(steps []step) []step {
+	mark := inTurn(func() error { return l.dir.put(cuttingFile, nil) })
+	return slices.Concat([]step{mark}, steps, l.dir.removal([]string{cuttingFile}), []step{inJob(l.dir.sync)})
 }
 
 func (l *Log) noteCut() {
 	l.cuts++
 	l.points.next = nil
 	l.flush.lowerTo(l.EndOffset())
+	l.setCleanedUpTo(min(l.cleaning.upTo, l.EndOffset()))
 	if old := l.highWatermark; old < l.StartOffset() || old > l.EndOffset() {
 		l.SetHighWatermark(old)
 		l.store.watermarks.save(nil)
@@ -117,8 +124,13 @@ func (l *Log) finishCut(done func()) {
 				return
 			}
 			l.markRecoveryPoint()
+			l.settledCuts = cuts
 		}
-		done()
+		if l.store.loading {
+			done()
+		} else {
+			l.store.cleanedOffsets.save(done) // or after a crash the next appends would count as cleaned
+		}
 	})
 }
 

@@ -24,13 +24,21 @@ func Agreement(managers []*Manager) error {
 			if leader == nil || leader.CheckLeader(p.leaderEpoch) != nil || leader.id() != p.id() {
 				continue
 			}
-			if offset, differ := firstDifference(leader.log, p.log); differ {
+			offset, differ := p.firstDifferenceFrom(leader)
+			if differ {
 				return fmt.Errorf("brokers %d and %d hold different batches at offset %d of %s, below the high watermark",
 					p.leader, m.config.Broker, offset, p.name.Name())
 			}
 		}
 	}
 	return nil
+}
+
+func (p *Partition) firstDifferenceFrom(leader *Partition) (offset int64, differ bool) {
+	if p.config.log.Compact {
+		return firstCompactedDifference(leader.log, p.log, p.leaderEpoch)
+	}
+	return firstDifference(leader.log, p.log)
 }
 
 func firstDifference(a, b *log.Log) (offset int64, differ bool) {

@@ -41,9 +41,7 @@ func parseTopicConfig(topic, broker settings.Values) *TopicConfig {
 		maxAge:        topic.Millis("message.timestamp.before.max.ms"),
 		maxAhead:      topic.Millis("message.timestamp.after.max.ms"),
 	}
-	for _, policy := range topic.List("cleanup.policy") {
-		config.needsKeys = config.needsKeys || policy == "compact"
-	}
+	config.needsKeys = config.log.Compact
 	if codec, err := batch.ParseCodec(topic.String("compression.type")); err == nil {
 		config.codec = &codec
 	}

@@ -1,0 +1,148 @@
+package log
+
+import (
+	"math"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+)
+
+// cleaner compacts a store's logs, one round at a time and the dirtiest first.
+type cleaner struct {
+	store   *Store
+	alarm   *host.Alarm
+	working bool
+	// stopped is set once the store closes, and runs when no round is left.
+	stopped func()
+}
+
+// cleaningState is what the cleaner knows of a log.
+type cleaningState struct {
+	// upTo is the offset below which no key comes twice.
+	upTo int64
+	// damaged keeps the cleaner away until the next start.
+	damaged           bool
+	droppedTombstones bool
+}
+
+// DroppedTombstones reports whether compaction has removed an expired tombstone since the log was opened.
+func (l *Log) DroppedTombstones() bool { return l.cleaning.droppedTombstones }
+
+func (l *Log) setCleanedUpTo(offset int64) {
+	if offset != l.cleaning.upTo {
+		l.cleaning.upTo, l.store.cleanedOffsets.stale = offset, true
+	}
+}
+
+// cleanerCheckpoint is negative for a log that was never cleaned, which leaves it out of the file.
+func (l *Log) cleanerCheckpoint() int64 {
+	if l.cleaning.upTo == 0 {
+		return -1
+	}
+	return l.cleaning.upTo
+}
+
+func startCleaner(s *Store) *cleaner {
+	c := &cleaner{store: s}
+	c.alarm = host.NewAlarm(s.host, c.cleanDirtiest)
+	if s.config.Cleaner.Enabled {
+		c.backOff()
+	}
+	return c
+}
+
+func (c *cleaner) backOff() { c.alarm.Set(max(c.store.config.Cleaner.Backoff, time.Millisecond)) }
+
+// stop gives up the round in progress after its present step.
+func (c *cleaner) stop(done func()) {
+	c.alarm.Stop()
+	if c.stopped = done; !c.working {
+		done()
+	}
+}
+
+func (c *cleaner) cleanDirtiest() {
+	var dirtiest *Log
+	var most dirt
+	for _, l := range c.store.sorted() {
+		if !l.config.Compact || l.cleaning.damaged || l.cuts != l.settledCuts {
+			continue
+		}
+		if d, err := l.measureDirt(); err != nil {
+			l.giveUpCleaning(err)
+		} else if d.ratio > most.ratio && (d.overdue || d.ratio > l.config.MinDirtyRatio) {
+			dirtiest, most = l, d
+		}
+	}
+	if dirtiest == nil {
+		c.backOff()
+		return
+	}
+	c.working = true
+	startRound(dirtiest, most.segments, func() {
+		if c.working = false; c.stopped != nil {
+			c.stopped()
+		} else {
+			c.alarm.Set(0)
+		}
+	})
+}
+
+// dirt describes the leading segments of a log that may be cleaned.
+type dirt struct {
+	segments int
+	// ratio is the share of their bytes that has not been.
+	ratio float64
+	// overdue means that some of it is older than max.compaction.lag.ms.
+	overdue bool
+}
+
+// measureDirt counts only segments that are sealed, committed and durable: a record must not give way to one that
+// a truncation or a power loss could take back.
+func (l *Log) measureDirt() (d dirt, err error) {
+	var allBytes, dirtyBytes int64
+	nowMs := l.host.Wall().UnixMilli()
+	for _, s := range l.segments {
+		if s.writer != nil || s.end > l.highWatermark {
+			break
+		}
+		if s.end > l.cleaning.upTo {
+			if young, err := l.isTooYoung(s, nowMs); err != nil || young {
+				return d, err
+			}
+			if !d.overdue {
+				if d.overdue, err = l.isOverdue(s, nowMs); err != nil {
+					return d, err
+				}
+			}
+			dirtyBytes += s.sizeBytes
+		}
+		allBytes += s.sizeBytes
+		d.segments, d.ratio = d.segments+1, float64(dirtyBytes)/float64(max(allBytes, 1))
+	}
+	return d, nil
+}
+
+func (l *Log) isTooYoung(s *segment, nowMs int64) (bool, error) {
+	if l.config.MinCompactionLag == 0 {
+		return false, nil
+	}
+	v := l.viewOf(s)
+	latest, err := v.latestBelow(math.MaxInt64)
+	s.maxTimestamp = v.maxTimestamp
+	return latest > nowMs-l.config.MinCompactionLag.Milliseconds(), err
+}
+
+func (l *Log) isOverdue(s *segment, nowMs int64) (overdue bool, err error) {
+	if l.config.MaxCompactionLag >= settings.Forever {
+		return false, nil
+	}
+	v := l.viewOf(s)
+	err = v.scan(0, lookupReadBytes, func(in *scanner) error {
+		first, err := in.header()
+		overdue = first != nil && first.MaxTimestamp() < nowMs-l.config.MaxCompactionLag.Milliseconds()
+		return err
+	})
+	return overdue, err
+}

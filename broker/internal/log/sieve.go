@@ -1,0 +1,131 @@
+package log
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// keyMapEntryBytes is a key's digest and an offset.
+const keyMapEntryBytes = 24
+
+type keyDigest [16]byte
+
+func digestOf(key []byte) keyDigest {
+	sum := sha256.Sum256(key)
+	return keyDigest(sum[:len(keyDigest{})])
+}
+
+// sieve alone decides what a round of compaction keeps. It shares nothing with its log, so jobs may use it.
+type sieve struct {
+	// latest has the last offset of each key, from where the log was clean up to end.
+	latest  map[keyDigest]int64
+	end     int64
+	maxKeys int
+
+	nowMs, newHorizonMs int64
+	// producerEnds has the last offset of each live producer, and epochStarts the first of each leader epoch.
+	producerEnds map[int64]int64
+	epochStarts  map[int64]bool
+
+	droppedTombstones bool
+}
+
+func newSieve(l *Log) *sieve {
+	l.expireProducers()
+	nowMs := l.host.Wall().UnixMilli()
+	s := &sieve{
+		latest: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.StartOffset()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
+		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
+		producerEnds: map[int64]int64{}, epochStarts: map[int64]bool{},
+	}
+	for id, p := range l.producers.byID {
+		s.producerEnds[id] = p.last().lastOffset
+	}
+	for _, start := range l.epochs.starts {
+		s.epochStarts[start.offset] = true
+	}
+	return s
+}
+
+func (s *sieve) isFull() bool { return len(s.latest) >= s.maxKeys }
+
+// learn notes the keys of the next batch, unless the map is full.
+func (s *sieve) learn(b batch.Batch) error {
+	if b.LastOffset() < s.end || s.isFull() {
+		return nil
+	}
+	records, err := b.Records()
+	for _, r := range records {
+		if r.Key != nil && !b.IsControl() {
+			s.latest[digestOf(r.Key)] = r.Offset
+		}
+	}
+	s.end = b.LastOffset() + 1
+	return err
+}
+
+// sift returns what stays of a batch: all of it, a part, its bare header, or nil.
+func (s *sieve) sift(b batch.Batch, endsSegment bool) (batch.Batch, error) {
+	if b.LastOffset() >= s.end || b.IsControl() {
+		return b, nil
+	}
+	records, err := b.Records()
+	if err != nil {
+		return nil, err
+	}
+	horizonMs := b.DeleteHorizon()
+	records = slices.DeleteFunc(records, func(r batch.Record) bool { return !s.keepsRecord(r, horizonMs) })
+	if horizonMs == batch.NoDeleteHorizon && slices.ContainsFunc(records, isTombstone) {
+		horizonMs = s.newHorizonMs
+	}
+	switch {
+	case len(records) == 0 && !endsSegment && !s.keepsHeader(b):
+		return nil, nil
+	case len(records) == b.Count() && horizonMs == b.DeleteHorizon():
+		return b, nil
+	}
+	return b.Retain(records, horizonMs), nil
+}
+
+func (s *sieve) keepsRecord(r batch.Record, horizonMs int64) bool {
+	if r.Key == nil || r.Offset < s.latest[digestOf(r.Key)] {
+		return false
+	}
+	expired := isTombstone(r) && horizonMs != batch.NoDeleteHorizon && s.nowMs >= horizonMs
+	s.droppedTombstones = s.droppedTombstones || expired
+	return !expired
+}
+
+// keepsHeader is true of the batches from which a new replica learns a producer's sequence or an epoch's start.
+func (s *sieve) keepsHeader(b batch.Batch) bool {
+	last, live := s.producerEnds[b.ProducerID()]
+	return live && last == b.LastOffset() || s.epochStarts[b.BaseOffset()]
+}
+
+func isTombstone(r batch.Record) bool { return r.Value == nil }
+
+// eachBatch passes on a sealed segment's batches, and reports as damage any that are not where they belong.
+func (v *view) eachBatch(visit func(batch.Batch) error) error {
+	next := v.base
+	err := v.scan(0, scanReadBytes, func(in *scanner) error {
+		for {
+			b, err := in.whole()
+			if b == nil || err != nil || checkOffsets(b, next) != nil {
+				return err
+			}
+			if err := visit(b); err != nil {
+				return err
+			}
+			next, in.position = b.LastOffset()+1, in.position+int64(len(b))
+		}
+	})
+	if err == nil && next != v.end {
+		return fmt.Errorf("the segment of offsets %d to %d breaks off at %d: %w", v.base, v.end-1, next, kerr.CorruptMessage)
+	}
+	return err
+}
