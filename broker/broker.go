@@ -7,7 +7,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
-	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/group"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
@@ -17,6 +16,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -28,7 +28,7 @@ const OffsetsTopic = metadata.OffsetsTopic
 
 // GroupPartition is the partition of OffsetsTopic that holds a group, given how many partitions the topic has.
 func GroupPartition(group string, partitions int) int32 {
-	return coordinator.PartitionFor(group, partitions)
+	return placement.PartitionFor(group, partitions)
 }
 
 // Config is a node's properties, checked.

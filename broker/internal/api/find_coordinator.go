@@ -6,8 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -42,7 +42,7 @@ func (h *Handlers) coordinatorOf(keyType int8, key, listener string) kmsg.FindCo
 		h.createAutomatically(name)
 		return answer
 	}
-	leader := topic.Partitions[coordinator.PartitionFor(key, len(topic.Partitions))].Leader
+	leader := topic.Partitions[placement.PartitionFor(key, len(topic.Partitions))].Leader
 	if at, live := h.liveEndpoint(leader, listener); live {
 		answer.ErrorCode, answer.NodeID, answer.Host, answer.Port = 0, at.id, at.Host, at.Port
 	}

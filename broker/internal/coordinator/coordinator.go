@@ -6,13 +6,13 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -83,7 +83,7 @@ func (r *Runtime[M]) For(key string) (M, *kerr.Error) {
 		var none M
 		return none, kerr.NotCoordinator
 	}
-	return r.At(PartitionFor(key, partitions))
+	return r.At(placement.PartitionFor(key, partitions))
 }
 
 // At returns the machine of one partition, or why this broker cannot serve it.
@@ -109,16 +109,6 @@ func (r *Runtime[M]) Machines() (machines []M, loading bool) {
 		}
 	}
 	return machines, loading
-}
-
-// PartitionFor is where Kafka keeps a key: Java's hash of the string, made positive, modulo the partitions.
-func PartitionFor(key string, partitions int) int32 {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(key)) {
-		hash = 31*hash + int32(unit)
-	}
-	// The most negative hash has no positive twin, and counts as 0.
-	return max(hash, -hash, 0) % int32(partitions)
 }
 
 func (s *Shard) announce() {

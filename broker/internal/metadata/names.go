@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/placement"
 )
 
 const maxTopicNameLength = 249
@@ -35,7 +37,7 @@ func isIllegalInTopicName(r rune) bool {
 }
 
 // OffsetsTopic holds the state of groups, and their offsets.
-const OffsetsTopic = "__consumer_offsets"
+const OffsetsTopic = placement.OffsetsTopic
 
 // IsInternal reports whether a topic is one of those in which coordinators keep their state.
 func IsInternal(name string) bool {
