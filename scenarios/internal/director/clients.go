@@ -24,6 +24,10 @@ type client struct {
 	stopping bool
 }
 
+func (c *client) isProducer() bool { return c.Role == history.RoleProducer }
+func (c *client) isMember() bool   { return c.Group != "" }
+func (c *client) readsAlone() bool { return c.Role == history.RoleConsumer && !c.isMember() }
+
 func (d *director) declareNodes() cluster.Spec {
 	nodes := spec.ClusterSpec(d.scenario)
 	nodes.Onlookers = []string{proberName}
@@ -57,14 +61,18 @@ func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()
 }
 
 func (d *director) bootConsumer(env workloads.Env, s spec.Consumer) (stop func()) {
-	c := &client{Client: history.Client{Name: env.Name, Role: history.RoleConsumer, Topic: s.Topic, Config: s.Config}}
+	config := consumerConfig(env.Name, s)
+	c := &client{Client: history.Client{
+		Name: env.Name, Role: history.RoleConsumer, Topic: s.Topic, Config: effectiveConfig(env.Name, config), Group: s.Group, HandOff: s.HandOff,
+	}}
 	var err error
-	c.consumer, err = workloads.StartConsumer(env, workloads.ConsumerSpec{Topic: s.Topic, Processing: s.Processing, Config: s.Config})
+	c.consumer, err = workloads.StartConsumer(env, workloads.ConsumerSpec{
+		Topic: s.Topic, Processing: s.Processing, Config: config, Group: s.Group, HandOff: s.HandOff,
+	})
 	d.machine.Post(func() { d.enrol(c, err) })
 	return func() {
 		c.stopping = true
-		c.consumer.Close()
-		env.Host.Exit(nil)
+		c.consumer.Close(func() { env.Host.Exit(nil) })
 	}
 }
 
@@ -87,11 +95,11 @@ func (d *director) enrol(c *client, bootErr error) {
 	}
 }
 
-// finish gives each running client of a role its last job, once, and returns those that have not done it yet.
+// finish gives each running client of a kind its last job, once, and returns those that have not done it yet.
 // A client that a fault is still stopping ignores the job, and the incarnation that follows it gets it.
-func (d *director) finish(role history.Role, job func(c *client, done func())) (unfinished []*client) {
+func (d *director) finish(ofKind func(*client) bool, job func(c *client, done func())) (unfinished []*client) {
 	for _, c := range d.clients {
-		if c.Role != role || c.finished || !d.cluster.Running(c.Name) {
+		if !ofKind(c) || c.finished || !d.cluster.Running(c.Name) {
 			continue
 		}
 		unfinished = append(unfinished, c)
@@ -114,7 +122,7 @@ func (d *director) flushProducers(patience time.Duration, then func()) {
 	began := d.world.Clock()
 	var unfinished []*client
 	flushed := func() bool {
-		unfinished = d.finish(history.RoleProducer, (*client).flush)
+		unfinished = d.finish((*client).isProducer, (*client).flush)
 		return len(unfinished) == 0 || d.world.Clock() > max(began, d.journal.lastResult())+patience
 	}
 	d.await(flushed, func() {

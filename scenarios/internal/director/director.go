@@ -132,7 +132,7 @@ func (d *director) createTopics() {
 			d.failSetup(err)
 			return
 		}
-		d.runWorkload()
+		d.awaitCoordinators(d.runWorkload)
 	})
 }
 
@@ -146,7 +146,7 @@ func (d *director) failSetup(err error) {
 func (d *director) runWorkload() {
 	d.timeZero = d.world.Clock()
 	d.world.Machine(proberName).Start(host.Process{
-		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics()) },
+		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics(), d.groups()) },
 		Exited: func(err error) { d.machine.Post(func() { d.host.Exit(err) }) },
 	})
 	d.cluster.StartClients()
@@ -157,7 +157,7 @@ func (d *director) runWorkload() {
 func (d *director) heal() {
 	d.faults.stop()
 	// Producers are told first, so that they make no record past the end, and a job meets no later incarnation.
-	d.finish(history.RoleProducer, (*client).flush)
+	d.finish((*client).isProducer, (*client).flush)
 	d.cluster.HealAll()
 	d.world.Machine(proberName).Post(func() { d.prober.Stop() })
 	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients())
@@ -169,10 +169,11 @@ func (d *director) heal() {
 }
 
 func (d *director) drain(ends []workloads.End, patience time.Duration) {
-	read := false
+	read, groupsDrained := false, false
+	d.drainGroups(ends, patience, func() { groupsDrained = true })
 	workloads.FinalRead(d.env(d.host, labName, 1), ends, patience, func() { read = true })
 	drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
-	d.await(func() bool { return len(d.finish(history.RoleConsumer, drain)) == 0 && read }, func() {
+	d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && read && groupsDrained }, func() {
 		d.cluster.CheckAgreement()
 		d.done(&history.History{Header: d.header(), Entries: d.journal.close(d.timeZero)}, nil)
 		d.host.Exit(nil)

@@ -40,7 +40,11 @@ func (v *validator) totals() {
 	}
 	for _, c := range v.Consumers {
 		clients += c.Count
-		reads += float64(c.Count) * recordsIn[c.Topic]
+		if c.Group == "" {
+			reads += float64(c.Count) * recordsIn[c.Topic]
+		} else {
+			reads += recordsIn[c.Topic]
+		}
 	}
 	for _, f := range v.Faults {
 		if firings++; f.Every > 0 {

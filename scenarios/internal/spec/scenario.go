@@ -86,16 +86,21 @@ type Producer struct {
 	Config Config `yaml:"config,omitempty"`
 }
 
-// Consumer is Count alike consumers, named as producers are. Each reads every partition of the topic.
+// Consumer is Count alike consumers, named as producers are.
 type Consumer struct {
 	// Name is "consumer" by default.
 	Name  string `yaml:"name,omitempty"`
 	Count int    `yaml:"count,omitempty" spec:"positive"`
 	// Topic may be left out if there is only one.
 	Topic string `yaml:"topic,omitempty"`
+	// Group is the consumer group that they join. Without one, each reads every partition of the topic.
+	Group string `yaml:"group,omitempty"`
 	// Processing is the time that the application spends on a record.
 	Processing time.Duration `yaml:"processing,omitempty"`
-	Config     Config        `yaml:"config,omitempty"`
+	// HandOff makes a member pass its records to a worker and poll on, so that it can commit work that is not done.
+	HandOff bool `yaml:"hand-off,omitempty"`
+	// Config may have a group.instance.id, to which each consumer adds its own name.
+	Config Config `yaml:"config,omitempty"`
 }
 
 // WithDefaults is a copy of s with the defaults written in. It shares the maps and inner lists of s.

@@ -19,7 +19,7 @@ func ClusterSpec(s Scenario) cluster.Spec {
 		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: p.Name, Count: p.Count})
 	}
 	for _, c := range s.Consumers {
-		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: c.Name, Count: c.Count, Growable: true})
+		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: c.Name, Count: c.Count, Growable: true, ConsumerGroup: c.Group})
 	}
 	return nodes
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 var (
 	topicNamePattern  = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 	clientNamePattern = regexp.MustCompile(`^[\pL\pN._-]{1,64}$`)
+	groupNamePattern  = regexp.MustCompile(`^[\pL\pN._-]{1,249}$`)
 	numberSuffix      = regexp.MustCompile(`-[0-9]+$`)
 )
 
@@ -92,9 +94,28 @@ func (v *validator) clients() {
 		p := path{"consumers"}.index(i)
 		v.client(p, consumer.Name, consumer.Count, consumer.Topic)
 		within(v, p.to("processing"), consumer.Processing, 0, maxLatency)
+		v.membership(p, consumer)
 		if v.config(p, settings.Consumer, consumer.Config) {
 			v.check(p.to("config"), workloads.CheckConsumerConfig(consumer.Config))
 		}
+	}
+}
+
+// membership checks what a consumer says of its group.
+func (v *validator) membership(p path, c Consumer) {
+	protocol := func(c Consumer) string { return strings.ToLower(cmp.Or(c.Config["group.protocol"], "classic")) }
+	if c.Group == "" {
+		if c.HandOff {
+			v.refuse(p.to("hand-off"), "hand-off needs a \"group\", since it changes only what is committed")
+		}
+		return
+	}
+	if !groupNamePattern.MatchString(c.Group) {
+		v.refuse(p.to("group"), "%.60q cannot name a group: use up to 249 letters, digits, dots and dashes", c.Group)
+	}
+	first := v.Consumers[slices.IndexFunc(v.Consumers, func(other Consumer) bool { return other.Group == c.Group })]
+	if protocol(first) != protocol(c) {
+		v.refuse(p.to("group"), "%s and %s differ in group.protocol, and a group has one protocol at a time", first.Name, c.Name)
 	}
 }
 

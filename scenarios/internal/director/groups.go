@@ -1,0 +1,70 @@
+package director
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+	"github.com/brokerlab/brokerlab/workloads"
+)
+
+const instanceID = "group.instance.id"
+
+// groups lists the consumer groups, each with the topics that any of its members reads.
+func (d *director) groups() []workloads.Group {
+	var groups []workloads.Group
+	for _, name := range d.nodes.ConsumerGroups() {
+		unread := func(t history.Topic) bool {
+			return !slices.ContainsFunc(d.scenario.Consumers, func(c spec.Consumer) bool { return c.Group == name && c.Topic == t.Name })
+		}
+		groups = append(groups, workloads.Group{Name: name, Topics: slices.DeleteFunc(d.topics(), unread)})
+	}
+	return groups
+}
+
+// consumerConfig makes a guest a dynamic member, since a static one would not leave when its fault is undone.
+func consumerConfig(name string, s spec.Consumer) spec.Config {
+	if !cluster.IsGuest(name) {
+		return s.Config
+	}
+	config := maps.Clone(s.Config)
+	delete(config, instanceID)
+	return config
+}
+
+// effectiveConfig adds to a consumer's settings what the lab's client changes, since a history is read with Kafka's
+// own defaults, and two members with one instance id would be taken to fence each other.
+func effectiveConfig(name string, given spec.Config) spec.Config {
+	config := spec.Config{"auto.offset.reset": "earliest"}
+	maps.Copy(config, given)
+	if id := given[instanceID]; id != "" {
+		config[instanceID] = id + "-" + name
+	}
+	return config
+}
+
+// awaitCoordinators has the cluster create and load its offsets topic before time 0. A fault at the start of a run
+// could otherwise leave too few brokers to create it, which a cluster that has been in use never meets.
+func (d *director) awaitCoordinators(then func()) {
+	if groups := d.groups(); len(groups) > 0 {
+		workloads.ReadCommitted(d.env(d.host, labName, 1), groups, setupTimeout, then)
+	} else {
+		then()
+	}
+}
+
+// drainGroups lets the members work until their groups have committed past the sentinels, and then closes them.
+func (d *director) drainGroups(ends []workloads.End, patience time.Duration, then func()) {
+	groups := d.groups()
+	if len(groups) == 0 {
+		then()
+		return
+	}
+	leave := func(c *client, done func()) { c.consumer.Close(done) }
+	workloads.DrainGroups(d.env(d.host, labName, 1), groups, ends, patience, func() {
+		d.await(func() bool { return len(d.finish((*client).isMember, leave)) == 0 }, then)
+	})
+}

@@ -1,0 +1,26 @@
+name: rolling-static
+description: A rolling restart of static members. Each is back within its session, so nothing moves, and its partitions wait for it.
+duration: 45s
+cluster:
+  brokers: 3
+  config:
+    min.insync.replicas: 2
+    offsets.topic.num.partitions: 3
+topics:
+  - {name: orders, partitions: 6, replication: 3}
+producers:
+  - {name: shop, topic: orders, rate: 30, size: 100, keys: 1000}
+consumers:
+  - name: billing
+    count: 3
+    topic: orders
+    group: billing
+    processing: 2ms
+    config:
+      group.instance.id: static
+      session.timeout.ms: 10000
+      heartbeat.interval.ms: 1000
+faults:
+  - {at: 12s, stop: billing-1, for: 4s}
+  - {at: 22s, stop: billing-2, for: 4s}
+  - {at: 32s, stop: billing-3, for: 4s}
