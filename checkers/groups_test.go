@@ -55,7 +55,19 @@ func TestZombieCommit(t *testing.T) {
 	delayed := func() *groupStory {
 		return annOwns("").begin("ann", history.OpCommit, 1).idle(10).own("bob", 2).commit("bob", 3)
 	}
+	unnamed := func(events ...event.Event) *story {
+		g := replaced(kip848)
+		for _, e := range events {
+			g.event(e)
+		}
+		g.generations["ann"] = -1
+		return g.commit("ann", 1).story
+	}
+	empty := event.GroupRebalanced{Group: "billing"}
 	cases{
+		"no epoch, and no members":   {unnamed(empty), "1 by an empty group"},
+		"no epoch, but members":      {unnamed(empty, event.GroupRebalancing{Group: "billing"}), "1 unpermitted"},
+		"an epoch, and no members":   {replaced(kip848).then(func(s *story) { s.event(empty) }).commit("ann", 1).story, "1 unpermitted"},
 		"accepted":                   {replaced("").commit("ann", 1).story, "1 unpermitted"},
 		"an old member epoch":        {replaced(kip848).commit("ann", 1).story, "1 unpermitted"},
 		"refused":                    {replaced("").try("ann", 1, history.Fail).story, ""},
@@ -202,7 +214,15 @@ func TestMembersAcrossAssignments(t *testing.T) {
 	slow := func(seconds int) *story {
 		return annBegan("max.poll.interval.ms=5000").fetch("ann", 0, "a").idle(seconds).finish("ann", 0, "a").giveUp().story
 	}
+	disowned := func(how event.Election) *groupStory {
+		g := annOwns(kip848).moveTo(2, how).begin("ann", history.OpHeartbeat).end("ann", history.Fail)
+		g.cluster(uncleanOn).last().Reason = history.ReasonNoGroup
+		return g.idle(60)
+	}
 	cases{
+		"its group was lost":    {disowned(unclean).giveUp().story, "1 by " + uncleanOn},
+		"lost for no reason":    {disowned(isr).giveUp().story, "1 unpermitted"},
+		"another member lives":  {disowned(unclean).own("bob", 1).giveUp().story, "1 unpermitted"},
 		"with a coordinator":    {annOwns("").giveUp().story, "1 unpermitted"},
 		"with none electable":   {annOwns("").homeless().giveUp().story, "1 by no electable replica"},
 		"too slow ever to poll": {slow(5), "1 by max.poll.interval.ms"},

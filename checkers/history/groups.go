@@ -30,6 +30,9 @@ const SeekCommitted = "committed"
 // RevokeLost is the Reason of a Revoke by a member that learnt too late that the partition was no longer its own.
 const RevokeLost = "lost"
 
+// ReasonNoGroup is the Reason of a heartbeat that failed because the coordinator knew no such group.
+const ReasonNoGroup = "GROUP_ID_NOT_FOUND"
+
 // PartitionOffset is a group's place in a partition: the next offset to process, or -1 if none is committed.
 type PartitionOffset struct {
 	Topic     string `json:"topic"`

@@ -51,6 +51,8 @@ type Member struct {
 	Joins, Leaves []*Request
 	// Renewals are the joins and heartbeats that got an OK, in order of their invokes.
 	Renewals []*Request
+	// Disowned is the last heartbeat that was told that the group does not exist, or nil.
+	Disowned *Request
 	// Successor is the first entry of the client's next life, or nil.
 	Successor *history.Entry
 

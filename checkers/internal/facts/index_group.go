@@ -85,10 +85,13 @@ func (x *indexer) completeRequest(e *history.Entry) {
 	}
 	delete(x.openRequests, op)
 	r.Done = e
+	g := x.group(x.GroupOf(r.Invoke))
+	if e.Op == history.OpHeartbeat && e.Reason == history.ReasonNoGroup {
+		g.Member(e).Disowned = r
+	}
 	if e.Op != history.OpCommitted || e.Type != history.OK {
 		return
 	}
-	g := x.group(x.GroupOf(r.Invoke))
 	for _, o := range e.Offsets {
 		s, read := g.share(o.Topic, o.Partition), Mark{Request: r, Offset: max(o.Offset, -1)}
 		s.Reads = append(s.Reads, read)

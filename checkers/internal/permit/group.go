@@ -53,7 +53,7 @@ func (g *Group) Corruption(at time.Duration) Permit { return g.home.Corruption(a
 func (g *Group) LostCommit(node int32, since time.Duration, read facts.Mark) Permit {
 	at := read.Done.Time
 	old := at-since >= g.rules.run.OffsetsRetention() || anyIn(g.rules.clockJumps, LongAgo, at)
-	if read.Offset < 0 && old && (len(g.home.reigns) == 0 || anyIn(g.rules.emptied[g.seen.Name], since, at)) {
+	if read.Offset < 0 && old && g.mayBeEmpty(since, at) {
 		return grant("offsets.retention.minutes", "group %s was left empty, and by its coordinator's clock the offset had expired", g.seen.Name)
 	}
 	return g.home.lossOf(node, since, at)
@@ -152,16 +152,47 @@ func joinedAt(m *facts.Member, at time.Duration) time.Duration {
 	return LongAgo
 }
 
-// ZombieCommit decides on a commit that was found stored, at a time, although its member had been replaced. Only
-// a coordinator that has lost the record of the replacement may store one.
+// ZombieCommit decides on a commit that was found stored, at a time, although its member had been replaced. One that
+// names a generation needs a coordinator that has lost the record of the replacement.
 func (g *Group) ZombieCommit(commit *history.Entry, seenAt time.Duration) Permit {
+	if commit.Generation <= 0 && g.mayBeEmpty(commit.Time, seenAt) {
+		return grant("an empty group", "%s had left and named no generation, and a group without members takes such a commit from anyone", commit.Client)
+	}
 	return g.home.lossBetween(joinedAt(g.seen.Member(commit), commit.Time), seenAt)
+}
+
+// mayBeEmpty reports whether the group can have had no member at some time between two.
+func (g *Group) mayBeEmpty(from, to time.Duration) bool {
+	return len(g.home.reigns) == 0 || slices.ContainsFunc(g.rules.emptied[g.seen.Name], func(emptied time.Duration) bool {
+		return emptied <= to && !anyIn(g.rules.rebalances[g.seen.Name], emptied+1, from)
+	})
+}
+
+// disbanded permits a group to have no member at a time, if its coordinator had lost it. Under the consumer
+// protocol, Kafka's client takes the news that its group does not exist for fatal.
+func (g *Group) disbanded(at time.Duration) Permit {
+	var permit Permit
+	for _, m := range g.seen.Members {
+		if known := facts.Before(m.Renewals, at); len(known) > 0 && known[len(known)-1].Invoke.Time+m.Settings.SessionTimeout > at {
+			return Permit{}
+		}
+		if m.Disowned != nil && m.Settings.ConsumerProtocol && !permit.Granted() {
+			permit = g.home.lossBetween(joinedAt(m, m.Disowned.Invoke.Time), m.Disowned.Done.Time)
+		}
+	}
+	if permit.Granted() {
+		permit.Because = "members stop when they are told that their group does not exist, and " + permit.Because
+	}
+	return permit
 }
 
 // stuck decides on a group that made no progress although its partition could be read.
 func (g *Group) stuck(at time.Duration) Permit {
 	if poll := g.seen.Overrun; poll != nil && poll.Time >= g.rules.run.Header.Duration {
 		return grant("max.poll.interval.ms", "even after the faults, %s took longer than that over one poll, so it was evicted before it could commit", poll.Client)
+	}
+	if permit := g.disbanded(at); permit.Granted() {
+		return permit
 	}
 	permit := g.home.Unreadable(at)
 	if permit.Granted() {

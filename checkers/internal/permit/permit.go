@@ -46,6 +46,8 @@ type Rules struct {
 	clockJumps  []time.Duration
 	// clientEnds holds when each client crashed, and emptied when each group was left without members.
 	clientEnds, emptied map[string][]time.Duration
+	// rebalances holds when each group began one.
+	rebalances map[string][]time.Duration
 }
 
 // Partition answers for one partition.
@@ -76,6 +78,7 @@ func New(run *facts.Run) *Rules {
 		brokers:    map[int32]*broker{},
 		firstFault: never,
 		clientEnds: map[string][]time.Duration{},
+		rebalances: map[string][]time.Duration{},
 		emptied:    map[string][]time.Duration{},
 	}
 	r.readFaults()

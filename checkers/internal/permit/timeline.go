@@ -126,6 +126,8 @@ func (r *Rules) readEvents() {
 			r.For(e.TopicPartition).addTruncation(e)
 		case event.CoordinatorLoaded:
 			r.For(e.TopicPartition).addLoad(e.Broker, entry.Time)
+		case event.GroupRebalancing:
+			r.rebalances[e.Group] = append(r.rebalances[e.Group], entry.Time)
 		case event.GroupRebalanced:
 			if e.Members == 0 {
 				r.emptied[e.Group] = append(r.emptied[e.Group], entry.Time)
