@@ -19,12 +19,12 @@ func takeovers(group string, withEvents bool) *history.History {
 		Duration: 20 * time.Second, Topics: []history.Topic{{Name: "orders", Partitions: 2}},
 		Clients: []history.Client{{Name: "a-1", Role: history.RoleConsumer, Topic: "orders", Group: group}},
 	}}
-	add := func(second time.Duration, e history.Entry) {
-		e.Time = second * time.Second
+	add := func(second int, e history.Entry) {
+		e.Time = time.Duration(second) * time.Second
 		h.Entries = append(h.Entries, e)
 	}
-	member := func(client string, incarnation int, id string, generation int32) func(time.Duration, history.Type, history.Op) {
-		return func(second time.Duration, entryType history.Type, op history.Op) {
+	member := func(client string, incarnation int, id string, generation int32) func(int, history.Type, history.Op) {
+		return func(second int, entryType history.Type, op history.Op) {
 			add(second, history.Entry{
 				Type: entryType, Op: op, Client: client, Incarnation: incarnation, Group: group, Member: id, Generation: generation,
 				Topic: "orders", Node: 2,
@@ -68,6 +68,18 @@ func TestAGroupShowsItsOwnersItsZombieAndItsLag(t *testing.T) {
 		"9.000 s to 12.000 s: a-1 has lost orders/0 and does not know it",
 		"orders/1", "never assigned", "Lag of group billing", ">800</text>",
 	)
+}
+
+func TestEachReturnOfAStaticMemberHasItsOwnRow(t *testing.T) {
+	h := &history.History{}
+	for i, id := range []string{"a", "b", "aa", "bb"} {
+		h.Entries = append(h.Entries, history.Entry{
+			Time: time.Duration(i) * time.Second, Type: history.OK, Op: history.OpJoin, Client: id[:1], Group: "g", Member: id, Generation: 1,
+		})
+	}
+	if rows := rebalanceRows(write(t, h, checkers.Result{})("report.html")); len(rows) != 3 {
+		t.Errorf("rows: %q", rows)
+	}
 }
 
 func TestRebalancesTakeTheirCausesFromEventsOrElseFromMembers(t *testing.T) {

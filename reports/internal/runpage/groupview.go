@@ -55,5 +55,5 @@ func (g *consumerGroup) overview() []group {
 		spans = append(spans, span{r.Began, r.Ended, "rebalance", []string{fmt.Sprint(r.Generation)}, detail})
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
-	return []group{{"coordinator", []lane{g.coordinator}}, {"rebalances", []lane{{spans: spans}}}}
+	return []group{{"coordinator", []lane{g.coordinator}}, {"rebalances", stack("", spans)}}
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
+// memberColours orders the node-N classes so that the two blues are far apart.
+var memberColours = [nodeColours]int{1, 2, 3, 0, 5, 4}
+
 // share is one partition in one group.
 type share struct {
 	event.TopicPartition
@@ -89,5 +92,5 @@ func (s *share) group(end time.Duration) group {
 
 func (m *member) span(from, to time.Duration, does string) span {
 	number := m.client[strings.LastIndexByte(m.client, '-')+1:]
-	return span{from, to, fmt.Sprintf("node-%d", (m.colour+1)%nodeColours), []string{m.client, number}, m.client + " " + does}
+	return span{from, to, fmt.Sprintf("node-%d", memberColours[m.colour%nodeColours]), []string{m.client, number}, m.client + " " + does}
 }

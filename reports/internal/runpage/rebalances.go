@@ -1,6 +1,7 @@
 package runpage
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -57,20 +58,25 @@ func (rs *rebalances) suspect(at time.Duration, text string) {
 // of returns the rebalance that a join or an assignment is part of. A client that comes to a generation again under
 // another member id begins a new one: it is a static member that restarted, or the group was lost and counts anew.
 func (rs *rebalances) of(e *history.Entry) *rebalance {
-	var r *rebalance
-	for _, earlier := range slices.Backward(rs.all) {
-		if earlier.Generation == e.Generation {
-			if id, tookPart := earlier.memberIDs[e.Client]; !tookPart || id == e.Member {
-				r = earlier
-			}
-			break
-		}
-	}
+	r := rs.latestIn(e.Generation)
 	if r == nil {
 		r = rs.begin(e.Time, e.Generation)
+	} else if id, tookPart := r.memberIDs[e.Client]; tookPart && id != e.Member {
+		stayed := r.memberIDs
+		r = rs.begin(e.Time, e.Generation)
+		maps.Copy(r.memberIDs, stayed)
 	}
 	r.Ended, r.memberIDs[e.Client] = e.Time, e.Member
 	return r
+}
+
+func (rs *rebalances) latestIn(generation int32) *rebalance {
+	for _, r := range slices.Backward(rs.all) {
+		if r.Generation == generation {
+			return r
+		}
+	}
+	return nil
 }
 
 func (rs *rebalances) begin(at time.Duration, generation int32) *rebalance {
