@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -28,9 +27,9 @@ func passes(t *testing.T, name string, sets ...string) run {
 }
 
 // during lists the entries of a type that the workload's clients made between two times, in seconds.
-func (r run) during(from, to time.Duration, entryType history.Type, op history.Op) []history.Entry {
+func (r run) during(from, to float64, entryType history.Type, op history.Op) []history.Entry {
 	return r.entries(func(e history.Entry) bool {
-		return e.Type == entryType && e.Op == op && e.Time >= from*time.Second && e.Time < to*time.Second && strings.Contains(e.Client, "-")
+		return e.Type == entryType && e.Op == op && e.Time.Seconds() >= from && e.Time.Seconds() < to && strings.Contains(e.Client, "-")
 	})
 }
 
@@ -72,8 +71,10 @@ func TestAZombieIsReplacedAndFindsOutOnWaking(t *testing.T) {
 	}
 	lost := slices.DeleteFunc(r.during(30, 40, history.Revoke, ""), func(e history.Entry) bool { return e.Reason != history.RevokeLost })
 	r.wantClients("lost partitions", lost, "billing-1")
+	r.wantClients("had a commit refused", r.during(30, 31, history.Fail, history.OpCommit), "billing-1")
+	zombie := r.entries(func(e history.Entry) bool { return e.Type == history.Assign && e.Client == "billing-1" })[0].Member
 	for _, commit := range r.during(30, 40, history.OK, history.OpCommit) {
-		if len(lost) > 0 && commit.Member == lost[0].Member {
+		if commit.Member == zombie {
 			t.Errorf("the zombie committed: %+v", commit)
 		}
 	}
@@ -127,7 +128,7 @@ func TestWhatARollingRestartTakesFromTheMembersThatStay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := passes(t, name)
-			byOthers := func(from, to time.Duration, entryType history.Type) int {
+			byOthers := func(from, to float64, entryType history.Type) int {
 				return len(slices.DeleteFunc(r.during(from, to, entryType, ""), func(e history.Entry) bool { return e.Client == "billing-1" }))
 			}
 			got := want

@@ -1,5 +1,5 @@
 name: zombie-consumer
-description: A member freezes for longer than its session. Another takes over and repeats its uncommitted work, and what it commits on waking is refused.
+description: A member freezes for longer than its session. Another takes over and repeats its uncommitted work, and on waking it can no longer commit.
 duration: 40s
 cluster:
   brokers: 3
