@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -113,7 +114,8 @@ func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Per
 		}
 		return p.Corruption(never)
 	}
-	t := tenures[times-1]
+	// A zombie reads last and was assigned first: the repeat is down to where its successor began.
+	t := slices.MaxFunc(tenures[:times], func(a, b *facts.Tenure) int { return cmp.Compare(a.Assign.Time, b.Assign.Time) })
 	if t.Start != nil && t.Start.Reason == history.SeekStart {
 		return grant("auto.offset.reset=earliest", "%s was given the partition at %s, and found no committed offset", t.Member.Client, facts.Seconds(t.Assign.Time))
 	}
