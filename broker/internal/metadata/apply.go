@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -13,9 +14,10 @@ import (
 type Delta struct {
 	// All means that anything may have, and the other fields are not filled in.
 	All bool
-	// Partitions were created or changed.
-	Partitions []event.TopicPartition
-	Brokers    bool
+	// Partitions were created, changed or removed, or their topic's settings changed.
+	Partitions    []event.TopicPartition
+	Brokers       bool
+	BrokerConfigs bool
 }
 
 // Apply carries out the records of the entry at offset. After an error the image must not be used.
@@ -57,6 +59,13 @@ func (im *Image) apply(r Record, delta *Delta) error {
 		return im.putPartition(r.Partition.TopicID, r.Partition.Partition, delta)
 	case r.ProducerIDs != nil:
 		im.nextProducerID = r.ProducerIDs.Next
+	case r.TopicRemoved != nil:
+		return im.changeTopic(r.TopicRemoved.ID, delta, im.removeTopic)
+	case r.TopicConfig != nil:
+		return im.changeTopic(r.TopicConfig.ID, delta, func(t *Topic) { t.Config = r.TopicConfig.Config })
+	case r.BrokerConfig != nil:
+		im.putBrokerConfig(*r.BrokerConfig)
+		delta.BrokerConfigs = true
 	default:
 		return errors.New("a record is of a kind that only a later release knows")
 	}
@@ -79,6 +88,24 @@ func (im *Image) addTopic(t *Topic) {
 	at, _ := slices.BinarySearchFunc(im.topics, t.Name, func(t *Topic, name string) int { return cmp.Compare(t.Name, name) })
 	im.topics = slices.Insert(im.topics, at, t)
 	im.topicsByName[t.Name], im.topicsByID[t.ID] = t, t
+}
+
+func (im *Image) changeTopic(id UUID, delta *Delta, change func(*Topic)) error {
+	t := im.TopicByID(id)
+	if t == nil {
+		return fmt.Errorf("the topic id %s is unknown", id)
+	}
+	change(t)
+	for _, p := range t.Partitions {
+		delta.Partitions = append(delta.Partitions, event.TopicPartition{Topic: t.Name, Partition: p.Index})
+	}
+	return nil
+}
+
+func (im *Image) removeTopic(t *Topic) {
+	im.topics = slices.DeleteFunc(im.topics, func(other *Topic) bool { return other == t })
+	delete(im.topicsByName, t.Name)
+	delete(im.topicsByID, t.ID)
 }
 
 func (im *Image) putPartition(topicID UUID, p Partition, delta *Delta) error {
@@ -105,6 +132,9 @@ func (im *Image) Snapshot() []byte {
 	}
 	for _, b := range im.brokers {
 		records = append(records, Record{Broker: &BrokerRecord{Broker: *b}})
+	}
+	for _, id := range slices.Sorted(maps.Keys(im.brokerConfigs)) {
+		records = append(records, Record{BrokerConfig: &BrokerConfigRecord{Broker: id, Config: im.brokerConfigs[id]}})
 	}
 	for _, t := range im.topics {
 		records = append(records, Record{Topic: &TopicRecord{Name: t.Name, ID: t.ID, Config: t.Config}})

@@ -20,6 +20,8 @@ type Image struct {
 	topics         []*Topic
 	topicsByName   map[string]*Topic
 	topicsByID     map[[16]byte]*Topic
+	// brokerConfigs is replaced, never altered, as are the maps in it.
+	brokerConfigs map[int32]map[string]string
 }
 
 // Broker is the latest incarnation to have registered under an id.
@@ -64,6 +66,9 @@ type Partition struct {
 	ELR []int32 `json:"elr,omitempty"`
 	// LastKnownELR holds the last leader while the ISR is empty, as it does in Kafka.
 	LastKnownELR []int32 `json:"last_known_elr,omitempty"`
+	// Adding and Removing are those of Replicas that a reassignment in progress will add and remove.
+	Adding   []int32 `json:"adding,omitempty"`
+	Removing []int32 `json:"removing,omitempty"`
 }
 
 // Offset is that of the last entry applied.
@@ -107,6 +112,7 @@ func (im *Image) Topics() []*Topic { return im.topics }
 func (im *Image) Clone() *Image {
 	clone := &Image{
 		offset: im.offset, clusterID: im.clusterID, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
+		brokerConfigs: im.brokerConfigs,
 	}
 	for _, t := range im.topics {
 		own := *t

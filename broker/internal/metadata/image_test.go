@@ -43,7 +43,7 @@ func TestTheStoredFormatReplays(t *testing.T) {
 	equal(t, image.NextProducerID(), 2000)
 	equal(t, image.Broker(2), &Broker{2, 5, UUID{2}, []Endpoint{{"PLAINTEXT", "::1", 9092}}, "a", true, true})
 	equal(t, image.TopicByID([16]byte{1}), &Topic{"orders", [16]byte{1}, map[string]string{"min.insync.replicas": "2"},
-		[]*Partition{{0, -1, 3, 4, []int32{2, 1}, []int32{}, []int32{1}, []int32{2}}}})
+		[]*Partition{{0, -1, 3, 4, []int32{2, 1}, []int32{}, []int32{1}, []int32{2}, nil, nil}}})
 	endpoint, _ := image.Broker(2).Endpoint("PLAINTEXT")
 	equal(t, endpoint.Addr(), "[::1]:9092")
 }

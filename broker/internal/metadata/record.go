@@ -18,6 +18,10 @@ type Record struct {
 	Topic       *TopicRecord       `json:"topic,omitempty"`
 	Partition   *PartitionRecord   `json:"partition,omitempty"`
 	ProducerIDs *ProducerIDsRecord `json:"producer_ids,omitempty"`
+
+	TopicRemoved *TopicRemovedRecord `json:"topic_removed,omitempty"`
+	TopicConfig  *TopicConfigRecord  `json:"topic_config,omitempty"`
+	BrokerConfig *BrokerConfigRecord `json:"broker_config,omitempty"`
 }
 
 // ClusterRecord names the cluster.
@@ -48,6 +52,23 @@ const (
 type TopicRecord struct {
 	Name   string            `json:"name"`
 	ID     UUID              `json:"id"`
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// TopicRemovedRecord deletes a topic and its partitions.
+type TopicRemovedRecord struct {
+	ID UUID `json:"id"`
+}
+
+// TopicConfigRecord replaces all of a topic's own settings.
+type TopicConfigRecord struct {
+	ID     UUID              `json:"id"`
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// BrokerConfigRecord replaces all the dynamic settings of one broker, or of AllBrokers.
+type BrokerConfigRecord struct {
+	Broker int32             `json:"broker"`
 	Config map[string]string `json:"config,omitempty"`
 }
 
