@@ -87,6 +87,9 @@ type PartitionChanged struct {
 	Replicas       []int32 `json:"replicas"`
 	ISR            []int32 `json:"isr"`
 	ELR            []int32 `json:"elr,omitempty"`
+	// Adding and Removing are those of Replicas that a reassignment in progress will add and remove.
+	Adding   []int32 `json:"adding,omitempty"`
+	Removing []int32 `json:"removing,omitempty"`
 	// Election is set when this change gave the partition a new leader.
 	Election Election `json:"election,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
@@ -100,6 +103,12 @@ func (e PartitionChanged) String() string {
 	}
 	if len(e.ELR) > 0 {
 		text += fmt.Sprintf(", ELR %v", e.ELR)
+	}
+	if len(e.Adding) > 0 {
+		text += fmt.Sprintf(", adding %v", e.Adding)
+	}
+	if len(e.Removing) > 0 {
+		text += fmt.Sprintf(", removing %v", e.Removing)
 	}
 	if e.Election == ElectedUnclean || e.Election == ElectedLastKnown {
 		text += fmt.Sprintf(", by %s election", e.Election)

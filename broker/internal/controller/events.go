@@ -13,7 +13,7 @@ func describe(image *metadata.Image, r metadata.Record) event.Event {
 			Decision:       at,
 			TopicPartition: event.TopicPartition{Topic: image.TopicByID(p.TopicID).Name, Partition: p.Index},
 			Leader:         p.Leader, LeaderEpoch: p.LeaderEpoch, PartitionEpoch: p.PartitionEpoch,
-			Replicas: p.Replicas, ISR: p.ISR, ELR: p.ELR,
+			Replicas: p.Replicas, ISR: p.ISR, ELR: p.ELR, Adding: p.Adding, Removing: p.Removing,
 			Election: p.Election, Reason: p.Reason,
 		}
 	}
