@@ -44,6 +44,7 @@ var kinds = []kind{
 	kindOf[ISRProposed](),
 	kindOf[LogTruncated](),
 	kindOf[LogRecovered](),
+	kindOf[LogStartMoved](),
 	kindOf[CoordinatorLoaded](),
 	kindOf[GroupRebalancing](),
 	kindOf[GroupRebalanced](),

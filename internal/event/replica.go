@@ -74,3 +74,33 @@ func (e LogRecovered) String() string {
 	}
 	return text
 }
+
+// The reasons for which a log's start moves.
+const (
+	StartByRetentionTime = "retention.ms"
+	StartByRetentionSize = "retention.bytes"
+	StartByDeleteRecords = "delete-records"
+	// StartByLeader is a follower that takes over its leader's start.
+	StartByLeader = "leader"
+)
+
+// LogStartMoved says that a replica gave up the offsets from From up to, but not including, To.
+type LogStartMoved struct {
+	TopicPartition
+	Broker int32  `json:"broker"`
+	From   int64  `json:"from"`
+	To     int64  `json:"to"`
+	Reason string `json:"reason"`
+}
+
+func (LogStartMoved) Kind() string { return "log-start-moved" }
+func (e LogStartMoved) String() string {
+	cause := "to obey " + e.Reason
+	switch e.Reason {
+	case StartByDeleteRecords:
+		cause = "at a client's request"
+	case StartByLeader:
+		cause = "as its leader did"
+	}
+	return fmt.Sprintf("broker %d moved the start of %s from offset %d to %d, %s", e.Broker, e.Name(), e.From, e.To, cause)
+}
