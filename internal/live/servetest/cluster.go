@@ -25,6 +25,7 @@ type Cluster struct {
 	t         testing.TB
 	program   Program
 	dir       string
+	voters    string
 	overrides []string
 	nodes     []*Process
 }
@@ -41,21 +42,36 @@ func StartCluster(t testing.TB, program Program, brokers int, overrides ...strin
 	for i, addr := range addrs[brokers:] {
 		ids, voters = append(ids, i+1), append(voters, fmt.Sprintf("%d@%s", i+1, addr))
 	}
+	c.voters = strings.Join(voters, ",")
 	for i, id := range ids {
-		Must(t, os.WriteFile(c.propertiesFile(id), []byte(strings.Join([]string{
-			"process.roles=broker,controller",
-			fmt.Sprintf("node.id=%d", id),
-			"log.dirs=" + filepath.Join(c.dir, fmt.Sprint("data-", id)),
-			fmt.Sprintf("listeners=PLAINTEXT://%s,CONTROLLER://%s", addrs[i], addrs[brokers+i]),
-			"controller.listener.names=CONTROLLER",
-			"controller.quorum.voters=" + strings.Join(voters, ","),
-			fmt.Sprintf("offsets.topic.replication.factor=%d", min(brokers, 3)),
-			"broker.session.timeout.ms=3000",
-			"broker.heartbeat.interval.ms=300",
-		}, "\n")), 0o644))
+		c.writeProperties(id, "broker,controller", fmt.Sprintf("PLAINTEXT://%s,CONTROLLER://%s", addrs[i], addrs[brokers+i]))
 	}
 	c.Start(ids...)
 	return c
+}
+
+// AddBroker starts a node with the next id, which does not vote, and returns once it serves.
+func (c *Cluster) AddBroker() {
+	c.t.Helper()
+	addrs, err := tcp.FreeAddrs(1)
+	Must(c.t, err)
+	c.Addrs, c.nodes = append(c.Addrs, addrs[0]), append(c.nodes, nil)
+	c.writeProperties(len(c.nodes), "broker", "PLAINTEXT://"+addrs[0])
+	c.Start(len(c.nodes))
+}
+
+func (c *Cluster) writeProperties(id int, roles, listeners string) {
+	Must(c.t, os.WriteFile(c.propertiesFile(id), []byte(strings.Join([]string{
+		"process.roles=" + roles,
+		fmt.Sprintf("node.id=%d", id),
+		"log.dirs=" + filepath.Join(c.dir, fmt.Sprint("data-", id)),
+		"listeners=" + listeners,
+		"controller.listener.names=CONTROLLER",
+		"controller.quorum.voters=" + c.voters,
+		fmt.Sprintf("offsets.topic.replication.factor=%d", min(len(c.nodes), 3)),
+		"broker.session.timeout.ms=3000",
+		"broker.heartbeat.interval.ms=300",
+	}, "\n")), 0o644))
 }
 
 func (c *Cluster) propertiesFile(id int) string {

@@ -86,27 +86,41 @@ func (p *Process) LinesAfter(seen int) []string {
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Await waits until the process has printed a line that holds text, and returns what follows text in it.
-func (p *Process) Await(text string) string {
+func (p *Process) Await(text string) (rest string) {
 	p.t.Helper()
-	ctx := Context(p.t)
-	for seen, exited := 0, false; ; {
-		p.mu.Lock()
-		lines, printed := p.lines[seen:], p.printed
-		p.mu.Unlock()
-		for _, line := range lines {
-			if _, rest, found := strings.Cut(line, text); found {
-				return rest
+	seen := 0
+	p.AwaitOutput(text, func() (found bool) {
+		for _, line := range p.LinesAfter(seen) {
+			seen++
+			if _, rest, found = strings.Cut(line, text); found {
+				break
 			}
 		}
-		if seen += len(lines); exited {
-			p.t.Fatalf("the process ended without printing %q", text)
+		return found
+	})
+	return rest
+}
+
+// AwaitOutput waits until there holds, which it asks whenever the process prints. What names it in a failure.
+func (p *Process) AwaitOutput(what string, there func() bool) {
+	p.t.Helper()
+	ctx := Context(p.t)
+	for exited := false; ; {
+		p.mu.Lock()
+		printed := p.printed
+		p.mu.Unlock()
+		if there() {
+			return
+		}
+		if exited {
+			p.t.Fatalf("the process ended without printing %q", what)
 		}
 		select {
 		case <-printed:
 		case <-p.exited:
 			exited = true
 		case <-ctx.Done():
-			p.t.Fatalf("the process did not print %q", text)
+			p.t.Fatalf("the process did not print %q", what)
 		}
 	}
 }
