@@ -46,25 +46,17 @@ func ParseCodec(name string) (Codec, error) {
 	return None, fmt.Errorf("unknown compression type %q: use one of %s", name, strings.Join(codecNames, ", "))
 }
 
-// Recompress returns the batch in another codec, or b itself if it has that codec.
-func Recompress(b Batch, codec Codec) (Batch, error) {
-	if b.Codec() == codec {
-		return b, nil
-	}
-	records, err := b.inflate()
-	if err != nil {
-		return nil, err
-	}
-	return assemble(b[:HeaderBytes], records, codec), nil
-}
-
 // assemble makes a sealed batch of a header and plain records.
 func assemble(header, records []byte, codec Codec) Batch {
 	room := len(records)
 	if codec != None {
 		room /= 2
 	}
-	b := Batch(compress(append(make([]byte, 0, HeaderBytes+room), header...), records, codec))
+	return Batch(compress(append(make([]byte, 0, HeaderBytes+room), header...), records, codec)).sealAs(codec)
+}
+
+// sealAs finishes a batch whose records are in the given codec.
+func (b Batch) sealAs(codec Codec) Batch {
 	b[attributesAt+1] = b.flags()&^codecMask | byte(codec)
 	b.seal()
 	return b

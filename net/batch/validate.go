@@ -17,6 +17,13 @@ type Summary struct {
 	Keyless bool
 }
 
+// maxValidating is how many compressed batches Validate inflates at once, in the whole process. Each connection
+// validates on a goroutine of its own, and each decoder may need MaxBlockBytes. Other readers of batches take no
+// place here, so that a node's turn never waits behind producers.
+const maxValidating = 4
+
+var validating = make(chan struct{}, maxValidating)
+
 // Validate makes the checks on a producer's bytes that need no state: they are exactly one undamaged data batch,
 // whose records are well formed and agree with its header. It corrects the header's MaxTimestamp in place.
 func Validate(data []byte) (Batch, Summary, error) {
@@ -33,6 +40,10 @@ func Validate(data []byte) (Batch, Summary, error) {
 	}
 	if err != nil {
 		return nil, Summary{}, err
+	}
+	if b.Codec() != None {
+		validating <- struct{}{}
+		defer func() { <-validating }()
 	}
 	summary, err := b.summarize()
 	if err != nil {

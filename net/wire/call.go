@@ -21,6 +21,19 @@ type Call struct {
 	ended    bool
 }
 
+// read fills req, whose version is set, from a whole frame.
+func (c *Call) read(req kmsg.Request, frame []byte) error {
+	clientID, body, err := splitRequest(frame, req.IsFlexible())
+	if err != nil {
+		return err
+	}
+	c.clientID = clientID
+	if err := c.conn.layouts.checkEntries(c.header, body); err != nil {
+		return err
+	}
+	return req.ReadFrom(body)
+}
+
 // ClientID is the name that the client gave itself.
 func (c *Call) ClientID() string { return string(c.clientID) }
 

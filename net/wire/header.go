@@ -43,20 +43,20 @@ func appendRequest(dst []byte, req kmsg.Request, correlationID int32, clientID s
 	return req.AppendTo(dst)
 }
 
-// readRequest fills req, whose version is set, from a whole frame. The client id points into the frame.
-func readRequest(req kmsg.Request, frame []byte) (clientID []byte, err error) {
+// splitRequest returns the parts of a whole frame that follow its RequestHeader. Both point into the frame.
+func splitRequest(frame []byte, flexible bool) (clientID, body []byte, err error) {
 	r := kbin.Reader{Src: frame[requestHeaderBytes:]}
 	// The client id keeps its two-byte length in flexible versions too.
 	if length := r.Int16(); length > 0 {
 		clientID = r.Span(int(length))
 	}
-	if req.IsFlexible() {
+	if flexible {
 		kmsg.SkipTags(&r)
 	}
 	if !r.Ok() {
-		return nil, errors.New("its header is cut short")
+		return nil, nil, errors.New("its header is cut short")
 	}
-	return clientID, req.ReadFrom(r.Src)
+	return clientID, r.Src, nil
 }
 
 // hasHeaderTags is false for ApiVersions, whose answer a client must parse before it knows the broker's versions.

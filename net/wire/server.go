@@ -123,8 +123,8 @@ func (s *Server) decode(call *Call, frame []byte) (handle func(*Call), err error
 	}
 	req := route.newRequest()
 	req.SetVersion(header.Version)
-	if call.clientID, err = readRequest(req, frame); err != nil {
-		return nil, fmt.Errorf("%s version %d is malformed: %w", kmsg.NameForKey(header.Key), header.Version, err)
+	if err := call.read(req, frame); err != nil {
+		return nil, fmt.Errorf("%s version %d cannot be read: %w", kmsg.NameForKey(header.Key), header.Version, err)
 	}
 	return route.prepare(req), nil
 }
@@ -132,6 +132,8 @@ func (s *Server) decode(call *Call, frame []byte) (handle func(*Call), err error
 type serverConn struct {
 	server *Server
 	conn   host.Conn
+	// layouts belongs to Prepare, which sees one frame at a time.
+	layouts layouts
 }
 
 func (c *serverConn) Prepare(frame []byte) func() {

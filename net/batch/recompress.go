@@ -1,0 +1,83 @@
+package batch
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// maxGrowth bounds how many times larger a change of codec may make a batch, once the result is past MaxBlockBytes.
+const maxGrowth = 8
+
+// Recompress returns the batch in another codec, or b itself if it has that codec. It streams the records, so only
+// the result takes memory.
+func Recompress(b Batch, codec Codec) (Batch, error) {
+	switch b.Codec() {
+	case codec:
+		return b, nil
+	case None:
+		return assemble(b[:HeaderBytes], b[HeaderBytes:], codec), nil
+	}
+	out := boundedBuffer{limitBytes: max(MaxBlockBytes, maxGrowth*len(b))}
+	out.data = append(make([]byte, 0, 2*len(b)), b[:HeaderBytes]...)
+	if err := b.stream(func(records *bufio.Reader) error { return compressStream(&out, records, codec) }); err != nil {
+		return nil, err
+	}
+	return Batch(out.data).sealAs(codec), nil
+}
+
+func compressStream(out io.Writer, records *bufio.Reader, codec Codec) error {
+	switch codec {
+	case None:
+		_, err := records.WriteTo(out)
+		return err
+	case Snappy:
+		_, err := records.WriteTo(&snappyWriter{out: out})
+		return err
+	}
+	w := compressors[codec].Get().(compressor)
+	w.Reset(out)
+	// Hiding ReadFrom, which some compressors allow only as their sole write.
+	if _, err := records.WriteTo(struct{ io.Writer }{w}); err != nil {
+		return err
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	compressors[codec].Put(w)
+	return nil
+}
+
+// snappyWriter writes one xerial frame.
+type snappyWriter struct {
+	out        io.Writer
+	frame      []byte
+	headerSent bool
+}
+
+func (s *snappyWriter) Write(p []byte) (int, error) {
+	s.frame = xerial.Encode(s.frame[:0], p)
+	unsent := s.frame
+	if s.headerSent {
+		unsent = unsent[xerialHeaderBytes:]
+	}
+	s.headerSent = true
+	_, err := s.out.Write(unsent)
+	return len(p), err
+}
+
+type boundedBuffer struct {
+	data       []byte
+	limitBytes int
+}
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if len(b.data)+len(p) > b.limitBytes {
+		return 0, &refusal{kerr.MessageTooLarge, fmt.Sprintf("the batch takes more than %d bytes in the topic's compression type", b.limitBytes)}
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
