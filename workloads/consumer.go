@@ -1,32 +1,36 @@
 package workloads
 
 import (
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
 )
 
-// ConsumerSpec describes a consumer that reads every partition of a topic.
+// ConsumerSpec describes a consumer of one topic.
 type ConsumerSpec struct {
 	Topic string
+	// Group is the group with which it shares the topic. Without one it reads every partition.
+	Group string
 	// Processing is the time that each record takes, during which the consumer does not poll.
 	Processing time.Duration
-	// Config has Kafka's defaults, except auto.offset.reset=earliest.
+	// HandOff gives the records to a worker while a member of a group polls on, so commits can precede the work.
+	HandOff bool
+	// Config has Kafka's defaults, except auto.offset.reset=earliest. With enable.auto.commit=false a member commits
+	// synchronously after each poll's work. The client's name is appended to group.instance.id.
 	Config map[string]string
 }
 
 // Consumer polls, processes what it got, and polls again.
 type Consumer struct {
-	env        Env
-	spec       ConsumerSpec
-	consumer   *consumer.Consumer
-	processing *host.Alarm
-	drain      drain
-	polled     func([]consumer.Fetched)
+	env Env
+	// Exactly one of reader and member is set.
+	reader *reader
+	member *member
+	// closers wait for the member to close.
+	closers []func()
+	closed  bool
 }
 
 // StartConsumer starts a consumer.
@@ -35,72 +39,59 @@ func StartConsumer(env Env, spec ConsumerSpec) (*Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	env.locate(&config.Config)
-	c := &Consumer{env: env, spec: spec}
-	c.polled = c.process
-	c.processing = host.NewAlarm(env.Host, c.poll)
-	c.drain = newDrain(&c.env)
-	c.consumer = consumer.New(env.Host, config, consumer.Hooks{Moved: c.recordSeek, Failed: c.drain.noteError})
-	c.consumer.Partitions(spec.Topic, c.assign)
+	env.locate(&config.Config.Config)
+	c := &Consumer{env: env}
+	switch {
+	case spec.Group != "":
+		c.member = startMember(&c.env, spec, config)
+	case spec.HandOff:
+		return nil, errors.New("a consumer that hands its records off needs a group")
+	default:
+		c.reader = startReader(&c.env, spec, config.Config)
+	}
 	return c, nil
 }
 
 // Drain reads on to the ends of the consumer's topic, records for each whether it got there, and closes. It gives up
-// when it has read nothing for as long as patience.
+// when it has read nothing for as long as patience. A member of a group only closes: see DrainGroups.
 func (c *Consumer) Drain(ends []End, patience time.Duration, done func()) {
-	ends = slices.DeleteFunc(slices.Clone(ends), func(end End) bool { return end.Topic != c.spec.Topic })
-	c.drain.begin(ends, patience, func() {
-		c.Close()
-		done()
-	})
-	if c.processing.IsSet() {
-		c.drain.suspend()
-	} else {
-		c.drain.settle(c.consumer, nil)
-	}
-}
-
-// Close stops the consumer at once.
-func (c *Consumer) Close() {
-	c.consumer.Close()
-	c.processing.Stop()
-	c.drain.suspend()
-}
-
-func (c *Consumer) assign(partitions int32) {
-	for partition := range partitions {
-		c.env.record(history.Entry{Type: history.Assign, Topic: c.spec.Topic, Partition: partition})
-		c.consumer.Assign(event.TopicPartition{Topic: c.spec.Topic, Partition: partition})
-	}
-	c.poll()
-}
-
-func (c *Consumer) recordSeek(m consumer.Move) {
-	c.env.record(history.Entry{
-		Type: history.OK, Op: history.OpSeek, Topic: m.Topic, Partition: m.Partition,
-		Offset: m.Offset, Reason: m.Reason, Node: m.Node, Epoch: m.Epoch,
-	})
-}
-
-func (c *Consumer) poll() {
-	c.drain.settle(c.consumer, nil)
-	c.consumer.Poll(c.polled)
-}
-
-func (c *Consumer) process(fetched []consumer.Fetched) {
-	count := 0
-	for _, f := range fetched {
-		count += len(f.Records)
-		c.drain.noteProgress(f.TopicPartition)
-		c.env.record(history.Entry{
-			Type: history.OK, Op: history.OpPoll, Topic: f.Topic, Partition: f.Partition, Offset: f.Position,
-			Node: f.Node, Epoch: f.Epoch, Records: appendDescribed(make([]history.Record, 0, len(f.Records)), f.Records),
-		})
-	}
-	if busy := time.Duration(count) * c.spec.Processing; busy > 0 {
-		c.drain.suspend()
-		c.processing.Set(busy)
+	if c.reader == nil {
+		c.Close(done)
 		return
 	}
-	c.poll()
+	c.reader.drainTo(ends, patience, done)
+}
+
+// Close stops the consumer. A member of a group first finishes the work that it has, commits and leaves.
+func (c *Consumer) Close(done func()) {
+	if c.reader != nil {
+		c.reader.close()
+	}
+	if c.reader != nil || c.closed {
+		c.env.Host.After(0, done)
+		return
+	}
+	if c.closers = append(c.closers, done); len(c.closers) > 1 {
+		return
+	}
+	c.member.close(func() {
+		c.closed = true
+		for _, done := range c.closers {
+			done()
+		}
+	})
+}
+
+func seekEntry(m consumer.Move) history.Entry {
+	return history.Entry{
+		Type: history.OK, Op: history.OpSeek, Topic: m.Topic, Partition: m.Partition,
+		Offset: m.Offset, Reason: m.Reason, Node: m.Node, Epoch: m.Epoch,
+	}
+}
+
+func pollEntry(f consumer.Fetched) history.Entry {
+	return history.Entry{
+		Type: history.OK, Op: history.OpPoll, Topic: f.Topic, Partition: f.Partition, Offset: f.Position,
+		Node: f.Node, Epoch: f.Epoch, Records: appendDescribed(make([]history.Record, 0, len(f.Records)), f.Records),
+	}
 }

@@ -109,7 +109,7 @@ func TestTheProberKeepsOneReadInFlightAndFollowsTheLeader(t *testing.T) {
 	l := threePartitions(t)
 	var prober *workloads.Prober
 	l.await("prober", func(env workloads.Env, done func()) {
-		prober = workloads.StartProber(env, l.topics)
+		prober = workloads.StartProber(env, l.topics, nil)
 		done()
 	})
 	stop := l.produce(workloads.ProducerSpec{Rate: 10, Partition: new(int32(0))})

@@ -43,6 +43,10 @@ func Patience(clusterConfig map[string]string, clients []history.Client) time.Du
 				"socket.connection.setup.timeout.max.ms", "reconnect.backoff.ms", "reconnect.backoff.max.ms",
 				"retry.backoff.max.ms"))
 		}
+		if c.Group != "" {
+			longest = max(longest, settings.Broker.Values(clusterConfig).Millis("group.consumer.session.timeout.ms"),
+				longestOf(settings.Consumer.Values(c.Config), "session.timeout.ms", "max.poll.interval.ms", "auto.commit.interval.ms"))
+		}
 	}
 	return longest + grace
 }
@@ -57,7 +61,9 @@ func longestOf(v settings.Values, names ...string) (longest time.Duration) {
 // drain watches a client on its way to the ends, and records for each whether it got there. Before begin, it only
 // keeps each partition's last error.
 type drain struct {
-	env      *Env
+	env *Env
+	// group is set if it is a group that is watched.
+	group    string
 	errors   map[event.TopicPartition]error
 	left     []End
 	patience time.Duration
@@ -110,7 +116,7 @@ func (d *drain) reach(reached func(End) bool) {
 		if !reached(end) {
 			return false
 		}
-		d.env.record(history.Entry{Type: history.OK, Op: history.OpDrain, Topic: end.Topic, Partition: end.Partition})
+		d.env.record(history.Entry{Type: history.OK, Op: history.OpDrain, Group: d.group, Topic: end.Topic, Partition: end.Partition})
 		return true
 	})
 	d.resume()
@@ -136,7 +142,7 @@ func (d *drain) finish() {
 			reason += ": " + client.Reason(err)
 		}
 		d.env.record(history.Entry{
-			Type: history.Fail, Op: history.OpDrain, Topic: end.Topic, Partition: end.Partition, Reason: reason,
+			Type: history.Fail, Op: history.OpDrain, Group: d.group, Topic: end.Topic, Partition: end.Partition, Reason: reason,
 		})
 	}
 	done := d.done

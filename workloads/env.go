@@ -13,7 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/workloads/internal/client"
-	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
+	"github.com/brokerlab/brokerlab/workloads/internal/group"
 	"github.com/brokerlab/brokerlab/workloads/internal/producer"
 )
 
@@ -70,13 +70,13 @@ func producerConfig(config map[string]string) (producer.Config, error) {
 	return producer.ParseConfig(config)
 }
 
-func consumerConfig(config map[string]string) (consumer.Config, error) {
+func consumerConfig(config map[string]string) (group.Config, error) {
 	if err := checkEach(settings.Consumer, config); err != nil {
-		return consumer.Config{}, err
+		return group.Config{}, err
 	}
 	withDefault := map[string]string{"auto.offset.reset": "earliest"}
 	maps.Copy(withDefault, config)
-	return consumer.ParseConfig(withDefault)
+	return group.ParseConfig(withDefault)
 }
 
 func checkEach(catalog *settings.Catalog, config map[string]string) error {

@@ -19,7 +19,7 @@ type finalReader struct {
 // FinalRead reads each partition from the start of its log to its sentinel, and records it whole. For one that it
 // cannot finish, it records only a failed drain. It gives up when it has read nothing for as long as patience.
 func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
-	config := must(consumerConfig(map[string]string{"max.poll.records": "100000", "allow.auto.create.topics": "false"}))
+	config := must(consumerConfig(map[string]string{"max.poll.records": "100000", "allow.auto.create.topics": "false"})).Config
 	env.locate(&config.Config)
 	r := &finalReader{env: env, logs: map[event.TopicPartition]*history.Entry{}}
 	r.drain = newDrain(&r.env)

@@ -38,6 +38,8 @@ type Node struct {
 	lastAttempt, retryAt time.Duration
 	// failures counts since the node was last usable, and failedDials since a connection last opened.
 	failures, failedDials int
+	// losses counts every connection that ended or failed to open.
+	losses int
 }
 
 // learnNode returns the node with an id. A new address takes effect with the next connection.
@@ -111,6 +113,7 @@ func (n *Node) lost() {
 	n.state, n.lastAttempt = disconnected, c.host.Now()
 	n.retryAt = n.lastAttempt + c.config.reconnect.After(n.failures, c.host.Rand())
 	n.failures++
+	n.losses++
 	n.timeout.Clear()
 	c.noteDisconnect()
 	c.WakeIn(0)
@@ -131,8 +134,20 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 4, 7
 	case kmsg.InitProducerID:
 		return 0, 5
-	case kmsg.OffsetForLeaderEpoch:
+	case kmsg.OffsetForLeaderEpoch, kmsg.Heartbeat:
 		return 3, 4
+	case kmsg.FindCoordinator:
+		return 4, 6
+	case kmsg.OffsetCommit:
+		return 7, 9
+	case kmsg.OffsetFetch:
+		return 8, 9
+	case kmsg.JoinGroup:
+		return 5, 9
+	case kmsg.SyncGroup, kmsg.LeaveGroup:
+		return 3, 5
+	case kmsg.ConsumerGroupHeartbeat:
+		return 1, 1
 	}
 	panic("the client does not speak " + key.Name())
 }
@@ -163,6 +178,11 @@ func (n *Node) Send(req kmsg.Request) error {
 // Ask sends a request to a node that is Ready. Done runs in a later turn, and a step follows it. As in Java, a
 // timeout is REQUEST_TIMED_OUT and a lost connection is NETWORK_EXCEPTION.
 func Ask[R kmsg.Response](n *Node, req kmsg.Request, done func(R, error)) {
+	AskWithin(n, req, n.client.config.RequestTimeout, done)
+}
+
+// AskWithin is Ask with a timeout in place of request.timeout.ms.
+func AskWithin[R kmsg.Response](n *Node, req kmsg.Request, timeout time.Duration, done func(R, error)) {
 	c := n.client
 	answered := func(resp kmsg.Response, err error) {
 		if c.closed {
@@ -183,7 +203,7 @@ func Ask[R kmsg.Response](n *Node, req kmsg.Request, done func(R, error)) {
 		return
 	}
 	n.timeout.Set(c.config.maxIdle)
-	n.conn.Do(req, c.config.RequestTimeout, answered)
+	n.conn.Do(req, timeout, answered)
 }
 
 func asKafkaError(err error) error {

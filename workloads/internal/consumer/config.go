@@ -49,7 +49,7 @@ func ParseConfig(given map[string]string) (Config, error) {
 		c.isolation = 1
 	}
 	if v.IsSet("group.id") {
-		return c, errors.New("group.id: the lab's consumer has no groups")
+		return c, errors.New("group.id: name the group with the consumer's group key")
 	}
 	var err error
 	if c.Config, err = client.ParseConfig(v); err != nil {

@@ -38,6 +38,9 @@ type Hooks struct {
 	// Failed is where Java's poll would throw. After a corrupt batch the consumer tries again. After an error
 	// under auto.offset.reset=none, the partition rests until SeekTo.
 	Failed func(event.TopicPartition, error)
+	// Step, if not nil, opens each step of the consumer's client, before any records are handed out. It is where a
+	// group does its work, and it may call the consumer.
+	Step func(polling bool)
 }
 
 // Consumer reads partitions. It holds at most one fetch's worth of each.
@@ -91,7 +94,10 @@ type assignment struct {
 	asking  bool
 	retryAt time.Duration
 	buffer  buffer
+	paused  bool
 }
+
+func (a *assignment) isFetchable() bool { return a.state == fetching && !a.paused }
 
 // New returns a consumer with nothing assigned.
 func New(h host.Host, config Config, hooks Hooks) *Consumer {
@@ -99,6 +105,9 @@ func New(h host.Host, config Config, hooks Hooks) *Consumer {
 	c.client = client.New(h, config.Config, c.step)
 	return c
 }
+
+// Client is the consumer's connections and metadata.
+func (c *Consumer) Client() *client.Client { return c.client }
 
 // Partitions calls done, in a later turn, once the number of a topic's partitions is known.
 func (c *Consumer) Partitions(topic string, done func(count int32)) {
@@ -130,6 +139,32 @@ func (c *Consumer) SeekTo(tp event.TopicPartition, offset int64) {
 	c.client.WakeIn(0)
 }
 
+// AssignAt adds a partition at a committed offset, which is checked against the leader's log if it has an epoch.
+func (c *Consumer) AssignAt(tp event.TopicPartition, offset int64, offsetEpoch int32) {
+	c.Assign(tp)
+	if offsetEpoch == client.NoEpoch {
+		c.jump(c.find(tp), fetching, offset, offsetEpoch)
+	} else {
+		c.jump(c.find(tp), validating, offset, offsetEpoch)
+	}
+}
+
+// Pause keeps a partition's position, but gives no more of its records.
+func (c *Consumer) Pause(tp event.TopicPartition) {
+	if a := c.find(tp); a != nil {
+		a.paused = true
+		c.jump(a, a.state, a.offset, a.offsetEpoch)
+	}
+}
+
+// Consumed is what to commit: the next offset to read, and the leader epoch of the record before it.
+func (c *Consumer) Consumed(tp event.TopicPartition) (offset int64, offsetEpoch int32, ok bool) {
+	if a := c.find(tp); a != nil && a.state == fetching {
+		return a.offset, a.offsetEpoch, true
+	}
+	return -1, client.NoEpoch, false
+}
+
 // Position is the next offset to read, and the leader epoch in which it is known to be good.
 func (c *Consumer) Position(tp event.TopicPartition) (offset int64, leaderEpoch int32, ok bool) {
 	if a := c.find(tp); a != nil && a.state == fetching {
@@ -144,6 +179,12 @@ func (c *Consumer) Poll(done func([]Fetched)) {
 	c.poll = done
 	c.client.Step()
 }
+
+// EndPoll makes the poll under way, or else the next, return even without records. Call it in a step, or before one.
+func (c *Consumer) EndPoll() { c.moved = true }
+
+// AbandonPoll makes the poll under way never return.
+func (c *Consumer) AbandonPoll() { c.poll = nil }
 
 // Close ends the connections. A poll under way never returns.
 func (c *Consumer) Close() {
@@ -170,7 +211,12 @@ func (c *Consumer) jump(a *assignment, state positionState, offset int64, offset
 
 func (c *Consumer) step() {
 	c.answerLookups()
-	if c.poll == nil {
+	polling := c.poll != nil
+	if c.hooks.Step != nil {
+		c.hooks.Step(polling)
+	}
+	// A poll that began in the hook waits for the next step, so that the hook sees it first.
+	if !polling || c.poll == nil {
 		return
 	}
 	c.updatePositions()

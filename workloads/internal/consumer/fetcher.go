@@ -16,7 +16,7 @@ import (
 // sendFetches keeps one fetch in flight to each leader from which nothing is left in the buffers.
 func (c *Consumer) sendFetches() {
 	for _, a := range c.assigned {
-		if a.state != fetching || a.leader == nil {
+		if !a.isFetchable() || a.leader == nil {
 			continue
 		}
 		s := c.sessionWith(a.leader)
@@ -50,7 +50,7 @@ func (c *Consumer) fetch(s *session) {
 	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = c.config.maxWaitMs, c.config.minBytes, c.config.maxBytes
 	req.IsolationLevel = c.config.isolation
 	for _, a := range c.assigned {
-		if a.leader == s.node && a.state == fetching && c.client.Reached(a.retryAt) {
+		if a.leader == s.node && a.isFetchable() && c.client.Reached(a.retryAt) {
 			s.include(req, a, c.config.maxPartitionBytes)
 		}
 	}

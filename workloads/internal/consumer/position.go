@@ -35,7 +35,8 @@ func (c *Consumer) updatePositions() {
 	var resets, validations client.Groups[asked]
 	for _, a := range c.assigned {
 		meta := a.metadata()
-		if meta == nil || meta.Leader == nil {
+		// A committed offset can be from a newer epoch than the metadata, whose leader would not know of it.
+		if meta == nil || meta.Leader == nil || a.leader == nil && meta.Epoch < a.offsetEpoch {
 			c.client.RequestMetadata()
 			continue
 		}
