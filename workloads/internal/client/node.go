@@ -148,6 +148,10 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 3, 5
 	case kmsg.ConsumerGroupHeartbeat:
 		return 1, 1
+	case kmsg.ElectLeaders:
+		return 1, 2
+	case kmsg.AlterPartitionAssignments:
+		return 0, 0
 	}
 	panic("the client does not speak " + key.Name())
 }
