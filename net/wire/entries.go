@@ -12,7 +12,7 @@ type apiVersion struct{ key, version int16 }
 type layouts map[apiVersion]shape.Request
 
 // checkEntries refuses a request body past MaxRequestEntries. An entry takes at least a byte, so a short body needs
-// no walk. Private requests are not kmsg's, and bound their own arrays.
+// no walk. Private requests are not kmsg's, and only a controller's listener serves them.
 func (l *layouts) checkEntries(header RequestHeader, body []byte) error {
 	if len(body) <= MaxRequestEntries || header.Key >= FirstPrivateKey {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -143,6 +144,16 @@ func (p *Process) Wait() int {
 		p.t.Fatal("the process did not end")
 	}
 	return p.command.ProcessState.ExitCode()
+}
+
+// PeakMemoryBytes is the most resident memory that the process had. It must have ended.
+func (p *Process) PeakMemoryBytes() int64 {
+	p.Wait()
+	peak := p.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak << 10
 }
 
 // Stop asks for a graceful shutdown, and fails the test unless it ends with status 0.
