@@ -49,7 +49,10 @@ func (s *state) alterISR(
 		return kmsg.AlterPartitionResponseTopicPartition{Partition: asked.Partition, ErrorCode: why.Code}
 	}
 	s.changePartition(t, p, s.rulesFor(t), proposal{isr: isr}, describeISRChange(p.ISR, isr))
-	p = t.Partition(asked.Partition)
+	if p = t.Partition(asked.Partition); p.Leader != sender {
+		// The change took effect, and completed a reassignment that removes the sender.
+		return kmsg.AlterPartitionResponseTopicPartition{Partition: p.Index, ErrorCode: kerr.NewLeaderElected.Code}
+	}
 	return kmsg.AlterPartitionResponseTopicPartition{
 		Partition: p.Index, LeaderID: p.Leader, LeaderEpoch: p.LeaderEpoch, ISR: p.ISR, PartitionEpoch: p.PartitionEpoch,
 	}

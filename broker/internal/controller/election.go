@@ -20,16 +20,30 @@ type proposal struct {
 	isr []int32
 	// distrusted replicas may have lost data, and so cannot be in the ELR.
 	distrusted []int32
+	// layout is nil if the replicas are to stay as they are.
+	layout *layout
+	// preferred asks for the first replica as leader, even if the present one could go on.
+	preferred bool
 }
 
 // next is the partition that follows from a proposal, and where its leader came from if it has a new one. The
 // epochs stay as they were if nothing changed. A change of ISR alone keeps the leader epoch, as since Kafka 3.6.
+// The removal of a replica raises it, which fences that replica's fetches.
 func (r rules) next(p *metadata.Partition, want proposal) (metadata.Partition, event.Election) {
 	next := *p
-	next.ISR, next.ELR = want.isr, r.eligible(p, want)
+	next.ISR = want.isr
+	if want.layout != nil {
+		next.Replicas, next.Adding, next.Removing = want.layout.replicas, want.layout.adding, want.layout.removing
+	}
+	completeReassignment(&next)
+	// A replica that is removed deletes its log, and so must be in no list that leaders come from.
+	removed := without(p.Replicas, next.Replicas...)
+	next.ELR = r.eligible(p, &next, slices.Concat(want.distrusted, removed))
 
 	var election event.Election
-	if !slices.Contains(next.ISR, p.Leader) || !r.isActive(p.Leader) {
+	first := next.Replicas[0]
+	if !slices.Contains(next.ISR, p.Leader) || !r.isActive(p.Leader) ||
+		want.preferred && first != p.Leader && slices.Contains(next.ISR, first) && r.isActive(first) {
 		next.Leader, election = r.elect(&next)
 	}
 	switch election {
@@ -44,27 +58,31 @@ func (r rules) next(p *metadata.Partition, want proposal) (metadata.Partition, e
 		next.LastKnownELR = nil
 	case len(next.ISR) == 0 && !r.elr:
 		// Without an ELR the last member stays, whatever happened to its data: nobody else could be elected.
-		next.ISR = p.ISR
+		next.ISR = without(p.ISR, removed...)
 	case len(next.ISR) == 0 && p.Leader != event.NoLeader:
 		next.LastKnownELR = []int32{p.Leader}
 	}
+	if len(without(next.LastKnownELR, removed...)) == 0 {
+		next.LastKnownELR = nil
+	}
 
-	if next.Leader != p.Leader {
+	if next.Leader != p.Leader || len(removed) > 0 {
 		next.LeaderEpoch++
 	}
-	if next.Leader != p.Leader || !slices.Equal(next.ISR, p.ISR) || !slices.Equal(next.ELR, p.ELR) {
+	if next.Leader != p.Leader || !slices.Equal(next.ISR, p.ISR) || !slices.Equal(next.ELR, p.ELR) ||
+		!slices.Equal(next.Replicas, p.Replicas) || !slices.Equal(next.Adding, p.Adding) || !slices.Equal(next.Removing, p.Removing) {
 		next.PartitionEpoch++
 	}
 	return next, election
 }
 
-// eligible is the ELR that goes with a proposed ISR. Below min.insync.replicas the high watermark stands still, so
+// eligible is the ELR that goes with the next ISR. Below min.insync.replicas the high watermark stands still, so
 // a replica that leaves the ISR then keeps everything that was committed (KIP-966).
-func (r rules) eligible(p *metadata.Partition, want proposal) []int32 {
-	if !r.elr || len(want.isr) >= min(r.minISR, len(p.Replicas)) {
+func (r rules) eligible(p, next *metadata.Partition, distrusted []int32) []int32 {
+	if !r.elr || len(next.ISR) >= min(r.minISR, len(next.Replicas)) {
 		return nil
 	}
-	elr := without(without(slices.Concat(p.ELR, p.ISR), want.isr...), want.distrusted...)
+	elr := without(without(slices.Concat(p.ELR, p.ISR), next.ISR...), distrusted...)
 	slices.Sort(elr)
 	return elr
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // withdraw takes a broker that is no longer active out of every ISR, and finds new leaders for its partitions. One
@@ -36,17 +35,23 @@ func (s *state) electWhereLeaderless(reason string) {
 	}
 }
 
-// changePartition records what follows from a proposal, if anything does.
-func (s *state) changePartition(t *metadata.Topic, p *metadata.Partition, rules rules, want proposal, reason string) {
-	if next, election := rules.next(p, want); next.PartitionEpoch != p.PartitionEpoch {
-		s.record(metadata.Record{Partition: &metadata.PartitionRecord{
-			TopicID: t.ID, Partition: next, Election: election, Reason: reason,
-		}})
+// changePartition records what follows from a proposal, and reports whether anything does.
+func (s *state) changePartition(t *metadata.Topic, p *metadata.Partition, rules rules, want proposal, reason string) bool {
+	next, election := rules.next(p, want)
+	if next.PartitionEpoch == p.PartitionEpoch {
+		return false
 	}
+	if want.layout == nil && isReassigning(p) && !isReassigning(&next) {
+		reason += ", which completed the reassignment"
+	}
+	s.record(metadata.Record{Partition: &metadata.PartitionRecord{
+		TopicID: t.ID, Partition: next, Election: election, Reason: reason,
+	}})
+	return true
 }
 
 func (s *state) rulesFor(t *metadata.Topic) rules {
-	config := settings.TopicValues(t.Config, s.properties)
+	config := s.topicValues(t.Config)
 	return rules{
 		minISR:   config.Int("min.insync.replicas"),
 		unclean:  config.Bool("unclean.leader.election.enable"),

@@ -60,7 +60,7 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 func (s *session) reportProgress() {
 	for _, in := range s.touched {
 		if diverging, err := in.check(); err == nil && diverging == nil {
-			in.partition.followerFetched(in.partition.leading.follower(s.replica), s, in.offset)
+			in.partition.followerFetched(in.partition.leading.follower(s.replica), s, in.startOffset, in.offset)
 		}
 	}
 }
@@ -113,6 +113,7 @@ func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartit
 		switch {
 		case result.Records.Length > 0:
 			served = append(served, in)
+			in.chargeQuota(result.Records.Length)
 		case exceptional || in.offset < in.limit() || in.awaitsISR():
 			s.touched = append(s.touched, in)
 		default:
@@ -151,7 +152,7 @@ func (in *interest) read(maxBytes int, atLeastOne bool) wire.FetchedPartition {
 		return result
 	}
 	l := in.partition.log
-	if diverging == nil && in.offset < in.limit() && (maxBytes > 0 || atLeastOne) {
+	if diverging == nil && in.offset < in.limit() && (maxBytes > 0 || atLeastOne) && !in.isHeldBack() {
 		var err error
 		if result.Records, err = l.Read(in.offset, in.limit(), maxBytes, atLeastOne); err != nil {
 			result.ErrorCode = ErrorCode(err)

@@ -3,6 +3,7 @@ package replica
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -173,6 +174,9 @@ func (f *fetcher) nextRequest() *kmsg.FetchRequest {
 func (f *fetcher) include(req *kmsg.FetchRequest, member *following) bool {
 	p, id := member.partition, member.partition.id()
 	wait := member.notBefore - f.manager.host.Now()
+	if wait <= 0 && member.isHeldBack() {
+		wait = max(f.manager.tuning.fetchBackoff, time.Millisecond)
+	}
 	if wait > 0 || p.busy {
 		if member.inSession {
 			member.inSession = false

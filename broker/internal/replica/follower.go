@@ -24,6 +24,8 @@ type following struct {
 	partition *Partition
 	fetcher   *fetcher
 	matched   bool
+	// caughtUp means that the last answer brought the log up to the leader's high watermark.
+	caughtUp  bool
 	notBefore time.Duration
 	// rejectedAt is the offset of the damaged batch that has been warned of.
 	rejectedAt int64
@@ -69,6 +71,10 @@ func (f *following) delay() {
 
 func (f *following) copy(answer *kmsg.FetchResponseTopicPartition) {
 	p := f.partition
+	f.chargeQuota(len(answer.RecordBatches))
+	if f.restartAtBatch(answer.RecordBatches) {
+		return
+	}
 	if len(answer.RecordBatches) > 0 {
 		if err := p.log.AppendAsFollower(answer.RecordBatches); err != nil {
 			f.reject(err)
@@ -76,10 +82,12 @@ func (f *following) copy(answer *kmsg.FetchResponseTopicPartition) {
 		f.fetcher.markChanged(f)
 		f.awaitFlush()
 	}
+	f.caughtUp = p.log.EndOffset() >= answer.HighWatermark
 	if mark := min(answer.HighWatermark, p.log.EndOffset()); mark != p.log.HighWatermark() {
 		p.log.SetHighWatermark(mark)
 		p.wakeWatchers(everyone)
 	}
+	p.log.AdvanceStart(answer.LogStartOffset)
 }
 
 func (f *following) reject(err error) {

@@ -25,8 +25,8 @@ type leadership struct {
 type follower struct {
 	id          int32
 	brokerEpoch int64
-	// end is the follower's log end, or -1 until it has fetched in this epoch.
-	end        int64
+	// start and end bound the follower's log. They are -1 until it has fetched in this epoch.
+	start, end int64
 	caughtUpAt time.Duration
 	// The follower's last fetch that was examined, and where the leader's log ended then.
 	fetchedAt        time.Duration
@@ -58,7 +58,7 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 		if id == m.config.Broker || l.follower(id) != nil {
 			continue
 		}
-		f := &follower{id: id, brokerEpoch: -1, end: -1, caughtUpAt: longAgo, fetchedAt: longAgo, leaderEndAtFetch: -1}
+		f := &follower{id: id, brokerEpoch: -1, start: -1, end: -1, caughtUpAt: longAgo, fetchedAt: longAgo, leaderEndAtFetch: -1}
 		if slices.Contains(l.isr, id) {
 			f.caughtUpAt = m.host.Now()
 		}
@@ -76,6 +76,7 @@ func (p *Partition) resign() {
 		write.resolve(kerr.NotLeaderForPartition)
 	}
 	p.leading = nil
+	p.startOffsetsChanged()
 	p.reseat()
 }
 
@@ -97,8 +98,8 @@ func (p *Partition) underMinISR() bool {
 	return len(p.leading.isr) < min(p.config.minISR, len(p.replicas))
 }
 
-// followerFetched takes in a fetch that showed the follower's log to be a prefix of ours, ending at offset.
-func (p *Partition) followerFetched(f *follower, s *session, offset int64) {
+// followerFetched takes in a fetch that showed the follower's log to be a prefix of ours, from start to offset.
+func (p *Partition) followerFetched(f *follower, s *session, start, offset int64) {
 	now, end := p.manager.host.Now(), p.log.EndOffset()
 	switch {
 	case offset >= end:
@@ -112,6 +113,10 @@ func (p *Partition) followerFetched(f *follower, s *session, offset int64) {
 	p.considerAdding(f)
 	if moved {
 		p.advanceHighWatermark()
+	}
+	if start != f.start {
+		f.start = start
+		p.startOffsetsChanged()
 	}
 }
 

@@ -45,6 +45,10 @@ type Manager struct {
 	tuning  tuning
 	cluster Cluster
 	store   *log.Store
+	// inForce is the broker's settings, with the dynamic ones over those of its file.
+	inForce map[string]string
+	// sendQuota bounds what throttled replicas send as leaders, and copyQuota what they take in as followers.
+	sendQuota, copyQuota quota
 
 	partitions map[event.TopicPartition]*Partition
 	fetchers   map[int32]*fetcher
@@ -100,6 +104,9 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 			maxSessions:        values.Int("max.incremental.fetch.session.cache.slots"),
 		},
 	}
+	m.sendQuota, m.copyQuota = newQuota(values), newQuota(values)
+	m.readSettings()
+	store.OnStartMoved(m.startMoved)
 	m.settleSoon = host.NewAlarm(h, m.settle)
 	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
 	host.Every(h, sessionIdleLimit, m.dropIdleSessions)
@@ -112,7 +119,8 @@ func (m *Manager) Apply(delta metadata.Delta) {
 		return
 	}
 	names := delta.Partitions
-	if delta.All {
+	if delta.All || delta.BrokerConfigs {
+		m.readSettings()
 		names = m.everyKnownName()
 	}
 	configs := topicConfigs{}
@@ -120,6 +128,12 @@ func (m *Manager) Apply(delta metadata.Delta) {
 		m.refresh(name, configs)
 	}
 	m.settle()
+}
+
+func (m *Manager) readSettings() {
+	m.inForce = m.cluster.Image().BrokerSettings(m.config.Broker, m.config.Settings)
+	m.sendQuota.setRate(m.inForce["leader.replication.throttled.rate"])
+	m.copyQuota.setRate(m.inForce["follower.replication.throttled.rate"])
 }
 
 // everyKnownName lists the partitions on the disk and those in the image. A name may come twice.
@@ -155,7 +169,7 @@ func (m *Manager) refresh(name event.TopicPartition, configs topicConfigs) {
 	if !assigned {
 		return
 	}
-	config := configs.of(topic, m.config.Settings)
+	config := configs.of(topic, m.config.Broker, m.inForce)
 	if p == nil {
 		if p = m.open(name, topic.ID, config); p == nil {
 			return

@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/log"
@@ -22,6 +24,8 @@ type Partition struct {
 	leaderEpoch    int32
 	partitionEpoch int32
 	replicas       []int32
+	// inISR is the metadata log's word on this replica.
+	inISR bool
 
 	// At most one of these is set.
 	leading   *leadership
@@ -34,6 +38,8 @@ type Partition struct {
 
 	// watchers are the fetches to wake when the partition changes.
 	watchers []*interest
+	// purges are the DeleteRecords that wait for the followers.
+	purges []*purge
 }
 
 // Name is the partition's topic and index.
@@ -58,7 +64,7 @@ func (p *Partition) adopt(state *metadata.Partition) {
 	}
 	newEpoch, newState := state.LeaderEpoch != p.leaderEpoch, state.PartitionEpoch != p.partitionEpoch
 	p.leader, p.leaderEpoch, p.partitionEpoch = state.Leader, state.LeaderEpoch, state.PartitionEpoch
-	p.replicas = state.Replicas
+	p.replicas, p.inISR = state.Replicas, slices.Contains(state.ISR, p.manager.config.Broker)
 	switch {
 	case state.Leader == p.manager.config.Broker:
 		p.stopFollowing()

@@ -60,6 +60,7 @@ type interest struct {
 	partition *Partition
 
 	offset           int64
+	startOffset      int64
 	leaderEpoch      int32
 	lastFetchedEpoch int32
 	maxBytes         int32
@@ -131,7 +132,7 @@ func (s *session) update(req *kmsg.FetchRequest) {
 				s.interests[key] = in
 				s.all = append(s.all, in)
 			}
-			in.offset, in.maxBytes = asked.FetchOffset, asked.PartitionMaxBytes
+			in.offset, in.startOffset, in.maxBytes = asked.FetchOffset, asked.LogStartOffset, asked.PartitionMaxBytes
 			in.leaderEpoch, in.lastFetchedEpoch = asked.CurrentLeaderEpoch, asked.LastFetchedEpoch
 			s.touch(in)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
-// TopicConfig is the part of a topic's settings that appends depend on. Its partitions share one.
+// TopicConfig is the part of a topic's settings that appends and replication depend on. Its partitions share one.
 type TopicConfig struct {
 	log           log.Config
 	minISR        int
@@ -20,19 +20,21 @@ type TopicConfig struct {
 	maxAhead      time.Duration
 	// codec is nil where batches keep the producer's.
 	codec *batch.Codec
+	// The partitions that are throttled on this broker, in each role.
+	throttledAsLeader, throttledAsFollower throttledSet
 }
 
 // topicConfigs keeps a topic's settings from being parsed again for each of its partitions.
 type topicConfigs map[[16]byte]*TopicConfig
 
-func (c topicConfigs) of(topic *metadata.Topic, broker map[string]string) *TopicConfig {
+func (c topicConfigs) of(topic *metadata.Topic, id int32, broker map[string]string) *TopicConfig {
 	if c[topic.ID] == nil {
-		c[topic.ID] = parseTopicConfig(settings.TopicValues(topic.Config, broker), settings.Broker.Values(broker))
+		c[topic.ID] = parseTopicConfig(id, settings.TopicValues(topic.Config, broker), settings.Broker.Values(broker))
 	}
 	return c[topic.ID]
 }
 
-func parseTopicConfig(topic, broker settings.Values) *TopicConfig {
+func parseTopicConfig(id int32, topic, broker settings.Values) *TopicConfig {
 	config := &TopicConfig{
 		log:           log.ConfigFrom(topic, broker),
 		minISR:        topic.Int("min.insync.replicas"),
@@ -40,6 +42,9 @@ func parseTopicConfig(topic, broker settings.Values) *TopicConfig {
 		appendTime:    topic.String("message.timestamp.type") == "LogAppendTime",
 		maxAge:        topic.Millis("message.timestamp.before.max.ms"),
 		maxAhead:      topic.Millis("message.timestamp.after.max.ms"),
+
+		throttledAsLeader:   parseThrottled(topic.List("leader.replication.throttled.replicas"), id),
+		throttledAsFollower: parseThrottled(topic.List("follower.replication.throttled.replicas"), id),
 	}
 	config.needsKeys = config.log.Compact
 	if codec, err := batch.ParseCodec(topic.String("compression.type")); err == nil {
