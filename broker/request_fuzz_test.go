@@ -1,0 +1,102 @@
+package broker_test
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// FuzzRequest sends any frame to a broker that has a topic and a group. No node may halt, and the next client must
+// be served. A frame may rightly delete the topic or change its settings, so that client asks only for metadata.
+func FuzzRequest(f *testing.F) {
+	for key := range int16(kmsg.MaxKey + 1) {
+		req := kmsg.RequestForKey(key)
+		if req == nil {
+			continue
+		}
+		fillPlausibly(reflect.ValueOf(req).Elem(), "")
+		// The newest version may be past what is served.
+		for _, version := range []int16{req.MaxVersion() / 2, max(req.MaxVersion()-2, req.MaxVersion()/2+1)} {
+			req.SetVersion(min(version, req.MaxVersion()))
+			f.Add(new(kmsg.RequestFormatter).AppendRequest(nil, req, 1)[4:])
+		}
+	}
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		l := labWithATopicAndAGroup(t)
+		l.world.Machine("client").Post(func() {
+			l.client.Dial(name(1)+":9092", deafReceiver{}).Send(host.Part{Bytes: append([]byte{}, frame...)})
+		})
+		l.world.RunFor(time.Second)
+		requireEqual(t, len(ask[*kmsg.MetadataResponse](l, 1, &kmsg.MetadataRequest{Version: 9}).Brokers), 1)
+		for _, e := range l.events {
+			if broken, ok := e.(event.InvariantBroken); ok {
+				t.Fatal(broken)
+			}
+		}
+	})
+}
+
+const fuzzedGroup = "g"
+
+func labWithATopicAndAGroup(t *testing.T) *lab {
+	l := newLab(t, 1, "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0")
+	l.createTopic([][]int32{{1}})
+	l.produce(1, -1, nil, "a", "b")
+	ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{CoordinatorKey: fuzzedGroup})
+	l.world.RunFor(time.Second)
+	joined := ask[*kmsg.JoinGroupResponse](l, 1, &kmsg.JoinGroupRequest{
+		Version: 3, Group: fuzzedGroup, SessionTimeoutMillis: 10_000, RebalanceTimeoutMillis: 10_000,
+		ProtocolType: "consumer", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: topic}},
+	})
+	requireCode(t, joined.ErrorCode, nil)
+	return l
+}
+
+// fillPlausibly gives every array one element, and names what the lab has, so that seeds get past the first checks.
+func fillPlausibly(v reflect.Value, field string) {
+	if d, ok := reflect.TypeAssert[interface{ Default() }](v.Addr()); ok {
+		d.Default()
+	}
+	switch kind := v.Kind(); {
+	case field == "UnknownTags", field == "TransactionID", field == "TransactionalID":
+	case field == "Records":
+		var builder batch.Builder
+		builder.Append(batch.NoTimestamp, nil, []byte("c"), nil)
+		v.SetBytes(builder.Build(batch.NoProducer))
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			fillPlausibly(v.Field(i), v.Type().Field(i).Name)
+		}
+	case kind == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fillPlausibly(v.Index(0), field)
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fillPlausibly(v.Elem(), field)
+	case kind == reflect.String && (field == "Group" || field == "Groups"):
+		v.SetString(fuzzedGroup)
+	case kind == reflect.String:
+		v.SetString(topic)
+	case field == "Acks", field == "Replicas", field == "NumPartitions", field == "ReplicationFactor":
+		if v.CanInt() {
+			v.SetInt(1)
+		}
+	case field == "ResourceType":
+		v.SetInt(int64(kmsg.ConfigResourceTypeTopic))
+	case field == "SessionTimeoutMillis":
+		v.SetInt(10_000)
+	}
+}
+
+// deafReceiver ignores all that happens to its connection.
+type deafReceiver struct{}
+
+func (deafReceiver) Opened()               {}
+func (deafReceiver) Prepare([]byte) func() { return func() {} }
+func (deafReceiver) Closed(error)          {}
