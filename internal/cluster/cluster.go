@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/workloads"
 )
 
 // Env is the world that a cluster runs in.
@@ -41,6 +42,7 @@ type Cluster struct {
 	invariants invariants
 	active     []*firing
 	lastFault  int
+	operator   *workloads.Operator
 	// onExit is called whenever a node has ended by itself.
 	onExit func()
 }
@@ -51,6 +53,7 @@ func Start(spec Spec, env Env) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{spec: spec, env: env, view: newView(), invariants: newInvariants(), onExit: func() {}}
+	c.operator = workloads.NewOperator(workloads.Env{Host: env.Director, Name: "operator", Bootstrap: spec.Bootstrap()})
 	var ids []int32
 	for i := range int32(spec.Brokers) {
 		ids = append(ids, 1+i)

@@ -13,7 +13,7 @@ import (
 // Fault is a verb and what it acts on. Who, From and Sides hold selectors, such as broker-2 or leader(orders/0).
 type Fault struct {
 	Verb string
-	// Who holds the names of consumer groups in a rebalance.
+	// Who holds the names of consumer groups in a rebalance, the partition in a reassign, and the kind in an elect.
 	Who []string
 	// Sides takes the place of Who in a partition.
 	Sides [][]string
@@ -25,6 +25,8 @@ type Fault struct {
 	// API makes a fault act on the single requests of that name: the next Count, or with no Count, all of them.
 	API   string
 	Count int
+	// To is the brokers that a reassign moves its partition to.
+	To []int32
 }
 
 // The keys that go with a verb, as a scenario spells them.
@@ -34,6 +36,7 @@ const (
 	keyBy     = "by"
 	keyAPI    = "api"
 	keyCount  = "count"
+	keyTo     = "to"
 )
 
 // keys lists the keys that the fault has.
@@ -44,6 +47,7 @@ func (f Fault) keys() []string {
 		given bool
 	}{
 		{keyFrom, len(f.From) > 0}, {keyOneWay, f.OneWay}, {keyBy, f.By != 0}, {keyAPI, f.API != ""}, {keyCount, f.Count != 0},
+		{keyTo, len(f.To) > 0},
 	} {
 		if key.given {
 			keys = append(keys, key.name)
@@ -73,6 +77,9 @@ func (f Fault) String() string {
 	if len(f.From) > 0 {
 		text += " from " + strings.Join(f.From, ", ")
 	}
+	if len(f.To) > 0 {
+		text += fmt.Sprintf(" to %v", f.To)
+	}
 	if f.By != 0 {
 		text += " by " + f.By.String()
 	}
@@ -100,6 +107,8 @@ const (
 	verbStart     = "start"
 	verbPartition = "partition"
 	verbRebalance = "rebalance"
+	verbReassign  = "reassign"
+	verbElect     = "elect"
 	verbCorrupt   = "corrupt"
 	verbClockJump = "clock-jump"
 )
@@ -128,6 +137,8 @@ func Verbs() []Verb {
 		{Name: "disk-slow", Takes: by, Needs: by, onDisk: true, inject: (*Cluster).slowDisk},
 		{Name: verbCorrupt, Permanent: true, onDisk: true, inject: (*Cluster).corrupt},
 		{Name: verbClockJump, Takes: by, Needs: by, inject: (*Cluster).jumpClock},
+		{Name: verbReassign, Takes: []string{keyTo}, Needs: []string{keyTo}, Permanent: true, inject: (*Cluster).reassign},
+		{Name: verbElect, Permanent: true, inject: (*Cluster).elect},
 		{Name: verbRebalance, inject: (*Cluster).rebalance},
 	}
 }

@@ -16,7 +16,8 @@ type firing struct {
 	nodes  []*node
 	record history.FaultRecord
 	undos  []func()
-	// awaitsRequest is set while a fault on single requests has yet to meet one.
+	// awaitsRequest is set while a fault on single requests has yet to meet one, or an administrator's
+	// request has yet to be taken.
 	awaitsRequest bool
 }
 
@@ -43,7 +44,7 @@ func (c *Cluster) Inject(fault Fault) (undo func(), err error) {
 	}
 	c.lastFault++
 	f.record.ID = c.lastFault
-	if !f.plan.verb.Permanent {
+	if !f.plan.verb.Permanent || f.awaitsRequest {
 		c.active = append(c.active, f)
 	}
 	if !f.awaitsRequest {
@@ -55,6 +56,9 @@ func (c *Cluster) Inject(fault Fault) (undo func(), err error) {
 func (c *Cluster) prepare(f *firing) (err error) {
 	// A node that a later fault may add is no mistake here: it means nobody for now.
 	started := slices.Concat(f.fault.Who, f.fault.From, slices.Concat(f.fault.Sides...))
+	for _, id := range f.fault.To {
+		started = append(started, nodeName(brokerGroup, int(id)))
+	}
 	scope := Scope{Spec: c.spec, Started: filter(started, c.couldAdd), NoNetwork: c.env.Network == nil}
 	if f.plan, err = scope.plan(f.fault); err != nil {
 		return err
@@ -82,8 +86,8 @@ func (c *Cluster) couldAdd(name string) bool {
 func (f *firing) describe() string {
 	resolved := f.fault
 	resolved.Who = namesOf(f.nodes)
-	if slices.Equal(resolved.Who, f.fault.Who) {
-		return resolved.String()
+	if len(f.plan.who) == 0 || slices.Equal(resolved.Who, f.fault.Who) {
+		return f.fault.String()
 	}
 	resolved.Who = []string{strings.Join(resolved.Who, ", ") + " as " + strings.Join(f.fault.Who, ", ")}
 	return resolved.String()

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 // Limits on a fault's "by", which keep every sum of times far from overflow.
@@ -46,6 +48,8 @@ type plan struct {
 	apiKey    int16
 	// models are the clients that a rebalance adds one more of.
 	models []ClientGroup
+	// partition is the one that a reassign moves.
+	partition event.TopicPartition
 }
 
 // Check returns a *FaultError if a fault could never be injected.
@@ -71,6 +75,10 @@ func (s Scope) plan(f Fault) (plan, error) {
 		p.sides, err = s.parseSides(f)
 	case verbRebalance:
 		p.models, err = s.parseModels(f)
+	case verbReassign:
+		p.partition, err = s.parseMoved(f)
+	case verbElect:
+		err = checkElection(f)
 	default:
 		p.who, err = s.parseWho(verb, f)
 	}
@@ -79,6 +87,9 @@ func (s Scope) plan(f Fault) (plan, error) {
 	}
 	if p.from, err = s.parseSelectors(f.From, false); err != nil {
 		return plan{}, &FaultError{keyFrom, err}
+	}
+	if err := s.checkDestination(f.To); err != nil {
+		return plan{}, &FaultError{keyTo, err}
 	}
 	if f.API != "" {
 		if p.apiKey, err = apiKey(f.API); err != nil {
@@ -97,7 +108,7 @@ func checkKeys(verb Verb, f Fault) error {
 	}
 	for _, key := range verb.Needs {
 		if !slices.Contains(keys, key) {
-			example := map[string]string{keyBy: "500ms", keyAPI: "Produce"}[key]
+			example := map[string]string{keyBy: "500ms", keyAPI: "Produce", keyTo: "[2, 3, 4]"}[key]
 			return faultErrorf(f.Verb, "%s needs %q, such as \"%s: %s\"", f.Verb, key, key, example)
 		}
 	}

@@ -133,7 +133,13 @@ func (s Scope) parseCall(word, rest string) (selector, error) {
 	if word == coordinatorOf {
 		return s.parseCoordinator(strings.TrimSpace(argument))
 	}
-	topic, index, hasIndex := strings.Cut(argument, "/")
+	partition, err := s.parsePartition(word, argument, word+"(%s)")
+	return selector{word: word, partition: partition}, err
+}
+
+// parsePartition reads the TOPIC/PARTITION that word takes. A likely fix is shown in the given format.
+func (s Scope) parsePartition(word, text, format string) (event.TopicPartition, error) {
+	topic, index, hasIndex := strings.Cut(text, "/")
 	topic = strings.TrimSpace(topic)
 	number, err := strconv.ParseUint(strings.TrimSpace(index), 10, 31)
 	if err != nil || topic == "" {
@@ -143,10 +149,10 @@ func (s Scope) parseCall(word, rest string) (selector, error) {
 		} else if topic == "" {
 			likely = s.somePartition()
 		}
-		return selector{}, fmt.Errorf("%s takes TOPIC/PARTITION; did you mean %.300q?", word, word+"("+likely+")")
+		return event.TopicPartition{}, fmt.Errorf("%s takes TOPIC/PARTITION; did you mean %.300q?", word, fmt.Sprintf(format, likely))
 	}
 	partition := event.TopicPartition{Topic: topic, Partition: int32(number)}
-	return selector{word: word, partition: partition}, s.checkPartition(partition)
+	return partition, s.checkPartition(partition)
 }
 
 func (s Scope) checkPartition(tp event.TopicPartition) error {

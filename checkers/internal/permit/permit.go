@@ -60,6 +60,7 @@ type Partition struct {
 	// reigns are in order of epoch.
 	reigns  []*reign
 	changes []change
+	starts  []startMove
 	// loads are those of the coordinators, in a partition of the offsets topic.
 	loads []load
 	// lastAcks holds when each leader last acknowledged a send. It is filled on first use.

@@ -2,6 +2,7 @@ package permit
 
 import (
 	"slices"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -27,11 +28,25 @@ func (p *Partition) Jump(j Jump) Permit {
 		return p.Corruption(j.At)
 	}
 	position := j.Position.Offset + 1
-	if j.Seek.Reason == history.SeekOutOfRange && j.To > position && (p.seen.Final == nil || position < p.seen.Start()) {
+	if j.Seek.Reason == history.SeekOutOfRange && j.To > position && p.startPassed(position, j.Seek.Time) {
 		return grant("retention", "the log's start had passed offset %d when %s asked for it at %s", position,
 			j.Seek.Client, facts.Seconds(j.Seek.Time))
 	}
 	return p.Loss(j.Position)
+}
+
+type startMove struct {
+	to int64
+	at time.Duration
+}
+
+// startPassed reports whether the log's start had moved past an offset by some time. Retention goes on after the
+// final read, where only the cluster's events can deny it.
+func (p *Partition) startPassed(offset int64, at time.Duration) bool {
+	if p.seen.Final == nil || offset < p.seen.Start() || len(p.reigns) == 0 && at > p.seen.Final.Time {
+		return true
+	}
+	return slices.ContainsFunc(p.starts, func(moved startMove) bool { return moved.to > offset && moved.at <= at })
 }
 
 // Phantom decides on a record that was read and never sent like that. A reader that checks CRCs sees none, even

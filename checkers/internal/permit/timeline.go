@@ -80,13 +80,18 @@ func brokerID(node string) (int32, bool) {
 
 func (r *Rules) readFaults() {
 	for _, e := range r.run.Faults {
+		if e.Fault.Verb == "elect" && !strings.Contains(e.Fault.Text, "preferred") {
+			// A request that got no answer is recorded as never fired, at the end, and may have taken effect.
+			asked := e.Time
+			if e.Fault.Phase == history.NeverFired {
+				asked = 0
+			}
+			r.elections = append(r.elections, asked)
+		}
 		if e.Fault.Phase != history.Injected {
 			continue
 		}
 		r.firstFault = min(r.firstFault, e.Time)
-		if e.Fault.Verb == "elect" {
-			r.elections = append(r.elections, e.Time)
-		}
 		for _, node := range e.Fault.Nodes {
 			if id, ok := brokerID(node); ok {
 				r.readBrokerFault(id, e.Time, e.Fault)
@@ -124,6 +129,9 @@ func (r *Rules) readEvents() {
 			r.For(e.TopicPartition).endReign(e.Broker, entry.Time)
 		case event.LogTruncated:
 			r.For(e.TopicPartition).addTruncation(e)
+		case event.LogStartMoved:
+			p := r.For(e.TopicPartition)
+			p.starts = append(p.starts, startMove{e.To, entry.Time})
 		case event.CoordinatorLoaded:
 			r.For(e.TopicPartition).addLoad(e.Broker, entry.Time)
 		case event.GroupRebalancing:

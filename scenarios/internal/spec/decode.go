@@ -18,7 +18,6 @@ import (
 // unsupportedKeys are keys of the format that this version cannot run.
 var unsupportedKeys = map[reflect.Type][]string{
 	reflect.TypeFor[Cluster](): {"bugs"},
-	reflect.TypeFor[Fault]():   {"reassign", "elect", "to"},
 }
 
 // decode fills v from n, by the yaml tags of its type. The YAML library's own decoder would do, but for its

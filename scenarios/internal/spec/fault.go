@@ -39,6 +39,8 @@ type Fault struct {
 	// API makes the fault act on single requests of that name: the next Count, or with no Count, all of them.
 	API   string `yaml:"api"`
 	Count int    `yaml:"count" spec:"positive"`
+	// To is the ids of the brokers that a reassign moves its partition to.
+	To []int32 `yaml:"to"`
 
 	// For is how long the fault lasts. With none, it lasts until the workload ends.
 	For time.Duration `yaml:"for" spec:"positive"`
@@ -47,7 +49,7 @@ type Fault struct {
 // Action is the fault without its timing.
 func Action(f Fault) cluster.Fault {
 	return cluster.Fault{
-		Verb: f.Verb, Who: f.Who, Sides: f.Sides, From: f.From, OneWay: f.OneWay, By: f.By, API: f.API, Count: f.Count,
+		Verb: f.Verb, Who: f.Who, Sides: f.Sides, From: f.From, OneWay: f.OneWay, By: f.By, API: f.API, Count: f.Count, To: f.To,
 	}
 }
 
