@@ -2,7 +2,6 @@ package permit
 
 import (
 	"slices"
-	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
