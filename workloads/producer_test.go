@@ -269,7 +269,7 @@ func TestSettingsThatConflictAreRefused(t *testing.T) {
 		"no transactions":       workloads.CheckProducerConfig(config{"transactional.id": "t"}),
 		`"linger.ms"`:           workloads.CheckProducerConfig(config{"lingr.ms": "1"}),
 		"only PLAINTEXT":        workloads.CheckConsumerConfig(config{"security.protocol": "SSL"}),
-		"no groups":             workloads.CheckConsumerConfig(config{"group.id": "g"}),
+		"name the group":        workloads.CheckConsumerConfig(config{"group.id": "g"}),
 		"ISO 8601":              workloads.CheckConsumerConfig(config{"auto.offset.reset": "by_duration:5s"}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -16,8 +16,7 @@ const version = 3
 func (a Assignor) Subscription(m Member) []byte {
 	s := kmsg.ConsumerMemberMetadata{Version: version, Topics: m.Topics, Generation: m.Generation}
 	for _, topic := range byTopic(m.Owned) {
-		s.OwnedPartitions = append(s.OwnedPartitions,
-			kmsg.ConsumerMemberMetadataOwnedPartition{Topic: topic.Topic, Partitions: topic.Partitions})
+		s.OwnedPartitions = append(s.OwnedPartitions, kmsg.ConsumerMemberMetadataOwnedPartition(topic))
 	}
 	if a == CooperativeSticky {
 		s.UserData = binary.BigEndian.AppendUint32(nil, uint32(m.Generation))

@@ -50,16 +50,18 @@ func (c *classic) hasGrown(t assignor.Topic) bool {
 
 // prepare commits and gives up what must be given up, and reports whether that is done.
 func (c *classic) prepare() bool {
+	lost := c.id.Generation == offsets.NoGeneration
+	keepsPartitions := c.config.isCooperative() && !lost
 	if c.preparation == unprepared {
 		c.preparation = committing
-		if !c.config.isCooperative() {
+		if !keepsPartitions {
 			c.pauseAllBut(nil)
 		}
 		c.commitBeforeRebalance(func() { c.preparation = revoking })
 	}
 	if c.preparation == revoking {
 		c.preparation, c.assignedFrom = prepared, nil
-		if lost := c.id.Generation == offsets.NoGeneration; lost || !c.config.isCooperative() {
+		if !keepsPartitions {
 			c.revokeAll(lost)
 		}
 	}
