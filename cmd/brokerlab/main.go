@@ -9,6 +9,12 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/configs"
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/connect"
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/console"
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/topics"
 )
 
 // The exit statuses.
@@ -19,7 +25,7 @@ const (
 	exitUndecided = 3
 )
 
-// exitError ends a command with a chosen status. Any other error from a command means that it could not run.
+// exitError ends a command with a chosen status. Any other error gets its status from statusOf.
 type exitError struct {
 	status int
 	// cause is nil if the command has already said all there is to say.
@@ -50,7 +56,10 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 		// Cobra gets this far only with a known command, valid flags and the right number of arguments.
 		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
 	}
-	root.AddCommand(runCommand(), scenariosCommand(), checkCommand(), serveCommand(), clusterCommand())
+	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand())
+	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), console.ProducerCommand(untilSignal), console.ConsumerCommand(untilSignal),
+		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
+	addGroup(root, "Break a cluster and judge it:", runCommand(), scenariosCommand(), checkCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -69,5 +78,28 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 		fmt.Fprintf(stderr, "Usage: %s\nSee %s --help.\n", command.UseLine(), command.CommandPath())
 		return exitBadInput
 	}
-	return exitUndecided
+	return statusOf(err)
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// statusOf tells a tool's bad input, and a cluster's refusal, from a failure to run.
+func statusOf(err error) int {
+	_, invalid := errors.AsType[connect.InputError](err)
+	_, refused := errors.AsType[connect.RefusedError](err)
+	_, coded := errors.AsType[*kerr.Error](err)
+	switch {
+	case invalid:
+		return exitBadInput
+	case refused || coded:
+		return exitFail
+	default:
+		return exitUndecided
+	}
 }
