@@ -80,5 +80,5 @@ func operationFailed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &exitError{exitFail, fmt.Errorf("Error: %w", err)} //nolint:staticcheck // Scripts look for Kafka's prefix.
+	return &exitError{exitFail, fmt.Errorf("Error: %w", err)}
 }
