@@ -77,6 +77,15 @@ const (
 // NoLeader is the leader of a partition that has none.
 const NoLeader int32 = -1
 
+// TopicDeleted says that a topic and its partitions are gone. A later topic of the same name starts its epochs anew.
+type TopicDeleted struct {
+	Decision
+	Topic string `json:"topic"`
+}
+
+func (TopicDeleted) Kind() string     { return "topic-deleted" }
+func (e TopicDeleted) String() string { return fmt.Sprintf("topic %s was deleted", e.Topic) }
+
 // PartitionChanged is a partition's whole state after its creation or any change.
 type PartitionChanged struct {
 	Decision

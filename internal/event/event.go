@@ -35,6 +35,7 @@ var kinds = []kind{
 	kindOf[BrokerFenced](),
 	kindOf[BrokerUnfenced](),
 	kindOf[PartitionChanged](),
+	kindOf[TopicDeleted](),
 	kindOf[NodeReady](),
 	kindOf[NodeExited](),
 	kindOf[InvariantBroken](),

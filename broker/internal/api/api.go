@@ -37,7 +37,7 @@ func New(b Broker) *Handlers { return &Handlers{Broker: b, creating: map[string]
 
 // Routes is the table of what a broker serves.
 func (h *Handlers) Routes() []wire.Route {
-	return []wire.Route{
+	return slices.Concat([]wire.Route{
 		h.produceRoute(),
 		h.fetchRoute(),
 		h.listOffsetsRoute(),
@@ -46,7 +46,10 @@ func (h *Handlers) Routes() []wire.Route {
 		h.createTopicsRoute(),
 		h.initProducerIDRoute(),
 		h.offsetForLeaderEpochRoute(),
-	}
+		h.describeClusterRoute(),
+		h.describeTopicPartitionsRoute(),
+		describeACLsRoute(),
+	}, h.forwardedRoutes(), h.describeConfigsRoutes(), h.alterConfigsRoutes(), h.moveRoutes(), h.logRoutes())
 }
 
 // ledPartition returns a partition that this broker leads, in the epoch that the sender expects.

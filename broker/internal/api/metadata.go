@@ -108,21 +108,28 @@ func (h *Handlers) describeTopic(topic *metadata.Topic, listener string) kmsg.Me
 	answer.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(topic.Partitions))
 	for i, state := range topic.Partitions {
 		partition := kmsg.MetadataResponseTopicPartition{
-			Partition: state.Index, Leader: state.Leader, LeaderEpoch: state.LeaderEpoch, Replicas: state.Replicas, ISR: state.ISR,
+			Partition: state.Index, LeaderEpoch: state.LeaderEpoch, Replicas: state.Replicas, ISR: state.ISR,
 		}
-		for _, id := range state.Replicas {
-			if _, live := h.liveEndpoint(id, listener); live {
-				continue
-			}
-			partition.OfflineReplicas = append(partition.OfflineReplicas, id)
-			if id == state.Leader {
-				partition.Leader = event.NoLeader
-			}
-		}
+		partition.Leader, partition.OfflineReplicas = h.reachable(state, listener)
 		if partition.Leader == event.NoLeader {
 			partition.ErrorCode = kerr.LeaderNotAvailable.Code
 		}
 		answer.Partitions[i] = partition
 	}
 	return answer
+}
+
+// reachable is a partition's leader, if a client of the listener can reach it, and the replicas that it cannot.
+func (h *Handlers) reachable(p *metadata.Partition, listener string) (leader int32, offline []int32) {
+	leader = p.Leader
+	for _, id := range p.Replicas {
+		if _, live := h.liveEndpoint(id, listener); live {
+			continue
+		}
+		offline = append(offline, id)
+		if id == leader {
+			leader = event.NoLeader
+		}
+	}
+	return leader, offline
 }

@@ -23,8 +23,11 @@ func (s *state) assign(asked *kmsg.CreateTopicsRequestTopic, placer *placer) ([]
 	if replication == useDefault {
 		replication = s.settings.Int("default.replication.factor")
 	}
-	partitions, brokers := s.partitionCount(asked), len(s.image.Brokers())
-	switch {
+	return s.place(placer, s.partitionCount(asked), replication)
+}
+
+func (s *state) place(placer *placer, partitions, replication int) ([][]int32, *refusal) {
+	switch brokers := len(s.image.Brokers()); {
 	case replication <= 0:
 		return nil, refusef(kerr.InvalidReplicationFactor, "Replication factor must be larger than 0, or -1 to use the default value.")
 	case partitions <= 0:
@@ -45,12 +48,8 @@ func (s *state) readAssignment(given []kmsg.CreateTopicsRequestTopicReplicaAssig
 		if byIndex[p.Partition] != nil {
 			return nil, refusef(kerr.InvalidReplicaAssignment, "Found multiple manual partition assignments for partition %d", p.Partition)
 		}
-		if why := s.checkReplicas(p.Replicas, len(given[0].Replicas)); why != nil {
+		if why := s.checkNewPartition(p.Partition, p.Replicas, len(given[0].Replicas)); why != nil {
 			return nil, why
-		}
-		if !slices.ContainsFunc(p.Replicas, s.image.IsActive) {
-			return nil, refusef(kerr.InvalidReplicaAssignment, "All brokers specified in the manual partition assignment "+
-				"for partition %d are fenced or in controlled shutdown.", p.Partition)
 		}
 		byIndex[p.Partition] = p.Replicas
 	}
@@ -61,6 +60,15 @@ func (s *state) readAssignment(given []kmsg.CreateTopicsRequestTopicReplicaAssig
 		}
 	}
 	return assignment, nil
+}
+
+func (s *state) checkNewPartition(index int32, replicas []int32, replication int) *refusal {
+	why := s.checkReplicas(replicas, replication)
+	if why == nil && !slices.ContainsFunc(replicas, s.image.IsActive) {
+		return refusef(kerr.InvalidReplicaAssignment, "All brokers specified in the manual partition assignment "+
+			"for partition %d are fenced or in controlled shutdown.", index)
+	}
+	return why
 }
 
 func (s *state) checkReplicas(replicas []int32, replication int) *refusal {

@@ -7,6 +7,8 @@
 package controller
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -51,18 +53,23 @@ func Start(h host.Host, config Config) *Controller {
 	c := &Controller{host: h, config: config}
 	c.expiry = host.NewAlarm(h, func() { c.decide((*state).expireSession) })
 	c.voter = quorum.Start(h, config.Quorum, machine{c})
+	c.startBalancing()
 	return c
 }
 
 // Routes is the controller's APIs and its voter's.
 func (c *Controller) Routes() []wire.Route {
-	return append([]wire.Route{
+	return slices.Concat([]wire.Route{
 		wire.Handle(0, 4, serve(c, (*state).register, refuseRegistration)),
 		wire.Handle(0, 1, serve(c, (*state).heartbeat, refuseHeartbeat)),
 		wire.Handle(3, 3, serve(c, (*state).alterPartition, refuseAlterPartition)),
 		wire.Handle(0, 0, serve(c, (*state).allocateProducerIDs, refuseProducerIDs)),
 		wire.Handle(0, 7, serve(c, (*state).createTopics, refuseCreateTopics)),
-	}, c.voter.Routes()...)
+		wire.Handle(0, 6, serve(c, (*state).deleteTopics, RefuseDeleteTopics)),
+		wire.Handle(0, 3, serve(c, (*state).createPartitions, RefuseCreatePartitions)),
+		wire.Handle(0, 2, serve(c, (*state).alterConfigs, RefuseAlterConfigs)),
+		wire.Handle(0, 1, serve(c, (*state).incrementalAlterConfigs, RefuseIncrementalAlterConfigs)),
+	}, c.moveRoutes(), c.voter.Routes())
 }
 
 // StepDown hands the quorum to another voter, if this one leads it, and calls done in a later turn.

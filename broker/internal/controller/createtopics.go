@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -16,8 +17,6 @@ const (
 	maxPartitionsPerRequest = 10_000
 	// useDefault stands for a partition count or a replication factor that the request leaves to the cluster.
 	useDefault = -1
-	// metadataTopic is the name of the quorum's log, whose folder a topic must not share.
-	metadataTopic = "__cluster_metadata"
 )
 
 func refuseCreateTopics(req *kmsg.CreateTopicsRequest, why *kerr.Error) *kmsg.CreateTopicsResponse {
@@ -109,7 +108,8 @@ func (s *state) createPartition(topicID metadata.UUID, index int32, replicas []i
 }
 
 func (s *state) checkNewName(name string) *refusal {
-	if name == metadataTopic {
+	// A topic must not share the folder of the quorum's log.
+	if name == quorum.Topic {
 		return refusef(kerr.InvalidRequest, "Creation of internal topic %s is prohibited.", name)
 	}
 	if err := metadata.CheckTopicName(name); err != nil {

@@ -17,6 +17,9 @@ func describe(image *metadata.Image, r metadata.Record) event.Event {
 			Election: p.Election, Reason: p.Reason,
 		}
 	}
+	if r.TopicRemoved != nil {
+		return event.TopicDeleted{Decision: at, Topic: r.TopicRemoved.Name}
+	}
 	if b := r.Broker; b != nil {
 		switch b.Change {
 		case metadata.Registered, metadata.RegisteredUnclean:

@@ -52,6 +52,7 @@ func (s *state) record(r metadata.Record) {
 func (s *state) activate() {
 	if s.image.ClusterID() == "" {
 		s.record(metadata.Record{Cluster: &metadata.ClusterRecord{ID: metadata.NewUUID(s.random).String()}})
+		s.pinMinISR()
 	}
 	for _, b := range s.image.Brokers() {
 		if !b.Fenced {
@@ -70,6 +71,14 @@ func (s *state) isCurrent(id int32, epoch int64) bool {
 type refusal struct {
 	kind    *kerr.Error
 	message string
+}
+
+// onWire is the error code and message of an answer. A nil refusal is success.
+func (r *refusal) onWire() (int16, *string) {
+	if r == nil {
+		return 0, nil
+	}
+	return r.kind.Code, &r.message
 }
 
 func refusef(kind *kerr.Error, format string, args ...any) *refusal {

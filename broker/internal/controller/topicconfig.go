@@ -2,12 +2,21 @@ package controller
 
 import (
 	"errors"
-	"strings"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/internal/settings"
+)
+
+const (
+	minISRSetting = "min.insync.replicas"
+	// maxValueBytes is Kafka's limit on the value of a setting.
+	maxValueBytes = math.MaxInt16
 )
 
 // readTopicConfig checks a new topic's settings. Of two values for one name, the later counts.
@@ -17,20 +26,42 @@ func (s *state) readTopicConfig(given []kmsg.CreateTopicsRequestTopicConfig) (ma
 		if c.Value == nil {
 			return nil, refusef(kerr.InvalidConfig, "Null value not supported for topic configs: %.300s", c.Name)
 		}
-		if err := settings.Topic.Check(c.Name, *c.Value); err != nil {
-			return nil, refuseSetting(err)
-		}
 		config[c.Name] = *c.Value
 	}
-	switch values := settings.TopicValues(config, s.properties); {
+	return config, s.checkTopicConfig(config)
+}
+
+func (s *state) checkTopicConfig(config map[string]string) *refusal {
+	for _, name := range slices.Sorted(maps.Keys(config)) {
+		if why := checkValueSize(config[name]); why != nil {
+			return why
+		}
+		if err := configs.CheckTopic(name, config[name]); err != nil {
+			return refuseSetting(err)
+		}
+	}
+	return checkCombination(s.topicValues(config))
+}
+
+func checkValueSize(value string) *refusal {
+	if len(value) > maxValueBytes {
+		return refusef(kerr.InvalidConfig,
+			"The configuration value cannot be added because it exceeds the maximum value size of %d bytes.", maxValueBytes)
+	}
+	return nil
+}
+
+// checkCombination judges a topic's settings together, after each has passed by itself.
+func checkCombination(values settings.Values) *refusal {
+	switch {
 	case values.Int64("min.compaction.lag.ms") > values.Int64("max.compaction.lag.ms"):
-		return nil, refusef(kerr.InvalidConfig, "conflict topic config setting min.compaction.lag.ms (%d) > max.compaction.lag.ms (%d)",
+		return refusef(kerr.InvalidConfig, "conflict topic config setting min.compaction.lag.ms (%d) > max.compaction.lag.ms (%d)",
 			values.Int64("min.compaction.lag.ms"), values.Int64("max.compaction.lag.ms"))
 	case values.Bool("remote.storage.enable"):
-		return nil, refusef(kerr.InvalidConfig,
+		return refusef(kerr.InvalidConfig,
 			"Tiered Storage functionality is disabled in the broker. Topic cannot be configured with remote log storage.")
 	}
-	return config, nil
+	return nil
 }
 
 func refuseSetting(err error) *refusal {
@@ -45,23 +76,16 @@ func refuseSetting(err error) *refusal {
 	return why
 }
 
-// describeTopicConfig is every setting of a topic by name, with where its value comes from. As in Kafka, an
-// internal setting is listed only if it is set.
+// describeTopicConfig is every setting of a topic by name, with where its value comes from.
 func (s *state) describeTopicConfig(config map[string]string) []kmsg.CreateTopicsResponseTopicConfig {
-	values := settings.TopicValues(config, s.properties)
+	values := s.topicValues(config)
 	var described []kmsg.CreateTopicsResponseTopicConfig
-	for _, d := range settings.Topic.All() {
-		source := kmsg.ConfigSourceDefaultConfig
-		if _, own := config[d.Name]; own {
-			source = kmsg.ConfigSourceDynamicTopicConfig
-		} else if strings.HasPrefix(d.Name, "internal.") {
-			continue
-		} else if values.IsSet(d.Name) {
-			source = kmsg.ConfigSourceStaticBrokerConfig
+	for _, entry := range configs.OfNode(s.image, s.nodeID(), s.properties).Topic(config) {
+		if entry.IsDefault && values.IsSet(entry.Name) {
+			// Unlike its brokers, Kafka's controller owns up to a value that its file gives in hours or minutes.
+			entry.Source = kmsg.ConfigSourceStaticBrokerConfig
 		}
-		described = append(described, kmsg.CreateTopicsResponseTopicConfig{
-			Name: d.Name, Value: new(values.String(d.Name)), Source: int8(source),
-		})
+		described = append(described, kmsg.CreateTopicsResponseTopicConfig{Name: entry.Name, Value: entry.Value, Source: int8(entry.Source)})
 	}
 	return described
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -47,11 +48,27 @@ func (s *shard) expireOffsets(id string, g group) *kerr.Error {
 // dropOffsetsOfDeletedTopics also drops those of a topic that has been made again under the same name.
 func (s *shard) dropOffsetsOfDeletedTopics() {
 	image := s.image()
+	s.dropOffsets(func(partition event.TopicPartition, stored storedOffset) bool {
+		topic := image.Topic(partition.Topic)
+		return topic == nil || stored.topicID != [16]byte{} && stored.topicID != topic.ID
+	})
+}
+
+// dropOffsetsOf spares those of a later topic of the same name, which an earlier coordinator may have known of.
+func (s *shard) dropOffsetsOf(removed []*metadata.Topic) {
+	ids := map[string][16]byte{}
+	for _, topic := range removed {
+		ids[topic.Name] = topic.ID
+	}
+	s.dropOffsets(func(partition event.TopicPartition, stored storedOffset) bool {
+		id, gone := ids[partition.Topic]
+		return gone && (stored.topicID == id || stored.topicID == [16]byte{})
+	})
+}
+
+func (s *shard) dropOffsets(doomed func(event.TopicPartition, storedOffset) bool) {
 	for _, id := range s.offsets.groupIDs() {
-		s.warnUnwritten(id, s.offsets.remove(id, func(partition event.TopicPartition, stored storedOffset) bool {
-			topic := image.Topic(partition.Topic)
-			return topic == nil || stored.topicID != [16]byte{} && stored.topicID != topic.ID
-		}))
+		s.warnUnwritten(id, s.offsets.remove(id, doomed))
 	}
 }
 

@@ -101,6 +101,9 @@ func (s *shard) topicsChanged(delta metadata.Delta) {
 	if delta.All {
 		s.dropOffsetsOfDeletedTopics()
 	}
+	if len(delta.RemovedTopics) > 0 {
+		s.dropOffsetsOf(delta.RemovedTopics)
+	}
 	for _, id := range s.groupIDs() {
 		s.groups[id].topicsChanged(delta)
 	}

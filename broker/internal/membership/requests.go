@@ -2,7 +2,6 @@ package membership
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -42,13 +41,29 @@ func ask[R kmsg.Response](link *quorum.Link, req kmsg.Request, timeout time.Dura
 	})
 }
 
+// isNotController reads an answer that has no code of its own by its first part: a standby refuses every part alike.
 func isNotController(resp kmsg.Response) bool {
-	if created, ok := resp.(*kmsg.CreateTopicsResponse); ok {
-		return slices.ContainsFunc(created.Topics, func(t kmsg.CreateTopicsResponseTopic) bool {
-			return t.ErrorCode == kerr.NotController.Code
-		})
+	refused := kerr.NotController.Code
+	switch resp := resp.(type) {
+	case *kmsg.CreateTopicsResponse:
+		return len(resp.Topics) > 0 && resp.Topics[0].ErrorCode == refused
+	case *kmsg.DeleteTopicsResponse:
+		return len(resp.Topics) > 0 && resp.Topics[0].ErrorCode == refused
+	case *kmsg.CreatePartitionsResponse:
+		return len(resp.Topics) > 0 && resp.Topics[0].ErrorCode == refused
+	case *kmsg.AlterConfigsResponse:
+		return len(resp.Resources) > 0 && resp.Resources[0].ErrorCode == refused
+	case *kmsg.IncrementalAlterConfigsResponse:
+		return len(resp.Resources) > 0 && resp.Resources[0].ErrorCode == refused
+	case *kmsg.ElectLeadersResponse:
+		// Version 0 carries codes only for partitions.
+		return resp.ErrorCode == refused ||
+			len(resp.Topics) > 0 && len(resp.Topics[0].Partitions) > 0 && resp.Topics[0].Partitions[0].ErrorCode == refused
+	case *kmsg.DescribeQuorumResponse:
+		return len(resp.Topics) > 0 && len(resp.Topics[0].Partitions) > 0 &&
+			resp.Topics[0].Partitions[0].ErrorCode == kerr.NotLeaderForPartition.Code
 	}
-	return errorCode(resp) == kerr.NotController.Code
+	return errorCode(resp) == refused
 }
 
 func errorCode(resp kmsg.Response) int16 {
@@ -60,6 +75,10 @@ func errorCode(resp kmsg.Response) int16 {
 	case *kmsg.AlterPartitionResponse:
 		return resp.ErrorCode
 	case *kmsg.AllocateProducerIDsResponse:
+		return resp.ErrorCode
+	case *kmsg.AlterPartitionAssignmentsResponse:
+		return resp.ErrorCode
+	case *kmsg.ListPartitionReassignmentsResponse:
 		return resp.ErrorCode
 	}
 	panic(fmt.Sprintf("membership: %s is not a request for the controller", kmsg.NameForKey(resp.Key())))

@@ -15,7 +15,9 @@ type Delta struct {
 	// All means that anything may have, and the other fields are not filled in.
 	All bool
 	// Partitions were created, changed or removed, or their topic's settings changed.
-	Partitions    []event.TopicPartition
+	Partitions []event.TopicPartition
+	// RemovedTopics are as they were when they were deleted.
+	RemovedTopics []*Topic
 	Brokers       bool
 	BrokerConfigs bool
 }
@@ -60,7 +62,10 @@ func (im *Image) apply(r Record, delta *Delta) error {
 	case r.ProducerIDs != nil:
 		im.nextProducerID = r.ProducerIDs.Next
 	case r.TopicRemoved != nil:
-		return im.changeTopic(r.TopicRemoved.ID, delta, im.removeTopic)
+		return im.changeTopic(r.TopicRemoved.ID, delta, func(t *Topic) {
+			im.removeTopic(t)
+			delta.RemovedTopics = append(delta.RemovedTopics, t)
+		})
 	case r.TopicConfig != nil:
 		return im.changeTopic(r.TopicConfig.ID, delta, func(t *Topic) { t.Config = r.TopicConfig.Config })
 	case r.BrokerConfig != nil:

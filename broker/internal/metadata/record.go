@@ -55,9 +55,10 @@ type TopicRecord struct {
 	Config map[string]string `json:"config,omitempty"`
 }
 
-// TopicRemovedRecord deletes a topic and its partitions.
+// TopicRemovedRecord deletes a topic and its partitions. Name explains it, and does not reach the image.
 type TopicRemovedRecord struct {
-	ID UUID `json:"id"`
+	ID   UUID   `json:"id"`
+	Name string `json:"name,omitempty"`
 }
 
 // TopicConfigRecord replaces all of a topic's own settings.

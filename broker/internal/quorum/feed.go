@@ -19,11 +19,12 @@ const (
 // Follow keeps a replica up to date with the committed log, for as long as the node lives, by polling the active
 // controller. The replica starts from nothing, and is stale for as long as no active controller can be reached.
 func Follow(h host.Host, config LinkConfig, replica Replica) {
-	f := &follower{link: NewLink(h, config), replica: replica}
+	f := &follower{node: config.Node, link: NewLink(h, config), replica: replica}
 	f.poll()
 }
 
 type follower struct {
+	node    int32
 	link    *Link
 	replica Replica
 	applied uint64
@@ -32,7 +33,7 @@ type follower struct {
 func (f *follower) poll() {
 	const giveUpAfter = time.Hour // and start again
 	notActive := func(resp kmsg.Response) bool { return resp.(*pollResponse).notActive }
-	req := &pollRequest{after: f.applied, maxWait: f.link.attemptTimeout / 2}
+	req := &pollRequest{node: f.node, after: f.applied, maxWait: f.link.attemptTimeout / 2}
 	f.link.Do(req, giveUpAfter, notActive, func(resp kmsg.Response, err error) {
 		if err == nil {
 			f.apply(resp.(*pollResponse))
@@ -60,6 +61,7 @@ type feed struct {
 	voter     *Voter
 	waiting   []*waitingPoll
 	published uint64
+	observers map[int32]progress
 }
 
 type waitingPoll struct {
@@ -69,9 +71,12 @@ type waitingPoll struct {
 }
 
 func (f *feed) serve(call *wire.Call, req *pollRequest) {
-	switch {
-	case f.voter.activeTerm == 0:
+	if f.voter.activeTerm == 0 {
 		call.Reply(&pollResponse{notActive: true})
+		return
+	}
+	f.noteObserver(req)
+	switch {
 	case req.after < f.voter.applied:
 		call.Reply(f.read(req.after))
 	case len(f.waiting) >= maxWaitingPolls:
@@ -109,6 +114,7 @@ func (f *feed) dismiss() {
 		poll.call.Reply(&pollResponse{notActive: true})
 	}
 	f.waiting = nil
+	clear(f.observers)
 }
 
 func (f *feed) read(after uint64) *pollResponse {

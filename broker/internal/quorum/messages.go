@@ -71,6 +71,7 @@ func readMessages(src []byte) ([]*pb.Message, error) {
 // pollRequest asks the active controller for the committed log past an index, waiting if there is none yet.
 type pollRequest struct {
 	versionZero
+	node    int32
 	after   uint64
 	maxWait time.Duration
 }
@@ -79,12 +80,13 @@ func (*pollRequest) Key() int16                  { return pollKey }
 func (*pollRequest) ResponseKind() kmsg.Response { return &pollResponse{} }
 
 func (p *pollRequest) AppendTo(dst []byte) []byte {
+	dst = kbin.AppendInt32(dst, p.node)
 	return kbin.AppendInt32(kbin.AppendInt64(dst, int64(p.after)), int32(p.maxWait.Milliseconds()))
 }
 
 func (p *pollRequest) ReadFrom(src []byte) error {
 	r := kbin.Reader{Src: src}
-	p.after, p.maxWait = uint64(r.Int64()), time.Duration(r.Int32())*time.Millisecond
+	p.node, p.after, p.maxWait = r.Int32(), uint64(r.Int64()), time.Duration(r.Int32())*time.Millisecond
 	return r.Complete()
 }
 

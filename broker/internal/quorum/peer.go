@@ -25,6 +25,8 @@ type peer struct {
 	answering bool
 	reachable bool
 	heardAt   time.Duration
+	// caughtUpAt is when this voter, as leader, last heard from the peer while it held the whole log.
+	caughtUpAt time.Duration
 }
 
 func (p *peer) takeOutbox() []*pb.Message {
@@ -98,6 +100,9 @@ func (v *Voter) receiveAll(p *peer, messages []*pb.Message) {
 	p.reachable, p.heardAt = true, v.host.Now()
 	for _, m := range messages {
 		v.receive(m)
+	}
+	if v.activeTerm != 0 && v.matched(p.id)+1 >= v.nextIndex {
+		p.caughtUpAt = p.heardAt
 	}
 }
 

@@ -57,7 +57,7 @@ type Voter struct {
 // A disk error, or a log that is damaged anywhere but at its tail, ends the node.
 func Start(h host.Host, config Config, machine StateMachine) *Voter {
 	v := &Voter{host: h, config: config.withDefaults(), id: raftID(config.ID), machine: machine}
-	v.feed.voter = v
+	v.feed = feed{voter: v, observers: map[int32]progress{}}
 	v.heartbeat = host.NewAlarm(h, v.tick)
 	v.election = host.NewAlarm(h, v.stand)
 	var voters []uint64
@@ -101,7 +101,7 @@ func (v *Voter) begin(s *storage) {
 
 // Routes are the requests that other voters and brokers send to this one.
 func (v *Voter) Routes() []wire.Route {
-	return []wire.Route{wire.Handle(0, 0, v.serveExchange), wire.Handle(0, 0, v.feed.serve)}
+	return []wire.Route{wire.Handle(0, 0, v.serveExchange), wire.Handle(0, 0, v.feed.serve), wire.Handle(0, 2, v.serveDescribe)}
 }
 
 // IsLeader reports whether this voter won the latest election it knows of, and has not stepped down. It is true a

@@ -1,0 +1,70 @@
+package api
+
+// AlterConfigs, versions 0 to 2, and IncrementalAlterConfigs, 0 and 1. The controller decides. Unlike Kafka, it
+// refuses a broker setting that it does not know, and the settings of groups, client metrics and loggers.
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (h *Handlers) alterConfigsRoutes() []wire.Route {
+	return []wire.Route{wire.Handle(0, 2, h.alterConfigs), wire.Handle(0, 1, h.incrementalAlterConfigs)}
+}
+
+func (h *Handlers) alterConfigs(call *wire.Call, req *kmsg.AlterConfigsRequest) {
+	var refused []kmsg.AlterConfigsResponseResource
+	req.Resources = slices.DeleteFunc(req.Resources, func(r kmsg.AlterConfigsRequestResource) bool {
+		why := h.checkBrokerName(r.ResourceType, r.ResourceName)
+		if why != nil {
+			refused = append(refused, kmsg.AlterConfigsResponseResource{
+				ErrorCode: kerr.InvalidRequest.Code, ErrorMessage: why, ResourceType: r.ResourceType, ResourceName: r.ResourceName,
+			})
+		}
+		return why != nil
+	})
+	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(answer kmsg.Response, err error) {
+		if err != nil {
+			answer = controller.RefuseAlterConfigs(req, kerr.RequestTimedOut)
+		}
+		resp := answer.(*kmsg.AlterConfigsResponse)
+		resp.Resources = append(resp.Resources, refused...)
+		call.Reply(resp)
+	})
+}
+
+func (h *Handlers) incrementalAlterConfigs(call *wire.Call, req *kmsg.IncrementalAlterConfigsRequest) {
+	var refused []kmsg.IncrementalAlterConfigsResponseResource
+	req.Resources = slices.DeleteFunc(req.Resources, func(r kmsg.IncrementalAlterConfigsRequestResource) bool {
+		why := h.checkBrokerName(r.ResourceType, r.ResourceName)
+		if why != nil {
+			refused = append(refused, kmsg.IncrementalAlterConfigsResponseResource{
+				ErrorCode: kerr.InvalidRequest.Code, ErrorMessage: why, ResourceType: r.ResourceType, ResourceName: r.ResourceName,
+			})
+		}
+		return why != nil
+	})
+	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(answer kmsg.Response, err error) {
+		if err != nil {
+			answer = controller.RefuseIncrementalAlterConfigs(req, kerr.RequestTimedOut)
+		}
+		resp := answer.(*kmsg.IncrementalAlterConfigsResponse)
+		resp.Resources = append(resp.Resources, refused...)
+		call.Reply(resp)
+	})
+}
+
+// checkBrokerName is nil unless a resource is a broker other than this one or the cluster's default.
+func (h *Handlers) checkBrokerName(kind kmsg.ConfigResourceType, name string) *string {
+	if kind != kmsg.ConfigResourceTypeBroker || name == "" || name == strconv.Itoa(int(h.ID)) {
+		return nil
+	}
+	return new(fmt.Sprintf("Unexpected broker id, expected %d or empty string, but received %.100s", h.ID, name))
+}

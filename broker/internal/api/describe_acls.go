@@ -1,0 +1,18 @@
+package api
+
+// DescribeAcls, versions 0 to 3. The answer is that of a Kafka with no authorizer.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func describeACLsRoute() wire.Route {
+	return wire.Handle(0, 3, func(call *wire.Call, _ *kmsg.DescribeACLsRequest) {
+		call.Reply(&kmsg.DescribeACLsResponse{
+			ErrorCode: kerr.SecurityDisabled.Code, ErrorMessage: new("No Authorizer is configured on the broker"),
+		})
+	})
+}

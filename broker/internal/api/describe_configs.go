@@ -1,0 +1,135 @@
+package api
+
+// DescribeConfigs, versions 0 to 4, and ListConfigResources, 0 and 1. Settings come without documentation. A group
+// shows the broker's settings for consumers, and loggers and client metrics have none. A resource that is
+// named twice is answered once.
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// maxDescribedSettings bounds one answer, which is far larger than its request. It holds 10,000 topics.
+const maxDescribedSettings = 400_000
+
+func (h *Handlers) describeConfigsRoutes() []wire.Route {
+	return []wire.Route{wire.Handle(0, 4, h.describeConfigs), wire.Handle(0, 1, h.listConfigResources)}
+}
+
+func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsRequest) {
+	node := configs.OfNode(h.Member.Image(), h.ID, h.fileSettings())
+	resp, described := &kmsg.DescribeConfigsResponse{}, 0
+	type resource struct {
+		kind kmsg.ConfigResourceType
+		name string
+	}
+	answered := map[resource]bool{}
+	for _, asked := range req.Resources {
+		key := resource{asked.ResourceType, asked.ResourceName}
+		if answered[key] {
+			continue
+		}
+		answered[key] = true
+		answer := kmsg.DescribeConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
+		var err *kerr.Error
+		if described < maxDescribedSettings {
+			answer.Configs, err, answer.ErrorMessage = h.settingsOf(node, asked.ResourceType, asked.ResourceName)
+		} else {
+			err = kerr.InvalidRequest
+			answer.ErrorMessage = new(fmt.Sprintf("One request may describe at most %d settings.", maxDescribedSettings))
+		}
+		if err != nil {
+			answer.ErrorCode = err.Code
+		}
+		described += len(answer.Configs)
+		answer.Configs = slices.DeleteFunc(answer.Configs, func(entry configs.Entry) bool {
+			return len(asked.ConfigNames) > 0 && !slices.Contains(asked.ConfigNames, entry.Name)
+		})
+		if !req.IncludeSynonyms {
+			for i := range answer.Configs {
+				answer.Configs[i].ConfigSynonyms = nil
+			}
+		}
+		resp.Resources = append(resp.Resources, answer)
+	}
+	call.Reply(resp)
+}
+
+func (h *Handlers) fileSettings() map[string]string {
+	file := map[string]string{}
+	for _, d := range settings.Broker.All() {
+		if h.Settings.IsSet(d.Name) {
+			file[d.Name] = h.Settings.String(d.Name)
+		}
+	}
+	return file
+}
+
+func (h *Handlers) settingsOf(
+	node configs.Node, kind kmsg.ConfigResourceType, name string,
+) (entries []configs.Entry, refusal *kerr.Error, message *string) {
+	switch kind {
+	case kmsg.ConfigResourceTypeTopic:
+		if err := metadata.CheckTopicName(name); err != nil {
+			return nil, kerr.InvalidTopicException, new(err.Error())
+		}
+		if topic := h.Member.Image().Topic(name); topic != nil {
+			return node.Topic(topic.Config), nil, nil
+		}
+		return nil, kerr.UnknownTopicOrPartition, nil
+	case kmsg.ConfigResourceTypeBroker:
+		if why := h.checkBrokerName(kind, name); why != nil {
+			return nil, kerr.InvalidRequest, why
+		}
+		if name == "" {
+			return node.ClusterDefaults(), nil, nil
+		}
+		return node.Broker(), nil, nil
+	case kmsg.ConfigResourceTypeGroupConfig:
+		if name == "" {
+			return nil, kerr.InvalidRequest, new("Group name must not be empty")
+		}
+		return node.Group(), nil, nil
+	case kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigResourceTypeClientMetrics:
+		return nil, nil, nil
+	}
+	return nil, kerr.InvalidRequest, new(fmt.Sprintf("Unsupported resource type: %d", int8(kind)))
+}
+
+// listConfigResources lists only client metrics in version 0. Those and groups are listed only if they have
+// settings of their own, which here none has.
+func (h *Handlers) listConfigResources(call *wire.Call, req *kmsg.ListConfigResourcesRequest) {
+	resp, wanted := &kmsg.ListConfigResourcesResponse{}, map[kmsg.ConfigResourceType]bool{}
+	for _, kind := range req.ResourceTypes {
+		switch kind := kmsg.ConfigResourceType(kind); kind {
+		case kmsg.ConfigResourceTypeTopic, kmsg.ConfigResourceTypeBroker, kmsg.ConfigResourceTypeBrokerLogger,
+			kmsg.ConfigResourceTypeClientMetrics, kmsg.ConfigResourceTypeGroupConfig:
+			wanted[kind] = true
+		default:
+			call.Reply(&kmsg.ListConfigResourcesResponse{ErrorCode: kerr.UnsupportedVersion.Code})
+			return
+		}
+	}
+	list := func(kind kmsg.ConfigResourceType, name string) {
+		if wanted[kind] || len(wanted) == 0 && req.Version > 0 {
+			resp.ConfigResources = append(resp.ConfigResources, kmsg.ListConfigResourcesResponseConfigResource{Name: name, Type: int8(kind)})
+		}
+	}
+	for _, broker := range h.Member.Image().Brokers() {
+		list(kmsg.ConfigResourceTypeBrokerLogger, strconv.Itoa(int(broker.ID)))
+		list(kmsg.ConfigResourceTypeBroker, strconv.Itoa(int(broker.ID)))
+	}
+	for _, topic := range h.Member.Image().Topics() {
+		list(kmsg.ConfigResourceTypeTopic, topic.Name)
+	}
+	call.Reply(resp)
+}

@@ -1,0 +1,90 @@
+package api
+
+// DescribeTopicPartitions, version 0.
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (h *Handlers) describeTopicPartitionsRoute() wire.Route {
+	return wire.Handle(0, 0, h.describeTopicPartitions)
+}
+
+func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTopicPartitionsRequest) {
+	resp, names := &kmsg.DescribeTopicPartitionsResponse{}, h.topicsToDescribe(req)
+	var cursor kmsg.DescribeTopicPartitionsRequestCursor
+	if req.Cursor != nil {
+		cursor = *req.Cursor
+		if len(req.Topics) > 0 && (cursor.Partition < 0 || !slices.Contains(names, cursor.Topic)) {
+			for _, name := range names {
+				resp.Topics = append(resp.Topics, refusedTopicPage(name, kerr.InvalidRequest))
+			}
+			call.Reply(resp)
+			return
+		}
+	}
+	room := max(1, min(int(req.ResponsePartitionLimit), h.Settings.Int("max.request.partition.size.limit")))
+	start, _ := slices.BinarySearch(names, cursor.Topic)
+	for _, name := range names[start:] {
+		if room == 0 {
+			resp.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name}
+			break
+		}
+		topic, err := h.findTopic(0, kmsg.MetadataRequestTopic{Topic: &name})
+		if err != nil {
+			resp.Topics = append(resp.Topics, refusedTopicPage(name, err))
+			continue
+		}
+		partitions := topic.Partitions
+		if name == cursor.Topic {
+			partitions = partitions[max(0, min(int(cursor.Partition), len(partitions))):]
+		}
+		fitting := min(room, len(partitions))
+		resp.Topics, room = append(resp.Topics, h.topicPage(topic, partitions[:fitting], call.Listener())), room-fitting
+		if fitting < len(partitions) {
+			resp.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name, Partition: partitions[fitting].Index}
+			break
+		}
+	}
+	call.Reply(resp)
+}
+
+// topicsToDescribe is sorted. A request that names no topic asks for all.
+func (h *Handlers) topicsToDescribe(req *kmsg.DescribeTopicPartitionsRequest) []string {
+	var names []string
+	for _, asked := range req.Topics {
+		names = append(names, asked.Topic)
+	}
+	if len(names) == 0 {
+		for _, topic := range h.Member.Image().Topics() {
+			names = append(names, topic.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func refusedTopicPage(name string, why *kerr.Error) kmsg.DescribeTopicPartitionsResponseTopic {
+	return kmsg.DescribeTopicPartitionsResponseTopic{Topic: &name, ErrorCode: why.Code, AuthorizedOperations: allTopicOperations}
+}
+
+func (h *Handlers) topicPage(topic *metadata.Topic, partitions []*metadata.Partition, listener string) kmsg.DescribeTopicPartitionsResponseTopic {
+	page := kmsg.DescribeTopicPartitionsResponseTopic{
+		Topic: &topic.Name, TopicID: topic.ID, IsInternal: metadata.IsInternal(topic.Name), AuthorizedOperations: allTopicOperations,
+	}
+	for _, p := range partitions {
+		leader, offline := h.reachable(p, listener)
+		page.Partitions = append(page.Partitions, kmsg.DescribeTopicPartitionsResponseTopicPartition{
+			Partition: p.Index, LeaderID: leader, LeaderEpoch: p.LeaderEpoch, Replicas: p.Replicas, ISR: p.ISR, OfflineReplicas: offline,
+			// Null would say that the cluster does not know of eligible leader replicas.
+			EligibleLeaderReplicas: append([]int32{}, p.ELR...), LastKnownELR: append([]int32{}, p.LastKnownELR...),
+		})
+	}
+	return page
+}
