@@ -55,7 +55,7 @@ func (s *state) rulesFor(t *metadata.Topic) rules {
 	return rules{
 		minISR:   config.Int("min.insync.replicas"),
 		unclean:  config.Bool("unclean.leader.election.enable"),
-		elr:      s.settings.Int("eligible.leader.replicas.version") > 0,
+		elr:      s.hasELR(),
 		isActive: s.image.IsActive,
 	}
 }

@@ -24,6 +24,8 @@ const (
 	// observerSession is how long a broker that has stopped polling stays listed, as in Kafka.
 	observerSession = 5 * time.Minute
 	maxObservers    = maxWaitingPolls
+	// anonymous stands for the id of a poller that is not a member of the cluster.
+	anonymous = -1
 )
 
 // progress is how far another node has got. Its times are on the monotonic clock, and 0 means never.
@@ -33,6 +35,9 @@ type progress struct {
 }
 
 func (f *feed) noteObserver(req *pollRequest) {
+	if req.node == anonymous {
+		return
+	}
 	seen, known := f.observers[req.node]
 	if !known {
 		if f.forgetSilentObservers(); len(f.observers) >= maxObservers {

@@ -19,7 +19,10 @@ const (
 // Follow keeps a replica up to date with the committed log, for as long as the node lives, by polling the active
 // controller. The replica starts from nothing, and is stale for as long as no active controller can be reached.
 func Follow(h host.Host, config LinkConfig, replica Replica) {
-	f := &follower{node: config.Node, link: NewLink(h, config), replica: replica}
+	f := &follower{node: anonymous, link: NewLink(h, config), replica: replica}
+	if config.Node != nil {
+		f.node = *config.Node
+	}
 	f.poll()
 }
 

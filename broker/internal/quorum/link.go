@@ -33,8 +33,8 @@ type LinkConfig struct {
 	// Addrs are the voters' addresses. There must be at least one.
 	Addrs    []string
 	ClientID string
-	// Node is the id under which DescribeQuorum lists a node that follows the log.
-	Node int32
+	// Node is the id under which DescribeQuorum lists a node that follows the log. Nil keeps it off the list.
+	Node *int32
 	// AttemptTimeout is how long a voter may stay silent before the next is tried. Zero means 2 s, which gets past
 	// two silent voters within half of a broker's default session.
 	AttemptTimeout time.Duration

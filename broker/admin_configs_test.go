@@ -1,0 +1,188 @@
+package broker_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// configurable is a resource whose settings are asked of broker 1.
+type configurable struct {
+	*lab
+	kind kmsg.ConfigResourceType
+	name string
+}
+
+func (l *lab) configurables() (theTopic, firstBroker, allBrokers configurable) {
+	return configurable{l, kmsg.ConfigResourceTypeTopic, topic},
+		configurable{l, kmsg.ConfigResourceTypeBroker, "1"}, configurable{l, kmsg.ConfigResourceTypeBroker, ""}
+}
+
+// editRequest reads edits such as "set a=1", "delete a", "append a=x" and "subtract a=x".
+func (c configurable) editRequest(edits ...string) *kmsg.IncrementalAlterConfigsRequest {
+	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: c.kind, ResourceName: c.name}
+	for _, edit := range edits {
+		verb, setting, _ := strings.Cut(edit, " ")
+		key, value, hasValue := strings.Cut(setting, "=")
+		op := slices.Index([]string{"set", "delete", "append", "subtract"}, verb)
+		config := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Op: kmsg.IncrementalAlterConfigOp(op)}
+		if hasValue {
+			config.Value = &value
+		}
+		resource.Configs = append(resource.Configs, config)
+	}
+	return &kmsg.IncrementalAlterConfigsRequest{Version: 1, Resources: []kmsg.IncrementalAlterConfigsRequestResource{resource}}
+}
+
+func (c configurable) edit(want *kerr.Error, edits ...string) {
+	c.t.Helper()
+	requireCode(c.t, ask[*kmsg.IncrementalAlterConfigsResponse](c.lab, 1, c.editRequest(edits...)).Resources[0].ErrorCode, want)
+	c.world.RunFor(100 * time.Millisecond)
+}
+
+func (c configurable) describe(keys ...string) kmsg.DescribeConfigsResponseResource {
+	c.t.Helper()
+	return ask[*kmsg.DescribeConfigsResponse](c.lab, 1, &kmsg.DescribeConfigsRequest{
+		Version: 4, IncludeSynonyms: true,
+		Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: c.kind, ResourceName: c.name, ConfigNames: keys}},
+	}).Resources[0]
+}
+
+// shows requires a setting's value, and then the source and value of each synonym.
+func (c configurable) shows(key, want string) {
+	c.t.Helper()
+	entry := c.describe(key).Configs[0]
+	got := *entry.Value
+	for _, synonym := range entry.ConfigSynonyms {
+		got += fmt.Sprintf(" %s:%s", strings.TrimSuffix(synonym.Source.String(), "_CONFIG"), *synonym.Value)
+	}
+	requireEqual(c.t, got, want)
+}
+
+func TestSettingsComeInLayersAndOutliveRestarts(t *testing.T) {
+	l := newLab(t, 1, "message.max.bytes=5000", "log.retention.hours=1")
+	l.createTopic([][]int32{{1}})
+	theTopic, firstBroker, allBrokers := l.configurables()
+	theTopic.shows("cleanup.policy", "delete DEFAULT:delete")
+	theTopic.shows("retention.ms", "3600000")
+	allBrokers.edit(nil, "set message.max.bytes=4000")
+	firstBroker.edit(nil, "set message.max.bytes=300", "set leader.replication.throttled.rate=10")
+	l.produce(1, 1, kerr.MessageTooLarge, strings.Repeat("x", 1000))
+	theTopic.edit(nil, "set max.message.bytes=2000")
+	l.produce(1, 1, nil, strings.Repeat("x", 1000))
+
+	l.stop(1)
+	l.stop(controllerID)
+	l.start(controllerID)
+	l.start(1)
+	theTopic.shows("max.message.bytes", "2000 DYNAMIC_TOPIC:2000 DYNAMIC_BROKER:300 DYNAMIC_DEFAULT_BROKER:4000 STATIC_BROKER:5000 DEFAULT:1048588")
+	firstBroker.shows("leader.replication.throttled.rate", "10 DYNAMIC_BROKER:10")
+	allBrokers.shows("message.max.bytes", "4000 DYNAMIC_DEFAULT_BROKER:4000 STATIC_BROKER:5000 DEFAULT:1048588")
+	requireEqual(t, len(allBrokers.describe().Configs), 2)
+
+	var traits []string
+	for _, c := range firstBroker.describe("log.retention.ms", "node.id", "ssl.key.password").Configs {
+		traits = append(traits, fmt.Sprint(c.ConfigType, c.ReadOnly, c.IsSensitive, c.Value == nil))
+	}
+	requireEqual(t, strings.Join(traits, ", "), "LONG false false true, INT true false false, PASSWORD true true true")
+}
+
+func TestEditsOfListsAndWholeReplacement(t *testing.T) {
+	l := newLab(t, 1)
+	l.createTopic([][]int32{{1}}, "retention.ms=5")
+	theTopic, _, _ := l.configurables()
+	theTopic.edit(nil, "append cleanup.policy=compact,delete")
+	theTopic.shows("cleanup.policy", "delete,compact DYNAMIC_TOPIC:delete,compact DEFAULT:delete")
+	theTopic.edit(nil, "subtract cleanup.policy=delete", "delete retention.ms")
+	theTopic.shows("retention.ms", "604800000")
+	dryRun := theTopic.editRequest("delete cleanup.policy")
+	dryRun.ValidateOnly = true
+	requireCode(t, ask[*kmsg.IncrementalAlterConfigsResponse](l, 1, dryRun).Resources[0].ErrorCode, nil)
+	theTopic.shows("cleanup.policy", "compact DYNAMIC_TOPIC:compact DEFAULT:delete")
+
+	replaced := ask[*kmsg.AlterConfigsResponse](l, 1, &kmsg.AlterConfigsRequest{Resources: []kmsg.AlterConfigsRequestResource{
+		{ResourceType: theTopic.kind, ResourceName: topic, Configs: []kmsg.AlterConfigsRequestResourceConfig{{Name: "retention.ms", Value: new("9")}}},
+	}})
+	requireCode(t, replaced.Resources[0].ErrorCode, nil)
+	l.world.RunFor(time.Second)
+	theTopic.shows("retention.ms", "9 DYNAMIC_TOPIC:9")
+	theTopic.shows("cleanup.policy", "delete DEFAULT:delete")
+}
+
+func TestBadEditsChangeNothing(t *testing.T) {
+	l := newLab(t, 2)
+	theTopic, firstBroker, allBrokers := l.configurables()
+	theTopic.edit(kerr.UnknownTopicOrPartition, "set retention.ms=1")
+	requireCode(t, theTopic.describe().ErrorCode, kerr.UnknownTopicOrPartition)
+	l.createTopic([][]int32{{1}})
+	for _, bad := range []string{
+		"set retension.bytes=1", "set segment.bytes=1", "append segment.ms=1", "append cleanup.policy=shred",
+		"set leader.replication.throttled.replicas=0-1", "set remote.storage.enable=true",
+	} {
+		theTopic.edit(kerr.InvalidConfig, "set retention.ms=1", bad)
+	}
+	theTopic.edit(kerr.InvalidRequest, "set retention.ms=1", "delete retention.ms")
+	theTopic.edit(kerr.InvalidRequest, "set retention.ms")
+	theTopic.shows("retention.ms", "604800000")
+
+	for _, bad := range []string{"set log.dirs=/x", "set nonsense=1", "set log.retention.ms=soon", "set leader.replication.throttled.rate=-1"} {
+		firstBroker.edit(kerr.InvalidRequest, bad)
+	}
+	firstBroker.edit(kerr.InvalidConfig, "set min.insync.replicas=2")
+	allBrokers.edit(kerr.InvalidConfig, "delete min.insync.replicas")
+	other := configurable{l, kmsg.ConfigResourceTypeBroker, "2"}
+	other.edit(kerr.InvalidRequest, "set log.retention.ms=1")
+	requireCode(t, other.describe().ErrorCode, kerr.InvalidRequest)
+	aGroup := configurable{l, kmsg.ConfigResourceTypeGroupConfig, "g"}
+	aGroup.edit(kerr.InvalidRequest, "set consumer.session.timeout.ms=50000")
+	aGroup.shows("consumer.session.timeout.ms", "45000 DEFAULT:45000")
+}
+
+func TestTurningUncleanElectionOnElectsAtOnce(t *testing.T) {
+	l := newLab(t, 3)
+	l.createTopic([][]int32{{2, 3}})
+	l.stop(3)
+	l.stop(2)
+	l.start(3)
+	requireEqual(t, l.state[partition0].Leader, event.NoLeader)
+	_, _, allBrokers := l.configurables()
+	allBrokers.edit(nil, "set unclean.leader.election.enable=true")
+	requireEqual(t, l.state[partition0].Leader, 3)
+}
+
+func TestChangingMinISREmptiesTheELR(t *testing.T) {
+	l := newLab(t, 2)
+	l.createTopic([][]int32{{1, 2}})
+	theTopic, _, allBrokers := l.configurables()
+	allBrokers.edit(nil, "set min.insync.replicas=2")
+	l.stop(2)
+	l.awaitState(1, 1)
+	l.produce(1, -1, kerr.NotEnoughReplicas, "a")
+	requireEqual(t, fmt.Sprint(l.firstPage().Partitions[0].EligibleLeaderReplicas), "[2]")
+	theTopic.edit(nil, "set min.insync.replicas=1")
+	requireEqual(t, fmt.Sprint(l.firstPage().Partitions[0].EligibleLeaderReplicas), "[]")
+	l.produce(1, -1, nil, "a")
+}
+
+func TestListConfigResources(t *testing.T) {
+	l := newLab(t, 1)
+	l.createTopic([][]int32{{1}})
+	list := func(version int16, kinds ...int8) (names string) {
+		resp := ask[*kmsg.ListConfigResourcesResponse](l, 1, &kmsg.ListConfigResourcesRequest{Version: version, ResourceTypes: kinds})
+		for _, r := range resp.ConfigResources {
+			names += fmt.Sprintf("%d:%s ", r.Type, r.Name)
+		}
+		return fmt.Sprint(names, "error ", resp.ErrorCode)
+	}
+	requireEqual(t, list(1), "8:1 4:1 2:t error 0")
+	requireEqual(t, list(1, 2, 32), "2:t error 0")
+	requireEqual(t, list(0), "error 0")
+	requireEqual(t, list(1, 99), "error 35")
+}
