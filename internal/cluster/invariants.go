@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -34,6 +35,8 @@ func (v *invariants) observe(e event.Event) error {
 		if e.Leader != event.NoLeader {
 			return v.claim(partitionEpoch{e.TopicPartition, e.LeaderEpoch}, e.Leader)
 		}
+	case event.TopicDeleted:
+		maps.DeleteFunc(v.leaders, func(at partitionEpoch, _ int32) bool { return at.Topic == e.Topic })
 	case event.ControllerElected:
 		if first, ok := v.controllers[e.Term]; ok && first != e.Controller {
 			return fmt.Errorf("nodes %d and %d were both the active controller in term %d", first, e.Controller, e.Term)

@@ -1,6 +1,10 @@
 package cluster
 
-import "github.com/brokerlab/brokerlab/internal/event"
+import (
+	"maps"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
 
 // rememberedDecisions is how far back in the metadata log a view can tell a late decision from a repeated one.
 // It takes any older one as repeated.
@@ -51,6 +55,8 @@ func (v *View) apply(from *incarnation, e event.Event) bool {
 		if e.Term > v.elected.Term {
 			v.elected, v.controller = e, from
 		}
+	case event.TopicDeleted:
+		maps.DeleteFunc(v.partitions, func(tp event.TopicPartition, _ event.PartitionChanged) bool { return tp.Topic == e.Topic })
 	case event.PartitionChanged:
 		if e.MetadataOffset >= v.partitions[e.TopicPartition].MetadataOffset {
 			v.partitions[e.TopicPartition] = e
