@@ -7,6 +7,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/broker/internal/datadir"
 	"github.com/brokerlab/brokerlab/broker/internal/group"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
@@ -31,20 +32,12 @@ func GroupPartition(group string, partitions int) int32 {
 	return placement.PartitionFor(group, partitions)
 }
 
-// Config is a node's properties, checked.
-type Config struct{ node properties.Node }
-
-// ParseConfig checks the properties of a server.properties file, under Kafka's names.
-func ParseConfig(given map[string]string) (Config, error) {
-	node, err := properties.Parse(given)
-	return Config{node}, err
-}
-
 // Node is one incarnation of a node. Its methods belong in its host's turns.
 type Node struct {
 	host   host.Host
 	config properties.Node
 
+	folder     *datadir.Folder
 	controller *controller.Controller
 	store      *log.Store
 	member     *membership.Member
@@ -52,22 +45,38 @@ type Node struct {
 	groups     *group.Coordinator
 	servers    []*wire.Server
 	stopping   bool
+	// failure is why the node is stopping, if it was not asked to.
+	failure error
 }
 
 // Start boots a node. If it cannot go on, then or later, it ends its host with the reason.
 func Start(h host.Host, config Config) *Node {
 	n := &Node{host: h, config: config.node}
+	datadir.Open(h, n.config.Dir, n.config.ID, func(folder *datadir.Folder) {
+		n.folder = folder
+		n.introduce(n.startRoles)
+	})
+	return n
+}
+
+func (n *Node) startRoles() {
+	if n.stopping {
+		n.exit()
+		return
+	}
 	if n.config.IsController {
 		n.startController()
 	}
 	if n.config.IsBroker {
-		log.OpenStore(h, log.StoreConfig{
+		log.OpenStore(n.host, log.StoreConfig{
 			Dir: n.config.Dir, Broker: n.config.ID,
 			CheckpointEvery: n.config.Values.Millis("replica.high.watermark.checkpoint.interval.ms"),
 			Cleaner:         log.CleanerConfigFrom(n.config.Values),
+			Retention:       log.RetentionConfigFrom(n.config.Values),
 		}, n.join)
+	} else if n.folder.ClusterID() == "" {
+		n.stampController()
 	}
-	return n
 }
 
 func (n *Node) startController() {
@@ -82,18 +91,18 @@ func (n *Node) startController() {
 			SnapshotEveryBytes: values.Int64("metadata.log.max.record.bytes.between.snapshots"),
 		},
 	})
-	servers := n.listen(n.config.ControllerListeners, wire.Service{Routes: n.controller.Routes()})
+	servers := n.listen(n.host, n.config.ControllerListeners, wire.Service{Routes: append(n.controller.Routes(), n.identityRoute())})
 	if !n.config.IsBroker && len(servers) > 0 {
 		n.host.Emit(event.NodeReady{Node: n.config.ID, Addr: servers[0].Addr()})
 	}
 }
 
-func (n *Node) listen(listeners []metadata.Endpoint, service wire.Service) []*wire.Server {
+func (n *Node) listen(h host.Host, listeners []metadata.Endpoint, service wire.Service) []*wire.Server {
 	service.MaxRequestBytes = n.config.Values.Int("socket.request.max.bytes")
 	var servers []*wire.Server
 	for _, listener := range listeners {
 		service.Listener = listener.Listener
-		server, err := wire.Serve(n.host, listener.Addr(), service)
+		server, err := wire.Serve(h, listener.Addr(), service)
 		if err != nil {
 			n.host.Exit(fmt.Errorf("listener %s: %w", listener.Listener, err))
 			return nil
@@ -110,9 +119,9 @@ func (n *Node) join(store *log.Store) {
 		return
 	}
 	n.member = membership.Join(n.host, membership.Config{
-		ID: n.config.ID, Controllers: n.config.Controllers, Endpoints: n.config.Advertised,
+		ID: n.config.ID, ClusterID: n.folder.ClusterID(), Controllers: n.config.Controllers, Endpoints: n.config.Advertised,
 		PreviousEpoch: store.PreviousBrokerEpoch(), Settings: n.config.Settings,
-	}, membership.Hooks{Changed: n.metadataChanged, Serving: n.serve})
+	}, membership.Hooks{Admitted: n.folder.Stamp, Foreign: n.refuseFolder, Changed: n.metadataChanged, Serving: n.serve})
 }
 
 func (n *Node) metadataChanged(delta metadata.Delta) {
@@ -126,6 +135,7 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 // assemble runs once the broker is registered. It listens before it is unfenced, so that whoever hears of it
 // first finds it there, and answers only after.
 func (n *Node) assemble() {
+	n.config = n.config.SizedFor(len(n.member.Image().Brokers()))
 	n.replicas = replica.NewManager(n.host, replica.Config{
 		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings,
 	}, n.member, n.store)
@@ -135,7 +145,7 @@ func (n *Node) assemble() {
 		return
 	}
 	handlers := api.New(api.Broker{Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas})
-	n.servers = n.listen(n.config.BrokerListeners, wire.Service{Routes: append(handlers.Routes(), n.groups.Routes()...), StartHeld: true})
+	n.servers = n.listen(n.host, n.config.BrokerListeners, wire.Service{Routes: append(handlers.Routes(), n.groups.Routes()...), StartHeld: true})
 }
 
 func (n *Node) serve() {
@@ -143,6 +153,20 @@ func (n *Node) serve() {
 		server.Open()
 	}
 	n.host.Emit(event.NodeReady{Node: n.config.ID, Addr: n.config.Advertised[0].Addr()})
+}
+
+// NextID is the id after the highest that this node knows of.
+func (n *Node) NextID() int32 {
+	highest := n.config.ID
+	for _, voter := range n.config.Voters {
+		highest = max(highest, voter.ID)
+	}
+	if n.member != nil {
+		for _, b := range n.member.Image().Brokers() {
+			highest = max(highest, b.ID)
+		}
+	}
+	return highest + 1
 }
 
 // Shutdown stops the node gracefully: it hands over what it leads, syncs its logs, and ends its host.
@@ -160,9 +184,7 @@ func (n *Node) Shutdown() {
 }
 
 func (n *Node) closeStore() {
-	for _, server := range n.servers {
-		server.Close()
-	}
+	closeAll(n.servers)
 	// A broker that never registered is still the incarnation that the controller knows.
 	epoch := n.store.PreviousBrokerEpoch()
 	if n.replicas != nil {
@@ -172,12 +194,18 @@ func (n *Node) closeStore() {
 	n.store.Close(epoch, n.exit)
 }
 
+func closeAll(servers []*wire.Server) {
+	for _, server := range servers {
+		server.Close()
+	}
+}
+
 func (n *Node) exit() {
 	if n.controller == nil {
-		n.host.Exit(nil)
+		n.host.Exit(n.failure)
 		return
 	}
-	n.controller.StepDown(func() { n.host.Exit(nil) })
+	n.controller.StepDown(func() { n.host.Exit(n.failure) })
 }
 
 // Agreement checks that each follower which has matched its log to its leader's holds the same batches as that

@@ -1,17 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
 
@@ -59,11 +64,20 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout, stderr io.Write
 	if err := flags.checkEarlierData(); err != nil {
 		return badInput(err)
 	}
-	if spec.Place, err = flags.places(spec.Controllers); err != nil {
+	quorum, err := flags.quorum(spec.Controllers)
+	if err != nil {
 		return err
 	}
+	if spec.Place, err = flags.places(quorum); err != nil {
+		return err
+	}
+	if err := spec.CheckConfig(); err != nil {
+		return badInput(err)
+	}
 	director := &clusterDirector{spec: spec, stdout: stdout, logger: newLogger(stderr)}
+	director.invitation = invitation{int32(flags.brokers + 1), spec.Bootstrap()[flags.brokers-1], filepath.Join(flags.dataDir, "added"), quorum}
 	director.logger.Printf("starting, with data in %s", printable(flags.dataDir))
+	logIneffective(director.logger, settings.Node.Values(spec.Config).Ineffective(), nil)
 	return director.run(ctx)
 }
 
@@ -78,7 +92,12 @@ func (f clusterFlags) spec() (spec cluster.Spec, err error) {
 	if f.brokers == 2 {
 		spec.Controllers = 1 // Two voters could spare neither.
 	}
-	spec.Config, err = parseOverrides(f.overrides)
+	if spec.Config, err = parseOverrides(f.overrides); err != nil {
+		return spec, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(spec.Config)) {
+		err = errors.Join(err, cluster.CheckSetting(name))
+	}
 	return spec, err
 }
 
@@ -97,18 +116,30 @@ func (f clusterFlags) checkEarlierData() error {
 	return fmt.Errorf("%s holds a cluster of another size: use --brokers %d, or another folder", f.dataDir, earlier)
 }
 
-// places gives brokers the ports that were asked for, and controllers free ones.
-func (f clusterFlags) places(controllers int) (func(string, int32) cluster.Place, error) {
-	nodes := f.brokers + controllers
-	free, err := tcp.FreeAddrs(2 * nodes)
+// quorum picks the voters' addresses: those of the separate controllers, or else of the first three brokers.
+func (f clusterFlags) quorum(controllers int) ([]string, error) {
+	addrs, err := pickQuorum(f.dataDir, cmp.Or(controllers, min(f.brokers, 3)), thisMachine{}.AddrIsFree)
+	if err != nil {
+		return nil, err
+	}
+	return addrs, rememberQuorum(f.dataDir, addrs)
+}
+
+// places gives brokers the ports that were asked for, and voters the quorum's addresses.
+func (f clusterFlags) places(quorum []string) (func(string, int32) cluster.Place, error) {
+	free, err := tcp.FreeAddrs(f.brokers)
 	return func(name string, id int32) cluster.Place {
-		i := int(id) - 1
+		place := cluster.Place{DataDir: filepath.Join(f.dataDir, name)}
 		if id >= cluster.FirstControllerID {
-			i = f.brokers + int(id-cluster.FirstControllerID)
+			place.ControllerAddr = quorum[id-cluster.FirstControllerID]
+			return place
 		}
-		place := cluster.Place{Addr: free[i], ControllerAddr: free[nodes+i], DataDir: filepath.Join(f.dataDir, name)}
-		if f.port != 0 {
+		i := int(id) - 1
+		if place.Addr = free[i]; f.port != 0 {
 			place.Addr = fmt.Sprint("127.0.0.1:", f.port+i)
+		}
+		if i < len(quorum) {
+			place.ControllerAddr = quorum[i]
 		}
 		return place
 	}, err

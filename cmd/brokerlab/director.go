@@ -21,6 +21,8 @@ type clusterDirector struct {
 	spec   cluster.Spec
 	stdout io.Writer
 	logger *log.Logger
+	// invitation is logged once the cluster is ready.
+	invitation invitation
 
 	host     host.Host
 	cluster  *cluster.Cluster
@@ -86,6 +88,7 @@ func (d *clusterDirector) record(entry history.Entry) {
 	}
 	if !d.ready && d.cluster.Ready() {
 		d.ready = true
+		d.logger.Print(printable(d.invitation.String()))
 		fmt.Fprintln(d.stdout, "ready", strings.Join(d.spec.Bootstrap(), ","))
 	}
 }

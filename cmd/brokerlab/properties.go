@@ -1,50 +1,62 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"log"
 	"maps"
-	"os"
+	"net"
 	"slices"
 	"strings"
 
-	"github.com/magiconair/properties"
-
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/propfile"
 	"github.com/brokerlab/brokerlab/internal/settings"
-	"github.com/brokerlab/brokerlab/net/tcp"
 )
 
 const (
-	defaultServeAddr   = "127.0.0.1:9092"
-	defaultServeDir    = "brokerlab-data"
-	maxPropertiesBytes = 1 << 20
+	defaultServeAddr = "127.0.0.1:9092"
+	defaultServeDir  = "brokerlab-data"
 )
 
-// nodeProperties gathers a node's properties from serve's arguments, which name one file or none.
-func nodeProperties(args, overrides []string) (map[string]string, error) {
-	given, err := parseOverrides(overrides)
-	if err != nil {
-		return nil, err
-	}
-	if len(args) == 0 {
-		return soleNodeProperties(given)
-	}
-	merged, err := readProperties(args[0])
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(merged, given)
-	return merged, nil
+// nodeProperties is what serve's arguments say about a node.
+type nodeProperties struct {
+	given map[string]string
+	// unknown describes the file's names that are no setting. Kafka passes over those, since plugins have their own.
+	unknown []string
+	// picked means that the quorum's address was not given, and so must be remembered.
+	picked bool
 }
 
-// dataDir is the folder named by properties that broker.ParseConfig has accepted.
-func dataDir(given map[string]string) string {
-	values := settings.Broker.Values(given)
-	return slices.Concat(values.List("log.dirs"), values.List("log.dir"))[0]
+// gatherProperties reads serve's arguments, which name one file or none.
+func gatherProperties(args, overrides []string) (p nodeProperties, err error) {
+	if p.given, err = parseOverrides(overrides); err != nil {
+		return p, err
+	}
+	if len(args) == 0 {
+		err = p.fillIn()
+		return p, err
+	}
+	file, err := propfile.Read(args[0])
+	for _, name := range slices.Sorted(maps.Keys(file)) {
+		unknown, isUnknown := errors.AsType[*settings.UnknownError](settings.Node.Check(name, file[name]))
+		if isUnknown && name != "zookeeper.connect" {
+			p.unknown = append(p.unknown, unknown.Error())
+		} else if _, overridden := p.given[name]; !overridden {
+			p.given[name] = file[name]
+		}
+	}
+	return p, err
+}
+
+// logIneffective gives the one notice of the settings that change nothing.
+func logIneffective(logger *log.Logger, names, unknown []string) {
+	if len(names) > 0 {
+		unknown = append([]string{strings.Join(names, ", ")}, unknown...)
+	}
+	if len(unknown) > 0 {
+		logger.Print("these settings have no effect:", printable(indented(unknown)))
+	}
 }
 
 func parseOverrides(overrides []string) (map[string]string, error) {
@@ -59,71 +71,50 @@ func parseOverrides(overrides []string) (map[string]string, error) {
 	return given, nil
 }
 
-// readProperties reads a Java properties file. As in Kafka, ${...} is plain text and values are trimmed.
-func readProperties(path string) (map[string]string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// fillIn supplies what overrides with no file leave out. Unless they name a quorum, the node is a cluster of its own.
+func (p *nodeProperties) fillIn() error {
+	given, values := p.given, settings.Node.Values(p.given)
+	if !values.IsSet("log.dirs") && !values.IsSet("log.dir") {
+		given["log.dirs"] = defaultServeDir
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxPropertiesBytes+1))
-	if err != nil {
-		return nil, err
+	if !values.IsSet("node.id") && !values.IsSet("broker.id") {
+		given["node.id"] = "1"
 	}
-	values, err := parseProperties(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if values.IsSet("controller.quorum.voters") || values.IsSet("controller.quorum.bootstrap.servers") ||
+		given["process.roles"] == "broker" || given["zookeeper.connect"] != "" {
+		return nil
 	}
-	return values, nil
+	if !values.IsSet("offsets.topic.replication.factor") {
+		given["offsets.topic.replication.factor"] = "1"
+	}
+	if !values.IsSet("listeners") {
+		given["listeners"] = "PLAINTEXT://" + net.JoinHostPort(values.String("host.name"), values.String("port"))
+		delete(given, "host.name")
+		delete(given, "port")
+	}
+	addr, err := p.controllerAddr(values)
+	given["controller.quorum.bootstrap.servers"] = addr
+	return err
 }
 
-func parseProperties(text []byte) (map[string]string, error) {
-	if len(text) > maxPropertiesBytes {
-		return nil, fmt.Errorf("a properties file may have at most %d bytes", maxPropertiesBytes)
+// controllerAddr is where a sole node's controller listens. If it has no listener, it is given one.
+func (p *nodeProperties) controllerAddr(values settings.Values) (string, error) {
+	prefix := strings.ToUpper(cmp.Or(values.String("controller.listener.names"), "CONTROLLER")) + "://"
+	for _, listener := range values.List("listeners") {
+		if strings.HasPrefix(strings.ToUpper(listener), prefix) {
+			_, addr, _ := strings.Cut(listener, "://")
+			if strings.HasPrefix(addr, ":") {
+				addr = "127.0.0.1" + addr
+			}
+			return addr, nil
+		}
 	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, errors.New("this is not UTF-8 text; if it is UTF-16, save it as UTF-8")
-	}
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	loaded, err := loader.LoadBytes(text)
+	// A taken address is kept: most likely this node is running already, and there it can be asked.
+	addrs, err := pickQuorum(cmp.Or(values.String("log.dirs"), values.String("log.dir")), 1, func(string) bool { return true })
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	values := loaded.Map()
-	for key, value := range values {
-		values[key] = strings.TrimSpace(value)
-	}
-	return values, nil
-}
-
-// soleNodeProperties fills in whatever given lacks to make a one-node cluster.
-func soleNodeProperties(given map[string]string) (map[string]string, error) {
-	all := cluster.InternalTopicDefaults(1)
-	all["node.id"] = "1"
-	all["process.roles"] = "broker,controller"
-	all["listeners"] = "PLAINTEXT://" + defaultServeAddr
-	all["controller.listener.names"] = "CONTROLLER"
-	all["log.dirs"] = cmp.Or(given["log.dir"], defaultServeDir)
-	maps.Copy(all, given)
-
-	prefix := all["controller.listener.names"] + "://"
-	listeners := strings.Split(strings.ReplaceAll(all["listeners"], " ", ""), ",")
-	i := slices.IndexFunc(listeners, func(listener string) bool { return strings.HasPrefix(listener, prefix) })
-	if i < 0 {
-		addrs, err := tcp.FreeAddrs(1)
-		if err != nil {
-			return nil, err
-		}
-		i, listeners = len(listeners), append(listeners, prefix+addrs[0])
-		all["listeners"] = strings.Join(listeners, ",")
-	}
-	if all["controller.quorum.voters"] == "" && all["controller.quorum.bootstrap.servers"] == "" {
-		addr := strings.TrimPrefix(listeners[i], prefix)
-		if strings.HasPrefix(addr, ":") {
-			addr = "127.0.0.1" + addr
-		}
-		all["controller.quorum.voters"] = all["node.id"] + "@" + addr
-	}
-	return all, nil
+	p.given["listeners"] += "," + prefix + addrs[0]
+	p.picked = true
+	return addrs[0], nil
 }

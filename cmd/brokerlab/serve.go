@@ -27,15 +27,11 @@ func serveCommand() *cobra.Command {
 			defaultServeAddr + " that keeps its data in ./" + defaultServeDir + ". SIGINT or SIGTERM stops it gracefully.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			given, err := nodeProperties(args, overrides)
+			node, err := gatherProperties(args, overrides)
 			if err != nil {
 				return badInput(err)
 			}
-			config, err := broker.ParseConfig(given)
-			if err != nil {
-				return badInput(err)
-			}
-			return serve(untilSignal(command.Context()), config, dataDir(given), command.ErrOrStderr())
+			return serve(untilSignal(command.Context()), node, command.ErrOrStderr())
 		},
 	}
 	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`; may be repeated")
@@ -43,22 +39,45 @@ func serveCommand() *cobra.Command {
 }
 
 // serve runs a node until it halts, or until it has shut down after ctx is done.
-func serve(ctx context.Context, config broker.Config, dir string, stderr io.Writer) error {
-	unlock, err := live.LockFolder(dir)
+func serve(ctx context.Context, node nodeProperties, stderr io.Writer) error {
+	config, copied := broker.ParseConfig(node.given)
+	if copied != nil && !errors.Is(copied, broker.ErrCopied) {
+		return badInput(copied)
+	}
+	unlock, err := claim(config, copied, node.picked)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	logger := newLogger(stderr)
-	logger.Printf("starting, with data in %s", printable(dir))
+	logger.Printf("starting, with data in %s", printable(config.Dir()))
+	logIneffective(logger, config.Ineffective(), node.unknown)
 
+	return runNode(ctx, config, logger, func(addr string, nextID int32) {
+		if node.picked {
+			if err := rememberQuorum(config.Dir(), config.Controllers()); err != nil {
+				logger.Printf("the controller's address will change at the next start: %s", printable(err.Error()))
+			}
+		}
+		if config.IsController() {
+			logger.Print(printable(invitation{nextID, addr, config.Dir(), config.Controllers()}.String()))
+		}
+	})
+}
+
+func runNode(ctx context.Context, config broker.Config, logger *log.Logger, onReady func(addr string, nextID int32)) (err error) {
 	machine := live.NewMachine("server", live.Options{})
 	defer machine.Close()
 	var node *broker.Node
 	exited := make(chan error, 1)
 	machine.Start(host.Process{
-		Boot:   func(h host.Host) { node = broker.Start(h, config) },
-		Events: func(e event.Event) { logger.Print(printable(e.String())) },
+		Boot: func(h host.Host) { node = broker.Start(h, config) },
+		Events: func(e event.Event) {
+			logger.Print(printable(e.String()))
+			if ready, ok := e.(event.NodeReady); ok {
+				onReady(ready.Addr, node.NextID())
+			}
+		},
 		Exited: func(err error) { exited <- err },
 	})
 	select {

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/propfile"
 	"github.com/brokerlab/brokerlab/internal/live/servetest"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
@@ -104,7 +105,7 @@ func TestPropertiesAreReadAsPeopleSaveThem(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "server.properties")
 	text := "\ufeffnode.id = 1 \r\n# a comment\r\n\tlog.dirs:/données/${HOME}\t\r\nlisteners=A://:1,\\\r\n  B://:2\r\n"
 	servetest.Must(t, os.WriteFile(file, []byte(text), 0o644))
-	got, err := readProperties(file)
+	got, err := propfile.Read(file)
 	servetest.Must(t, err)
 	if len(got) != 3 || got["node.id"] != "1" || got["log.dirs"] != "/données/${HOME}" || got["listeners"] != "A://:1,B://:2" {
 		t.Fatalf("got %q", got)

@@ -134,7 +134,7 @@ func (m *Member) contacted(err error) {
 
 func (m *Member) register() {
 	req := &kmsg.BrokerRegistrationRequest{
-		Version: 4, BrokerID: m.config.ID, ClusterID: m.image.ClusterID(), IncarnationID: m.incarnation,
+		Version: 4, BrokerID: m.config.ID, ClusterID: m.config.ClusterID, IncarnationID: m.incarnation,
 		PreviousBrokerEpoch: m.config.PreviousEpoch,
 	}
 	for _, e := range m.config.Endpoints {
@@ -144,6 +144,10 @@ func (m *Member) register() {
 		req.Rack = &rack
 	}
 	ask(m.link, req, m.requestTimeout(), func(resp *kmsg.BrokerRegistrationResponse, err error) {
+		if errors.Is(err, refusedError{kerr.InconsistentClusterID.Code}) {
+			m.hooks.Foreign()
+			return
+		}
 		if err == nil {
 			m.registered(resp.BrokerEpoch)
 		}
@@ -155,6 +159,9 @@ func (m *Member) heartbeat() {
 	req := &kmsg.BrokerHeartbeatRequest{
 		Version: 1, BrokerID: m.config.ID, BrokerEpoch: m.epoch,
 		CurrentMetadataOffset: int64(m.image.Offset()), WantShutdown: m.phase == leaving,
+	}
+	if m.admitting {
+		req.CurrentMetadataOffset = -1 // The broker has acted on none of the log, and must stay fenced.
 	}
 	ask(m.link, req, m.requestTimeout(), func(resp *kmsg.BrokerHeartbeatResponse, err error) {
 		m.contacted(err)

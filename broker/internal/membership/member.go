@@ -25,6 +25,8 @@ const (
 // Config describes a broker.
 type Config struct {
 	ID int32
+	// ClusterID is the cluster that the broker's data belongs to, or empty if it has yet to join one.
+	ClusterID string
 	// Controllers is the addresses of the voters.
 	Controllers []string
 	Endpoints   []metadata.Endpoint
@@ -34,8 +36,13 @@ type Config struct {
 	Settings map[string]string
 }
 
-// Hooks is how the broker hears of changes. Neither is called from inside Join.
+// Hooks is how the broker hears of changes. None is called from inside Join.
 type Hooks struct {
+	// Admitted, if set, is called when a broker with no ClusterID has registered. The broker stays fenced, and
+	// Changed waits, until it calls proceed in a later turn.
+	Admitted func(clusterID string, proceed func())
+	// Foreign is called if the controller is of another cluster than ClusterID. The broker should Leave.
+	Foreign func()
 	// Changed is first called, with All set, once the image holds this incarnation's registration, so that the
 	// broker never acts on a leadership of an earlier incarnation. From then on it follows every entry.
 	Changed func(metadata.Delta)
@@ -53,6 +60,8 @@ type Member struct {
 	image       metadata.Image
 	// announced and serving say that the respective hook has had its first call.
 	announced, serving bool
+	// admitting means that Admitted has yet to proceed.
+	admitting bool
 
 	lifecycle
 	// Each kind of request has its own link, so that none waits behind another kind.
@@ -68,7 +77,7 @@ func Join(h host.Host, config Config, hooks Hooks) *Member {
 		incarnation: metadata.NewUUID(h.Rand()),
 	}
 	m.isrLink, m.forwardLink, m.producerIDs.link = m.newLink("alter-partition"), m.newLink("forwarding"), m.newLink("producer-ids")
-	quorum.Follow(h, quorum.LinkConfig{Addrs: config.Controllers, ClientID: m.clientID("metadata")}, follower{m})
+	quorum.Follow(h, quorum.LinkConfig{Addrs: config.Controllers, ClientID: m.clientID("metadata"), Node: &config.ID}, follower{m})
 	m.beginLifecycle()
 	return m
 }
@@ -101,8 +110,11 @@ func (m *Member) imageChanged(delta metadata.Delta) {
 		if !own {
 			return
 		}
-		m.announced, delta = true, metadata.Delta{All: true}
 		m.registered(self.Epoch)
+		if m.admit(); m.admitting {
+			return
+		}
+		m.announced, delta = true, metadata.Delta{All: true}
 	}
 	m.hooks.Changed(delta)
 	if own && !self.Fenced && !m.serving && m.phase == running {
@@ -113,6 +125,18 @@ func (m *Member) imageChanged(delta metadata.Delta) {
 		// The controller is waiting to hear that this broker has come this far.
 		m.heartbeatSoon()
 	}
+}
+
+// admit has the broker record its cluster, unless it has one.
+func (m *Member) admit() {
+	if m.config.ClusterID != "" || m.hooks.Admitted == nil {
+		return
+	}
+	m.config.ClusterID, m.admitting = m.image.ClusterID(), true
+	m.hooks.Admitted(m.config.ClusterID, func() {
+		m.admitting = false
+		m.imageChanged(metadata.Delta{All: true})
+	})
 }
 
 func isHandingOver(b *metadata.Broker) bool { return b.ShuttingDown && !b.Fenced }

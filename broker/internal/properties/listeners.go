@@ -15,24 +15,41 @@ import (
 // loopback is where a listener with no host binds, and what is advertised for one that has none to give.
 const loopback = "127.0.0.1"
 
+const defaultPort = 9092
+
+// Listeners are the broker's listeners and then the controller's.
+func (n Node) Listeners() []metadata.Endpoint {
+	return slices.Concat(n.BrokerListeners, n.ControllerListeners)
+}
+
+func (n *Node) controllerNames() []string {
+	if names := n.Values.List("controller.listener.names"); len(names) > 0 {
+		return names
+	}
+	return []string{"CONTROLLER"}
+}
+
 func (n *Node) parseListeners() error {
-	listeners, err := n.endpoints("listeners")
+	listeners, err := endpoints("listeners", n.listenerEntries())
 	if err != nil {
 		return err
 	}
-	controllerNames := n.Values.List("controller.listener.names")
+	controllerNames := n.controllerNames()
 	for _, listener := range listeners {
 		listener.Host = cmp.Or(listener.Host, loopback)
+		if holdsAddr(n.Listeners(), listener) {
+			return fmt.Errorf("listeners has %s twice: give each listener a port of its own", listener.Addr())
+		}
 		if slices.ContainsFunc(controllerNames, func(name string) bool { return strings.EqualFold(name, listener.Listener) }) {
 			n.ControllerListeners = append(n.ControllerListeners, listener)
 		} else {
 			n.BrokerListeners = append(n.BrokerListeners, listener)
 		}
 	}
+	n.parseRoles()
 	switch {
-	case n.IsController && len(n.ControllerListeners) == 0:
-		return errors.New("a controller needs one of its listeners named in controller.listener.names, " +
-			"such as listeners=PLAINTEXT://:9092,CONTROLLER://:9093 with controller.listener.names=CONTROLLER")
+	case !n.IsBroker && len(n.BrokerListeners) > 0:
+		return fmt.Errorf("listener %s is not in controller.listener.names: name it there, or add broker to process.roles", n.BrokerListeners[0].Listener)
 	case !n.IsBroker:
 		return nil
 	case len(n.BrokerListeners) == 0:
@@ -42,15 +59,18 @@ func (n *Node) parseListeners() error {
 }
 
 func (n *Node) parseAdvertised() error {
-	advertised, err := n.endpoints("advertised.listeners")
+	advertised, err := endpoints("advertised.listeners", n.Values.List("advertised.listeners"))
 	if err != nil {
 		return err
 	}
 	for _, listener := range n.BrokerListeners {
 		if at := indexOf(advertised, listener.Listener); at >= 0 {
 			listener = advertised[at]
+		} else if len(advertised) == 0 && listener.Listener == plaintext {
+			listener.Host = cmp.Or(n.Values.String("advertised.host.name"), listener.Host)
+			listener.Port = cmp.Or(int32(n.Values.Int("advertised.port")), listener.Port)
 		}
-		if ip := net.ParseIP(listener.Host); ip.IsUnspecified() {
+		if isWildcard(listener.Host) {
 			return fmt.Errorf("clients cannot connect to %s: give their address for this broker, as in advertised.listeners=%s://HOST:%d",
 				listener.Host, listener.Listener, listener.Port)
 		}
@@ -69,9 +89,18 @@ func indexOf(endpoints []metadata.Endpoint, listener string) int {
 	return slices.IndexFunc(endpoints, func(e metadata.Endpoint) bool { return e.Listener == listener })
 }
 
-func (n *Node) endpoints(setting string) ([]metadata.Endpoint, error) {
+func isWildcard(host string) bool { return net.ParseIP(host).IsUnspecified() }
+
+func canonicalHost(host string) string {
+	if strings.EqualFold(host, "localhost") {
+		return loopback
+	}
+	return strings.ToLower(host)
+}
+
+func endpoints(setting string, entries []string) ([]metadata.Endpoint, error) {
 	var endpoints []metadata.Endpoint
-	for _, entry := range n.Values.List(setting) {
+	for _, entry := range entries {
 		name, addr, named := strings.Cut(entry, "://")
 		host, port, ok := splitAddr(addr)
 		if !named || !ok || name == "" {

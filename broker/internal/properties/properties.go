@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
+
+// ErrCopied marks properties that look like another node's, with too few lines changed.
+var ErrCopied = errors.New("these properties look like a copy of another node's")
 
 // Node is a node's properties, checked against each other.
 type Node struct {
@@ -33,45 +37,84 @@ type Node struct {
 	// Voters is set on a controller. Controllers are the addresses at which a broker looks for the quorum.
 	Voters      []quorum.Peer
 	Controllers []string
+
+	// copied means that Parse gave ErrCopied.
+	copied bool
 }
 
-// Parse checks a node's properties. It does not keep or change the map.
+// Parse checks a node's properties. It does not keep or change the map. The Node is whole after ErrCopied.
 func Parse(given map[string]string) (Node, error) {
 	n := Node{Settings: map[string]string{}}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		n.Settings[name] = strings.TrimSpace(given[name])
-		if err := settings.Broker.Check(name, n.Settings[name]); err != nil {
-			return Node{}, err
-		}
+	for name, value := range given {
+		n.Settings[name] = strings.TrimSpace(value)
 	}
-	n.Values = settings.Broker.Values(n.Settings)
-	for _, step := range []func() error{n.parseIdentity, n.parseDir, n.parseListeners, n.parseQuorum} {
+	n.Values = settings.Node.Values(n.Settings)
+	if _, ok := given["zookeeper.connect"]; ok {
+		return Node{}, n.refuseZooKeeper()
+	}
+	for _, step := range []func() error{n.checkValues, n.refuseSecurity, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum} {
 		if err := step(); err != nil {
 			return Node{}, err
 		}
 	}
+	if reason := n.misfit(); reason != "" {
+		n.copied = true
+		return n, fmt.Errorf("%w: %s", ErrCopied, reason)
+	}
 	return n, nil
 }
 
-func (n *Node) parseIdentity() error {
-	if !n.Values.IsSet("node.id") || n.Values.Int("node.id") < 0 {
-		return errors.New("node.id must be set to a number from 0 up, such as node.id=1")
-	}
-	n.ID = int32(n.Values.Int("node.id"))
-	roles := n.Values.List("process.roles")
-	n.IsBroker, n.IsController = slices.Contains(roles, "broker"), slices.Contains(roles, "controller")
-	if !n.IsBroker && !n.IsController {
-		return errors.New("process.roles must be set to broker, controller or broker,controller")
+func (n *Node) checkValues() error {
+	for _, name := range slices.Sorted(maps.Keys(n.Settings)) {
+		if err := settings.Node.Check(name, n.Settings[name]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (n *Node) parseDir() error {
-	name := "log.dir"
-	if n.Values.IsSet("log.dirs") {
-		name = "log.dirs"
+func (n *Node) parseID() error {
+	id := n.Values.Int("broker.id")
+	if n.Values.IsSet("node.id") {
+		if id >= 0 && id != n.Values.Int("node.id") {
+			return fmt.Errorf("node.id=%d and broker.id=%d name the same thing: keep one of them", n.Values.Int("node.id"), id)
+		}
+		id = n.Values.Int("node.id")
 	}
-	dirs := n.Values.List(name)
+	if id < 0 {
+		return errors.New("node.id must be set to a number from 0 up, such as node.id=1")
+	}
+	n.ID = int32(id)
+	return nil
+}
+
+// parseRoles takes the roles from the listeners, unless they are given.
+func (n *Node) parseRoles() {
+	roles := n.Values.List("process.roles")
+	n.IsBroker, n.IsController = slices.Contains(roles, "broker"), slices.Contains(roles, "controller")
+	if len(roles) == 0 {
+		n.IsController = len(n.ControllerListeners) > 0
+		n.IsBroker = len(n.BrokerListeners) > 0 || !n.IsController
+	}
+}
+
+// SizedFor lets a node whose properties are too short for Kafka, having no process.roles, create the offsets topic
+// in a cluster with fewer brokers than that topic's default replicas.
+func (n Node) SizedFor(brokers int) Node {
+	const replicas = "offsets.topic.replication.factor"
+	if !n.Values.IsSet("process.roles") && !n.Values.IsSet(replicas) && brokers < n.Values.Int(replicas) {
+		n.Settings = maps.Clone(n.Settings)
+		n.Settings[replicas] = strconv.Itoa(brokers)
+		n.Values = settings.Node.Values(n.Settings)
+	}
+	return n
+}
+
+func (n *Node) parseDir() error {
+	name, dirs := "log.dir", n.Values.List("log.dir")
+	if n.Values.IsSet("log.dirs") {
+		name, dirs = "log.dirs", n.Values.List("log.dirs")
+	}
 	if len(dirs) != 1 {
 		return fmt.Errorf("%s names %d folders, and a node keeps its data in exactly one", name, len(dirs))
 	}

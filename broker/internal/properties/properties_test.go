@@ -30,9 +30,31 @@ func TestTheSoleBootstrapAddressVotesAndListensOnLoopback(t *testing.T) {
 	}
 }
 
+func TestOlderNamesMakeABrokerWithIDZero(t *testing.T) {
+	node, err := properties.Parse(map[string]string{
+		"broker.id": "0", "log.dir": "/data", "host.name": "127.0.0.2", "port": "9094", "advertised.host.name": "example",
+		"controller.quorum.bootstrap.servers": "localhost:9093",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if node.ID != 0 || node.IsController || node.Dir != "/data" || len(node.Ineffective()) > 0 ||
+		node.BrokerListeners[0].Addr() != "127.0.0.2:9094" || node.Advertised[0].Addr() != "example:9094" {
+		t.Fatalf("got %+v", node)
+	}
+}
+
 func TestMistakesNameTheirCure(t *testing.T) {
 	for change, want := range map[string]string{
-		"num.partition=3":             "num.partitions",
+		"num.partition=3":                          "num.partitions",
+		"zookeeper.connect=localhost:2181":         "controller.quorum.bootstrap.servers=localhost:9192",
+		"broker.id=2":                              "keep one",
+		"listeners=SSL://:9092,CONTROLLER://:9093": "no TLS or SASL",
+		"listeners=PLAINTEXT://:9092,CLIENT_TLS://:9094,CONTROLLER://:9093": "no TLS or SASL",
+		"listener.security.protocol.map=CONTROLLER:SASL_SSL":                "no TLS or SASL",
+		"security.inter.broker.protocol=SASL_PLAINTEXT":                     "no TLS or SASL",
+		"listeners=PLAINTEXT://:9093,CONTROLLER://localhost:9093":           "twice",
+		"listeners=PLAINTEXT://127.0.0.2:9092,CONTROLLER://127.0.0.2:9093":  "process.roles=broker",
 		"log.dirs=/a,/b":              "exactly one",
 		"listeners=9092":              "NAME://HOST:PORT",
 		"listeners=PLAINTEXT://:9092": "controller.listener.names",

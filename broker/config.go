@@ -1,0 +1,84 @@
+package broker
+
+import (
+	"time"
+
+	"github.com/brokerlab/brokerlab/broker/internal/datadir"
+	"github.com/brokerlab/brokerlab/broker/internal/membership"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/properties"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// StampFile is the file, inside log.dirs, that names the folder's format, node and cluster once the node has joined one.
+const StampFile = datadir.StampFile
+
+// ErrCopied marks properties that look like another node's, with too few lines changed. Test with errors.Is.
+var ErrCopied = properties.ErrCopied
+
+// Config is a node's properties, checked.
+type Config struct{ node properties.Node }
+
+// ParseConfig checks the properties of a server.properties file, under Kafka's names. After ErrCopied the Config
+// cannot be started, but its methods can say what to change.
+func ParseConfig(given map[string]string) (Config, error) {
+	node, err := properties.Parse(given)
+	return Config{node}, err
+}
+
+// Dir is the node's data folder.
+func (c Config) Dir() string { return c.node.Dir }
+
+// IsController reports whether the node votes.
+func (c Config) IsController() bool { return c.node.IsController }
+
+// Controllers are the addresses of the quorum.
+func (c Config) Controllers() []string { return append([]string(nil), c.node.Controllers...) }
+
+// Listeners are the addresses that the node binds.
+func (c Config) Listeners() []string {
+	var addrs []string
+	for _, listener := range c.node.Listeners() {
+		addrs = append(addrs, listener.Addr())
+	}
+	return addrs
+}
+
+// Ineffective lists the given settings that have no effect, by name.
+func (c Config) Ineffective() []string { return c.node.Ineffective() }
+
+// Vacancy tells what a node could use on its machine.
+type Vacancy interface {
+	AddrIsFree(addr string) bool
+	FolderIsFree(dir string) bool
+}
+
+// Census is the brokers that a cluster has registered. The zero value means that no cluster answered.
+type Census struct{ image *metadata.Image }
+
+// TakeCensus asks the quorum that config names, without joining it, and ends its host once it has called done.
+func TakeCensus(h host.Host, config Config, done func(Census)) {
+	// The log's end is not announced, so a pause is taken for it.
+	const patience, pause = time.Second, 100 * time.Millisecond
+	var census Census
+	finish := func() {
+		done(census)
+		h.Exit(nil)
+	}
+	h.After(patience, finish)
+	caughtUp := host.NewAlarm(h, finish)
+	membership.Observe(h, config.node.Controllers, func(image *metadata.Image) (more bool) {
+		census.image = image
+		caughtUp.Set(pause)
+		return true
+	})
+}
+
+// Clashes describes each way in which the node would be taken for a running broker.
+func (c Config) Clashes(census Census) []error { return c.node.Clashes(census.image) }
+
+// Remedy is the lines to change so that the node gets out of the others' way. Joins says whether they make it a
+// further broker of the running cluster.
+func (c Config) Remedy(census Census, vacancy Vacancy) (lines []string, joins bool) {
+	return c.node.Remedy(census.image, vacancy)
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/live"
+)
+
+// thisMachine tells which addresses and folders are in use.
+type thisMachine struct {
+	// ownDir is a folder that this process has locked.
+	ownDir string
+}
+
+// AddrIsFree leaves any trouble other than a taken port for the node to report.
+func (thisMachine) AddrIsFree(addr string) bool {
+	listener, err := net.Listen("tcp", addr)
+	if err == nil {
+		_ = listener.Close()
+	}
+	return !errors.Is(err, syscall.EADDRINUSE)
+}
+
+func (m thisMachine) FolderIsFree(dir string) bool { return dir == m.ownDir || !exists(dir) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// claim locks a node's folder if nothing is in the node's way. Otherwise its error names all that is, with the
+// lines to change. Copied is what broker.ParseConfig had against the properties, if anything, and picked
+// means that the quorum's address is in none of the user's lines.
+func claim(config broker.Config, copied error, picked bool) (unlock func(), err error) {
+	machine := thisMachine{ownDir: config.Dir()}
+	unlock, err = live.LockFolder(config.Dir())
+	if _, broken := errors.AsType[syscall.Errno](err); broken {
+		return nil, fmt.Errorf("data folder: %w", err)
+	}
+	if err != nil {
+		machine.ownDir = ""
+	}
+	conflicts := errors.Join(copied, err)
+	for _, addr := range config.Listeners() {
+		if !machine.AddrIsFree(addr) {
+			conflicts = errors.Join(conflicts, fmt.Errorf("%s: %w", addr, syscall.EADDRINUSE))
+		}
+	}
+	isNewBroker := !config.IsController() && !exists(filepath.Join(config.Dir(), broker.StampFile))
+	if conflicts == nil && !isNewBroker {
+		return unlock, nil
+	}
+	census := takeCensus(config)
+	if conflicts = errors.Join(conflicts, errors.Join(config.Clashes(census)...)); conflicts == nil {
+		return unlock, nil
+	}
+	if unlock != nil {
+		unlock()
+	}
+	err = fmt.Errorf("%w\n%s", conflicts, remedy(config, census, machine, picked))
+	if copied != nil {
+		err = badInput(err)
+	}
+	return nil, err
+}
+
+func remedy(config broker.Config, census broker.Census, machine thisMachine, picked bool) string {
+	lines, joins := config.Remedy(census, machine)
+	purpose := "To run this node all the same"
+	if joins {
+		purpose = "To run this node as a further broker of the cluster"
+		if picked {
+			lines = append(lines, "controller.quorum.bootstrap.servers="+config.Controllers()[0])
+		}
+	}
+	return purpose + ", change these lines, or give each as an --override:" + indented(lines)
+}
+
+func takeCensus(config broker.Config) (census broker.Census) {
+	machine, exited := live.NewMachine("census", live.Options{}), make(chan error, 1)
+	defer machine.Close()
+	machine.Start(host.Process{
+		Boot:   func(h host.Host) { broker.TakeCensus(h, config, func(taken broker.Census) { census = taken }) },
+		Exited: func(err error) { exited <- err },
+	})
+	<-exited // A log that cannot be read leaves the census empty, and is the node's to report.
+	return census
+}
+
+func indented(lines []string) string { return "\n  " + strings.Join(lines, "\n  ") }
