@@ -91,7 +91,9 @@ func takeCensus(config broker.Config) (census broker.Census) {
 		Boot:   func(h host.Host) { broker.TakeCensus(h, config, func(taken broker.Census) { census = taken }) },
 		Exited: func(err error) { exited <- err },
 	})
-	<-exited // A log that cannot be read leaves the census empty, and is the node's to report.
+	if err := <-exited; err != nil {
+		return broker.Census{} // A log that cannot be read is the node's to report.
+	}
 	return census
 }
 

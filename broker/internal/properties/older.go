@@ -7,8 +7,13 @@ import (
 	"strings"
 )
 
+const zooKeeper = "zookeeper.connect"
+
 // refuseZooKeeper words the file's replacement, around the id and the listeners that it already has.
 func (n *Node) refuseZooKeeper() error {
+	if _, ok := n.Settings[zooKeeper]; !ok {
+		return nil
+	}
 	id := cmp.Or(n.Values.String("node.id"), n.Settings["broker.id"], "1")
 	listeners := n.listenerEntries()
 	host := "localhost"

@@ -49,10 +49,7 @@ func Parse(given map[string]string) (Node, error) {
 		n.Settings[name] = strings.TrimSpace(value)
 	}
 	n.Values = settings.Node.Values(n.Settings)
-	if _, ok := given["zookeeper.connect"]; ok {
-		return Node{}, n.refuseZooKeeper()
-	}
-	for _, step := range []func() error{n.checkValues, n.refuseSecurity, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum} {
+	for _, step := range []func() error{n.checkValues, n.refuseZooKeeper, n.refuseSecurity, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum} {
 		if err := step(); err != nil {
 			return Node{}, err
 		}
@@ -66,7 +63,7 @@ func Parse(given map[string]string) (Node, error) {
 
 func (n *Node) checkValues() error {
 	for _, name := range slices.Sorted(maps.Keys(n.Settings)) {
-		if err := settings.Node.Check(name, n.Settings[name]); err != nil {
+		if err := settings.Node.Check(name, n.Settings[name]); err != nil && name != zooKeeper {
 			return err
 		}
 	}
