@@ -19,7 +19,7 @@ type checkpoint struct {
 	// stale means that an offset may differ from the last that was handed to the disk.
 	stale   bool
 	writing bool
-	// again means that a save was asked for during a write. Only opening, closing and truncations wait for one.
+	// again means that a save was asked for during a write. Each that waits has a request or a log behind it.
 	again   bool
 	waiting []func()
 	written []byte

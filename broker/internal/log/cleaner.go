@@ -24,6 +24,7 @@ type cleaningState struct {
 	// damaged keeps the cleaner away until the next start.
 	damaged           bool
 	droppedTombstones bool
+	inRound           bool
 }
 
 // DroppedTombstones reports whether compaction has removed an expired tombstone since the log was opened.
@@ -66,7 +67,7 @@ func (c *cleaner) cleanDirtiest() {
 	var dirtiest *Log
 	var most dirt
 	for _, l := range c.store.sorted() {
-		if !l.config.Compact || l.cleaning.damaged || l.cuts != l.settledCuts {
+		if !l.config.Compact || l.cleaning.damaged || l.retention.removing || l.cuts != l.settledCuts {
 			continue
 		}
 		if d, err := l.measureDirt(); err != nil {
@@ -79,8 +80,11 @@ func (c *cleaner) cleanDirtiest() {
 		c.backOff()
 		return
 	}
-	c.working = true
+	c.working, dirtiest.cleaning.inRound = true, true
 	startRound(dirtiest, most.segments, func() {
+		if dirtiest.cleaning.inRound = false; dirtiest.retention.overdue {
+			dirtiest.applyRetention()
+		}
 		if c.working = false; c.stopped != nil {
 			c.stopped()
 		} else {

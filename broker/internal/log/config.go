@@ -22,6 +22,11 @@ type Config struct {
 	ProducerExpiry      time.Duration
 	ProducerExpiryCheck time.Duration
 
+	// Delete lets segments expire, by Retention and RetentionBytes. Either is negative for no limit.
+	Delete         bool
+	Retention      time.Duration
+	RetentionBytes int64
+
 	// Compact has the cleaner keep only the last record of each key.
 	Compact bool
 	// MinDirtyRatio is the share of uncleaned bytes that makes a log worth cleaning.
@@ -48,6 +53,9 @@ func ConfigFrom(topic, broker settings.Values) Config {
 		FlushAfter:          topic.Millis("flush.ms"),
 		ProducerExpiry:      broker.Millis("producer.id.expiration.ms"),
 		ProducerExpiryCheck: broker.Millis("producer.id.expiration.check.interval.ms"),
+		Delete:              slices.Contains(topic.List("cleanup.policy"), "delete"),
+		Retention:           topic.Millis("retention.ms"),
+		RetentionBytes:      topic.Int64("retention.bytes"),
 		Compact:             slices.Contains(topic.List("cleanup.policy"), "compact"),
 		MinDirtyRatio:       topic.Float("min.cleanable.dirty.ratio"),
 		MinCompactionLag:    topic.Millis("min.compaction.lag.ms"),
@@ -83,7 +91,17 @@ func CleanerConfigFrom(broker settings.Values) CleanerConfig {
 	}
 }
 
-// defaultConfig serves a log from its loading until its topic's settings are known.
+// RetentionConfig says when a broker looks for segments to remove. Its zero value means never.
+type RetentionConfig struct{ FirstCheckAfter, CheckEvery time.Duration }
+
+// RetentionConfigFrom reads a broker's settings.
+func RetentionConfigFrom(broker settings.Values) RetentionConfig {
+	return RetentionConfig{broker.Millis("log.initial.task.delay.ms"), broker.Millis("log.retention.check.interval.ms")}
+}
+
+// defaultConfig serves a log from its loading until its topic's settings are known. Nothing expires meanwhile.
 func defaultConfig() Config {
-	return ConfigFrom(settings.Topic.Values(nil), settings.Broker.Values(nil))
+	c := ConfigFrom(settings.Topic.Values(nil), settings.Broker.Values(nil))
+	c.Delete = false
+	return c
 }

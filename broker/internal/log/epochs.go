@@ -78,6 +78,13 @@ func (e *epochs) dropFrom(offset int64) {
 	}
 }
 
+// dropBefore forgets the epochs before the one that offset falls in.
+func (e *epochs) dropBefore(offset int64) {
+	if n := e.countBelow(offset + 1); n > 1 {
+		e.starts, e.changed = e.starts[n-1:], true
+	}
+}
+
 // parse loads the file, and reports whether it was sound.
 func (e *epochs) parse(data []byte) bool {
 	cells, ok := parseTable(data, 2)

@@ -4,7 +4,8 @@
 // leader epochs and file names below that offset are durable, and is removed, durably, before any of them changes:
 // so recovery trusts what lies below a snapshot and checks the rest. And each segment is named for the offset where
 // the one before it ends: so recovery can tell a lost tail from a gap in the offsets. Compaction keeps
-// both: it replaces whole segments, with their indexes, in one step, and keeps the header of the last batch.
+// both: it replaces whole segments, with their indexes, in one step, and keeps the header of the last batch. Retention
+// removes segments one at a time from the front, each after a durable snapshot at its end.
 //
 // A disk error ends the node, as it does in Kafka with one log directory. Refusals wrap a *kerr.Error.
 package log
@@ -31,7 +32,9 @@ type Log struct {
 	dir     folder
 
 	// segments is never empty. The last takes the appends.
-	segments      []*segment
+	segments []*segment
+	// start is where the log begins, if that is past its first segment's base.
+	start         int64
 	highWatermark int64
 	epochs        epochs
 	producers     producers
@@ -45,6 +48,7 @@ type Log struct {
 	// settledCuts is behind cuts while a truncation is under way.
 	settledCuts int
 	cleaning    cleaningState
+	retention   retentionState
 	deleted     bool
 }
 
@@ -57,16 +61,15 @@ func (l *Log) TopicID() [16]byte { return l.topicID }
 // Configure applies to later appends.
 func (l *Log) Configure(c Config) { l.config = c }
 
-// StartOffset is the first offset that may be read.
-func (l *Log) StartOffset() int64 { return l.segments[0].base }
-
 // EndOffset is the offset after the last record.
 func (l *Log) EndOffset() int64 { return l.active().end }
 
 // SizeBytes is the size of all batches.
-func (l *Log) SizeBytes() int64 {
+func (l *Log) SizeBytes() int64 { return sizeOf(l.segments) }
+
+func sizeOf(segments []*segment) int64 {
 	var total int64
-	for _, s := range l.segments {
+	for _, s := range segments {
 		total += s.sizeBytes
 	}
 	return total

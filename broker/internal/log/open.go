@@ -22,6 +22,9 @@ type opening struct {
 	recoveryPoints map[event.TopicPartition]int64
 	watermarks     map[event.TopicPartition]int64
 	cleanedOffsets map[event.TopicPartition]int64
+	startOffsets   map[event.TopicPartition]int64
+	// deleted has the stems of the doomed folders.
+	deleted map[string]bool
 }
 
 // OpenStore loads and recovers every partition's folder, creating the directory if need be.
@@ -30,16 +33,19 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 	s.recoveryPoints = checkpoint{store: s, name: recoveryPointFile, offsetOf: (*Log).recoveryPoint}
 	s.watermarks = checkpoint{store: s, name: watermarkFile, offsetOf: (*Log).HighWatermark}
 	s.cleanedOffsets = checkpoint{store: s, name: cleanerFile, offsetOf: (*Log).cleanerCheckpoint}
-	o := &opening{store: s, defaults: defaultConfig(), brokerEpoch: -1}
+	s.startOffsets = checkpoint{store: s, name: startOffsetFile, offsetOf: (*Log).startCheckpoint}
+	o := &opening{store: s, deleted: map[string]bool{}, defaults: defaultConfig(), brokerEpoch: -1}
 	s.background(o.survey, func() {
-		for _, name := range o.doomed {
-			s.removeFolder(name)
-		}
 		inParallel(o.partitions, o.load, func() {
 			s.loading, s.previousEpoch = false, o.brokerEpoch
 			s.noteLogsChanged()
 			s.cleanedOffsets.stale = s.cleanedOffsets.written != nil
+			s.startOffsets.stale = s.startOffsets.written != nil
 			s.awaitCheckpoints(func() {
+				for _, name := range o.doomed {
+					s.removeFolder(name)
+				}
+				s.startRetention()
 				s.ticker = host.Every(h, cmp.Or(cfg.CheckpointEvery, defaultCheckpointEvery), s.saveCheckpoints)
 				s.cleaner = startCleaner(s)
 				done(s)
@@ -66,6 +72,9 @@ func (o *opening) survey() (err error) {
 	if o.cleanedOffsets, err = s.cleanedOffsets.load(); err != nil {
 		return err
 	}
+	if o.startOffsets, err = s.startOffsets.load(); err != nil {
+		return err
+	}
 	// Until a first checkpoint is written the directory, and those above it, may be new.
 	for child := dir.path; s.watermarks.written == nil && path.Dir(child) != child; child = path.Dir(child) {
 		if err := dir.disk.SyncDir(path.Dir(child)); err != nil && child == dir.path {
@@ -76,17 +85,18 @@ func (o *opening) survey() (err error) {
 	for _, e := range entries {
 		if tp, ok := parseFolderName(e.Name); ok && e.IsDir {
 			o.partitions = append(o.partitions, tp)
-		} else if e.IsDir && isDoomedFolder(e.Name) {
-			o.doomed = append(o.doomed, e.Name)
+		} else if stem, ok := parseDoomedFolder(e.Name); ok && e.IsDir {
+			o.doomed, o.deleted[stem] = append(o.doomed, e.Name), true
 		}
 	}
 	return err
 }
 
-func isDoomedFolder(name string) bool {
+func parseDoomedFolder(name string) (stem string, ok bool) {
 	name, doomed := strings.CutSuffix(name, deleteSuffix)
-	_, ok := parseFolderName(strings.TrimSuffix(name, path.Ext(name)))
-	return doomed && ok
+	stem = strings.TrimSuffix(name, path.Ext(name))
+	_, ok = parseFolderName(stem)
+	return stem, doomed && ok
 }
 
 // takeMarker reads the mark of a clean shutdown, and durably removes it before anything else changes.
@@ -118,6 +128,9 @@ func (o *opening) load(tp event.TopicPartition, next func()) {
 		}
 		s.logs[tp] = r.Log
 		r.cleaning.upTo = min(o.cleanedOffsets[tp], r.segments[r.last].end)
+		if !o.deleted[asideStem(tp)] {
+			r.start = min(max(o.startOffsets[tp], 0), r.segments[r.last].end)
+		}
 		r.finish(o.watermarks[tp], next)
 	})
 }

@@ -19,7 +19,7 @@ type point struct {
 	snapshot []byte
 }
 
-func (l *Log) recoveryPoint() int64 { return lastOr(l.points.offsets, l.StartOffset()) }
+func (l *Log) recoveryPoint() int64 { return lastOr(l.points.offsets, l.firstBase()) }
 
 // markRecoveryPoint arranges for the present end of the log to become a recovery point. The indexes of the
 // segments below it must be complete, and no truncation under way.

@@ -125,33 +125,35 @@ func (r *recovery) findStray(metadata []byte) {
 		r.stray = "its " + metadataFile + " is missing or damaged"
 	case len(r.segments) == 0:
 		r.stray = "it has no segment"
-	case r.StartOffset() > max(r.checkpoint, lastOr(r.points.offsets, 0)):
+	case r.firstBase() > max(r.checkpoint, lastOr(r.points.offsets, 0)):
 		r.stray = "its first segments are missing"
 	}
 }
 
-// choosePoint loads the newest sound snapshot up to limit, with the epochs below it, and withdraws later ones.
+// choosePoint loads the newest sound snapshot up to limit, with the epochs below it, and withdraws later ones
+// and those of segments that are gone.
 func (r *recovery) choosePoint(limit int64) error {
 	data, err := r.dir.read(epochFile)
 	if err != nil {
 		return err
 	}
 	r.epochs = epochs{}
-	if !r.epochs.parse(data) || limit < r.StartOffset() {
-		limit = r.StartOffset()
+	if !r.epochs.parse(data) || limit < r.firstBase() {
+		limit = r.firstBase()
 	}
 	all := r.points.offsets
 	r.producers, r.points.offsets, err = newestSnapshot(r.dir, all[:countUpTo(all, limit)])
 	if err != nil {
 		return err
 	}
-	later := all[len(r.points.offsets):]
-	r.points.offsets = r.points.offsets[countUpTo(r.points.offsets, r.StartOffset()-1):]
+	expired := countUpTo(r.points.offsets, r.firstBase()-1)
+	withdrawn := slices.Concat(all[:expired], all[len(r.points.offsets):])
+	r.points.offsets = r.points.offsets[expired:]
 	r.epochs.dropFrom(r.recoveryPoint())
-	if len(later) == 0 {
+	if len(withdrawn) == 0 {
 		return nil
 	}
-	for _, name := range snapshotNames(later) {
+	for _, name := range snapshotNames(withdrawn) {
 		if err := r.dir.disk.Remove(r.dir.join(name)); err != nil {
 			return err
 		}
@@ -224,7 +226,7 @@ func (r *recovery) scanSegment(s *segment, point int64) error {
 // finish runs in a turn after load. It cuts off what was bad, and makes the rest durable.
 func (r *recovery) finish(highWatermark int64, done func()) {
 	l, point := r.Log, r.recoveryPoint()
-	l.flush = flushState{durable: point, rooted: point > l.StartOffset(), namesChanged: true}
+	l.flush = flushState{durable: point, rooted: point > l.firstBase(), namesChanged: true}
 	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
 	l.segments[r.last].writer.openedAt = l.host.Now()
 	if r.cut || r.wasCutting {

@@ -23,15 +23,16 @@ type failer interface {
 
 // rig is a store with one log, on a simulated machine.
 type rig struct {
-	t       failer
-	world   *sim.World
-	machine host.Machine
-	config  Config
-	cleaner CleanerConfig
-	store   *Store
-	log     *Log
-	events  []event.Event
-	exit    error
+	t         failer
+	world     *sim.World
+	machine   host.Machine
+	config    Config
+	cleaner   CleanerConfig
+	retention RetentionConfig
+	store     *Store
+	log       *Log
+	events    []event.Event
+	exit      error
 }
 
 func newRig(t failer, seed uint64, tune func(*Config)) *rig {
@@ -63,7 +64,7 @@ func (r *rig) storedNow() (batches []batch.Batch) {
 			data, _ = found.Read()
 		}
 		b, rest, err := batch.Next(data)
-		if err != nil || b.CheckCRC() != nil || b.BaseOffset() < offset {
+		if err != nil || b.CheckCRC() != nil || b.LastOffset() < offset {
 			panic(fmt.Sprint("no sound batch at or after offset ", offset))
 		}
 		batches, data, offset = append(batches, b), rest, b.LastOffset()+1
@@ -77,7 +78,7 @@ func (r *rig) boot() {
 	r.store, r.log, r.events = nil, nil, nil
 	r.machine.Start(host.Process{
 		Boot: func(h host.Host) {
-			OpenStore(h, StoreConfig{Dir: "/data", Broker: 1, Cleaner: r.cleaner}, func(s *Store) {
+			OpenStore(h, StoreConfig{Dir: "/data", Broker: 1, Cleaner: r.cleaner, Retention: r.retention}, func(s *Store) {
 				if r.store, r.log = s, s.Log(orders); r.log == nil {
 					r.log, _ = s.Create(orders, [16]byte{1}, r.config)
 				}

@@ -15,7 +15,7 @@ type Found struct {
 
 func notFound() Found { return Found{-1, -1, -1} }
 
-// FindTime finds the first record below limit whose timestamp is ms or later.
+// FindTime finds the first record from the start, and below limit, whose timestamp is ms or later.
 func (l *Log) FindTime(ms, limit int64, done func(Found, error)) {
 	l.search(func(views []view) (Found, error) { return firstAtOrAfter(views, ms, limit) }, done)
 }
@@ -25,7 +25,7 @@ func (l *Log) FindMaxTimestamp(limit int64, done func(Found, error)) {
 	l.search(func(views []view) (Found, error) {
 		latest := int64(batch.NoTimestamp)
 		for i := 0; i < len(views) && views[i].base < limit; i++ {
-			ms, err := views[i].latestBelow(limit)
+			ms, err := views[i].latestReadable(limit)
 			if err != nil {
 				return notFound(), err
 			}
@@ -86,6 +86,8 @@ func (l *Log) search(find func([]view) (Found, error), done func(Found, error)) 
 type view struct {
 	dir                                folder
 	base, end, sizeBytes, maxTimestamp int64
+	// start is the log's. Lookups by time pass over what lies below it.
+	start int64
 	// growing is nil if the index files are complete.
 	growing *indexes
 }
@@ -99,7 +101,7 @@ func (l *Log) views() []view {
 }
 
 func (l *Log) viewOf(s *segment) view {
-	v := view{dir: l.dir, base: s.base, end: s.end, sizeBytes: s.sizeBytes, maxTimestamp: s.maxTimestamp}
+	v := view{dir: l.dir, base: s.base, end: s.end, sizeBytes: s.sizeBytes, maxTimestamp: s.maxTimestamp, start: l.StartOffset()}
 	if s.writer != nil {
 		v.growing = new(s.writer.indexes)
 	}
@@ -155,39 +157,86 @@ func (v *view) latestBelow(limit int64) (int64, error) {
 		v.maxTimestamp = latest
 		return latest, nil
 	}
-	err = v.scan(from, lookupReadBytes, func(s *scanner) error {
-		return s.each(func(b batch.Batch) bool {
-			if b.LastOffset() < limit {
-				latest = max(latest, latestRecordTime(b))
-			}
-			return b.LastOffset() < limit
-		})
-	})
+	err = v.scan(from, lookupReadBytes, func(s *scanner) error { return raiseToLatest(&latest, s, limit) })
 	return latest, err
 }
 
 func (v *view) firstAtOrAfter(ms int64) (Found, error) {
 	found := notFound()
-	if latest, err := v.latestBelow(math.MaxInt64); err != nil || latest < ms {
+	if latest, err := v.latestBelow(math.MaxInt64); err != nil || latest < ms || v.end <= v.start {
 		return found, err
 	}
-	_, from, err := v.lookUp(func(e entry) bool { return e.key <= ms }, func(e entry) int64 { return e.value })
+	_, from, err := v.lookUp(func(e entry) bool { return e.key <= ms }, func(e entry) int64 { return max(e.value, v.start-v.base) })
 	if err != nil {
 		return found, err
 	}
 	err = v.scan(from, lookupReadBytes, func(s *scanner) error {
-		if err := s.each(func(b batch.Batch) bool { return latestRecordTime(b) < ms }); err != nil {
-			return err
-		}
-		b, err := s.whole()
-		if b == nil || err != nil {
-			return err
-		}
-		return b.Timestamps(func(offset, timestamp int64) {
-			if timestamp >= ms && found.Offset < 0 {
-				found = Found{offset, timestamp, b.LeaderEpoch()}
+		for found.Offset < 0 {
+			if err := s.each(func(b batch.Batch) bool { return latestRecordTime(b) < ms || b.LastOffset() < v.start }); err != nil {
+				return err
 			}
-		})
+			b, err := s.whole()
+			if b == nil || err != nil {
+				return err
+			}
+			err = b.Timestamps(func(offset, timestamp int64) {
+				if timestamp >= ms && offset >= v.start && found.Offset < 0 {
+					found = Found{offset, timestamp, b.LeaderEpoch()}
+				}
+			})
+			if err != nil {
+				return err
+			}
+			s.position += int64(len(b))
+		}
+		return nil
 	})
 	return found, err
+}
+
+// latestReadable is latestBelow without the records below the start. It walks the segment only if one of those
+// has its latest timestamp.
+func (v *view) latestReadable(limit int64) (int64, error) {
+	if v.end <= v.start {
+		return batch.NoTimestamp, nil
+	}
+	latest, err := v.latestBelow(limit)
+	if err != nil || v.start <= v.base {
+		return latest, err
+	}
+	if found, err := v.firstAtOrAfter(latest); err != nil || found.Timestamp == latest && v.end <= limit {
+		return latest, err
+	}
+	latest = batch.NoTimestamp
+	_, from, err := v.lookUp(func(entry) bool { return false }, func(entry) int64 { return v.start - v.base })
+	if err != nil {
+		return 0, err
+	}
+	err = v.scan(from, scanReadBytes, func(s *scanner) error {
+		if err := s.each(func(b batch.Batch) bool { return b.LastOffset() < v.start }); err != nil {
+			return err
+		}
+		first, err := s.whole()
+		if first == nil || err != nil || first.LastOffset() >= limit {
+			return err
+		}
+		err = first.Timestamps(func(offset, timestamp int64) {
+			if offset >= v.start {
+				latest = max(latest, timestamp)
+			}
+		})
+		s.position += int64(len(first))
+		return cmp.Or(err, raiseToLatest(&latest, s, limit))
+	})
+	return latest, err
+}
+
+// raiseToLatest takes in the timestamps of the next batches that end below limit.
+func raiseToLatest(latest *int64, s *scanner, limit int64) error {
+	return s.each(func(b batch.Batch) bool {
+		if b.LastOffset() < limit {
+			*latest = max(*latest, latestRecordTime(b))
+		}
+		return b.LastOffset() < limit
+	})
 }

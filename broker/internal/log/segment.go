@@ -22,8 +22,9 @@ type segment struct {
 	// file is opened on first use.
 	file host.File
 	// writer is nil once the segment is sealed and durable, which leaves it a few words of memory.
-	writer *writer
-	recent []boundary
+	writer  *writer
+	recent  []boundary
+	undated *sighting
 }
 
 // boundary is a place between batches: all before it lie below offset, and the next one ends at or after it.

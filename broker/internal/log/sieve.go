@@ -39,7 +39,7 @@ func newSieve(l *Log) *sieve {
 	l.expireProducers()
 	nowMs := l.host.Wall().UnixMilli()
 	s := &sieve{
-		latest: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.StartOffset()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
+		latest: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
 		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
 		producerEnds: map[int64]int64{}, epochStarts: map[int64]bool{},
 	}

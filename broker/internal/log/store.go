@@ -15,6 +15,7 @@ const (
 	recoveryPointFile = "recovery-point-offset-checkpoint"
 	watermarkFile     = "replication-offset-checkpoint"
 	cleanerFile       = "cleaner-offset-checkpoint"
+	startOffsetFile   = "log-start-offset-checkpoint"
 	cleanShutdownFile = ".kafka_cleanshutdown"
 
 	deleteSuffix = "-delete"
@@ -32,6 +33,7 @@ type StoreConfig struct {
 	// CheckpointEvery is how often changed high watermarks and recovery points are written. Zero means 5 s.
 	CheckpointEvery time.Duration
 	Cleaner         CleanerConfig
+	Retention       RetentionConfig
 }
 
 // Store is a broker's log directory.
@@ -44,17 +46,24 @@ type Store struct {
 	// inOrder is nil after a change to logs.
 	inOrder []*Log
 	loading bool
+	closing bool
 
 	previousEpoch  int64
 	recoveryPoints checkpoint
 	watermarks     checkpoint
 	cleanedOffsets checkpoint
+	startOffsets   checkpoint
+	startMoved     func(*Log)
+	retention      *host.Alarm
 	ticker         *host.Alarm
 	cleaner        *cleaner
 }
 
 // PreviousBrokerEpoch is the epoch given to Close, or -1 if the last shutdown was not clean or records are missing.
 func (s *Store) PreviousBrokerEpoch() int64 { return s.previousEpoch }
+
+// Dir is the directory, as it was configured.
+func (s *Store) Dir() string { return s.dir.path }
 
 // Log returns nil if the store has no log of that partition.
 func (s *Store) Log(tp event.TopicPartition) *Log { return s.logs[tp] }
@@ -109,22 +118,30 @@ func (s *Store) Delete(l *Log) {
 	}
 	l.deleted = true
 	l.setCleanedUpTo(0)
+	l.setStart(0)
 	l.flush.stop()
 	delete(s.logs, l.name)
 	s.noteLogsChanged()
 	s.saveCheckpoints()
 	l.whenIdle(func() {
 		closeAll(l.segments)
-		s.removeFolder(doomed)
+		// Until then the folder warns start-up that the saved start offset is not that of a new log with this name.
+		s.startOffsets.save(func() { s.removeFolder(doomed) })
 	})
 }
 
 // setAside renames a log's folder to one that no partition can have.
 func (s *Store) setAside(l *Log, suffix string) (string, error) {
-	const maxTopicBytes = 200 // leaves room for the rest in a name of 255
-	topic, random := l.name.Topic[:min(len(l.name.Topic), maxTopicBytes)], s.host.Rand()
-	name := fmt.Sprintf("%s-%d.%016x%016x%s", topic, l.name.Partition, random.Uint64(), random.Uint64(), suffix)
+	random := s.host.Rand()
+	name := fmt.Sprintf("%s.%016x%016x%s", asideStem(l.name), random.Uint64(), random.Uint64(), suffix)
 	return name, s.dir.disk.Rename(l.dir.path, s.dir.join(name))
+}
+
+// asideStem is how the name of a folder that was set aside begins.
+func asideStem(tp event.TopicPartition) string {
+	const maxTopicBytes = 200 // leaves room for the rest in a name of 255
+	tp.Topic = tp.Topic[:min(len(tp.Topic), maxTopicBytes)]
+	return folderName(tp)
 }
 
 // removeFolder first makes the folder's new name durable, lest a power loss leave half a log under the old one.
@@ -140,7 +157,9 @@ func (s *Store) removeFolder(name string) {
 
 // Close makes every log durable and marks the shutdown as clean. The caller changes no log from then on.
 func (s *Store) Close(brokerEpoch int64, done func()) {
+	s.closing = true
 	s.ticker.Stop()
+	s.retention.Stop()
 	s.cleaner.stop(func() { s.closeLogs(brokerEpoch, done) })
 }
 
@@ -161,10 +180,17 @@ func (s *Store) saveCheckpoints() {
 	s.recoveryPoints.save(nil)
 	s.watermarks.save(nil)
 	s.cleanedOffsets.save(nil)
+	s.startOffsets.save(nil)
 }
 
 func (s *Store) awaitCheckpoints(done func()) {
-	s.recoveryPoints.save(func() { s.watermarks.save(func() { s.cleanedOffsets.save(done) }) })
+	s.recoveryPoints.save(func() { s.watermarks.save(func() { s.awaitOffsetsThatCutsLower(done) }) })
+}
+
+// awaitOffsetsThatCutsLower comes between a truncation and the next appends, which after a crash would otherwise
+// count as cleaned or as deleted.
+func (s *Store) awaitOffsetsThatCutsLower(done func()) {
+	s.cleanedOffsets.save(func() { s.startOffsets.save(done) })
 }
 
 // background runs a job whose failure ends the node.

@@ -9,7 +9,7 @@ import (
 )
 
 // A task is slow work on a log's files. A log runs its tasks one at a time, in order. At most one flush, one
-// recovery point and one epoch file wait at once; every other task has a caller that waits for it.
+// recovery point, one epoch file and one expired segment wait at once; every other task has a caller that waits for it.
 type task struct {
 	// plan runs in a turn, once the earlier tasks are over.
 	plan func() []step
@@ -116,10 +116,15 @@ func (f folder) removeDoomed(names []string) error {
 
 // replacement leaves a crash either the old contents or the new. It is durable only if the folder is synced after it.
 func (f folder) replacement(name string, data []byte) []step {
+	return f.replacementBy(name, func() []byte { return data })
+}
+
+// replacementBy is replacement for contents that an earlier step works out.
+func (f folder) replacementBy(name string, contents func() []byte) []step {
 	var file host.File
 	return []step{
 		inTurn(func() (err error) {
-			file, err = f.write(name+temporarySuffix, data)
+			file, err = f.write(name+temporarySuffix, contents())
 			return err
 		}),
 		inJob(func() error {

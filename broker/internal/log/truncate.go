@@ -3,6 +3,7 @@ package log
 import (
 	"slices"
 
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -10,7 +11,7 @@ import (
 // caller makes no append until done. A crash before done leaves a prefix of the log as it was, at least as long as
 // what was both durable and kept.
 func (l *Log) Truncate(offset int64, done func()) {
-	if offset < l.StartOffset() {
+	if offset < l.firstBase() {
 		l.Reset(offset, done)
 		return
 	}
@@ -31,7 +32,7 @@ func (l *Log) Truncate(offset int64, done func()) {
 
 // Reset empties the log and has it begin at startOffset, on the terms of Truncate.
 func (l *Log) Reset(startOffset int64, done func()) {
-	dropped := l.segments
+	dropped, oldStart := l.segments, l.StartOffset()
 	l.segments = nil
 	first := l.addSegment(startOffset)
 	l.epochs.dropFrom(0)
@@ -50,6 +51,9 @@ func (l *Log) Reset(startOffset int64, done func()) {
 		}))
 	}, func() { closeAll(dropped) })
 	l.finishCut(done)
+	if startOffset > oldStart {
+		l.announceStart(oldStart, event.StartByLeader)
+	}
 }
 
 // cutAfter drops what lies past a segment's end in memory, and then on disk. A file that was cut takes no more
@@ -67,14 +71,24 @@ func (l *Log) cutAfter(i int) {
 	l.noteCut()
 
 	l.enqueue(func() []step {
-		steps := slices.Concat(l.planPointRemoval(s.base), l.planDrop(dropped))
-		steps = append(steps, inTurn(func() error { return next.create(l.dir) }))
-		if sizeBytes > 0 {
-			steps = append(steps,
-				inJob(func() error { return cut.Truncate(sizeBytes) }), inJob(cut.Sync), inJob(indexes.trim))
+		steps := l.planPointRemoval(s.base)
+		if sizeBytes == 0 {
+			return l.whileCutting(slices.Concat(steps, l.planDrop(dropped[1:]), l.planReplaceByEmpty(next)))
 		}
-		return l.whileCutting(steps)
+		return l.whileCutting(slices.Concat(steps, l.planDrop(dropped), []step{
+			inTurn(func() error { return next.create(l.dir) }),
+			inJob(func() error { return cut.Truncate(sizeBytes) }), inJob(cut.Sync), inJob(indexes.trim),
+		}))
 	}, func() { closeAll(dropped) })
+}
+
+// planReplaceByEmpty gives a new segment the name of an old one, which is never missing meanwhile: it may be all
+// that says where the log begins.
+func (l *Log) planReplaceByEmpty(s *segment) []step {
+	return slices.Concat(
+		l.dir.removal([]string{numbered(s.base, indexSuffix), numbered(s.base, timeIndexSuffix)}),
+		l.dir.replacement(numbered(s.base, logSuffix), nil),
+		[]step{inTurn(func() error { return s.open(l.dir) })})
 }
 
 // whileCutting marks the folder for as long as the steps take, and then syncs it. The mark itself needs no sync:
@@ -88,6 +102,7 @@ func (l *Log) noteCut() {
 	l.cuts++
 	l.points.next = nil
 	l.flush.lowerTo(l.EndOffset())
+	l.setStart(min(l.start, l.EndOffset()))
 	l.setCleanedUpTo(min(l.cleaning.upTo, l.EndOffset()))
 	if old := l.highWatermark; old < l.StartOffset() || old > l.EndOffset() {
 		l.SetHighWatermark(old)
@@ -129,7 +144,7 @@ func (l *Log) finishCut(done func()) {
 		if l.store.loading {
 			done()
 		} else {
-			l.store.cleanedOffsets.save(done) // or after a crash the next appends would count as cleaned
+			l.store.awaitOffsetsThatCutsLower(done)
 		}
 	})
 }

@@ -1,0 +1,95 @@
+package log
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// expiring keeps records for a minute, and checks every second.
+func expiring(t *testing.T) *rig {
+	r := open(t, func(c *Config) {
+		smallSegments(c)
+		c.Delete, c.Retention = true, time.Minute
+	})
+	r.stop()
+	r.retention = RetentionConfig{FirstCheckAfter: time.Second, CheckEvery: time.Second}
+	r.start()
+	return r
+}
+
+func (r *rig) commitAll() { r.turn(func() { r.log.SetHighWatermark(r.log.EndOffset()) }) }
+
+func TestUncommittedRecordsNeverExpire(t *testing.T) {
+	r := expiring(t)
+	r.fill(3)
+	r.turn(func() { r.log.SetHighWatermark(2) })
+	r.world.RunFor(time.Hour)
+	expect(t, "start", r.log.StartOffset(), 0)
+	r.commitAll()
+	r.world.RunFor(2 * time.Second)
+	expect(t, "segments", fmt.Sprint(r.files(logSuffix)), "[/data/orders-0/00000000000000000003.log]")
+}
+
+func TestRecordsWithoutTimestampsDateFromTheLastAppend(t *testing.T) {
+	r := expiring(t)
+	for range 2 {
+		_, err := r.append(build(batch.NoProducer, 10, batch.NoTimestamp), 0)
+		expect(t, "error", err, nil)
+		r.commitAll()
+		r.world.RunFor(50 * time.Second)
+		expect(t, "start", r.log.StartOffset(), 0)
+	}
+	r.world.RunFor(15 * time.Second)
+	expect(t, "start", r.log.StartOffset(), 2)
+}
+
+func TestCompactedLogExpiresOnlyWithDelete(t *testing.T) {
+	r := expiring(t)
+	r.config.Delete, r.config.MinDirtyRatio = false, 0
+	r.enableCleaner(1000)
+	for i := range 60 {
+		var b batch.Builder
+		b.Append(1000, fmt.Append(nil, i%20), make([]byte, 50), nil)
+		_, err := r.append(b.Build(batch.NoProducer), 0)
+		expect(t, "error", err, nil)
+	}
+	r.commitAll()
+	r.world.RunUntil(func() bool { return r.log.cleaning.inRound }, time.Minute)
+	r.turn(r.log.applyRetention)
+	expect(t, "start", r.log.StartOffset(), 0)
+
+	r.config.Delete = true
+	r.turn(func() { r.log.Configure(r.config) })
+	r.until(func() bool { return r.log.SizeBytes() == 0 })
+	expect(t, "start", r.log.StartOffset(), 60)
+}
+
+func TestStartOffsetIsInKafkasCheckpoint(t *testing.T) {
+	r := open(t, smallSegments)
+	r.fill(3)
+	r.commitAll()
+	r.await(func(done func()) { expect(t, "error", r.log.DeleteBefore(2, done), nil) })
+	expect(t, "file", r.file("/data/"+startOffsetFile), "0\n1\norders 0 2\n")
+}
+
+func TestNewLogNeverInheritsTheStartOfADeletedOne(t *testing.T) {
+	for steps := range 25 {
+		r := open(t, smallSegments)
+		r.fill(3)
+		r.commitAll()
+		r.await(func(done func()) { expect(t, "error", r.log.DeleteBefore(2, done), nil) })
+		r.turn(func() {
+			r.store.Delete(r.log)
+			r.log, _ = r.store.Create(orders, [16]byte{2}, r.config)
+			_, err := r.log.AppendAsLeader(build(batch.NoProducer, 10, 1, 2, 3), 0)
+			expect(t, "error", err, nil)
+		})
+		r.world.RunUntil(func() bool { steps--; return steps < 0 }, time.Second)
+		r.machine.Kill()
+		r.start()
+		expect(t, "offsets", [2]int64{r.log.StartOffset(), r.log.EndOffset()}, [2]int64{0, 3})
+	}
+}
