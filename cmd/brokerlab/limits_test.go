@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -241,7 +242,7 @@ func TestLimitsBearBatchesThatInflateAThousandfold(t *testing.T) {
 	for _, client := range clients {
 		servetest.Must(t, client.produceOutcome())
 	}
-	if err := b.connect().sendBytes(produceFrame(0, inflatingBatch(t, 1000))).produceOutcome(); err != kerr.MessageTooLarge {
+	if err := b.connect().sendBytes(produceFrame(0, inflatingBatch(t, 1000))).produceOutcome(); !errors.Is(err, kerr.MessageTooLarge) {
 		t.Fatalf("a batch of 1,000 MiB: %v", err)
 	}
 	b.expectServingWithin(400)
@@ -249,7 +250,7 @@ func TestLimitsBearBatchesThatInflateAThousandfold(t *testing.T) {
 
 func TestLimitsBearAnInflatingBatchThatItsTopicStoresUncompressed(t *testing.T) {
 	b := startLoadedBroker(t, 1, "compression.type=uncompressed")
-	if err := b.connect().sendBytes(produceFrame(0, inflatingBatch(t, 250))).produceOutcome(); err != kerr.MessageTooLarge {
+	if err := b.connect().sendBytes(produceFrame(0, inflatingBatch(t, 250))).produceOutcome(); !errors.Is(err, kerr.MessageTooLarge) {
 		t.Fatalf("a batch of 250 MiB: %v", err)
 	}
 	b.expectServingWithin(400)
