@@ -15,6 +15,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/properties"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/placement"
@@ -36,6 +37,7 @@ func GroupPartition(group string, partitions int) int32 {
 type Node struct {
 	host   host.Host
 	config properties.Node
+	bugs   bugs.Set
 
 	folder     *datadir.Folder
 	controller *controller.Controller
@@ -51,7 +53,7 @@ type Node struct {
 
 // Start boots a node. If it cannot go on, then or later, it ends its host with the reason.
 func Start(h host.Host, config Config) *Node {
-	n := &Node{host: h, config: config.node}
+	n := &Node{host: h, config: config.node, bugs: config.bugs}
 	datadir.Open(h, n.config.Dir, n.config.ID, func(folder *datadir.Folder) {
 		n.folder = folder
 		n.introduce(n.startRoles)
@@ -83,8 +85,10 @@ func (n *Node) startController() {
 	values := n.config.Values
 	n.controller = controller.Start(n.host, controller.Config{
 		Settings: n.config.Settings,
+		Bugs:     n.bugs,
 		Quorum: quorum.Config{
-			ID: n.config.ID, Voters: n.config.Voters, Dir: path.Join(n.config.Dir, QuorumFolder),
+			Bugs: n.bugs,
+			ID:   n.config.ID, Voters: n.config.Voters, Dir: path.Join(n.config.Dir, QuorumFolder),
 			ElectionTimeout:    values.Millis("controller.quorum.election.timeout.ms"),
 			FetchTimeout:       values.Millis("controller.quorum.fetch.timeout.ms"),
 			RequestTimeout:     values.Millis("controller.quorum.request.timeout.ms"),
@@ -137,9 +141,9 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 func (n *Node) assemble() {
 	n.config = n.config.SizedFor(len(n.member.Image().Brokers()))
 	n.replicas = replica.NewManager(n.host, replica.Config{
-		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings,
+		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings, Bugs: n.bugs,
 	}, n.member, n.store)
-	n.groups = group.Start(n.host, group.Config{Broker: n.config.ID, Settings: n.config.Settings}, n.replicas, n.member.Image)
+	n.groups = group.Start(n.host, group.Config{Broker: n.config.ID, Settings: n.config.Settings, Bugs: n.bugs}, n.replicas, n.member.Image)
 	if n.stopping {
 		n.replicas.Stop()
 		return
@@ -206,16 +210,4 @@ func (n *Node) exit() {
 		return
 	}
 	n.controller.StepDown(func() { n.host.Exit(n.failure) })
-}
-
-// Agreement checks that each follower which has matched its log to its leader's holds the same batches as that
-// leader below the high watermark. It reads whole logs, and must be called between the nodes' turns.
-func Agreement(nodes []*Node) error {
-	var managers []*replica.Manager
-	for _, n := range nodes {
-		if n.replicas != nil {
-			managers = append(managers, n.replicas)
-		}
-	}
-	return replica.Agreement(managers)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/properties"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
@@ -17,13 +18,22 @@ const StampFile = datadir.StampFile
 var ErrCopied = properties.ErrCopied
 
 // Config is a node's properties, checked.
-type Config struct{ node properties.Node }
+type Config struct {
+	node properties.Node
+	bugs bugs.Set
+}
 
 // ParseConfig checks the properties of a server.properties file, under Kafka's names. After ErrCopied the Config
 // cannot be started, but its methods can say what to change.
 func ParseConfig(given map[string]string) (Config, error) {
 	node, err := properties.Parse(given)
-	return Config{node}, err
+	return Config{node: node}, err
+}
+
+// WithBugs returns the config of a node that lacks some safeguards. It is for the lab's own use.
+func (c Config) WithBugs(switches bugs.Set) Config {
+	c.bugs = switches
+	return c
 }
 
 // Dir is the node's data folder.

@@ -119,7 +119,7 @@ func TestAMistakeIsReportedAtItsLineWithTheFix(t *testing.T) {
 		{"brokers: 4", "brokers: four", "6", "a whole number"},
 		{"  brokers: 4", "\tbrokers: 4", "6", "use spaces"},
 		{"controllers: 3", "min.insync.replicas: 2", "7", `under "config"`},
-		{"controllers: 3", "bugs: [x]", "7", "not supported"},
+		{"controllers: 3", "bugs: [kip-110]", "7", "kip-101"},
 		{"insync.replicas", "insync.replica", "8", `did you mean "min.insync.replicas"?`},
 		{"min.insync.replicas", "node.id", "8", "for each node"},
 		{"10MB/s", "10", "9", "100Mbit/s"},

@@ -5,6 +5,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -80,7 +81,7 @@ func (c *Cluster) addServer(id int32) error {
 	n := c.newNode(nameOf(id))
 	n.id, n.dataDir = id, c.spec.place(id).DataDir
 	n.run = func(h host.Host, life *incarnation) {
-		life.broker = broker.Start(h, config)
+		life.broker = broker.Start(h, config.WithBugs(c.spec.Bugs))
 		life.stop = life.broker.Shutdown
 	}
 	if err := n.machine.Disk().MkdirAll(n.dataDir); err != nil {
@@ -158,6 +159,7 @@ func (c *Cluster) Shutdown(done func()) {
 
 // observe takes in an event that an incarnation emitted at a time.
 func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
+	joiners := c.view.joiners(e)
 	if !c.view.apply(life, e) {
 		return
 	}
@@ -166,7 +168,7 @@ func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
 	}
 	c.recordEvent(life, at, e)
 	if c.env.Simulated {
-		if err := c.invariants.observe(e); err != nil {
+		if err := cmp.Or(c.invariants.observe(e), c.checkCompleteness(e, joiners)); err != nil {
 			c.recordEvent(life, at, event.InvariantBroken{Rule: err.Error()})
 		}
 	}

@@ -13,6 +13,8 @@ import (
 type invariants struct {
 	leaders     map[partitionEpoch]int32
 	controllers map[uint64]int32
+	// brokerEpochs holds the incarnation of each broker that registered last.
+	brokerEpochs map[int32]int64
 	// disagreement is the last one recorded. It tends to last, and once is enough.
 	disagreement string
 }
@@ -23,7 +25,7 @@ type partitionEpoch struct {
 }
 
 func newInvariants() invariants {
-	return invariants{leaders: map[partitionEpoch]int32{}, controllers: map[uint64]int32{}}
+	return invariants{leaders: map[partitionEpoch]int32{}, controllers: map[uint64]int32{}, brokerEpochs: map[int32]int64{}}
 }
 
 // observe checks that a partition has one leader an epoch, and the quorum one active controller a term.
@@ -35,6 +37,8 @@ func (v *invariants) observe(e event.Event) error {
 		if e.Leader != event.NoLeader {
 			return v.claim(partitionEpoch{e.TopicPartition, e.LeaderEpoch}, e.Leader)
 		}
+	case event.BrokerRegistered:
+		v.brokerEpochs[e.Broker] = e.Epoch
 	case event.TopicDeleted:
 		maps.DeleteFunc(v.leaders, func(at partitionEpoch, _ int32) bool { return at.Topic == e.Topic })
 	case event.ControllerElected:
@@ -60,10 +64,8 @@ func (c *Cluster) CheckAgreement() {
 	if !c.env.Simulated {
 		return
 	}
-	running := filter(c.nodes, func(n *node) bool { return n.isBroker() && n.life != nil && n.life.broker != nil })
-	brokers := make([]*broker.Node, len(running))
-	for i, n := range running {
-		brokers[i] = n.life.broker
+	running, brokers := c.runningBrokers()
+	for _, n := range running {
 		n.machine.SetDiskDelay(0) // or the node would be charged for the check's reads
 	}
 	err := broker.Agreement(brokers)
@@ -74,4 +76,23 @@ func (c *Cluster) CheckAgreement() {
 		c.invariants.disagreement = err.Error()
 		c.env.Record(history.Entry{Time: c.env.Clock(), Type: history.Event, Event: event.InvariantBroken{Rule: err.Error()}})
 	}
+}
+
+// checkCompleteness checks that the brokers which an event has put in an ISR hold what was committed.
+func (c *Cluster) checkCompleteness(e event.Event, joiners []int32) error {
+	for _, id := range joiners {
+		_, brokers := c.runningBrokers()
+		if err := broker.Completeness(brokers, e.(event.PartitionChanged), id, c.invariants.brokerEpochs[id]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) runningBrokers() (running []*node, brokers []*broker.Node) {
+	running = filter(c.nodes, func(n *node) bool { return n.isBroker() && n.life != nil && n.life.broker != nil })
+	for _, n := range running {
+		brokers = append(brokers, n.life.broker)
+	}
+	return running, brokers
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
@@ -30,6 +31,8 @@ const (
 
 // Spec declares a cluster and its clients.
 type Spec struct {
+	// Bugs are the safeguards that every broker and controller lacks.
+	Bugs    bugs.Set
 	Brokers int
 	// Controllers is the number of separate controllers. With none, the first three brokers vote.
 	Controllers int

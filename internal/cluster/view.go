@@ -72,3 +72,12 @@ func (v *View) repeated(from *incarnation, offset uint64) bool {
 	}
 	return *first != announcer{offset, from}
 }
+
+// joiners lists the brokers that an event, not yet applied, adds to an ISR under the same leader.
+func (v *View) joiners(e event.Event) []int32 {
+	after, ok := e.(event.PartitionChanged)
+	if before := v.partitions[after.TopicPartition]; ok && before.PartitionEpoch+1 == after.PartitionEpoch && before.Leader == after.Leader {
+		return without(after.ISR, before.ISR)
+	}
+	return nil
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 )
 
 // unknownBrokerEpoch stands in an ISR proposal for a member whose epoch the leader does not vouch for.
@@ -87,7 +88,7 @@ func (s *state) checkISR(
 // data, since the leader saw it catch up (KIP-903).
 func (s *state) isIneligible(member kmsg.AlterPartitionRequestTopicPartitionNewEpochISR) bool {
 	return !s.image.IsActive(member.BrokerID) ||
-		member.BrokerEpoch != unknownBrokerEpoch && !s.isCurrent(member.BrokerID, member.BrokerEpoch)
+		member.BrokerEpoch != unknownBrokerEpoch && !s.isCurrent(member.BrokerID, member.BrokerEpoch) && !s.bugs.Has(bugs.KIP903)
 }
 
 // isSubset reports whether ids are all different, and all among replicas.

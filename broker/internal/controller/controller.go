@@ -14,6 +14,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/wire"
@@ -27,6 +28,7 @@ type Config struct {
 	Quorum quorum.Config
 	// Settings is the node's checked properties.
 	Settings map[string]string
+	Bugs     bugs.Set
 }
 
 // Controller is a voter of the metadata quorum. It is the active controller while that voter leads.
@@ -162,6 +164,7 @@ func (m machine) Snapshot() []byte { return m.committed.Snapshot() }
 func (m machine) Lead(term uint64) {
 	m.host.Emit(event.ControllerElected{Controller: m.config.Quorum.ID, Term: term})
 	m.active = newState(m.committed.Clone(), m.config.Settings, m.host.Rand())
+	m.active.bugs = m.config.Bugs
 	m.decide((*state).activate)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -55,7 +56,7 @@ func (s *state) rulesFor(t *metadata.Topic) rules {
 	return rules{
 		minISR:   config.Int("min.insync.replicas"),
 		unclean:  config.Bool("unclean.leader.election.enable"),
-		elr:      s.hasELR(),
+		elr:      s.hasELR() && !s.bugs.Has(bugs.KIP966),
 		isActive: s.image.IsActive,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -19,6 +20,7 @@ type state struct {
 	properties map[string]string
 	settings   settings.Values
 	random     *rand.Rand
+	bugs       bugs.Set
 
 	// The operation that is running: its time, and the offset and records of the entry that it is filling.
 	now     time.Duration

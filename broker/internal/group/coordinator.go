@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/wire"
@@ -28,12 +29,14 @@ const maxStoredStringBytes = math.MaxInt16
 type Config struct {
 	Broker   int32
 	Settings map[string]string
+	Bugs     bugs.Set
 }
 
 // Coordinator serves the groups whose partitions of the offsets topic this broker leads.
 type Coordinator struct {
 	host     host.Host
 	settings settings.Values
+	bugs     bugs.Set
 	image    func() *metadata.Image
 	shards   *coordinator.Runtime[*shard]
 
@@ -44,7 +47,7 @@ type Coordinator struct {
 func Start(h host.Host, config Config, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
 	values := settings.Broker.Values(config.Settings)
 	c := &Coordinator{
-		host: h, settings: values, image: image,
+		host: h, settings: values, image: image, bugs: config.Bugs,
 		maxMetadataLength: values.Int("offset.metadata.max.bytes"),
 	}
 	c.shards = coordinator.Start(h, coordinator.Config{

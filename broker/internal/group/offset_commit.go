@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -103,7 +104,7 @@ func (s *shard) commitOffsets(req *kmsg.OffsetCommitRequest, changes []offsetCha
 	default:
 		return kerr.IllegalGeneration
 	}
-	if err := g.checkCommit(req); err != nil {
+	if err := g.checkCommit(req); err != nil && !s.bugs.Has(bugs.UnfencedCommit) {
 		return err
 	}
 	err := s.offsets.write(changes)

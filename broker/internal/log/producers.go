@@ -100,3 +100,6 @@ func (l *Log) expireProducers() {
 	oldestMs := l.host.Wall().UnixMilli() - l.config.ProducerExpiry.Milliseconds()
 	maps.DeleteFunc(l.producers.byID, func(_ int64, p *producer) bool { return p.last().timestamp <= oldestMs })
 }
+
+// ForgetProducers drops what the log knows of its producers. Only the bug switch forget-producers calls it.
+func (l *Log) ForgetProducers() { clear(l.producers.byID) }

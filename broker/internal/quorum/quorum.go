@@ -7,6 +7,8 @@ package quorum
 import (
 	"cmp"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/bugs"
 )
 
 // Peer is a voter as controller.quorum.voters lists it.
@@ -50,6 +52,7 @@ type Config struct {
 	RequestTimeout time.Duration
 	// SnapshotEveryBytes is how many bytes of entries are applied between snapshots.
 	SnapshotEveryBytes int64
+	Bugs               bugs.Set
 }
 
 func (c Config) withDefaults() Config {

@@ -7,6 +7,7 @@ import (
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
@@ -23,9 +24,9 @@ type storage struct {
 	term, vote uint64
 }
 
-func openStorage(h host.Host, dir string, id uint64, voters []uint64, done func(*storage)) {
+func openStorage(h host.Host, config Config, id uint64, voters []uint64, done func(*storage)) {
 	s := &storage{MemoryStorage: raft.NewMemoryStorage(), id: id, voters: &pb.ConfState{Voters: voters}}
-	openWAL(h, dir, func(log *wal, updates []*pb.Message) {
+	openWAL(h, config.Dir, func(log *wal, updates []*pb.Message) {
 		if len(updates) > 0 && updates[0].GetFrom() != id {
 			h.Exit(fmt.Errorf("%s is the metadata log of node %d, and this is node %d", log.name, nodeID(updates[0].GetFrom()), nodeID(id)))
 			return
@@ -34,7 +35,7 @@ func openStorage(h host.Host, dir string, id uint64, voters []uint64, done func(
 			s.remember(update)
 		}
 		// Writing it afresh drops a torn tail, and makes durable what a kill left only in the page cache.
-		s.log = log
+		s.log, log.skipSync = log, config.Bugs.Has(bugs.SkipRaftSync)
 		s.rewrite()
 		log.whenDurable(func() { done(s) })
 	})

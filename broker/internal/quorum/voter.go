@@ -72,7 +72,7 @@ func Start(h host.Host, config Config, machine StateMachine) *Voter {
 		h.Exit(fmt.Errorf("node %d is not one of the quorum's voters", config.ID))
 		return v
 	}
-	openStorage(h, config.Dir, v.id, voters, v.begin)
+	openStorage(h, config, v.id, voters, v.begin)
 	return v
 }
 

@@ -16,8 +16,9 @@ const walName = "quorum.wal"
 // wal writes updates to one file, a frame at a time, and syncs each frame before it begins the next. Updates that
 // arrive meanwhile share the next frame; raft's limits on what is unacknowledged bound them.
 type wal struct {
-	host host.Host
-	name string
+	skipSync bool
+	host     host.Host
+	name     string
 	// file belongs to the running job, if there is one.
 	file    host.File
 	next    walWrite
@@ -104,7 +105,7 @@ func (w *wal) write() {
 	w.host.Background(func() {
 		if replaces {
 			err = w.replaceFile(disk, updates)
-		} else if err = w.file.Append(appendFrame(nil, updates)); err == nil {
+		} else if err = w.file.Append(appendFrame(nil, updates)); err == nil && !w.skipSync {
 			err = w.file.Sync()
 		}
 	}, func() {

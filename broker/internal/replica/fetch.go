@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -181,7 +182,7 @@ func (in *interest) check() (*wire.EpochEnd, *kerr.Error) {
 		if epoch < 0 || end < 0 {
 			return nil, kerr.OffsetOutOfRange
 		}
-		if epoch < in.lastFetchedEpoch || end < in.offset {
+		if epoch < in.lastFetchedEpoch && !in.partition.has(bugs.KIP279) || end < in.offset {
 			return &wire.EpochEnd{Epoch: epoch, EndOffset: end}, nil
 		}
 	}

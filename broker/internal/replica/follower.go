@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -39,6 +40,10 @@ type following struct {
 func (p *Partition) follow() {
 	p.following = &following{partition: p, fetcher: p.manager.fetcherFor(p.leader), rejectedAt: -1}
 	p.following.fetcher.add(p.following)
+	if p.has(bugs.KIP101) {
+		p.following.truncate(p.log.HighWatermark())
+		return
+	}
 	p.following.awaitFlush()
 }
 
@@ -105,7 +110,7 @@ func (f *following) divergence(leaderEpoch int32, leaderEnd int64) int64 {
 	l := f.partition.log
 	ownEpoch, ownEnd := l.EndOfEpoch(leaderEpoch)
 	switch {
-	case ownEpoch < 0:
+	case ownEpoch < 0 || f.partition.has(bugs.KIP279):
 		return min(leaderEnd, l.EndOffset())
 	case ownEpoch != leaderEpoch:
 		return ownEnd

@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -38,7 +39,7 @@ func (p *Partition) considerAdding(f *follower) {
 		return
 	}
 	// A new leader's high watermark may lag what was committed, but the start of its epoch cannot (KAFKA-7128).
-	if f.end >= p.log.HighWatermark() && f.end >= l.epochStart {
+	if f.end >= p.log.HighWatermark() && (f.end >= l.epochStart || p.has(bugs.Kafka7128)) {
 		p.propose(append(slices.Clone(l.isr), f.id))
 	}
 }

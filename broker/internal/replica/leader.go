@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -41,6 +42,9 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 	m := p.manager
 	if p.leading == nil {
 		p.leading = &leadership{flushedEnd: p.log.EndOffset()}
+		if p.has(bugs.ForgetProducers) {
+			p.log.ForgetProducers()
+		}
 	}
 	l := p.leading
 	if newState {
@@ -143,6 +147,9 @@ func (p *Partition) advanceHighWatermark() {
 	}
 	mark := l.flushedEnd
 	for _, f := range l.followers {
+		if p.has(bugs.KIP497) && !slices.Contains(l.isr, f.id) {
+			continue
+		}
 		// Waiting for a follower that is about to join lets it reach the mark, and so join.
 		if f.end < mark && (l.mayBeInISR(f.id) || p.isCaughtUp(f) && p.mayJoinISR(f)) {
 			mark = f.end

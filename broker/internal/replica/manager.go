@@ -13,6 +13,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -36,6 +37,7 @@ type Config struct {
 	InterBrokerListener string
 	// Settings are the broker's properties, already checked.
 	Settings map[string]string
+	Bugs     bugs.Set
 }
 
 // Manager holds a broker's partitions.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -90,6 +91,8 @@ func (p *Partition) retire() {
 	p.wakeWatchers(everyone)
 }
 
+func (p *Partition) has(bug bugs.Set) bool { return p.manager.config.Bugs.Has(bug) }
+
 // checkEpoch fences a sender whose view of the leader differs from ours (KIP-320).
 func (p *Partition) checkEpoch(senderEpoch int32) *kerr.Error {
 	switch {
@@ -116,7 +119,7 @@ func (p *Partition) CheckLeader(senderEpoch int32) *kerr.Error {
 // HighWatermarkIsCurrent is false while a new leader's high watermark may be below one that its predecessor
 // gave out. Clients are told no end offset until then (KIP-207).
 func (p *Partition) HighWatermarkIsCurrent() bool {
-	return p.leading != nil && p.log.HighWatermark() >= p.leading.epochStart
+	return p.leading != nil && (p.log.HighWatermark() >= p.leading.epochStart || p.has(bugs.KIP207))
 }
 
 type audience int

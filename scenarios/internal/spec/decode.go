@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,11 +13,6 @@ import (
 	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/scenarios/internal/document"
 )
-
-// unsupportedKeys are keys of the format that this version cannot run.
-var unsupportedKeys = map[reflect.Type][]string{
-	reflect.TypeFor[Cluster](): {"bugs"},
-}
 
 // decode fills v from n, by the yaml tags of its type. The YAML library's own decoder would do, but for its
 // messages: these name the key, the line and the fix.
@@ -64,9 +58,6 @@ func fieldByKey(t reflect.Type, key string) (reflect.StructField, bool) {
 }
 
 func unknownKey(t reflect.Type, key string) error {
-	if slices.Contains(unsupportedKeys[t], key) {
-		return fmt.Errorf("%q is not supported by this version", key)
-	}
 	var keys []string
 	what := "key"
 	if t == reflect.TypeFor[Fault]() {

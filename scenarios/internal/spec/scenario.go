@@ -38,6 +38,8 @@ type Cluster struct {
 	// Controllers is how many separate controllers there are. With none, the first three brokers vote.
 	Controllers int    `yaml:"controllers,omitempty"`
 	Config      Config `yaml:"config,omitempty"`
+	// Bugs names safeguards to take out of the broker, to see whether the lab notices.
+	Bugs []string `yaml:"bugs,omitempty,flow"`
 }
 
 // Network is every link between two machines.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/internal/suggest"
@@ -89,6 +90,8 @@ func (v *validator) world() {
 	within(v, path{"duration"}, v.Duration, time.Millisecond, maxTime)
 	within(v, path{"cluster", "brokers"}, v.Cluster.Brokers, 1, cluster.MaxBrokers)
 	within(v, path{"cluster", "controllers"}, v.Cluster.Controllers, 0, cluster.MaxControllers)
+	_, err := bugs.Parse(v.Cluster.Bugs...)
+	v.check(path{"cluster", "bugs"}, err)
 	within(v, path{"network", "latency"}, v.Network.Latency, 0, maxLatency)
 	if v.Network.Jitter != nil {
 		within(v, path{"network", "jitter"}, *v.Network.Jitter, 0, maxLatency)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/scenarios/internal/trigger"
@@ -15,6 +16,7 @@ import (
 // the caller to say how clients boot.
 func ClusterSpec(s Scenario) cluster.Spec {
 	nodes := cluster.Spec{Brokers: s.Cluster.Brokers, Controllers: s.Cluster.Controllers, Config: s.Cluster.Config}
+	nodes.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // validation reports a name that is not known
 	for _, p := range s.Producers {
 		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: p.Name, Count: p.Count})
 	}

@@ -1,0 +1,206 @@
+package draw
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+func (n *nemesis) kinds() []kind {
+	kinds := []kind{
+		{35, onServer("kill")},
+		{20, onServer("stop")},
+		{35, onServer("power-loss")},
+		{15, onBroker("wipe")},
+		{20, onServer("pause")},
+		{5, (*nemesis).start},
+		{35, (*nemesis).isolate},
+		{10, (*nemesis).split},
+		{35, (*nemesis).slowLink},
+		{35, (*nemesis).holdRequests},
+		{15, (*nemesis).dropResponses},
+		{8, onBroker("disk-full")},
+		{12, (*nemesis).slowDisk},
+		{4, onBroker("corrupt")},
+		{5, (*nemesis).jumpClock},
+		{10, (*nemesis).elect},
+	}
+	if len(n.scenario.Topics) > 0 {
+		kinds = append(kinds, kind{12, (*nemesis).reassign})
+	}
+	if len(n.clients()) > 0 {
+		kinds = append(kinds, kind{15, (*nemesis).hitClient})
+	}
+	if len(n.groups()) > 0 {
+		kinds = append(kinds, kind{30, (*nemesis).rebalance}, kind{50, (*nemesis).hitMember})
+	}
+	return kinds
+}
+
+func fault(verb string, who ...string) spec.Fault { return spec.Fault{Verb: verb, Who: who} }
+
+func onServer(verb string) func(*nemesis) spec.Fault {
+	return func(n *nemesis) spec.Fault { return fault(verb, n.server()) }
+}
+
+func onBroker(verb string) func(*nemesis) spec.Fault {
+	return func(n *nemesis) spec.Fault { return fault(verb, n.broker()) }
+}
+
+// start brings back a broker that another fault holds down, or adds one.
+func (n *nemesis) start() spec.Fault {
+	return fault("start", oneOf(n.dice, n.victim, brokerName(n.scenario.Cluster.Brokers+1)))
+}
+
+// farEnd is empty for everyone.
+func (n *nemesis) farEnd() []string {
+	ends := [][]string{nil, {"brokers"}, {"brokers"}, {"controllers"}, {n.broker()}}
+	if len(n.clients()) > 0 {
+		ends = append(ends, []string{"clients"})
+	}
+	return oneOf(n.dice, ends...)
+}
+
+func (n *nemesis) isolate() spec.Fault {
+	f := fault("isolate", n.server())
+	f.From, f.OneWay = n.farEnd(), n.chance(20)
+	return f
+}
+
+func (n *nemesis) split() spec.Fault {
+	minority := []string{n.broker()}
+	if len(n.clients()) > 0 && n.chance(50) {
+		minority = append(minority, oneOf(n.dice, n.clients()...))
+	}
+	return spec.Fault{Verb: "partition", Sides: [][]string{minority, {"brokers", "controllers"}}}
+}
+
+func (n *nemesis) slowLink() spec.Fault {
+	f := fault("delay", n.server())
+	f.From, f.OneWay, f.By = n.farEnd(), n.chance(30), n.span(n.session/100, n.session/2)
+	return f
+}
+
+// requests picks one kind of request, and the nodes that send it.
+func (n *nemesis) requests(verb string) spec.Fault {
+	choices := [][2]string{
+		{"AlterPartition", "brokers"}, {"AlterPartition", "brokers"}, {"Fetch", n.broker()}, {"Fetch", n.victim},
+		{"BrokerHeartbeat", n.broker()}, {"Produce", "brokers"},
+	}
+	if groups := n.groups(); len(groups) > 0 {
+		membership := oneOf(n.dice, "JoinGroup", "SyncGroup", "Heartbeat")
+		if oneOf(n.dice, groups...).Config["group.protocol"] == "consumer" {
+			membership = "ConsumerGroupHeartbeat"
+		}
+		choices = append(choices, [2]string{"OffsetCommit", n.member()}, [2]string{"OffsetCommit", n.member()}, [2]string{membership, n.member()})
+	}
+	choice := oneOf(n.dice, choices...)
+	f := fault(verb, choice[1])
+	f.API, f.Count, f.OneWay = choice[0], oneOf(n.dice, 0, 0, 1, 3), choice[1] != "brokers"
+	return f
+}
+
+func (n *nemesis) holdRequests() spec.Fault {
+	f := n.requests("delay")
+	f.By = n.span(n.session/10, 4*n.session)
+	return f
+}
+
+func (n *nemesis) dropResponses() spec.Fault { return n.requests("drop-response") }
+
+func (n *nemesis) slowDisk() spec.Fault {
+	f := fault("disk-slow", n.server())
+	f.By = n.span(time.Millisecond, n.session/20)
+	return f
+}
+
+func (n *nemesis) jumpClock() spec.Fault {
+	f := fault("clock-jump", n.server())
+	f.By = oneOf(n.dice, time.Duration(1), -1) * oneOf(n.dice, 10*time.Second, 2*time.Hour, 8*24*time.Hour)
+	return f
+}
+
+func (n *nemesis) elect() spec.Fault {
+	return fault("elect", oneOf(n.dice, "preferred", "preferred", "preferred", "unclean"))
+}
+
+func (n *nemesis) reassign() spec.Fault {
+	f := fault("reassign", n.partition)
+	brokers := n.scenario.Cluster.Brokers
+	count := min(brokers, max(1, n.topic.Replication+oneOf(n.dice, 0, 0, 0, 1, -1)))
+	for _, index := range n.Perm(brokers)[:count] {
+		f.To = append(f.To, int32(index+1))
+	}
+	return f
+}
+
+func (n *nemesis) hitClient() spec.Fault {
+	return fault(oneOf(n.dice, "kill", "stop", "pause", "isolate"), oneOf(n.dice, n.clients()...))
+}
+
+func (n *nemesis) hitMember() spec.Fault {
+	return fault(oneOf(n.dice, "kill", "stop", "pause", "pause", "isolate"), n.member())
+}
+
+func (n *nemesis) rebalance() spec.Fault {
+	return fault("rebalance", oneOf(n.dice, n.groups()...).Group)
+}
+
+func (n *nemesis) chooseTargets() {
+	n.victim = brokerName(n.between(1, n.scenario.Cluster.Brokers))
+	if len(n.scenario.Topics) > 0 {
+		n.topic = oneOf(n.dice, n.scenario.Topics...)
+		n.partition = fmt.Sprintf("%s/%d", n.topic.Name, n.IntN(n.topic.Partitions))
+	}
+}
+
+func brokerName(id int) string { return fmt.Sprint("broker-", id) }
+
+// broker is a selector for one broker, or now and then for several.
+func (n *nemesis) broker() string {
+	choices := []string{n.victim, n.victim, n.victim, n.victim, "any-broker", brokerName(n.between(1, n.scenario.Cluster.Brokers))}
+	if n.chance(30) {
+		choices = append(choices, "brokers")
+	}
+	if n.partition != "" {
+		choices = append(choices, slices.Repeat([]string{"leader(" + n.partition + ")"}, 5)...)
+	}
+	if n.topic.Replication > 1 {
+		choices = append(choices, "follower("+n.partition+")", "followers("+n.partition+")")
+	}
+	for _, c := range n.groups() {
+		choices = append(choices, "coordinator("+c.Group+")")
+	}
+	return oneOf(n.dice, choices...)
+}
+
+// server is like broker, and may pick controllers too.
+func (n *nemesis) server() string {
+	if n.chance(15) {
+		return oneOf(n.dice, "active-controller", "active-controller", "controllers")
+	}
+	return n.broker()
+}
+
+func (n *nemesis) groups() []spec.Consumer {
+	return slices.DeleteFunc(slices.Clone(n.scenario.Consumers), func(c spec.Consumer) bool { return c.Group == "" })
+}
+
+func (n *nemesis) member() string {
+	c := oneOf(n.dice, n.groups()...)
+	return fmt.Sprintf("%s-%d", c.Name, n.between(1, c.Count))
+}
+
+// clients names the first client of each entry.
+func (n *nemesis) clients() []string {
+	var names []string
+	for _, p := range n.scenario.Producers {
+		names = append(names, p.Name+"-1")
+	}
+	for _, c := range n.scenario.Consumers {
+		names = append(names, c.Name+"-1")
+	}
+	return names
+}
