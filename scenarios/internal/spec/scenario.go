@@ -23,10 +23,20 @@ type Scenario struct {
 	Producers []Producer `yaml:"producers,omitempty"`
 	Consumers []Consumer `yaml:"consumers,omitempty"`
 	Faults    []Fault    `yaml:"faults,omitempty"`
+	// Heal is how the faults end: HealAll, the default, or HealMajority.
+	Heal string `yaml:"heal,omitempty"`
 	// Expect is the kinds of anomaly that must appear, and Allow those that may.
 	Expect []string `yaml:"expect,omitempty,flow"`
 	Allow  []string `yaml:"allow,omitempty,flow"`
 }
+
+// The ways to heal.
+const (
+	// HealAll undoes every fault when the workload ends.
+	HealAll = "all"
+	// HealMajority first keeps a minority of the nodes down, and requires progress without them.
+	HealMajority = "majority"
+)
 
 // Config holds settings under Kafka's own names.
 type Config = map[string]string

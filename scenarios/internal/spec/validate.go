@@ -100,6 +100,9 @@ func (v *validator) world() {
 		v.refuse(path{"network", "bandwidth"}, "bandwidth cannot be negative")
 	}
 	within(v, path{"disk", "writeback"}, v.Disk.Writeback, 0, maxTime)
+	if ways := []string{HealAll, HealMajority}; v.Heal != "" && !slices.Contains(ways, v.Heal) {
+		v.refuse(path{"heal"}, "heal must be %s or %s, not %.60q", HealAll, HealMajority, v.Heal)
+	}
 	for _, name := range slices.Sorted(maps.Keys(v.Cluster.Config)) {
 		v.check(path{"cluster", "config", name}, cluster.CheckSetting(name))
 	}
