@@ -27,6 +27,9 @@ func (o Op) IsGroupRequest() bool {
 // SeekCommitted is the reason for a seek to the offset that the group had committed.
 const SeekCommitted = "committed"
 
+// ReasonInstanceTaken is the Reason of a join under a group.instance.id whose last holder has neither left nor timed out.
+const ReasonInstanceTaken = "UNRELEASED_INSTANCE_ID"
+
 // RevokeLost is the Reason of a Revoke by a member that learnt too late that the partition was no longer its own.
 const RevokeLost = "lost"
 

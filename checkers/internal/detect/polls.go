@@ -96,8 +96,9 @@ func PollSkips(run *facts.Run, rules *permit.Rules) Findings {
 // say, any sighting counts, unless compaction may have removed its record.
 func occupiedOffsets(p *facts.Partition, compacted bool) []int64 {
 	offsets := make([]int64, 0, len(p.Log))
+	cleaned := newCleaning(p, compacted)
 	for _, s := range p.Sightings {
-		if s.IsFinal() || (!compacted && (p.Final == nil || s.Offset < p.Start())) {
+		if s.IsFinal() && !cleaned.supersedes(s) || (!compacted && (p.Final == nil || s.Offset < p.Start())) {
 			offsets = append(offsets, s.Offset)
 		}
 	}

@@ -19,7 +19,8 @@ type processed struct {
 // Work finds the records of the final log that a group never processed, and each further time that it processed
 // one. It leaves out the lab's sentinels.
 //
-// It does not check records that retention, compaction or a truncation has removed from the log.
+// It does not check records that retention, compaction or a truncation has removed from the log, nor those that
+// compaction may remove.
 func Work(run *facts.Run, rules *permit.Rules) (unseen, redelivered Findings) {
 	for _, g := range run.Groups {
 		done := redeliveries(run, g, rules.Group(g), &redelivered)
@@ -28,8 +29,9 @@ func Work(run *facts.Run, rules *permit.Rules) (unseen, redelivered Findings) {
 			if p == nil {
 				continue
 			}
+			cleaned := newCleaning(p, run.Topic(s.Topic).Compacted)
 			for _, record := range p.Log {
-				if _, seen := done[record.Record.ID]; seen || isSentinel(record.Send) {
+				if _, seen := done[record.Record.ID]; seen || isSentinel(record.Send) || cleaned.supersedes(record) {
 					continue
 				}
 				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), rules.Group(g).Unseen(s, record), func() string {

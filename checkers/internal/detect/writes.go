@@ -88,6 +88,10 @@ func newCleaning(p *facts.Partition, compacted bool) cleaning {
 	return c
 }
 
+// supersedes reports whether compaction may remove a record of the final log. It may have done so already on
+// another replica, and it goes on after the final read.
+func (c cleaning) supersedes(s facts.Sighting) bool { return c.lastOfKey[s.Record.Key] > s.Offset }
+
 func (c cleaning) explains(s *facts.Send) bool {
 	offset := s.Done.Offset
 	if last, again := c.lastOfKey[s.Record().Key]; again && last > offset {

@@ -25,7 +25,7 @@ func (p *Partition) lossWithoutEvents(c Claim) Permit {
 	case replaced && len(p.rules.elections) > 0:
 		return grant(byUncleanOperator, "the leader was replaced, and an election was asked for")
 	case lossy >= p.topic.MinISR:
-		return grant(p.byMinISR(), "%d of the brokers lost power or a disk after the record was sent", lossy)
+		return grant(byMinISR(p.topic.MinISR), "%d of the brokers lost power or a disk after the record was sent", lossy)
 	}
 	return p.Corruption(never)
 }

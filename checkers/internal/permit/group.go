@@ -168,8 +168,8 @@ func (g *Group) mayBeEmpty(from, to time.Duration) bool {
 	})
 }
 
-// disbanded permits a group to have no member at a time, if its coordinator had lost it. Under the consumer
-// protocol, Kafka's client takes the news that its group does not exist for fatal.
+// disbanded permits a group to have no member at a time, if its members were told something that Kafka's client
+// takes for fatal under the consumer protocol: that their group does not exist, or that their instance id is taken.
 func (g *Group) disbanded(at time.Duration) Permit {
 	var permit Permit
 	for _, m := range g.seen.Members {
@@ -178,12 +178,23 @@ func (g *Group) disbanded(at time.Duration) Permit {
 		}
 		if m.Disowned != nil && m.Settings.ConsumerProtocol && !permit.Granted() {
 			permit = g.home.lossBetween(joinedAt(m, m.Disowned.Invoke.Time), m.Disowned.Done.Time)
+			if permit.Granted() {
+				permit.Because = "members stop when they are told that their group does not exist, and " + permit.Because
+			}
+		}
+		if m.ShutOut != nil && m.Successor == nil && !permit.Granted() && g.hadTwin(m) {
+			permit = grant("group.instance.id", "%s came back at %s, before its last session had ended, and stopped when it was refused",
+				m.Client, facts.Seconds(m.ShutOut.Done.Time))
 		}
 	}
-	if permit.Granted() {
-		permit.Because = "members stop when they are told that their group does not exist, and " + permit.Because
-	}
 	return permit
+}
+
+// hadTwin reports whether another life or client had asked to join under a member's instance id before it was shut out.
+func (g *Group) hadTwin(m *facts.Member) bool {
+	return slices.ContainsFunc(g.seen.Members, func(twin *facts.Member) bool {
+		return twin.IsTwinOf(m) && len(facts.Before(twin.Joins, m.ShutOut.Done.Time)) > 0
+	})
 }
 
 // stuck decides on a group that made no progress although its partition could be read.

@@ -126,21 +126,34 @@ func (p *Partition) judgeElection(c change, written time.Duration) (by, how stri
 		return "", ""
 	}
 	how = fmt.Sprintf("broker %d lost data at %s and was elected at %s", c.Leader, facts.Seconds(lostAt), facts.Seconds(c.at))
+	minISR := p.lowestMinISR(written, c.at)
 	switch {
-	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(written, c.at) >= p.topic.MinISR:
-		return p.byMinISR(), how + " as the last known leader, since no replica was left that had shut down cleanly"
+	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(written, c.at) >= minISR:
+		return byMinISR(minISR), how + " as the last known leader, since no replica was left that had shut down cleanly"
 	case !p.returnedAsOnlyMember(c.Leader, written, c.at):
 		return "", ""
-	case p.topic.MinISR == 1:
-		return p.byMinISR(), how + " as the only member of the ISR"
+	case minISR == 1:
+		return byMinISR(minISR), how + " as the only member of the ISR"
 	case !p.topic.ELR:
 		return byNoELR, how + " as the only member of the ISR"
 	}
 	return "", ""
 }
 
-func (p *Partition) byMinISR() string {
-	return fmt.Sprintf("more crashes than min.insync.replicas=%d tolerates", p.topic.MinISR)
+func byMinISR(minISR int) string {
+	return fmt.Sprintf("more crashes than min.insync.replicas=%d tolerates", minISR)
+}
+
+// lowestMinISR is the least that min.insync.replicas came to between two times. It is capped at the number of
+// replicas, which a reassignment can lower.
+func (p *Partition) lowestMinISR(from, to time.Duration) int {
+	lowest := p.topic.MinISR
+	for i, c := range p.changes {
+		if replaced := i+1 < len(p.changes) && p.changes[i+1].at < from; !replaced && c.at <= to && len(c.Replicas) > 0 {
+			lowest = min(lowest, len(c.Replicas))
+		}
+	}
+	return lowest
 }
 
 // lostData finds a fault in [from, to] that could take records from a broker's disk. A kill cannot.

@@ -1,6 +1,8 @@
 package permit
 
 import (
+	"slices"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
@@ -44,6 +46,9 @@ func (p *Partition) Duplicate(s *facts.Send, lower, higher []facts.Sighting) Per
 		if start := p.falseStartOf(s); start.happened && lower[0].Offset < start.endOffset {
 			return firstBatchPermit(s)
 		}
+		if p.renumbered(s) {
+			return renumberedPermit(s)
+		}
 	}
 	return p.Corruption(never)
 }
@@ -66,6 +71,22 @@ func (p *Partition) Reorder(overtaken, overtaker facts.Sighting) Permit {
 		return permit
 	}
 	return p.Corruption(never)
+}
+
+// renumbered reports whether a producer gave up on an earlier record of the partition while it was still sending
+// this one. It then numbers what it has left afresh, under a new epoch, so a copy that is still on its way under
+// the old one no longer counts as the same.
+func (p *Partition) renumbered(s *facts.Send) bool {
+	return slices.ContainsFunc(p.rules.run.Sends, func(earlier *facts.Send) bool {
+		gaveUp := earlier.Done
+		return gaveUp != nil && gaveUp.Type == history.Unknown && earlier.Order < s.Order &&
+			facts.ProcessOf(gaveUp) == facts.ProcessOf(s.Invoke) && gaveUp.Topic == p.name.Topic && gaveUp.Partition == p.name.Partition &&
+			gaveUp.Time >= s.Invoke.Time && (s.Done == nil || gaveUp.Time <= s.Done.Time)
+	})
+}
+
+func renumberedPermit(s *facts.Send) Permit {
+	return grant("delivery.timeout.ms", "%s gave up on an earlier record, and sent this one again under a new producer epoch", s.Client.Name)
 }
 
 func firstBatchPermit(s *facts.Send) Permit {

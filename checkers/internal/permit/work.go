@@ -70,9 +70,15 @@ func (g *Group) abandoned(s *facts.Share, poll facts.Sighting) Permit {
 	return grant(by, "%s committed offset %d while its worker still held the record, and ended at %s", t.Member.Client, t.Committed, facts.Seconds(died))
 }
 
-// resetPast permits the skipping of an offset by a member that had no usable position and went to the log's end.
+// resetPast permits the skipping of an offset by a member that had no usable position and went to one end of the log.
 func (p *Partition) resetPast(r facts.Reset, offset int64) Permit {
-	if offset >= r.Seek.Offset || !p.rules.run.Client(r.Seek.Client).ResetsToLatest {
+	if offset >= r.Seek.Offset {
+		return Permit{}
+	}
+	if p.startPassed(offset, r.Seek.Time) {
+		return grant("retention", "the log's start had passed offset %d when %s looked for a position at %s", offset, r.Seek.Client, facts.Seconds(r.Seek.Time))
+	}
+	if !p.rules.run.Client(r.Seek.Client).ResetsToLatest {
 		return Permit{}
 	}
 	const by = "auto.offset.reset=latest"
@@ -81,7 +87,7 @@ func (p *Partition) resetPast(r facts.Reset, offset int64) Permit {
 	case offset <= r.Reached:
 	case !outOfRange && (r.Tenure == nil || r.Tenure.BeganAsTold()):
 		return grant(by, "%s found no committed offset at %s, and began at offset %d", r.Seek.Client, facts.Seconds(r.Seek.Time), r.Seek.Offset)
-	case outOfRange && p.seen.Start() > 0:
+	case outOfRange && p.startPassed(0, r.Seek.Time):
 		return grant(by, "retention had passed the position of %s at %s, and it went on at offset %d", r.Seek.Client, facts.Seconds(r.Seek.Time), r.Seek.Offset)
 	}
 	if outOfRange {
