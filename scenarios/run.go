@@ -28,6 +28,8 @@ type Options struct {
 type Outcome struct {
 	Result  checkers.Result
 	History *history.History
+	// Reached names the rare paths of the broker that the run took, in alphabetical order.
+	Reached []string
 }
 
 // CheckTarget refuses a target that Run would.
@@ -61,7 +63,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 	traceHash, simulated := world.TraceHash(), world.Now()
 	result := checkers.Check(h)
 	result.TraceHash, result.SimulatedSeconds, result.WallSeconds = traceHash, simulated.Seconds(), time.Since(began).Seconds()
-	return Outcome{result, h}, nil
+	return Outcome{Result: result, History: h, Reached: world.Reached()}, nil
 }
 
 func simOptions(s Scenario) sim.Options {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/sim/internal/sched"
 )
 
@@ -62,6 +63,10 @@ func (n *node) Emit(e event.Event) {
 		return
 	}
 	w := n.machine.world
+	if path, ok := e.(rare.Path); ok {
+		w.reached[path] = true
+		return
+	}
 	w.trace.Add(w.Now(), n.machine.traceID, []byte(e.String()))
 	if n.process.Events != nil {
 		n.process.Events(e)

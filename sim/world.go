@@ -6,9 +6,11 @@ package sim
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/sim/internal/network"
 	"github.com/brokerlab/brokerlab/sim/internal/sched"
 )
@@ -24,7 +26,13 @@ type Options struct {
 	BitsPerSecond int64
 	// WritebackAfter is how long a change stays in the page cache alone if nothing syncs it: 30 s by default.
 	WritebackAfter time.Duration
+	// OnFrame, unless it is nil, sees each frame as it arrives at a machine.
+	OnFrame func(Frame)
 }
+
+// Frame is a frame on its arrival. From and To name machines, Conn numbers the connection within the world, and
+// Request says that the end which dialled sent it. Data must be neither changed nor kept.
+type Frame = network.Frame
 
 // World is one simulation. Its methods must not be called concurrently, nor from a goroutine locked to its thread.
 type World struct {
@@ -34,16 +42,19 @@ type World struct {
 	trace          sched.Trace
 	network        *network.Network
 	machines       []*machine
+	reached        map[rare.Path]bool
 }
 
 // NewWorld returns a world at time zero with no machines.
 func NewWorld(options Options) *World {
 	w := &World{seed: options.Seed, writebackAfter: cmp.Or(max(options.WritebackAfter, 0), 30*time.Second)}
+	w.reached = map[rare.Path]bool{}
 	w.network = network.New(&w.scheduler, &w.trace, network.Config{
 		Seed:          options.Seed,
 		Latency:       cmp.Or(max(options.Latency, 0), 500*time.Microsecond),
 		Jitter:        cmp.Or(max(options.Jitter, 0), 100*time.Microsecond),
 		BitsPerSecond: cmp.Or(max(options.BitsPerSecond, 0), 1e9),
+		OnFrame:       options.OnFrame,
 	})
 	return w
 }
@@ -89,6 +100,16 @@ func (w *World) RunUntil(done func() bool, limit time.Duration) bool {
 
 // TraceHash sums up every frame delivered and every event emitted so far, with its time and place.
 func (w *World) TraceHash() string { return w.trace.String() }
+
+// Reached names the rare paths that nodes have taken so far, in alphabetical order.
+func (w *World) Reached() []string {
+	var names []string
+	for path := range w.reached {
+		names = append(names, string(path))
+	}
+	slices.Sort(names)
+	return names
+}
 
 // Steps is how many steps the world has taken: turns, arrivals of packets, and stretches of background jobs.
 func (w *World) Steps() uint64 { return w.scheduler.Steps() }

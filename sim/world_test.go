@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/sim"
 )
 
@@ -57,6 +58,23 @@ func TestAJumpMovesOnlyTheWallClock(t *testing.T) {
 	})
 	r.Machine("a").JumpClock(-time.Hour)
 	r.expect(time.Minute, "1000ms 1s 2025-12-31 23:00:01")
+}
+
+func TestARarePathIsTalliedAndLeavesNoOtherMark(t *testing.T) {
+	r := newRig(t, sim.Options{})
+	before := r.TraceHash()
+	r.Machine("a").Start(host.Process{
+		Events: func(e event.Event) { t.Errorf("heard %v", e) },
+		Boot: func(h host.Host) {
+			h.Emit(rare.NobodyToElect)
+			h.Emit(rare.DuplicateBatch)
+			h.Emit(rare.NobodyToElect)
+		},
+	})
+	r.RunFor(ms)
+	if got := r.Reached(); len(got) != 2 || got[0] != "duplicate-batch" || got[1] != "nobody-to-elect" || r.TraceHash() != before {
+		t.Errorf("reached %v, and the trace hash went from %s to %s", got, before, r.TraceHash())
+	}
 }
 
 func TestTheRestOfATurnAfterExitHasNoEffect(t *testing.T) {

@@ -73,7 +73,9 @@ func runNode(ctx context.Context, config broker.Config, logger *log.Logger, onRe
 	machine.Start(host.Process{
 		Boot: func(h host.Host) { node = broker.Start(h, config) },
 		Events: func(e event.Event) {
-			logger.Print(printable(e.String()))
+			if _, routine := e.(event.LogSyncing); !routine {
+				logger.Print(printable(e.String()))
+			}
 			if ready, ok := e.(event.NodeReady); ok {
 				onReady(ready.Addr, node.NextID())
 			}

@@ -45,6 +45,7 @@ var kinds = []kind{
 	kindOf[ISRProposed](),
 	kindOf[LogTruncated](),
 	kindOf[LogRecovered](),
+	kindOf[LogSyncing](),
 	kindOf[LogStartMoved](),
 	kindOf[CoordinatorLoaded](),
 	kindOf[GroupRebalancing](),

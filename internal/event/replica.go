@@ -75,6 +75,18 @@ func (e LogRecovered) String() string {
 	return text
 }
 
+// LogSyncing says that a broker began the sync that makes Offset a log's recovery point.
+type LogSyncing struct {
+	TopicPartition
+	Broker int32 `json:"broker"`
+	Offset int64 `json:"offset"`
+}
+
+func (LogSyncing) Kind() string { return "log-syncing" }
+func (e LogSyncing) String() string {
+	return fmt.Sprintf("broker %d is syncing %s up to offset %d", e.Broker, e.Name(), e.Offset)
+}
+
 // The reasons for which a log's start moves.
 const (
 	StartByRetentionTime = "retention.ms"

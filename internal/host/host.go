@@ -35,7 +35,7 @@ type Host interface {
 	// files, and nothing else of the host or the node. Jobs may overlap one another, and a crash may cut one short.
 	Background(job, done func())
 
-	// Emit reports something that happened on this node.
+	// Emit reports something that happened on this node. A rare.Path goes no further than the host.
 	Emit(event.Event)
 	// Exit ends the node as a process exit does: connections close and the page cache survives. A nil
 	// error means that it was asked to stop. Exit returns, and the rest of the turn has no effect.

@@ -10,6 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/live/internal/files"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/transport"
 )
 
@@ -67,7 +68,7 @@ func (n *node) Wall() time.Time {
 }
 
 func (n *node) Emit(e event.Event) {
-	if n.process.Events != nil && !n.dead.Load() {
+	if _, isPath := e.(rare.Path); !isPath && n.process.Events != nil && !n.dead.Load() {
 		n.process.Events(e)
 	}
 }

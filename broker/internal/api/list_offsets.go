@@ -9,6 +9,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -100,6 +101,9 @@ func (h *Handlers) findOffset(req *kmsg.ListOffsetsRequest, topic string, asked 
 	}
 	switch asked.Timestamp {
 	case replica.LatestTimestamp:
+		if unsure != nil {
+			h.Host.Emit(rare.LatestOffsetWithheld)
+		}
 		_, epoch := p.Leader()
 		done(log.Found{Offset: limit, Timestamp: -1, Epoch: epoch}, unsure)
 	case replica.EarliestTimestamp, earliestLocalTimestamp:

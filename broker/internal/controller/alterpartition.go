@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // unknownBrokerEpoch stands in an ISR proposal for a member whose epoch the leader does not vouch for.
@@ -21,6 +22,7 @@ func refuseAlterPartition(_ *kmsg.AlterPartitionRequest, why *kerr.Error) *kmsg.
 // alterPartition judges the ISRs that a leader proposes, each by itself.
 func (s *state) alterPartition(req *kmsg.AlterPartitionRequest) *kmsg.AlterPartitionResponse {
 	if !s.isCurrent(req.BrokerID, req.BrokerEpoch) {
+		s.count(rare.ProposalFromOldIncarnation)
 		return refuseAlterPartition(req, kerr.StaleBrokerEpoch)
 	}
 	resp := &kmsg.AlterPartitionResponse{}
@@ -51,6 +53,7 @@ func (s *state) alterISR(
 	}
 	s.changePartition(t, p, s.rulesFor(t), proposal{isr: isr}, describeISRChange(p.ISR, isr))
 	if p = t.Partition(asked.Partition); p.Leader != sender {
+		s.count(rare.ProposalReplacesLeader)
 		// The change took effect, and completed a reassignment that removes the sender.
 		return kmsg.AlterPartitionResponseTopicPartition{Partition: p.Index, ErrorCode: kerr.NewLeaderElected.Code}
 	}
@@ -71,10 +74,12 @@ func (s *state) checkISR(
 		// The leader has heard from a later controller than this one (KAFKA-14154).
 		return kerr.NotController
 	case asked.LeaderEpoch < p.LeaderEpoch:
+		s.count(rare.ProposalFromOldLeader)
 		return kerr.FencedLeaderEpoch
 	case sender != p.Leader:
 		return kerr.InvalidRequest
 	case asked.PartitionEpoch < p.PartitionEpoch:
+		s.count(rare.ProposalOvertaken)
 		return kerr.InvalidUpdateVersion
 	case !isSubset(isr, p.Replicas) || !slices.Contains(isr, p.Leader) || asked.LeaderRecoveryState != 0:
 		return kerr.InvalidRequest
@@ -87,8 +92,15 @@ func (s *state) checkISR(
 // isIneligible is true of a broker that is fenced or stopping (KIP-841), or that has restarted, perhaps with less
 // data, since the leader saw it catch up (KIP-903).
 func (s *state) isIneligible(member kmsg.AlterPartitionRequestTopicPartitionNewEpochISR) bool {
-	return !s.image.IsActive(member.BrokerID) ||
-		member.BrokerEpoch != unknownBrokerEpoch && !s.isCurrent(member.BrokerID, member.BrokerEpoch) && !s.bugs.Has(bugs.KIP903)
+	switch {
+	case !s.image.IsActive(member.BrokerID):
+		s.count(rare.ProposalNamesInactiveBroker)
+	case member.BrokerEpoch != unknownBrokerEpoch && !s.isCurrent(member.BrokerID, member.BrokerEpoch) && !s.bugs.Has(bugs.KIP903):
+		s.count(rare.ProposalNamesRestartedBroker)
+	default:
+		return false
+	}
+	return true
 }
 
 // isSubset reports whether ids are all different, and all among replicas.

@@ -17,6 +17,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -99,7 +100,11 @@ func (c *Controller) decide(operation func(*state)) bool {
 	if c.active == nil {
 		return false
 	}
-	if records := c.active.run(c.voter.NextIndex(), c.host.Now(), operation); len(records) > 0 {
+	records := c.active.run(c.voter.NextIndex(), c.host.Now(), operation)
+	for _, path := range c.active.reached {
+		c.host.Emit(path)
+	}
+	if len(records) > 0 {
 		if _, ok := c.voter.Propose(metadata.Encode(records)); !ok {
 			c.resign()
 		}
@@ -129,6 +134,7 @@ func (c *Controller) resign() {
 	c.active, c.held = nil, nil
 	c.expiry.Clear()
 	for _, answer := range held {
+		c.host.Emit(rare.ControllerAbandonsAnswer)
 		answer.abandon()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // withdraw takes a broker that is no longer active out of every ISR, and finds new leaders for its partitions. One
@@ -15,6 +16,9 @@ func (s *state) withdraw(id int32, mayHaveLostData bool, reason string) {
 		rules := s.rulesFor(t)
 		for _, p := range t.Partitions {
 			want := proposal{isr: without(p.ISR, id)}
+			if mayHaveLostData && slices.Contains(p.ELR, id) {
+				s.count(rare.UncleanRestartLeavesELR)
+			}
 			if mayHaveLostData {
 				want.distrusted = []int32{id}
 			}
@@ -45,10 +49,26 @@ func (s *state) changePartition(t *metadata.Topic, p *metadata.Partition, rules 
 	if want.layout == nil && isReassigning(p) && !isReassigning(&next) {
 		reason += ", which completed the reassignment"
 	}
+	s.countElection(p, &next, election)
 	s.record(metadata.Record{Partition: &metadata.PartitionRecord{
 		TopicID: t.ID, Partition: next, Election: election, Reason: reason,
 	}})
 	return true
+}
+
+func (s *state) countElection(p, next *metadata.Partition, election event.Election) {
+	switch {
+	case election == event.ElectedFromISR:
+		s.count(rare.ElectedFromISR)
+	case election == event.ElectedFromELR:
+		s.count(rare.ElectedFromELR)
+	case election == event.ElectedLastKnown:
+		s.count(rare.ElectedLastKnownLeader)
+	case election == event.ElectedUnclean:
+		s.count(rare.ElectedUnclean)
+	case next.Leader == event.NoLeader && p.Leader != event.NoLeader:
+		s.count(rare.NobodyToElect)
+	}
 }
 
 func (s *state) rulesFor(t *metadata.Topic) rules {

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 func refuseRegistration(_ *kmsg.BrokerRegistrationRequest, why *kerr.Error) *kmsg.BrokerRegistrationResponse {
@@ -25,6 +26,7 @@ func (s *state) register(req *kmsg.BrokerRegistrationRequest) *kmsg.BrokerRegist
 	case previous != nil && previous.Incarnation == req.IncarnationID:
 		return &kmsg.BrokerRegistrationResponse{BrokerEpoch: previous.Epoch}
 	case session != nil && s.now < session.expires:
+		s.count(rare.RegistrationWaitsForOldSession)
 		return refuseRegistration(req, kerr.DuplicateBrokerRegistration)
 	}
 

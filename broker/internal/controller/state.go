@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -26,6 +27,7 @@ type state struct {
 	now     time.Duration
 	offset  uint64
 	records []metadata.Record
+	reached []rare.Path
 }
 
 func newState(image *metadata.Image, properties map[string]string, random *rand.Rand) *state {
@@ -37,10 +39,12 @@ func newState(image *metadata.Image, properties map[string]string, random *rand.
 
 // run performs an operation and returns its decisions, which the caller must append to the log at offset.
 func (s *state) run(offset uint64, now time.Duration, operation func(*state)) []metadata.Record {
-	s.offset, s.now, s.records = offset, now, nil
+	s.offset, s.now, s.records, s.reached = offset, now, nil, nil
 	operation(s)
 	return s.records
 }
+
+func (s *state) count(path rare.Path) { s.reached = append(s.reached, path) }
 
 // record makes a decision. The rest of the operation sees its effect.
 func (s *state) record(r metadata.Record) {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // gathering is the wait for more members that group.initial.rebalance.delay.ms asks for. It starts over while
@@ -41,6 +42,7 @@ func (g *classicGroup) rebalance(cause string) {
 
 func (g *classicGroup) beginJoin(cause string) {
 	if g.state == classicSyncing {
+		g.shard.host.Emit(rare.RebalanceInterruptsSync)
 		g.abandonSync(kerr.RebalanceInProgress)
 	}
 	g.syncDeadline.Clear()
@@ -93,11 +95,13 @@ func (g *classicGroup) completeJoin() {
 	g.gathering = nil
 	for _, m := range slices.Clone(g.members) {
 		if m.joining == nil && m.instanceID == nil {
+			g.shard.host.Emit(rare.MemberMissesJoin)
 			g.remove(m, "it did not rejoin within the rebalance timeout")
 		}
 	}
 	switch {
 	case len(g.members) == 0:
+		g.shard.host.Emit(rare.RebalanceEmptiesGroup)
 		g.nextGeneration("", classicEmpty)
 		g.shard.warnUnwritten(g.id, g.store())
 	case g.electLeader():
@@ -110,6 +114,7 @@ func (g *classicGroup) completeJoin() {
 		}
 	default:
 		// Only absent static members are left. They will come back or time out.
+		g.shard.host.Emit(rare.RebalanceWaitsForStaticMembers)
 		g.joinDeadline.Set(max(g.rebalanceTimeout(), time.Millisecond))
 	}
 }
@@ -155,6 +160,7 @@ func (g *classicGroup) syncDeadlinePassed() {
 	var late []string
 	for _, m := range slices.Clone(g.members) {
 		if m.owesSync {
+			g.shard.host.Emit(rare.MemberMissesSync)
 			late = append(late, m.name())
 			g.remove(m, "it did not ask for its assignment within the rebalance timeout")
 		}

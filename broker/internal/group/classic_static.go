@@ -4,6 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -22,10 +23,12 @@ func (g *classicGroup) replaceStatic(call *wire.Call, req *kmsg.JoinGroupRequest
 	switch {
 	case g.state != classicStable:
 		// An assignment that is under way would name the old id.
+		g.shard.host.Emit(rare.StaticMemberReturnsInRebalance)
 		g.rebalance(m.name() + " restarted during a rebalance")
 	case g.voteOnProtocol() != g.protocol:
 		g.rebalance(m.name() + " restarted with another protocol")
 	default:
+		g.shard.host.Emit(rare.StaticMemberReturnsWithoutRebalance)
 		g.storeThen(func(err *kerr.Error) {
 			switch {
 			case m.joining != call:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // consumerState is how far a member is from its target. The numbers are stored.
@@ -151,6 +152,7 @@ func (g *consumerGroup) advance(m *consumerMember, claim consumerClaim) consumer
 		return ok
 	})
 	if len(lost) > 0 && claim.mayOverlap(lost) {
+		g.shard.host.Emit(rare.MemberMustRevoke)
 		return consumerAssignment{epoch: current.epoch, previousEpoch: current.epoch, state: consumerRevoking, assigned: kept, revoking: lost}
 	}
 	next := consumerAssignment{epoch: g.targetEpoch, previousEpoch: current.epoch}
@@ -161,6 +163,7 @@ func (g *consumerGroup) advance(m *consumerMember, claim consumerClaim) consumer
 		case g.holders[p] == 0 || current.revoking.has(p):
 			gained = append(gained, consumerGrant{p, g.targetEpoch})
 		default:
+			g.shard.host.Emit(rare.MemberWaitsForPartition)
 			next.state = consumerWaiting
 		}
 	}

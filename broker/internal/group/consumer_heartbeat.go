@@ -12,6 +12,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -181,10 +182,12 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 	case old == nil:
 		return nil
 	case old.current.epoch != consumerAwayEpoch:
+		g.shard.host.Emit(rare.InstanceStillHeld)
 		return consumerRefusal(kerr.UnreleasedInstanceID, fmt.Sprintf("Instance %s is still held by member %s.", *req.InstanceID, old.id))
 	case known != nil && known != old:
 		return consumerRefusal(kerr.InvalidRequest, fmt.Sprintf("MemberId %s belongs to another instance.", req.MemberID))
 	}
+	g.shard.host.Emit(rare.InstanceTakenOver)
 	if err := g.replace(old, req.MemberID); err != nil {
 		return consumerFailure(err)
 	}
@@ -205,8 +208,10 @@ func (g *consumerGroup) recognize(req *consumerRequest, claim consumerClaim) *co
 	case req.MemberEpoch < 0, req.MemberEpoch == m.current.epoch:
 		return nil
 	case req.MemberEpoch < m.current.epoch && req.MemberEpoch == m.current.previousEpoch && claim.isWithin(m.current.assigned):
+		g.shard.host.Emit(rare.MemberMissedItsEpoch)
 		return nil // The answer that raised its epoch was lost.
 	default:
+		g.shard.host.Emit(rare.MemberEpochFenced)
 		return consumerRefusal(kerr.FencedMemberEpoch,
 			fmt.Sprintf("The member's epoch is %d, not %d. It must give up its partitions and join again.", m.current.epoch, req.MemberEpoch))
 	}

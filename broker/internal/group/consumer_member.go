@@ -10,6 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // The member epochs that are signals.
@@ -49,9 +50,11 @@ func (g *consumerGroup) ensureMember(id string) *consumerMember {
 	}
 	m := &consumerMember{id: id}
 	m.session = host.NewAlarm(g.shard.host, func() {
+		g.shard.host.Emit(rare.MemberSessionExpires)
 		g.evict(m, m.session, fmt.Sprintf("it sent no heartbeat for %v", g.config.sessionTimeout))
 	})
 	m.revocation = host.NewAlarm(g.shard.host, func() {
+		g.shard.host.Emit(rare.MemberRevokesTooLate)
 		g.evict(m, m.revocation, fmt.Sprintf("it did not give up partitions within %v", m.rebalanceTimeout()))
 	})
 	g.members[id] = m

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -160,6 +161,7 @@ func (g *classicGroup) rejoin(call *wire.Call, req *kmsg.JoinGroupRequest) {
 	if m.offersSameAs(terms) {
 		// A leader rejoins a stable group to assign anew. Anyone else has only missed the answer.
 		if g.state == classicSyncing || g.state == classicStable && m != g.leader {
+			g.shard.host.Emit(rare.JoinAnsweredAgain)
 			call.Reply(g.joinAnswer(m))
 			return
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -105,6 +106,7 @@ func (s *shard) commitOffsets(req *kmsg.OffsetCommitRequest, changes []offsetCha
 		return kerr.IllegalGeneration
 	}
 	if err := g.checkCommit(req); err != nil && !s.bugs.Has(bugs.UnfencedCommit) {
+		s.host.Emit(rare.CommitFenced)
 		return err
 	}
 	err := s.offsets.write(changes)

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -70,6 +71,7 @@ func (g *classicGroup) assign(assignments []kmsg.SyncGroupRequestGroupAssignment
 		case g.state != classicSyncing || g.generation != generation:
 			// Another rebalance has overtaken this one.
 		case err != nil:
+			g.shard.host.Emit(rare.AssignmentNotStored)
 			g.abandonSync(err)
 			g.rebalance("the assignment could not be stored: " + err.Message)
 		default:

@@ -28,7 +28,9 @@ func (l *Log) AppendAsLeader(b batch.Batch, epoch int32) (Appended, error) {
 			len(b), l.config.SegmentBytes, kerr.RecordListTooLarge)
 	}
 	l.expireProducers()
-	if original, err := l.producers.check(b); err != nil || original.Duplicate {
+	original, err := l.producers.check(b)
+	l.countProducerPath(b, original.Duplicate, err != nil)
+	if err != nil || original.Duplicate {
 		return original, err
 	}
 	b.Place(l.EndOffset(), epoch)

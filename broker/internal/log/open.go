@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // opening is what the store's directory held at start-up.
@@ -149,6 +150,7 @@ func (o *opening) discard(r *recovery, next func()) {
 		return
 	}
 	if suffix == straySuffix {
+		s.host.Emit(rare.RecoverySetsLogAside)
 		s.host.Emit(event.Warning{Text: fmt.Sprintf("the log of %s was moved to %s, because %s", r.name.Name(), name, r.stray)})
 	} else {
 		s.removeFolder(name)

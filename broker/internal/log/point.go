@@ -3,6 +3,7 @@ package log
 import (
 	"slices"
 
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
@@ -49,6 +50,7 @@ func (l *Log) planRecoveryPoint() []step {
 		return nil
 	}
 	l.points.next = nil
+	l.host.Emit(event.LogSyncing{TopicPartition: l.name, Broker: l.store.config.Broker, Offset: p.offset})
 
 	var files []host.File
 	var sealed []*segment

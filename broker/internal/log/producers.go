@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -103,3 +104,20 @@ func (l *Log) expireProducers() {
 
 // ForgetProducers drops what the log knows of its producers. Only the bug switch forget-producers calls it.
 func (l *Log) ForgetProducers() { clear(l.producers.byID) }
+
+func (l *Log) countProducerPath(b batch.Batch, duplicate, refused bool) {
+	switch p := l.producers.byID[b.ProducerID()]; {
+	case p == nil:
+		if b.ProducerID() >= 0 && b.BaseSequence() > 0 {
+			l.host.Emit(rare.UnknownProducerInMidSequence)
+		}
+	case duplicate:
+		l.host.Emit(rare.DuplicateBatch)
+	case refused:
+		l.host.Emit(rare.BatchOutOfSequence)
+	case b.ProducerEpoch() > p.epoch:
+		l.host.Emit(rare.ProducerEpochRaised)
+	case p.last().lastOffset < l.StartOffset():
+		l.host.Emit(rare.ProducerOutlivesItsRecords)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // recovery loads one log. Its load runs as a job, while nothing else knows of the log.
@@ -229,6 +230,7 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 	l.flush = flushState{durable: point, rooted: point > l.firstBase(), namesChanged: true}
 	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
 	l.segments[r.last].writer.openedAt = l.host.Now()
+	r.countPaths()
 	if r.cut || r.wasCutting {
 		l.cutAfter(r.last)
 		l.finishCut(func() { l.whenIdle(done) })
@@ -244,4 +246,18 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 
 func (r *recovery) hasData() bool {
 	return slices.ContainsFunc(r.segments, func(s *segment) bool { return s.sizeBytes > 0 })
+}
+
+// countPaths tells what load met, since that runs outside the node's turns.
+func (r *recovery) countPaths() {
+	switch {
+	case r.wasCutting:
+		r.host.Emit(rare.RecoveryResumesTruncation)
+	case r.shortened:
+		r.host.Emit(rare.RecoveryPointWithdrawn)
+	case r.cut:
+		r.host.Emit(rare.RecoveryCutsDamagedTail)
+	case r.unclean && r.EndOffset() > r.recoveryPoint():
+		r.host.Emit(rare.RecoveryKeepsSoundTail)
+	}
 }

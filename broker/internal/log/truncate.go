@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -12,6 +13,7 @@ import (
 // what was both durable and kept.
 func (l *Log) Truncate(offset int64, done func()) {
 	if offset < l.firstBase() {
+		l.host.Emit(rare.TruncationBelowFirstSegment)
 		l.Reset(offset, done)
 		return
 	}
@@ -20,7 +22,13 @@ func (l *Log) Truncate(offset int64, done func()) {
 		l.whenIdle(done)
 		return
 	}
+	if offset < l.highWatermark {
+		l.host.Emit(rare.TruncationBelowHighWatermark)
+	}
 	i := l.segmentAt(offset)
+	if i < len(l.segments)-1 {
+		l.host.Emit(rare.TruncationDropsSegments)
+	}
 	s := l.segments[i]
 	if l.fatal(s.reopen(l.dir)) != nil || l.fatal(s.rewind(offset, l.config.IndexIntervalBytes)) != nil {
 		return

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // Raft draws its election jitter from crypto/rand, which no seed replays. So only a leader is ticked, for its
@@ -86,6 +87,7 @@ func (v *Voter) noteRole() {
 	case v.role == raft.StateCandidate:
 		v.awaitVotes()
 	case was == raft.StateLeader:
+		v.host.Emit(rare.QuorumLeaderDeposed)
 		v.heartbeat.Clear()
 		v.awaitElection()
 	}
@@ -152,6 +154,7 @@ func (v *Voter) doubtLeader(candidate uint64) {
 // checkForLostLog disarms a heartbeat that commits entries this voter has lost, on which raft would panic.
 func (v *Voter) checkForLostLog(heartbeat *pb.Message) {
 	if heartbeat.GetCommit() > v.storage.lastIndex() {
+		v.host.Emit(rare.VoterLostItsLog)
 		heartbeat.Commit = nil
 		v.enqueue(&pb.Message{Type: msgLogLost.Enum(), From: new(v.id), To: heartbeat.From, Term: heartbeat.Term})
 	}
@@ -191,6 +194,7 @@ func (v *Voter) StepDown(done func()) {
 		return
 	}
 	v.handover = &handover{successor, v.host.After(v.config.ElectionTimeout, v.endHandover), done}
+	v.host.Emit(rare.QuorumLeaderHandsOver)
 	v.raft.TransferLeader(successor.id)
 	v.drain()
 }

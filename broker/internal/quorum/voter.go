@@ -11,6 +11,7 @@ import (
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -94,6 +95,7 @@ func (v *Voter) begin(s *storage) {
 	must(err)
 	v.raft, v.storage = node, s
 	if snapshot := s.snapshot(); !raft.IsEmptySnap(snapshot) {
+		v.host.Emit(rare.VoterRestartsFromSnapshot)
 		v.restore(snapshot)
 	}
 	v.standSoon()
@@ -175,8 +177,12 @@ func (v *Voter) routeAll(messages []*pb.Message) {
 // persist holds back an update's responses, which are votes and acknowledgements, until it and all earlier updates
 // are on the disk.
 func (v *Voter) persist(update *pb.Message) {
+	if entries := update.GetEntries(); len(entries) > 0 && entries[0].GetIndex() <= v.storage.lastIndex() {
+		v.host.Emit(rare.VoterOverwritesEntries)
+	}
 	v.storage.save(update)
 	if snapshot := update.GetSnapshot(); !raft.IsEmptySnap(snapshot) {
+		v.host.Emit(rare.VoterIsSentSnapshot)
 		v.restore(snapshot)
 	}
 	v.storage.log.whenDurable(func() {

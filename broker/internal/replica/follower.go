@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -43,6 +44,9 @@ func (p *Partition) follow() {
 	if p.has(bugs.KIP101) {
 		p.following.truncate(p.log.HighWatermark())
 		return
+	}
+	if p.log.EndOffset() > p.log.HighWatermark() {
+		p.manager.host.Emit(rare.FollowerKeepsTailAboveHighWatermark)
 	}
 	p.following.awaitFlush()
 }
@@ -111,10 +115,13 @@ func (f *following) divergence(leaderEpoch int32, leaderEnd int64) int64 {
 	ownEpoch, ownEnd := l.EndOfEpoch(leaderEpoch)
 	switch {
 	case ownEpoch < 0 || f.partition.has(bugs.KIP279):
+		f.partition.manager.host.Emit(rare.DivergedBeforeFirstEpoch)
 		return min(leaderEnd, l.EndOffset())
 	case ownEpoch != leaderEpoch:
+		f.partition.manager.host.Emit(rare.DivergedInUnknownEpoch)
 		return ownEnd
 	default:
+		f.partition.manager.host.Emit(rare.DivergedInSharedEpoch)
 		return min(ownEnd, leaderEnd)
 	}
 }
@@ -159,11 +166,13 @@ func (f *following) findLeadersRange() {
 	l := f.partition.log
 	f.askOffset(LatestTimestamp, func(leaderEnd int64) {
 		if leaderEnd < l.EndOffset() {
+			f.partition.manager.host.Emit(rare.FollowerAheadOfLeadersRange)
 			f.truncate(leaderEnd)
 			return
 		}
 		f.askOffset(EarliestTimestamp, func(leaderStart int64) {
 			if leaderStart > l.EndOffset() {
+				f.partition.manager.host.Emit(rare.FollowerBehindLeadersStart)
 				l.Reset(leaderStart, f.occupy())
 			} else {
 				f.delay()

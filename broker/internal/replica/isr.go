@@ -8,6 +8,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // alterPartitionVersion is the first that carries broker epochs (KIP-903).
@@ -41,6 +42,8 @@ func (p *Partition) considerAdding(f *follower) {
 	// A new leader's high watermark may lag what was committed, but the start of its epoch cannot (KAFKA-7128).
 	if f.end >= p.log.HighWatermark() && (f.end >= l.epochStart || p.has(bugs.Kafka7128)) {
 		p.propose(append(slices.Clone(l.isr), f.id))
+	} else if f.end >= p.log.HighWatermark() {
+		p.manager.host.Emit(rare.ISRJoinWaitsForEpochStart)
 	}
 }
 
@@ -134,6 +137,7 @@ func (p *Partition) proposalAnswered(answer kmsg.AlterPartitionResponseTopicPart
 		}
 		l.isr, p.partitionEpoch = answer.ISR, answer.PartitionEpoch
 	case kerr.IneligibleReplica.Code, kerr.OperationNotAttempted.Code:
+		p.manager.host.Emit(rare.ProposalRolledBack)
 	case kerr.NotController.Code:
 		p.manager.proposals.unsent = append(p.manager.proposals.unsent, l.proposal)
 		return

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // leadership is what a replica knows only while it leads.
@@ -153,6 +154,9 @@ func (p *Partition) advanceHighWatermark() {
 		// Waiting for a follower that is about to join lets it reach the mark, and so join.
 		if f.end < mark && (l.mayBeInISR(f.id) || p.isCaughtUp(f) && p.mayJoinISR(f)) {
 			mark = f.end
+			if !slices.Contains(l.isr, f.id) && l.mayBeInISR(f.id) {
+				p.manager.host.Emit(rare.HighWatermarkWaitsForProposedReplica)
+			}
 		}
 	}
 	if mark > p.log.HighWatermark() {

@@ -9,6 +9,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // AnyEpoch stands in for a leader epoch in a request whose sender does not know one.
@@ -99,8 +100,10 @@ func (p *Partition) checkEpoch(senderEpoch int32) *kerr.Error {
 	case senderEpoch == AnyEpoch || senderEpoch == p.leaderEpoch:
 		return nil
 	case senderEpoch < p.leaderEpoch:
+		p.manager.host.Emit(rare.RequestFromOlderEpoch)
 		return kerr.FencedLeaderEpoch
 	default:
+		p.manager.host.Emit(rare.RequestFromNewerEpoch)
 		return kerr.UnknownLeaderEpoch
 	}
 }

@@ -16,6 +16,8 @@ const blockEntries = 1024
 // journal gathers a history. It stands outside the seam, as the lab's clock does: every machine writes to it.
 type journal struct {
 	clock func() time.Duration
+	// observe, unless it is nil, hears each entry as it is added.
+	observe func(history.Entry)
 
 	mutex        sync.Mutex
 	blocks       [][]history.Entry
@@ -29,6 +31,9 @@ func (j *journal) record(entry history.Entry) {
 
 // add takes an entry whose Time is on the world's clock.
 func (j *journal) add(entry history.Entry) {
+	if j.observe != nil {
+		j.observe(entry)
+	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if len(j.blocks) == 0 || len(j.blocks[len(j.blocks)-1]) == blockEntries {

@@ -19,6 +19,15 @@ type Config struct {
 	Seed            uint64
 	Latency, Jitter time.Duration
 	BitsPerSecond   int64
+	OnFrame         func(Frame)
+}
+
+// Frame is what Config.OnFrame sees of an arrival.
+type Frame struct {
+	From, To string
+	Conn     uint64
+	Request  bool
+	Data     []byte
 }
 
 // Network is all the links of one world. It implements host.Network.
@@ -29,6 +38,7 @@ type Network struct {
 	ports         map[string]*Port
 	links         map[[2]string]*link
 	interceptions []*interception
+	dials         uint64
 }
 
 // New returns a network that adds each frame it delivers to the trace.

@@ -41,6 +41,8 @@ type flight struct {
 // pipe is one direction of a connection. Only its first packet is in the scheduler, which keeps them in order.
 type pipe struct {
 	from            *conn
+	number          uint64 // of the connection
+	fromDialler     bool
 	link            *link
 	flights         sched.Queue[flight]
 	scheduled       bool
@@ -96,6 +98,9 @@ func (p *pipe) Run() {
 		arrived := p.flights.Pop().packet
 		p.scheduleFirst()
 		network.trace.Add(now, p.link.traceID+uint32(arrived.kind), arrived.data)
+		if see := network.config.OnFrame; see != nil && arrived.kind == frame {
+			see(Frame{From: p.from.port.name, To: to.port.name, Conn: p.number, Request: p.fromDialler, Data: arrived.data})
+		}
 		to.arrive(arrived)
 	}
 }

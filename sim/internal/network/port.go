@@ -130,8 +130,9 @@ func (p *Port) Dial(thread *sched.Thread, addr string, r host.DialReceiver) host
 	dialler := &conn{port: p, remoteAddr: addr, receiver: r, dialled: r}
 	acceptor := &conn{port: far, remoteAddr: net.JoinHostPort(p.name, p.nextEphemeral()), number: number}
 	dialler.peer, acceptor.peer = acceptor, dialler
-	dialler.out = pipe{from: dialler, link: p.network.link(p.name, name)}
-	acceptor.out = pipe{from: acceptor, link: p.network.link(name, p.name)}
+	p.network.dials++
+	dialler.out = pipe{from: dialler, number: p.network.dials, fromDialler: true, link: p.network.link(p.name, name)}
+	acceptor.out = pipe{from: acceptor, number: p.network.dials, link: p.network.link(name, p.name)}
 	p.attach(dialler, thread)
 	dialler.out.send(packet{kind: connect}, thread.Now(), 0)
 	return dialler
