@@ -85,7 +85,11 @@ func (r *rig) boot() {
 				r.log.Configure(r.config)
 			})
 		},
-		Events: func(e event.Event) { r.events = append(r.events, e) },
+		Events: func(e event.Event) {
+			if _, routine := e.(event.LogSyncing); !routine {
+				r.events = append(r.events, e)
+			}
+		},
 		Exited: func(err error) { r.exit = err },
 	})
 }
