@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/brokerlab/brokerlab/internal/property"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -24,7 +25,7 @@ type compactedModel struct {
 
 func TestCompactedLogMeansWhatItsRecordsDid(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		retention := rapid.SampledFrom([]time.Duration{0, 3 * time.Second, time.Hour}).Draw(t, "delete.retention.ms")
 		m := &compactedModel{model: &model{t: t, rig: newRig(t, rapid.Uint64().Draw(t, "seed"), func(c *Config) {
 			smallSegments(c)

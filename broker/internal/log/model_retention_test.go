@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/brokerlab/brokerlab/internal/property"
 )
 
 // expiringModel moves the start, and crashes or truncates while the segments below it are being removed.
@@ -18,7 +20,7 @@ type expiringModel struct {
 
 func TestExpiringLogKeepsItsProducersAndAllPastItsStart(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		m := &expiringModel{model: &model{t: t, rig: newRig(t, rapid.Uint64().Draw(t, "seed"), func(c *Config) {
 			smallSegments(c)
 			c.ProducerExpiry, c.Delete, c.Retention = math.MaxInt64, true, -1

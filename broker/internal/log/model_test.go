@@ -2,26 +2,18 @@ package log
 
 import (
 	"bytes"
-	"flag"
 	"math"
-	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/brokerlab/brokerlab/internal/property"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.steps": "60"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { property.Main(m, property.Size{Checks: 100, Steps: 60}) }
 
 // model is the naive twin of a log: a list of batches, searched from the start.
 type model struct {
@@ -39,7 +31,7 @@ type model struct {
 
 func TestLogAgreesWithAListOfBatches(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		flushMessages := rapid.SampledFrom([]int64{1, math.MaxInt64}).Draw(t, "flush.messages")
 		m := &model{t: t, rig: newRig(t, rapid.Uint64().Draw(t, "seed"), func(c *Config) {
 			smallSegments(c)

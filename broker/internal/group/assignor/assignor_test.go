@@ -7,7 +7,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/brokerlab/brokerlab/internal/property"
 )
+
+func TestMain(m *testing.M) { property.Main(m, property.Size{Checks: 100}) }
 
 // drawGroup makes members whose previous shares are arbitrary: some partitions are gone, or no longer subscribed to.
 func drawGroup(t *rapid.T, equal bool) []Member {
@@ -36,7 +40,7 @@ func mayHold(m Member, p Partition) bool {
 }
 
 func TestEachPartitionGoesToOneSubscriber(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		members := drawGroup(t, false)
 		want := map[Partition]int{}
 		for _, m := range members {
@@ -64,7 +68,7 @@ func TestEachPartitionGoesToOneSubscriber(t *testing.T) {
 }
 
 func TestUniformIsBalancedAndThenStaysPut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		members := drawGroup(t, false)
 		shares := Uniform(members)
 		for i, share := range shares {
@@ -82,7 +86,7 @@ func TestUniformIsBalancedAndThenStaysPut(t *testing.T) {
 }
 
 func TestUniformKeepsTheMostThatBalanceAllows(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		members := drawGroup(t, true)
 		total, kept, most := 0, 0, 0
 		held := make([]int, len(members))
