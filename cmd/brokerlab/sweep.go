@@ -1,0 +1,130 @@
+package main
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/reports"
+	"github.com/brokerlab/brokerlab/scenarios"
+)
+
+type sweepFlags struct {
+	vary, sets []string
+	seeds      int
+	out        string
+	json       bool
+}
+
+func sweepCommand() *cobra.Command {
+	var flags sweepFlags
+	command := &cobra.Command{
+		Use:     "sweep SCENARIO --vary PATH=A,B ...",
+		Short:   "Compare settings side by side, over many seeds",
+		Example: "  brokerlab sweep durability --vary producers.config.acks=0,1,all --vary cluster.config.min.insync.replicas=1,2",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(command *cobra.Command, args []string) error { return sweepScenario(command, args[0], flags) },
+	}
+	command.Flags().StringArrayVar(&flags.vary, "vary", nil, "try each value of `PATH=A,B`; may be repeated")
+	command.Flags().IntVar(&flags.seeds, "seeds", scenarios.DefaultSweepSeeds, "run each combination with `N` seeds")
+	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change every combination by `PATH=VALUE`; may be repeated")
+	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-sweep)")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	return command
+}
+
+func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) error {
+	combinations, err := flags.combinations(pathOrName)
+	if err != nil {
+		return badInput(err)
+	}
+	if flags.out == "" {
+		flags.out = filepath.Join("out", fmt.Sprintf("%.50s-sweep", notInFolderNames.ReplaceAllString(combinations[0].Scenario.Name, "_")))
+	}
+	if err := os.MkdirAll(flags.out, 0o755); err != nil {
+		return badInput(fmt.Errorf("--out: %w", err))
+	}
+	ctx := untilSignal(command.Context())
+	result, err := scenarios.Sweep(ctx, combinations, scenarios.SweepOptions{Seeds: flags.seeds, Progress: func(done, total int) {
+		if reachedAQuarter := 4*done/total > 4*(done-1)/total; reachedAQuarter {
+			command.PrintErrf("%d of %d runs\n", done, total)
+		}
+	}})
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if err != nil {
+		return err
+	}
+	// The table is printed even if the files cannot be written.
+	if err := errors.Join(reports.WriteSweep(flags.out, result), printSweep(command.OutOrStdout(), result, flags.json)); err != nil {
+		return err
+	}
+	command.PrintErrf("\nReport: %s\n", filepath.Join(flags.out, "report.html"))
+	switch result.Verdict {
+	case checkers.Pass:
+		return nil
+	case checkers.Fail:
+		return &exitError{status: exitFail}
+	default:
+		return &exitError{status: exitUndecided}
+	}
+}
+
+func (f sweepFlags) combinations(pathOrName string) ([]scenarios.Combination, error) {
+	if f.seeds < 1 || f.seeds > scenarios.MaxSweepSeeds {
+		return nil, fmt.Errorf("--seeds must be from 1 to %d, not %d", scenarios.MaxSweepSeeds, f.seeds)
+	}
+	if len(f.vary) == 0 {
+		return nil, errors.New("--vary is required, such as --vary producers.config.acks=1,all")
+	}
+	var variations []scenarios.Variation
+	for _, text := range f.vary {
+		variation, err := parseVariation(text)
+		if err != nil {
+			return nil, fmt.Errorf("--vary %.200s: %w", text, err)
+		}
+		variations = append(variations, variation)
+	}
+	return scenarios.Combine(pathOrName, variations, f.sets...)
+}
+
+// parseVariation reads the values as a line of CSV, so that one in double quotes may hold commas.
+func parseVariation(text string) (scenarios.Variation, error) {
+	path, list, _ := strings.Cut(text, "=")
+	reader := csv.NewReader(strings.NewReader(list))
+	reader.TrimLeadingSpace = true
+	lines, err := reader.ReadAll()
+	if err != nil {
+		return scenarios.Variation{}, err
+	}
+	if len(lines) != 1 {
+		return scenarios.Variation{}, errors.New("expected PATH=A,B, such as producers.config.acks=1,all")
+	}
+	variation := scenarios.Variation{Path: strings.TrimSpace(path)}
+	for _, value := range lines[0] {
+		if value = strings.TrimSpace(value); value == "" {
+			return scenarios.Variation{}, errors.New("a value is empty")
+		}
+		variation.Values = append(variation.Values, value)
+	}
+	return variation, nil
+}
+
+func printSweep(w io.Writer, result scenarios.SweepResult, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	_, err := io.WriteString(w, printable(reports.SweepText(result)))
+	return err
+}

@@ -1,0 +1,173 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/brokerlab/brokerlab/checkers"
+)
+
+// The limits of a sweep, and its default.
+const (
+	MaxCombinations   = 256
+	MaxSweepSeeds     = 1000
+	DefaultSweepSeeds = 10
+)
+
+// SweepVersion is the version of the format of sweep.json.
+const SweepVersion = 1
+
+// SweepOptions says how to run a sweep.
+type SweepOptions struct {
+	// Seeds is how many runs each combination gets, DefaultSweepSeeds if 0. They count up from its scenario's seed.
+	Seeds int
+	// Progress, if not nil, is called after each run, one call at a time.
+	Progress func(done, total int)
+}
+
+// SweepResult is sweep.json.
+type SweepResult struct {
+	Version  int    `json:"version"`
+	Scenario string `json:"scenario"`
+	Seeds    int    `json:"seeds"`
+	// Verdict is Fail if any run's is, or else Unknown if any run's is.
+	Verdict      checkers.Verdict `json:"verdict"`
+	Combinations []SweepRow       `json:"combinations"`
+}
+
+// SweepRow is what one combination came to over all its seeds.
+type SweepRow struct {
+	Settings Settings `json:"settings"`
+	// Mean is for one run.
+	Mean SweepFigures `json:"mean"`
+	// RunsWithLoss is how many runs lost an acknowledged record.
+	RunsWithLoss int `json:"runs_with_loss"`
+	// Latency is from send to acknowledgement, over the records of all runs. It is nil if none was acknowledged.
+	Latency *Percentiles `json:"latency_ms"`
+	Runs    []SweepRun   `json:"runs"`
+}
+
+// SweepRun is one seed of one combination.
+type SweepRun struct {
+	Seed    uint64           `json:"seed"`
+	Verdict checkers.Verdict `json:"verdict"`
+	Reasons []string         `json:"reasons,omitempty"`
+	SweepFigures
+}
+
+// SweepFigures is the measures of a run, or their means.
+type SweepFigures struct {
+	Sent  float64 `json:"sent"`
+	Acked float64 `json:"acked"`
+	// Lost and Repeated count the anomalies lost-write and duplicate.
+	Lost     float64 `json:"lost"`
+	Repeated float64 `json:"repeated"`
+	// Redelivered counts the anomaly redelivery.
+	Redelivered float64 `json:"redelivered"`
+	// UnavailableSeconds adds up the stretches of a second or more in which a partition had sends and acknowledged
+	// none, for the partition that fared worst.
+	UnavailableSeconds float64 `json:"unavailable_seconds"`
+	// LongestGapSeconds is the longest gap between acknowledgements on any partition.
+	LongestGapSeconds float64 `json:"longest_gap_seconds"`
+}
+
+// Percentiles are in milliseconds, to three digits.
+type Percentiles struct {
+	P50  float64 `json:"p50"`
+	P90  float64 `json:"p90"`
+	P99  float64 `json:"p99"`
+	P999 float64 `json:"p999"`
+	Max  float64 `json:"max"`
+}
+
+// Sweep runs each combination over many seeds in the simulator, on every core. The result does not depend on how many
+// cores there are. Anomalies are what a sweep measures, so it sets expect and allow aside: a run fails only by an
+// anomaly that Kafka does not permit. Nothing runs unless every combination is valid.
+func Sweep(ctx context.Context, combinations []Combination, options SweepOptions) (SweepResult, error) {
+	options.Seeds = cmp.Or(options.Seeds, DefaultSweepSeeds)
+	if err := checkSweep(combinations, options.Seeds); err != nil {
+		return SweepResult{}, err
+	}
+	tallies, err := runSweep(ctx, combinations, options)
+	if err != nil {
+		return SweepResult{}, err
+	}
+	result := SweepResult{Version: SweepVersion, Scenario: combinations[0].Scenario.Name, Seeds: options.Seeds, Verdict: checkers.Pass}
+	for i, tally := range tallies {
+		result.Combinations = append(result.Combinations, tally.row(combinations[i].Settings))
+		for _, run := range tally.runs {
+			if run.Verdict != checkers.Pass && result.Verdict != checkers.Fail {
+				result.Verdict = run.Verdict
+			}
+		}
+	}
+	return result, nil
+}
+
+func checkSweep(combinations []Combination, seeds int) error {
+	if len(combinations) == 0 || len(combinations) > MaxCombinations {
+		return fmt.Errorf("a sweep needs from 1 to %d combinations, not %d", MaxCombinations, len(combinations))
+	}
+	if seeds < 1 || seeds > MaxSweepSeeds {
+		return fmt.Errorf("a sweep needs from 1 to %d seeds, not %d", MaxSweepSeeds, seeds)
+	}
+	for _, c := range combinations {
+		if len(c.Settings) != len(combinations[0].Settings) {
+			return errors.New("every combination of a sweep needs a value for each path")
+		}
+		if err := Validate(c.Scenario); err != nil {
+			return fmt.Errorf("with %.500s: %w", c.Settings, err)
+		}
+	}
+	return nil
+}
+
+func runSweep(ctx context.Context, combinations []Combination, options SweepOptions) ([]sweepTally, error) {
+	tallies := make([]sweepTally, len(combinations))
+	for i := range tallies {
+		tallies[i] = newSweepTally(options.Seeds)
+	}
+	var tallying sync.Mutex
+	done, total := 0, len(combinations)*options.Seeds
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for job := int(taken.Add(1)) - 1; job < total; job = int(taken.Add(1)) - 1 {
+				row, nth := job/options.Seeds, job%options.Seeds
+				s := tolerant(*combinations[row].Scenario)
+				s.Seed += uint64(nth)
+				outcome, err := Run(ctx, &s, Options{})
+				if err != nil {
+					abort(fmt.Errorf("with %.500s, seed %d: %w", combinations[row].Settings, s.Seed, err))
+					return
+				}
+				sends := measureSends(outcome.History)
+				tallying.Lock()
+				tallies[row].add(nth, outcome.Result, sends)
+				if done++; options.Progress != nil {
+					options.Progress(done, total)
+				}
+				tallying.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	return tallies, context.Cause(ctx)
+}
+
+// tolerant is s, expecting no anomaly and allowing every kind.
+func tolerant(s Scenario) Scenario {
+	s.Expect, s.Allow = nil, nil
+	for _, kind := range checkers.Kinds() {
+		s.Allow = append(s.Allow, string(kind))
+	}
+	return s
+}
