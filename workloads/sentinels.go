@@ -13,6 +13,9 @@ import (
 // sentinelRetryWait parts a sentinel that failed from the new one that takes its place.
 const sentinelRetryWait = time.Second
 
+// excusePeriod is how often RequireWrites asks which partitions are excused.
+const excusePeriod = 100 * time.Millisecond
+
 // SentinelConfig is the settings of the producer that writes sentinels, for a history's header.
 func SentinelConfig() map[string]string {
 	return map[string]string{"acks": "all", "enable.idempotence": "true", "batch.size": "0"}
@@ -32,6 +35,29 @@ type sentinelWriter struct {
 // WriteSentinels writes one record with acks=all to each partition, and gives where they stand. It tries until none
 // has been acknowledged for as long as patience.
 func WriteSentinels(env Env, topics []history.Topic, patience time.Duration, done func([]End)) {
+	newSentinelWriter(env, topics, patience, done).send()
+}
+
+// RequireWrites writes sentinels too, but stops waiting for a partition, and records no drain of it, once it is excused.
+func RequireWrites(env Env, topics []history.Topic, patience time.Duration, excused func(event.TopicPartition) bool, done func()) {
+	var review *host.Alarm
+	w := newSentinelWriter(env, topics, patience, func([]End) {
+		review.Stop()
+		done()
+	})
+	isExcused := func(end End) bool { return excused(end.partition()) }
+	review = host.NewAlarm(env.Host, func() {
+		w.drain.left = slices.DeleteFunc(w.drain.left, isExcused)
+		w.drain.resume()
+		review.Set(excusePeriod)
+	})
+	review.Set(0)
+	w.unsent = slices.DeleteFunc(w.unsent, func(i int) bool { return isExcused(w.ends[i]) })
+	w.drain.left = slices.DeleteFunc(w.drain.left, isExcused)
+	w.send()
+}
+
+func newSentinelWriter(env Env, topics []history.Topic, patience time.Duration, done func([]End)) *sentinelWriter {
 	w := &sentinelWriter{env: env}
 	for _, topic := range topics {
 		for partition := range topic.Partitions {
@@ -52,7 +78,7 @@ func WriteSentinels(env Env, topics []history.Topic, patience time.Duration, don
 	for i := range w.ends {
 		w.ends[i].Offset = -1
 	}
-	w.send()
+	return w
 }
 
 func (w *sentinelWriter) send() {

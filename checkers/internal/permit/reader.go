@@ -66,10 +66,15 @@ func (p *Partition) StaleRead(answer *history.Entry) Permit {
 	return grant("a deposed leader", "broker %d goes on answering until it hears that it was replaced", answer.Node)
 }
 
-// Stuck decides on a client that made no progress after every fault was healed.
+const byNoElectable = "no electable replica"
+
+// Stuck decides on a client that made no progress after the faults were healed, on every node or on a majority.
 func (p *Partition) Stuck(stall *history.Entry) Permit {
 	if !p.rules.run.Client(stall.Client).ResetsOffset {
 		return grant("auto.offset.reset=none", "%s may not choose a position by itself", stall.Client)
+	}
+	if permit := p.withoutMinority(stall.Time); permit.Granted() {
+		return permit
 	}
 	permit := p.Unreadable(stall.Time)
 	if g := p.rules.run.Group(p.rules.run.GroupOf(stall)); g != nil && !permit.Granted() {
@@ -81,15 +86,9 @@ func (p *Partition) Stuck(stall *history.Entry) Permit {
 // Unreadable decides whether Kafka too would be unable to serve the partition at a time.
 func (p *Partition) Unreadable(at time.Duration) Permit {
 	if state, known := p.stateAt(at); known && state.Leader == event.NoLeader {
-		candidates := slices.Concat(state.ISR, state.ELR)
-		if len(candidates) == 0 {
-			candidates = p.lastLeader()
-		}
-		if p.topic.UncleanElections {
-			candidates = state.Replicas
-		}
+		candidates := state.Electable(p.lastLeader(), p.topic.UncleanElections)
 		if !slices.ContainsFunc(candidates, func(id int32) bool { return !p.rules.broker(id).isDown(at) }) {
-			return grant("no electable replica", "the partition has had no leader since %s, and brokers %v, which could be elected, are down",
+			return grant(byNoElectable, "the partition has had no leader since %s, and brokers %v, which could be elected, are down",
 				facts.Seconds(state.at), candidates)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/workloads"
@@ -38,6 +39,10 @@ type World struct {
 	Clock func() time.Duration
 	// Simulated says that no two machines ever take turns at once.
 	Simulated bool
+	// Observe, if set, hears each entry as it is recorded, on the world's clock.
+	Observe func(history.Entry)
+	// Began, if set, hears when the workload starts.
+	Began func(timeZero time.Duration)
 }
 
 type director struct {
@@ -52,6 +57,9 @@ type director struct {
 	cluster *cluster.Cluster
 	faults  *schedule
 	clients []*client
+
+	lastLeaders     map[event.TopicPartition]int32
+	sentinelWriters int
 	// timeZero is on the world's clock. It is set before any client boots, so their turns may read it.
 	timeZero time.Duration
 	// prober belongs to the turns of its own machine.
@@ -63,7 +71,7 @@ type director struct {
 func Start(s spec.Scenario, world World, done func(*history.History, error)) {
 	d := &director{
 		scenario: spec.WithDefaults(s), world: world, machine: world.Machine(labName), done: done,
-		journal: &journal{clock: world.Clock},
+		journal: &journal{clock: world.Clock, observe: world.Observe}, lastLeaders: map[event.TopicPartition]int32{},
 	}
 	d.nodes = d.declareNodes()
 	d.machine.Start(host.Process{Boot: d.boot, Exited: d.exited})
@@ -90,6 +98,7 @@ func (d *director) boot(h host.Host) {
 			d.journal.add(entry)
 			if entry.Type == history.Event {
 				d.faults.observe(entry.Event)
+				d.noteLeader(entry.Event)
 			}
 		},
 	})
@@ -145,6 +154,9 @@ func (d *director) failSetup(err error) {
 
 func (d *director) runWorkload() {
 	d.timeZero = d.world.Clock()
+	if d.world.Began != nil {
+		d.world.Began(d.timeZero)
+	}
 	d.world.Machine(proberName).Start(host.Process{
 		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics(), d.groups()) },
 		Exited: func(err error) { d.machine.Post(func() { d.host.Exit(err) }) },
@@ -158,14 +170,27 @@ func (d *director) heal() {
 	d.faults.stop()
 	// Producers are told first, so that they make no record past the end, and a job meets no later incarnation.
 	d.finish((*client).isProducer, (*client).flush)
-	d.cluster.HealAll()
-	d.world.Machine(proberName).Post(func() { d.prober.Stop() })
 	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients())
+	if d.scenario.Heal == spec.HealMajority {
+		d.healMajority(patience, func() { d.end(patience) })
+	} else {
+		d.cluster.HealAll()
+		d.end(patience)
+	}
+	d.world.Machine(proberName).Post(func() { d.prober.Stop() })
+}
+
+// end follows the healing of the last fault.
+func (d *director) end(patience time.Duration) {
 	d.flushProducers(patience, func() {
-		workloads.WriteSentinels(d.env(d.host, labName, 1), d.topics(), patience, func(ends []workloads.End) {
-			d.drain(ends, patience)
-		})
+		workloads.WriteSentinels(d.sentinelEnv(), d.topics(), patience, func(ends []workloads.End) { d.drain(ends, patience) })
 	})
+}
+
+// sentinelEnv makes each writer of sentinels a new incarnation, so that no two of their records share an id.
+func (d *director) sentinelEnv() workloads.Env {
+	d.sentinelWriters++
+	return d.env(d.host, labName, d.sentinelWriters)
 }
 
 func (d *director) drain(ends []workloads.End, patience time.Duration) {
