@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/scenarios"
+)
+
+const (
+	defaultExploreSeeds = 1000
+	// exploreGCPercent trades memory for speed: a run makes much garbage and keeps little.
+	exploreGCPercent = 800
+	// exploreMemoryLimitBytes is where the collector gives up that trade, for scenarios that do keep much.
+	exploreMemoryLimitBytes = 2 << 30
+)
+
+type exploreFlags struct {
+	options             scenarios.ExploreOptions
+	shard, out          string
+	sets                []string
+	keepGoing, noShrink bool
+	json                bool
+}
+
+func exploreCommand() *cobra.Command {
+	var flags exploreFlags
+	command := &cobra.Command{
+		Use:   "explore [SCENARIO]",
+		Short: "Search seeds for failures on every core, and shrink each to a small scenario",
+		Example: `  brokerlab explore --for 5m
+  brokerlab explore failover --seeds 200
+  brokerlab explore --bug kip-101`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := flags.complete(command, args); err != nil {
+				return badInput(err)
+			}
+			return explore(command, flags)
+		},
+	}
+	set := command.Flags()
+	set.Uint64Var(&flags.options.Seeds, "seeds", 0, "try `N` seeds (default 1000, or no limit with --for or --bug)")
+	set.Uint64Var(&flags.options.From, "from", 1, "begin with `SEED`")
+	set.DurationVar(&flags.options.For, "for", 0, "begin no run after `DURATION`")
+	set.StringArrayVar(&flags.options.Bugs, "bug", nil, "switch on the bug `NAME`, and stop at the first finding: "+strings.Join(bugs.Names(), ", "))
+	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
+	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
+	set.StringVar(&flags.out, "out", filepath.Join("out", "explore"), "write the scenarios in `DIR`")
+	set.BoolVar(&flags.keepGoing, "keep-going", false, "with --bug, go on after the first finding")
+	set.BoolVar(&flags.noShrink, "no-shrink", false, "write findings as they were drawn")
+	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
+	return command
+}
+
+// complete checks the flags, and works out the options that they imply.
+func (f *exploreFlags) complete(command *cobra.Command, args []string) (err error) {
+	o, given := &f.options, command.Flags().Changed
+	o.StopAtFirst = len(o.Bugs) > 0 && !f.keepGoing
+	switch {
+	case given("seeds") && o.Seeds == 0:
+		return errors.New("--seeds must be at least 1")
+	case given("for") && o.For <= 0:
+		return errors.New("--for must be longer than 0s")
+	case len(args) == 0 && len(f.sets) > 0:
+		return errors.New("--set needs a SCENARIO to change")
+	case o.Seeds == 0 && o.For == 0 && !o.StopAtFirst:
+		o.Seeds = defaultExploreSeeds
+	}
+	if given("shard") {
+		if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
+			return err
+		}
+	}
+	if len(args) > 0 {
+		if o.Base, err = scenarios.Load(args[0], f.sets...); err != nil {
+			return err
+		}
+	}
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	// A folder that cannot be made should not cost the user a whole campaign.
+	if err := os.MkdirAll(f.out, 0o755); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
+func parseShard(text string) (shard, shards uint64, err error) {
+	before, after, _ := strings.Cut(text, "/")
+	shard, badShard := strconv.ParseUint(before, 10, 16)
+	shards, badShards := strconv.ParseUint(after, 10, 16)
+	if badShard != nil || badShards != nil || shards == 0 {
+		return 0, 0, fmt.Errorf("--shard must be I/N, such as 2/8, with N from 1 to 65535, not %.60q", text)
+	}
+	return shard, shards, nil
+}
+
+func explore(command *cobra.Command, flags exploreFlags) error {
+	defer debug.SetGCPercent(debug.SetGCPercent(exploreGCPercent))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), exploreMemoryLimitBytes)))
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process
+
+	found, err := searchWithProgress(ctx, command.ErrOrStderr(), flags.options)
+	if err != nil {
+		return err
+	}
+	// What was found is printed even if its files could not be written.
+	result, unsaved := saveExploration(ctx, command.ErrOrStderr(), found, flags)
+	if flags.json {
+		encoder := json.NewEncoder(command.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(result)
+	} else {
+		_, err = io.WriteString(command.OutOrStdout(), printable(result.summary()))
+	}
+	switch err = errors.Join(unsaved, err); {
+	case err != nil:
+		return err
+	case len(found.Findings) > 0:
+		return &exitError{status: exitFail}
+	case found.TroubledSeeds > 0 || found.Interrupted:
+		return &exitError{status: exitUndecided}
+	}
+	return nil
+}
+
+// searchWithProgress shows a bar, and tells of each finding as it comes. A bar that cannot be drawn is no reason to stop.
+func searchWithProgress(ctx context.Context, stderr io.Writer, options scenarios.ExploreOptions) (scenarios.Exploration, error) {
+	total := int64(-1)
+	if shards := max(options.Shards, 1); options.Seeds > 0 {
+		total = int64((options.Seeds-1)/shards + 1)
+	}
+	bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(stderr), progressbar.OptionThrottle(time.Second),
+		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("seeds"),
+		progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
+	told := 0
+	options.Progress = func(soFar scenarios.Exploration) {
+		for _, f := range soFar.Findings[told:] {
+			_ = bar.Clear()
+			fmt.Fprintf(stderr, "Seed %d fails with %s.\n", f.Seed, f.Anomaly.Kind)
+		}
+		told = len(soFar.Findings)
+		_ = bar.Add(1)
+	}
+	defer func() { _ = bar.Clear() }()
+	return scenarios.Explore(ctx, options)
+}

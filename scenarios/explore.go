@@ -1,0 +1,117 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/scenarios/internal/campaign"
+	"github.com/brokerlab/brokerlab/scenarios/internal/draw"
+	"github.com/brokerlab/brokerlab/scenarios/internal/shrink"
+)
+
+type (
+	// Exploration is what Explore found.
+	Exploration = campaign.Report
+	// Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy.
+	Finding = campaign.Finding
+	// Trouble is a run that ended in an error, or that its checks could not decide.
+	Trouble = campaign.Trouble
+	// Shrunk is a failure made small.
+	Shrunk = shrink.Shrunk
+)
+
+// ExploreOptions says what to search. With neither Seeds nor For, a search goes on until something stops it.
+type ExploreOptions struct {
+	// Base, if not nil, gives every run its cluster and workload, and only the faults are drawn.
+	Base *Scenario
+	// Bugs are switched on in every run.
+	Bugs []string
+	// The campaign is Seeds seeds, beginning with From.
+	From, Seeds uint64
+	// Shards, unless it is 0, splits the campaign: this search takes the seeds that equal Shard, modulo Shards.
+	Shard, Shards uint64
+	// For is the wall time after which no more runs begin.
+	For time.Duration
+	// StopAtFirst ends the search with the lowest seed that fails.
+	StopAtFirst bool
+	// Progress, if not nil, is called after each seed, on the caller's goroutine. It must not change what it is given.
+	Progress func(Exploration)
+}
+
+// Validate refuses the options that Explore would.
+func (o ExploreOptions) Validate() error {
+	switch {
+	case o.Shard > o.Shards:
+		return fmt.Errorf("there is no shard %d of %d", o.Shard, o.Shards)
+	case o.For < 0:
+		return fmt.Errorf("cannot explore for %v", o.For)
+	case o.Seeds > 0 && o.Seeds-1 > math.MaxUint64-o.From:
+		return fmt.Errorf("%d seeds from %d pass the highest seed, %d", o.Seeds, o.From, uint64(math.MaxUint64))
+	}
+	if _, err := bugs.Parse(o.Bugs...); err != nil || o.Base == nil {
+		return err
+	}
+	return Validate(o.Base)
+}
+
+// Explore draws a scenario from each seed, and runs them on every core. An error means that the options are
+// invalid. If ctx ends first, the result is marked Interrupted and holds the runs that had finished.
+func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
+	if err := options.Validate(); err != nil {
+		return Exploration{}, err
+	}
+	return campaign.Search(ctx, campaign.Plan{
+		Seeds: options.seeds, Draw: options.draw, Play: playSimulated, StopAtFirst: options.StopAtFirst, Progress: options.Progress,
+	}), nil
+}
+
+func (o ExploreOptions) seeds(yield func(uint64) bool) {
+	began, shards, last := time.Now(), max(o.Shards, 1), uint64(math.MaxUint64)
+	if o.Seeds > 0 {
+		last = o.From + (o.Seeds - 1)
+	}
+	for seed := o.From; o.For == 0 || time.Since(began) < o.For; seed++ {
+		if seed%shards == o.Shard%shards && !yield(seed) || seed == last {
+			return
+		}
+	}
+}
+
+func (o ExploreOptions) draw(seed uint64) Scenario {
+	var s Scenario
+	if o.Base == nil {
+		s = draw.Scenario(seed)
+	} else {
+		s = draw.Faults(*o.Base, seed)
+		s.Description = "" // it told of the faults that are gone
+	}
+	s.Cluster.Bugs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Cluster.Bugs, o.Bugs))))
+	return s
+}
+
+// Shrink reduces a scenario to the fewest faults, nodes, clients, settings and seconds that it can find to show an
+// anomaly of the same Kind and PermittedBy as target. With no Kind, that is the first anomaly that fails s. The same
+// arguments always give the same result. If ctx ends midway, the result is the smallest scenario so far.
+func Shrink(ctx context.Context, s *Scenario, target checkers.Anomaly) (Shrunk, error) {
+	run, err := campaign.Runner(playSimulated).Try(ctx, *s)
+	if err != nil {
+		return Shrunk{}, err
+	}
+	for _, a := range run.Failures() {
+		if target.Kind == "" || campaign.KeyOf(a) == campaign.KeyOf(target) {
+			return shrink.Shrink(ctx, playSimulated, *s, run, campaign.KeyOf(a)), nil
+		}
+	}
+	return Shrunk{}, errors.New("nothing to shrink: the scenario does not fail with such an anomaly")
+}
+
+func playSimulated(ctx context.Context, s Scenario) (campaign.Run, error) {
+	outcome, err := Run(ctx, &s, Options{})
+	return campaign.Run{Result: outcome.Result, History: outcome.History, Reached: outcome.Reached}, err
+}

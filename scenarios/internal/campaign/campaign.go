@@ -1,0 +1,119 @@
+// Package campaign runs many seeds on every core. It adds up their results in the order of the seeds, so what it
+// finds does not depend on how many cores there are, or on which run ends first.
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+const (
+	// seedsAheadPerCore is how far the other cores may get ahead of a slow run.
+	seedsAheadPerCore = 64
+	// hangTimeout, added to a scenario's duration, is the wall time after which its run counts as hung.
+	hangTimeout = 2 * time.Minute
+)
+
+// Plan is a campaign.
+type Plan struct {
+	// Seeds must rise.
+	Seeds iter.Seq[uint64]
+	Draw  func(seed uint64) spec.Scenario
+	Play  Runner
+	// StopAtFirst ends the campaign with the lowest seed that fails.
+	StopAtFirst bool
+	// Progress, if not nil, is called after each seed.
+	Progress func(Report)
+}
+
+// trial is what is kept of a run until its turn comes to be counted.
+type trial struct {
+	scenario spec.Scenario
+	failures []checkers.Anomaly
+	trouble  string
+	verbs    []string
+	reached  []string
+	// cancelled means that the run was cut short, and says nothing.
+	cancelled bool
+}
+
+// Search carries out a plan. If ctx ends first, it reports the runs that had finished.
+func Search(ctx context.Context, plan Plan) Report {
+	began, report := time.Now(), newReport()
+	running, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopped := false
+	for pending := range plan.start(running) {
+		t := <-pending
+		if t.cancelled || stopped {
+			continue
+		}
+		report.add(t, time.Since(began))
+		if plan.Progress != nil {
+			plan.Progress(report)
+		}
+		if stopped = plan.StopAtFirst && len(report.Findings) > 0; stopped {
+			cancel()
+		}
+	}
+	report.Interrupted = ctx.Err() != nil
+	return report
+}
+
+// start runs the seeds, and yields in their order where each one's trial will arrive.
+func (p Plan) start(ctx context.Context) <-chan chan trial {
+	cores := runtime.GOMAXPROCS(0)
+	inOrder, jobs := make(chan chan trial, cores*seedsAheadPerCore), make(chan func())
+	var workers sync.WaitGroup
+	for range cores {
+		workers.Go(func() {
+			for job := range jobs {
+				job()
+			}
+		})
+	}
+	go func() {
+		for seed := range p.Seeds {
+			if ctx.Err() != nil {
+				break
+			}
+			pending := make(chan trial, 1)
+			inOrder <- pending
+			jobs <- func() { pending <- p.try(ctx, seed) }
+		}
+		close(jobs)
+		workers.Wait()
+		close(inOrder)
+	}()
+	return inOrder
+}
+
+func (p Plan) try(ctx context.Context, seed uint64) trial {
+	t := trial{scenario: p.Draw(seed)}
+	limit := hangTimeout + t.scenario.Duration
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	run, err := p.Play.Try(limited, t.scenario)
+	switch {
+	case err == nil:
+		t.failures, t.trouble, t.reached = run.Failures(), strings.Join(run.doubts(), " "), run.Reached
+		for _, firing := range run.Firings() {
+			t.verbs = append(t.verbs, firing.Fault.Verb)
+		}
+	case ctx.Err() != nil:
+		t.cancelled = true
+	case limited.Err() != nil:
+		t.trouble = fmt.Sprintf("The run did not end within %v of wall time.", limit)
+	default:
+		t.trouble = err.Error()
+	}
+	return t
+}

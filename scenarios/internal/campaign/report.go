@@ -1,0 +1,85 @@
+package campaign
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/rare"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+// maxTroubles is how many troubles a report describes. It counts them all.
+const maxTroubles = 20
+
+// Report is what a campaign found.
+type Report struct {
+	// Seeds is how many runs finished.
+	Seeds       int     `json:"seeds"`
+	WallSeconds float64 `json:"wall_seconds"`
+	Interrupted bool    `json:"interrupted"`
+	// Findings are in the order of their seeds.
+	Findings []Finding `json:"findings"`
+	// TroubledSeeds is how many runs could not be judged, and Troubles describes the first 20.
+	TroubledSeeds int       `json:"troubled_seeds"`
+	Troubles      []Trouble `json:"troubles"`
+	// Verbs says how often each verb fired, and Paths how many runs reached each rare path. Both hold zeros too.
+	Verbs map[string]int `json:"verbs"`
+	Paths map[string]int `json:"paths"`
+}
+
+// Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy.
+type Finding struct {
+	Seed    uint64           `json:"seed"`
+	Anomaly checkers.Anomaly `json:"anomaly"`
+	// FailingSeeds is how many seeds failed in this way.
+	FailingSeeds int `json:"failing_seeds"`
+	// AfterSeeds and AfterSeconds are what it took to find, this seed included.
+	AfterSeeds   int           `json:"after_seeds"`
+	AfterSeconds float64       `json:"after_seconds"`
+	Scenario     spec.Scenario `json:"-"`
+}
+
+// Trouble is a run that ended in an error, or that its checks could not decide.
+type Trouble struct {
+	Seed     uint64        `json:"seed"`
+	Reason   string        `json:"reason"`
+	Scenario spec.Scenario `json:"-"`
+}
+
+func newReport() Report {
+	r := Report{Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}}
+	for _, verb := range cluster.Verbs() {
+		r.Verbs[verb.Name] = 0
+	}
+	for _, path := range rare.All() {
+		r.Paths[path] = 0
+	}
+	return r
+}
+
+func (r *Report) add(t trial, elapsed time.Duration) {
+	r.Seeds, r.WallSeconds = r.Seeds+1, elapsed.Seconds()
+	for _, verb := range t.verbs {
+		r.Verbs[verb]++
+	}
+	for _, path := range t.reached {
+		r.Paths[path]++
+	}
+	for _, a := range t.failures {
+		if known := slices.IndexFunc(r.Findings, func(f Finding) bool { return KeyOf(f.Anomaly) == KeyOf(a) }); known >= 0 {
+			r.Findings[known].FailingSeeds++
+			continue
+		}
+		r.Findings = append(r.Findings, Finding{
+			Seed: t.scenario.Seed, Anomaly: a, FailingSeeds: 1, AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario,
+		})
+	}
+	if t.trouble == "" {
+		return
+	}
+	if r.TroubledSeeds++; len(r.Troubles) < maxTroubles {
+		r.Troubles = append(r.Troubles, Trouble{t.scenario.Seed, t.trouble, t.scenario})
+	}
+}

@@ -1,0 +1,73 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+// Run is a scenario that has been played and checked.
+type Run struct {
+	Result  checkers.Result
+	History *history.History
+	// Reached names the rare paths that the run took.
+	Reached []string
+}
+
+// Runner plays a scenario. Many calls may go on at once.
+type Runner func(context.Context, spec.Scenario) (Run, error)
+
+// Try turns a panic into an error, so that one bad run does not cost the results of all the others.
+func (play Runner) Try(ctx context.Context, s spec.Scenario) (run Run, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return play(ctx, s)
+}
+
+// Key tells findings apart.
+type Key struct {
+	Kind        checkers.Kind
+	PermittedBy string
+}
+
+// KeyOf is the key of the finding that an anomaly makes.
+func KeyOf(a checkers.Anomaly) Key { return Key{a.Kind, a.PermittedBy} }
+
+// Failures lists the anomalies that fail the run.
+func (r Run) Failures() []checkers.Anomaly {
+	tolerated := slices.Concat(r.History.Header.Allow, r.History.Header.Expect)
+	return slices.DeleteFunc(slices.Clone(r.Result.Anomalies), func(a checkers.Anomaly) bool {
+		return a.PermittedBy != "" && (a.Kind.IsNote() || slices.Contains(tolerated, string(a.Kind)))
+	})
+}
+
+// doubts says why a run is undecided, leaving out faults that never fired: a drawn fault may wait for an event
+// that does not come.
+func (r Run) doubts() []string {
+	if r.Result.Verdict != checkers.Unknown {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Result.Reasons), func(reason string) bool {
+		return strings.Contains(reason, " fault never fired: ")
+	})
+}
+
+// Firings lists the entries at which a fault was injected.
+func (r Run) Firings() []history.Entry {
+	var firings []history.Entry
+	for i := range r.History.Entries {
+		if e := &r.History.Entries[i]; e.Fault != nil && e.Fault.Phase == history.Injected {
+			firings = append(firings, *e)
+		}
+	}
+	return firings
+}

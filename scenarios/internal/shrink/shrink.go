@@ -1,0 +1,195 @@
+// Package shrink makes a failing scenario small. It tries one simplification after another, in a fixed order, and
+// keeps each that still shows the failure.
+package shrink
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/scenarios/internal/campaign"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+const (
+	// maxRuns bounds the work. It counts runs and not seconds, so that every machine gets the same result.
+	maxRuns = 400
+	// spareSeeds is how many other seeds a step that is worth it may try. A change moves every later event a little,
+	// so it can lose a failure that does not depend on it.
+	spareSeeds = 2
+)
+
+// Shrunk is a failure made small.
+type Shrunk struct {
+	// Scenario fails with Anomaly, and allows only the other permitted anomalies that it shows.
+	Scenario spec.Scenario
+	Anomaly  checkers.Anomaly
+	// PassesWithoutBugs means that Scenario has bugs switched on, and gets the verdict pass without them. Bugs that
+	// the failure does not need are taken out.
+	PassesWithoutBugs bool
+	// Runs is how many runs it took.
+	Runs int
+}
+
+// specimen is a scenario that shows the failure.
+type specimen struct {
+	scenario spec.Scenario
+	run      campaign.Run
+	// control is the run of the scenario without its bugs, if it has any.
+	control checkers.Result
+}
+
+type shrinker struct {
+	// play reports false for a run that ended in an error, or that there was no budget for.
+	play func(spec.Scenario) (campaign.Run, bool)
+	key  campaign.Key
+	best specimen
+}
+
+// edit simplifies a copy of the best scenario.
+type edit func(*spec.Scenario)
+
+// Shrink reduces s, whose run shows key.
+func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run campaign.Run, key campaign.Key) Shrunk {
+	runs := 0
+	k := &shrinker{key: key, play: func(s spec.Scenario) (campaign.Run, bool) {
+		if runs == maxRuns || ctx.Err() != nil {
+			return campaign.Run{}, false
+		}
+		runs++
+		run, err := play.Try(ctx, s)
+		return run, err == nil
+	}}
+	s.Expect, s.Allow = nil, nil
+	for _, kind := range checkers.Kinds() {
+		if kind != key.Kind || key.PermittedBy == "" {
+			s.Allow = append(s.Allow, string(kind))
+		}
+	}
+	k.best = k.examine(s, run)
+	if k.shows(k.best.control) {
+		k.try(func(s *spec.Scenario) { s.Cluster.Bugs = nil })
+	}
+	k.reduce()
+	return k.result(runs)
+}
+
+// reduce begins with what makes later runs cheaper, and ends with what only makes the file easier to read.
+func (k *shrinker) reduce() {
+	k.dropUnfired()
+	k.shorten()
+	k.dropFaults(0)
+	k.dropClients()
+	k.unrollRepeats()
+	k.pinMoments()
+	k.pinNodes()
+	k.dropNodes()
+	k.dropFaults(spareSeeds)
+	k.shorten()
+	if !k.best.passesWithoutBugs() && len(k.best.scenario.Cluster.Bugs) > 0 {
+		k.findPassingControl()
+	}
+	k.dropSettings()
+	k.dropOptions()
+	k.tidyFaults()
+	k.dropFaults(0)
+	k.dropClients()
+	k.shorten()
+}
+
+func (k *shrinker) isTarget(a checkers.Anomaly) bool { return campaign.KeyOf(a) == k.key }
+
+func (k *shrinker) shows(r checkers.Result) bool { return slices.ContainsFunc(r.Anomalies, k.isTarget) }
+
+func (k *shrinker) examine(s spec.Scenario, run campaign.Run) specimen {
+	found := specimen{scenario: s, run: run}
+	if len(s.Cluster.Bugs) > 0 {
+		s.Cluster.Bugs = nil
+		if control, ok := k.play(s); ok {
+			found.control = control.Result
+		}
+	}
+	return found
+}
+
+func (s specimen) passesWithoutBugs() bool { return s.control.Verdict == checkers.Pass }
+
+// try keeps an edit if the failure survives it.
+func (k *shrinker) try(change edit) bool { return k.tryWithSeeds(0, change) }
+
+// tryWithSeeds is like try, with some other seeds to fall back on.
+func (k *shrinker) tryWithSeeds(spare int, change edit) bool {
+	s := clone(k.best.scenario)
+	change(&s)
+	if reflect.DeepEqual(s, clone(k.best.scenario)) || spec.Validate(&s) != nil {
+		return false
+	}
+	for range 1 + spare {
+		if k.adopt(s) {
+			return true
+		}
+		s.Seed++
+	}
+	return false
+}
+
+// adopt makes s the best scenario if it shows the failure, and is as good a proof as the last that bugs cause it.
+func (k *shrinker) adopt(s spec.Scenario) bool {
+	run, ok := k.play(s)
+	if !ok || !k.shows(run.Result) {
+		return false
+	}
+	found := k.examine(s, run)
+	if k.best.passesWithoutBugs() && !found.passesWithoutBugs() {
+		return false
+	}
+	k.best = found
+	return true
+}
+
+// findPassingControl looks for a seed at which the correct broker meets every fault too.
+func (k *shrinker) findPassingControl() {
+	const seeds = 10
+	before, s := k.best, k.best.scenario
+	for range seeds {
+		if s.Seed++; k.adopt(s) && k.best.passesWithoutBugs() {
+			return
+		}
+	}
+	k.best = before
+}
+
+func (k *shrinker) result(runs int) Shrunk {
+	s, anomalies := k.best.scenario, k.best.run.Result.Anomalies
+	seen := slices.Concat(anomalies, k.best.control.Anomalies)
+	s.Allow = slices.DeleteFunc(slices.Clone(s.Allow), func(kind string) bool {
+		return !slices.ContainsFunc(seen, func(a checkers.Anomaly) bool {
+			return string(a.Kind) == kind && a.PermittedBy != "" && !a.Kind.IsNote()
+		})
+	})
+	return Shrunk{s, anomalies[slices.IndexFunc(anomalies, k.isTarget)], k.best.passesWithoutBugs(), runs}
+}
+
+// deltaDebug removes items from a list of count, in ever smaller chunks. remove reports whether it could take out
+// those from one index up to another, which moves the later ones down.
+func deltaDebug(count int, remove func(from, to int) bool) {
+	for size := (count + 1) / 2; size > 0; size /= 2 {
+		for to := count; to > 0; to -= size {
+			if from := max(to-size, 0); remove(from, to) {
+				count -= to - from
+			}
+		}
+	}
+}
+
+// clone copies all that an edit changes in place.
+func clone(s spec.Scenario) spec.Scenario {
+	s.Topics, s.Faults = slices.Clone(s.Topics), slices.Clone(s.Faults)
+	s.Producers, s.Consumers = slices.Clone(s.Producers), slices.Clone(s.Consumers)
+	for _, config := range configs(&s) {
+		*config = maps.Clone(*config)
+	}
+	return s
+}

@@ -1,0 +1,99 @@
+package shrink
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+// repeat makes an edit for as long as it can be kept.
+func (k *shrinker) repeat(spare int, change edit) {
+	for kept := true; kept; {
+		kept = k.tryWithSeeds(spare, change)
+	}
+}
+
+// oneFewer lowers a number that means its default when it is 0, and so must stay above that.
+func oneFewer(n *int, current int) {
+	if current > 1 {
+		*n = current - 1
+	}
+}
+
+func (k *shrinker) dropClients() {
+	for i := range slices.Backward(k.best.scenario.Consumers) {
+		if !k.try(func(s *spec.Scenario) { s.Consumers = slices.Delete(s.Consumers, i, i+1) }) {
+			k.repeat(0, func(s *spec.Scenario) { oneFewer(&s.Consumers[i].Count, s.Consumers[i].Count) })
+		}
+	}
+	for i := range slices.Backward(k.best.scenario.Producers) {
+		if !k.try(func(s *spec.Scenario) { s.Producers = slices.Delete(s.Producers, i, i+1) }) {
+			k.repeat(0, func(s *spec.Scenario) { oneFewer(&s.Producers[i].Count, s.Producers[i].Count) })
+		}
+	}
+}
+
+// dropNodes takes out topics, partitions, brokers and controllers.
+func (k *shrinker) dropNodes() {
+	for i := range slices.Backward(k.best.scenario.Topics) {
+		if k.try(func(s *spec.Scenario) { s.Topics = slices.Delete(s.Topics, i, i+1) }) {
+			continue
+		}
+		k.repeat(0, func(s *spec.Scenario) {
+			t := &s.Topics[i]
+			t.Partitions /= 2
+			t.Replicas = t.Replicas[:len(t.Replicas)/2]
+		})
+	}
+	k.repeat(spareSeeds, func(s *spec.Scenario) {
+		oneFewer(&s.Cluster.Brokers, spec.WithDefaults(*s).Cluster.Brokers)
+		for i := range s.Topics {
+			s.Topics[i].Replication = min(s.Topics[i].Replication, s.Cluster.Brokers)
+		}
+	})
+	for _, controllers := range []int{0, 1} {
+		k.tryWithSeeds(spareSeeds, func(s *spec.Scenario) { s.Cluster.Controllers = min(s.Cluster.Controllers, controllers) })
+	}
+}
+
+func configs(s *spec.Scenario) []*spec.Config {
+	var all []*spec.Config
+	for i := range s.Consumers {
+		all = append(all, &s.Consumers[i].Config)
+	}
+	for i := range s.Producers {
+		all = append(all, &s.Producers[i].Config)
+	}
+	for i := range s.Topics {
+		all = append(all, &s.Topics[i].Config)
+	}
+	return append(all, &s.Cluster.Config)
+}
+
+// dropSettings puts settings back to Kafka's defaults.
+func (k *shrinker) dropSettings() {
+	for i, config := range configs(new(k.best.scenario)) {
+		deltaDebug(len(*config), func(from, to int) bool {
+			return k.try(func(s *spec.Scenario) {
+				config := *configs(s)[i]
+				for _, name := range slices.Sorted(maps.Keys(config))[from:to] {
+					delete(config, name)
+				}
+			})
+		})
+	}
+}
+
+// dropOptions puts the scenario's own keys back to their defaults.
+func (k *shrinker) dropOptions() {
+	k.try(func(s *spec.Scenario) { s.Heal = "" })
+	k.try(func(s *spec.Scenario) { s.Network = spec.Network{} })
+	k.try(func(s *spec.Scenario) { s.Disk = spec.Disk{} })
+	for i := range k.best.scenario.Producers {
+		k.try(func(s *spec.Scenario) { s.Producers[i].Keys, s.Producers[i].Size = 0, 0 })
+	}
+	for i := range k.best.scenario.Consumers {
+		k.try(func(s *spec.Scenario) { s.Consumers[i].Processing, s.Consumers[i].HandOff = 0, false })
+	}
+}
