@@ -191,7 +191,28 @@ func (s *story) check(t *testing.T) checkers.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return checkers.Check(h)
+	result := checkers.Check(h)
+	for _, a := range result.Anomalies {
+		wantOrderedChain(t, a)
+	}
+	return result
+}
+
+// wantOrderedChain holds for every anomaly of every story.
+func wantOrderedChain(t *testing.T, a checkers.Anomaly) {
+	t.Helper()
+	steps := a.Chain
+	if n := len(steps); n > 0 && steps[n-1].Seconds == nil && a.PermittedBy != "" {
+		steps = steps[:n-1] // the cure
+	}
+	if len(steps) == 0 {
+		t.Errorf("no step tells of this %s: %s", a.Kind, a.Explanation)
+	}
+	for i, step := range steps {
+		if step.Seconds == nil || step.Text == "" || i > 0 && *step.Seconds < *steps[i-1].Seconds {
+			t.Fatalf("step %d of the chain of %s is empty or out of order: %+v", i, a.Kind, a.Chain)
+		}
+	}
 }
 
 // cases maps a story's name to the story and what is found in it, such as "2 by acks=1, 1 unpermitted".

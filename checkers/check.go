@@ -35,7 +35,7 @@ func Check(h *history.History) Result {
 	for _, kind := range Kinds() {
 		undecided = append(undecided, findings[kind].Undecided...)
 		for _, f := range findings[kind].List {
-			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f))
+			result.Anomalies = append(result.Anomalies, newAnomaly(run, kind, f))
 		}
 	}
 	result.Verdict, result.Reasons = judge(h.Header, result.Anomalies, undecided)

@@ -27,13 +27,13 @@ var headlines = map[Kind][2]string{
 	ZombieCommit:        {"A commit was accepted from a member that had been replaced", "%d commits were accepted from members that had been replaced"},
 	LostCommit:          {"An acknowledged commit vanished", "%d acknowledged commits vanished"},
 	Redelivery:          {"A group processed a record again", "Groups processed a record again %d times"},
-	Stuck:               {"A client made no progress after every fault was healed", "Clients made no progress after every fault was healed, in %d cases"},
+	Stuck:               {"A client made no progress after healing", "Clients made no progress after healing, in %d cases"},
 	Invariant:           {"A broker broke a rule of its own", "Brokers broke rules of their own %d times"},
 	StaleRead:           {"A deposed leader or coordinator gave an old answer", "Deposed leaders or coordinators gave %d old answers"},
 }
 
-func newAnomaly(kind Kind, f *detect.Finding) Anomaly {
-	a := Anomaly{Kind: kind, PermittedBy: f.Permit.By, WriteView: f.WriteView}
+func newAnomaly(run *facts.Run, kind Kind, f *detect.Finding) Anomaly {
+	a := Anomaly{Kind: kind, PermittedBy: f.Permit.By, Chain: chainOf(run, kind, f), WriteView: f.WriteView}
 	for _, e := range f.Extents {
 		a.Count += e.Count
 		a.Evidence = append(a.Evidence, Evidence{

@@ -43,7 +43,7 @@ var meanings = []struct {
 	{ZombieCommit, "A commit was accepted from a member that had already been replaced."},
 	{LostCommit, "An acknowledged offset commit vanished."},
 	{TornTransaction, "Only part of a transaction is visible."},
-	{Stuck, "There was no progress after every fault was healed."},
+	{Stuck, "There was no progress after healing."},
 	{Invariant, "A simulated broker broke a rule of its own, or panicked."},
 	{Redelivery, "A group processed a record more than once."},
 	{StaleRead, "A deposed leader or coordinator gave an old answer, which Kafka allows."},

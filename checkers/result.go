@@ -1,6 +1,7 @@
 package checkers
 
 import (
+	"fmt"
 	"io"
 	"time"
 )
@@ -54,11 +55,29 @@ type Anomaly struct {
 	// instances, given what happened in this run. It is empty for a bug.
 	PermittedBy string `json:"permitted_by"`
 	Explanation string `json:"explanation"`
+	// Chain tells how one instance came about, in order of time. Where a setting is the cure, the last step says what
+	// it would have done.
+	Chain []Step `json:"chain"`
 	// Evidence says where and when the instances happened, one entry for each partition.
 	Evidence []Evidence `json:"-"`
 	// WriteView writes porcupine's view, a whole HTML page, of the first operations that fit no order. It is nil
 	// unless Kind is NotLinearizable.
 	WriteView func(io.Writer) error `json:"-"`
+}
+
+// Step is one link in a chain of events.
+type Step struct {
+	// Seconds is on the history's clock. It is nil in the step that names a cure, which did not happen.
+	Seconds *float64 `json:"seconds,omitempty"`
+	Text    string   `json:"text"`
+}
+
+// Time writes the step's time, as in "5.000 s". It is empty for a cure.
+func (s Step) Time() string {
+	if s.Seconds == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.3f s", *s.Seconds)
 }
 
 // Evidence is the extent of an anomaly in one partition. Topic is empty if it concerns no partition.

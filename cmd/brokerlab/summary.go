@@ -91,6 +91,9 @@ func summarizeAnomalies(w *strings.Builder, anomalies []checkers.Anomaly) {
 			standing = "a note"
 		}
 		fmt.Fprintf(w, "  %s (%d), %s\n    %s\n", a.Kind, a.Count, standing, a.Explanation)
+		for _, step := range a.Chain {
+			fmt.Fprintf(w, "    %10s  %s\n", cmp.Or(step.Time(), "cure"), step.Text)
+		}
 	}
 }
 

@@ -117,13 +117,17 @@ func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 	return anomalies
 }
 
-// notableEvents leaves out start-up, and each follower's echo of what the controller decided.
+// notableEvents leaves out start-up, routine syncs, and each follower's echo of what the controller decided.
 func notableEvents(h *history.History) []history.Entry {
 	var entries []history.Entry
 	for i := range h.Entries {
 		e := &h.Entries[i]
-		if _, echo := e.Event.(event.BecameFollower); e.Event != nil && e.Time >= 0 && !echo {
-			entries = append(entries, *e)
+		switch e.Event.(type) {
+		case nil, event.BecameFollower, event.LogSyncing:
+		default:
+			if e.Time >= 0 {
+				entries = append(entries, *e)
+			}
 		}
 	}
 	return entries

@@ -1,0 +1,145 @@
+package chain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// lookBack is how long before a broken invariant its causes are looked for.
+const lookBack = 10 * time.Second
+
+// Jump follows a consumer from the poll before it skipped or went back.
+func Jump(s *Story) {
+	at := slices.IndexFunc(s.run.Consumption, func(e *history.Entry) bool {
+		return e.Time == s.extent.From && e.Op == history.OpPoll && s.isHere(e)
+	})
+	poll := s.run.Consumption[at]
+	own := func(e *history.Entry) bool { return s.isHere(e) && facts.ProcessOf(e) == facts.ProcessOf(poll) }
+	before := last(s.run.Consumption[:at], func(e *history.Entry) bool { return own(e) && e.Op == history.OpPoll && len(e.Records) > 0 })
+	if before != nil {
+		s.offset = before.Records[len(before.Records)-1].Offset
+		s.addPoll(before)
+	}
+	if seek := last(s.run.Consumption[:at], own); seek != nil && seek.Op == history.OpSeek {
+		s.addSeek(seek)
+	}
+	s.addPoll(poll)
+}
+
+func (s *Story) isHere(e *history.Entry) bool {
+	return e.Topic == s.extent.Topic && e.Partition == s.extent.Partition
+}
+
+func (s *Story) addPoll(e *history.Entry) {
+	if len(e.Records) > 0 {
+		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), answerer(e)))
+	}
+}
+
+var seekWords = map[string]string{
+	history.SeekStart:      ", which auto.offset.reset chose since it had no position",
+	history.SeekOutOfRange: ", which auto.offset.reset chose since its position was outside the log",
+	history.SeekTruncation: ", since the log had been cut below its position",
+	history.SeekCommitted:  ", which the group had committed",
+}
+
+func (s *Story) addSeek(e *history.Entry) {
+	s.add(e, fmt.Sprintf("%s moved to offset %d of %s%s", e.Client, e.Offset, s.extent.Name(), seekWords[e.Reason]))
+}
+
+// OldAnswer follows an answer that falls short of an earlier one: of a committed offset, of the latest offset, or to a
+// send.
+func OldAnswer(s *Story) {
+	for g, share := range s.shares() {
+		if read := first(share.Reads, s.isFirstInstance); read.Request != nil {
+			s.about(g)
+			before := func(m facts.Mark) bool {
+				return isAnswered(m) && m.Done.Time < read.Done.Time && m.Offset != read.Offset
+			}
+			commit, other := last(share.Commits, before), last(share.Reads, before)
+			if other.Request != nil && (commit.Request == nil || other.Done.Time > commit.Done.Time) {
+				s.addCommitted(other)
+			}
+			s.addCommit(commit)
+			s.addCommitted(read)
+			return
+		}
+	}
+	offset, asked := s.extent.FirstOffset, s.extent.From
+	read := first(s.log.Reads, func(r facts.Read) bool {
+		return (r.Invoke.Time == asked || r.Done.Time == asked) && offset <= r.Done.Offset && r.Done.Offset <= s.extent.LastOffset
+	})
+	if read.Done == nil {
+		RivalRecords(s)
+	} else {
+		offset, asked = read.Done.Offset, read.Invoke.Time
+		s.addLatest(read)
+	}
+	s.addHigher(offset, asked)
+}
+
+// addHigher tells of an answer which showed, before a time, that the log held an offset.
+func (s *Story) addHigher(offset int64, before time.Duration) {
+	s.offset = offset
+	ack := first(s.log.Sends, func(send *facts.Send) bool {
+		return send.Outcome() == history.OK && send.Client.Acks == facts.AcksAll && send.Done.Offset >= offset && send.Done.Time < before
+	})
+	if ack != nil {
+		s.addSighting(facts.Sighting{Offset: ack.Done.Offset, Record: ack.Record(), Send: ack, Entry: ack.Done})
+	} else if read := first(s.log.Reads, func(r facts.Read) bool { return r.Done.Offset > offset && r.Done.Time < before }); read.Done != nil {
+		s.addLatest(read)
+	}
+}
+
+func (s *Story) addLatest(r facts.Read) {
+	s.add(r.Done, fmt.Sprintf("%s told %s that %s ended at offset %d%s", answerer(r.Done), r.Done.Client, s.extent.Name(), r.Done.Offset, s.condition(r.Done)))
+	s.cover(r.Invoke.Time)
+}
+
+// Stuck follows a partition or a group from its last progress.
+func Stuck(s *Story) {
+	stall := first(s.run.Stalls, func(e *history.Entry) bool { return e.Time == s.extent.From && s.isHere(e) })
+	what := "the cluster"
+	if g := s.run.Group(s.run.GroupOf(stall)); g != nil {
+		s.about(g)
+		what = "group " + g.Name
+		if len(g.Work) > 0 {
+			work := g.Work[len(g.Work)-1]
+			s.add(work, fmt.Sprintf("%s did the last work of group %s", work.Client, g.Name))
+		}
+	}
+	if stall.Topic != "" {
+		what = s.extent.Name()
+	}
+	if ack := last(s.log.Sends, func(send *facts.Send) bool { return send.Outcome() == history.OK && send.Done.Offset >= 0 }); ack != nil {
+		s.add(ack.Done, fmt.Sprintf("%s acknowledged offset %d, the last in %s", answerer(ack.Done), ack.Done.Offset, what))
+	}
+	if !s.dated {
+		s.cover(0)
+	}
+	s.add(stall, fmt.Sprintf("%s gave up on %s%s", cmp.Or(stall.Client, "a client"), what, aside(stall.Reason)))
+}
+
+// Invariant follows the node that broke a rule, and the partitions that the rule names.
+func Invariant(s *Story) {
+	broken := first(s.run.Events, func(e *history.Entry) bool {
+		_, ok := e.Event.(event.InvariantBroken)
+		return ok
+	})
+	rule, _, _ := strings.Cut(broken.Event.(event.InvariantBroken).Rule, "\n")
+	words := strings.FieldsFunc(rule, func(r rune) bool { return strings.ContainsRune(" ,:;()'", r) })
+	for _, entry := range s.run.Events {
+		if e, ok := entry.Event.(event.PartitionChanged); ok && !slices.Contains(s.partitions, e.TopicPartition) && slices.Contains(words, e.Name()) {
+			s.partitions = append(s.partitions, e.TopicPartition)
+		}
+	}
+	s.add(broken, fmt.Sprintf("%s reported: %s", spoken(broken.Client), rule))
+	s.cover(min(broken.Time, s.run.Header.Duration) - lookBack)
+}

@@ -1,0 +1,188 @@
+package chain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+)
+
+// LostWrite follows the first stretch of lost records that one leader acknowledged.
+func LostWrite(s *Story) {
+	var lost []*facts.Send
+	for _, send := range s.log.Sends {
+		if send.Outcome() != history.OK || send.Done.Time < s.extent.From || send.Done.Time > s.extent.To {
+			continue
+		}
+		if len(lost) > 0 && send.Done.Node != lost[0].Done.Node {
+			continue
+		}
+		if send.FinalOffset < 0 {
+			lost = append(lost, send)
+		} else if len(lost) > 0 && send.Done.Offset > lost[len(lost)-1].Done.Offset {
+			break
+		}
+	}
+	begin, end := lost[0], lost[len(lost)-1]
+	s.offset = begin.Done.Offset
+	s.add(begin.Done, s.tellAcks(lost))
+	s.cover(begin.Invoke.Time)
+	s.cover(end.Done.Time)
+	if begin.Done.Offset < 0 {
+		s.add(s.log.Final, fmt.Sprintf("the final log of %s lacked them", s.log.Name()))
+	} else if other, taken := s.log.At(s.offset); taken {
+		s.add(s.log.Final, fmt.Sprintf("the final log held record %s at offset %d, in place of record %s", other.Record.ID, s.offset, begin.Record().ID))
+	} else {
+		s.add(s.log.Final, fmt.Sprintf("the final log held nothing at offset %d", s.offset))
+	}
+}
+
+func (s *Story) tellAcks(sends []*facts.Send) string {
+	begin, end := sends[0], sends[len(sends)-1]
+	until := ""
+	if end.Done.Time > begin.Done.Time {
+		until = " until " + facts.Seconds(end.Done.Time)
+	}
+	if begin.Done.Offset < 0 {
+		return fmt.Sprintf("%s took records for written to %s%s, with no answer (acks=0)", begin.Client.Name, s.log.Name(), until)
+	}
+	lowest, highest := begin.Done.Offset, begin.Done.Offset
+	for _, send := range sends {
+		if send.Done.Offset >= 0 {
+			lowest, highest = min(lowest, send.Done.Offset), max(highest, send.Done.Offset)
+		}
+	}
+	return fmt.Sprintf("%s acknowledged %s of %s %s%s%s", answerer(begin.Done), offsets(lowest, highest), s.log.Name(), manner(begin), until, s.condition(begin.Done))
+}
+
+func manner(send *facts.Send) string {
+	if send.Client.Acks == facts.AcksLeader {
+		return "alone (acks=1)"
+	}
+	return "under acks=" + send.Client.Acks
+}
+
+// Duplicate follows a record from its send to its two offsets.
+func Duplicate(s *Story) {
+	for _, again := range s.sightings() {
+		original := first(s.log.Sightings, func(other facts.Sighting) bool { return other.Send == again.Send })
+		if again.Send == nil || original.Offset == again.Offset {
+			continue
+		}
+		s.addSend(again.Send)
+		if original.IsFinal() && again.IsFinal() {
+			s.add(again.Entry, fmt.Sprintf("the final log held record %s at offsets %d and %d", again.Record.ID, original.Offset, again.Offset))
+		}
+		s.addSighting(original)
+		s.addSighting(again)
+		return
+	}
+}
+
+// RivalRecords follows the first two records that were reported at one offset.
+func RivalRecords(s *Story) {
+	at := s.sightings()
+	if len(at) == 0 {
+		return
+	}
+	s.offset = at[0].Offset
+	s.addSighting(at[0])
+	if rival := first(at, func(other facts.Sighting) bool { return other.Record.ID != at[0].Record.ID }); rival.Entry != nil {
+		s.addSighting(rival)
+	}
+}
+
+// Phantom follows a record that was not sent as it was read.
+func Phantom(s *Story) {
+	read := first(s.sightings(), func(seen facts.Sighting) bool { return seen.Entry.Time >= s.extent.From })
+	if read.Send == nil {
+		s.cover(0)
+		s.add(read.Entry, s.tellSighting(read)+", which nobody had sent")
+		return
+	}
+	s.addSend(read.Send)
+	s.cover(read.Entry.Time)
+	s.add(read.Entry, s.tellSighting(read)+", which is not as it was sent")
+}
+
+// AbortedRead follows a record whose send failed.
+func AbortedRead(s *Story) {
+	read := first(s.sightings(), func(seen facts.Sighting) bool { return seen.Send != nil && seen.Send.Outcome() == history.Fail })
+	s.addSend(read.Send)
+	s.addSighting(read)
+}
+
+// Reorder follows a record and one that overtook it.
+func Reorder(s *Story) {
+	standing := s.log.Standing()
+	for _, behind := range facts.Between(standing, s.extent.FirstOffset, s.extent.FirstOffset+1) {
+		ahead := first(standing, func(other facts.Sighting) bool {
+			return other.Send != nil && behind.Send != nil && other.Send.Order > behind.Send.Order &&
+				facts.ProcessOf(other.Send.Invoke) == facts.ProcessOf(behind.Send.Invoke)
+		})
+		if ahead.Entry == nil {
+			continue
+		}
+		s.addSend(behind.Send)
+		s.addSend(ahead.Send)
+		if behind.IsFinal() {
+			s.add(behind.Entry, fmt.Sprintf("the final log held record %s at offset %d, ahead of record %s at offset %d",
+				ahead.Record.ID, ahead.Offset, behind.Record.ID, behind.Offset))
+		}
+		s.addSighting(ahead)
+		s.addSighting(behind)
+		return
+	}
+}
+
+// sightings are those of the extent's first offset, in order of time.
+func (s *Story) sightings() []facts.Sighting {
+	return facts.Between(s.log.Sightings, s.extent.FirstOffset, s.extent.FirstOffset+1)
+}
+
+// addSend tells of a send and of how it ended.
+func (s *Story) addSend(send *facts.Send) {
+	id, done := send.Record().ID, send.Done
+	s.add(send.Invoke, fmt.Sprintf("%s sent record %s", send.Client.Name, id))
+	if done == nil {
+		s.cover(s.run.End)
+		return
+	}
+	var text string
+	switch {
+	case done.Type == history.Fail:
+		text = fmt.Sprintf("%s was told that record %s had failed%s", done.Client, id, aside(done.Reason))
+	case done.Type == history.Unknown:
+		text = fmt.Sprintf("%s gave up on record %s, not knowing whether it was stored%s", done.Client, id, aside(done.Reason))
+	case done.Offset < 0:
+		text = fmt.Sprintf("%s took record %s for written, with no answer (acks=0)", done.Client, id)
+	default:
+		text = s.tellSighting(facts.Sighting{Offset: done.Offset, Record: send.Record(), Send: send, Entry: done})
+	}
+	if done.Attempts > 1 {
+		text += fmt.Sprintf(", after %d attempts", done.Attempts)
+	}
+	s.add(done, text)
+}
+
+func (s *Story) addSighting(seen facts.Sighting) {
+	if slices.Contains(s.told, seen.Entry) {
+		return
+	}
+	s.add(seen.Entry, s.tellSighting(seen))
+	if seen.Send != nil {
+		s.cover(seen.Send.Invoke.Time)
+	}
+}
+
+func (s *Story) tellSighting(seen facts.Sighting) string {
+	what := fmt.Sprintf("record %s at offset %d of %s", seen.Record.ID, seen.Offset, s.log.Name())
+	switch {
+	case seen.IsFinal():
+		return "the final log held " + what
+	case seen.IsAck():
+		return fmt.Sprintf("%s acknowledged %s %s%s", answerer(seen.Entry), what, manner(seen.Send), s.condition(seen.Entry))
+	}
+	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, answerer(seen.Entry))
+}

@@ -1,0 +1,131 @@
+package chain
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// faultWords tell the faults that need no more than their verb. The others keep their own text.
+var faultWords = map[string]string{
+	"kill":       "was killed",
+	"stop":       "was told to stop",
+	"power-loss": "lost power, and with it what it had not synced",
+	"wipe":       "was killed, and lost its disk",
+	"pause":      "was paused",
+	"disk-full":  "ran out of disk space",
+}
+
+func (s *Story) tellFault(e *history.Entry) string {
+	f := e.Fault
+	text := "fault: " + cmp.Or(f.Text, strings.TrimSpace(f.Verb+" "+strings.Join(f.Nodes, ", ")))
+	if words, plain := faultWords[f.Verb]; plain && len(f.Nodes) == 1 {
+		text = spoken(f.Nodes[0]) + " " + words
+	}
+	if end := s.endOf(e); end != forever && end > e.Time {
+		text += fmt.Sprintf(" (undone at %s)", facts.Seconds(end))
+	}
+	return text
+}
+
+func (s *Story) tellEvent(entry *history.Entry) string {
+	switch e := entry.Event.(type) {
+	case event.BecameLeader:
+		text := fmt.Sprintf("broker %d led %s from offset %d, in epoch %d", e.Broker, e.Name(), e.EndOffset, e.Epoch)
+		if s.isGroupHome(e.TopicPartition) {
+			text += ", and so coordinated group " + s.group.Name
+		}
+		return text + s.without(e)
+	case event.LogTruncated:
+		return fmt.Sprintf("broker %d truncated %s of %s", e.Broker, offsets(e.To, e.From-1), e.Name())
+	case event.LogRecovered:
+		return fmt.Sprintf("broker %d came back with %s ending at offset %d%s", e.Broker, e.Name(), e.EndOffset, s.without(e))
+	case event.PartitionChanged:
+		return tellDecision(e)
+	case event.NodeExited:
+		return spoken(entry.Client) + " " + e.String()
+	}
+	return entry.Event.String()
+}
+
+func (s *Story) isGroupHome(p event.TopicPartition) bool {
+	return s.group != nil && s.run.HomeOf(s.group.Name) == p
+}
+
+func (s *Story) without(e event.Event) string {
+	if s.lacksOffset(e) {
+		return fmt.Sprintf(", without the record at offset %d", s.offset)
+	}
+	return ""
+}
+
+func tellDecision(e event.PartitionChanged) string {
+	switch {
+	case e.Election == event.ElectedUnclean:
+		return fmt.Sprintf("broker %d was elected to lead %s from outside the ISR", e.Leader, e.Name())
+	case e.Election == event.ElectedLastKnown:
+		return fmt.Sprintf("broker %d was elected to lead %s as its last known leader, since no replica was sure to be complete", e.Leader, e.Name())
+	case e.Leader == event.NoLeader:
+		return fmt.Sprintf("%s was left without a leader, with ISR %v%s", e.Name(), e.ISR, aside(e.Reason))
+	}
+	return fmt.Sprintf("the ISR of %s became %v, under broker %d%s", e.Name(), e.ISR, e.Leader, aside(e.Reason))
+}
+
+// answerer names the broker that gave an answer.
+func answerer(e *history.Entry) string {
+	if e.Node == 0 {
+		return "a broker"
+	}
+	return fmt.Sprint("broker ", e.Node)
+}
+
+// condition says what was wrong with a broker when it answered, as a clause to append.
+func (s *Story) condition(answer *history.Entry) string {
+	var text string
+	if cut := s.faultOn(machineOf(answer.Node), answer.Time, "isolate"); cut != nil {
+		text = ", cut off since " + facts.Seconds(cut.Time)
+	}
+	home := s.extent.TopicPartition
+	if answer.Op.IsGroupRequest() && s.group != nil {
+		home = s.run.HomeOf(s.group.Name)
+	}
+	switch state, decided := s.stateAt(home, answer.Time); {
+	case decided == nil || answer.Node == 0:
+	case state.Leader != answer.Node:
+		text += ", although the controller had deposed it"
+	case len(state.ISR) < len(state.Replicas):
+		text += fmt.Sprintf(", while the ISR was %v", state.ISR)
+	}
+	return text
+}
+
+// spoken writes a broker's name as events do.
+func spoken(node string) string {
+	if id, ok := strings.CutPrefix(node, "broker-"); ok {
+		return "broker " + id
+	}
+	return cmp.Or(node, "the simulator")
+}
+
+func offsets(lowest, highest int64) string {
+	if lowest == highest {
+		return fmt.Sprint("offset ", lowest)
+	}
+	return fmt.Sprintf("offsets %d-%d", lowest, highest)
+}
+
+// offsetsIn names the offsets of an entry's records, of which there must be one.
+func offsetsIn(e *history.Entry) string {
+	return offsets(e.Records[0].Offset, e.Records[len(e.Records)-1].Offset)
+}
+
+func aside(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + reason + ")"
+}
