@@ -96,6 +96,7 @@ func (k *shrinker) reduce() {
 	k.tidyFaults()
 	k.dropFaults(0)
 	k.dropClients()
+	k.dropSettings() // again, since one setting can hold another in place
 	k.shorten()
 }
 

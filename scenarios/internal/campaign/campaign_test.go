@@ -1,0 +1,43 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+func TestEveryRunThatCannotBeJudgedIsReported(t *testing.T) {
+	neverFired := history.Entry{Type: history.Fault, Fault: &history.FaultRecord{Phase: history.NeverFired, Verb: "kill"}}
+	play := func(_ context.Context, s spec.Scenario) (Run, error) {
+		h := &history.History{Entries: []history.Entry{neverFired}}
+		switch s.Seed {
+		case 1:
+			return Run{}, errors.New("the cluster did not start")
+		case 2:
+			panic("a checker's own bug")
+		}
+		result := checkers.Check(h)
+		if s.Seed == 3 { // undecided only for its fault
+			result.Reasons = slices.DeleteFunc(result.Reasons, func(reason string) bool { return strings.Contains(reason, "no operation") })
+		}
+		return Run{Result: result, History: h}, nil
+	}
+	report := Search(t.Context(), Plan{
+		Seeds: slices.Values([]uint64{1, 2, 3, 4}), Play: play, Draw: func(seed uint64) spec.Scenario { return spec.Scenario{Seed: seed} },
+	})
+	want := map[uint64]string{1: "did not start", 2: "a checker's own bug", 4: "no operation"}
+	if report.Seeds != 4 || len(report.Findings) > 0 || len(report.Troubles) != len(want) {
+		t.Fatalf("got %+v", report)
+	}
+	for _, trouble := range report.Troubles {
+		if part, ok := want[trouble.Seed]; !ok || !strings.Contains(trouble.Reason, part) {
+			t.Errorf("seed %d: %s", trouble.Seed, trouble.Reason)
+		}
+	}
+}
