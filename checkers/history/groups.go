@@ -13,6 +13,8 @@ const (
 	OpHeartbeat Op = "heartbeat"
 	// OpLeave tells the coordinator that the member is leaving. Its invoke has the Reason.
 	OpLeave Op = "leave"
+	// OpHalt is a Fail with no invoke: the member stopped for good, on an error that Kafka's client takes for fatal.
+	OpHalt Op = "halt"
 	// OpCommit stores the Offsets of its invoke. An OK has those that were stored, if not all were.
 	OpCommit Op = "commit"
 	// OpCommitted reads a group's committed offsets, with require_stable. Its OK has them in Offsets.
@@ -27,8 +29,11 @@ func (o Op) IsGroupRequest() bool {
 // SeekCommitted is the reason for a seek to the offset that the group had committed.
 const SeekCommitted = "committed"
 
-// ReasonInstanceTaken is the Reason of a join under a group.instance.id whose last holder has neither left nor timed out.
-const ReasonInstanceTaken = "UNRELEASED_INSTANCE_ID"
+// The Reasons of a static member's halt: the coordinator has another member id for its group.instance.id.
+const (
+	ReasonInstanceTaken  = "UNRELEASED_INSTANCE_ID"
+	ReasonInstanceFenced = "FENCED_INSTANCE_ID"
+)
 
 // RevokeLost is the Reason of a Revoke by a member that learnt too late that the partition was no longer its own.
 const RevokeLost = "lost"

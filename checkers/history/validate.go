@@ -50,7 +50,7 @@ func (e *Entry) validateOperation() error {
 		}
 		return nil
 	default:
-		return oneOf("op", e.Op, OpSend, OpPoll, OpSeek, OpLatest, OpDrain, OpJoin, OpHeartbeat, OpLeave, OpCommit, OpCommitted)
+		return oneOf("op", e.Op, OpHalt, OpSend, OpPoll, OpSeek, OpLatest, OpDrain, OpJoin, OpHeartbeat, OpLeave, OpCommit, OpCommitted)
 	}
 }
 

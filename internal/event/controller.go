@@ -2,8 +2,8 @@ package event
 
 import "fmt"
 
-// The active controller emits the events in this file as their decisions commit. A new controller may repeat some
-// that its predecessor emitted: those have a MetadataOffset that was seen before, from another node or incarnation.
+// Every controller emits the events in this file as their decisions commit, the active one first. Repeats
+// have a MetadataOffset that was seen before, from another node or incarnation.
 
 // ControllerElected says that a voter became the active controller.
 type ControllerElected struct {

@@ -148,8 +148,9 @@ func (m machine) Apply(offset uint64, entry []byte) {
 		m.host.Exit(err)
 		return
 	}
-	// A leader that is still catching up reports too: its predecessor may never have seen these entries commit.
-	if m.voter.IsLeader() {
+	// A leader can die between committing an entry and applying it, so followers report what is new to them, and a
+	// new leader what it catches up on.
+	if m.voter.IsLeader() || !m.voter.IsReplay(offset) {
 		for _, r := range records {
 			if e := describe(&m.committed, r); e != nil {
 				m.host.Emit(e)

@@ -37,6 +37,8 @@ type Voter struct {
 
 	draining bool
 	applied  uint64
+	// loaded is the last index that the log held at start-up.
+	loaded uint64
 	// unsnapshottedBytes is how much has been applied since the last snapshot.
 	unsnapshottedBytes int64
 
@@ -78,6 +80,7 @@ func Start(h host.Host, config Config, machine StateMachine) *Voter {
 }
 
 func (v *Voter) begin(s *storage) {
+	v.loaded, _ = s.LastIndex() // a log in memory cannot fail
 	node, err := raft.NewRawNode(&raft.Config{
 		ID:                        v.id,
 		Storage:                   s,
@@ -225,3 +228,6 @@ func must(err error) {
 		panic(fmt.Errorf("quorum: %w", err))
 	}
 }
+
+// IsReplay reports whether an entry was in the log already when this voter started.
+func (v *Voter) IsReplay(index uint64) bool { return index <= v.loaded }

@@ -53,8 +53,8 @@ type Member struct {
 	Renewals []*Request
 	// Disowned is the last heartbeat that was told that the group does not exist, or nil.
 	Disowned *Request
-	// ShutOut is the join that was refused because an earlier life still held the group.instance.id, or nil.
-	ShutOut *Request
+	// ShutOut is the halt of a member whose group.instance.id the coordinator held under another member id, or nil.
+	ShutOut *history.Entry
 	// Successor is the first entry of the client's next life, or nil.
 	Successor *history.Entry
 

@@ -78,6 +78,8 @@ func (x *indexer) add(e *history.Entry) {
 		x.beginSend(e)
 	case e.Op == history.OpSend:
 		x.completeSend(e)
+	case e.Op == history.OpHalt && (e.Reason == history.ReasonInstanceTaken || e.Reason == history.ReasonInstanceFenced):
+		x.member(x.group(x.GroupOf(e)), e).ShutOut = e
 	case e.Op == history.OpLatest:
 		x.addRead(e)
 	case e.Op == history.OpDrain && e.Type == history.Fail:

@@ -89,9 +89,6 @@ func (x *indexer) completeRequest(e *history.Entry) {
 	if e.Op == history.OpHeartbeat && e.Reason == history.ReasonNoGroup {
 		g.Member(e).Disowned = r
 	}
-	if e.Op == history.OpJoin && e.Reason == history.ReasonInstanceTaken {
-		g.Member(e).ShutOut = r
-	}
 	if e.Op != history.OpCommitted || e.Type != history.OK {
 		return
 	}

@@ -182,19 +182,24 @@ func (g *Group) disbanded(at time.Duration) Permit {
 				permit.Because = "members stop when they are told that their group does not exist, and " + permit.Because
 			}
 		}
-		if m.ShutOut != nil && m.Successor == nil && !permit.Granted() && g.hadTwin(m) {
-			permit = grant("group.instance.id", "%s came back at %s, before its last session had ended, and stopped when it was refused",
-				m.Client, facts.Seconds(m.ShutOut.Done.Time))
+		if m.ShutOut != nil && m.Successor == nil && !permit.Granted() && g.joinedTwice(m) {
+			permit = grant("group.instance.id", "%s stopped at %s, when it was told that another join held its instance id",
+				m.Client, facts.Seconds(m.ShutOut.Time))
 		}
 	}
 	return permit
 }
 
-// hadTwin reports whether another life or client had asked to join under a member's instance id before it was shut out.
-func (g *Group) hadTwin(m *facts.Member) bool {
-	return slices.ContainsFunc(g.seen.Members, func(twin *facts.Member) bool {
-		return twin.IsTwinOf(m) && len(facts.Before(twin.Joins, m.ShutOut.Done.Time)) > 0
-	})
+// joinedTwice reports whether a member's instance id had been used in more than one join before it was shut out: by
+// an earlier life, or by a retry of its own. The coordinator then holds only one of them to be the instance.
+func (g *Group) joinedTwice(m *facts.Member) bool {
+	joins := 0
+	for _, other := range g.seen.Members {
+		if other == m || other.IsTwinOf(m) {
+			joins += len(facts.Before(other.Joins, m.ShutOut.Time))
+		}
+	}
+	return joins > 1
 }
 
 // stuck decides on a group that made no progress although its partition could be read.

@@ -39,6 +39,9 @@ func Scenario(seed uint64) spec.Scenario {
 	if d.chance(40) {
 		s.Consumers = append(s.Consumers, spec.Consumer{Name: "audit", Config: consumerConfig(session)})
 	}
+	if d.chance(25) {
+		s.Heal = spec.HealMajority
+	}
 	for _, kind := range checkers.Kinds() {
 		if !kind.IsNote() {
 			s.Allow = append(s.Allow, string(kind))
@@ -76,14 +79,14 @@ func (d dice) cluster(session time.Duration) spec.Cluster {
 		percent     int
 		name, value string
 	}{
-		{20, "unclean.leader.election.enable", "true"},
+		{25, "unclean.leader.election.enable", "true"},
 		{10, "eligible.leader.replicas.version", "0"},
 		{10, "log.flush.interval.messages", "1"},
 		{5, "log.flush.interval.ms", "200"},
 		{30, "replica.high.watermark.checkpoint.interval.ms", "500"},
 		{30, "leader.imbalance.check.interval.seconds", "2"},
 		{20, "metadata.log.max.record.bytes.between.snapshots", "1000"},
-		{20, "replica.fetch.max.bytes", "300"},
+		{30, "replica.fetch.max.bytes", "300"},
 	} {
 		if d.chance(option.percent) {
 			config[option.name] = option.value

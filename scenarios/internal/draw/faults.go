@@ -20,6 +20,8 @@ type nemesis struct {
 	partition string
 	topic     spec.Topic
 	victim    string
+	// favourite is the selector that this run uses most: the victim, or whoever leads the partition.
+	favourite string
 	faults    []spec.Fault
 }
 
@@ -59,9 +61,12 @@ func (n *nemesis) timed(f spec.Fault) spec.Fault {
 	switch roll := n.IntN(100); {
 	case roll < 30:
 		f.On, f.Nth, f.After = n.delicateMoment(), oneOf(n.dice, 0, 0, 2, 3), oneOf(n.dice, 0, 0, 0, time.Millisecond, n.span(time.Millisecond, n.session))
-	case roll < 50:
+	case roll < 55:
 		f.Every = max(n.span(n.session, 5*n.session), duration/20)
 		f.At, f.For = n.span(f.Every/4, 2*f.Every), min(f.For, (f.Every*3/4).Round(time.Millisecond))
+		if f.For > 0 && n.chance(30) {
+			f.For = f.Every // so that one node comes back just as the next goes
+		}
 	case roll < 70 && len(n.faults) > 0:
 		// Hard on the heels of another fault, or of its end.
 		other := oneOf(n.dice, n.faults...)
@@ -85,7 +90,7 @@ func (n *nemesis) delicateMoment() string {
 	moments := []string{
 		"leader-elected", "leader-elected", "became-leader", "controller-elected",
 		"isr-proposed", "isr-proposed", "isr-shrunk", "isr-expanded", "broker-fenced", "broker-registered",
-		"log-truncated", "log-recovered",
+		"log-truncated", "log-recovered", "log-syncing",
 	}
 	if len(n.groups()) > 0 {
 		moments = append(moments, "group-rebalancing", "group-rebalancing", "group-rebalanced", "coordinator-loaded")

@@ -13,13 +13,14 @@ func (n *nemesis) kinds() []kind {
 		{35, onServer("kill")},
 		{20, onServer("stop")},
 		{35, onServer("power-loss")},
-		{15, onBroker("wipe")},
+		{25, onBroker("wipe")},
 		{20, onServer("pause")},
 		{5, (*nemesis).start},
 		{35, (*nemesis).isolate},
 		{10, (*nemesis).split},
 		{35, (*nemesis).slowLink},
 		{35, (*nemesis).holdRequests},
+		{25, (*nemesis).holdISRChanges},
 		{15, (*nemesis).dropResponses},
 		{8, onBroker("disk-full")},
 		{12, (*nemesis).slowDisk},
@@ -86,7 +87,7 @@ func (n *nemesis) slowLink() spec.Fault {
 // requests picks one kind of request, and the nodes that send it.
 func (n *nemesis) requests(verb string) spec.Fault {
 	choices := [][2]string{
-		{"AlterPartition", "brokers"}, {"AlterPartition", "brokers"}, {"Fetch", n.broker()}, {"Fetch", n.victim},
+		{"AlterPartition", "brokers"}, {"Fetch", n.broker()}, {"Fetch", n.victim},
 		{"BrokerHeartbeat", n.broker()}, {"Produce", "brokers"},
 	}
 	if groups := n.groups(); len(groups) > 0 {
@@ -105,6 +106,13 @@ func (n *nemesis) requests(verb string) spec.Fault {
 func (n *nemesis) holdRequests() spec.Fault {
 	f := n.requests("delay")
 	f.By = n.span(n.session/10, 4*n.session)
+	return f
+}
+
+// holdISRChanges stretches the moment in which a leader and the controller disagree on the ISR.
+func (n *nemesis) holdISRChanges() spec.Fault {
+	f := fault("delay", "brokers")
+	f.API, f.By = "AlterPartition", n.span(n.session/2, 6*n.session)
 	return f
 }
 
@@ -150,9 +158,11 @@ func (n *nemesis) rebalance() spec.Fault {
 
 func (n *nemesis) chooseTargets() {
 	n.victim = brokerName(n.between(1, n.scenario.Cluster.Brokers))
+	n.favourite = n.victim
 	if len(n.scenario.Topics) > 0 {
 		n.topic = oneOf(n.dice, n.scenario.Topics...)
 		n.partition = fmt.Sprintf("%s/%d", n.topic.Name, n.IntN(n.topic.Partitions))
+		n.favourite = oneOf(n.dice, n.victim, "leader("+n.partition+")")
 	}
 }
 
@@ -160,6 +170,9 @@ func brokerName(id int) string { return fmt.Sprint("broker-", id) }
 
 // broker is a selector for one broker, or now and then for several.
 func (n *nemesis) broker() string {
+	if n.chance(35) {
+		return n.favourite
+	}
 	choices := []string{n.victim, n.victim, n.victim, n.victim, "any-broker", brokerName(n.between(1, n.scenario.Cluster.Brokers))}
 	if n.chance(30) {
 		choices = append(choices, "brokers")

@@ -50,7 +50,8 @@ type Member struct {
 	protocol protocol
 	id       offsets.Identity
 	// fatal is an error that Java's poll would throw for good. It ends the membership.
-	fatal error
+	fatal  error
+	halted bool
 
 	owned    []*ownership
 	fetching attempts
@@ -155,6 +156,10 @@ func (m *Member) step(polling bool) {
 	}
 	if m.fatal == nil {
 		m.protocol.step(polling)
+	}
+	if m.fatal != nil && !m.halted {
+		m.halted = true
+		m.store.Log.Record(history.Entry{Type: history.Fail, Op: history.OpHalt, Reason: client.Reason(m.fatal)})
 	}
 	switch {
 	case !polling:
