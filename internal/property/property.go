@@ -15,13 +15,16 @@ import (
 )
 
 // Size is how many cases each property of a package gets, and how many actions a case has on average.
+// With no Steps, rapid's default holds.
 type Size struct{ Checks, Steps int }
 
 // Main runs a package's tests from its TestMain. Flags on the command line take the place of its defaults.
 func Main(m *testing.M, size Size) {
 	set("rapid.seed", "1")
 	set("rapid.checks", fmt.Sprint(size.Checks))
-	set("rapid.steps", fmt.Sprint(size.Steps))
+	if size.Steps > 0 {
+		set("rapid.steps", fmt.Sprint(size.Steps))
+	}
 	set("rapid.nofailfile", "true")
 	flag.Parse()
 	if value("rapid.seed") == "0" {
