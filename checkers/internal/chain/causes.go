@@ -127,16 +127,20 @@ func (s *Story) events(replicas []string) []cause {
 	if state, entry := s.stateAt(s.extent.TopicPartition, s.from-1); entry != nil && len(state.ISR) < len(state.Replicas) {
 		found = append(found, cause{entry, related})
 	}
-	decided := map[event.TopicPartition]int32{}
+	decided := map[event.TopicPartition]event.PartitionChanged{}
 	for _, e := range s.run.Events {
 		if e.Time > s.to {
 			break
 		}
 		if c, ok := e.Event.(event.PartitionChanged); ok {
-			if epoch, met := decided[c.TopicPartition]; met && c.PartitionEpoch <= epoch {
+			before, met := decided[c.TopicPartition]
+			if met && c.PartitionEpoch <= before.PartitionEpoch {
 				continue // a new controller repeats it
 			}
-			decided[c.TopicPartition] = c.PartitionEpoch
+			decided[c.TopicPartition] = c
+			if before.Leader == event.NoLeader && c.Leader == event.NoLeader {
+				continue
+			}
 		}
 		if e.Time < max(s.from, 0) || slices.Contains(s.told, e) {
 			continue

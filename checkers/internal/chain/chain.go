@@ -92,7 +92,27 @@ func (s *Story) add(e *history.Entry, text string) {
 	s.actors = append(s.actors, e.Client)
 	if e.Node != 0 {
 		s.actors = append(s.actors, machineOf(e.Node))
+		s.coverSuccessor(e)
 	}
+}
+
+// coverSuccessor looks back to the election that had replaced the broker which gave an answer, if one had.
+func (s *Story) coverSuccessor(answer *history.Entry) {
+	election := last(s.run.Events, func(entry *history.Entry) bool {
+		e, ok := entry.Event.(event.PartitionChanged)
+		return ok && entry.Time <= answer.Time && e.Election != "" && e.TopicPartition == s.ledBy(answer)
+	})
+	if election != nil && election.Event.(event.PartitionChanged).Leader != answer.Node {
+		s.cover(election.Time)
+	}
+}
+
+// ledBy is the partition that a broker had to lead to give an answer.
+func (s *Story) ledBy(answer *history.Entry) event.TopicPartition {
+	if s.group != nil && (answer.Op.IsGroupRequest() || answer.Type == history.Assign || answer.Reason == history.SeekCommitted) {
+		return s.run.HomeOf(s.group.Name)
+	}
+	return s.extent.TopicPartition
 }
 
 // about makes the story one of a group, and so of the partition that stores the group.
@@ -135,7 +155,7 @@ func (s *Story) lacksOffset(e event.Event) bool {
 	return false
 }
 
-// stateAt is the controller's last decision on a partition up to a time, and nil if there is none.
+// stateAt is the controller's last decision on a partition up to a time. Its entry is nil if there is none.
 func (s *Story) stateAt(p event.TopicPartition, at time.Duration) (state event.PartitionChanged, entry *history.Entry) {
 	for _, e := range s.run.Events {
 		if e.Time > at {

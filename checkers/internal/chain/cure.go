@@ -31,7 +31,7 @@ func (s *Story) cure(permittedBy string) string {
 		return s.cureAcks()
 	case strings.HasPrefix(permittedBy, "more crashes than"):
 		return s.cureCrashes()
-	case permittedBy == "at-least-once delivery":
+	case permittedBy == "at-least-once delivery" || permittedBy == "auto.offset.reset=earliest":
 		return s.cureEviction()
 	}
 	return cures[permittedBy]

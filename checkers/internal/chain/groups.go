@@ -117,17 +117,23 @@ func ZombieCommit(s *Story) {
 			if read = first(share.Reads, s.isFirstInstance); read.Request == nil {
 				continue
 			}
-			commit = last(share.Commits, func(c facts.Mark) bool { return c.Offset == read.Offset && c.Invoke.Time <= read.Done.Time })
+			commit = last(share.Commits, func(c facts.Mark) bool {
+				return c.Stored != history.Fail && c.Offset == read.Offset && c.Invoke.Time <= read.Done.Time
+			})
 		}
 		if commit.Request == nil {
 			continue
 		}
 		s.about(g)
 		sent := commit.Invoke
+		since := sent.Time
 		if own := share.TenureOf(sent); own != nil {
+			since = own.Assign.Time
 			s.addAssign(own.Assign, "")
 		}
-		replaces := func(e *history.Entry) bool { return e.Time <= s.extent.From && e.Generation > sent.Generation }
+		replaces := func(e *history.Entry) bool {
+			return since < e.Time && e.Time <= s.extent.From && e.Generation > sent.Generation
+		}
 		if next := first(share.Tenures, func(t *facts.Tenure) bool { return replaces(t.Assign) }); next != nil {
 			s.addAssign(next.Assign, "")
 		} else if assign := first(g.Generations, replaces); assign != nil {
@@ -135,7 +141,10 @@ func ZombieCommit(s *Story) {
 		}
 		s.add(sent, fmt.Sprintf("%s sent a commit of offset %d in generation %d", sent.Client, commit.Offset, sent.Generation))
 		s.addCommit(commit)
-		s.addCommitted(read)
+		if read.Request != nil {
+			s.addCommit(last(share.Commits, func(c facts.Mark) bool { return isAnswered(c) && c.Done.Time < read.Invoke.Time }))
+			s.addCommitted(read)
+		}
 		return
 	}
 }

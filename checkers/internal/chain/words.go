@@ -89,11 +89,7 @@ func (s *Story) condition(answer *history.Entry) string {
 	if cut := s.faultOn(machineOf(answer.Node), answer.Time, "isolate"); cut != nil {
 		text = ", cut off since " + facts.Seconds(cut.Time)
 	}
-	home := s.extent.TopicPartition
-	if answer.Op.IsGroupRequest() && s.group != nil {
-		home = s.run.HomeOf(s.group.Name)
-	}
-	switch state, decided := s.stateAt(home, answer.Time); {
+	switch state, decided := s.stateAt(s.ledBy(answer), answer.Time); {
 	case decided == nil || answer.Node == 0:
 	case state.Leader != answer.Node:
 		text += ", although the controller had deposed it"
