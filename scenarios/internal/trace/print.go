@@ -38,7 +38,7 @@ func (p printer) value(name string, v reflect.Value) {
 			p.fields(v)
 		case v.Kind() == reflect.Slice:
 			p.list(v)
-		case name == "ErrorCode" && v.Int() != 0:
+		case strings.HasSuffix(name, "ErrorCode") && v.Int() != 0:
 			p.WriteString(kerr.TypedErrorForCode(int16(v.Int())).Message)
 		default:
 			fmt.Fprint(p, value)
@@ -84,7 +84,7 @@ func isSilent(name string, v reflect.Value) bool {
 			part.Default()
 		}
 		return reflect.DeepEqual(v.Interface(), fresh.Elem().Interface())
-	case v.CanInt() && name != "ErrorCode" && name != "ThrottleMillis":
+	case v.CanInt() && !strings.HasSuffix(name, "ErrorCode") && name != "ThrottleMillis":
 		return false
 	}
 	return v.IsZero()

@@ -16,7 +16,8 @@ import (
 // of the metadata log.
 func describeQuorum(header wire.RequestHeader, f sim.Frame) string {
 	r := pastHeader(f)
-	name, fields := "MetadataPoll", ""
+	name := "MetadataPoll"
+	var fields string
 	switch {
 	case header.Key == wire.FirstPrivateKey:
 		name, fields = "Raft", raftMessages(r)
