@@ -128,7 +128,7 @@ func (p *Partition) judgeElection(c change, written time.Duration) (by, how stri
 	how = fmt.Sprintf("broker %d lost data at %s and was elected at %s", c.Leader, facts.Seconds(lostAt), facts.Seconds(c.at))
 	minISR := p.lowestMinISR(written, c.at)
 	switch {
-	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(written, c.at) >= minISR:
+	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(p.lastHealthy(written), c.at) >= minISR:
 		return byMinISR(minISR), how + " as the last known leader, since no replica was left that had shut down cleanly"
 	case !p.returnedAsOnlyMember(c.Leader, written, c.at):
 		return "", ""
@@ -164,6 +164,21 @@ func (p *Partition) lostData(id int32, from, to time.Duration) (time.Duration, b
 		at = min(at, powerLoss)
 	}
 	return at, at != never
+}
+
+// lastHealthy is the last time, up to a write, that the controller held the ISR to be of min.insync.replicas. A leader
+// with stale metadata can commit a write after that, on replicas that an earlier crash has made ineligible.
+func (p *Partition) lastHealthy(written time.Duration) time.Duration {
+	for _, c := range slices.Backward(p.changes) {
+		if c.at > written {
+			continue
+		}
+		if len(c.ISR) >= min(p.topic.MinISR, len(c.Replicas)) {
+			break
+		}
+		written = c.at
+	}
+	return written
 }
 
 // uncleanBrokers counts kills too, since the controller cannot tell which unclean shutdown lost data.

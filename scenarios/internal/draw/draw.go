@@ -103,7 +103,7 @@ func (d dice) topic(brokers int) spec.Topic {
 	}
 	if d.chance(30) {
 		topic.Config["segment.ms"] = oneOf(d, "500", "2000")
-		if d.chance(30) {
+		if d.chance(45) {
 			topic.Config["retention.ms"] = oneOf(d, "2000", "6000")
 		} else if d.chance(30) {
 			topic.Config["cleanup.policy"] = "compact"
@@ -164,6 +164,10 @@ func (d dice) group(cluster *spec.Cluster, session time.Duration) spec.Consumer 
 	cluster.Config["offsets.topic.num.partitions"] = fmt.Sprint(d.between(1, 2))
 	cluster.Config["offsets.commit.timeout.ms"] = millis(session)
 	timeout, heartbeat := millis(3*session/2), millis(session/2)
+	// In some groups a rebalance runs out of time before a session does.
+	if d.chance(25) {
+		timeout, c.Config["max.poll.interval.ms"] = millis(4*session), millis(session)
+	}
 	if d.chance(35) {
 		c.Config["group.protocol"] = "consumer"
 		cluster.Config["group.consumer.session.timeout.ms"], cluster.Config["group.consumer.min.session.timeout.ms"] = timeout, timeout

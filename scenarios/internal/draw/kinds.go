@@ -24,7 +24,7 @@ func (n *nemesis) kinds() []kind {
 		{15, (*nemesis).dropResponses},
 		{8, onBroker("disk-full")},
 		{12, (*nemesis).slowDisk},
-		{4, onBroker("corrupt")},
+		{6, onBroker("corrupt")},
 		{5, (*nemesis).jumpClock},
 		{10, (*nemesis).elect},
 	}
