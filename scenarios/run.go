@@ -10,6 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+	"github.com/brokerlab/brokerlab/scenarios/internal/trace"
 	"github.com/brokerlab/brokerlab/sim"
 )
 
@@ -22,7 +23,12 @@ type Options struct {
 	Seed uint64
 	// Target is Sim by default.
 	Target string
+	// Trace, unless it is nil, has the run printed as it goes.
+	Trace *Trace
 }
+
+// Trace says where to print every request, answer, event and fault of a simulated run, and which to leave out.
+type Trace = trace.Options
 
 // Outcome is a run and its judgement.
 type Outcome struct {
@@ -55,8 +61,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 	}
 	seeded := *s
 	seeded.Seed = cmp.Or(options.Seed, s.Seed)
-	world := sim.NewWorld(simOptions(seeded))
-	h, err := simulate(ctx, world, seeded)
+	world, h, err := simulateTraced(ctx, seeded, options.Trace)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -76,11 +81,26 @@ func simOptions(s Scenario) sim.Options {
 	return options
 }
 
-func simulate(ctx context.Context, world *sim.World, s Scenario) (h *history.History, err error) {
+func simulateTraced(ctx context.Context, s Scenario, wanted *Trace) (world *sim.World, h *history.History, err error) {
+	options, stage := simOptions(s), director.World{Target: Sim, Simulated: true}
+	if wanted != nil {
+		tracer, refused := trace.New(*wanted)
+		if refused != nil {
+			return nil, nil, refused
+		}
+		defer func() { err = cmp.Or(err, tracer.Close()) }()
+		options.OnFrame = func(f sim.Frame) { tracer.Frame(world.Now(), f) }
+		stage.Observe, stage.Began = tracer.Entry, tracer.Began
+	}
+	world = sim.NewWorld(options)
+	stage.Machine, stage.Network, stage.Clock = world.Machine, world.Network(), world.Now
+	h, err = simulate(ctx, world, stage, s)
+	return world, h, err
+}
+
+func simulate(ctx context.Context, world *sim.World, stage director.World, s Scenario) (h *history.History, err error) {
 	defer world.Close()
-	director.Start(s, director.World{
-		Target: Sim, Machine: world.Machine, Network: world.Network(), Clock: world.Now, Simulated: true,
-	}, func(played *history.History, failure error) { h, err = played, failure })
+	director.Start(s, stage, func(played *history.History, failure error) { h, err = played, failure })
 	for ended := func() bool { return h != nil || err != nil || ctx.Err() != nil }; !ended(); {
 		world.RunUntil(ended, time.Hour)
 	}

@@ -20,7 +20,7 @@ type End struct {
 	// Offset is -1 if the sentinel could not be written.
 	Offset int64
 
-	// leaderEpoch is the earliest in which the sentinel can have been written. A position from before it may be in a log since cut.
+	// leaderEpoch is the one in which the sentinel was written. A position from before it may be in a log since cut.
 	leaderEpoch int32
 }
 

@@ -13,15 +13,18 @@ type finalReader struct {
 	env      Env
 	consumer *consumer.Consumer
 	drain    drain
+	ends     []End
 	logs     map[event.TopicPartition]*history.Entry
 }
 
 // FinalRead reads each partition from the start of its log to its sentinel, and records it whole. For one that it
 // cannot finish, it records only a failed drain. It gives up when it has read nothing for as long as patience.
+//
+// It corrects the ends with the epoch that each sentinel really has. Its writer only knew whom it took for leader.
 func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
 	config := must(consumerConfig(map[string]string{"max.poll.records": "100000", "allow.auto.create.topics": "false"})).Config
 	env.locate(&config.Config)
-	r := &finalReader{env: env, logs: map[event.TopicPartition]*history.Entry{}}
+	r := &finalReader{env: env, ends: ends, logs: map[event.TopicPartition]*history.Entry{}}
 	r.drain = newDrain(&r.env)
 	r.consumer = consumer.New(env.Host, config, consumer.Hooks{Moved: r.move, Failed: r.drain.noteError})
 	r.drain.begin(slices.Clone(ends), patience, func() {
@@ -57,6 +60,8 @@ func (r *finalReader) keep(fetched []consumer.Fetched) {
 		log := r.logs[end.partition()]
 		log.Records = below(log.Records, end.Offset+1)
 		r.env.record(*log)
+		_, epoch, _ := r.consumer.Consumed(end.partition())
+		r.ends[slices.Index(r.ends, end)].leaderEpoch = min(epoch, end.leaderEpoch)
 		r.consumer.Unassign(end.partition())
 	})
 	r.consumer.Poll(r.keep)

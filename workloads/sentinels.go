@@ -104,7 +104,7 @@ func (w *sentinelWriter) settle(tag int64, r producer.Result) {
 		w.retry.SetIfSooner(sentinelRetryWait)
 		return
 	}
-	w.ends[i].Offset, w.ends[i].leaderEpoch = r.Offset, r.FirstEpoch
+	w.ends[i].Offset, w.ends[i].leaderEpoch = r.Offset, r.Epoch
 	w.drain.noteProgress(tp)
 	w.drain.reach(isThis)
 }

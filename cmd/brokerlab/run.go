@@ -22,6 +22,7 @@ type runFlags struct {
 	sets   []string
 	out    string
 	json   bool
+	trace  traceFlags
 }
 
 func runCommand() *cobra.Command {
@@ -30,7 +31,8 @@ func runCommand() *cobra.Command {
 		Use:   "run SCENARIO",
 		Short: "Run a scenario file or a built-in scenario, check it, and write a report",
 		Example: `  brokerlab run failover --seed 7
-  brokerlab run acks-one --set producers.config.acks=all --set 'expect=[]'`,
+  brokerlab run acks-one --set producers.config.acks=all --set 'expect=[]'
+  brokerlab run acks-one --trace --trace-node broker-1 --trace-from 5s --trace-to 6s`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return runScenario(command, args[0], flags) },
 	}
@@ -39,6 +41,7 @@ func runCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
 	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-SEED)")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	flags.trace.declare(command)
 	return command
 }
 
@@ -61,13 +64,22 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 		return badInput(fmt.Errorf("--out: %w", err))
 	}
 
+	trace, closeTrace, err := flags.trace.open(command)
+	if err != nil {
+		return badInput(err)
+	}
+
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process
-	outcome, err := scenarios.Run(ctx, scenario, scenarios.Options{Target: flags.target})
+	outcome, err := scenarios.Run(ctx, scenario, scenarios.Options{Target: flags.target, Trace: trace})
+	err = errors.Join(err, closeTrace())
 	interrupted := ctx.Err() != nil
 	stop()
 	if interrupted {
 		return errors.New("interrupted")
+	}
+	if errors.Is(err, scenarios.ErrTraceFilter) {
+		return badInput(err)
 	}
 	if err != nil {
 		return err

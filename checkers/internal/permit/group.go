@@ -93,6 +93,9 @@ func (g *Group) wasLoading(r *facts.Request) bool {
 // DoubleOwnership decides on a tenure that began while an older one's member still seemed to be in the group.
 func (g *Group) DoubleOwnership(old, next *facts.Tenure) Permit {
 	at := next.Assign.Time
+	if leftInVain(old) {
+		return grant("a late leave", "%s got no answer to a leave and joined again under the same id, so the leave could still remove it", old.Member.Client)
+	}
 	for _, t := range []*facts.Tenure{old, next} {
 		if t == next && next.Assign.Generation > old.Assign.Generation {
 			break
@@ -105,6 +108,17 @@ func (g *Group) DoubleOwnership(old, next *facts.Tenure) Permit {
 		}
 	}
 	return g.home.lossBetween(min(joinedAt(old.Member, old.Assign.Time), joinedAt(next.Member, at)), at)
+}
+
+// leftInVain reports whether a member's last leave before a tenure got no answer. Under the consumer protocol a
+// member keeps its id for life, so the coordinator cannot tell that leave from a new one.
+func leftInVain(t *facts.Tenure) bool {
+	leaves := facts.Before(t.Member.Leaves, t.Assign.Time)
+	if !t.Member.Settings.ConsumerProtocol || len(leaves) == 0 {
+		return false
+	}
+	last := leaves[len(leaves)-1]
+	return last.Done == nil || last.Done.Type == history.Unknown
 }
 
 // replacedBy finds a member that may have taken a tenure's group.instance.id by a time. The coordinator renews the

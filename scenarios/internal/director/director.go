@@ -5,6 +5,7 @@ package director
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -194,11 +195,12 @@ func (d *director) sentinelEnv() workloads.Env {
 }
 
 func (d *director) drain(ends []workloads.End, patience time.Duration) {
-	read, groupsDrained := false, false
-	d.drainGroups(ends, patience, func() { groupsDrained = true })
-	workloads.FinalRead(d.env(d.host, labName, 1), ends, patience, func() { read = true })
+	groupsDrained, readEnds := false, slices.Clone(ends)
+	workloads.FinalRead(d.env(d.host, labName, 1), readEnds, patience, func() {
+		d.drainGroups(readEnds, patience, func() { groupsDrained = true })
+	})
 	drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
-	d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && read && groupsDrained }, func() {
+	d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && groupsDrained }, func() {
 		d.cluster.CheckAgreement()
 		d.done(&history.History{Header: d.header(), Entries: d.journal.close(d.timeZero)}, nil)
 		d.host.Exit(nil)

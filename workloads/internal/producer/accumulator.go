@@ -56,7 +56,6 @@ type pending struct {
 	// retries counts against the setting of that name, while sends includes those of a batch that it was split from.
 	retries, sends    int
 	node, leaderEpoch int32
-	firstEpoch        int32
 	maybeAppended     bool
 	lastErr           error
 

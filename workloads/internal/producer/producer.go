@@ -45,9 +45,7 @@ type Result struct {
 	// Attempts is how many times the record reached a socket. The last went to Node, as leader in Epoch.
 	Attempts    int
 	Node, Epoch int32
-	// FirstEpoch is that of the first attempt that may have written the record, which a later one then only confirmed.
-	FirstEpoch int32
-	Err        error
+	Err         error
 	// MaybeAppended is whether a record that failed could be in the log nonetheless.
 	MaybeAppended bool
 }
@@ -194,7 +192,7 @@ func (p *Producer) finish(b *pending, baseOffset int64, err error) {
 	meta := b.partition.Partition
 	r := Result{
 		Topic: meta.Topic.Name, Partition: meta.Index, Offset: baseOffset,
-		Attempts: b.sends, Node: b.node, Epoch: b.leaderEpoch, FirstEpoch: b.firstEpoch, Err: err, MaybeAppended: b.maybeAppended,
+		Attempts: b.sends, Node: b.node, Epoch: b.leaderEpoch, Err: err, MaybeAppended: b.maybeAppended,
 	}
 	if err == nil {
 		p.ackedCount++

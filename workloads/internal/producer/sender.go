@@ -70,9 +70,6 @@ func (p *Producer) drain(n *client.Node) (batches []*pending) {
 		part.requests++
 		b.sends++
 		b.node, b.leaderEpoch = n.ID, part.Epoch
-		if !b.maybeAppended {
-			b.firstEpoch = part.Epoch
-		}
 		bytes += len(p.encode(b))
 		batches = append(batches, b)
 	}
