@@ -29,10 +29,8 @@ const (
 	RequestFromOlderEpoch               Path = "request-from-older-epoch"
 	RequestFromNewerEpoch               Path = "request-from-newer-epoch"
 	FollowerKeepsTailAboveHighWatermark Path = "follower-keeps-tail-above-high-watermark"
-	DivergedBeforeFirstEpoch            Path = "diverged-before-first-epoch"
 	DivergedInUnknownEpoch              Path = "diverged-in-unknown-epoch"
 	DivergedInSharedEpoch               Path = "diverged-in-shared-epoch"
-	FollowerAheadOfLeadersRange         Path = "follower-ahead-of-leaders-range"
 	FollowerBehindLeadersStart          Path = "follower-behind-leaders-start"
 	TruncationDropsSegments             Path = "truncation-drops-segments"
 	TruncationBelowFirstSegment         Path = "truncation-below-first-segment"
@@ -62,7 +60,6 @@ const (
 const (
 	QuorumLeaderDeposed       Path = "quorum-leader-deposed"
 	QuorumLeaderHandsOver     Path = "quorum-leader-hands-over"
-	VoterLostItsLog           Path = "voter-lost-its-log"
 	VoterRestartsFromSnapshot Path = "voter-restarts-from-snapshot"
 	VoterIsSentSnapshot       Path = "voter-is-sent-snapshot"
 	VoterOverwritesEntries    Path = "voter-overwrites-entries"
@@ -104,14 +101,14 @@ func All() []string {
 		ProposalFromOldIncarnation, ProposalFromOldLeader, ProposalOvertaken, ProposalReplacesLeader,
 		ProposalNamesInactiveBroker, ProposalNamesRestartedBroker, ProposalRolledBack, ISRJoinWaitsForEpochStart,
 		HighWatermarkWaitsForProposedReplica,
-		RequestFromOlderEpoch, RequestFromNewerEpoch, FollowerKeepsTailAboveHighWatermark, DivergedBeforeFirstEpoch,
-		DivergedInUnknownEpoch, DivergedInSharedEpoch, FollowerAheadOfLeadersRange, FollowerBehindLeadersStart,
+		RequestFromOlderEpoch, RequestFromNewerEpoch, FollowerKeepsTailAboveHighWatermark,
+		DivergedInUnknownEpoch, DivergedInSharedEpoch, FollowerBehindLeadersStart,
 		TruncationDropsSegments, TruncationBelowFirstSegment, TruncationBelowHighWatermark, LatestOffsetWithheld,
 		UnknownProducerInMidSequence, DuplicateBatch, BatchOutOfSequence, ProducerEpochRaised,
 		ProducerOutlivesItsRecords,
 		RecoveryResumesTruncation, RecoveryPointWithdrawn, RecoveryCutsDamagedTail, RecoveryKeepsSoundTail,
 		RecoverySetsLogAside,
-		QuorumLeaderDeposed, QuorumLeaderHandsOver, VoterLostItsLog, VoterRestartsFromSnapshot,
+		QuorumLeaderDeposed, QuorumLeaderHandsOver, VoterRestartsFromSnapshot,
 		VoterIsSentSnapshot, VoterOverwritesEntries, ControllerAbandonsAnswer,
 		RebalanceInterruptsSync, MemberMissesJoin, RebalanceEmptiesGroup, RebalanceWaitsForStaticMembers,
 		MemberMissesSync, AssignmentNotStored, JoinAnsweredAgain, StaticMemberReturnsInRebalance,

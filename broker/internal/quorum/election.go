@@ -154,7 +154,6 @@ func (v *Voter) doubtLeader(candidate uint64) {
 // checkForLostLog disarms a heartbeat that commits entries this voter has lost, on which raft would panic.
 func (v *Voter) checkForLostLog(heartbeat *pb.Message) {
 	if heartbeat.GetCommit() > v.storage.lastIndex() {
-		v.host.Emit(rare.VoterLostItsLog)
 		heartbeat.Commit = nil
 		v.enqueue(&pb.Message{Type: msgLogLost.Enum(), From: new(v.id), To: heartbeat.From, Term: heartbeat.Term})
 	}

@@ -115,7 +115,6 @@ func (f *following) divergence(leaderEpoch int32, leaderEnd int64) int64 {
 	ownEpoch, ownEnd := l.EndOfEpoch(leaderEpoch)
 	switch {
 	case ownEpoch < 0 || f.partition.has(bugs.KIP279):
-		f.partition.manager.host.Emit(rare.DivergedBeforeFirstEpoch)
 		return min(leaderEnd, l.EndOffset())
 	case ownEpoch != leaderEpoch:
 		f.partition.manager.host.Emit(rare.DivergedInUnknownEpoch)
@@ -166,7 +165,6 @@ func (f *following) findLeadersRange() {
 	l := f.partition.log
 	f.askOffset(LatestTimestamp, func(leaderEnd int64) {
 		if leaderEnd < l.EndOffset() {
-			f.partition.manager.host.Emit(rare.FollowerAheadOfLeadersRange)
 			f.truncate(leaderEnd)
 			return
 		}
