@@ -92,7 +92,34 @@ func (p *Partition) Unreadable(at time.Duration) Permit {
 				facts.Seconds(state.at), candidates)
 		}
 	}
+	if permit := p.displaced(at); permit.Granted() {
+		return permit
+	}
 	return p.Corruption(at)
+}
+
+// displaced permits a partition to lack a leader, or a full enough ISR, if one of its brokers runs on under an epoch
+// that it has lost: a registration from its earlier life arrived while it was fenced. Kafka's never registers again.
+func (p *Partition) displaced(at time.Duration) Permit {
+	state, known := p.stateAt(at)
+	if !known || state.Leader != event.NoLeader && len(state.ISR) >= min(p.topic.MinISR, len(state.Replicas)) {
+		return Permit{}
+	}
+	for _, id := range state.Replicas {
+		b := p.rules.broker(id)
+		ended := LongAgo
+		for _, end := range slices.Concat(b.crashes, b.exits) {
+			if end <= at {
+				ended = max(ended, end)
+			}
+		}
+		// One process registers once, so a second registration since the last one ended is not its own.
+		first, _ := firstIn(b.registrations, ended+1, at)
+		if second, found := firstIn(b.registrations, first+1, at); first != never && found && !anyIn(b.starts, second, at) {
+			return grant("a late registration", "at %s the controller took a registration from an earlier life of broker %d, which stays fenced until it is restarted", facts.Seconds(second), id)
+		}
+	}
+	return Permit{}
 }
 
 // lastLeader holds the last known leader, if there was one.

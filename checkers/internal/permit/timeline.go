@@ -48,6 +48,7 @@ type broker struct {
 	// crashes are its unclean ends, with or without a loss of data.
 	crashes              []time.Duration
 	uncleanRegistrations []time.Duration
+	registrations        []time.Duration
 	exits, starts        []time.Duration
 }
 
@@ -141,7 +142,8 @@ func (r *Rules) readEvents() {
 				r.emptied[e.Group] = append(r.emptied[e.Group], entry.Time)
 			}
 		case event.BrokerRegistered:
-			if b := r.broker(e.Broker); e.Unclean {
+			b := r.broker(e.Broker)
+			if b.registrations = append(b.registrations, entry.Time); e.Unclean {
 				b.uncleanRegistrations = append(b.uncleanRegistrations, entry.Time)
 			}
 		case event.NodeReady:
