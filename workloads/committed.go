@@ -145,7 +145,7 @@ func (g *groupDrain) hear(committed []offsets.Offset, err error) {
 	for _, at := range committed {
 		if at != g.last[at.TopicPartition] {
 			g.last[at.TopicPartition] = at
-			g.noteProgress(at.TopicPartition)
+			g.noteMove(at.TopicPartition, at.Next)
 		}
 	}
 	g.reach(func(end End) bool {

@@ -66,13 +66,14 @@ type drain struct {
 	group    string
 	errors   map[event.TopicPartition]error
 	left     []End
+	courses  map[event.TopicPartition]course
 	patience time.Duration
 	stuck    *host.Alarm
 	done     func()
 }
 
 func newDrain(env *Env) drain {
-	return drain{env: env, errors: map[event.TopicPartition]error{}}
+	return drain{env: env, errors: map[event.TopicPartition]error{}, courses: map[event.TopicPartition]course{}}
 }
 
 // begin starts the wait. It takes ends over, and calls done in a later turn.
@@ -84,6 +85,29 @@ func (d *drain) begin(ends []End, patience time.Duration, done func()) {
 }
 
 func (d *drain) noteError(tp event.TopicPartition, err error) { d.errors[tp] = err }
+
+// maxRewinds is how often a reader may go back before it counts as going in circles, which a damaged offset can cause.
+const maxRewinds = 20
+
+// course is how a reader has moved through a partition since the drain began.
+type course struct {
+	offset  int64
+	rewinds int
+}
+
+// noteMove counts a reader's move to an offset as progress, unless it is going in circles.
+func (d *drain) noteMove(tp event.TopicPartition, offset int64) {
+	c, moved := d.courses[tp]
+	if moved && offset <= c.offset {
+		c.rewinds++
+	}
+	if c.offset = offset; len(d.left) > 0 {
+		d.courses[tp] = c
+	}
+	if c.rewinds <= maxRewinds {
+		d.noteProgress(tp)
+	}
+}
 
 func (d *drain) noteProgress(tp event.TopicPartition) {
 	delete(d.errors, tp)

@@ -54,7 +54,7 @@ func (r *finalReader) keep(fetched []consumer.Fetched) {
 		log := r.logs[f.TopicPartition]
 		log.Node, log.Epoch = f.Node, f.Epoch
 		log.Records = appendDescribed(slices.Grow(log.Records, len(f.Records)), f.Records)
-		r.drain.noteProgress(f.TopicPartition)
+		r.drain.noteMove(f.TopicPartition, f.Position)
 	}
 	r.drain.settle(r.consumer, func(end End) {
 		log := r.logs[end.partition()]

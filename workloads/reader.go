@@ -67,7 +67,7 @@ func (r *reader) process(fetched []consumer.Fetched) {
 	count := 0
 	for _, f := range fetched {
 		count += len(f.Records)
-		r.drain.noteProgress(f.TopicPartition)
+		r.drain.noteMove(f.TopicPartition, f.Position)
 		r.env.record(pollEntry(f))
 	}
 	if busy := time.Duration(count) * r.spec.Processing; busy > 0 {

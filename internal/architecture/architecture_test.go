@@ -38,6 +38,9 @@ var nodeCode = []string{"broker", "workloads", "net/wire", "internal/host", "int
 // outsideNodes are the folders among nodeCode that drive real sockets from outside.
 var outsideNodes = []string{"broker/brokertest"}
 
+// blindToBugs must find a bug without being told of it.
+var blindToBugs = []string{"checkers", "workloads", "scenarios/internal/draw"}
+
 var (
 	bannedImports = []string{"os", "sync", "sync/atomic", "crypto/rand", "math/rand", "syscall", "runtime"}
 	bannedCalls   = map[string][]string{
@@ -78,6 +81,9 @@ func violations(name string, source []byte) ([]string, error) {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		if own, ok := strings.CutPrefix(imported, module); ok && layerOf(own) < layerOf(name) {
 			found = append(found, "imports "+own+", which is above it")
+		}
+		if imported == module+"internal/bugs" && withinAny(name, blindToBugs) {
+			found = append(found, "reads the bug switches")
 		}
 		if isNode && slices.Contains(bannedImports, imported) {
 			found = append(found, "imports "+imported)

@@ -87,14 +87,17 @@ func (g *reign) mayHaveMade(c Claim) bool {
 }
 
 // mayLack reports whether a leader's log ended at or below an offset, or held another record there. The second
-// happens when leaders alternate: a follower then truncates below the leader's start, or the final log holds a
+// happens when leaders alternate: a follower then truncates below the leader's start, or it or the final log gave a
 // record there that is older than the reign.
 func (p *Partition) mayLack(g *reign, offset int64) bool {
 	if g.forkedAt <= offset {
 		return true
 	}
-	final, found := p.seen.At(offset)
-	return found && final.Send != nil && final.Send.Invoke.Time < g.from && p.seen.IsContested(offset)
+	inherited := func(s facts.Sighting) bool {
+		served := s.IsFinal() || s.Entry.Node == g.Broker && s.Entry.Time >= g.from && !s.IsAck()
+		return served && s.Send != nil && s.Send.Invoke.Time < g.from
+	}
+	return p.seen.IsContested(offset) && slices.ContainsFunc(facts.Between(p.seen.Sightings, offset, offset+1), inherited)
 }
 
 // lossyElection looks at the elections after an epoch, up to the successor's own. It cannot look at that one

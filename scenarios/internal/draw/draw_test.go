@@ -1,0 +1,39 @@
+package draw
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+func TestDrawnScenariosAreValidAndUseEveryVerb(t *testing.T) {
+	drawn := map[string]bool{}
+	for seed := range uint64(1000) {
+		s := Scenario(seed + 1)
+		if err := spec.Validate(&s); err != nil {
+			t.Fatalf("seed %d: %v", s.Seed, err)
+		}
+		for _, f := range s.Faults {
+			drawn[f.Verb] = true
+		}
+	}
+	for _, verb := range cluster.Verbs() {
+		if !drawn[verb.Name] {
+			t.Errorf("%s was never drawn", verb.Name)
+		}
+	}
+}
+
+func TestFaultsDependOnTheSeedAndNotOnTheBugs(t *testing.T) {
+	healthy := Scenario(7)
+	broken := healthy
+	broken.Cluster.Bugs = []string{"kip-101"}
+	if !reflect.DeepEqual(Faults(healthy, 8).Faults, Faults(broken, 8).Faults) {
+		t.Error("a bug changed the faults")
+	}
+	if reflect.DeepEqual(Faults(healthy, 8).Faults, Faults(healthy, 9).Faults) {
+		t.Error("two seeds gave the same faults")
+	}
+}
