@@ -1,5 +1,5 @@
-name: reader-goes-in-circles
-description: A run whose end never came.
+name: corrupt-leader-and-a-group
+description: A group reads from a leader whose log is damaged, and the run must still end.
 duration: 16s
 seed: 11432
 cluster:
