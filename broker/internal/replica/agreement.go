@@ -45,11 +45,12 @@ func firstDifference(a, b *log.Log) (offset int64, differ bool) {
 	from, limit := max(a.StartOffset(), b.StartOffset()), min(a.HighWatermark(), b.HighWatermark())
 	left, right := batchReader{log: a, offset: from, limit: limit}, batchReader{log: b, offset: from, limit: limit}
 	for {
+		// Damage can also hit the offset and the epoch, which no checksum covers. This log has no gaps otherwise.
+		due := left.offset
 		x, y := left.next(), right.next()
-		if x == nil || y == nil {
+		if x == nil || y == nil || x.BaseOffset() > due || y.BaseOffset() > due {
 			return 0, false
 		}
-		// Damage can also hit the offset and the epoch, which no checksum covers.
 		if !bytes.Equal(x[checksummedFrom:], y[checksummedFrom:]) {
 			return x.BaseOffset(), true
 		}

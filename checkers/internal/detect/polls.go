@@ -82,11 +82,19 @@ func PollSkips(run *facts.Run, rules *permit.Rules) Findings {
 		}
 		first, _ := slices.BinarySearch(occupied[p], c.next)
 		end, _ := slices.BinarySearch(occupied[p], to)
-		if first >= end {
+		passed := occupied[p][first:max(first, end)]
+		if run.Topic(p.Topic).Compacted {
+			// A record that was sent later stands where an earlier log, since lost, may have had a gap.
+			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool {
+				final, _ := p.At(offset)
+				return final.Send != nil && final.Send.Invoke.Time > poll.Time
+			})
+		}
+		if len(passed) == 0 {
 			return
 		}
-		skipped := instance(p.TopicPartition, occupied[p][first], poll.Time)
-		skipped.Count, skipped.LastOffset = end-first, occupied[p][end-1]
+		skipped := instance(p.TopicPartition, passed[0], poll.Time)
+		skipped.Count, skipped.LastOffset = len(passed), passed[len(passed)-1]
 		found.add(skipped, rules.For(p.TopicPartition).Jump(c.jump(p, poll, to)), func() string { return c.describe(p, poll, to) })
 	})
 	return found
