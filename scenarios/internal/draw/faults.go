@@ -42,8 +42,28 @@ func drawFaults(d dice, s spec.Scenario) []spec.Fault {
 	for range d.between(2, oneOf(d, 5, 9, 14)) {
 		n.faults = append(n.faults, n.timed(oneOf(d, kinds...).draw(n)))
 	}
+	if d.chance(15) {
+		n.faults = append(n.faults, n.sickMachine()...)
+	}
 	slices.SortStableFunc(n.faults, func(a, b spec.Fault) int { return cmp.Or(cmp.Compare(a.On, b.On), cmp.Compare(a.At, b.At)) })
 	return n.faults
+}
+
+// sickMachine makes the victim slow and has it crash again and again, often while the cluster's requests lag. What
+// is in flight then outlives the process that it speaks of, which separate faults seldom bring about.
+func (n *nemesis) sickMachine() []spec.Fault {
+	crash := fault(oneOf(n.dice, "kill", "power-loss", "wipe", "wipe"), n.victim)
+	crash.Every, crash.For = n.span(3*n.session/2, 4*n.session), n.span(n.session/20, n.session)
+	crash.Every = max(crash.Every, n.scenario.Duration/20)
+	slow := fault("delay", n.victim)
+	slow.By = n.span(n.session/50, n.session/5)
+	faults := []spec.Fault{crash, slow}
+	if n.chance(70) {
+		lag := oneOf(n.dice, (*nemesis).holdISRChanges, (*nemesis).holdISRChanges, (*nemesis).holdRequests)(n)
+		lag.By = n.span(crash.Every, 2*crash.Every)
+		faults = append(faults, lag)
+	}
+	return faults
 }
 
 // timed gives a fault its moment and its length.
