@@ -239,3 +239,17 @@ func TestCommitsThatNobodyReadsAreUndecided(t *testing.T) {
 		t.Errorf("with one: %+v", result)
 	}
 }
+
+func TestAGroupStuckBehindALateJoin(t *testing.T) {
+	joined := func(settings string, first history.Type) *groupStory {
+		return newGroup(settings).begin("ann", history.OpJoin).end("ann", first).join("ann", 1)
+	}
+	const consumer = "group.protocol=consumer"
+	cases{
+		"the first join got no answer": {joined(consumer, history.Unknown).giveUp().story, "1 by a late join"},
+		"the first join was refused":   {joined(consumer, history.Fail).giveUp().story, "1 unpermitted"},
+		"the classic protocol":         {joined("", history.Unknown).giveUp().story, "1 unpermitted"},
+		"it heard of its assignment":   {joined(consumer, history.Unknown).assign("ann").revoke("ann").giveUp().story, "1 unpermitted"},
+		"another owns the partition":   {joined(consumer, history.Unknown).own("bob", 1).giveUp().story, "1 unpermitted"},
+	}.run(t, checkers.Stuck)
+}

@@ -120,6 +120,12 @@ func TestDuplicate(t *testing.T) {
 		"the first copy was read and lost": {
 			uncleanStory().write(0, "a").send("b").poll(0, "a b").elect(2, unclean, 0).ack(0, "b").retried().final(0, "b"), "1 by " + uncleanOn,
 		},
+		"a leader in between lacked the record before": {
+			uncleanStory().write(0, "a").send("b").elect(2, unclean, 0).elect(1, unclean, 2).ack(2, "b").retried().final(0, "a b b"), "1 by " + uncleanOn,
+		},
+		"the leader in between had the record before": {
+			uncleanStory().write(0, "a").send("b").elect(2, unclean, 1).elect(1, unclean, 2).ack(2, "b").retried().final(0, "a b b"), "1 unpermitted",
+		},
 		"the second batch landed first": {
 			newStory().send("a b").ack(1, "a").retried().ack(2, "b").retried().final(0, "b a b"), "1 by KAFKA-15591",
 		},

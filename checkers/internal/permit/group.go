@@ -217,11 +217,15 @@ func (g *Group) joinedTwice(m *facts.Member) bool {
 }
 
 // stuck decides on a group that made no progress although its partition could be read.
-func (g *Group) stuck(at time.Duration) Permit {
+func (g *Group) stuck(stall *history.Entry) Permit {
+	at := stall.Time
 	if poll := g.seen.Overrun; poll != nil && poll.Time >= g.rules.run.Header.Duration {
 		return grant("max.poll.interval.ms", "even after the faults, %s took longer than that over one poll, so it was evicted before it could commit", poll.Client)
 	}
 	if permit := g.disbanded(at); permit.Granted() {
+		return permit
+	}
+	if permit := g.neverTold(stall); permit.Granted() {
 		return permit
 	}
 	permit := g.home.Unreadable(at)
@@ -229,4 +233,33 @@ func (g *Group) stuck(at time.Duration) Permit {
 		permit.Because = "the group is kept in " + g.home.name.Name() + ", and " + permit.Because
 	}
 	return permit
+}
+
+// neverTold permits a partition to have no owner, if a member that has been given nothing since it last joined had
+// got no answer to the join before. The coordinator announces an assignment once, and that join can still arrive
+// and take the announcement to a connection that nobody reads.
+func (g *Group) neverTold(stall *history.Entry) Permit {
+	for _, s := range g.seen.Shares {
+		if tenures := s.TenuresBy(stall.Time); s.Topic == stall.Topic && s.Partition == stall.Partition &&
+			len(tenures) > 0 && (tenures[len(tenures)-1].Revoke == nil || tenures[len(tenures)-1].Revoke.Time > stall.Time) {
+			return Permit{}
+		}
+	}
+	for _, m := range g.seen.Members {
+		joins := facts.Before(m.Joins, stall.Time)
+		if !m.Settings.ConsumerProtocol || m.Successor != nil || len(joins) < 2 {
+			continue
+		}
+		late, last := joins[len(joins)-2], joins[len(joins)-1]
+		if late.Done != nil && late.Done.Type == history.Unknown && last == m.JoinBy(stall.Time) && !g.assignedSince(m, last.Invoke.Time) {
+			return grant("a late join", "%s got no answer to a join and joined again, so the first could still arrive and be answered with its assignment", m.Client)
+		}
+	}
+	return Permit{}
+}
+
+func (g *Group) assignedSince(m *facts.Member, since time.Duration) bool {
+	return slices.ContainsFunc(g.seen.Shares, func(s *facts.Share) bool {
+		return slices.ContainsFunc(s.Tenures, func(t *facts.Tenure) bool { return t.Member == m && t.Assign.Time >= since })
+	})
 }

@@ -49,6 +49,9 @@ func (p *Partition) Duplicate(s *facts.Send, lower, higher []facts.Sighting) Per
 		if p.renumbered(s) {
 			return renumberedPermit(s)
 		}
+		if permit := p.forgotten(s); permit.Granted() {
+			return permit
+		}
 	}
 	return p.Corruption(never)
 }
@@ -83,6 +86,21 @@ func (p *Partition) renumbered(s *facts.Send) bool {
 			facts.ProcessOf(gaveUp) == facts.ProcessOf(s.Invoke) && gaveUp.Topic == p.name.Topic && gaveUp.Partition == p.name.Partition &&
 			gaveUp.Time >= s.Invoke.Time && (s.Done == nil || gaveUp.Time <= s.Done.Time)
 	})
+}
+
+// forgotten decides whether a leader that was elected while a record was being sent can have lacked what the
+// producer wrote before it. Such a leader refuses the record as out of order, and the producer numbers it afresh.
+// The first copy then counts as another record, if a later election brings its log back.
+func (p *Partition) forgotten(s *facts.Send) Permit {
+	if s.Done == nil || !p.lossBetween(s.Invoke.Time, s.Done.Time).Granted() {
+		return Permit{}
+	}
+	for _, earlier := range slices.Backward(p.seen.Sends) {
+		if earlier.Order < s.Order && earlier.Outcome() == history.OK && facts.ProcessOf(earlier.Invoke) == facts.ProcessOf(s.Invoke) {
+			return p.Loss(ClaimOf(facts.Sighting{Offset: earlier.Done.Offset, Record: earlier.Record(), Send: earlier, Entry: earlier.Done}))
+		}
+	}
+	return Permit{}
 }
 
 func renumberedPermit(s *facts.Send) Permit {

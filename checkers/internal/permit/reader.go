@@ -78,7 +78,7 @@ func (p *Partition) Stuck(stall *history.Entry) Permit {
 	}
 	permit := p.Unreadable(stall.Time)
 	if g := p.rules.run.Group(p.rules.run.GroupOf(stall)); g != nil && !permit.Granted() {
-		return p.rules.Group(g).stuck(stall.Time)
+		return p.rules.Group(g).stuck(stall)
 	}
 	return permit
 }
