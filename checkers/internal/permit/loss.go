@@ -66,6 +66,7 @@ func (p *Partition) Loss(c Claim) Permit {
 	if first < 0 {
 		return p.Corruption(c.Answered)
 	}
+	judged := p.reigns[first].Epoch // each election is judged once, since a flapping cluster holds thousands
 	for _, successor := range p.reigns[first+1:] {
 		if !p.mayLack(successor, c.Offset) {
 			continue
@@ -75,9 +76,10 @@ func (p *Partition) Loss(c Claim) Permit {
 				"epoch %d without the record, at offset %d", p.reigns[first].Broker, facts.Seconds(successor.from),
 				successor.Broker, successor.Epoch, successor.EndOffset)
 		}
-		if permit := p.lossyElection(p.reigns[first].Epoch, successor, c.Written); permit.Granted() {
+		if permit := p.lossyElection(judged, successor, c.Written); permit.Granted() {
 			return permit
 		}
+		judged = successor.Epoch
 	}
 	return p.Corruption(never)
 }
@@ -199,8 +201,11 @@ func (r *Rules) uncleanBrokers(from, to time.Duration) int {
 // that joined the ISR later had to catch up first.
 func (p *Partition) returnedAsOnlyMember(id int32, from, to time.Duration) bool {
 	return slices.ContainsFunc(p.rules.broker(id).uncleanRegistrations, func(at time.Duration) bool {
+		if at < from || at > to {
+			return false
+		}
 		state, _ := p.stateAt(at)
-		return from <= at && at <= to && slices.Equal(state.ISR, []int32{id})
+		return slices.Equal(state.ISR, []int32{id})
 	})
 }
 

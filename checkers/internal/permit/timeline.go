@@ -3,6 +3,7 @@ package permit
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -212,10 +213,9 @@ func (p *Partition) addTruncation(e event.LogTruncated) {
 
 // stateAt is the last decision up to a time.
 func (p *Partition) stateAt(t time.Duration) (change, bool) {
-	for _, c := range slices.Backward(p.changes) {
-		if c.at <= t {
-			return c, true
-		}
+	made := sort.Search(len(p.changes), func(i int) bool { return p.changes[i].at > t })
+	if made == 0 {
+		return change{}, false
 	}
-	return change{}, false
+	return p.changes[made-1], true
 }
