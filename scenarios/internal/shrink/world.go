@@ -71,16 +71,20 @@ func configs(s *spec.Scenario) []*spec.Config {
 	return append(all, &s.Cluster.Config)
 }
 
-// dropSettings puts settings back to Kafka's defaults.
+// dropSettings puts settings back to Kafka's defaults. A broker's heartbeat stays for as long as its session does:
+// a short session without it fences every broker in turn, which is a fault that the file would not show.
 func (k *shrinker) dropSettings() {
 	for i, config := range configs(new(k.best.scenario)) {
 		deltaDebug(len(*config), func(from, to int) bool {
-			return k.try(func(s *spec.Scenario) {
-				config := *configs(s)[i]
-				for _, name := range slices.Sorted(maps.Keys(config))[from:to] {
-					delete(config, name)
-				}
-			})
+			kept := maps.Clone(*configs(&k.best.scenario)[i])
+			for _, name := range slices.Sorted(maps.Keys(kept))[from:to] {
+				delete(kept, name)
+			}
+			if kept["broker.session.timeout.ms"] != "" && kept["broker.heartbeat.interval.ms"] == "" &&
+				k.best.scenario.Cluster.Config["broker.heartbeat.interval.ms"] != "" {
+				return false
+			}
+			return k.try(func(s *spec.Scenario) { *configs(s)[i] = kept })
 		})
 	}
 }

@@ -1,0 +1,24 @@
+duration: 6s
+seed: 100032
+cluster:
+  brokers: 3
+  config:
+    broker.heartbeat.interval.ms: "500"
+    broker.session.timeout.ms: "1500"
+    min.insync.replicas: "2"
+    replica.fetch.max.bytes: "300"
+  bugs: [kafka-7128]
+topics:
+  - name: orders
+    partitions: 2
+    replication: 2
+producers:
+  - name: till
+    rate: 10.0
+    config:
+      acks: "1"
+      request.timeout.ms: "1500"
+faults:
+  - {at: 1.2s, pause: broker-3}
+  - {at: 4.6s, pause: broker-1}
+allow: [nonmonotonic-send]

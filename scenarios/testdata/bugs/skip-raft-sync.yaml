@@ -1,0 +1,10 @@
+duration: 2s
+seed: 100052
+cluster:
+  brokers: 1
+  bugs: [skip-raft-sync]
+topics:
+  - name: orders
+    replication: 1
+faults:
+  - {at: 1.6s, power-loss: controllers}
