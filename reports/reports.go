@@ -22,7 +22,7 @@ func Write(dir string, h *history.History, r checkers.Result) error {
 		return err
 	}
 	err := errors.Join(
-		writeFile(dir, "result.json", func(w io.Writer) error { return writeResult(w, r) }),
+		writeFile(dir, "result.json", func(w io.Writer) error { return writeJSON(w, r) }),
 		writeFile(dir, "history.jsonl", h.Write),
 		writeFile(dir, "report.html", func(w io.Writer) error { return runpage.Write(w, h, r) }),
 	)
@@ -34,7 +34,7 @@ func Write(dir string, h *history.History, r checkers.Result) error {
 	return err
 }
 
-func writeResult(w io.Writer, r checkers.Result) error {
+func writeJSON[Result any](w io.Writer, r Result) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,12 +18,7 @@ func WriteSweep(dir string, r scenarios.SweepResult) error {
 		return err
 	}
 	return errors.Join(
-		writeFile(dir, "sweep.json", func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", "  ")
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(r)
-		}),
+		writeFile(dir, "sweep.json", func(w io.Writer) error { return writeJSON(w, r) }),
 		writeFile(dir, "report.html", func(w io.Writer) error { return sweeppage.Write(w, r) }),
 	)
 }
