@@ -63,6 +63,8 @@ type Figure struct {
 	Min     float64   `json:"min"`
 	Max     float64   `json:"max"`
 	Samples []float64 `json:"samples"`
+	// Headline is a short title for a figure that belongs in the summary plot, and is empty for the rest.
+	Headline string `json:"headline,omitempty"`
 }
 
 // Latency is a distribution over all rounds.
