@@ -16,6 +16,8 @@ type Result struct {
 	Contenders  []Contender `json:"contenders"`
 	Suites      []Suite     `json:"suites"`
 	Targets     []Target    `json:"targets"`
+	// Failures say why suites are missing or cut short.
+	Failures []string `json:"failures,omitempty"`
 }
 
 // Setting is a named fact, for people to read.

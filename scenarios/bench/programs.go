@@ -1,0 +1,3 @@
+package bench
+
+func (o Options) findPrograms() ([]string, error) { return nil, nil }
