@@ -1,0 +1,269 @@
+package launch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/magiconair/properties"
+)
+
+const (
+	// startPatience turns a node that never serves into an error.
+	startPatience = 3 * time.Minute
+	// logPollInterval is short against the fastest start, which is timed.
+	logPollInterval = time.Millisecond
+	logTailLines    = 15
+)
+
+// Process is a node, which may be started again after it has ended. Start must not overlap another call.
+type Process struct {
+	// Env is KEY=VALUE pairs that the next Start adds to this program's environment.
+	Env []string
+
+	program    Program
+	dir        string
+	properties map[string]string
+	current    *child
+}
+
+// child is one run of a command.
+type child struct {
+	command *exec.Cmd
+	// logStart is where its output begins in the log.
+	logStart int64
+	// exited is closed once err is set.
+	exited chan struct{}
+	err    error
+	memory peakMemory
+}
+
+// New describes a node that keeps its properties and its log in dir, and its data too unless log.dirs is given.
+func New(program Program, dir string, properties map[string]string) *Process {
+	own := map[string]string{"log.dirs": "data"}
+	maps.Copy(own, properties)
+	return &Process{program: program, dir: dir, properties: own}
+}
+
+// LogFile holds the output of all the node's runs.
+func (p *Process) LogFile() string { return filepath.Join(p.dir, "output.log") }
+
+// DataDir is the node's log.dirs.
+func (p *Process) DataDir() string {
+	if dir := p.properties["log.dirs"]; filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(p.dir, p.properties["log.dirs"])
+}
+
+// Start runs the node, after Kafka's format step if that is still to do. It does not wait for the node to serve,
+// which may take other nodes. The node is killed when ctx is done.
+func (p *Process) Start(ctx context.Context) error {
+	if p.Running() {
+		return fmt.Errorf("%s is running already", p)
+	}
+	if err := p.writeProperties(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(p.DataDir(), "meta.properties")); p.program.format != nil && errors.Is(err, fs.ErrNotExist) {
+		if err := p.spawn(ctx, p.program.format); err != nil {
+			return err
+		}
+		if err := p.Wait(); err != nil {
+			return p.failure(ctx, fmt.Sprintf("could not format its folder (%v)", err))
+		}
+	}
+	return p.spawn(ctx, p.program.serve)
+}
+
+func (p *Process) String() string { return p.program.name + " node " + p.properties["node.id"] }
+
+const propertiesFile = "server.properties"
+
+func (p *Process) writeProperties() error {
+	file := properties.NewProperties()
+	file.DisableExpansion = true
+	for _, key := range slices.Sorted(maps.Keys(p.properties)) {
+		file.MustSet(key, p.properties[key]) // Only expansion can fail.
+	}
+	var text bytes.Buffer
+	if _, err := file.Write(&text, properties.ISO_8859_1); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.dir, 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.dir, propertiesFile), text.Bytes(), 0o644)
+}
+
+func (p *Process) spawn(ctx context.Context, line []string) error {
+	log, err := os.OpenFile(p.LogFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	logStart, err := log.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	command := exec.CommandContext(ctx, line[0], append(slices.Clone(line[1:]), propertiesFile)...)
+	// A relative path would be taken from the node's folder.
+	if command.Path, err = filepath.Abs(command.Path); err != nil {
+		return err
+	}
+	command.Dir, command.Env = p.dir, append(os.Environ(), p.Env...)
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, tiedToParent()
+
+	c := &child{command: command, logStart: logStart, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// Linux ties a child to the thread that started it, so that thread must last as long.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := command.Start()
+		if started <- err; err == nil {
+			c.err = command.Wait()
+			close(c.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return fmt.Errorf("cannot start %s: %w", p, err)
+	}
+	p.current = c
+	return nil
+}
+
+// AwaitServing returns once a node that was started takes requests.
+func (p *Process) AwaitServing(ctx context.Context) error {
+	log, err := os.Open(p.LogFile())
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if _, err := log.Seek(p.current.logStart, io.SeekStart); err != nil {
+		return err
+	}
+	mark, patience := []byte(p.program.servingMark), time.After(startPatience)
+	poll := time.NewTicker(logPollInterval)
+	defer poll.Stop()
+	var unread bytes.Buffer
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-p.current.exited:
+			return p.failure(ctx, fmt.Sprintf("ended while it started (%s)", p.current.command.ProcessState))
+		case <-patience:
+			return p.failure(ctx, fmt.Sprintf("did not serve within %s", startPatience))
+		case <-poll.C:
+		}
+		if _, err := unread.ReadFrom(log); err != nil {
+			return err
+		}
+		if bytes.Contains(unread.Bytes(), mark) {
+			return nil
+		}
+		unread.Next(max(0, unread.Len()-len(mark)))
+	}
+}
+
+// failure says what happened with the node's last words, unless the end of ctx is what killed it.
+func (p *Process) failure(ctx context.Context, what string) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	log, err := os.ReadFile(p.LogFile())
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", p, what, err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	return fmt.Errorf("%s %s; its log ends:\n%s", p, what, strings.Join(lines[max(0, len(lines)-logTailLines):], "\n"))
+}
+
+// Running says whether the node was started and has not ended. A paused node is running.
+func (p *Process) Running() bool {
+	if p.current == nil {
+		return false
+	}
+	select {
+	case <-p.current.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// Wait returns once the node has ended, with an error unless its exit status was 0.
+func (p *Process) Wait() error {
+	if p.current == nil {
+		return nil
+	}
+	<-p.current.exited
+	return p.current.err
+}
+
+// Kill is kill -9. It returns once the node is gone, and does nothing to one that is not running.
+func (p *Process) Kill() {
+	if p.signal(syscall.SIGKILL) == nil {
+		<-p.current.exited
+	}
+}
+
+// terminatedStatus is how a Java program ends after SIGTERM, once its shutdown hooks have run.
+const terminatedStatus = 128 + int(syscall.SIGTERM)
+
+// Stop shuts the node down gracefully, and returns once it is gone. It kills the node if ctx is done first.
+func (p *Process) Stop(ctx context.Context) error {
+	// A paused node cannot take the signal until it goes on.
+	if err := p.Resume(); err != nil {
+		return err
+	}
+	if err := p.signal(syscall.SIGTERM); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		p.Kill()
+		return context.Cause(ctx)
+	case <-p.current.exited:
+	}
+	if state := p.current.command.ProcessState; !state.Success() && state.ExitCode() != terminatedStatus {
+		return p.failure(ctx, fmt.Sprintf("did not stop cleanly (%s)", state))
+	}
+	return nil
+}
+
+// Pause freezes the node, with its sockets open.
+func (p *Process) Pause() error { return p.signal(syscall.SIGSTOP) }
+
+// Resume lets a paused node go on.
+func (p *Process) Resume() error { return p.signal(syscall.SIGCONT) }
+
+func (p *Process) signal(signal syscall.Signal) error {
+	if err := p.requireRunning(); err != nil {
+		return err
+	}
+	return p.current.command.Process.Signal(signal)
+}
+
+func (p *Process) requireRunning() error {
+	switch {
+	case p.current == nil:
+		return fmt.Errorf("%s was not started", p)
+	case !p.Running():
+		return p.failure(context.Background(), fmt.Sprintf("has ended (%s)", p.current.command.ProcessState))
+	}
+	return nil
+}
