@@ -96,3 +96,9 @@ func findJars(home string) (dir, version string, err error) {
 	}
 	return "", "", fmt.Errorf("%s does not hold Kafka: there is no kafka_SCALA-VERSION.jar in it or in its libs folder", home)
 }
+
+// WithArgs is the program with more arguments for its nodes, ahead of the file of properties.
+func (p Program) WithArgs(args ...string) Program {
+	p.serve = slices.Concat(p.serve, args)
+	return p
+}
