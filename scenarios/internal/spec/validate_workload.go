@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -15,11 +16,16 @@ import (
 )
 
 var (
-	topicNamePattern  = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
-	clientNamePattern = regexp.MustCompile(`^[\pL\pN._-]{1,64}$`)
-	groupNamePattern  = regexp.MustCompile(`^[\pL\pN._-]{1,249}$`)
-	numberSuffix      = regexp.MustCompile(`-[0-9]+$`)
+	topicNamePattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+	namePattern      = regexp.MustCompile(`^[\pL\pN._-]+$`)
+	numberSuffix     = regexp.MustCompile(`-[0-9]+$`)
 )
+
+// isName counts the characters itself: a bound in the pattern would copy Unicode's tables for each one, which costs
+// every process megabytes as it starts.
+func isName(name string, longest int) bool {
+	return utf8.RuneCountInString(name) <= longest && namePattern.MatchString(name)
+}
 
 func (v *validator) topics() {
 	if len(v.Topics) == 0 {
@@ -110,7 +116,7 @@ func (v *validator) membership(p path, c Consumer) {
 		}
 		return
 	}
-	if !groupNamePattern.MatchString(c.Group) {
+	if !isName(c.Group, 249) {
 		v.refuse(p.to("group"), "%.60q cannot name a group: use up to 249 letters, digits, dots and dashes", c.Group)
 	}
 	first := v.Consumers[slices.IndexFunc(v.Consumers, func(other Consumer) bool { return other.Group == c.Group })]
@@ -136,7 +142,7 @@ func (v *validator) client(p path, name string, count int, topic string) (hasTop
 }
 
 func (v *validator) clientName(p path, name string) {
-	if !clientNamePattern.MatchString(name) {
+	if !isName(name, 64) {
 		v.refuse(p, "%.70q cannot name a client: use up to 64 letters, digits, dots and dashes", name)
 		return
 	}
