@@ -36,7 +36,7 @@ var layers = []string{
 var nodeCode = []string{"broker", "workloads", "net/wire", "internal/host", "internal/event"}
 
 // outsideNodes are the folders among nodeCode that drive real sockets from outside.
-var outsideNodes = []string{"broker/brokertest"}
+var outsideNodes = []string{"broker/brokertest", "workloads/load"}
 
 // blindToBugs must find a bug without being told of it.
 var blindToBugs = []string{"checkers", "workloads", "scenarios/internal/draw"}
