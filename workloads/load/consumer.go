@@ -63,17 +63,20 @@ func (c *consumer) follow(ctx context.Context) {
 
 // finish reads the rest, and checks that the logs hold what was sent and no more.
 func (c *consumer) finish(ctx context.Context, sent []uint32) error {
-	if err := c.readUntil(ctx, c.acked.Load()); err != nil {
+	var total, stored int64
+	for _, count := range sent {
+		total += int64(count)
+	}
+	if err := c.readUntil(ctx, total); err != nil {
 		return err
 	}
 	ends, err := kadm.NewClient(c.client).ListEndOffsets(ctx, c.Topic)
 	if err = errors.Join(err, ends.Error()); err != nil {
 		return fmt.Errorf("listing the ends of the logs: %w", err)
 	}
-	var stored int64
 	ends.Each(func(end kadm.ListedOffset) { stored += end.Offset })
-	if stored > c.received.Load() {
-		return fmt.Errorf("the logs hold %d records, but %d were sent", stored, c.acked.Load())
+	if stored != total {
+		return fmt.Errorf("the logs hold %d records, but %d were sent", stored, total)
 	}
 	return c.ledger.settle(sent)
 }

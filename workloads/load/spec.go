@@ -14,6 +14,8 @@ type Spec struct {
 	Bootstrap []string
 	// Topic begins the name of the run's own topic: "load" by default.
 	Topic string
+	// TopicConfig holds settings for that topic.
+	TopicConfig map[string]string
 	// Partitions and Replication are 1 by default.
 	Partitions, Replication int
 	// RecordBytes is the size of a value: at least 16, and 100 by default. Records have no key.
