@@ -31,6 +31,19 @@ type Conn interface {
 	RemoteAddr() string
 }
 
+// Recycler is a Conn that can read later frames into the memory of earlier ones.
+type Recycler interface {
+	// Recycle gives back a whole frame that Prepare got. Nothing may use any slice of it from then on.
+	Recycle(frame []byte)
+}
+
+// Recycle gives a frame back to the connection that brought it, if that is a Recycler.
+func Recycle(conn Conn, frame []byte) {
+	if r, ok := conn.(Recycler); ok {
+		r.Recycle(frame)
+	}
+}
+
 // Part is a piece of a frame: Bytes, or else a Range.
 type Part struct {
 	Bytes []byte

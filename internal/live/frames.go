@@ -53,7 +53,9 @@ func (r *frameReader) next() ([]byte, error) {
 	var deadline *time.Timer
 	for len(frame) < size {
 		arrived := len(frame)
-		capacity := min(size, max(smallFrameBytes, growthFactor*r.provenBytes))
+		limit := max(smallFrameBytes, growthFactor*r.provenBytes)
+		length := min(size, limit)
+		capacity := bufferBytes(length, limit)
 		if capacity > smallFrameBytes && r.conn.accepted {
 			if !r.conn.node.unread.charge(&r.debt, capacity, r.conn.node.await) {
 				return nil, net.ErrClosed
@@ -63,13 +65,13 @@ func (r *frameReader) next() ([]byte, error) {
 				defer deadline.Stop()
 			}
 		}
-		grown := make([]byte, capacity)
+		grown := takeBuffer(capacity)[:length]
 		copy(grown, frame)
 		frame = grown
 		if _, err := io.ReadFull(r.source, frame[arrived:]); err != nil {
 			return nil, err
 		}
-		r.provenBytes = max(r.provenBytes, capacity)
+		r.provenBytes = max(r.provenBytes, length)
 	}
 	return frame, nil
 }

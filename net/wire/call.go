@@ -17,6 +17,7 @@ type Call struct {
 	conn     *serverConn
 	header   RequestHeader
 	clientID []byte
+	borrows  bool
 	held     bool
 	ended    bool
 }

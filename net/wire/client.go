@@ -25,6 +25,9 @@ type Client struct {
 	// failures of the requests in flight, and does not come for Close. Either may be nil.
 	OnOpen  func()
 	OnClose func(error)
+	// Borrows promises that an answer's byte slices are not used once its callback has returned, so that the frame's
+	// memory can be used again.
+	Borrows bool
 
 	host          host.Host
 	addr          string
@@ -170,6 +173,9 @@ func (c *clientConn) receive(frame []byte) {
 		c.client.timeout.SetIfSooner(max(0, request.deadline-c.client.host.Now()))
 	}
 	oldest.done(oldest.response, nil)
+	if c.client.Borrows {
+		host.Recycle(c.conn, frame)
+	}
 }
 
 func (c *clientConn) Closed(err error) {

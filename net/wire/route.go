@@ -13,6 +13,9 @@ type Route struct {
 	Key        int16
 	MinVersion int16
 	MaxVersion int16
+	// Borrows promises that the handler uses neither the request's byte slices nor the call's ClientID after its
+	// first turn, so that the frame's memory can be used again.
+	Borrows bool
 
 	newRequest func() kmsg.Request
 	prepare    func(kmsg.Request) func(*Call)

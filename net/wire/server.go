@@ -126,6 +126,7 @@ func (s *Server) decode(call *Call, frame []byte) (handle func(*Call), err error
 	if err := call.read(req, frame); err != nil {
 		return nil, fmt.Errorf("%s version %d cannot be read: %w", kmsg.NameForKey(header.Key), header.Version, err)
 	}
+	call.borrows = route.Borrows
 	return route.prepare(req), nil
 }
 
@@ -147,6 +148,10 @@ func (c *serverConn) Prepare(frame []byte) func() {
 	}
 	return func() {
 		handle(call)
+		if call.borrows {
+			call.clientID = nil
+			host.Recycle(c.conn, frame)
+		}
 		if !call.ended {
 			call.held = true
 			c.conn.Hold()

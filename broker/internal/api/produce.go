@@ -20,7 +20,7 @@ import (
 const produceZstdVersion = 7
 
 func (h *Handlers) produceRoute() wire.Route {
-	return wire.HandlePrepared(3, 11, func(req *kmsg.ProduceRequest) func(*wire.Call) {
+	route := wire.HandlePrepared(3, 11, func(req *kmsg.ProduceRequest) func(*wire.Call) {
 		writes := validateWrites(req)
 		return func(call *wire.Call) {
 			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
@@ -28,6 +28,8 @@ func (h *Handlers) produceRoute() wire.Route {
 			})
 		}
 	})
+	route.Borrows = true
+	return route
 }
 
 // validateWrites does all the checking that needs no state. It returns a write for each partition, in order.

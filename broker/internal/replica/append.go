@@ -46,7 +46,7 @@ type pendingWrites struct {
 }
 
 // Append appends each write to the partition that it names, and calls done, perhaps before it returns, once all
-// have an outcome.
+// have an outcome. It does not use their batches after it has returned.
 func (m *Manager) Append(writes []Write, acks int16, timeout time.Duration, done func()) {
 	pending := &pendingWrites{manager: m, writes: writes, acks: acks, remaining: 1, done: done}
 	for i := range writes {

@@ -131,6 +131,7 @@ func (f *fetcher) connect() bool {
 	endpoint, ok := broker.Endpoint(m.config.InterBrokerListener)
 	if ok {
 		f.client = wire.NewClient(m.host, endpoint.Addr(), fmt.Sprintf("broker-%d-fetcher-0", m.config.Broker))
+		f.client.Borrows = true
 	}
 	return ok
 }

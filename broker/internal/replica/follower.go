@@ -58,7 +58,7 @@ func (p *Partition) stopFollowing() {
 	}
 }
 
-// take acts on the leader's answer for this partition.
+// take acts on the leader's answer for this partition, whose records are valid only during the call.
 func (f *following) take(answer *kmsg.FetchResponseTopicPartition) {
 	switch {
 	case answer.ErrorCode == kerr.OffsetOutOfRange.Code:
