@@ -1,7 +1,6 @@
 package load
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -71,54 +70,4 @@ func (c *Conn) Append(batch Batch, count int) (end int64, err error) {
 		end = result.BaseOffset + batch.records()
 	}
 	return end, nil
-}
-
-// FirstWrite returns as soon as a cluster that may still be starting has acknowledged one record on partition 0 of
-// the topic, which it makes with one replica if need be. It tries each address in turn, every millisecond at first,
-// for a minute at most.
-func FirstWrite(ctx context.Context, bootstrap []string, topic string) error {
-	if len(bootstrap) == 0 {
-		return fmt.Errorf("a first write to %s needs a bootstrap address", topic)
-	}
-	batch := NewBatch(1, 100)
-	var tries int
-	var exists bool
-	err := retry(ctx, func() error {
-		tries++
-		c, err := connect(ctx, bootstrap[tries%len(bootstrap)], topic, 0)
-		if err != nil {
-			return err
-		}
-		defer c.Close()
-		if !exists {
-			if err := c.ensureTopic(); err != nil {
-				return err
-			}
-			exists = true
-		}
-		_, err = c.Append(batch, 1)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("a first write to %s: %w", topic, err)
-	}
-	return nil
-}
-
-func (c *Conn) ensureTopic() error {
-	request := &kmsg.CreateTopicsRequest{
-		Version: 4, TimeoutMillis: int32(patience.Milliseconds()),
-		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: c.topic, NumPartitions: 1, ReplicationFactor: 1}},
-	}
-	answer := kmsg.CreateTopicsResponse{Version: request.Version}
-	if err := c.ask(request, &answer); err != nil {
-		return err
-	}
-	if len(answer.Topics) != 1 {
-		return errNotAnswered
-	}
-	if code := answer.Topics[0].ErrorCode; code != kerr.TopicAlreadyExists.Code {
-		return kerr.ErrorForCode(code)
-	}
-	return nil
 }
