@@ -16,10 +16,12 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/net/tcp"
 )
 
 func serveCommand() *cobra.Command {
 	var overrides []string
+	var transport tcp.Transport
 	command := &cobra.Command{
 		Use:   "serve [server.properties]",
 		Short: "Run one node on real sockets and files",
@@ -31,15 +33,16 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return badInput(err)
 			}
-			return serve(untilSignal(command.Context()), node, command.ErrOrStderr())
+			return serve(untilSignal(command.Context()), node, live.Options{Transport: transport}, command.ErrOrStderr())
 		},
 	}
 	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`; may be repeated")
+	command.Flags().BoolVar(&transport.NoSendfile, "no-sendfile", false, "copy fetched records through memory, to measure what sendfile saves")
 	return command
 }
 
 // serve runs a node until it halts, or until it has shut down after ctx is done.
-func serve(ctx context.Context, node nodeProperties, stderr io.Writer) error {
+func serve(ctx context.Context, node nodeProperties, options live.Options, stderr io.Writer) error {
 	config, copied := broker.ParseConfig(node.given)
 	if copied != nil && !errors.Is(copied, broker.ErrCopied) {
 		return badInput(copied)
@@ -53,7 +56,7 @@ func serve(ctx context.Context, node nodeProperties, stderr io.Writer) error {
 	logger.Printf("starting, with data in %s", printable(config.Dir()))
 	logIneffective(logger, config.Ineffective(), node.unknown)
 
-	return runNode(ctx, config, logger, func(addr string, nextID int32) {
+	return runNode(ctx, config, options, logger, func(addr string, nextID int32) {
 		if node.picked {
 			if err := rememberQuorum(config.Dir(), config.Controllers()); err != nil {
 				logger.Printf("the controller's address will change at the next start: %s", printable(err.Error()))
@@ -65,8 +68,9 @@ func serve(ctx context.Context, node nodeProperties, stderr io.Writer) error {
 	})
 }
 
-func runNode(ctx context.Context, config broker.Config, logger *log.Logger, onReady func(addr string, nextID int32)) (err error) {
-	machine := live.NewMachine("server", live.Options{})
+func runNode(ctx context.Context, config broker.Config, options live.Options, logger *log.Logger, onReady func(addr string, nextID int32)) (err error) {
+	defer padHeap()()
+	machine := live.NewMachine("server", options)
 	defer machine.Close()
 	var node *broker.Node
 	exited := make(chan error, 1)

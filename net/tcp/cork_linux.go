@@ -1,12 +1,16 @@
 package tcp
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/brokerlab/brokerlab/internal/direct"
+)
 
 // cork holds back partial packets while on. If it fails, so does the write beside it.
 func cork(socket int, on bool) {
-	value := 0
+	var value int32
 	if on {
 		value = 1
 	}
-	_ = unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_CORK, value)
+	_ = direct.SetTCPOption(socket, unix.TCP_CORK, value)
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brokerlab/brokerlab/internal/direct"
 	"github.com/brokerlab/brokerlab/net/transport"
 )
 
@@ -18,8 +19,11 @@ const maxVectors = 1024
 var errFileEnded = errors.New("a file was cut while a range of it was being sent")
 
 type stream struct {
-	conn *net.TCPConn
-	raw  syscall.RawConn
+	conn   *net.TCPConn
+	raw    syscall.RawConn
+	copies bool
+
+	reading reading
 
 	// The write under way lives here, and send is bound once, so that Write allocates nothing.
 	send    func(fd uintptr) bool
@@ -29,15 +33,16 @@ type stream struct {
 	failure error
 }
 
-func newStream(conn net.Conn, err error) (transport.Stream, error) {
+func (t Transport) newStream(conn net.Conn, err error) (transport.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{conn: conn.(*net.TCPConn)}
+	s := &stream{conn: conn.(*net.TCPConn), copies: t.NoSendfile}
 	if s.raw, err = s.conn.SyscallConn(); err != nil {
 		s.Close()
 		return nil, err
 	}
+	s.reading.attempt = s.reading.try
 	s.send = func(fd uintptr) bool {
 		s.failure = s.sendPieces(int(fd))
 		return true
@@ -45,10 +50,9 @@ func newStream(conn net.Conn, err error) (transport.Stream, error) {
 	return s, nil
 }
 
-func (s *stream) Read(p []byte) (int, error) { return s.conn.Read(p) }
-func (s *stream) RemoteAddr() string         { return s.conn.RemoteAddr().String() }
-func (s *stream) Mute()                      { _ = s.conn.SetDeadline(time.Unix(1, 0)) }
-func (s *stream) Close()                     { _ = s.conn.Close() }
+func (s *stream) RemoteAddr() string { return s.conn.RemoteAddr().String() }
+func (s *stream) Mute()              { _ = s.conn.SetDeadline(time.Unix(1, 0)) }
+func (s *stream) Close()             { _ = s.conn.Close() }
 
 func (s *stream) Reset() {
 	_ = s.conn.SetLinger(0)
@@ -99,7 +103,7 @@ func (s *stream) sendBytes(socket int) error {
 		length += len(s.pieces[0].Bytes)
 		s.pieces = s.pieces[1:]
 	}
-	n, err := unix.Writev(socket, vectors)
+	n, err := direct.Writev(socket, vectors)
 	clear(vectors)
 	s.vectors = vectors
 	return s.count(n, length, err)
@@ -112,7 +116,15 @@ func (s *stream) sendRange(socket int) error {
 	if err != nil {
 		return err
 	}
-	n, err := unix.Sendfile(socket, fd, &piece.Offset, piece.Length)
+	var n int
+	switch {
+	case s.copies:
+		n, err = copyRange(socket, fd, piece.Offset, piece.Length)
+	case piece.Cached:
+		n, err = direct.Sendfile(socket, fd, piece.Offset, piece.Length)
+	default:
+		n, err = unix.Sendfile(socket, fd, &piece.Offset, piece.Length)
+	}
 	piece.File.Return()
 	if n == 0 && err == nil {
 		return errFileEnded

@@ -9,27 +9,33 @@ import (
 )
 
 // Transport is TCP, with host:port addresses.
-type Transport struct{}
+type Transport struct {
+	// NoSendfile makes ranges of files leave through a buffer, by read and write. It shows what sendfile saves.
+	NoSendfile bool
+}
 
 // Listen binds a host:port.
-func (Transport) Listen(addr string) (transport.Listener, error) {
+func (t Transport) Listen(addr string) (transport.Listener, error) {
 	var config net.ListenConfig
 	config.SetMultipathTCP(false)
 	bound, err := config.Listen(context.Background(), "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
-	return listener{bound}, nil
+	return listener{bound, t}, nil
 }
 
 // Dial connects to a host:port.
-func (Transport) Dial(ctx context.Context, addr string) (transport.Stream, error) {
+func (t Transport) Dial(ctx context.Context, addr string) (transport.Stream, error) {
 	var dialer net.Dialer
-	return newStream(dialer.DialContext(ctx, "tcp", addr))
+	return t.newStream(dialer.DialContext(ctx, "tcp", addr))
 }
 
-type listener struct{ bound net.Listener }
+type listener struct {
+	bound     net.Listener
+	transport Transport
+}
 
-func (l listener) Accept() (transport.Stream, error) { return newStream(l.bound.Accept()) }
+func (l listener) Accept() (transport.Stream, error) { return l.transport.newStream(l.bound.Accept()) }
 func (l listener) Addr() string                      { return l.bound.Addr().String() }
 func (l listener) Close()                            { _ = l.bound.Close() }

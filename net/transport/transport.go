@@ -47,6 +47,8 @@ type Piece struct {
 	File   File
 	Offset int64
 	Length int
+	// Cached says that the bytes of File are likely in memory, so that sending them will not wait for a disk.
+	Cached bool
 }
 
 // Len is the number of bytes in the piece.

@@ -33,11 +33,7 @@ func (f *file) Size() int64 { return f.inode.size.Load() }
 func (f *file) Append(p []byte) error {
 	f.disk.charge()
 	return f.disk.grow(func() error {
-		return f.with(func(descriptor *os.File) error {
-			n, err := descriptor.WriteAt(p, f.Size())
-			f.inode.size.Add(int64(n))
-			return err
-		})
+		return f.with(func(*os.File) error { return f.inode.append(p) })
 	})
 }
 
@@ -87,7 +83,7 @@ func Retain(r host.Range) (transport.Piece, error) {
 	if !f.inode.retain() {
 		return transport.Piece{}, fs.ErrClosed
 	}
-	return transport.Piece{File: f.inode, Offset: r.Offset, Length: r.Length}, nil
+	return transport.Piece{File: f.inode, Offset: r.Offset, Length: r.Length, Cached: f.inode.fresh.holds(r.Offset)}, nil
 }
 
 // Release undoes Retain. It does nothing to a piece of bytes.

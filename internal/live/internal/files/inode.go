@@ -5,12 +5,15 @@ import (
 	"io/fs"
 	"os"
 	"sync/atomic"
+
+	"github.com/brokerlab/brokerlab/internal/direct"
 )
 
-// inode is one file, whatever its name and however many handles it has. The table's lock guards all but size.
+// inode is one file, whatever its name and however many handles it has. The table's lock guards all but size and fresh.
 type inode struct {
 	table *Table
 	size  atomic.Int64
+	fresh freshTail
 
 	path     string
 	nameless bool
@@ -118,6 +121,20 @@ func (n *inode) closeDescriptor() {
 		return
 	}
 	_ = descriptor.Close()
+}
+
+// append needs a borrowed descriptor.
+func (n *inode) append(p []byte) error {
+	offset := n.size.Load()
+	n.fresh.noteAppend(offset)
+	written, err := direct.Pwrite(n.fd, p, offset)
+	if err != nil {
+		written = 0
+	}
+	// The os package finishes a write that was short or interrupted, and names the file if it fails again.
+	rest, err := n.descriptor.WriteAt(p[written:], offset+int64(written))
+	n.size.Add(int64(written + rest))
+	return err
 }
 
 // sync needs a borrowed descriptor.

@@ -1,0 +1,30 @@
+package tcp
+
+import (
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// copyBytes is small enough to stay in the processor's cache, and to waste little when the socket fills.
+const copyBytes = 128 << 10
+
+var copyBuffers = sync.Pool{New: func() any { return new([copyBytes]byte) }}
+
+// copyRange does the work of sendfile through a buffer. It stops short when the socket is full or the file ends.
+func copyRange(socket, file int, offset int64, length int) (sent int, err error) {
+	buffer := copyBuffers.Get().(*[copyBytes]byte)
+	defer copyBuffers.Put(buffer)
+	for sent < length {
+		read, err := unix.Pread(file, buffer[:min(copyBytes, length-sent)], offset+int64(sent))
+		if read <= 0 {
+			return sent, err
+		}
+		written, err := unix.Write(socket, buffer[:read])
+		sent += max(written, 0)
+		if written < read {
+			return sent, err
+		}
+	}
+	return sent, nil
+}
