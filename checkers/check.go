@@ -46,6 +46,7 @@ func detectAll(run *facts.Run) map[Kind]detect.Findings {
 	rules := permit.New(run)
 	notLinearizable, stale := detect.Order(run, rules)
 	zombies, lostCommits := detect.Commits(run, rules, &notLinearizable, &stale)
+	skips, wentBack := detect.Polls(run, rules)
 	unseen, redelivered := detect.Work(run, rules)
 	return map[Kind]detect.Findings{
 		LostWrite:           detect.LostWrites(run, rules),
@@ -54,8 +55,8 @@ func detectAll(run *facts.Run) map[Kind]detect.Findings {
 		Phantom:             detect.Phantoms(run, rules),
 		AbortedRead:         detect.AbortedReads(run),
 		NonmonotonicSend:    detect.NonmonotonicSends(run, rules),
-		PollSkip:            detect.PollSkips(run, rules),
-		NonmonotonicPoll:    detect.NonmonotonicPolls(run, rules),
+		PollSkip:            skips,
+		NonmonotonicPoll:    wentBack,
 		NotLinearizable:     notLinearizable,
 		Unseen:              unseen,
 		DoubleOwnership:     detect.DoubleOwnerships(run, rules),

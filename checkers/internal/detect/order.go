@@ -62,10 +62,10 @@ func (o *operations) addAppends() {
 		if n := len(o.ops) - 1; n >= 0 && o.ops[n].End == s.Offset && sameBatch(o.answers[n], s.Entry) {
 			batch := &o.ops[n]
 			batch.End++
-			batch.Call, batch.Return = max(batch.Call, s.Send.Invoke.Time), max(batch.Return, s.Entry.Time)
+			batch.Call, batch.Return = max(batch.Call, s.Send.Sent), max(batch.Return, s.Entry.Time)
 			continue
 		}
-		o.add(linear.Op{First: s.Offset, End: s.Offset + 1, Call: s.Send.Invoke.Time, Return: s.Entry.Time}, s.Entry)
+		o.add(linear.Op{First: s.Offset, End: s.Offset + 1, Call: s.Send.Sent, Return: s.Entry.Time}, s.Entry)
 	}
 }
 
@@ -86,7 +86,7 @@ func (o *operations) addSettled(end time.Duration) {
 		if s.Send == nil || (isAcked(s.Send) && s.Send.Client.Acks == facts.AcksAll && s.Send.Done.Offset == s.Offset) {
 			continue
 		}
-		o.add(linear.Op{First: s.Offset, End: s.Offset + 1, Call: s.Send.Invoke.Time, Return: end}, s.Entry)
+		o.add(linear.Op{First: s.Offset, End: s.Offset + 1, Call: s.Send.Sent, Return: end}, s.Entry)
 	}
 }
 

@@ -18,16 +18,30 @@ type cursor struct {
 	forced *history.Entry
 }
 
+// Polls finds the jumps of consumers, forwards and back, in one pass.
+func Polls(run *facts.Run, rules *permit.Rules) (skips, nonmonotonic Findings) {
+	skipped, wentBack := pollSkips(run, rules, &skips), nonmonotonicPolls(rules, &nonmonotonic)
+	eachJump(run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+		skipped(p, c, poll, to)
+		wentBack(p, c, poll, to)
+	})
+	return skips, nonmonotonic
+}
+
+type jumpVisitor func(p *facts.Partition, from cursor, poll *history.Entry, to int64)
+
 // eachJump calls visit for each record that a poll gave and that was not at the consumer's position. An assignment,
 // a revocation, a restart and a seek of the application's own choosing each begin afresh.
-func eachJump(run *facts.Run, visit func(p *facts.Partition, from cursor, poll *history.Entry, to int64)) {
+func eachJump(run *facts.Run, visit jumpVisitor) {
 	cursors := map[facts.Process]map[*facts.Partition]cursor{}
 	for _, e := range run.Consumption {
 		consumer, p := facts.ProcessOf(e), run.Partition(e.Topic, e.Partition)
-		if cursors[consumer] == nil || e.Topic == "" {
-			cursors[consumer] = map[*facts.Partition]cursor{}
+		own := cursors[consumer]
+		if own == nil || e.Topic == "" {
+			own = map[*facts.Partition]cursor{}
+			cursors[consumer] = own
 		}
-		c := cursors[consumer][p]
+		c := own[p]
 		switch {
 		case e.Type != history.OK:
 			c = cursor{}
@@ -43,7 +57,7 @@ func eachJump(run *facts.Run, visit func(p *facts.Partition, from cursor, poll *
 		default:
 			c = cursor{next: e.Offset, setBy: e}
 		}
-		cursors[consumer][p] = c
+		own[p] = c
 	}
 }
 
@@ -69,14 +83,13 @@ func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) stri
 	return text
 }
 
-// PollSkips finds records that a consumer jumped over, and counts them.
+// pollSkips finds records that a consumer jumped over, and counts them.
 //
 // It does not take a gap in the offsets for a skip unless a record was reported in it, since compaction and
 // transaction markers leave gaps. It does not check where a consumer begins, or that it reaches the end.
-func PollSkips(run *facts.Run, rules *permit.Rules) Findings {
-	var found Findings
+func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor {
 	occupied := map[*facts.Partition][]int64{}
-	eachJump(run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+	return func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
 		if occupied[p] == nil {
 			occupied[p] = occupiedOffsets(p, run.Topic(p.Topic).Compacted)
 		}
@@ -96,8 +109,7 @@ func PollSkips(run *facts.Run, rules *permit.Rules) Findings {
 		skipped := instance(p.TopicPartition, passed[0], poll.Time)
 		skipped.Count, skipped.LastOffset = len(passed), passed[len(passed)-1]
 		found.add(skipped, rules.For(p.TopicPartition).Jump(c.jump(p, poll, to)), func() string { return c.describe(p, poll, to) })
-	})
-	return found
+	}
 }
 
 // occupiedOffsets lists the offsets at which a consumer should have found a record. Where the final log cannot
@@ -113,16 +125,14 @@ func occupiedOffsets(p *facts.Partition, compacted bool) []int64 {
 	return slices.Compact(offsets)
 }
 
-// NonmonotonicPolls finds the times that a consumer went back, within a poll or between two.
+// nonmonotonicPolls finds the times that a consumer went back, within a poll or between two.
 //
 // It does not check across assignments or restarts, after which a consumer may begin anywhere.
-func NonmonotonicPolls(run *facts.Run, rules *permit.Rules) Findings {
-	var found Findings
-	eachJump(run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+func nonmonotonicPolls(rules *permit.Rules, found *Findings) jumpVisitor {
+	return func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
 		if to < c.next {
 			allowed := rules.For(p.TopicPartition).Jump(c.jump(p, poll, to))
 			found.add(instance(p.TopicPartition, to, poll.Time), allowed, func() string { return c.describe(p, poll, to) })
 		}
-	})
-	return found
+	}
 }

@@ -127,7 +127,7 @@ func mismatch(p *facts.Partition, s facts.Sighting) string {
 	switch {
 	case s.Send == nil:
 		return "nobody sent it"
-	case s.Entry.Time < s.Send.Invoke.Time:
+	case s.PrecedesSend():
 		return "it had not been sent yet"
 	case !p.IsTargetOf(s.Send):
 		return "it was sent to another partition"

@@ -114,13 +114,13 @@ func NonmonotonicSends(run *facts.Run, rules *permit.Rules) Findings {
 	var found Findings
 	placed := make([]bool, len(run.Sends))
 	for _, p := range run.Partitions {
-		newest := map[facts.Process]facts.Sighting{}
+		newest := map[*facts.Process]facts.Sighting{}
 		for _, s := range p.Standing() {
 			if s.Send == nil || placed[s.Send.Order] || !p.IsTargetOf(s.Send) {
 				continue
 			}
 			placed[s.Send.Order] = true
-			producer := facts.ProcessOf(s.Send.Invoke)
+			producer := s.Send.Producer
 			ahead, begun := newest[producer]
 			if !begun || ahead.Send.Order < s.Send.Order {
 				newest[producer] = s

@@ -49,17 +49,29 @@ type Send struct {
 	Order int
 	// FinalOffset is the lowest offset at which a final read holds the record, or -1.
 	FinalOffset int64
+	// Producer is shared by the sends of one life of a client.
+	Producer *Process
+	// Sent is the time of the invoke.
+	Sent time.Duration
+
+	// These repeat what the entries say. The checks ask often, and a long history's entries fit in no cache.
+	record        history.Record
+	acked, failed bool
+	completedIn   *Partition
 }
 
 // Record is the record as it was sent.
-func (s *Send) Record() *history.Record { return &s.Invoke.Records[0] }
+func (s *Send) Record() *history.Record { return &s.record }
 
 // Outcome is OK, Fail or Unknown.
 func (s *Send) Outcome() history.Type {
-	if s.Done == nil {
-		return history.Unknown
+	switch {
+	case s.acked:
+		return history.OK
+	case s.failed:
+		return history.Fail
 	}
-	return s.Done.Type
+	return history.Unknown
 }
 
 // MayHaveRetried reports whether the record may have reached a socket more than once.
@@ -86,7 +98,13 @@ type Sighting struct {
 	// Send is nil if nobody sent the record.
 	Send  *Send
 	Entry *history.Entry
+
+	// time is the entry's, in a sighting of the index. Reading it here spares a visit to the entry.
+	time time.Duration
 }
+
+// PrecedesSend reports whether a sighting of the index came before its record was sent.
+func (s Sighting) PrecedesSend() bool { return s.time < s.Send.Sent }
 
 // IsAck reports whether the sighting is a producer's.
 func (s Sighting) IsAck() bool { return s.Entry.Op == history.OpSend }
@@ -144,7 +162,14 @@ func Between(sightings []Sighting, from, to int64) []Sighting {
 
 // Differ reports whether sightings are of more than one record.
 func Differ(sightings []Sighting) bool {
-	return slices.ContainsFunc(sightings, func(s Sighting) bool { return s.Record.ID != sightings[0].Record.ID })
+	for i := 1; i < len(sightings); i++ {
+		// One send has one id, and comparing sends spares a visit to the records, which lie all over the history.
+		first, s := &sightings[0], &sightings[i]
+		if (s.Send == nil || s.Send != first.Send) && s.Record.ID != first.Record.ID {
+			return true
+		}
+	}
+	return false
 }
 
 // ByOffset yields the runs of ordered sightings that share an offset.

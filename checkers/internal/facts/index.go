@@ -20,7 +20,8 @@ type indexer struct {
 	openReads    map[operation]*history.Entry
 	openRequests map[operation]*Request
 	// lives holds the last life of each client that is in a group.
-	lives map[string]*Member
+	lives     map[string]*Member
+	producers map[Process]*Process
 }
 
 // Index indexes a history.
@@ -34,6 +35,7 @@ func Index(h *history.History) *Run {
 			sends:      make(map[string]*Send, len(h.Entries)/3),
 		},
 		openRequests: map[operation]*Request{},
+		producers:    map[Process]*Process{},
 		lives:        map[string]*Member{},
 		openSends:    map[operation]*Send{},
 		openReads:    map[operation]*history.Entry{},
@@ -86,7 +88,8 @@ func (x *indexer) add(e *history.Entry) {
 		x.Stalls = append(x.Stalls, e)
 	case (e.Op == history.OpPoll || e.Op == history.OpSeek) && e.Type == history.OK:
 		x.Consumption = append(x.Consumption, e)
-		x.addSightings(x.partition(e.Topic, e.Partition), e)
+		p := x.partition(e.Topic, e.Partition)
+		p.Sightings = appendSightings(p.Sightings, e)
 		x.addToGroup(e)
 	}
 }
@@ -108,15 +111,20 @@ func (x *indexer) flaw(e *history.Entry, what string) {
 }
 
 func (x *indexer) beginSend(e *history.Entry) {
-	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1}
+	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1, Sent: e.Time, record: e.Records[0]}
 	op := operation{ProcessOf(e), e.ID}
-	if x.sends[s.Record().ID] != nil {
+	if s.Producer = x.producers[op.Process]; s.Producer == nil {
+		s.Producer = new(op.Process)
+		x.producers[op.Process] = s.Producer
+	}
+	known := len(x.sends)
+	if x.sends[s.Record().ID] = s; len(x.sends) == known {
 		x.flaw(e, fmt.Sprintf("sends record %q, whose id an earlier send has", s.Record().ID))
 	}
 	if x.openSends[op] != nil {
 		x.flaw(e, "has the id of an operation that is still open")
 	}
-	x.sends[s.Record().ID], x.openSends[op] = s, s
+	x.openSends[op] = s
 	x.Sends = append(x.Sends, s)
 }
 
@@ -128,14 +136,14 @@ func (x *indexer) completeSend(e *history.Entry) {
 		return
 	}
 	delete(x.openSends, op)
-	s.Done = e
+	s.Done, s.acked, s.failed = e, e.Type == history.OK, e.Type == history.Fail
 	if e.Partition < 0 {
 		return
 	}
 	p := x.partition(s.Invoke.Topic, e.Partition)
-	p.Sends = append(p.Sends, s)
+	s.completedIn, p.Sends = p, append(p.Sends, s)
 	if e.Type == history.OK && e.Offset >= 0 {
-		p.Sightings = append(p.Sightings, Sighting{Offset: e.Offset, Record: s.Record(), Send: s, Entry: e})
+		p.Sightings = append(reserve(p.Sightings, 1), Sighting{Offset: e.Offset, Record: s.Record(), Send: s, Entry: e, time: e.Time})
 	}
 }
 
@@ -156,40 +164,87 @@ func (x *indexer) addRead(e *history.Entry) {
 	}
 }
 
-func (x *indexer) addSightings(p *Partition, e *history.Entry) {
-	p.Sightings = slices.Grow(p.Sightings, len(e.Records))
+func appendSightings(dst []Sighting, e *history.Entry) []Sighting {
+	dst = reserve(dst, len(e.Records))
 	for i := range e.Records {
-		p.Sightings = append(p.Sightings, Sighting{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e})
+		dst = append(dst, Sighting{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e, time: e.Time})
 	}
+	return dst
+}
+
+// reserve makes room for more sightings by doubling. Left to itself, append copies a long slice five times over.
+func reserve(sightings []Sighting, more int) []Sighting {
+	if cap(sightings)-len(sightings) >= more {
+		return sightings
+	}
+	return slices.Grow(sightings, max(more, len(sightings)))
+}
+
+func byOffsetAndTime(a, b Sighting) int {
+	if a.Offset != b.Offset {
+		return cmp.Compare(a.Offset, b.Offset)
+	}
+	return cmp.Compare(a.time, b.time)
+}
+
+// merge adds ordered sightings to others, in the memory of the first if it has room.
+func merge(into, more []Sighting) []Sighting {
+	kept := len(into)
+	into = append(into, more...)
+	for added := len(more); added > 0; {
+		if last := kept + added - 1; kept > 0 && byOffsetAndTime(into[kept-1], more[added-1]) > 0 {
+			into[last], kept = into[kept-1], kept-1
+		} else {
+			into[last], added = more[added-1], added-1
+		}
+	}
+	return into
 }
 
 // finish runs once every send is known, so that no answer depends on the order of entries that share a time.
 func (x *indexer) finish(p *Partition) {
+	// The final read is sorted apart, because each of the two is nearly in order already.
+	slices.SortStableFunc(p.Sightings, byOffsetAndTime)
 	if p.Final != nil {
-		x.addSightings(p, p.Final)
-		p.Log = make([]Sighting, 0, len(p.Final.Records))
+		final := appendSightings(nil, p.Final)
+		slices.SortStableFunc(final, byOffsetAndTime)
+		p.Sightings, p.Log = merge(p.Sightings, final), final[:0]
 	}
-	slices.SortFunc(p.Sightings, func(a, b Sighting) int {
-		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Entry.Time, b.Entry.Time))
-	})
-	for i := range p.Sightings {
-		s := &p.Sightings[i]
-		if s.Send == nil {
+	for at := range ByOffset(p.Sightings) {
+		x.findSends(at)
+		for _, s := range at {
+			if s.Entry != p.Final {
+				continue
+			}
+			p.Log = append(p.Log, s)
+			if s.Send != nil && s.Send.FinalOffset < 0 && p.IsTargetOf(s.Send) {
+				s.Send.FinalOffset = s.Offset
+			}
+		}
+	}
+}
+
+// findSends gives each sighting at one offset its send. That is nearly always the one acknowledged there, which is
+// cheaper to try than the table of all sends.
+func (x *indexer) findSends(at []Sighting) {
+	ack := slices.IndexFunc(at, func(s Sighting) bool { return s.Send != nil })
+	for i := range at {
+		switch s := &at[i]; {
+		case s.Send != nil:
+		case ack >= 0 && at[ack].Record.ID == s.Record.ID:
+			s.Send = at[ack].Send
+		default:
 			s.Send = x.sends[s.Record.ID]
-		}
-		if !s.IsFinal() {
-			continue
-		}
-		p.Log = append(p.Log, *s)
-		if s.Send != nil && s.Send.FinalOffset < 0 && p.IsTargetOf(s.Send) {
-			s.Send.FinalOffset = s.Offset
 		}
 	}
 }
 
 // IsTargetOf reports whether a send went to this partition, as far as its client knew.
 func (p *Partition) IsTargetOf(s *Send) bool {
-	return s.Invoke.Topic == p.Topic && (s.Done == nil || s.Done.Partition < 0 || s.Done.Partition == p.Partition)
+	if s.completedIn != nil {
+		return s.completedIn == p
+	}
+	return s.Invoke.Topic == p.Topic
 }
 
 // Standing is the best account of the log, in order of offset: the final read, or else every sighting.
