@@ -36,6 +36,8 @@ type Outcome struct {
 	History *history.History
 	// Reached names the rare paths of the broker that the run took, in alphabetical order.
 	Reached []string
+	// Events is how many steps the simulator took: turns, arrivals of packets, and stretches of background jobs.
+	Events uint64
 }
 
 // CheckTarget refuses a target that Run would.
@@ -68,7 +70,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 	traceHash, simulated := world.TraceHash(), world.Now()
 	result := checkers.Check(h)
 	result.TraceHash, result.SimulatedSeconds, result.WallSeconds = traceHash, simulated.Seconds(), time.Since(began).Seconds()
-	return Outcome{Result: result, History: h, Reached: world.Reached()}, nil
+	return Outcome{Result: result, History: h, Reached: world.Reached(), Events: world.Steps()}, nil
 }
 
 func simOptions(s Scenario) sim.Options {

@@ -36,7 +36,8 @@ func (e *Env) appendValue(dst []byte, number int64, sizeBytes int) []byte {
 
 func describe(offset int64, key, value []byte) history.Record {
 	id, _, _ := bytes.Cut(value[:min(len(value), maxIDBytes)], []byte{idEnd})
-	return history.Record{Offset: offset, ID: string(id), Key: string(key), Sum: crc32.ChecksumIEEE(value)}
+	text := string(id) + string(key) // one allocation for both
+	return history.Record{Offset: offset, ID: text[:len(id)], Key: text[len(id):], Sum: crc32.ChecksumIEEE(value)}
 }
 
 func appendDescribed(dst []history.Record, records []batch.Record) []history.Record {

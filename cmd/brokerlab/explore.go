@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,13 +21,7 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
-const (
-	defaultExploreSeeds = 1000
-	// exploreGCPercent trades memory for speed: a run makes much garbage and keeps little.
-	exploreGCPercent = 800
-	// exploreMemoryLimitBytes is where the collector gives up that trade, for scenarios that do keep much.
-	exploreMemoryLimitBytes = 2 << 30
-)
+const defaultExploreSeeds = 1000
 
 type exploreFlags struct {
 	options             scenarios.ExploreOptions
@@ -113,8 +106,7 @@ func parseShard(text string) (shard, shards uint64, err error) {
 }
 
 func explore(command *cobra.Command, flags exploreFlags) error {
-	defer debug.SetGCPercent(debug.SetGCPercent(exploreGCPercent))
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), exploreMemoryLimitBytes)))
+	defer scenarios.FavourSpeed()()
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process

@@ -52,6 +52,7 @@ func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) 
 	if err := os.MkdirAll(flags.out, 0o755); err != nil {
 		return badInput(fmt.Errorf("--out: %w", err))
 	}
+	defer scenarios.FavourSpeed()()
 	ctx := untilSignal(command.Context())
 	result, err := scenarios.Sweep(ctx, combinations, scenarios.SweepOptions{Seeds: flags.seeds, Progress: func(done, total int) {
 		if reachedAQuarter := 4*done/total > 4*(done-1)/total; reachedAQuarter {

@@ -74,12 +74,13 @@ func (j *journal) close(timeZero time.Duration) []history.Entry {
 	defer j.mutex.Unlock()
 	entries := slices.Concat(j.blocks...)
 	j.blocks = nil
+	sorted := true
 	for i := range entries {
 		entries[i].Time -= timeZero
+		sorted = sorted && (i == 0 || entries[i-1].Time <= entries[i].Time)
 	}
-	byTime := func(a, b history.Entry) int { return cmp.Compare(a.Time, b.Time) }
-	if !slices.IsSortedFunc(entries, byTime) {
-		slices.SortStableFunc(entries, byTime)
+	if !sorted {
+		slices.SortStableFunc(entries, func(a, b history.Entry) int { return cmp.Compare(a.Time, b.Time) })
 	}
 	return entries
 }

@@ -60,7 +60,9 @@ func (s *session) include(req *kmsg.FetchRequest, a *assignment, maxBytes int32)
 		s.members[i] = now
 	}
 	if last := len(req.Topics) - 1; last < 0 || req.Topics[last].Topic != a.name.Topic {
-		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: a.name.Topic, TopicID: now.topicID})
+		req.Topics = slices.Grow(req.Topics, 1)[:last+2]
+		added := &req.Topics[last+1]
+		*added = kmsg.FetchRequestTopic{Topic: a.name.Topic, TopicID: now.topicID, Partitions: added.Partitions[:0]}
 	}
 	p := kmsg.NewFetchRequestTopicPartition()
 	p.Partition, p.CurrentLeaderEpoch, p.FetchOffset, p.PartitionMaxBytes = a.name.Partition, a.leaderEpoch, a.offset, maxBytes
