@@ -2,7 +2,7 @@ GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 TOOLS := interop/.tools
 
-.PHONY: build demo test interop interop-tools lint
+.PHONY: build demo test interop interop-tools lint bench bench-quick
 
 # The binary, as bin/brokerlab.
 build:
@@ -37,6 +37,15 @@ $(TOOLS)/python/.installed: interop/requirements.txt
 interop/node_modules/.installed: interop/package.json interop/package-lock.json
 	cd interop && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
+
+# Every benchmark, beside Apache Kafka: see docs/benchmarks.md. Needs Java 17, Maven and a quiet machine.
+bench: build $(TOOLS)/jars/.installed
+	cd interop && $(GO) test -c -o ../bin/kfakepeer ./kfakepeer
+	bin/brokerlab bench --kafka-home $(TOOLS)/jars --kfake bin/kfakepeer --out out/bench
+
+# Every benchmark at small sizes, without Kafka. Needs only Go.
+bench-quick: build
+	bin/brokerlab bench --quick --out out/bench-quick
 
 # Needs golangci-lint v2.
 lint:

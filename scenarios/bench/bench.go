@@ -23,6 +23,8 @@ type Options struct {
 	Binary string
 	// KafkaHome is a release of Apache Kafka, or a folder of its jars. If set, Kafka is measured too.
 	KafkaHome string
+	// Kfake is the test binary of interop/kfakepeer. If set, the simulator is compared with it.
+	Kfake string
 	// Bootstrap is a running cluster to measure, in place of starting any.
 	Bootstrap []string
 	// Quick chooses small sizes and short windows.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
 )
 
 // session is what the suites of one run share.
@@ -12,17 +14,20 @@ type session struct {
 	// dir is for scratch files, and is removed at the end.
 	dir     string
 	started time.Time
+	found   []launch.Program
+	// warm holds each contender's cluster, by its number of nodes.
+	warm map[int][]*cluster
 }
 
 func newSession(options Options) (*session, error) {
+	programs, err := options.findPrograms()
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp("", "brokerlab-bench-")
-	return &session{Options: options.withDefaults(), dir: dir, started: time.Now()}, err
+	return &session{Options: options.withDefaults(), dir: dir, started: time.Now(), found: programs, warm: map[int][]*cluster{}}, err
 }
 
 func (s *session) progress(format string, args ...any) {
 	fmt.Fprintf(s.Progress, "%4.0fs %s\n", time.Since(s.started).Seconds(), fmt.Sprintf(format, args...))
 }
-
-func (s *session) closeClusters() error { return nil }
-
-func (s *session) describeContenders() []Contender { return nil }

@@ -14,7 +14,12 @@ type suiteEntry struct {
 }
 
 // suiteTable is in running order.
-var suiteTable = []suiteEntry{}
+var suiteTable = []suiteEntry{
+	{name: "throughput", run: throughputSuite, anyCluster: true},
+	{name: "latency", run: latencySuite, anyCluster: true},
+	{name: "startup", run: startupSuite},
+	{name: "simulator", run: simulatorSuite},
+}
 
 // Suites lists the names of the suites, in the order in which they run.
 func Suites() []string {

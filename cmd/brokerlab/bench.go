@@ -1,0 +1,103 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/reports"
+	"github.com/brokerlab/brokerlab/scenarios/bench"
+)
+
+type benchFlags struct {
+	bench.Options
+	out  string
+	json bool
+}
+
+func benchCommand() *cobra.Command {
+	var flags benchFlags
+	command := &cobra.Command{
+		Use:     "bench [SUITE...]",
+		Short:   "Measure brokerlab, beside Apache Kafka, or any running cluster",
+		Long:    "Measure brokerlab, beside Apache Kafka, or any running cluster.\nThe suites are " + strings.Join(bench.Suites(), ", ") + ". By default all run.",
+		Example: "  brokerlab bench --quick\n  brokerlab bench latency --bootstrap-server 127.0.0.1:9092",
+		RunE: func(command *cobra.Command, suites []string) error {
+			flags.Suites = suites
+			return runBench(command, flags)
+		},
+	}
+	command.Flags().StringSliceVar(&flags.Bootstrap, "bootstrap-server", nil, "measure the running cluster at `ADDR`, and start none")
+	command.Flags().StringVar(&flags.KafkaHome, "kafka-home", "", "also measure the Apache Kafka in `DIR`: a release, or a folder of its jars")
+	command.Flags().StringVar(&flags.Kfake, "kfake", "", "compare the simulator with `BINARY`, the test binary of interop/kfakepeer")
+	command.Flags().BoolVar(&flags.Quick, "quick", false, "use small sizes and short windows")
+	command.Flags().IntVar(&flags.Rounds, "rounds", 0, "run each case `N` times (default 3, or 1 with --quick)")
+	command.Flags().DurationVar(&flags.Window, "window", 0, "measure each throughput and latency run for `DURATION`")
+	command.Flags().DurationVar(&flags.WarmUp, "warm-up", 0, "first load each cluster for `DURATION` (default 150s for three Kafka nodes)")
+	command.Flags().StringVar(&flags.out, "out", filepath.Join("out", "bench"), "write the files in `DIR`")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	return command
+}
+
+func runBench(command *cobra.Command, flags benchFlags) (err error) {
+	if flags.Binary, err = os.Executable(); err != nil {
+		return err
+	}
+	flags.Progress = command.ErrOrStderr()
+	if err := flags.check(command); err != nil {
+		return badInput(err)
+	}
+	if err := os.MkdirAll(flags.out, 0o755); err != nil {
+		return badInput(fmt.Errorf("--out: %w", err))
+	}
+	result, err := bench.Run(untilSignal(command.Context()), flags.Options)
+	// With nothing measured, an earlier report stays.
+	if len(result.Suites) > 0 {
+		written := reports.WriteBench(flags.out, result)
+		if written == nil {
+			defer command.PrintErrf("\nReport: %s\n", filepath.Join(flags.out, "report.html"))
+		}
+		err = errors.Join(err, written, printBench(command.OutOrStdout(), result, flags.json))
+	}
+	switch {
+	case err != nil:
+		return &exitError{exitUndecided, err}
+	case !result.Quick && slices.ContainsFunc(result.Targets, func(target bench.Target) bool { return !target.Met }):
+		return &exitError{status: exitFail}
+	default:
+		return nil
+	}
+}
+
+func (f benchFlags) check(command *cobra.Command) error {
+	if command.Flags().Changed("rounds") && f.Rounds == 0 {
+		return errors.New("--rounds must be at least 1")
+	}
+	if command.Flags().Changed("bootstrap-server") && len(f.Bootstrap) == 0 {
+		return errors.New("--bootstrap-server is empty")
+	}
+	for _, address := range f.Bootstrap {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return fmt.Errorf("--bootstrap-server: %w", err)
+		}
+	}
+	return f.Validate()
+}
+
+func printBench(w io.Writer, result bench.Result, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	_, err := io.WriteString(w, printable(benchText(result)))
+	return err
+}
