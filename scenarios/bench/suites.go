@@ -18,6 +18,8 @@ var suiteTable = []suiteEntry{
 	{name: "throughput", run: throughputSuite, anyCluster: true},
 	{name: "latency", run: latencySuite, anyCluster: true},
 	{name: "startup", run: startupSuite},
+	{name: "zero-copy", run: zeroCopySuite},
+	{name: "scale", run: scaleSuite},
 	{name: "simulator", run: simulatorSuite},
 }
 
