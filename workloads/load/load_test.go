@@ -82,7 +82,7 @@ func TestEveryShapeOfLoadArrivesAndLeavesNoTopic(t *testing.T) {
 	for name, spec := range map[string]Spec{
 		"flat out":        {Partitions: 6, Consume: true},
 		"read back later": {Acks: 1, RecordBytes: 1000, Codec: "lz4"},
-		"many clients":    {Clients: 20, Partitions: 3, Codec: "snappy", Consume: true},
+		"many clients":    {Clients: connectingAtOnce + 1, Partitions: 3, Codec: "snappy", Consume: true},
 		"many partitions": {Clients: 3, Partitions: 20, Codec: "zstd", Linger: time.Millisecond, Consume: true},
 	} {
 		spec.Bootstrap, spec.Duration = bootstrap, moment

@@ -14,9 +14,11 @@ const (
 	// client's buffer.memory.
 	leastBuffer, mostBuffer = 2 << 20, 32 << 20
 	// connectingAtOnce keeps thousands of clients from overflowing a listener's backlog.
-	connectingAtOnce = 32
+	connectingAtOnce = 48
 	// shortestTick is the finest step of a schedule. At higher rates several records share a scheduled time.
 	shortestTick = 100 * time.Microsecond
+	// catchUpPause is how long a flat-out producer rests when the consumer is a whole buffer behind.
+	catchUpPause = 10 * time.Millisecond
 	// unscheduled is the time of a greeting, which lies in no window.
 	unscheduled = time.Duration(-1)
 )
@@ -60,14 +62,21 @@ func connectProducers(ctx context.Context, r *run) (*fleet, error) {
 	defer greeting.Wait()
 	turns := make(chan struct{}, connectingAtOnce)
 	for i := 0; i < r.Clients && ctx.Err() == nil; i++ {
-		client, err := kgo.NewClient(r.producerOptions()...)
+		dialed := &sockets{}
+		client, err := kgo.NewClient(append(r.producerOptions(), kgo.Dialer(dialed.dial))...)
 		if err != nil {
 			return f, err
 		}
 		p := &producer{fleet: f, client: client, index: i, stream: i, free: make(chan *chunk, f.chunksEach)}
 		f.producers = append(f.producers, p)
 		turns <- struct{}{}
-		greeting.Go(func() { p.greet(ctx); <-turns })
+		greeting.Go(func() {
+			p.greet(ctx)
+			if r.Clients > connectingAtOnce {
+				dialed.closeIdle()
+			}
+			<-turns
+		})
 	}
 	greeting.Wait()
 	return f, ctx.Err()
@@ -108,6 +117,11 @@ func (f *fleet) send(ctx context.Context, start time.Duration) {
 				due := f.now()
 				if due >= end {
 					return
+				}
+				if f.Consume && (f.acked.Load()-f.received.Load())*int64(f.RecordBytes) > mostBuffer {
+					// What is never read inside the window would flatter the rate and the cost of a record.
+					time.Sleep(catchUpPause)
+					continue
 				}
 				for range f.chunkRecords {
 					p.produce(due)

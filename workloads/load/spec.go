@@ -27,7 +27,8 @@ type Spec struct {
 	// BatchBytes bounds a batch before compression: 16,384 by default. A producer changes partition after that much.
 	BatchBytes int
 	Linger     time.Duration
-	// Rate is the records a second of all clients together, kept whatever the cluster does. 0 is flat out.
+	// Rate is the records a second of all clients together, kept whatever the cluster does. 0 is flat out,
+	// which waits for acknowledgements, and for a consumer that is 32 MiB behind.
 	Rate int
 	// Clients is the number of producers, each with connections of its own: 1 by default. They share out the
 	// partitions, and have one each when they outnumber them.
