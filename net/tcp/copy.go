@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/brokerlab/brokerlab/internal/direct"
 )
 
 // copyBytes is small enough to stay in the processor's cache, and to waste little when the socket fills.
@@ -16,11 +18,13 @@ func copyRange(socket, file int, offset int64, length int) (sent int, err error)
 	buffer := copyBuffers.Get().(*[copyBytes]byte)
 	defer copyBuffers.Put(buffer)
 	for sent < length {
-		read, err := unix.Pread(file, buffer[:min(copyBytes, length-sent)], offset+int64(sent))
-		if read <= 0 {
-			return sent, err
+		read, position := min(copyBytes, length-sent), offset+int64(sent)
+		if !direct.ReadCached(file, buffer[:read], position) {
+			if read, err = unix.Pread(file, buffer[:read], position); read <= 0 {
+				return sent, err
+			}
 		}
-		written, err := unix.Write(socket, buffer[:read])
+		written, err := direct.Writev(socket, [][]byte{buffer[:read]})
 		sent += max(written, 0)
 		if written < read {
 			return sent, err

@@ -120,7 +120,7 @@ func (s *stream) sendRange(socket int) error {
 	switch {
 	case s.copies:
 		n, err = copyRange(socket, fd, piece.Offset, piece.Length)
-	case piece.Cached:
+	case piece.Cached || direct.Cached(fd, piece.Offset, piece.Length):
 		n, err = direct.Sendfile(socket, fd, piece.Offset, piece.Length)
 	default:
 		n, err = unix.Sendfile(socket, fd, &piece.Offset, piece.Length)
