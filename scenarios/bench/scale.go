@@ -32,8 +32,9 @@ type scaleSizes struct {
 }
 
 var (
-	fullScale  = scaleSizes{[]int64{1e9, 2e9, 5e9, 10e9}, []int{10, 1000}, []int{1, 10, 100, 1000}, []int{10, 100, 1000, 5000}, 500, 40_000}
-	quickScale = scaleSizes{[]int64{30e6, 300e6}, []int{10, 100}, []int{1, 100}, []int{10, 500}, 100, 10_000}
+	fullScale = scaleSizes{[]int64{1e9, 2e9, 5e9, 10e9}, []int{10, 1000}, []int{1, 10, 100, 1000}, []int{10, 100, 1000, 5000}, 500, 40_000}
+	// Below about 150 MB a broker has not yet grown its heap to the size that it then keeps.
+	quickScale = scaleSizes{[]int64{150e6, 600e6}, []int{10, 100}, []int{1, 100}, []int{10, 500}, 100, 10_000}
 )
 
 func scaleSuite(ctx context.Context, s *session) (Suite, []Target, error) {

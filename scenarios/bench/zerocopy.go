@@ -16,7 +16,7 @@ import (
 )
 
 const zeroCopyMethod = "One broker holds a log of 16 KB batches in the page cache. A raw fetcher on one loopback connection reads " +
-	"it from end to end, over and over, and discards the bytes. It has one request in flight, as a consumer has. The copying " +
+	"it from end to end, over and over, and drops the bytes, on Linux without copying them. It has one request in flight, as a consumer has. The copying " +
 	"path is a second broker, started with --no-sendfile, which reads and writes 128 KiB at a time. The limit is a loop that " +
 	"sends the first broker's segment file with sendfile, unasked and without a pause, to the same kind of reader. CPU is the " +
 	"sender's alone: the broker's process, or the loop's thread. The targets are judged at 1 MiB, a consumer's default for one partition."
