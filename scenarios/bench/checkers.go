@@ -11,6 +11,9 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
+// longHistory makes 100,000 records. A quick run takes it too, so that both forms judge the same target.
+const longHistory = 1000 * time.Second
+
 // checkCost is what it took to judge a history once.
 type checkCost struct {
 	elapsed        time.Duration
@@ -20,15 +23,11 @@ type checkCost struct {
 // measureCheckers is the part of the simulator suite that shows how the checkers grow with a history.
 func measureCheckers(ctx context.Context, s *session) ([]Case, []Target, error) {
 	s.progress("checkers")
-	shorter := 100 * time.Second
-	if s.Quick {
-		shorter = 30 * time.Second
-	}
 	// Ten short histories stand against one long one, so that both sides make as much garbage and start as cold.
 	var histories [][]*history.History
 	var cases []Case
 	for _, count := range []int{10, 1} {
-		played, records, err := playSteady(ctx, 10*shorter/time.Duration(count), count)
+		played, records, err := playSteady(ctx, longHistory/time.Duration(count), count)
 		if err != nil {
 			return nil, nil, err
 		}
