@@ -96,15 +96,25 @@ func (s *session) warmUp(ctx context.Context, c *cluster, nodes int) error {
 	return nil
 }
 
-// warmUpTime is long for Kafka, whose JVMs compile as they run, and longer still when three share the cores.
+// kafkaWarmUp is long because JVMs compile as they run, and longer still when three share the cores.
+func kafkaWarmUp(nodes int) time.Duration {
+	if nodes > 1 {
+		return 150 * time.Second
+	}
+	return 40 * time.Second
+}
+
+// hasWarmKafka says whether targets may be judged: a cold Kafka is easy to beat.
+func (s *session) hasWarmKafka(nodes int) bool {
+	return s.KafkaHome != "" && s.warmUpTime("kafka", nodes) >= kafkaWarmUp(nodes)
+}
+
 func (s *session) warmUpTime(contender string, nodes int) time.Duration {
 	switch {
 	case s.WarmUp > 0:
 		return s.WarmUp
-	case contender == "kafka" && nodes > 1:
-		return 150 * time.Second
 	case contender == "kafka":
-		return 40 * time.Second
+		return kafkaWarmUp(nodes)
 	case s.Quick:
 		return 0
 	default:

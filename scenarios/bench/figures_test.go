@@ -53,3 +53,12 @@ func TestAFailedSuiteDoesNotLoseTheOthers(t *testing.T) {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 }
+
+func TestNoTargetIsJudgedAgainstAColdKafka(t *testing.T) {
+	for warmUp, want := range map[time.Duration][2]bool{0: {true, true}, time.Second: {false, false}, time.Minute: {true, false}} {
+		s := session{Options: Options{KafkaHome: "kafka", WarmUp: warmUp}}
+		if got := [2]bool{s.hasWarmKafka(1), s.hasWarmKafka(3)}; got != want {
+			t.Errorf("after %v: got %v", warmUp, got)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func latencySuite(ctx context.Context, s *session) (suite Suite, targets []Targe
 		}
 		measured.Series, measured.Axis, measured.X = "Latency against rate, "+counted(replicas, "replica"), "records a second", float64(l.rate)
 		suite.Cases = append(suite.Cases, measured)
-		if l.judged && s.KafkaHome != "" {
+		if l.judged && s.hasWarmKafka(replicas) {
 			targets = latencyTargets(rounds)
 		}
 	}

@@ -48,7 +48,7 @@ func throughputSuite(ctx context.Context, s *session) (suite Suite, targets []Ta
 				return suite, targets, err
 			}
 			suite.Cases = append(suite.Cases, measured)
-			if l.judged && s.KafkaHome != "" {
+			if l.judged && s.hasWarmKafka(replicas) {
 				targets = append(targets, throughputTargets(replicas, rounds)...)
 			}
 		}
