@@ -16,6 +16,9 @@ import (
 // maxVectors is IOV_MAX on Linux and macOS.
 const maxVectors = 1024
 
+// stepBytes keeps each sendfile short enough to be made directly.
+const stepBytes = 1 << 20
+
 var errFileEnded = errors.New("a file was cut while a range of it was being sent")
 
 type stream struct {
@@ -116,20 +119,25 @@ func (s *stream) sendRange(socket int) error {
 	if err != nil {
 		return err
 	}
-	var n int
-	switch {
-	case s.copies:
-		n, err = copyRange(socket, fd, piece.Offset, piece.Length)
-	case piece.Cached || direct.Cached(fd, piece.Offset, piece.Length):
-		n, err = direct.Sendfile(socket, fd, piece.Offset, piece.Length)
-	default:
-		n, err = unix.Sendfile(socket, fd, &piece.Offset, piece.Length)
+	defer piece.File.Return()
+	for piece.Length > 0 && err == nil {
+		n, step := 0, min(piece.Length, stepBytes)
+		switch {
+		case s.copies:
+			n, err = copyRange(socket, fd, piece.Offset, step)
+		case piece.Cached || direct.Cached(fd, piece.Offset, step):
+			n, err = direct.Sendfile(socket, fd, piece.Offset, step)
+		default:
+			offset := piece.Offset
+			n, err = unix.Sendfile(socket, fd, &offset, step)
+		}
+		if n == 0 && err == nil {
+			return errFileEnded
+		}
+		err = s.count(n, step, err)
+		piece.Offset, piece.Length = piece.Offset+int64(step), piece.Length-step
 	}
-	piece.File.Return()
-	if n == 0 && err == nil {
-		return errFileEnded
-	}
-	return s.count(n, piece.Length, err)
+	return err
 }
 
 // count notes what a system call sent. On macOS, sendfile reports progress and EAGAIN together.
