@@ -4,7 +4,6 @@ import (
 	"html/template"
 	"image/color"
 	"math"
-	"strings"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -12,19 +11,11 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 const plotHeight = 170
-
-// The colours of the series. The legends in style.css repeat them.
-var (
-	blue   = color.RGBA{0x25, 0x63, 0xeb, 0xff}
-	teal   = color.RGBA{0x0d, 0x94, 0x88, 0xff}
-	red    = color.RGBA{0xdc, 0x26, 0x26, 0xff}
-	purple = color.RGBA{0x93, 0x33, 0xea, 0xff}
-	grey   = color.RGBA{0x5b, 0x64, 0x72, 0xff}
-	faint  = color.RGBA{0xe3, 0xe6, 0xeb, 0xff}
-)
 
 // series has a value for each bucket, or NaN to leave a gap.
 type series[B any] struct {
@@ -38,9 +29,9 @@ type series[B any] struct {
 func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err error) {
 	rate := func(records int) float64 { return float64(records) / axis.bucket.Seconds() }
 	p, err := newPlot(axis, t.buckets,
-		series[bucket]{blue, false, func(b bucket) float64 { return rate(b.acked) }},
-		series[bucket]{teal, true, func(b bucket) float64 { return rate(b.consumed) }},
-		series[bucket]{red, false, func(b bucket) float64 { return unlessZero(rate(b.unacked)) }},
+		series[bucket]{look.Blue, false, func(b bucket) float64 { return rate(b.acked) }},
+		series[bucket]{look.Teal, true, func(b bucket) float64 { return rate(b.consumed) }},
+		series[bucket]{look.Red, false, func(b bucket) float64 { return unlessZero(rate(b.unacked)) }},
 	)
 	if err != nil {
 		return "", 0, err
@@ -54,8 +45,8 @@ func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err 
 
 func lagPlot(axis axis, lags []lag) (template.HTML, error) {
 	p, err := newPlot(axis, lags,
-		series[lag]{teal, true, func(l lag) float64 { return float64(l.uncommitted) }},
-		series[lag]{blue, false, func(l lag) float64 { return float64(l.unprocessed) }},
+		series[lag]{look.Teal, true, func(l lag) float64 { return float64(l.uncommitted) }},
+		series[lag]{look.Blue, false, func(l lag) float64 { return float64(l.unprocessed) }},
 	)
 	if err != nil {
 		return "", err
@@ -77,8 +68,8 @@ func countTicks(highest float64) plot.ConstantTicks {
 
 func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
 	p, err := newPlot(axis, t.buckets,
-		series[bucket]{purple, false, func(b bucket) float64 { return unlessZero(b.p99Ack.Seconds()) }},
-		series[bucket]{blue, false, func(b bucket) float64 { return unlessZero(b.medianAck.Seconds()) }},
+		series[bucket]{look.Purple, false, func(b bucket) float64 { return unlessZero(b.p99Ack.Seconds()) }},
+		series[bucket]{look.Blue, false, func(b bucket) float64 { return unlessZero(b.medianAck.Seconds()) }},
 	)
 	if err != nil {
 		return "", err
@@ -110,8 +101,8 @@ func newPlot[B any](axis axis, buckets []B, all ...series[B]) (*plot.Plot, error
 	p.HideX()
 	p.Y.Width, p.Y.Padding, p.Y.Tick.Length = 0, 8, 0
 	p.Y.Tick.Width = 0
-	p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Variant, p.Y.Tick.Label.Font.Size = grey, "Sans", 11
-	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 1}})
+	p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Variant, p.Y.Tick.Label.Font.Size = look.Grey, "Sans", 11
+	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: look.Faint, Width: 1}})
 	for _, s := range all {
 		for _, points := range s.stretches(axis, buckets) {
 			line, err := plotter.NewLine(points)
@@ -155,10 +146,5 @@ func render(p *plot.Plot, ticks plot.ConstantTicks) (template.HTML, error) {
 	canvas := draw.New(svg)
 	data := p.DataCanvas(canvas)
 	p.Draw(draw.Crop(canvas, dataLeft-data.Min.X, dataRight-data.Max.X, 0, -2))
-	var out strings.Builder
-	if _, err := svg.WriteTo(&out); err != nil {
-		return "", err
-	}
-	document := out.String()
-	return template.HTML(document[strings.Index(document, "<svg"):]), nil //nolint:gosec // A plot holds numbers, and no text of the user's.
+	return look.Element(svg)
 }

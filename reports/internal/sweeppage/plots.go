@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 	"github.com/brokerlab/brokerlab/reports/internal/runpage"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
@@ -25,13 +26,9 @@ const (
 
 // The colours are those of style.css.
 var (
-	ink    = color.RGBA{0x1b, 0x22, 0x30, 0xff}
-	faint  = color.RGBA{0xe3, 0xe6, 0xeb, 0xff}
-	rose   = color.RGBA{0xfc, 0xa5, 0xa5, 0xff}
-	lilac  = color.RGBA{0xd2, 0xbf, 0xf5, 0xff}
-	amber  = color.RGBA{0xf7, 0xb9, 0x55, 0xff}
-	blue   = color.RGBA{0x25, 0x63, 0xeb, 0xff}
-	purple = color.RGBA{0x93, 0x33, 0xea, 0xff}
+	rose  = color.RGBA{0xfc, 0xa5, 0xa5, 0xff}
+	lilac = color.RGBA{0xd2, 0xbf, 0xf5, 0xff}
+	amber = color.RGBA{0xf7, 0xb9, 0x55, 0xff}
 )
 
 type chart struct {
@@ -77,7 +74,7 @@ func barPlot(rows []scenarios.SweepRow, fill color.Color, figure func(scenarios.
 	}
 	bars.Horizontal, bars.Color, bars.LineStyle.Color = true, fill, fill
 	p := newPlot()
-	p.Add(bars, dots(seeds, ink, 1.5, draw.CircleGlyph{}))
+	p.Add(bars, dots(seeds, look.Ink, 1.5, draw.CircleGlyph{}))
 	return render(p, rows, runpage.CountTicks(p.X.Max))
 }
 
@@ -96,7 +93,7 @@ func latencyPlot(rows []scenarios.SweepRow) (template.HTML, error) {
 	}
 	p := newPlot()
 	p.X.Scale = plot.LogScale{}
-	p.Add(dots(medians, blue, 3.5, draw.CircleGlyph{}), dots(tails, purple, 4.5, draw.PyramidGlyph{}))
+	p.Add(dots(medians, look.Blue, 3.5, draw.CircleGlyph{}), dots(tails, look.Purple, 4.5, draw.PyramidGlyph{}))
 	return render(p, rows, ticks)
 }
 
@@ -105,13 +102,8 @@ func dots(points plotter.XYs, c color.Color, radius vg.Length, shape draw.GlyphD
 }
 
 func newPlot() *plot.Plot {
-	p := plot.New()
-	p.BackgroundColor = nil
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Width, axis.Tick.Length, axis.Tick.Width = 0, 0, 0
-		axis.Tick.Label.Color, axis.Tick.Label.Font.Variant, axis.Tick.Label.Font.Size = ink, "Sans", 11
-	}
-	p.Add(&plotter.Grid{Vertical: draw.LineStyle{Color: faint, Width: 1}})
+	p := look.NewPlot(look.Ink)
+	p.Add(&plotter.Grid{Vertical: draw.LineStyle{Color: look.Faint, Width: 1}})
 	return p
 }
 
@@ -125,10 +117,5 @@ func render(p *plot.Plot, rows []scenarios.SweepRow, ticks plot.ConstantTicks) (
 	p.Y.Tick.Marker, p.Y.Min, p.Y.Max, p.Y.Padding = labels, -0.5, float64(len(rows))-0.5, 14
 	svg := vgsvg.New(plotWidth, vg.Length(len(rows)*rowHeight+axisHeight))
 	p.Draw(draw.Crop(draw.New(svg), 0, -10, 0, 0))
-	var out strings.Builder
-	if _, err := svg.WriteTo(&out); err != nil {
-		return "", err
-	}
-	document := out.String()
-	return template.HTML(document[strings.Index(document, "<svg"):]), nil //nolint:gosec // vgsvg escapes the labels.
+	return look.Element(svg)
 }

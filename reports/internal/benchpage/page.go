@@ -1,0 +1,87 @@
+// Package benchpage renders a benchmark's result as a page of HTML with no scripts and nothing to fetch.
+package benchpage
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/reports/internal/runpage"
+	"github.com/brokerlab/brokerlab/scenarios/bench"
+)
+
+//go:embed page.tmpl
+var pageTemplate string
+
+// Page is a result, laid out.
+type Page struct {
+	Result   bench.Result
+	Met      int
+	Headline template.HTML
+	// Compared counts the figures in which brokerlab could have lost.
+	Compared int
+	Losses   []loss
+	Suites   []Suite
+}
+
+// Suite is one section of the page.
+type Suite struct {
+	bench.Suite
+	Tables    []table
+	Latencies []Latency
+	CPU       *chart
+	Charts    []chart
+}
+
+// New fails on a histogram that does not decode.
+func New(r bench.Result) (*Page, error) {
+	p := &Page{Result: r}
+	for _, target := range r.Targets {
+		if target.Met {
+			p.Met++
+		}
+	}
+	names := fileNames{}
+	for _, measured := range r.Suites {
+		s, err := newSuite(measured, names)
+		if err != nil {
+			return nil, fmt.Errorf("suite %q: %w", measured.Name, err)
+		}
+		p.Suites = append(p.Suites, s)
+		p.compare(s)
+	}
+	var err error
+	p.Headline, err = headlinePlot(r)
+	return p, err
+}
+
+func newSuite(measured bench.Suite, names fileNames) (s Suite, err error) {
+	s = Suite{Suite: measured, Tables: newTables(measured.Cases)}
+	if s.Latencies, err = decodeLatencies(measured, names); err != nil {
+		return s, err
+	}
+	colors := newPalette(measured.Cases)
+	if s.CPU, err = cpuChart(measured.Cases, colors); err != nil {
+		return s, err
+	}
+	for _, g := range slices.Concat(seriesGraphs(s), percentileGraphs(s)) {
+		c, err := g.chart(colors)
+		if err != nil {
+			return s, fmt.Errorf("plotting %q: %w", g.title, err)
+		}
+		s.Charts = append(s.Charts, c)
+	}
+	return s, nil
+}
+
+// Write renders the page.
+func (p *Page) Write(w io.Writer) error {
+	functions := template.FuncMap{"number": number, "quantity": quantity, "seconds": runpage.Seconds, "tails": func() []tail { return tails }}
+	t, err := runpage.WithStyle(template.Must(template.New("page").Funcs(functions).Parse(pageTemplate)))
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
