@@ -39,6 +39,7 @@ func Element(svg *vgsvg.Canvas) (template.HTML, error) {
 	if _, err := svg.WriteTo(&out); err != nil {
 		return "", err
 	}
-	document := out.String()
+	// Text is placed by the widths of Liberation Sans, which Arial and Helvetica share.
+	document := strings.ReplaceAll(out.String(), "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif")
 	return template.HTML(document[strings.Index(document, "<svg"):]), nil //nolint:gosec // vgsvg escapes all text.
 }
