@@ -1,8 +1,9 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 TOOLS := interop/.tools
+MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: build demo test interop interop-tools lint bench bench-quick
+.PHONY: build demo test interop interop-tools lint bench bench-quick maelstrom
 
 # The binary, as bin/brokerlab.
 build:
@@ -46,6 +47,13 @@ bench: build $(TOOLS)/jars/.installed
 # Every benchmark at small sizes, without Kafka. Needs only Go.
 bench-quick: build
 	bin/brokerlab bench --quick --out out/bench-quick
+
+# Maelstrom's kafka workload: see docs/maelstrom.md. Maelstrom kills its nodes, so their data is removed here.
+maelstrom: build
+	@command -v maelstrom >/dev/null || { echo "maelstrom is not on PATH. Unpack a release from https://github.com/jepsen-io/maelstrom/releases and add its folder to PATH." >&2; exit 3; }
+	mkdir -p out/maelstrom
+	cd out/maelstrom && data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && \
+		TMPDIR="$$data" maelstrom test -w kafka --bin "$(CURDIR)/bin/brokerlab" $(MAELSTROM_FLAGS) -- maelstrom $(NODE_FLAGS)
 
 # Needs golangci-lint v2.
 lint:

@@ -59,7 +59,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand())
 	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), console.ProducerCommand(untilSignal), console.ConsumerCommand(untilSignal),
 		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
-	addGroup(root, "Break a cluster and judge it:", runCommand(), exploreCommand(), sweepCommand(), scenariosCommand(), checkCommand())
+	addGroup(root, "Break a cluster and judge it:", runCommand(), exploreCommand(), sweepCommand(), scenariosCommand(), checkCommand(), maelstromCommand())
 	addGroup(root, "Measure:", benchCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
