@@ -37,6 +37,7 @@ func ParseConfig(producerOverrides map[string]string) (Config, error) {
 		// After a batch expires, the producer renumbers the rest, and a broker no longer knows them for retries.
 		"delivery.timeout.ms": never,
 		"max.block.ms":        never,
+		"linger.ms":           "0",
 	})
 	for _, name := range slices.Sorted(maps.Keys(producerOverrides)) {
 		if err := settings.Producer.Check(name, producerOverrides[name]); err != nil {
