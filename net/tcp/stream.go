@@ -121,7 +121,8 @@ func (s *stream) sendRange(socket int) error {
 	}
 	defer piece.File.Return()
 	for piece.Length > 0 && err == nil {
-		n, step := 0, min(piece.Length, stepBytes)
+		var n int
+		step := min(piece.Length, stepBytes)
 		switch {
 		case s.copies:
 			n, err = copyRange(socket, fd, piece.Offset, step)

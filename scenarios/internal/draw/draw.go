@@ -20,7 +20,7 @@ const topicName = "orders"
 // only on one that Kafka does not permit.
 func Scenario(seed uint64) spec.Scenario {
 	d := newDice(seed, clusterStream)
-	session := oneOf[time.Duration](d, 600, 800, 1000, 1500) * time.Millisecond
+	session := time.Duration(oneOf(d, 600, 800, 1000, 1500)) * time.Millisecond
 	s := spec.Scenario{
 		Name: "drawn", Duration: time.Duration(d.between(10, 20)) * time.Second,
 		Cluster: d.cluster(session),

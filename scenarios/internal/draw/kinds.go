@@ -126,7 +126,7 @@ func (n *nemesis) slowDisk() spec.Fault {
 
 func (n *nemesis) jumpClock() spec.Fault {
 	f := fault("clock-jump", n.server())
-	f.By = oneOf(n.dice, time.Duration(1), -1) * oneOf(n.dice, 10*time.Second, 2*time.Hour, 8*24*time.Hour)
+	f.By = time.Duration(oneOf(n.dice, 1, -1)) * oneOf(n.dice, 10*time.Second, 2*time.Hour, 8*24*time.Hour)
 	return f
 }
 
