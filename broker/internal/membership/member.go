@@ -77,7 +77,10 @@ func Join(h host.Host, config Config, hooks Hooks) *Member {
 		incarnation: metadata.NewUUID(h.Rand()),
 	}
 	m.isrLink, m.forwardLink, m.producerIDs.link = m.newLink("alter-partition"), m.newLink("forwarding"), m.newLink("producer-ids")
-	quorum.Follow(h, quorum.LinkConfig{Addrs: config.Controllers, ClientID: m.clientID("metadata"), Node: &config.ID}, follower{m})
+	quorum.Follow(h, quorum.LinkConfig{
+		Addrs: config.Controllers, ClientID: m.clientID("metadata"), Node: &config.ID,
+		AttemptTimeout: m.settings.Millis("controller.quorum.request.timeout.ms"),
+	}, follower{m})
 	m.beginLifecycle()
 	return m
 }
