@@ -40,10 +40,12 @@ type Gateway struct {
 	writer *writer
 }
 
-// Start connects to a cluster that creates topics on demand, with at least two partitions. It calls ready once a
-// first write has been read back.
+// Start connects to a cluster that creates topics on demand, with at least two partitions. The first bootstrap
+// address must be of a broker that is never out of reach. It calls ready once a first write has been read back.
 func Start(h host.Host, config Config, bootstrap []string, ready func()) *Gateway {
 	config.producer.Bootstrap, config.consumer.Bootstrap = bootstrap, bootstrap
+	// Any other broker may be beyond a cut, and finding that out takes a request timeout for each.
+	config.producer.LocalMetadata, config.consumer.LocalMetadata = true, true
 	g := &Gateway{host: h}
 	g.tail = startTail(h, config.consumer, func(partitions int32) {
 		g.writer = newWriter(h, config.producer, partitions)

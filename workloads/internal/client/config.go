@@ -20,6 +20,9 @@ type Config struct {
 	MaxInFlight    int
 	// AutoCreate lets a request for metadata create its topics.
 	AutoCreate bool
+	// LocalMetadata takes all metadata from the first bootstrap address, for a client that can always reach it.
+	// Java has no such setting.
+	LocalMetadata bool
 
 	reconnect        Backoff
 	setupTimeout     Backoff

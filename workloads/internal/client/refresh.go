@@ -35,7 +35,7 @@ func (c *Client) refreshMetadata() {
 	if c.config.rebootstrap && !r.giveUp.IsSet() {
 		r.giveUp.Set(max(c.config.rebootstrapAfter, time.Millisecond))
 	}
-	n := c.LeastLoaded()
+	n := c.metadataSource()
 	if n == nil && c.config.rebootstrap && !anyInState(c.brokers, connected) {
 		c.rebootstrap()
 		n = c.LeastLoaded()
@@ -47,6 +47,13 @@ func (c *Client) refreshMetadata() {
 	default:
 		n.Ready()
 	}
+}
+
+func (c *Client) metadataSource() *Node {
+	if c.config.LocalMetadata {
+		return c.seeds[0]
+	}
+	return c.LeastLoaded()
 }
 
 func anyInState(nodes []*Node, state connectionState) bool {

@@ -128,7 +128,8 @@ func (s *simulated) checkLogs(reader string) {
 
 func TestTheMajorityServesAndTheMinorityRefusesHalfwayThroughACut(t *testing.T) {
 	for _, count := range []int{3, 5} {
-		for seed := range uint64(4) {
+		// On 5 nodes, the last two put both silent nodes in the way of a search for the leader or the controller.
+		for _, seed := range []uint64{0, 1, 24, 41} {
 			t.Run(fmt.Sprintf("%d nodes, seed %d", count, seed), func(t *testing.T) {
 				s, random := startSimulated(t, count, seed), rand.New(rand.NewPCG(seed, 0))
 				for cut := range 3 {
