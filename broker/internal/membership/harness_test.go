@@ -31,6 +31,8 @@ type lab struct {
 	brokers map[int32]*broker
 	// heard counts the events so far, by their text.
 	heard map[string]int
+	// decisions makes a decision count once, though every voter reports it.
+	decisions map[decision]bool
 }
 
 type broker struct {
@@ -43,7 +45,7 @@ type broker struct {
 func nameOf(id int32) string { return fmt.Sprintf("node-%d", id) }
 
 func newLab(t *testing.T, seed uint64) *lab {
-	l := &lab{World: sim.NewWorld(sim.Options{Seed: seed}), t: t, brokers: map[int32]*broker{}, heard: map[string]int{}}
+	l := &lab{World: sim.NewWorld(sim.Options{Seed: seed}), t: t, brokers: map[int32]*broker{}, heard: map[string]int{}, decisions: map[decision]bool{}}
 	t.Cleanup(l.Close)
 	for _, id := range voterIDs {
 		l.voters = append(l.voters, quorum.Peer{ID: id, Addr: nameOf(id) + ":9093"})
@@ -62,7 +64,19 @@ func (l *lab) allServe() bool {
 	return l.brokers[1].serves && l.brokers[2].serves && l.brokers[3].serves
 }
 
+type decision struct {
+	offset uint64
+	text   string
+}
+
 func (l *lab) hear(e event.Event) {
+	if decided, ok := e.(interface{ DecidedAt() uint64 }); ok {
+		d := decision{decided.DecidedAt(), e.String()}
+		if l.decisions[d] {
+			return
+		}
+		l.decisions[d] = true
+	}
 	l.heard[e.String()]++
 	if elected, ok := e.(event.ControllerElected); ok {
 		l.active = elected.Controller
