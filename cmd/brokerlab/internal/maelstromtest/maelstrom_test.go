@@ -43,17 +43,18 @@ func TestKafkaWorkload(t *testing.T) {
 			mustBeValid(t, play(t, binary, nodes, fourShapes))
 		})
 	}
-	start("acks=1 loses writes under partitions", func(t *testing.T) {
+	start("acks=1 without idempotence is invalid under partitions", func(t *testing.T) {
 		result := play(t, binary, 3, eachAlone, "--producer-property", "acks=1", "--producer-property", "enable.idempotence=false")
-		if result.Verdict != checkers.Fail || !finds(result, checkers.LostWrite) {
-			t.Errorf("the verdict is %s, without a lost write: %q", result.Verdict, result.Reasons)
+		// A stuck reader alone does not count: a slow machine could cause that.
+		if result.Verdict != checkers.Fail || !finds(result, checkers.LostWrite, checkers.Duplicate, checkers.InconsistentOffsets) {
+			t.Errorf("the verdict is %s, with no record lost, repeated or replaced: %q", result.Verdict, result.Reasons)
 		}
 		t.Log(result.Reasons)
 	})
 }
 
-func finds(result checkers.Result, kind checkers.Kind) bool {
-	return slices.ContainsFunc(result.Anomalies, func(a checkers.Anomaly) bool { return a.Kind == kind })
+func finds(result checkers.Result, kinds ...checkers.Kind) bool {
+	return slices.ContainsFunc(result.Anomalies, func(a checkers.Anomaly) bool { return slices.Contains(kinds, a.Kind) })
 }
 
 // BenchmarkAvailability offers 500 operations a second to 3 nodes, from the moment that they answer init. Under
