@@ -14,8 +14,17 @@ import (
 	"github.com/brokerlab/brokerlab/sim"
 )
 
-// Sim is the target that runs a scenario in the simulator.
-const Sim = "sim"
+// The targets that a scenario can run on.
+const (
+	// Sim is the simulator.
+	Sim = "sim"
+	// Local is brokerlab processes on loopback.
+	Local = "local"
+	// Kafka is Apache Kafka processes on loopback.
+	Kafka = "kafka"
+	// External is a cluster that the user runs.
+	External = "external"
+)
 
 // Options says how to run a scenario.
 type Options struct {
@@ -23,8 +32,25 @@ type Options struct {
 	Seed uint64
 	// Target is Sim by default.
 	Target string
-	// Trace, unless it is nil, has the run printed as it goes.
+	// Trace, unless it is nil, has the run printed as it goes. Only Sim can do that.
 	Trace *Trace
+	// Binary is the brokerlab program that Local runs. By default it is the running program.
+	Binary string
+	// KafkaHome is the release folder, or the folder of jars, that Kafka runs from.
+	KafkaHome string
+	// LogDir is where Local and Kafka keep each node's log, as NAME.log. If it is empty, no log is kept.
+	LogDir string
+	// External is the cluster of the target of that name.
+	External ExternalCluster
+}
+
+// ExternalCluster is a cluster that the user runs, and the user's ways to act on it.
+type ExternalCluster struct {
+	Bootstrap []string
+	// TopicPrefix begins the name of every topic that a run creates.
+	TopicPrefix string
+	// Commands holds the user's command for each VERB and undo-VERB.
+	Commands map[string]string
 }
 
 // Trace says where to print every request, answer, event and fault of a simulated run, and which to leave out.
@@ -45,11 +71,14 @@ func CheckTarget(name string) error {
 	switch name {
 	case Sim:
 		return nil
-	case "local", "kafka", "external":
+	case Local, Kafka, External:
 		return fmt.Errorf("target %q is not supported by this version; use %s", name, Sim)
 	}
 	return fmt.Errorf("unknown target %.60q%s", name, suggest.Hint(name, []string{Sim}))
 }
+
+// CanInject names the fault or trigger of a valid scenario that the target cannot inject, if there is one.
+func CanInject(_ *Scenario, options Options) error { return CheckTarget(cmp.Or(options.Target, Sim)) }
 
 // Run plays a scenario and checks its history. A verdict of fail is no error: an error means that the scenario is
 // invalid, could not start, or was cancelled. Run does not change s, and any number of runs may go on at once.
