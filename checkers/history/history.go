@@ -30,6 +30,9 @@ type Header struct {
 	Clients  []Client          `json:"clients,omitempty"`
 	Expect   []string          `json:"expect,omitempty"`
 	Allow    []string          `json:"allow,omitempty"`
+	// Polled says that the events come from asking the cluster again and again. They are then late, may skip a state,
+	// and say nothing of a broker's log.
+	Polled bool `json:"polled,omitempty"`
 }
 
 // Topic is a topic as it was created.

@@ -150,8 +150,12 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 1, 1
 	case kmsg.ElectLeaders:
 		return 1, 2
-	case kmsg.AlterPartitionAssignments:
+	case kmsg.AlterPartitionAssignments, kmsg.DescribeTopicPartitions:
 		return 0, 0
+	case kmsg.DescribeQuorum, kmsg.ConsumerGroupDescribe:
+		return 0, 1
+	case kmsg.DescribeGroups:
+		return 0, 5
 	}
 	panic("the client does not speak " + key.Name())
 }
