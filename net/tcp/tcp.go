@@ -31,6 +31,9 @@ func (t Transport) Dial(ctx context.Context, addr string) (transport.Stream, err
 	return t.newStream(dialer.DialContext(ctx, "tcp", addr))
 }
 
+// Adopt makes a stream of an open connection, which it owns from then on.
+func (t Transport) Adopt(conn *net.TCPConn) (transport.Stream, error) { return t.newStream(conn, nil) }
+
 type listener struct {
 	bound     net.Listener
 	transport Transport

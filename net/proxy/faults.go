@@ -1,0 +1,143 @@
+package proxy
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// link is one direction between two machines.
+type link struct{ from, to string }
+
+func (l link) back() link { return link{l.to, l.from} }
+
+// mayBe reports whether a link with a stranger at one end could be other.
+func (l link) mayBe(other link) bool {
+	return l.from == Stranger && l.to == other.to || l.to == Stranger && l.from == other.from
+}
+
+type faults struct {
+	cuts  int
+	delay time.Duration
+}
+
+// Cut implements host.Network.
+func (p *Proxy) Cut(from, to string) (undo func()) { return p.impose(link{from, to}, faults{cuts: 1}) }
+
+// Delay implements host.Network.
+func (p *Proxy) Delay(from, to string, by time.Duration) (undo func()) {
+	return p.impose(link{from, to}, faults{delay: by})
+}
+
+func (p *Proxy) impose(l link, added faults) (undo func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.links[l] == nil {
+		p.links[l] = new(faults)
+	}
+	f := p.links[l]
+	f.cuts, f.delay = f.cuts+added.cuts, f.delay+added.delay
+	return sync.OnceFunc(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		f.cuts, f.delay = f.cuts-added.cuts, f.delay-added.delay
+		if added.cuts > 0 {
+			close(p.healed)
+			p.healed = make(chan struct{})
+		}
+	})
+}
+
+// faultsOn also returns a channel that closes when some cut ends.
+func (p *Proxy) faultsOn(l link) (now faults, healed <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.from == Stranger || l.to == Stranger {
+		for other, f := range p.links {
+			if l.mayBe(other) {
+				now.cuts, now.delay = now.cuts+f.cuts, max(now.delay, f.delay)
+			}
+		}
+	} else if f := p.links[l]; f != nil {
+		now = *f
+	}
+	return now, p.healed
+}
+
+// awaitOpen waits until a link is not cut. It returns false if ctx ends the wait.
+func (p *Proxy) awaitOpen(ctx context.Context, l link) bool {
+	for {
+		now, healed := p.faultsOn(l)
+		if now.cuts == 0 {
+			return true
+		}
+		select {
+		case <-healed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// cross takes as long as a packet would over each link in turn. It returns false if ctx ends a wait.
+func (p *Proxy) cross(ctx context.Context, links ...link) bool {
+	for _, l := range links {
+		if now, _ := p.faultsOn(l); !sleep(ctx, now.delay) || !p.awaitOpen(ctx, l) {
+			return false
+		}
+	}
+	return true
+}
+
+// sleep returns false if ctx ends the wait.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return true
+	}
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+type interception struct {
+	host.Interception
+	fired int
+}
+
+func (i *interception) spent() bool { return i.Count > 0 && i.fired == i.Count }
+
+// Intercept implements host.Network. Undoing it leaves alone the requests that it has already picked.
+//
+// The rule's functions run on the proxy's goroutines, and see at most the first 64 KiB of a frame. Matches must not
+// call the proxy.
+func (p *Proxy) Intercept(rule host.Interception) (undo func()) {
+	added := &interception{Interception: rule}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.interceptions = append(p.interceptions, added)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.interceptions = slices.DeleteFunc(p.interceptions, func(i *interception) bool { return i == added })
+	}
+}
+
+// pick returns the rules that act on a request, and counts it against each.
+func (p *Proxy) pick(l link, request []byte) (rules []host.Interception) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, rule := range p.interceptions {
+		if rule.Matches(l.from, l.to, request) {
+			rule.fired++
+			rules = append(rules, rule.Interception)
+		}
+	}
+	p.interceptions = slices.DeleteFunc(p.interceptions, (*interception).spent)
+	return rules
+}

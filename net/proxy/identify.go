@@ -1,0 +1,77 @@
+package proxy
+
+import (
+	"context"
+	"net"
+	"regexp"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"github.com/brokerlab/brokerlab/net/tcp"
+	"github.com/brokerlab/brokerlab/net/transport"
+)
+
+// Identify names the machine that calls, from the client id in a connection's first request. It returns "" if it
+// cannot. It is called from many goroutines.
+type Identify func(clientID string) (machine string)
+
+var nodeClientID = regexp.MustCompile(
+	`^(?:(\d+)|(?:broker|voter)-(\d+)-[a-z].*|(?:raft|AddPartitionsManager|Persister|ShareGroupDLQ\w*)-client-(\d+))$`)
+
+// NodeID returns the node.id in a client id that a node of Apache Kafka or of brokerlab uses towards other nodes.
+func NodeID(clientID string) (id int32, ok bool) {
+	match := nodeClientID.FindStringSubmatch(clientID)
+	if match == nil {
+		return 0, false
+	}
+	number, err := strconv.ParseInt(match[1]+match[2]+match[3], 10, 32)
+	return int32(number), err == nil
+}
+
+func (p *Proxy) nameCaller(request []byte) string {
+	r := kbin.Reader{Src: request}
+	r.Int64() // the key, the version and the correlation id
+	clientID := string(r.Span(max(int(r.Int16()), 0)))
+	if machine := p.identify(clientID); machine != "" {
+		return machine
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.strangers) < maxStrangers {
+		p.strangers[clientID] = true
+	}
+	return Stranger
+}
+
+// Transport is TCP for a machine in this process. The fronts know its connections whatever their client ids, and its
+// dials wait for as long as a link is cut.
+func (p *Proxy) Transport(machine string) transport.Transport {
+	return namedTransport{proxy: p, machine: machine}
+}
+
+type namedTransport struct {
+	tcp.Transport
+	proxy   *Proxy
+	machine string
+}
+
+func (t namedTransport) Dial(ctx context.Context, addr string) (transport.Stream, error) {
+	p := t.proxy
+	p.mu.Lock()
+	f := p.fronts[addr]
+	p.mu.Unlock()
+	if f == nil {
+		return t.Transport.Dial(ctx, addr)
+	}
+	out := link{t.machine, f.machine}
+	if !p.cross(ctx, out, out.back()) {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: f.addr, Err: context.Cause(ctx)}
+	}
+	conn, err := dial(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	f.introduce(conn.LocalAddr().String(), t.machine)
+	return t.Adopt(conn)
+}

@@ -1,0 +1,62 @@
+// Package proxy puts the simulator's network faults on real sockets, and needs no privileges.
+//
+// Each listener of a cluster gets a front, whose address the node advertises in place of its own. The proxy relays
+// Kafka's frames between a front and its backend, and stalls, delays or drops them by who is calling whom.
+package proxy
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// maxStrangers bounds the client ids that Strangers remembers.
+const maxStrangers = 64
+
+// Stranger stands for a caller that nobody could name. Since it might be any machine, it suffers every cut and the
+// longest delay between any machine and its listener. Interceptions see it under this name.
+const Stranger = "stranger"
+
+// Proxy is all the links between some machines. It implements host.Network, and is safe for concurrent use.
+type Proxy struct {
+	identify Identify
+	ctx      context.Context
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+
+	mu            sync.Mutex
+	fronts        map[string]*front
+	links         map[link]*faults
+	healed        chan struct{} // closed and replaced whenever a cut ends
+	interceptions []*interception
+	strangers     map[string]bool
+}
+
+var _ host.Network = (*Proxy)(nil)
+
+// New returns a proxy with no fronts. It asks identify about the callers that do not come through Transport.
+func New(identify Identify) *Proxy {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Proxy{
+		identify: identify, ctx: ctx, cancel: cancel,
+		fronts: map[string]*front{}, links: map[link]*faults{}, healed: make(chan struct{}), strangers: map[string]bool{},
+	}
+}
+
+// Strangers returns the client ids of the callers that nobody could name, sorted.
+func (p *Proxy) Strangers() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(p.strangers))
+}
+
+// Close ends every connection, and returns once the fronts' addresses are free.
+func (p *Proxy) Close() {
+	p.mu.Lock()
+	p.cancel()
+	p.mu.Unlock()
+	p.running.Wait()
+}
