@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 TOOLS := interop/.tools
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: build demo test interop interop-tools lint bench bench-quick maelstrom
+.PHONY: build demo test interop interop-tools lint bench bench-quick fidelity maelstrom
 
 # The binary, as bin/brokerlab.
 build:
@@ -47,6 +47,10 @@ bench: build $(TOOLS)/jars/.installed
 # Every benchmark at small sizes, without Kafka. Needs only Go.
 bench-quick: build
 	bin/brokerlab bench --quick --out out/bench-quick
+
+# The built-in scenarios in the simulator, on real processes and on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
+fidelity: build $(TOOLS)/jars/.installed
+	bin/brokerlab fidelity --kafka-home $(TOOLS)/jars --out out/fidelity $(FIDELITY_FLAGS)
 
 # Maelstrom's kafka workload: see docs/maelstrom.md. Maelstrom kills its nodes, so their data is removed here.
 maelstrom: build

@@ -60,7 +60,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), console.ProducerCommand(untilSignal), console.ConsumerCommand(untilSignal),
 		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
 	addGroup(root, "Break a cluster and judge it:", runCommand(), exploreCommand(), sweepCommand(), scenariosCommand(), checkCommand(), maelstromCommand())
-	addGroup(root, "Measure:", benchCommand())
+	addGroup(root, "Measure:", benchCommand(), fidelityCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/reports"
+	"github.com/brokerlab/brokerlab/scenarios"
+	"github.com/brokerlab/brokerlab/scenarios/fidelity"
+)
+
+func fidelityCommand() *cobra.Command {
+	var options fidelity.Options
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "fidelity [SCENARIO...]",
+		Short:   "Run scenarios in the simulator, on real processes and on Apache Kafka, side by side",
+		Long:    "Run scenarios in the simulator, on real processes and on Apache Kafka, side by side.\nBy default, every built-in scenario that the targets can inject runs.",
+		Example: "  brokerlab fidelity --kafka-home kafka_2.13-4.4.0\n  brokerlab fidelity acks-one grow --targets sim,local --runs 1",
+		RunE: func(command *cobra.Command, names []string) error {
+			return runFidelity(command, names, options, asJSON)
+		},
+	}
+	command.Flags().StringSliceVar(&options.Targets, "targets", []string{scenarios.Sim, scenarios.Local, scenarios.Kafka}, "compare these `TARGETS`")
+	command.Flags().StringVar(&options.KafkaHome, "kafka-home", "", "run the Apache Kafka in `DIR`: a release, or a folder of its jars")
+	command.Flags().IntVar(&options.Runs, "runs", 3, "run each scenario `N` times on each target")
+	command.Flags().IntVar(&options.Parallel, "parallel", 2, "let each real target run `N` clusters at once")
+	command.Flags().StringVar(&options.Dir, "out", filepath.Join("out", "fidelity"), "write the files in `DIR`")
+	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return command
+}
+
+func runFidelity(command *cobra.Command, names []string, options fidelity.Options, asJSON bool) error {
+	if len(names) == 0 {
+		names = scenarios.Names()
+	}
+	for _, name := range names {
+		scenario, err := scenarios.Load(name)
+		if err != nil {
+			return badInput(err)
+		}
+		options.Scenarios = append(options.Scenarios, scenario)
+	}
+	if err := options.Validate(); err != nil {
+		return badInput(err)
+	}
+	if err := os.MkdirAll(options.Dir, 0o755); err != nil {
+		return badInput(fmt.Errorf("--out: %w", err))
+	}
+	kept := false
+	options.Keep = func(soFar fidelity.Result, run fidelity.Run, outcome scenarios.Outcome) error {
+		kept = true
+		if run.Error != "" {
+			command.PrintErrln(printable(run.Folder + ": " + run.Error))
+			return reports.WriteFidelity(options.Dir, soFar)
+		}
+		command.PrintErrf("%s: %s %s, unavailable %.1f s\n", run.Folder, run.Verdict, run.Kinds, run.UnavailableSeconds)
+		return errors.Join(reports.Write(filepath.Join(options.Dir, run.Folder), outcome.History, outcome.Result), reports.WriteFidelity(options.Dir, soFar))
+	}
+	result, err := fidelity.Compare(untilSignal(command.Context()), options)
+	err = errors.Join(err, printFidelity(command.OutOrStdout(), result, asJSON))
+	if kept {
+		command.PrintErrf("\nReport: %s\n", filepath.Join(options.Dir, "report.html"))
+	}
+	if err != nil {
+		return err
+	}
+	return fidelityStatus(result)
+}
+
+// fidelityStatus lets kinds differ: where every target passes, they differ only in what the scenario allows.
+func fidelityStatus(result fidelity.Result) error {
+	if len(result.Scenarios) == 0 {
+		return badInput(errors.New("the targets can inject none of these scenarios"))
+	}
+	var status error
+	for _, comparison := range result.Scenarios {
+		if comparison.Agreement == fidelity.VerdictsDiffer {
+			return &exitError{status: exitFail}
+		}
+		for _, summary := range comparison.Targets {
+			for _, run := range summary.Runs {
+				if run.Error != "" {
+					status = &exitError{status: exitUndecided}
+				}
+			}
+		}
+	}
+	return status
+}
+
+func printFidelity(w io.Writer, result fidelity.Result, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	_, err := io.WriteString(w, printable(reports.FidelityText(result)))
+	return err
+}

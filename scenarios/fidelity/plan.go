@@ -1,0 +1,110 @@
+package fidelity
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/scenarios"
+)
+
+// The limits of a comparison.
+const (
+	MaxRuns     = 100
+	MaxParallel = 16
+)
+
+// Options says what to compare.
+type Options struct {
+	Scenarios []*scenarios.Scenario
+	// Targets is two or more of scenarios.Sim, scenarios.Local and scenarios.Kafka.
+	Targets []string
+	// Binary and KafkaHome are as in scenarios.Options.
+	Binary, KafkaHome string
+	// Runs is how many runs each scenario gets on each target.
+	Runs int
+	// Parallel is how many clusters each real target runs at once.
+	Parallel int
+	// Dir is where each run has its folder, with the logs of its nodes.
+	Dir string
+	// Keep, if not nil, is called after each run, one call at a time, and must not retain or change soFar. The outcome
+	// is empty if the run has an Error. An error from Keep ends the comparison.
+	Keep func(soFar Result, run Run, outcome scenarios.Outcome) error
+}
+
+// Validate refuses the options that Compare would.
+func (o Options) Validate() error {
+	known := []string{scenarios.Sim, scenarios.Local, scenarios.Kafka}
+	for i, target := range o.Targets {
+		if !slices.Contains(known, target) {
+			return fmt.Errorf("target %.60q is none of sim, local and kafka", target)
+		}
+		if slices.Contains(o.Targets[:i], target) {
+			return fmt.Errorf("target %s is named twice", target)
+		}
+	}
+	switch {
+	case len(o.Targets) < 2:
+		return errors.New("a comparison needs two or more targets")
+	case slices.Contains(o.Targets, scenarios.Kafka) && o.KafkaHome == "":
+		return errors.New("target kafka needs --kafka-home")
+	case o.Runs < 1 || o.Runs > MaxRuns:
+		return fmt.Errorf("--runs must be from 1 to %d, not %d", MaxRuns, o.Runs)
+	case o.Parallel < 1 || o.Parallel > MaxParallel:
+		return fmt.Errorf("--parallel must be from 1 to %d, not %d", MaxParallel, o.Parallel)
+	}
+	folders := map[string]bool{}
+	for _, s := range o.Scenarios {
+		if err := scenarios.Validate(s); err != nil {
+			return err
+		}
+		if folders[folderName(s)] {
+			return fmt.Errorf("two scenarios are named %s", folderName(s))
+		}
+		folders[folderName(s)] = true
+	}
+	return nil
+}
+
+func (o Options) on(target string) scenarios.Options {
+	return scenarios.Options{Target: target, Binary: o.Binary, KafkaHome: o.KafkaHome}
+}
+
+// plan gives the scenarios to run, shortest first, and a result that has an empty comparison for each.
+func (o Options) plan() ([]*scenarios.Scenario, Result) {
+	result := Result{Version: Version, Targets: o.Targets, Reference: scenarios.Local, Runs: o.Runs, Scenarios: []Comparison{}, LeftOut: []LeftOut{}}
+	if slices.Contains(o.Targets, scenarios.Kafka) {
+		result.Reference = scenarios.Kafka
+	}
+	var planned []*scenarios.Scenario
+	for _, s := range slices.SortedStableFunc(slices.Values(o.Scenarios), func(a, b *scenarios.Scenario) int { return cmp.Compare(a.Duration, b.Duration) }) {
+		s, change := withoutPowerLoss(s)
+		comparison := Comparison{Scenario: s.Name, Change: change, Agreement: Incomplete}
+		var refusal error
+		for _, target := range o.Targets {
+			refusal = cmp.Or(refusal, scenarios.CanInject(s, o.on(target)))
+			comparison.Targets = append(comparison.Targets, Summary{Target: target, Verdicts: []checkers.Verdict{}, Kinds: []checkers.Kind{}, Runs: []Run{}})
+		}
+		if refusal != nil {
+			result.LeftOut = append(result.LeftOut, LeftOut{s.Name, refusal.Error()})
+			continue
+		}
+		planned, result.Scenarios = append(planned, s), append(result.Scenarios, comparison)
+	}
+	return planned, result
+}
+
+// withoutPowerLoss kills where s would cut the power, which no process can suffer. A scenario that expects an anomaly
+// is left alone, since the anomaly may need the loss of unsynced writes.
+func withoutPowerLoss(s *scenarios.Scenario) (_ *scenarios.Scenario, change string) {
+	changed := *s
+	changed.Faults = slices.Clone(s.Faults)
+	for i, fault := range s.Faults {
+		if fault.Verb == "power-loss" && len(s.Expect) == 0 {
+			changed.Faults[i].Verb, change = "kill", "kill in place of power-loss"
+		}
+	}
+	return &changed, change
+}
