@@ -44,3 +44,12 @@ func (w *Watcher) Stop() {
 	w.quorum.Stop()
 	w.groups.Stop()
 }
+
+// WatchedKinds lists the kinds of event that a watcher can emit.
+func WatchedKinds() []string {
+	return []string{
+		event.NodeReady{}.Kind(), event.BrokerFenced{}.Kind(), event.BrokerUnfenced{}.Kind(),
+		event.PartitionChanged{}.Kind(), event.ControllerElected{}.Kind(),
+		event.GroupRebalancing{}.Kind(), event.GroupRebalanced{}.Kind(), event.MemberRemoved{}.Kind(),
+	}
+}
