@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
@@ -68,30 +70,47 @@ type Outcome struct {
 
 // CheckTarget refuses a target that Run would.
 func CheckTarget(name string) error {
-	switch name {
-	case Sim:
+	names := append([]string{Sim}, slices.Sorted(maps.Keys(realTargets))...)
+	if slices.Contains(names, name) {
 		return nil
-	case Local, Kafka, External:
-		return fmt.Errorf("target %q is not supported by this version; use %s", name, Sim)
 	}
-	return fmt.Errorf("unknown target %.60q%s", name, suggest.Hint(name, []string{Sim}))
+	return fmt.Errorf("unknown target %.60q%s", name, suggest.Hint(name, names))
 }
 
-// CanInject names the fault or trigger of a valid scenario that the target cannot inject, if there is one.
-func CanInject(_ *Scenario, options Options) error { return CheckTarget(cmp.Or(options.Target, Sim)) }
+// CanInject says why Run would refuse a valid scenario: it names the faults, triggers and options that the target
+// cannot honour. It starts nothing.
+func CanInject(s *Scenario, options Options) error {
+	target, isReal := realTargets[options.Target]
+	switch {
+	case !isReal:
+		return CheckTarget(cmp.Or(options.Target, Sim))
+	case options.Trace != nil:
+		return fmt.Errorf("target %s cannot print a trace; only %s can", options.Target, Sim)
+	}
+	return target.check(s, options)
+}
 
 // Run plays a scenario and checks its history. A verdict of fail is no error: an error means that the scenario is
 // invalid, could not start, or was cancelled. Run does not change s, and any number of runs may go on at once.
 func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 	began := time.Now()
-	if err := CheckTarget(cmp.Or(options.Target, Sim)); err != nil {
+	if err := Validate(s); err != nil {
 		return Outcome{}, err
 	}
-	if err := Validate(s); err != nil {
+	if err := CanInject(s, options); err != nil {
 		return Outcome{}, err
 	}
 	seeded := *s
 	seeded.Seed = cmp.Or(options.Seed, s.Seed)
+	if target, isReal := realTargets[options.Target]; isReal {
+		h, err := target.play(ctx, seeded, options)
+		if err != nil {
+			return Outcome{}, err
+		}
+		result := checkers.Check(h)
+		result.WallSeconds = time.Since(began).Seconds()
+		return Outcome{Result: result, History: h}, nil
+	}
 	world, h, err := simulateTraced(ctx, seeded, options.Trace)
 	if err != nil {
 		return Outcome{}, err

@@ -17,12 +17,13 @@ import (
 )
 
 type runFlags struct {
-	seed   uint64
-	target string
-	sets   []string
-	out    string
-	json   bool
-	trace  traceFlags
+	seed      uint64
+	target    string
+	kafkaHome string
+	sets      []string
+	out       string
+	json      bool
+	trace     traceFlags
 }
 
 func runCommand() *cobra.Command {
@@ -31,13 +32,15 @@ func runCommand() *cobra.Command {
 		Use:   "run SCENARIO",
 		Short: "Run a scenario file or a built-in scenario, check it, and write a report",
 		Example: `  brokerlab run failover --seed 7
+  brokerlab run failover --target kafka --kafka-home ~/kafka
   brokerlab run acks-one --set producers.config.acks=all --set 'expect=[]'
   brokerlab run acks-one --trace --trace-node broker-1 --trace-from 5s --trace-to 6s`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return runScenario(command, args[0], flags) },
 	}
 	command.Flags().Uint64Var(&flags.seed, "seed", 0, "replay seed `N` (default the scenario's own, or 1)")
-	command.Flags().StringVar(&flags.target, "target", scenarios.Sim, "the `TARGET` to run on")
+	command.Flags().StringVar(&flags.target, "target", scenarios.Sim, "the `TARGET` to run on: sim, local, kafka or external")
+	command.Flags().StringVar(&flags.kafkaHome, "kafka-home", "", "run --target kafka from `DIR`, a release of Apache Kafka or a folder of its jars")
 	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
 	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-SEED)")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
@@ -59,6 +62,16 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if flags.out == "" {
 		flags.out = defaultOutput(scenario)
 	}
+	options := scenarios.Options{Target: flags.target, KafkaHome: flags.kafkaHome, LogDir: filepath.Join(flags.out, "logs")}
+	if flags.kafkaHome != "" && flags.target != scenarios.Kafka {
+		return badInput(errors.New("--kafka-home needs --target kafka"))
+	}
+	if flags.trace.wanted(command) {
+		options.Trace = &scenarios.Trace{}
+	}
+	if err := scenarios.CanInject(scenario, options); err != nil {
+		return badInput(err)
+	}
 	// A folder that cannot be made should not cost the user a whole run.
 	if err := os.MkdirAll(flags.out, 0o755); err != nil {
 		return badInput(fmt.Errorf("--out: %w", err))
@@ -68,10 +81,11 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if err != nil {
 		return badInput(err)
 	}
+	options.Trace = trace
 
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process
-	outcome, err := scenarios.Run(ctx, scenario, scenarios.Options{Target: flags.target, Trace: trace})
+	outcome, err := scenarios.Run(ctx, scenario, options)
 	err = errors.Join(err, closeTrace())
 	interrupted := ctx.Err() != nil
 	stop()

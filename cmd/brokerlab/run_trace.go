@@ -26,6 +26,10 @@ func (t *traceFlags) declare(command *cobra.Command) {
 	flags.DurationVar(&t.to, "trace-to", 0, "trace up to `TIME` (default the end)")
 }
 
+func (t *traceFlags) wanted(command *cobra.Command) bool {
+	return t.on || t.file != "" || len(t.nodes) > 0 || command.Flags().Changed("trace-from") || command.Flags().Changed("trace-to")
+}
+
 // open gives the trace that any of the flags asks for, or nil, and what to call after the run.
 func (t *traceFlags) open(command *cobra.Command) (trace *scenarios.Trace, done func() error, err error) {
 	trace, done = &scenarios.Trace{Output: command.ErrOrStderr(), Nodes: t.nodes}, func() error { return nil }
@@ -42,7 +46,7 @@ func (t *traceFlags) open(command *cobra.Command) (trace *scenarios.Trace, done 
 			return nil, nil, fmt.Errorf("--trace-file: %w", err)
 		}
 		trace.Output, done = file, file.Close
-	case !t.on && len(t.nodes) == 0 && trace.From == nil && trace.To == nil:
+	case !t.wanted(command):
 		trace = nil
 	}
 	return trace, done, nil

@@ -26,6 +26,9 @@ type Env struct {
 	Clock func() time.Duration
 	// Machine returns the machine for a node. It is called once for each name.
 	Machine func(name string) host.Machine
+	// Server, if set, provides each broker and controller from its server.properties, and the caller must feed
+	// Observe. Otherwise they are nodes on their machines.
+	Server func(name string, id int32, properties map[string]string) Server
 	// Network may be nil, and then the verbs that act on links are refused.
 	Network host.Network
 	// Record takes each event and each phase of a fault, with its Time set from Clock. It may inject faults.
@@ -74,12 +77,18 @@ func Start(spec Spec, env Env) (*Cluster, error) {
 }
 
 func (c *Cluster) addServer(id int32) error {
-	config, err := broker.ParseConfig(c.spec.properties(id))
-	if err != nil {
-		return fmt.Errorf("%s: %w", nameOf(id), err)
-	}
 	n := c.newNode(nameOf(id))
 	n.id, n.dataDir = id, c.spec.place(id).DataDir
+	if c.env.Server != nil {
+		n.server = c.env.Server(n.name, id, c.spec.Properties(id))
+		n.machine = serverMachine{n.machine, n.server}
+		c.nodes = append(c.nodes, n)
+		return nil
+	}
+	config, err := broker.ParseConfig(c.spec.Properties(id))
+	if err != nil {
+		return fmt.Errorf("%s: %w", n.name, err)
+	}
 	n.run = func(h host.Host, life *incarnation) {
 		life.broker = broker.Start(h, config.WithBugs(c.spec.Bugs))
 		life.stop = life.broker.Shutdown

@@ -24,7 +24,9 @@ type node struct {
 	id      int32
 	dataDir string
 	machine host.Machine
-	run     func(host.Host, *incarnation)
+	// Either run is a node's first turn, or else server runs it outside this program.
+	run    func(host.Host, *incarnation)
+	server Server
 
 	life         *incarnation // nil while no process runs
 	incarnations int
@@ -91,7 +93,11 @@ func (n *node) losePower() {
 func (n *node) stop() {
 	if life := n.life; n.isUp() {
 		life.stopping = true
-		n.machine.Post(func() { life.stop() })
+		if n.server != nil {
+			n.server.Stop()
+		} else {
+			n.machine.Post(func() { life.stop() })
+		}
 	}
 }
 

@@ -98,13 +98,13 @@ func TestStartRefusesABadSpec(t *testing.T) {
 
 func TestPropertiesChooseVotersAndCapInternalTopics(t *testing.T) {
 	large := Spec{Brokers: 4}
-	equal(t, large.properties(3)["process.roles"], "broker,controller")
-	equal(t, large.properties(4)["process.roles"], "broker")
-	equal(t, large.properties(4)["controller.quorum.voters"], "1@broker-1:9093,2@broker-2:9093,3@broker-3:9093")
-	equal(t, large.properties(4)["offsets.topic.replication.factor"], "")
+	equal(t, large.Properties(3)["process.roles"], "broker,controller")
+	equal(t, large.Properties(4)["process.roles"], "broker")
+	equal(t, large.Properties(4)["controller.quorum.voters"], "1@broker-1:9093,2@broker-2:9093,3@broker-3:9093")
+	equal(t, large.Properties(4)["offsets.topic.replication.factor"], "")
 
 	small := Spec{Brokers: 2, Controllers: 1, Config: map[string]string{"transaction.state.log.replication.factor": "3"}}
-	equal(t, small.properties(1)["controller.quorum.voters"], "1001@controller-1:9093")
-	equal(t, small.properties(1)["offsets.topic.replication.factor"], "2")
-	equal(t, small.properties(1)["transaction.state.log.replication.factor"], "3")
+	equal(t, small.Properties(1)["controller.quorum.voters"], "1001@controller-1:9093")
+	equal(t, small.Properties(1)["offsets.topic.replication.factor"], "2")
+	equal(t, small.Properties(1)["transaction.state.log.replication.factor"], "3")
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,11 +44,16 @@ type Spec struct {
 	Onlookers []string
 	// Place says where a broker or controller lives. If it is nil, each has a machine to itself, as in the simulator.
 	Place func(name string, id int32) Place
+	// Addrs, if set, is what clients bootstrap from, in place of the brokers' places.
+	Addrs []string
 }
 
 // Place is where a broker or controller listens and keeps its files.
 type Place struct {
+	// Addr and ControllerAddr are what others dial.
 	Addr, ControllerAddr string
+	// Bind and ControllerBind are what the node listens on, if a proxy stands in front of it.
+	Bind, ControllerBind string
 	DataDir              string
 }
 
@@ -115,6 +121,9 @@ func (s Spec) clientGroup(name string) (ClientGroup, bool) {
 
 // Bootstrap lists the addresses of the declared brokers.
 func (s Spec) Bootstrap() []string {
+	if s.Addrs != nil {
+		return slices.Clone(s.Addrs)
+	}
 	addrs := make([]string, s.Brokers)
 	for i := range addrs {
 		addrs[i] = s.place(int32(i + 1)).Addr
@@ -167,7 +176,7 @@ func CheckClientName(name string) error {
 // CheckConfig returns what a broker or a controller would say of Config if it refused to start with it.
 func (s Spec) CheckConfig() error {
 	for _, id := range []int32{1, s.voters()[0]} {
-		if _, err := broker.ParseConfig(s.properties(id)); err != nil {
+		if _, err := broker.ParseConfig(s.Properties(id)); err != nil {
 			return err
 		}
 	}
@@ -194,21 +203,27 @@ func (s Spec) check() error {
 	return nil
 }
 
-// properties is the server.properties of one broker or controller.
-func (s Spec) properties(id int32) map[string]string {
+// Properties is the server.properties of one broker or controller.
+func (s Spec) Properties(id int32) map[string]string {
 	place := s.place(id)
 	properties := InternalTopicDefaults(s.Brokers)
 	maps.Copy(properties, s.Config)
-	var roles, listeners, voters []string
+	var roles, listeners, advertised, voters []string
 	if id < FirstControllerID {
-		roles, listeners = append(roles, "broker"), append(listeners, "PLAINTEXT://"+place.Addr)
-		properties["advertised.listeners"] = listeners[0]
+		roles, listeners = append(roles, "broker"), append(listeners, "PLAINTEXT://"+cmp.Or(place.Bind, place.Addr))
+		advertised = append(advertised, "PLAINTEXT://"+place.Addr)
 	}
 	for _, voter := range s.voters() {
 		voters = append(voters, fmt.Sprintf("%d@%s", voter, s.place(voter).ControllerAddr))
 		if voter == id {
-			roles, listeners = append(roles, "controller"), append(listeners, "CONTROLLER://"+place.ControllerAddr)
+			roles, listeners = append(roles, "controller"), append(listeners, "CONTROLLER://"+cmp.Or(place.ControllerBind, place.ControllerAddr))
+			if place.ControllerBind != "" {
+				advertised = append(advertised, "CONTROLLER://"+place.ControllerAddr)
+			}
 		}
+	}
+	if len(advertised) > 0 {
+		properties["advertised.listeners"] = strings.Join(advertised, ",")
 	}
 	properties["node.id"] = strconv.Itoa(int(id))
 	properties["process.roles"] = strings.Join(roles, ",")

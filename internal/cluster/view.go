@@ -50,6 +50,11 @@ func (v *View) apply(from *incarnation, e event.Event) bool {
 	if decision, ok := e.(interface{ DecidedAt() uint64 }); ok && v.repeated(from, decision.DecidedAt()) {
 		return false
 	}
+	v.update(from, e)
+	return true
+}
+
+func (v *View) update(from *incarnation, e event.Event) {
 	switch e := e.(type) {
 	case event.ControllerElected:
 		if e.Term > v.elected.Term {
@@ -62,7 +67,6 @@ func (v *View) apply(from *incarnation, e event.Event) bool {
 			v.partitions[e.TopicPartition] = e
 		}
 	}
-	return true
 }
 
 func (v *View) repeated(from *incarnation, offset uint64) bool {

@@ -20,6 +20,8 @@ import (
 const (
 	labName    = "lab"
 	proberName = "prober"
+	// WatcherName is the machine that polls outside servers.
+	WatcherName = "watcher"
 )
 
 const (
@@ -36,6 +38,11 @@ type World struct {
 	// Machine returns the same machine each time it is given the same name.
 	Machine func(name string) host.Machine
 	Network host.Network
+	// Server, if set, runs the brokers and controllers outside this program, and their events are found by polling.
+	Server func(name string, id int32, properties map[string]string) cluster.Server
+	// Place and Bootstrap say where the servers are, unless they have the simulator's addresses.
+	Place     func(name string, id int32) cluster.Place
+	Bootstrap []string
 	// Clock is monotonic, and is called from the turns of every machine.
 	Clock func() time.Duration
 	// Simulated says that no two machines ever take turns at once.
@@ -61,6 +68,8 @@ type director struct {
 
 	lastLeaders     map[event.TopicPartition]int32
 	sentinelWriters int
+	// brokersServe and serverFailed say how the start of outside servers has gone.
+	brokersServe, serverFailed bool
 	// timeZero is on the world's clock. It is set before any client boots, so their turns may read it.
 	timeZero time.Duration
 	// prober belongs to the turns of its own machine.
@@ -94,12 +103,13 @@ func (d *director) boot(h host.Host) {
 	var err error
 	d.cluster, err = cluster.Start(d.nodes, cluster.Env{
 		Director: h, Post: d.machine.Post, Clock: d.world.Clock, Machine: d.world.Machine, Network: d.world.Network,
-		Simulated: d.world.Simulated,
+		Server: d.world.Server, Simulated: d.world.Simulated,
 		Record: func(entry history.Entry) {
 			d.journal.add(entry)
 			if entry.Type == history.Event {
 				d.faults.observe(entry.Event)
 				d.noteLeader(entry.Event)
+				d.noteExit(entry.Event)
 			}
 		},
 	})
@@ -107,8 +117,18 @@ func (d *director) boot(h host.Host) {
 		h.Exit(err)
 		return
 	}
+	if d.world.Server != nil {
+		d.startWatcher()
+	}
 	deadline := h.Now() + setupTimeout
-	d.await(func() bool { return d.cluster.Ready() || h.Now() > deadline }, d.createTopics)
+	d.await(func() bool { return d.ready() || d.serverFailed || h.Now() > deadline }, d.createTopics)
+}
+
+func (d *director) ready() bool {
+	if d.world.Server != nil {
+		return d.brokersServe
+	}
+	return d.cluster.Ready()
 }
 
 // await calls then once a condition holds.
@@ -127,7 +147,11 @@ func (d *director) env(h host.Host, name string, incarnation int) workloads.Env 
 }
 
 func (d *director) createTopics() {
-	if !d.cluster.Ready() {
+	if d.serverFailed {
+		d.failSetup(errors.New("a node ended"))
+		return
+	}
+	if !d.ready() {
 		d.failSetup(fmt.Errorf("its nodes were not all serving within %v", setupTimeout))
 		return
 	}
@@ -142,7 +166,7 @@ func (d *director) createTopics() {
 			d.failSetup(err)
 			return
 		}
-		d.awaitCoordinators(d.runWorkload)
+		d.awaitCoordinators(func() { d.awaitView(d.runWorkload) })
 	})
 }
 

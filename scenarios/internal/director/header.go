@@ -10,7 +10,7 @@ func (d *director) header() history.Header {
 	return history.Header{
 		Version: history.Version, Scenario: s.Name, Target: d.world.Target, Seed: s.Seed, Duration: s.Duration,
 		Brokers: s.Cluster.Brokers, Config: s.Cluster.Config, Topics: d.topics(), Clients: d.declaredClients(),
-		Expect: s.Expect, Allow: s.Allow,
+		Expect: s.Expect, Allow: s.Allow, Polled: d.world.Server != nil,
 	}
 }
 

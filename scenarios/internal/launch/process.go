@@ -2,11 +2,10 @@ package launch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -32,6 +31,10 @@ const (
 type Process struct {
 	// Env is KEY=VALUE pairs that the next Start adds to this program's environment.
 	Env []string
+	// Log, if set, is the node's LogFile.
+	Log string
+	// Model, if set, is a formatted controller of the same cluster, whose files spare the node a format step.
+	Model *Process
 
 	program    Program
 	dir        string
@@ -58,7 +61,7 @@ func New(program Program, dir string, properties map[string]string) *Process {
 }
 
 // LogFile holds the output of all the node's runs.
-func (p *Process) LogFile() string { return filepath.Join(p.dir, "output.log") }
+func (p *Process) LogFile() string { return cmp.Or(p.Log, filepath.Join(p.dir, "output.log")) }
 
 // DataDir is the node's log.dirs.
 func (p *Process) DataDir() string {
@@ -74,16 +77,8 @@ func (p *Process) Start(ctx context.Context) error {
 	if p.Running() {
 		return fmt.Errorf("%s is running already", p)
 	}
-	if err := p.writeProperties(); err != nil {
+	if err := p.Format(ctx); err != nil {
 		return err
-	}
-	if _, err := os.Stat(filepath.Join(p.DataDir(), "meta.properties")); p.program.format != nil && errors.Is(err, fs.ErrNotExist) {
-		if err := p.spawn(ctx, p.program.format); err != nil {
-			return err
-		}
-		if err := p.Wait(); err != nil {
-			return p.failure(ctx, fmt.Sprintf("could not format its folder (%v)", err))
-		}
 	}
 	return p.spawn(ctx, p.program.serve)
 }
@@ -243,6 +238,24 @@ func (p *Process) Stop(ctx context.Context) error {
 		return p.failure(ctx, fmt.Sprintf("did not stop cleanly (%s)", state))
 	}
 	return nil
+}
+
+// Terminate begins a graceful shutdown. A paused node takes it up when it goes on.
+func (p *Process) Terminate() error { return p.signal(syscall.SIGTERM) }
+
+// Ending returns a function that waits for the present run to end, and may overlap any call. Its error is nil if the
+// run ended well, or by SIGTERM.
+func (p *Process) Ending() func() error {
+	c := p.current
+	return func() error {
+		<-c.exited
+		state := c.command.ProcessState
+		status, _ := state.Sys().(syscall.WaitStatus)
+		if state.Success() || state.ExitCode() == terminatedStatus || status.Signaled() && status.Signal() == syscall.SIGTERM {
+			return nil
+		}
+		return p.failure(context.Background(), fmt.Sprintf("has ended (%s)", state))
+	}
 }
 
 // Pause freezes the node, with its sockets open.

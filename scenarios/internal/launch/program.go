@@ -15,7 +15,7 @@ import (
 type Program struct {
 	name, version string
 	flags         []string
-	// serve and format are command lines that the file of properties ends. Format is nil if no such step is needed.
+	// serve and format are command lines that lack the file of properties. Format is nil if no such step is needed.
 	serve, format []string
 	// servingMark is what a node prints once it takes requests.
 	servingMark string
@@ -54,8 +54,22 @@ var (
 
 var kafkaJar = regexp.MustCompile(`^kafka_[0-9.]+-([0-9.]+(?:-SNAPSHOT)?)\.jar$`)
 
+// These trade peak speed for a quick start.
+var (
+	lightHeap   = []string{"-Xms128M", "-Xmx512M"}
+	lightTuning = []string{
+		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions",
+		"-XX:-BytecodeVerificationRemote", "-Djava.awt.headless=true",
+	}
+)
+
 // Kafka is Apache Kafka, from a release's folder or from a folder of its jars. It runs on the java that PATH gives.
-func Kafka(home string) (Program, error) {
+func Kafka(home string) (Program, error) { return kafka(home, kafkaServerHeap, kafkaTuning) }
+
+// LightKafka is Kafka in a Java virtual machine that is set up to start quickly, for light loads.
+func LightKafka(home string) (Program, error) { return kafka(home, lightHeap, lightTuning) }
+
+func kafka(home string, serverHeap, tuning []string) (Program, error) {
 	jars, version, err := findJars(home)
 	if err != nil {
 		return Program{}, err
@@ -67,14 +81,14 @@ func Kafka(home string) (Program, error) {
 	command := func(heap []string, main ...string) []string {
 		// Native libraries are unpacked into the node's own folder, because a killed node leaves them behind.
 		rest := []string{"-Dlog4j2.level=INFO", "-Djava.io.tmpdir=.", "-cp", filepath.Join(jars, "*")}
-		return slices.Concat([]string{java}, heap, kafkaTuning, rest, main)
+		return slices.Concat([]string{java}, heap, tuning, rest, main)
 	}
 	return Program{
 		name:        "kafka",
 		version:     version,
-		flags:       slices.Concat(kafkaServerHeap, kafkaTuning),
-		serve:       command(kafkaServerHeap, "kafka.Kafka"),
-		format:      command(kafkaToolHeap, "kafka.tools.StorageTool", "format", "--cluster-id", kafkaClusterID, "--config"),
+		flags:       slices.Concat(serverHeap, tuning),
+		serve:       command(serverHeap, "kafka.Kafka"),
+		format:      command(kafkaToolHeap, "kafka.tools.StorageTool", "format", "--cluster-id", kafkaClusterID),
 		servingMark: "Kafka Server started",
 	}, nil
 }
