@@ -17,7 +17,8 @@ import (
 type Identify func(clientID string) (machine string)
 
 var nodeClientID = regexp.MustCompile(
-	`^(?:(\d+)|(?:broker|voter)-(\d+)-[a-z].*|(?:raft|AddPartitionsManager|Persister|ShareGroupDLQ\w*)-client-(\d+))$`)
+	`^(?:(\d+)|(?:broker|voter)-(\d+)-[a-z].*|` +
+		`(?:raft|AddPartitionsManager|Persister|ShareGroupDLQManager|NetworkPartitionMetadataClient)-client-(\d+))$`)
 
 // NodeID returns the node.id in a client id that a node of Apache Kafka or of brokerlab uses towards other nodes.
 func NodeID(clientID string) (id int32, ok bool) {
