@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"time"
@@ -49,10 +50,13 @@ type Options struct {
 // ExternalCluster is a cluster that the user runs, and the user's ways to act on it.
 type ExternalCluster struct {
 	Bootstrap []string
-	// TopicPrefix begins the name of every topic that a run creates.
+	// TopicPrefix, "brokerlab-" by default, begins the name of every topic and group that a run creates. A random
+	// part follows it.
 	TopicPrefix string
 	// Commands holds the user's command for each VERB and undo-VERB.
 	Commands map[string]string
+	// Notes, unless it is nil, is told what the run does otherwise than the scenario says, and what it leaves behind.
+	Notes io.Writer
 }
 
 // Trace says where to print every request, answer, event and fault of a simulated run, and which to leave out.

@@ -18,8 +18,9 @@ type realTarget struct {
 }
 
 var realTargets = map[string]realTarget{
-	Local: processesOf(localProgram),
-	Kafka: processesOf(kafkaProgram),
+	Local:    processesOf(localProgram),
+	Kafka:    processesOf(kafkaProgram),
+	External: {check: checkExternal, play: playExternal},
 }
 
 func processesOf(find func(Options) (launch.Program, error)) realTarget {

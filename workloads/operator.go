@@ -47,12 +47,19 @@ func (o *Operator) Reassign(partition event.TopicPartition, to []int32, taken fu
 	}})
 }
 
-// Elect holds a preferred or an unclean election in every partition that needs one. The cluster has taken the
-// request even if no partition had a replica to elect.
-func (o *Operator) Elect(unclean bool, taken func()) (cancel func()) {
+// Elect holds a preferred or an unclean election in each of the given partitions that needs one, or if there are
+// none, in every partition that does. The cluster has taken the request even if no partition had a replica to elect.
+func (o *Operator) Elect(unclean bool, partitions []event.TopicPartition, taken func()) (cancel func()) {
 	req := kmsg.NewPtrElectLeadersRequest()
 	if unclean {
 		req.ElectionType = 1
+	}
+	for _, p := range partitions {
+		if len(req.Topics) == 0 || req.Topics[len(req.Topics)-1].Topic != p.Topic {
+			req.Topics = append(req.Topics, kmsg.ElectLeadersRequestTopic{Topic: p.Topic})
+		}
+		last := &req.Topics[len(req.Topics)-1]
+		last.Partitions = append(last.Partitions, p.Partition)
 	}
 	return o.enqueue(&order{taken: taken, ask: func(n *client.Node, answered func(bool)) {
 		client.Ask(n, req, func(resp *kmsg.ElectLeadersResponse, err error) {

@@ -24,6 +24,7 @@ type runFlags struct {
 	out       string
 	json      bool
 	trace     traceFlags
+	external  externalFlags
 }
 
 func runCommand() *cobra.Command {
@@ -44,6 +45,7 @@ func runCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
 	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-SEED)")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	flags.external.declare(command)
 	flags.trace.declare(command)
 	return command
 }
@@ -65,6 +67,9 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	options := scenarios.Options{Target: flags.target, KafkaHome: flags.kafkaHome, LogDir: filepath.Join(flags.out, "logs")}
 	if flags.kafkaHome != "" && flags.target != scenarios.Kafka {
 		return badInput(errors.New("--kafka-home needs --target kafka"))
+	}
+	if options.External, err = flags.external.cluster(command, flags.target); err != nil {
+		return badInput(err)
 	}
 	if flags.trace.wanted(command) {
 		options.Trace = &scenarios.Trace{}
@@ -92,7 +97,7 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if interrupted {
 		return errors.New("interrupted")
 	}
-	if errors.Is(err, scenarios.ErrTraceFilter) {
+	if errors.Is(err, scenarios.ErrTraceFilter) || errors.Is(err, scenarios.ErrUnfit) {
 		return badInput(err)
 	}
 	if err != nil {

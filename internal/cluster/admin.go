@@ -19,12 +19,16 @@ const (
 
 func (c *Cluster) reassign(f *firing) error {
 	f.record.Topic, f.record.Partition = f.plan.partition.Topic, f.plan.partition.Partition
-	f.onUndo(c.operator.Reassign(f.plan.partition, f.fault.To, c.awaitTaken(f)))
+	var to []int32
+	for _, number := range f.fault.To {
+		to = append(to, c.spec.BrokerID(number))
+	}
+	f.onUndo(c.operator.Reassign(f.plan.partition, to, c.awaitTaken(f)))
 	return nil
 }
 
 func (c *Cluster) elect(f *firing) error {
-	f.onUndo(c.operator.Elect(f.fault.Who[0] == uncleanElection, c.awaitTaken(f)))
+	f.onUndo(c.operator.Elect(f.fault.Who[0] == uncleanElection, c.spec.electable(), c.awaitTaken(f)))
 	return nil
 }
 

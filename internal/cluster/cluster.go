@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/broker"
@@ -60,7 +61,7 @@ func Start(spec Spec, env Env) (*Cluster, error) {
 	c.operator = workloads.NewOperator(workloads.Env{Host: env.Director, Name: "operator", Bootstrap: spec.Bootstrap()})
 	var ids []int32
 	for i := range int32(spec.Brokers) {
-		ids = append(ids, 1+i)
+		ids = append(ids, spec.BrokerID(1+i))
 	}
 	for i := range int32(spec.Controllers) {
 		ids = append(ids, FirstControllerID+i)
@@ -77,7 +78,7 @@ func Start(spec Spec, env Env) (*Cluster, error) {
 }
 
 func (c *Cluster) addServer(id int32) error {
-	n := c.newNode(nameOf(id))
+	n := c.newNode(c.spec.serverName(id))
 	n.id, n.dataDir = id, c.spec.place(id).DataDir
 	if c.env.Server != nil {
 		n.server = c.env.Server(n.name, id, c.spec.Properties(id))
@@ -108,7 +109,7 @@ func (c *Cluster) addClient(group ClientGroup, number int) *node {
 }
 
 func (c *Cluster) newNode(name string) *node {
-	group, _, _ := splitName(name)
+	group := name[:strings.LastIndexByte(name, '-')]
 	return &node{cluster: c, name: name, group: group, machine: c.env.Machine(name)}
 }
 

@@ -38,7 +38,7 @@ func (c *Cluster) Inject(fault Fault) (undo func(), err error) {
 	if err := c.prepare(f); err != nil {
 		return undo, err
 	}
-	if err := f.plan.verb.inject(c, f); err != nil {
+	if err := c.inject(f); err != nil {
 		f.revert()
 		return undo, err
 	}
@@ -59,7 +59,7 @@ func (c *Cluster) prepare(f *firing) (err error) {
 	for _, id := range f.fault.To {
 		started = append(started, nodeName(brokerGroup, int(id)))
 	}
-	scope := Scope{Spec: c.spec, Started: filter(started, c.couldAdd), NoNetwork: c.env.Network == nil}
+	scope := Scope{Spec: c.spec, Started: filter(started, c.couldAdd), NoNetwork: c.env.Network == nil && c.spec.Borrowed == nil}
 	if f.plan, err = scope.plan(f.fault); err != nil {
 		return err
 	}

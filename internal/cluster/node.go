@@ -50,7 +50,7 @@ type incarnation struct {
 	broker *broker.Node
 }
 
-func (n *node) isClient() bool             { return n.id == 0 }
+func (n *node) isClient() bool             { return !n.isBroker() && !n.isSeparateController() }
 func (n *node) isBroker() bool             { return n.group == brokerGroup }
 func (n *node) isSeparateController() bool { return n.group == controllerGroup }
 func (n *node) isUp() bool                 { return n.life != nil && !n.life.stopping }

@@ -24,7 +24,7 @@ func (c *Cluster) start(f *firing) error {
 // addMissing adds the brokers and clients that selectors name and the cluster lacks.
 func (c *Cluster) addMissing(who []selector) error {
 	for _, s := range who {
-		if s.number == 0 || c.named(nodeName(s.group, s.number)) != nil {
+		if s.number == 0 || c.named(c.spec.selectedName(s)) != nil {
 			continue
 		}
 		if group, ok := c.spec.clientGroup(s.group); ok {

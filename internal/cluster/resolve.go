@@ -48,7 +48,7 @@ func (c *Cluster) selected(s selector, starting bool) []*node {
 	case s.number == 0:
 		return filter(c.nodes, func(n *node) bool { return n.group == s.group })
 	}
-	return filter(c.nodes, func(n *node) bool { return n.name == nodeName(s.group, s.number) })
+	return filter(c.nodes, func(n *node) bool { return n.name == c.spec.selectedName(s) })
 }
 
 func (c *Cluster) replicas(s selector, fits func(*node) bool) []*node {

@@ -46,6 +46,8 @@ type Spec struct {
 	Place func(name string, id int32) Place
 	// Addrs, if set, is what clients bootstrap from, in place of the brokers' places.
 	Addrs []string
+	// Borrowed is set if someone else runs the cluster. Env.Server must then be set too.
+	Borrowed *Borrowed
 }
 
 // Place is where a broker or controller listens and keeps its files.

@@ -31,6 +31,7 @@ func (c *client) readsAlone() bool { return c.Role == history.RoleConsumer && !c
 func (d *director) declareNodes() cluster.Spec {
 	nodes := spec.ClusterSpec(d.scenario)
 	nodes.Onlookers, nodes.Place, nodes.Addrs = []string{proberName}, d.world.Place, d.world.Bootstrap
+	nodes.Borrowed = d.world.Borrowed
 	producers, consumers := nodes.Clients[:len(d.scenario.Producers)], nodes.Clients[len(d.scenario.Producers):]
 	for i, p := range d.scenario.Producers {
 		producers[i].Boot = func(h host.Host, name string, incarnation int) func() {

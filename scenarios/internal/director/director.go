@@ -43,6 +43,8 @@ type World struct {
 	// Place and Bootstrap say where the servers are, unless they have the simulator's addresses.
 	Place     func(name string, id int32) cluster.Place
 	Bootstrap []string
+	// Borrowed is set if someone else runs the servers.
+	Borrowed *cluster.Borrowed
 	// Clock is monotonic, and is called from the turns of every machine.
 	Clock func() time.Duration
 	// Simulated says that no two machines ever take turns at once.
