@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 TOOLS := interop/.tools
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: build demo test interop interop-tools lint bench bench-quick fidelity maelstrom
+.PHONY: build demo test interop interop-tools lint bench bench-quick fidelity maelstrom java-client
 
 # The binary, as bin/brokerlab.
 build:
@@ -21,6 +21,10 @@ test:
 # Go's test cache, hence -count=1. They mostly wait for timeouts, so more run at once than there may be cores.
 interop: interop-tools
 	cd interop && $(GO) test -count=1 -parallel 4 ./...
+
+# The lab's client beside Java's, and ten healthy runs, on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
+java-client: $(TOOLS)/jars/.installed
+	cd interop && $(GO) test -count=1 -timeout 20m -tags javaclient -v ./javaclient
 
 # The pinned Java, Python and JavaScript clients. Each is installed again when its list changes.
 interop-tools: $(TOOLS)/jars/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
@@ -64,5 +68,5 @@ lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(GO) vet ./...
 	$(GOLANGCI_LINT) run ./...
-	cd interop && $(GO) vet ./...
+	cd interop && $(GO) vet -tags javaclient ./...
 	cd interop && $(GOLANGCI_LINT) run ./...
