@@ -38,6 +38,9 @@ type GroupRebalanced struct {
 
 func (GroupRebalanced) Kind() string { return "group-rebalanced" }
 func (e GroupRebalanced) String() string {
+	if e.Generation == 0 { // polling cannot learn a classic group's
+		return fmt.Sprintf("group %s settled with %d members", e.Group, e.Members)
+	}
 	return fmt.Sprintf("group %s settled in generation %d with %d members", e.Group, e.Generation, e.Members)
 }
 

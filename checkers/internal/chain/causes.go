@@ -129,7 +129,7 @@ func (s *Story) events(replicas []string) []cause {
 	}
 	decided := map[event.TopicPartition]event.PartitionChanged{}
 	for _, e := range s.run.Events {
-		if e.Time > s.to {
+		if e.Time-s.lag() > s.to {
 			break
 		}
 		if c, ok := e.Event.(event.PartitionChanged); ok {
@@ -152,6 +152,14 @@ func (s *Story) events(replicas []string) []cause {
 	return found
 }
 
+// lag is how late the history's events can be.
+func (s *Story) lag() time.Duration {
+	if s.run.Header.Polled {
+		return facts.PollLag
+	}
+	return 0
+}
+
 func (s *Story) weigh(entry *history.Entry, replicas []string) weight {
 	if s.lacksOffset(entry.Event) {
 		return decisive
@@ -164,7 +172,7 @@ func (s *Story) weigh(entry *history.Entry, replicas []string) weight {
 		switch {
 		case isLossy(e.Election):
 			return decisive.when(in(e.TopicPartition))
-		case e.Leader == event.NoLeader:
+		case e.Leader == event.NoLeader, s.run.Header.Polled && e.Election != "":
 			return related.when(in(e.TopicPartition))
 		}
 		return background.when(in(e.TopicPartition) && e.Election == "") // an election shows in its winner's event

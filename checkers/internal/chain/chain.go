@@ -65,7 +65,11 @@ func Tell(run *facts.Run, plot Plot, f *detect.Finding) Chain {
 	if !s.dated {
 		s.cover(extent.From)
 	}
-	s.coverLoss()
+	if run.Header.Polled {
+		s.coverPolledLoss()
+	} else {
+		s.coverLoss()
+	}
 	steps := append(s.causes(), s.steps...)
 	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
 	return Chain{Steps: steps, Cure: s.cure(f.Permit.By)}
@@ -139,6 +143,23 @@ func (s *Story) coverLoss() {
 	}
 	if firstLack != nil {
 		s.cover(firstLack.Time)
+	}
+}
+
+// coverPolledLoss looks on as far as the election that can have lost the followed offset, if the final log has
+// another record there or none: the next that gives up records, or else the next of any kind.
+func (s *Story) coverPolledLoss() {
+	if _, stands := s.log.At(s.offset); s.offset < 0 || stands && !s.log.IsContested(s.offset) {
+		return
+	}
+	next := func(fits func(event.Election) bool) *history.Entry {
+		return first(s.run.Events, func(entry *history.Entry) bool {
+			e, ok := entry.Event.(event.PartitionChanged)
+			return ok && entry.Time >= s.from && e.TopicPartition == s.extent.TopicPartition && fits(e.Election)
+		})
+	}
+	if election := cmp.Or(next(isLossy), next(func(e event.Election) bool { return e != "" })); election != nil {
+		s.cover(election.Time)
 	}
 }
 

@@ -45,11 +45,22 @@ func (s *Story) tellEvent(entry *history.Entry) string {
 	case event.LogRecovered:
 		return fmt.Sprintf("broker %d came back with %s ending at offset %d%s", e.Broker, e.Name(), e.EndOffset, s.without(e))
 	case event.PartitionChanged:
+		if s.run.Header.Polled && e.Election != "" && !isLossy(e.Election) {
+			return s.tellElection(e)
+		}
 		return tellDecision(e)
 	case event.NodeExited:
 		return spoken(entry.Client) + " " + e.String()
 	}
 	return entry.Event.String()
+}
+
+func (s *Story) tellElection(e event.PartitionChanged) string {
+	text := fmt.Sprintf("broker %d was elected to lead %s in epoch %d, with ISR %v", e.Leader, e.Name(), e.LeaderEpoch, e.ISR)
+	if s.isGroupHome(e.TopicPartition) {
+		text += ", and so coordinated group " + s.group.Name
+	}
+	return text
 }
 
 func (s *Story) isGroupHome(p event.TopicPartition) bool {
@@ -91,12 +102,20 @@ func (s *Story) condition(answer *history.Entry) string {
 	}
 	switch state, decided := s.stateAt(s.ledBy(answer), answer.Time); {
 	case decided == nil || answer.Node == 0:
+	case s.run.Header.Polled && state.Leader != answer.Node && state.LeaderEpoch <= answer.Epoch: // the client heard first
+	case s.run.Header.Polled && answer.Op.IsGroupRequest() && s.electedSoon(answer):
 	case state.Leader != answer.Node:
 		text += ", although the controller had deposed it"
 	case len(state.ISR) < len(state.Replicas):
 		text += fmt.Sprintf(", while the ISR was %v", state.ISR)
 	}
 	return text
+}
+
+// electedSoon reports whether a poll was about to show the broker that gave an answer as the leader.
+func (s *Story) electedSoon(answer *history.Entry) bool {
+	state, _ := s.stateAt(s.ledBy(answer), answer.Time+s.lag())
+	return state.Leader == answer.Node
 }
 
 // spoken writes a broker's name as events do.

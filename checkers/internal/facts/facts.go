@@ -13,6 +13,9 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
+// PollLag is how long after a change a poll is taken to have shown it, where no leader epoch gives the order.
+const PollLag = 2 * time.Second
+
 // Run is an indexed history. It points into the history, which must not change.
 type Run struct {
 	Header history.Header

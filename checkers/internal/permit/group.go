@@ -31,10 +31,16 @@ func (p *Partition) lossBetween(from, to time.Duration) Permit { return p.lossOf
 // lossOf is lossBetween for what one node had committed. Node 0 stands for any.
 func (p *Partition) lossOf(node int32, from, to time.Duration) Permit {
 	c := Claim{Offset: math.MaxInt64, Written: from, Asked: from, Answered: to, Committed: true}
-	if len(p.reigns) == 0 {
+	if len(p.reigns) == 0 && !p.isPolled() {
 		return p.lossWithoutEvents(c)
 	}
-	c.Node = node
+	if c.Node = node; p.isPolled() {
+		permit := p.lossFromPolls(c, to)
+		if permit.Granted() {
+			permit.Because = "in " + p.name.Name() + ", " + permit.Because
+		}
+		return permit
+	}
 	if first := slices.IndexFunc(p.reigns, func(g *reign) bool { return g.mayHaveMade(c) }); first >= 0 {
 		for _, successor := range p.reigns[first+1:] {
 			if permit := p.lossyElection(p.reigns[first].Epoch, successor, from); successor.from <= to && permit.Granted() {
@@ -177,6 +183,9 @@ func (g *Group) ZombieCommit(commit *history.Entry, seenAt time.Duration) Permit
 
 // mayBeEmpty reports whether the group can have had no member at some time between two.
 func (g *Group) mayBeEmpty(from, to time.Duration) bool {
+	if g.home.isPolled() {
+		return !g.keptMembers(from, to)
+	}
 	return len(g.home.reigns) == 0 || slices.ContainsFunc(g.rules.emptied[g.seen.Name], func(emptied time.Duration) bool {
 		return emptied <= to && !anyIn(g.rules.rebalances[g.seen.Name], emptied+1, from)
 	})

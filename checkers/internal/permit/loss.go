@@ -59,6 +59,9 @@ func (p *Partition) LostWrite(s *facts.Send, polled bool) Permit {
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and
 // either the offset was not committed or that leader came to power in a way that gives up committed records.
 func (p *Partition) Loss(c Claim) Permit {
+	if p.isPolled() {
+		return p.lossFromPolls(c, never)
+	}
 	if len(p.reigns) == 0 {
 		return p.lossWithoutEvents(c)
 	}
@@ -210,7 +213,9 @@ func (p *Partition) returnedAsOnlyMember(id int32, from, to time.Duration) bool 
 }
 
 // disturbed reports whether the run had a fault, or the partition a second leader.
-func (p *Partition) disturbed() bool { return p.rules.firstFault != never || len(p.reigns) > 1 }
+func (p *Partition) disturbed() bool {
+	return p.rules.firstFault != never || len(p.reigns) > 1 || len(p.terms) > 1
+}
 
 // Corruption permits what happened by a time, if a broker led the partition after its copy was damaged. Kafka
 // serves its files unchecked, and no checksum covers a batch's offset. Damage to a follower alone permits nothing.
@@ -220,7 +225,8 @@ func (p *Partition) Corruption(by time.Duration) Permit {
 			continue
 		}
 		led := func(g *reign) bool { return g.Broker == c.broker && g.until >= c.at && g.from <= by }
-		if len(p.reigns) == 0 || slices.ContainsFunc(p.reigns, led) {
+		unknown := len(p.reigns) == 0 && !p.isPolled()
+		if unknown || slices.ContainsFunc(p.reigns, led) || p.mayHaveLed(c.broker, c.at, by) {
 			return grant(byCorruption, "broker %d led the partition with a log that was damaged at %s", c.broker, facts.Seconds(c.at))
 		}
 	}

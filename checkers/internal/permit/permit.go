@@ -46,8 +46,8 @@ type Rules struct {
 	clockJumps  []time.Duration
 	// clientEnds holds when each client crashed, and emptied when each group was left without members.
 	clientEnds, emptied map[string][]time.Duration
-	// rebalances holds when each group began one.
-	rebalances map[string][]time.Duration
+	// rebalances holds when each group began one, and settled when it ended one with members.
+	rebalances, settled map[string][]time.Duration
 }
 
 // Partition answers for one partition.
@@ -63,6 +63,9 @@ type Partition struct {
 	starts  []startMove
 	// loads are those of the coordinators, in a partition of the offsets topic.
 	loads []load
+	// terms take the place of reigns in a polled history. lastReads, filled on first use, has each leader's last.
+	terms     []term
+	lastReads map[leader]facts.Read
 	// lastAcks holds when each leader last acknowledged a send. It is filled on first use.
 	lastAcks map[leader]time.Duration
 	// falseStarts is filled on first use too.
@@ -80,6 +83,7 @@ func New(run *facts.Run) *Rules {
 		firstFault: never,
 		clientEnds: map[string][]time.Duration{},
 		rebalances: map[string][]time.Duration{},
+		settled:    map[string][]time.Duration{},
 		emptied:    map[string][]time.Duration{},
 	}
 	r.readFaults()

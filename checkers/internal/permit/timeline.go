@@ -51,6 +51,8 @@ type broker struct {
 	uncleanRegistrations []time.Duration
 	registrations        []time.Duration
 	exits, starts        []time.Duration
+	// halts are the exits on an error.
+	halts []time.Duration
 }
 
 // firstIn is the first of some ordered times that lies in [from, to].
@@ -141,6 +143,8 @@ func (r *Rules) readEvents() {
 		case event.GroupRebalanced:
 			if e.Members == 0 {
 				r.emptied[e.Group] = append(r.emptied[e.Group], entry.Time)
+			} else {
+				r.settled[e.Group] = append(r.settled[e.Group], entry.Time)
 			}
 		case event.BrokerRegistered:
 			b := r.broker(e.Broker)
@@ -153,11 +157,21 @@ func (r *Rules) readEvents() {
 		case event.NodeExited:
 			if id, ok := brokerID(entry.Client); ok {
 				b := r.broker(id)
-				b.exits = append(b.exits, entry.Time)
+				if b.exits = append(b.exits, entry.Time); e.Error != "" {
+					b.halts = append(b.halts, entry.Time)
+				}
 			}
 		}
 	}
+	if r.run.Header.Polled {
+		for _, b := range r.brokers {
+			b.inferUncleanRegistrations()
+		}
+	}
 	for _, p := range r.partitions {
+		if p.isPolled() {
+			p.findTerms()
+		}
 		for _, g := range p.reigns {
 			b := r.broker(g.Broker)
 			crash, _ := firstIn(b.crashes, g.from+1, never)
