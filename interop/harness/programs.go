@@ -12,6 +12,9 @@ import (
 // tool is the path of something that "make interop-tools" installs.
 func tool(path string) string { return filepath.Join(checkout, "interop", ".tools", path) }
 
+// Jars is the folder of Apache Kafka's jars.
+func Jars() string { return tool("jars") }
+
 // Command is a program and its first arguments.
 func Command(program string, first ...string) servetest.Program {
 	return func(args ...string) *exec.Cmd { return exec.Command(program, slices.Concat(first, args)...) }
