@@ -89,7 +89,7 @@ func lastWords(h *history.History) map[string]string {
 
 func TestPollingGivesTheJudgementOfFullEvents(t *testing.T) {
 	for _, name := range []string{
-		"acks-one", "unclean-election", "last-replica-standing", "min-isr-one", "offsets-lost", "zombie-consumer", "rebalance-848",
+		"acks-one", "unclean-election", "last-replica-standing", "power-outage", "offsets-lost", "zombie-consumer", "rebalance-848",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -112,18 +112,27 @@ func (p *Partition) judgePolledElection(i int, written time.Duration) (by, how s
 			return byUncleanOperator, how
 		}
 	}
-	lostAt, lost := p.lostData(after.Leader, written, after.at)
-	if !lost || p.caughtUp(after.Leader, written, i) {
+	// In epochs that no poll saw, any replica may have led, with any ISR. A whole cluster comes back that fast.
+	leaders, alone := []int32{after.Leader}, len(before.ISR) <= 1 || len(after.ISR) == 1
+	if skipsAnEpoch(before, after) {
+		leaders = append(leaders, after.Replicas...)
+	} else if !alone {
 		return "", ""
 	}
-	how = fmt.Sprintf("broker %d lost data at %s and was seen to lead at %s", after.Leader, facts.Seconds(lostAt), facts.Seconds(after.at))
 	minISR := p.lowestMinISR(written, after.at)
-	switch alone := len(before.ISR) <= 1 || len(after.ISR) == 1; {
-	case !alone:
-	case minISR > 1 && !p.topic.ELR:
-		return byNoELR, how + ", with no other replica in sync"
-	case p.rules.uncleanBrokers(p.lastHealthy(written), after.at+facts.PollLag) >= minISR:
-		return byMinISR(minISR), how + ", with no other replica in sync"
+	for _, id := range leaders {
+		lostAt, lost := p.lostData(id, written, after.at)
+		if !lost || p.caughtUp(id, written, i) {
+			continue
+		}
+		how = fmt.Sprintf("broker %d lost data at %s, and by %s can have been elected with no other replica in sync",
+			id, facts.Seconds(lostAt), facts.Seconds(after.at))
+		switch {
+		case minISR > 1 && !p.topic.ELR && (id == after.Leader || alone):
+			return byNoELR, how
+		case p.rules.uncleanBrokers(p.lastHealthy(written), after.at+facts.PollLag) >= minISR:
+			return byMinISR(minISR), how
+		}
 	}
 	return "", ""
 }

@@ -62,6 +62,8 @@ func readGroups(h *history.History, axis axis) []*consumerGroup {
 		r.sampleUpTo(axis.bucketOf(e.Time))
 		r.noteLogEnd(e)
 		switch rebalancing, isCause := e.Event.(event.GroupRebalancing); {
+		case isCause && h.Header.Polled:
+			r.group(rebalancing.Group).rebalances.overhear(e.Time, rebalancing)
 		case isCause:
 			r.group(rebalancing.Group).rebalances.announce(e.Time, rebalancing)
 		case e.Fault != nil:

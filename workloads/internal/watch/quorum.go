@@ -21,13 +21,21 @@ type Quorum struct {
 	emit   func(event.Event)
 	asking map[*client.Node]bool
 	turn   int
+	due    bool
 	term   int32
 }
 
 // StartQuorum emits ControllerElected.
 func StartQuorum(h host.Host, config client.Config, emit func(event.Event)) *Quorum {
-	q := &Quorum{emit: emit, asking: map[*client.Node]bool{}, client: client.New(h, config, func() {})}
-	q.ticker = host.Every(h, period, q.poll)
+	q := &Quorum{emit: emit, asking: map[*client.Node]bool{}}
+	q.client = client.New(h, config, q.step)
+	q.ticker = host.Every(h, period, func() {
+		if q.turn++; q.turn%refreshEvery == 0 {
+			q.client.RequestMetadata()
+		}
+		q.due = true
+		q.client.Step()
+	})
 	return q
 }
 
@@ -37,21 +45,16 @@ func (q *Quorum) Stop() {
 	q.client.Close()
 }
 
-func (q *Quorum) poll() {
+func (q *Quorum) step() {
 	brokers := q.client.Brokers()
-	if len(brokers) == 0 {
+	if !q.due || len(brokers) == 0 {
 		return
-	}
-	q.turn++
-	if q.turn%refreshEvery == 0 {
-		q.client.RequestMetadata()
-		q.client.WakeIn(0)
 	}
 	n := brokers[q.turn%len(brokers)]
 	if q.asking[n] || !n.Ready() {
 		return
 	}
-	q.asking[n] = true
+	q.due, q.asking[n] = false, true
 	req := &kmsg.DescribeQuorumRequest{Topics: []kmsg.DescribeQuorumRequestTopic{
 		{Topic: metadataTopic, Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{}}},
 	}}
