@@ -54,9 +54,7 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 		defer callerLeft()
 		r.readRequests(&source)
 	})
-	// The kernel has completed a handshake that the links might not have let through, so it is made up for here.
-	// A caller that gives up meanwhile never had a connection.
-	if !dialledHere && !(p.awaitOpen(callerWaits, out) && p.awaitOpen(callerWaits, out.back()) && p.cross(r.ctx, out, out.back(), out)) {
+	if !dialledHere && !r.shakeHands(callerWaits) {
 		return
 	}
 	backend, err := f.dialBackend(r.ctx)
@@ -70,6 +68,13 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 	requestsOver, answersOver := r.deliver(r.requests, backend), r.deliver(r.answers, caller)
 	<-requestsOver
 	<-answersOver
+}
+
+// shakeHands makes up for the kernel's handshake, which no fault could reach, and carries the first request over.
+// A caller that gives up during a cut never had a connection.
+func (r *relay) shakeHands(callerWaits context.Context) bool {
+	p, out, back := r.front.proxy, r.requests.link, r.answers.link
+	return p.awaitOpen(callerWaits, out) && p.awaitOpen(callerWaits, back) && p.cross(r.ctx, out, back, out)
 }
 
 func (r *relay) closeAtEnd(conn *net.TCPConn) {
