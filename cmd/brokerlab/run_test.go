@@ -110,7 +110,7 @@ func TestAMistakeOnTheCommandLineIsBadInput(t *testing.T) {
 		"run":                       "Usage: brokerlab run SCENARIO",
 		"run steady --seed x":       "--seed",
 		"run failovr":               `did you mean "failover"?`,
-		"run steady --target kafka": "not supported",
+		"run steady --target kafka": "needs --kafka-home",
 		"run steady --out main.go":  "not a directory",
 		"run .":                     "is a directory",
 		"scenarios stedy":           `did you mean "steady"?`,

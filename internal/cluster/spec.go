@@ -224,6 +224,10 @@ func (s Spec) Properties(id int32) map[string]string {
 			}
 		}
 	}
+	if slices.Equal(s.voters(), []int32{id}) && place.ControllerBind != "" {
+		// A lone voter that finds another address under its id takes its properties for a copy, and refuses them.
+		voters = []string{fmt.Sprintf("%d@%s", id, place.ControllerBind)}
+	}
 	if len(advertised) > 0 {
 		properties["advertised.listeners"] = strings.Join(advertised, ",")
 	}

@@ -17,12 +17,8 @@ const viewPatience = 5 * time.Second
 
 // Polls reports whether a fault's "on" can wait for an event when the servers run outside this program.
 func Polls(name string) bool {
-	seen := []event.Event{
-		event.NodeReady{}, event.NodeExited{}, event.BrokerFenced{}, event.BrokerUnfenced{}, event.PartitionChanged{},
-		event.ControllerElected{}, event.GroupRebalancing{}, event.GroupRebalanced{}, event.MemberRemoved{},
-	}
 	followsFromPartitions := slices.Contains(trigger.Names(), name) && !slices.Contains(event.Kinds(), name)
-	return followsFromPartitions || slices.ContainsFunc(seen, func(e event.Event) bool { return e.Kind() == name })
+	return followsFromPartitions || name == event.NodeExited{}.Kind() || slices.Contains(workloads.WatchedKinds(), name)
 }
 
 // startWatcher polls from a machine of its own, which no fault cuts off.

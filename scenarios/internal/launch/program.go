@@ -17,6 +17,8 @@ type Program struct {
 	flags         []string
 	// serve and format are command lines that lack the file of properties. Format is nil if no such step is needed.
 	serve, format []string
+	// jars is the folder of a Java program.
+	jars string
 	// servingMark is what a node prints once it takes requests.
 	servingMark string
 }
@@ -86,6 +88,7 @@ func kafka(home string, serverHeap, tuning []string) (Program, error) {
 	return Program{
 		name:        "kafka",
 		version:     version,
+		jars:        jars,
 		flags:       slices.Concat(serverHeap, tuning),
 		serve:       command(serverHeap, "kafka.Kafka"),
 		format:      command(kafkaToolHeap, "kafka.tools.StorageTool", "format", "--cluster-id", kafkaClusterID),

@@ -63,6 +63,9 @@ func (p Processes) Play(ctx context.Context, s spec.Scenario) (h *history.Histor
 			return nil, err
 		}
 	}
+	if f.Program, err = p.Program.WithClassArchive(ctx, filepath.Join(f.dir, "archive")); err != nil {
+		return nil, err
+	}
 	if err := f.formatModel(ctx, nodes.Properties(voter)); err != nil {
 		return nil, err
 	}
