@@ -184,7 +184,7 @@ func (r *register) isStale(read facts.Mark, floor *write, sources []*write) bool
 	if floor != nil && (last.Request == nil || last.Done.Time < floor.Return || last.Done.Node == read.Done.Node) {
 		last = floor.commit
 	}
-	if last.Request == nil || last.Done.Node == read.Done.Node || last.Done.Node == 0 || read.Done.Node == 0 {
+	if last.Request == nil || !r.rules.TellsApart(last.Done.Node, read.Done.Node) {
 		return false
 	}
 	differs := last.Offset != read.Offset && !slices.ContainsFunc(sources, func(w *write) bool { return w.Return >= last.Done.Time })

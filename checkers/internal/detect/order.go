@@ -116,7 +116,7 @@ func (o *operations) setAsideStale(stale *Findings) {
 		peak := peaks[before-1]
 		other := o.answers[peak.Source]
 		succeeded := other.Epoch > answer.Epoch || (firstAnswer[this] < peak.Return && (other.Epoch == answer.Epoch || !peak.IsRead()))
-		if other.Node == answer.Node || other.Node == 0 || answer.Node == 0 || !succeeded {
+		if !o.rules.TellsApart(other.Node, answer.Node) || !succeeded {
 			return false
 		}
 		allowed := o.rules.StaleRead(answer)
