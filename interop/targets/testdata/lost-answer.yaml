@@ -6,9 +6,10 @@ cluster:
 topics:
   - {name: orders}
 producers:
-  - {name: shop, rate: 20, config: {enable.idempotence: false}}
+  # With more requests in flight, a retry might also overtake another, or might not.
+  - {name: shop, rate: 20, config: {enable.idempotence: false, max.in.flight.requests.per.connection: 1}}
 consumers:
   - {name: audit}
 faults:
-  - {at: 1s, drop-response: shop, api: Produce, count: 3}
+  - {at: 0s, drop-response: shop, api: Produce, count: 5}
 expect: [duplicate]

@@ -3,6 +3,7 @@ package external
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ func takeSurvey(ctx context.Context, client *kgo.Client) (survey, error) {
 		return survey{}, err
 	}
 	if len(metadata.Brokers) == 0 {
-		return survey{}, fmt.Errorf("it lists no broker")
+		return survey{}, errors.New("it lists no broker")
 	}
 	s := survey{brokers: metadata.Brokers, settings: map[string]string{elrFeature: "0"}}
 	slices.SortFunc(s.brokers, func(a, b kadm.BrokerDetail) int { return cmp.Compare(a.NodeID, b.NodeID) })
