@@ -78,9 +78,8 @@ func Start(spec Spec, env Env) (*Cluster, error) {
 }
 
 func (c *Cluster) addServer(id int32) error {
-	n := c.newNode(c.spec.serverName(id))
-	n.id, n.dataDir = id, c.spec.place(id).DataDir
 	if c.env.Server != nil {
+		n := c.newServerNode(id)
 		n.server = c.env.Server(n.name, id, c.spec.Properties(id))
 		n.machine = serverMachine{n.machine, n.server}
 		c.nodes = append(c.nodes, n)
@@ -88,8 +87,9 @@ func (c *Cluster) addServer(id int32) error {
 	}
 	config, err := broker.ParseConfig(c.spec.Properties(id))
 	if err != nil {
-		return fmt.Errorf("%s: %w", n.name, err)
+		return fmt.Errorf("%s: %w", c.spec.serverName(id), err)
 	}
+	n := c.newServerNode(id)
 	n.run = func(h host.Host, life *incarnation) {
 		life.broker = broker.Start(h, config.WithBugs(c.spec.Bugs))
 		life.stop = life.broker.Shutdown
@@ -99,6 +99,12 @@ func (c *Cluster) addServer(id int32) error {
 	}
 	c.nodes = append(c.nodes, n)
 	return nil
+}
+
+func (c *Cluster) newServerNode(id int32) *node {
+	n := c.newNode(c.spec.serverName(id))
+	n.id, n.dataDir = id, c.spec.place(id).DataDir
+	return n
 }
 
 func (c *Cluster) addClient(group ClientGroup, number int) *node {
