@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/brokerlab/brokerlab/broker/internal/datadir"
@@ -77,7 +78,8 @@ func TakeCensus(h host.Host, config Config, done func(Census)) {
 	}
 	h.After(patience, finish)
 	caughtUp := host.NewAlarm(h, finish)
-	membership.Observe(h, config.node.Controllers, func(image *metadata.Image) (more bool) {
+	clientID := fmt.Sprintf("broker-%d-census", config.node.ID)
+	membership.Observe(h, config.node.Controllers, clientID, func(image *metadata.Image) (more bool) {
 		census.image = image
 		caughtUp.Set(pause)
 		return true

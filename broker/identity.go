@@ -73,7 +73,8 @@ func (n *Node) compareClusters(voter quorum.Peer, attempts int, done func()) {
 
 // stampController stamps the folder of a node that is no broker, once the quorum has given the cluster an id.
 func (n *Node) stampController() {
-	membership.Observe(n.host, n.config.Controllers, func(image *metadata.Image) (more bool) {
+	clientID := fmt.Sprintf("voter-%d-observer", n.config.ID)
+	membership.Observe(n.host, n.config.Controllers, clientID, func(image *metadata.Image) (more bool) {
 		if image.ClusterID() != "" {
 			n.folder.Stamp(image.ClusterID(), func() {})
 		}

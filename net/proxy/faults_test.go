@@ -217,7 +217,7 @@ func TestNodeID(t *testing.T) {
 	for _, clientID := range []string{
 		"12", "raft-client-12", "broker-12-fetcher-0", "broker-12-txn-marker-sender", "AddPartitionsManager-client-12",
 		"Persister-client-12", "NetworkPartitionMetadataClient-client-12", "ShareGroupDLQManager-client-12",
-		"broker-12-metadata", "voter-12-introduction",
+		"broker-12-metadata", "voter-12-introduction", "voter-12-observer",
 	} {
 		if id, ok := proxy.NodeID(clientID); !ok || id != 12 {
 			t.Errorf("NodeID(%q) = %d, %t", clientID, id, ok)

@@ -8,8 +8,8 @@ import (
 
 // Observe follows the metadata log without joining the cluster. It calls changed after each entry, until that
 // wants no more.
-func Observe(h host.Host, controllers []string, changed func(*metadata.Image) (more bool)) {
-	quorum.Follow(h, quorum.LinkConfig{Addrs: controllers, ClientID: "observer"}, &observer{h, new(metadata.Image), changed})
+func Observe(h host.Host, controllers []string, clientID string, changed func(*metadata.Image) (more bool)) {
+	quorum.Follow(h, quorum.LinkConfig{Addrs: controllers, ClientID: clientID}, &observer{h, new(metadata.Image), changed})
 }
 
 type observer struct {
