@@ -97,3 +97,20 @@ func TestRebalancesTakeTheirCausesFromEventsOrElseFromMembers(t *testing.T) {
 		t.Errorf("with events, and a name that must stay text: %q", got)
 	}
 }
+
+func TestAPolledCauseServesOnlyInTimeAndWhereMembersShowNone(t *testing.T) {
+	h := &history.History{Header: history.Header{Polled: true}}
+	join := func(at time.Duration, generation int32) history.Entry {
+		return history.Entry{Time: at, Type: history.OK, Op: history.OpJoin, Client: "a-1", Group: "g", Member: "a", Generation: generation}
+	}
+	poll := func(at time.Duration, cause string) history.Entry {
+		return history.Entry{Time: at, Type: history.Event, Event: event.GroupRebalancing{Group: "g", Cause: cause}}
+	}
+	h.Entries = []history.Entry{
+		join(time.Second, 1), poll(1100*time.Millisecond, "seen too late"), poll(5*time.Second, "b-1 is gone"), join(6*time.Second, 2),
+	}
+	rows := rebalanceRows(write(t, h, checkers.Result{})("report.html"))
+	if len(rows) != 2 || !strings.HasPrefix(rows[1], "5.000 s|6.000 s|2|b-1 is gone|") {
+		t.Errorf("rows: %q", rows)
+	}
+}

@@ -93,7 +93,7 @@ func (p *Partition) wasSeenCommitted(c Claim) bool {
 		}
 	}
 	read, found := p.lastReads[leader{c.Node, c.Epoch}]
-	return found && c.Node != 0 && read.Invoke.Time >= c.Answered && read.Done.Offset > c.Offset
+	return found && read.Invoke.Time >= c.Answered && read.Done.Offset > c.Offset
 }
 
 // judgePolledElection decides whether the change at an index, which begins an epoch, can have given up committed records.

@@ -34,6 +34,25 @@ func TestALaggingBrokerBringsNoNews(t *testing.T) {
 	}
 }
 
+func TestABrokerThatWasCutOffReplaysNoOldState(t *testing.T) {
+	var live states[[]int32]
+	all, fenced := []int32{1, 2, 3}, []int32{2, 3}
+	live.merge(1, all, slices.Equal)
+	live.merge(2, fenced, slices.Equal)
+	for range laggingAfter {
+		live.merge(1, all, slices.Equal)
+	}
+	live.merge(2, all, slices.Equal)
+	for _, report := range [][]int32{all, fenced, all} {
+		if live.merge(1, report, slices.Equal) {
+			t.Errorf("%v is news", report)
+		}
+	}
+	if !live.merge(1, fenced, slices.Equal) {
+		t.Error("a change after it has caught up is no news")
+	}
+}
+
 func TestElectionsAreInferred(t *testing.T) {
 	eligible := state(event.NoLeader, 6)
 	eligible.ELR = []int32{1}
