@@ -21,6 +21,16 @@ type term struct {
 // isPolled reports whether polling saw the partition. If it did not, the history says as little as one without events.
 func (p *Partition) isPolled() bool { return p.rules.run.Header.Polled && len(p.changes) > 0 }
 
+// addLastLeader takes from the final read an election that came after the last poll, since a run can end that soon.
+func (p *Partition) addLastLeader() {
+	last := p.changes[len(p.changes)-1]
+	if p.seen != nil && p.seen.Final != nil && p.seen.Final.Epoch > last.LeaderEpoch {
+		final := p.seen.Final
+		last.Leader, last.LeaderEpoch, last.at = final.Node, final.Epoch, max(last.at, final.Time)
+		p.changes = append(p.changes, last)
+	}
+}
+
 // findTerms ends a term when its leader ends, leads in a later epoch, or is in sync with another.
 func (p *Partition) findTerms() {
 	for i, c := range p.changes {

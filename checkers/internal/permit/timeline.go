@@ -170,6 +170,7 @@ func (r *Rules) readEvents() {
 	}
 	for _, p := range r.partitions {
 		if p.isPolled() {
+			p.addLastLeader()
 			p.findTerms()
 		}
 		for _, g := range p.reigns {
