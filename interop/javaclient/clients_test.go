@@ -41,14 +41,20 @@ type sight struct {
 
 // client is a running producer or member of a group.
 type client struct {
-	sights func() []sight
-	kill   func()
+	started time.Time
+	sights  func() []sight
+	kill    func()
 	// stop, for a producer, returns once each record has its result.
 	stop func()
 }
 
 func (c client) saw(kind string) []sight {
 	return slices.DeleteFunc(c.sights(), func(s sight) bool { return s.Kind != kind })
+}
+
+// keepsPace says whether a producer has results for all but the last fifth of a second of its schedule.
+func (c client) keepsPace() bool {
+	return float64(len(c.saw(acknowledged))+len(c.saw(givenUp))) >= (time.Since(c.started).Seconds()-0.2)*rate
 }
 
 // implementation starts the clients of one side of the comparison.
@@ -83,6 +89,7 @@ func startTool(t *testing.T, k *kafka, class string, args ...string) client {
 	var sights []sight
 	lines := 0
 	return client{
+		started: time.Now(),
 		sights: func() []sight {
 			for _, line := range process.LinesAfter(lines) {
 				lines++
@@ -172,7 +179,7 @@ func startLabProducer(t *testing.T, k *kafka, spec workloads.ProducerSpec) clien
 		producer, err = workloads.StartProducer(env, spec)
 		return err
 	})
-	return client{sights: n.sights, kill: n.Kill, stop: func() { n.inTurn(t, producer.Stop) }}
+	return client{started: time.Now(), sights: n.sights, kill: n.Kill, stop: func() { n.inTurn(t, producer.Stop) }}
 }
 
 func labMember(t *testing.T, k *kafka, topic, group string, config map[string]string) client {

@@ -15,8 +15,10 @@ func TestHealthyKafkaRaisesNoAlarm(t *testing.T) {
 	k := startKafka(t, nil)
 	for seed := 1; seed <= 10; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
 			output := harness.Output(t, "", harness.Brokerlab("run", "healthy.yaml", "--target", "external",
-				"--bootstrap-server", k.bootstrap(), "--seed", fmt.Sprint(seed), "--out", t.TempDir(), "--json"))
+				"--bootstrap-server", k.bootstrap(), "--topic-prefix", fmt.Sprintf("run%d-", seed),
+				"--seed", fmt.Sprint(seed), "--out", t.TempDir(), "--json"))
 			var result struct {
 				Verdict   string
 				Records   struct{ Sent, Acked, Consumed int }

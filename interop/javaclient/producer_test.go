@@ -25,6 +25,11 @@ func produceThrough(t *testing.T, k *kafka, topic string, replicas []int32, conf
 		}
 	}
 	awaitMore(3 * rate)
+	// A JVM that starts slowly has a backlog, which the fault would add to its figures.
+	await(t, "both to keep pace", func() bool { return producers[0].keepsPace() && producers[1].keepsPace() })
+	for i, p := range producers {
+		o.givenUp[i] -= float64(len(p.saw(givenUp)))
+	}
 	undo := fault()
 	// Enough to outlast the fault, since the backlog counts too.
 	awaitMore(15 * rate)
@@ -49,7 +54,7 @@ func produceThrough(t *testing.T, k *kafka, topic string, replicas []int32, conf
 			}
 			o.gapSeconds[i] = max(o.gapSeconds[i], float64(ack.UnixMilli-acks[max(j-1, 0)].UnixMilli)/1000)
 		}
-		o.givenUp[i] = float64(len(p.saw(givenUp)))
+		o.givenUp[i] += float64(len(p.saw(givenUp)))
 	}
 	return o
 }
