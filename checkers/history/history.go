@@ -62,6 +62,10 @@ type Client struct {
 	Group  string            `json:"group,omitempty"`
 	// HandOff says that a consumer polls on while a worker does the work, so that commits can run ahead of it.
 	HandOff bool `json:"hand_off,omitempty"`
+	// Output makes a consumer a member of a pipeline: for each record of Topic, its group writes one to Output.
+	Output string `json:"output,omitempty"`
+	// ExactlyOnce says that a pipeline commits its offsets in the transactions that hold its output.
+	ExactlyOnce bool `json:"exactly_once,omitempty"`
 }
 
 // Type is the type of an entry.
@@ -140,6 +144,14 @@ type Entry struct {
 	Generation int32             `json:"generation,omitempty"`
 	Offsets    []PartitionOffset `json:"offsets,omitempty"`
 
+	// Transaction counts an incarnation's transactions from 1. It is 0 outside one.
+	Transaction int64 `json:"transaction,omitempty"`
+	// Abort says that an OpEnd asks to abort, and BumpsEpoch that it follows KIP-890, where each end fences the last.
+	Abort      bool `json:"abort,omitempty"`
+	BumpsEpoch bool `json:"bumps_epoch,omitempty"`
+	// ReadCommitted says that a poll or a final read was made with isolation.level=read_committed.
+	ReadCommitted bool `json:"read_committed,omitempty"`
+
 	Fault *FaultRecord `json:"fault,omitempty"`
 	Event event.Event  `json:"-"`
 }
@@ -152,6 +164,8 @@ type Record struct {
 	Key string `json:"key,omitempty"`
 	// Sum is a checksum of the value.
 	Sum uint32 `json:"sum,omitempty"`
+	// Source, in the invoke of a pipeline's send, is the ID of the record that this one was made from.
+	Source string `json:"source,omitempty"`
 }
 
 // Phase is a stage in the life of a fault.

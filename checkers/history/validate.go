@@ -44,13 +44,18 @@ func (e *Entry) validateOperation() error {
 			return e.needTopic()
 		}
 		return nil
+	case OpEnd:
+		if e.Type == Invoke && e.Transaction == 0 {
+			return errors.New(`the invoke of an end-transaction needs a "transaction"`)
+		}
+		return nil
 	case OpPoll, OpSeek:
 		if e.Type == OK {
 			return e.needTopic()
 		}
 		return nil
 	default:
-		return oneOf("op", e.Op, OpHalt, OpSend, OpPoll, OpSeek, OpLatest, OpDrain, OpJoin, OpHeartbeat, OpLeave, OpCommit, OpCommitted)
+		return oneOf("op", e.Op, OpHalt, OpSend, OpPoll, OpSeek, OpLatest, OpDrain, OpJoin, OpHeartbeat, OpLeave, OpCommit, OpCommitted, OpEnd)
 	}
 }
 
