@@ -35,13 +35,18 @@ const (
 	UnfencedCommit
 	// SkipRaftSync makes a voter answer without syncing its log.
 	SkipRaftSync
+	// KIP447 makes a coordinator take a transaction's offsets from any generation, and give out the committed offset
+	// while a later one is pending.
+	KIP447
+	// ReadPastLSO makes a leader serve a read_committed consumer beyond the last stable offset.
+	ReadPastLSO
 )
 
 // Names lists the switches as scenarios and flags spell them.
 func Names() []string {
 	return []string{
 		"kip-101", "kip-279", "kafka-7128", "kip-207", "kip-497", "kip-903", "kip-966",
-		"forget-producers", "unfenced-commit", "skip-raft-sync",
+		"forget-producers", "unfenced-commit", "skip-raft-sync", "kip-447", "read-past-lso",
 	}
 }
 
