@@ -22,6 +22,17 @@ type ProducerSpec struct {
 	// Partition, if set, takes every record.
 	Partition *int32
 	Config    map[string]string
+	// Transaction, if its Records is above 0, makes the producer transactional. The transactional.id is the client's
+	// name, after the setting of that name and a dash if there is one.
+	Transaction TransactionSpec
+}
+
+// TransactionSpec describes a producer's transactions.
+type TransactionSpec struct {
+	// Records is how many each has.
+	Records int
+	// Aborts is the fraction that the producer aborts by choice.
+	Aborts float64
 }
 
 // Producer sends records on a schedule. While a send blocks it makes no more, and afterwards it catches up.
