@@ -1,0 +1,122 @@
+// Package enlist asks a transaction's coordinator whether partitions belong to the transaction, or to add them to
+// it (KIP-890). A partition's leader does so before the first write of each transaction.
+package enlist
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/placement"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+const stateTopic = "__transaction_state"
+
+// Config is the broker that asks.
+type Config struct {
+	Broker              int32
+	InterBrokerListener string
+	Settings            settings.Values
+}
+
+// Request names partitions that a producer is about to write to.
+type Request struct {
+	TransactionalID string
+	ProducerID      int64
+	ProducerEpoch   int16
+	Partitions      []event.TopicPartition
+	// Add has the partitions added, and not only verified: Produce 12 and TxnOffsetCommit 5 ask for that.
+	Add bool
+	// Abortable says that the client knows TRANSACTION_ABORTABLE: from Produce 11 and TxnOffsetCommit 4.
+	Abortable bool
+}
+
+// Refusals holds the partitions that may not be written to, each with its reason. The others look up as nil.
+type Refusals map[event.TopicPartition]*kerr.Error
+
+// Verifier talks to transaction coordinators, with one request in flight to each.
+type Verifier struct {
+	host   host.Host
+	config Config
+	image  func() *metadata.Image
+	links  map[string]*link
+
+	requestTimeout, retryBackoff, retryFor time.Duration
+}
+
+// New returns a Verifier that has not dialled yet.
+func New(h host.Host, config Config, image func() *metadata.Image) *Verifier {
+	return &Verifier{
+		host: h, config: config, image: image, links: map[string]*link{},
+		requestTimeout: config.Settings.Millis("request.timeout.ms"),
+		retryBackoff:   config.Settings.Millis("add.partitions.to.txn.retry.backoff.ms"),
+		retryFor:       config.Settings.Millis("add.partitions.to.txn.retry.backoff.max.ms"),
+	}
+}
+
+// Enlist calls done once, in a later turn. A refusal is the coordinator's own error, but for these:
+//   - COORDINATOR_NOT_AVAILABLE if no coordinator is known, and NETWORK_EXCEPTION if it gave no answer;
+//   - INVALID_PRODUCER_EPOCH in place of PRODUCER_FENCED;
+//   - INVALID_TXN_STATE in place of TRANSACTION_ABORTABLE, for a client that does not know the latter.
+//
+// An addition is tried again for a short while if the producer's last transaction is still ending.
+func (v *Verifier) Enlist(req Request, done func(Refusals)) { v.try(req, v.retryFor, done) }
+
+func (v *Verifier) try(req Request, patience time.Duration, done func(Refusals)) {
+	l := v.linkFor(req.TransactionalID)
+	if l == nil {
+		v.host.After(0, func() { done(req.refuseAll(kerr.CoordinatorNotAvailable)) })
+		return
+	}
+	l.ask(question{req, func(refusals Refusals) {
+		if req.Add && patience > 0 && req.metEndingTransaction(refusals) {
+			v.host.After(v.retryBackoff, func() { v.try(req, patience-v.retryBackoff, done) })
+			return
+		}
+		done(refusals)
+	}})
+}
+
+// linkFor returns nil if the transactional id has no live coordinator.
+func (v *Verifier) linkFor(transactionalID string) *link {
+	image := v.image()
+	topic := image.Topic(stateTopic)
+	if topic == nil {
+		return nil
+	}
+	leader := image.Broker(topic.Partitions[placement.PartitionFor(transactionalID, len(topic.Partitions))].Leader)
+	if leader == nil || leader.Fenced {
+		return nil
+	}
+	endpoint, ok := leader.Endpoint(v.config.InterBrokerListener)
+	if !ok {
+		return nil
+	}
+	addr := endpoint.Addr()
+	if v.links[addr] == nil {
+		v.links[addr] = &link{client: wire.NewClient(v.host, addr, "AddPartitionsManager"), timeout: v.requestTimeout}
+	}
+	return v.links[addr]
+}
+
+func (r Request) refuseAll(err *kerr.Error) Refusals {
+	refusals := Refusals{}
+	for _, partition := range r.Partitions {
+		refusals[partition] = err
+	}
+	return refusals
+}
+
+func (r Request) metEndingTransaction(refusals Refusals) bool {
+	for _, partition := range r.Partitions {
+		if refusals[partition] == kerr.ConcurrentTransactions {
+			return true
+		}
+	}
+	return false
+}
