@@ -22,6 +22,7 @@ type Appended struct {
 }
 
 // AppendAsLeader gives a validated batch its offsets and epoch, in place, and appends it unless it is a retry.
+// A marker, and a coordinator's batch with base sequence -1, are checked for their epochs alone.
 func (l *Log) AppendAsLeader(b batch.Batch, epoch int32) (Appended, error) {
 	if int64(len(b)) > l.config.SegmentBytes {
 		return Appended{}, fmt.Errorf("a batch of %d bytes exceeds segment.bytes, which is %d: %w",
@@ -82,7 +83,7 @@ func checkOffsets(b batch.Batch, end int64) error {
 func (l *Log) extend(b batch.Batch) {
 	l.active().extend(b, l.config.IndexIntervalBytes)
 	l.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
-	l.producers.record(b)
+	l.noteProducer(b)
 }
 
 func (l *Log) write(data []byte) error {

@@ -102,13 +102,13 @@ type dirt struct {
 	overdue bool
 }
 
-// measureDirt counts only segments that are sealed, committed and durable: a record must not give way to one that
-// a truncation or a power loss could take back.
+// measureDirt counts only segments that are sealed, stable and durable: a record must not give way to one that
+// an abort, a truncation or a power loss could take back.
 func (l *Log) measureDirt() (d dirt, err error) {
 	var allBytes, dirtyBytes int64
-	nowMs := l.host.Wall().UnixMilli()
+	nowMs, stable := l.host.Wall().UnixMilli(), l.LastStableOffset()
 	for _, s := range l.segments {
-		if s.writer != nil || s.end > l.highWatermark {
+		if s.writer != nil || s.end > stable {
 			break
 		}
 		if s.end > l.cleaning.upTo {

@@ -14,14 +14,15 @@ import (
 )
 
 const (
-	logSuffix       = ".log"
-	indexSuffix     = ".index"
-	timeIndexSuffix = ".timeindex"
-	snapshotSuffix  = ".snapshot"
-	doomedSuffix    = ".deleted"
-	temporarySuffix = ".tmp"
-	cleanedSuffix   = ".cleaned"
-	swapSuffix      = ".swap"
+	logSuffix        = ".log"
+	indexSuffix      = ".index"
+	timeIndexSuffix  = ".timeindex"
+	abortIndexSuffix = ".txnindex"
+	snapshotSuffix   = ".snapshot"
+	doomedSuffix     = ".deleted"
+	temporarySuffix  = ".tmp"
+	cleanedSuffix    = ".cleaned"
+	swapSuffix       = ".swap"
 
 	metadataFile = "partition.metadata"
 	epochFile    = "leader-epoch-checkpoint"

@@ -1,7 +1,7 @@
 // Package log keeps a broker's partitions on disk, in Kafka's own files.
 //
 // Crash safety rests on two rules. A producer snapshot at an offset is written only once the batches, index entries,
-// leader epochs and file names below that offset are durable, and is removed, durably, before any of them changes:
+// aborted transactions, leader epochs and file names below it are durable, and is removed, durably, before any of them changes:
 // so recovery trusts what lies below a snapshot and checks the rest. And each segment is named for the offset where
 // the one before it ends: so recovery can tell a lost tail from a gap in the offsets. Compaction keeps
 // both: it replaces whole segments, with their indexes, in one step, and keeps the header of the last batch. Retention
@@ -38,6 +38,7 @@ type Log struct {
 	highWatermark int64
 	epochs        epochs
 	producers     producers
+	ended         ended
 	nextExpiry    time.Duration
 
 	flush  flushState
@@ -83,6 +84,7 @@ func (l *Log) SetHighWatermark(offset int64) {
 	if offset = min(max(offset, l.StartOffset()), l.EndOffset()); offset != l.highWatermark {
 		l.highWatermark = offset
 		l.store.watermarks.stale = true
+		l.ended.unreplicated = l.ended.unreplicated[endingFrom(l.ended.unreplicated, offset):]
 	}
 }
 

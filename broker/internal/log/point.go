@@ -64,7 +64,7 @@ func (l *Log) planRecoveryPoint() []step {
 	}
 	l.flush.namesChanged = true
 	steps := append(l.planEpochFile(), l.planSync(files))
-	steps = append(steps, l.planSnapshot(p)...)
+	steps = slices.Concat(steps, l.planAbortIndexes(p.offset), l.planSnapshot(p))
 	return append(steps, inTurn(func() error {
 		// A truncation may have taken one of these segments up again.
 		if cuts == l.cuts {

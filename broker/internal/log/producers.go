@@ -17,12 +17,17 @@ const rememberedBatches = 5
 // producers is the state of the idempotent producers that wrote to a log, by id. Its zero value is empty.
 type producers struct {
 	byID map[int64]*producer
+	// open has the first offset of each transaction that awaits its marker, by producer.
+	open map[int64]int64
 }
 
 type producer struct {
 	epoch int16
-	// batches are the latest of this epoch, oldest first. There is always one.
+	// batches are the latest of this epoch, oldest first. Markers and a coordinator's batches have no sequence.
 	batches []sequenced
+	// timestamp is that of the last batch of any kind, and coordinatorEpoch that of the last marker, or -1.
+	timestamp        int64
+	coordinatorEpoch int32
 }
 
 type sequenced struct {
@@ -36,7 +41,12 @@ func sequencedOf(b batch.Batch) sequenced {
 	return sequenced{b.LastSequence(), int32(b.LastOffset() - b.BaseOffset()), b.LastOffset(), b.MaxTimestamp()}
 }
 
-func (p *producer) last() sequenced { return p.batches[len(p.batches)-1] }
+func (p *producer) last() sequenced {
+	if len(p.batches) == 0 {
+		return sequenced{lastSequence: -1, lastOffset: -1, timestamp: p.timestamp}
+	}
+	return p.batches[len(p.batches)-1]
+}
 
 // check returns the original of a batch that is a retry, or refuses one that is out of turn.
 //
@@ -50,6 +60,13 @@ func (ps *producers) check(b batch.Batch) (Appended, error) {
 	if b.ProducerEpoch() < p.epoch {
 		return Appended{}, fmt.Errorf("producer %d sent epoch %d after epoch %d: %w",
 			b.ProducerID(), b.ProducerEpoch(), p.epoch, kerr.InvalidProducerEpoch)
+	}
+	if m, ok := b.Marker(); ok && m.CoordinatorEpoch < p.coordinatorEpoch {
+		return Appended{}, fmt.Errorf("a marker for producer %d has coordinator epoch %d after %d: %w",
+			b.ProducerID(), m.CoordinatorEpoch, p.coordinatorEpoch, kerr.TransactionCoordinatorFenced)
+	}
+	if b.BaseSequence() < 0 {
+		return Appended{}, nil
 	}
 	var expected int32
 	if b.ProducerEpoch() == p.epoch {
@@ -65,29 +82,84 @@ func (ps *producers) check(b batch.Batch) (Appended, error) {
 		return Appended{}, fmt.Errorf("producer %d sent sequence %d in epoch %d, where %d is next: %w",
 			b.ProducerID(), b.BaseSequence(), b.ProducerEpoch(), expected, kerr.OutOfOrderSequenceNumber)
 	}
+	if first, open := ps.open[b.ProducerID()]; open && !b.IsTransactional() {
+		return Appended{}, fmt.Errorf("producer %d sent a batch outside its transaction, which is open since offset %d: %w",
+			b.ProducerID(), first, kerr.InvalidTxnState)
+	}
 	return Appended{}, nil
 }
 
-// record notes a batch that is in the log, whichever replica accepted it.
-func (ps *producers) record(b batch.Batch) {
-	if b.ProducerID() >= 0 && !b.IsControl() {
-		ps.add(b.ProducerID(), b.ProducerEpoch(), sequencedOf(b))
+// record notes a batch that is in the log, whichever replica accepted it, and returns the transaction that it
+// closes. It needs the whole of a control batch, and the header of any other.
+//
+// Compaction empties only batches of decided transactions, and may go on to remove their marker. So an empty batch
+// opens no transaction, while an empty marker still closes one.
+func (ps *producers) record(b batch.Batch) (t Transaction, closed bool) {
+	id := b.ProducerID()
+	if id < 0 {
+		return t, false
 	}
+	p := ps.enter(id, b.ProducerEpoch(), b.MaxTimestamp())
+	first, open := ps.open[id]
+	if b.IsControl() {
+		if m, ok := b.Marker(); ok {
+			p.coordinatorEpoch = m.CoordinatorEpoch
+		}
+		delete(ps.open, id)
+		return Transaction{ProducerID: id, FirstOffset: first, LastOffset: b.LastOffset()}, open
+	}
+	if b.BaseSequence() >= 0 {
+		p.remember(sequencedOf(b))
+	}
+	if b.IsTransactional() && !open && b.Count() > 0 {
+		ps.open[id] = b.BaseOffset()
+	}
+	return t, false
 }
 
-func (ps *producers) add(id int64, epoch int16, s sequenced) {
+// enter finds or adds a producer, and brings it to the given epoch and time.
+func (ps *producers) enter(id int64, epoch int16, timestamp int64) *producer {
+	if ps.byID == nil {
+		ps.byID, ps.open = map[int64]*producer{}, map[int64]int64{}
+	}
 	p := ps.byID[id]
-	switch {
-	case p == nil || p.epoch != epoch:
-		if ps.byID == nil {
-			ps.byID = map[int64]*producer{}
-		}
-		p = &producer{epoch: epoch}
+	if p == nil {
+		p = &producer{coordinatorEpoch: -1}
 		ps.byID[id] = p
-	case len(p.batches) == rememberedBatches:
+	}
+	if p.epoch != epoch {
+		p.epoch, p.batches = epoch, nil
+	}
+	p.timestamp = timestamp
+	return p
+}
+
+func (p *producer) remember(s sequenced) {
+	if len(p.batches) == rememberedBatches {
 		p.batches = p.batches[:copy(p.batches, p.batches[1:])]
 	}
 	p.batches = append(p.batches, s)
+}
+
+// transactionStart is -1 for a producer with no open transaction.
+func (ps *producers) transactionStart(id int64) int64 {
+	if first, open := ps.open[id]; open {
+		return first
+	}
+	return -1
+}
+
+// firstOpenOr is where the earliest open transaction begins, if that is below limit.
+func (ps *producers) firstOpenOr(limit int64) int64 {
+	for _, first := range ps.open {
+		limit = min(limit, first)
+	}
+	return limit
+}
+
+// forgetUpTo drops the producers that have written nothing since a time, unless their transaction is open.
+func (ps *producers) forgetUpTo(ms int64) {
+	maps.DeleteFunc(ps.byID, func(id int64, p *producer) bool { return p.timestamp <= ms && ps.transactionStart(id) < 0 })
 }
 
 // expireProducers forgets, by time alone (KIP-360), those whose last batch is old. Appends drive it, so that an
@@ -98,15 +170,15 @@ func (l *Log) expireProducers() {
 		return
 	}
 	l.nextExpiry = now + l.config.ProducerExpiryCheck
-	oldestMs := l.host.Wall().UnixMilli() - l.config.ProducerExpiry.Milliseconds()
-	maps.DeleteFunc(l.producers.byID, func(_ int64, p *producer) bool { return p.last().timestamp <= oldestMs })
+	l.producers.forgetUpTo(l.host.Wall().UnixMilli() - l.config.ProducerExpiry.Milliseconds())
 }
 
 // ForgetProducers drops what the log knows of its producers. Only the bug switch forget-producers calls it.
-func (l *Log) ForgetProducers() { clear(l.producers.byID) }
+func (l *Log) ForgetProducers() { l.producers.forgetUpTo(math.MaxInt64) }
 
 func (l *Log) countProducerPath(b batch.Batch, duplicate, refused bool) {
 	switch p := l.producers.byID[b.ProducerID()]; {
+	case b.BaseSequence() < 0:
 	case p == nil:
 		if b.ProducerID() >= 0 && b.BaseSequence() > 0 {
 			l.host.Emit(rare.UnknownProducerInMidSequence)
@@ -117,7 +189,7 @@ func (l *Log) countProducerPath(b batch.Batch, duplicate, refused bool) {
 		l.host.Emit(rare.BatchOutOfSequence)
 	case b.ProducerEpoch() > p.epoch:
 		l.host.Emit(rare.ProducerEpochRaised)
-	case p.last().lastOffset < l.StartOffset():
+	case len(p.batches) > 0 && p.last().lastOffset < l.StartOffset():
 		l.host.Emit(rare.ProducerOutlivesItsRecords)
 	}
 }

@@ -54,6 +54,9 @@ func (r *recovery) load() error {
 			return err
 		}
 		point := r.recoveryPoint()
+		if err := r.loadAborted(point); err != nil {
+			return err
+		}
 		if err := r.scan(point); err != nil || r.segments[r.last].end >= point && r.soundBelow(point) {
 			return err
 		}
@@ -97,9 +100,13 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 		}
 	}
 	for _, s := range r.segments {
+		_, s.hasAbortIndex = sizes[numbered(s.base, abortIndexSuffix)]
+	}
+	for _, s := range r.segments {
 		offsets, hasOffsets := sizes[numbered(s.base, indexSuffix)]
 		times, hasTimes := sizes[numbered(s.base, timeIndexSuffix)]
-		if !hasOffsets || !hasTimes || offsets%offsetEntryBytes != 0 || times%timeEntryBytes != 0 {
+		if !hasOffsets || !hasTimes || offsets%offsetEntryBytes != 0 || times%timeEntryBytes != 0 ||
+			sizes[numbered(s.base, abortIndexSuffix)]%abortEntryBytes != 0 {
 			return s.base, nil
 		}
 	}
@@ -108,7 +115,7 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 
 // isLeftover recognises what a crash leaves of a removal, a replacement or a cleaning.
 func isLeftover(name string, present map[string]int64) bool {
-	for _, suffix := range []string{indexSuffix, timeIndexSuffix} {
+	for _, suffix := range []string{indexSuffix, timeIndexSuffix, abortIndexSuffix} {
 		if base, ok := parseNumbered(name, suffix); ok {
 			_, hasLog := present[numbered(base, logSuffix)]
 			return !hasLog
@@ -216,7 +223,7 @@ func (r *recovery) scanSegment(s *segment, point int64) error {
 		s.extend(b, r.config.IndexIntervalBytes)
 		if b.BaseOffset() >= point {
 			r.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
-			r.producers.record(b)
+			r.noteProducer(b)
 		}
 		if err := s.spillIndexes(r.dir); err != nil {
 			return err
@@ -229,6 +236,7 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 	l, point := r.Log, r.recoveryPoint()
 	l.flush = flushState{durable: point, rooted: point > l.firstBase(), namesChanged: true}
 	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
+	l.ended.unreplicated = l.ended.unreplicated[endingFrom(l.ended.unreplicated, l.highWatermark):]
 	l.segments[r.last].writer.openedAt = l.host.Now()
 	r.countPaths()
 	if r.cut || r.wasCutting {

@@ -185,6 +185,7 @@ func (l *Log) forgetFirst() (obsolete []string) {
 	l.segments[0] = nil
 	l.segments = l.segments[1:]
 	l.epochs.dropBefore(first.end - 1)
+	l.ended.aborted = l.ended.aborted[endingFrom(l.ended.aborted, first.end):]
 	stale := countUpTo(l.points.offsets, first.end-1)
 	obsolete = append(first.fileNames(), snapshotNames(l.points.offsets[:stale])...)
 	l.points.offsets = l.points.offsets[stale:]

@@ -25,6 +25,8 @@ type segment struct {
 	writer  *writer
 	recent  []boundary
 	undated *sighting
+	// hasAbortIndex means that the segment has a .txnindex file, as few do.
+	hasAbortIndex bool
 }
 
 // boundary is a place between batches: all before it lie below offset, and the next one ends at or after it.
@@ -89,8 +91,14 @@ func (s *segment) close() {
 	}
 }
 
-func (s *segment) fileNames() []string {
-	return []string{numbered(s.base, indexSuffix), numbered(s.base, timeIndexSuffix), numbered(s.base, logSuffix)}
+func (s *segment) fileNames() []string { return append(s.indexNames(), numbered(s.base, logSuffix)) }
+
+func (s *segment) indexNames() []string {
+	names := []string{numbered(s.base, indexSuffix), numbered(s.base, timeIndexSuffix)}
+	if s.hasAbortIndex {
+		names = append(names, numbered(s.base, abortIndexSuffix))
+	}
+	return names
 }
 
 // extend accounts for a batch at the end of the file. It needs only the header, and touches no file.

@@ -9,12 +9,11 @@ import (
 
 // A producer snapshot is in Kafka's version 1 format: the version, a CRC of the rest, a count, and the entries.
 // Kafka writes one entry a producer. Here each remembered batch has one, oldest first, so Kafka reads the newest.
+// The newest also dates the producer, so it comes twice if a marker has followed it.
 const (
 	snapshotVersion     = 1
 	snapshotHeaderBytes = 10
 	snapshotEntryBytes  = 46
-	// noTransaction fills an entry's coordinator epoch and the first offset of its open transaction with -1.
-	noTransaction = "\xff\xff\xff\xff" + "\xff\xff\xff\xff\xff\xff\xff\xff"
 )
 
 func snapshotCRC(data []byte) uint32 {
@@ -26,11 +25,16 @@ func (ps *producers) encode() []byte {
 	data := make([]byte, snapshotHeaderBytes)
 	for _, id := range slices.Sorted(maps.Keys(ps.byID)) {
 		p := ps.byID[id]
-		for _, s := range p.batches {
+		entries := p.batches
+		if last := p.last(); len(entries) == 0 || last.timestamp != p.timestamp {
+			last.timestamp = p.timestamp
+			entries = append(slices.Clone(entries), last)
+		}
+		for _, s := range entries {
 			data = be.AppendUint16(be.AppendUint64(data, uint64(id)), uint16(p.epoch))
 			data = be.AppendUint64(be.AppendUint32(data, uint32(s.lastSequence)), uint64(s.lastOffset))
 			data = be.AppendUint64(be.AppendUint32(data, uint32(s.offsetDelta)), uint64(s.timestamp))
-			data = append(data, noTransaction...)
+			data = be.AppendUint64(be.AppendUint32(data, uint32(p.coordinatorEpoch)), uint64(ps.transactionStart(id)))
 		}
 	}
 	be.PutUint16(data, snapshotVersion)
@@ -46,12 +50,20 @@ func decodeProducers(data []byte) (ps producers, ok bool) {
 		return ps, false
 	}
 	for e := range slices.Chunk(data[snapshotHeaderBytes:], snapshotEntryBytes) {
-		ps.add(int64(be.Uint64(e)), int16(be.Uint16(e[8:])), sequenced{
+		id, s := int64(be.Uint64(e)), sequenced{
 			lastSequence: int32(be.Uint32(e[10:])),
 			lastOffset:   int64(be.Uint64(e[14:])),
 			offsetDelta:  int32(be.Uint32(e[22:])),
 			timestamp:    int64(be.Uint64(e[26:])),
-		})
+		}
+		p := ps.enter(id, int16(be.Uint16(e[8:])), s.timestamp)
+		if s.lastOffset > p.last().lastOffset {
+			p.remember(s)
+		}
+		p.coordinatorEpoch = int32(be.Uint32(e[34:]))
+		if first := int64(be.Uint64(e[38:])); first >= 0 {
+			ps.open[id] = first
+		}
 	}
 	return ps, true
 }

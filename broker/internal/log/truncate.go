@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -44,7 +45,7 @@ func (l *Log) Reset(startOffset int64, done func()) {
 	l.segments = nil
 	first := l.addSegment(startOffset)
 	l.epochs.dropFrom(0)
-	l.producers = producers{}
+	l.producers, l.ended = producers{}, ended{}
 	l.flush.lowerTo(0)
 	l.noteCut()
 	l.enqueue(func() []step {
@@ -76,12 +77,13 @@ func (l *Log) cutAfter(i int) {
 	l.segments = slices.Delete(l.segments, i, len(l.segments))
 	next := l.addSegment(s.end)
 	l.epochs.dropFrom(s.end)
+	l.ended.cutAt(s.end)
 	l.noteCut()
 
 	l.enqueue(func() []step {
 		steps := l.planPointRemoval(s.base)
 		if sizeBytes == 0 {
-			return l.whileCutting(slices.Concat(steps, l.planDrop(dropped[1:]), l.planReplaceByEmpty(next)))
+			return l.whileCutting(slices.Concat(steps, l.planDrop(dropped[1:]), l.planReplaceByEmpty(s, next)))
 		}
 		return l.whileCutting(slices.Concat(steps, l.planDrop(dropped), []step{
 			inTurn(func() error { return next.create(l.dir) }),
@@ -92,9 +94,9 @@ func (l *Log) cutAfter(i int) {
 
 // planReplaceByEmpty gives a new segment the name of an old one, which is never missing meanwhile: it may be all
 // that says where the log begins.
-func (l *Log) planReplaceByEmpty(s *segment) []step {
+func (l *Log) planReplaceByEmpty(old, s *segment) []step {
 	return slices.Concat(
-		l.dir.removal([]string{numbered(s.base, indexSuffix), numbered(s.base, timeIndexSuffix)}),
+		l.dir.removal(old.indexNames()),
 		l.dir.replacement(numbered(s.base, logSuffix), nil),
 		[]step{inTurn(func() error { return s.open(l.dir) })})
 }
@@ -174,6 +176,7 @@ func (l *Log) rebuildProducers() {
 			inTurn(func() error {
 				if cuts == l.cuts {
 					l.producers, l.nextExpiry = rebuilt, 0
+					l.ended.unreplicated = endingWithin(l.ended.unreplicated, 0, l.EndOffset())
 				}
 				return nil
 			}),
@@ -192,12 +195,20 @@ func replay(dir folder, snapshots []int64, views []view) (producers, error) {
 			continue
 		}
 		err := v.scan(0, scanReadBytes, func(s *scanner) error {
-			return s.each(func(b batch.Batch) bool {
-				if b.BaseOffset() >= from {
-					ps.record(b)
+			var markerErr error
+			err := s.each(func(b batch.Batch) bool {
+				if b.BaseOffset() < from {
+					return true
 				}
+				if b.IsControl() {
+					if b, markerErr = s.whole(); markerErr != nil {
+						return false
+					}
+				}
+				ps.record(b)
 				return true
 			})
+			return cmp.Or(err, markerErr)
 		})
 		// Damage hides the rest of its segment from every reader, and so from this one.
 		if err != nil && !isDamage(err) {
