@@ -167,6 +167,14 @@ func (g *classicGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 	return nil
 }
 
+func (g *classicGroup) checkTxnCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
+	if req.Generation < 0 && g.isEmpty() {
+		return nil
+	}
+	_, err := g.currentMember(req.MemberID, req.InstanceID, req.Generation)
+	return err
+}
+
 func (g *classicGroup) checkFetch(*string, int32) *kerr.Error { return nil }
 
 // topicsChanged has nothing to do: it is the leader that watches the topics.

@@ -182,6 +182,15 @@ func (g *consumerGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 	return nil
 }
 
+// checkTxnCommit answers in the classic protocol's terms, which are the ones that producers know.
+func (g *consumerGroup) checkTxnCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
+	err := g.checkCommit(req)
+	if err == kerr.StaleMemberEpoch {
+		return kerr.IllegalGeneration
+	}
+	return err
+}
+
 func (g *consumerGroup) checkFetch(memberID *string, memberEpoch int32) *kerr.Error {
 	switch {
 	case memberID == nil && memberEpoch < 0:

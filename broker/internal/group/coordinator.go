@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -30,6 +31,7 @@ type Config struct {
 	Broker   int32
 	Settings map[string]string
 	Bugs     bugs.Set
+	Verifier *enlist.Verifier
 }
 
 // Coordinator serves the groups whose partitions of the offsets topic this broker leads.
@@ -37,6 +39,7 @@ type Coordinator struct {
 	host     host.Host
 	settings settings.Values
 	bugs     bugs.Set
+	verifier *enlist.Verifier
 	image    func() *metadata.Image
 	shards   *coordinator.Runtime[*shard]
 
@@ -47,7 +50,7 @@ type Coordinator struct {
 func Start(h host.Host, config Config, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
 	values := settings.Broker.Values(config.Settings)
 	c := &Coordinator{
-		host: h, settings: values, image: image, bugs: config.Bugs,
+		host: h, settings: values, image: image, bugs: config.Bugs, verifier: config.Verifier,
 		maxMetadataLength: values.Int("offset.metadata.max.bytes"),
 	}
 	c.shards = coordinator.Start(h, coordinator.Config{

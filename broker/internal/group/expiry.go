@@ -18,7 +18,7 @@ func (s *shard) expire() {
 		if s.expireOffsets(id, g) != nil {
 			continue
 		}
-		if g.isEmpty() && len(s.offsets.writtenFor(id)) == 0 {
+		if g.isEmpty() && len(s.offsets.writtenFor(id)) == 0 && len(s.offsets.pendingFor(id)) == 0 {
 			s.warnUnwritten(id, s.removeGroup(id))
 		}
 	}
@@ -31,9 +31,10 @@ func (s *shard) expireOffsets(id string, g group) *kerr.Error {
 	}
 	nowMs := s.nowMs()
 	retentionMs := int64(s.settings.Int("offsets.retention.minutes")) * time.Minute.Milliseconds()
+	pending := s.offsets.pendingFor(id)
 	return s.offsets.remove(id, func(partition event.TopicPartition, stored storedOffset) bool {
-		switch {
-		case g.subscribesTo(partition.Topic):
+		switch _, isPending := pending[partition]; {
+		case isPending || g.subscribesTo(partition.Topic):
 			return false
 		case stored.expiresMs != noExpiry:
 			return nowMs >= stored.expiresMs

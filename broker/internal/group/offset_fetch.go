@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -77,6 +78,9 @@ func (c *Coordinator) fetchOffsets(asked kmsg.OffsetFetchRequestGroup, stable bo
 		return
 	}
 	topics := lookUpOffsets(s.offsets.writtenFor(asked.Group), asked.Topics)
+	if !c.bugs.Has(bugs.KIP447) {
+		withholdPending(topics, s.offsets.pendingFor(asked.Group))
+	}
 	s.log.WhenCommitted(func(err *kerr.Error) {
 		switch err {
 		case nil:
@@ -88,6 +92,19 @@ func (c *Coordinator) fetchOffsets(asked kmsg.OffsetFetchRequestGroup, stable bo
 			done(nil, err)
 		}
 	})
+}
+
+// withholdPending has the client ask again for each offset that an open transaction may yet replace (KIP-447).
+func withholdPending(topics []fetchedTopic, pending groupOffsets) {
+	for _, topic := range topics {
+		for i, p := range topic.Partitions {
+			if _, ok := pending[event.TopicPartition{Topic: topic.Topic, Partition: p.Partition}]; ok {
+				topic.Partitions[i] = fetchedOffset{
+					Partition: p.Partition, Offset: -1, LeaderEpoch: -1, Metadata: new(""), ErrorCode: kerr.UnstableOffsetCommit.Code,
+				}
+			}
+		}
+	}
 }
 
 // lookUpOffsets takes nil to mean every partition that has an offset.

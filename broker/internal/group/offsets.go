@@ -28,6 +28,8 @@ type storedOffset struct {
 	topicID     [16]byte
 	committedMs int64
 	expiresMs   int64
+	// recordOffset is where the log has it. Of two commits the later record wins, whichever took effect first.
+	recordOffset int64
 }
 
 // offsetChange sets a position, or removes it.
@@ -71,6 +73,8 @@ type offsetStore struct {
 	written, committed offsetTable
 	// uncommitted is what separates the two tables, in log order.
 	uncommitted []loggedChange
+	// pending is the offsets of open transactions as of the log's end, by producer id.
+	pending map[int64]offsetTable
 }
 
 type loggedChange struct {
@@ -79,10 +83,18 @@ type loggedChange struct {
 }
 
 func newOffsetStore(log *coordinator.Shard) *offsetStore {
-	return &offsetStore{log: log, written: offsetTable{}, committed: offsetTable{}}
+	return &offsetStore{log: log, written: offsetTable{}, committed: offsetTable{}, pending: map[int64]offsetTable{}}
 }
 
-func (o *offsetStore) groupIDs() []string { return slices.Sorted(maps.Keys(o.written)) }
+// groupIDs lists the groups that have offsets, pending ones included.
+func (o *offsetStore) groupIDs() []string {
+	ids := slices.Collect(maps.Keys(o.written))
+	for _, table := range o.pending {
+		ids = slices.AppendSeq(ids, maps.Keys(table))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
 
 // writtenFor includes offsets that may yet be lost. The caller must not change it.
 func (o *offsetStore) writtenFor(groupID string) groupOffsets { return o.written[groupID] }
@@ -105,7 +117,18 @@ func (o *offsetStore) catchUp() {
 	}
 }
 
+// note takes in a record from outside any transaction. A removal takes the pending offsets too.
 func (o *offsetStore) note(change offsetChange, logOffset int64) {
+	change.value.recordOffset = logOffset
+	if change.removed {
+		for _, table := range o.pending {
+			table.apply(change)
+		}
+	}
+	o.takeEffect(change, logOffset)
+}
+
+func (o *offsetStore) takeEffect(change offsetChange, logOffset int64) {
 	o.written.apply(change)
 	o.uncommitted = append(o.uncommitted, loggedChange{change, logOffset})
 }
@@ -115,12 +138,8 @@ func (o *offsetStore) write(changes []offsetChange) *kerr.Error {
 	if o.catchUp(); len(o.uncommitted) >= maxUncommittedOffsets {
 		return kerr.CoordinatorNotAvailable
 	}
-	records := make([]coordinator.Record, len(changes))
-	for i, change := range changes {
-		records[i] = change.record()
-	}
 	first := o.log.End()
-	if err := o.log.Write(records...); err != nil {
+	if err := o.log.Write(recordsOf(changes)...); err != nil {
 		return err
 	}
 	for i, change := range changes {
@@ -129,10 +148,20 @@ func (o *offsetStore) write(changes []offsetChange) *kerr.Error {
 	return nil
 }
 
-// remove writes a tombstone for each of a group's offsets that is doomed, in as many batches as that takes.
+func recordsOf(changes []offsetChange) []coordinator.Record {
+	records := make([]coordinator.Record, len(changes))
+	for i, change := range changes {
+		records[i] = change.record()
+	}
+	return records
+}
+
+// remove writes a tombstone for each of a group's offsets that is doomed, pending or not, in as many batches as
+// that takes.
 func (o *offsetStore) remove(groupID string, doomed func(event.TopicPartition, storedOffset) bool) *kerr.Error {
 	var changes []offsetChange
-	offsets := o.written[groupID]
+	offsets := o.pendingFor(groupID)
+	maps.Copy(offsets, o.written[groupID])
 	for _, partition := range offsets.partitions() {
 		if doomed(partition, offsets[partition]) {
 			changes = append(changes, offsetChange{group: groupID, partition: partition, removed: true})
@@ -173,7 +202,7 @@ func (c offsetChange) record() coordinator.Record {
 	return record
 }
 
-func (o *offsetStore) replay(record batch.Record) error {
+func (o *offsetStore) replay(header batch.Batch, record batch.Record) error {
 	var key kmsg.OffsetCommitKey
 	if err := key.ReadFrom(record.Key); err != nil {
 		return fmt.Errorf("the key of a committed offset: %w", err)
@@ -196,6 +225,10 @@ func (o *offsetStore) replay(record batch.Record) error {
 		if value.Version < 3 {
 			change.value.leaderEpoch = -1
 		}
+	}
+	if header.IsTransactional() {
+		o.notePending(header.ProducerID(), change, record.Offset)
+		return nil
 	}
 	o.note(change, record.Offset)
 	o.catchUp()

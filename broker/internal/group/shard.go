@@ -24,6 +24,8 @@ type group interface {
 	subscribesTo(topic string) bool
 	// checkCommit says why the sender may not commit offsets, if it may not.
 	checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error
+	// checkTxnCommit is checkCommit inside a transaction, for a sender that says which member it is.
+	checkTxnCommit(req *kmsg.OffsetCommitRequest) *kerr.Error
 	// checkFetch says why the sender may not read offsets. One that is no member has a nil id and epoch -1.
 	checkFetch(memberID *string, memberEpoch int32) *kerr.Error
 	// tombstones are the records that delete the group, apart from its offsets.
@@ -66,7 +68,7 @@ func (s *shard) Replay(header batch.Batch, record batch.Record) error {
 	}
 	switch recordType := int16(binary.BigEndian.Uint16(record.Key)); recordType {
 	case legacyOffsetRecord, offsetRecord:
-		return s.offsets.replay(record)
+		return s.offsets.replay(header, record)
 	case classicGroupRecord:
 		return s.replayClassic(record.Key, record.Value)
 	default:

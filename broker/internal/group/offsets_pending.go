@@ -1,0 +1,46 @@
+package group
+
+import (
+	"maps"
+	"slices"
+)
+
+// pendingFor returns a new table of a group's offsets in open transactions, with the latest for each partition.
+func (o *offsetStore) pendingFor(groupID string) groupOffsets {
+	all := groupOffsets{}
+	for _, table := range o.pending {
+		for partition, offset := range table[groupID] {
+			if other, ok := all[partition]; !ok || other.recordOffset < offset.recordOffset {
+				all[partition] = offset
+			}
+		}
+	}
+	return all
+}
+
+func (o *offsetStore) notePending(producerID int64, change offsetChange, logOffset int64) {
+	if o.pending[producerID] == nil {
+		o.pending[producerID] = offsetTable{}
+	}
+	change.value.recordOffset = logOffset
+	o.pending[producerID].apply(change)
+}
+
+// endTransaction takes in a marker. An offset that was written after the transaction's own stays, since that is
+// the one that compaction keeps.
+func (o *offsetStore) endTransaction(producerID int64, commit bool, markerOffset int64) {
+	table := o.pending[producerID]
+	delete(o.pending, producerID)
+	if !commit {
+		return
+	}
+	for _, id := range slices.Sorted(maps.Keys(table)) {
+		for _, partition := range table[id].partitions() {
+			value := table[id][partition]
+			if current, ok := o.written[id][partition]; !ok || current.recordOffset < value.recordOffset {
+				o.takeEffect(offsetChange{group: id, partition: partition, value: value}, markerOffset)
+			}
+		}
+	}
+	o.catchUp()
+}
