@@ -89,7 +89,7 @@ func advertised(route Route) kmsg.ApiVersionsResponseApiKey {
 
 func (s *Server) apiVersions(call *Call, _ *kmsg.ApiVersionsRequest) {
 	resp := kmsg.NewPtrApiVersionsResponse()
-	resp.ApiKeys = s.keys
+	resp.Version, resp.ApiKeys = call.header.Version, s.keys
 	if s.service.Features != nil {
 		s.service.Features(resp)
 	}

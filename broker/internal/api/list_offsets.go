@@ -86,6 +86,9 @@ func (h *Handlers) findOffset(req *kmsg.ListOffsetsRequest, topic string, asked 
 	var unsure error
 	if req.ReplicaID == consumerReplicaID {
 		limit = l.HighWatermark()
+		if req.IsolationLevel == replica.ReadCommitted {
+			limit = l.LastStableOffset()
+		}
 		if !p.HighWatermarkIsCurrent() {
 			unsure = kerr.OffsetNotAvailable
 			if req.Version < offsetNotAvailableVersion {

@@ -1,6 +1,6 @@
 package api
 
-// Produce, versions 3 to 11.
+// Produce, versions 3 to 12.
 
 import (
 	"errors"
@@ -20,11 +20,13 @@ import (
 const produceZstdVersion = 7
 
 func (h *Handlers) produceRoute() wire.Route {
-	route := wire.HandlePrepared(3, 11, func(req *kmsg.ProduceRequest) func(*wire.Call) {
+	route := wire.HandlePrepared(3, 12, func(req *kmsg.ProduceRequest) func(*wire.Call) {
 		writes := validateWrites(req)
 		return func(call *wire.Call) {
-			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
-				h.answerProduce(call, req, writes)
+			h.enlistWrites(req, writes, func() {
+				h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
+					h.answerProduce(call, req, writes)
+				})
 			})
 		}
 	})
@@ -61,8 +63,10 @@ func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batc
 	case err != nil:
 	case b.Codec() == batch.Zstd && req.Version < produceZstdVersion:
 		err = kerr.UnsupportedCompressionType
-	case b.IsTransactional():
-		err = fmt.Errorf("the producer has no open transaction: %w", kerr.InvalidTxnState)
+	case b.IsTransactional() && req.TransactionID == nil:
+		err = fmt.Errorf("a transactional batch needs a transactional id: %w", kerr.TransactionalIDAuthorizationFailed)
+	case b.IsTransactional() && b.ProducerID() < 0:
+		err = fmt.Errorf("a transactional batch needs a producer id: %w", kerr.InvalidRecord)
 	}
 	return b, summary, err
 }

@@ -25,12 +25,16 @@ type Write struct {
 	Partition event.TopicPartition
 	Batch     batch.Batch
 	Summary   batch.Summary
+	// RaisesEpoch is set on a marker whose epoch is one above that of the transaction that it ends.
+	RaisesEpoch bool
 
 	// Err wraps a *kerr.Error. A write whose Err is set beforehand is left alone.
 	Err         error
 	Appended    log.Appended
 	StartOffset int64
 
+	guarded bool
+	guard   *Guard
 	replica *Partition
 	pending *pendingWrites
 }
@@ -71,7 +75,26 @@ func (m *Manager) append(write *Write, pending *pendingWrites) error {
 		return kerr.NotEnoughReplicas
 	}
 	write.StartOffset = p.log.StartOffset()
-	b, err := p.config.admit(write.Batch, write.Summary, m.host.Wall())
+	store := p.storeRecords
+	if write.Batch.IsControl() {
+		store = p.storeMarker
+	}
+	if err := store(write); err != nil {
+		return err
+	}
+	write.Batch = nil
+	p.await(write, pending)
+	p.resolveWrites()
+	return nil
+}
+
+func (p *Partition) storeRecords(write *Write) error {
+	if write.guarded {
+		if err := p.checkGuarded(write.guard, write.Batch); err != nil {
+			return err
+		}
+	}
+	b, err := p.config.admit(write.Batch, write.Summary, p.manager.host.Wall())
 	if err != nil {
 		return err
 	}
@@ -81,9 +104,6 @@ func (m *Manager) append(write *Write, pending *pendingWrites) error {
 	if !p.config.appendTime {
 		write.Appended.Timestamp = -1
 	}
-	write.Batch = nil
-	p.await(write, pending)
-	p.resolveWrites()
 	return nil
 }
 

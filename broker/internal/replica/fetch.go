@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -20,13 +21,17 @@ const (
 	replicaStateVersion      = 15
 )
 
+// ReadCommitted is the isolation level of a consumer that is to see no open or aborted transaction.
+const ReadCommitted int8 = 1
+
 // waitingFetch is a session's latest request. It waits while reply is set.
 type waitingFetch struct {
-	reply    func(*wire.FetchAnswer)
-	version  int16
-	full     bool
-	minBytes int
-	maxBytes int
+	reply         func(*wire.FetchAnswer)
+	version       int16
+	full          bool
+	committedOnly bool
+	minBytes      int
+	maxBytes      int
 }
 
 // Fetch serves a Fetch. It calls reply, perhaps before it returns, once there is enough to say or the request's
@@ -46,6 +51,7 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 	s.waiting = waitingFetch{
 		version: req.Version, full: req.SessionEpoch == openSession || req.SessionEpoch == noSession,
 		minBytes: min(int(req.MinBytes), m.tuning.maxAnswerBytes), maxBytes: maxBytes,
+		committedOnly: req.IsolationLevel == ReadCommitted && !s.isFollower(),
 	}
 	if s.isFollower() {
 		s.reportProgress()
@@ -139,6 +145,9 @@ func (in *interest) limit() int64 {
 	if in.session.isFollower() {
 		return in.partition.log.EndOffset()
 	}
+	if in.session.waiting.committedOnly && !in.partition.has(bugs.ReadPastLSO) {
+		return in.partition.log.LastStableOffset()
+	}
 	return in.partition.log.HighWatermark()
 }
 
@@ -160,8 +169,15 @@ func (in *interest) read(maxBytes int, atLeastOne bool) wire.FetchedPartition {
 			return result
 		}
 	}
+	if in.session.waiting.committedOnly {
+		var err error
+		if result.Aborted, err = in.abortedIn(result.Records); err != nil {
+			result.ErrorCode, result.Records = ErrorCode(err), host.Range{}
+			return result
+		}
+	}
 	result.Diverging = diverging
-	result.HighWatermark, result.LastStableOffset, result.LogStartOffset = l.HighWatermark(), l.HighWatermark(), l.StartOffset()
+	result.HighWatermark, result.LastStableOffset, result.LogStartOffset = l.HighWatermark(), l.LastStableOffset(), l.StartOffset()
 	return result
 }
 

@@ -21,6 +21,8 @@ type leadership struct {
 	// flushedEnd trails the log's end while flush.messages holds an append back.
 	flushedEnd int64
 	waiting    []*Write
+	// guards are those that no marker has voided, by producer id.
+	guards map[int64]*Guard
 }
 
 // follower is the leader's knowledge of another replica.

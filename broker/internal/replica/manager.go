@@ -13,10 +13,12 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -42,11 +44,12 @@ type Config struct {
 
 // Manager holds a broker's partitions.
 type Manager struct {
-	host    host.Host
-	config  Config
-	tuning  tuning
-	cluster Cluster
-	store   *log.Store
+	host     host.Host
+	config   Config
+	tuning   tuning
+	cluster  Cluster
+	store    *log.Store
+	verifier *enlist.Verifier
 	// inForce is the broker's settings, with the dynamic ones over those of its file.
 	inForce map[string]string
 	// sendQuota bounds what throttled replicas send as leaders, and copyQuota what they take in as followers.
@@ -59,6 +62,7 @@ type Manager struct {
 	stopped    bool
 	// coordinators hear when the leadership of their topic's partitions changes.
 	coordinators map[string]func(*Partition)
+	markerHooks  map[string]func(*Partition, batch.Batch)
 
 	// Work that an operation made possible waits in these until settle, so that no callback runs while a
 	// partition is half changed, and so that one request that touches many partitions wakes a fetch once.
@@ -94,6 +98,7 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 		fetchers:     map[int32]*fetcher{},
 		sessions:     map[int32]*session{},
 		coordinators: map[string]func(*Partition){},
+		markerHooks:  map[string]func(*Partition, batch.Batch){},
 		tuning: tuning{
 			lagTime:            values.Millis("replica.lag.time.max.ms"),
 			fetchWait:          values.Millis("replica.fetch.wait.max.ms"),
@@ -107,11 +112,15 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 		},
 	}
 	m.sendQuota, m.copyQuota = newQuota(values), newQuota(values)
+	m.verifier = enlist.New(h, enlist.Config{Broker: config.Broker, InterBrokerListener: config.InterBrokerListener, Settings: values}, cluster.Image)
 	m.readSettings()
 	store.OnStartMoved(m.startMoved)
 	m.settleSoon = host.NewAlarm(h, m.settle)
 	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
-	host.Every(h, sessionIdleLimit, m.dropIdleSessions)
+	host.Every(h, sessionIdleLimit, func() {
+		m.dropIdleSessions()
+		m.dropIdleGuards()
+	})
 	return m
 }
 

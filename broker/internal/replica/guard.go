@@ -1,0 +1,103 @@
+package replica
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/net/batch"
+)
+
+// guardIdleLimit is how long a guard outlives its last use. It far exceeds any wait for a coordinator.
+const guardIdleLimit = 15 * time.Minute
+
+// Guard stands for a transaction that has yet to write to a partition, while its coordinator is asked about it.
+// A marker voids it, since the coordinator's answer may then be about a transaction that has ended (KIP-890).
+type Guard struct {
+	leading *leadership
+	epoch   int16
+	// firstSequence is the lowest that was sent under this guard.
+	firstSequence int32
+	usedAt        time.Duration
+}
+
+// Verifier is how this broker asks coordinators about transactions.
+func (m *Manager) Verifier() *enlist.Verifier { return m.verifier }
+
+// Guard returns nil if there is nothing to ask the coordinator: the producer's transaction is open in the
+// partition, or this replica does not lead.
+func (p *Partition) Guard(producerID int64, epoch int16) *Guard {
+	l := p.leading
+	if l == nil || p.log.HasOpenTransaction(producerID, epoch) {
+		return nil
+	}
+	g := l.guards[producerID]
+	if g == nil || g.epoch < epoch {
+		g = &Guard{leading: l, epoch: epoch, firstSequence: math.MaxInt32}
+		if l.guards == nil {
+			l.guards = map[int64]*Guard{}
+		}
+		l.guards[producerID] = g
+	}
+	g.usedAt = p.manager.host.Now()
+	return g
+}
+
+// CheckGuard returns an error unless the producer's transaction is open in the partition, or may open there now
+// that the coordinator has vouched for it under g.
+func (p *Partition) CheckGuard(g *Guard, producerID int64, epoch int16) error {
+	if p.leading == nil || g != nil && g.leading != p.leading {
+		return kerr.NotLeaderForPartition
+	}
+	if p.log.HasOpenTransaction(producerID, epoch) || g != nil && g.epoch == epoch && p.leading.guards[producerID] == g {
+		return nil
+	}
+	if state, known := p.log.Producer(producerID); known && epoch < state.Epoch {
+		return fmt.Errorf("producer %d sent epoch %d after epoch %d: %w", producerID, epoch, state.Epoch, kerr.InvalidProducerEpoch)
+	}
+	return fmt.Errorf("the transaction of producer %d has ended: %w", producerID, kerr.InvalidTxnState)
+}
+
+// GuardWrite marks a transactional write as one that needs its coordinator's word, and reports whether that word
+// has yet to be asked for.
+func (m *Manager) GuardWrite(write *Write) bool {
+	p, refusal := m.Partition(write.Partition)
+	if refusal == nil {
+		refusal = p.CheckLeader(AnyEpoch)
+	}
+	if refusal != nil {
+		write.Err = refusal
+		return false
+	}
+	b := write.Batch
+	write.guarded, write.guard = true, p.Guard(b.ProducerID(), b.ProducerEpoch())
+	if g := write.guard; g != nil && g.epoch == b.ProducerEpoch() {
+		g.firstSequence = min(g.firstSequence, b.BaseSequence())
+	}
+	return write.guard != nil
+}
+
+// checkGuarded also keeps a batch from overtaking an earlier one whose coordinator could not be reached. The log
+// would allow that, since a producer that it has no batch of may begin at any sequence.
+func (p *Partition) checkGuarded(g *Guard, b batch.Batch) error {
+	id, epoch := b.ProducerID(), b.ProducerEpoch()
+	if err := p.CheckGuard(g, id, epoch); err != nil {
+		return err
+	}
+	if _, known := p.log.Producer(id); !known && b.BaseSequence() > g.firstSequence {
+		return fmt.Errorf("producer %d sent sequence %d, where %d is next: %w", id, b.BaseSequence(), g.firstSequence, kerr.OutOfOrderSequenceNumber)
+	}
+	return nil
+}
+
+func (m *Manager) dropIdleGuards() {
+	for _, p := range m.partitions {
+		if p.leading != nil {
+			maps.DeleteFunc(p.leading.guards, func(_ int64, g *Guard) bool { return m.host.Now()-g.usedAt > guardIdleLimit })
+		}
+	}
+}
