@@ -31,6 +31,10 @@ type (
 	Producer = spec.Producer
 	// Consumer is one or more alike consumers.
 	Consumer = spec.Consumer
+	// Transaction is how a producer groups its records.
+	Transaction = spec.Transaction
+	// Pipeline is a group that reads one topic and writes another.
+	Pipeline = spec.Pipeline
 	// Fault is something that goes wrong, and when.
 	Fault = spec.Fault
 	// Config holds settings under Kafka's own names.

@@ -11,7 +11,7 @@ import (
 	"github.com/brokerlab/brokerlab/workloads"
 )
 
-// client is one incarnation of a producer or consumer.
+// client is one incarnation of a producer, consumer or pipeline.
 type client struct {
 	history.Client
 
@@ -21,12 +21,14 @@ type client struct {
 	// These belong to the client's turns. A producer that boots after the workload has ended starts nothing.
 	producer *workloads.Producer
 	consumer *workloads.Consumer
+	pipeline *workloads.Pipeline
 	stopping bool
 }
 
 func (c *client) isProducer() bool { return c.Role == history.RoleProducer }
-func (c *client) isMember() bool   { return c.Group != "" }
-func (c *client) readsAlone() bool { return c.Role == history.RoleConsumer && !c.isMember() }
+func (c *client) isPipeline() bool { return c.Output != "" }
+func (c *client) isMember() bool   { return c.Group != "" && !c.isPipeline() }
+func (c *client) readsAlone() bool { return c.Role == history.RoleConsumer && c.Group == "" }
 
 func (d *director) declareNodes() cluster.Spec {
 	nodes := spec.ClusterSpec(d.scenario)
@@ -43,15 +45,25 @@ func (d *director) declareNodes() cluster.Spec {
 			return d.bootConsumer(d.env(h, name, incarnation), c)
 		}
 	}
+	pipelines := consumers[len(d.scenario.Consumers):]
+	for i, p := range d.scenario.Pipelines {
+		pipelines[i].Boot = func(h host.Host, name string, incarnation int) func() {
+			return d.bootPipeline(d.env(h, name, incarnation), p)
+		}
+	}
 	return nodes
 }
 
 func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()) {
 	c := &client{Client: history.Client{Name: env.Name, Role: history.RoleProducer, Topic: p.Topic, Config: p.Config}}
+	var transaction workloads.TransactionSpec
+	if p.Transaction != nil {
+		transaction, c.Config = workloads.TransactionSpec(*p.Transaction), withTransactionalID(env.Name, p.Config)
+	}
 	var err error
 	if d.world.Clock() < d.timeZero+d.scenario.Duration {
 		c.producer, err = workloads.StartProducer(env, workloads.ProducerSpec{
-			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Partition: p.Partition, Config: p.Config,
+			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Partition: p.Partition, Config: p.Config, Transaction: transaction,
 		})
 	}
 	d.machine.Post(func() { d.enrol(c, err) })
@@ -62,7 +74,7 @@ func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()
 }
 
 func (d *director) bootConsumer(env workloads.Env, s spec.Consumer) (stop func()) {
-	config := consumerConfig(env.Name, s)
+	config := consumerConfig(env.Name, s.Config)
 	c := &client{Client: history.Client{
 		Name: env.Name, Role: history.RoleConsumer, Topic: s.Topic, Config: effectiveConfig(env.Name, config), Group: s.Group, HandOff: s.HandOff,
 	}}

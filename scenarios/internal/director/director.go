@@ -210,7 +210,11 @@ func (d *director) heal() {
 // end follows the healing of the last fault.
 func (d *director) end(patience time.Duration) {
 	d.flushProducers(patience, func() {
-		workloads.WriteSentinels(d.sentinelEnv(), d.topics(), patience, func(ends []workloads.End) { d.drain(ends, patience) })
+		if len(d.scenario.Pipelines) > 0 {
+			d.drainPipelines(patience)
+			return
+		}
+		workloads.WriteSentinels(d.sentinelEnv(), d.topics(), patience, func(ends []workloads.End) { d.drain(nil, ends, patience) })
 	})
 }
 
@@ -220,10 +224,11 @@ func (d *director) sentinelEnv() workloads.Env {
 	return d.env(d.host, labName, d.sentinelWriters)
 }
 
-func (d *director) drain(ends []workloads.End, patience time.Duration) {
-	groupsDrained, readEnds := false, slices.Clone(ends)
+// drain reads the logs up to the unread ends, and has the consumers reach those and the ends already read.
+func (d *director) drain(read, unread []workloads.End, patience time.Duration) {
+	groupsDrained, readEnds, ends := false, slices.Clone(unread), slices.Concat(read, unread)
 	workloads.FinalRead(d.env(d.host, labName, 1), readEnds, patience, func() {
-		d.drainGroups(readEnds, patience, func() { groupsDrained = true })
+		d.drainGroups(slices.Concat(read, readEnds), patience, func() { groupsDrained = true })
 	})
 	drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
 	d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && groupsDrained }, func() {

@@ -16,9 +16,10 @@ const instanceID = "group.instance.id"
 // groups lists the consumer groups, each with the topics that any of its members reads.
 func (d *director) groups() []workloads.Group {
 	var groups []workloads.Group
+	readers := spec.Readers(d.scenario)
 	for _, name := range d.nodes.ConsumerGroups() {
 		unread := func(t history.Topic) bool {
-			return !slices.ContainsFunc(d.scenario.Consumers, func(c spec.Consumer) bool { return c.Group == name && c.Topic == t.Name })
+			return !slices.ContainsFunc(readers, func(c spec.Consumer) bool { return c.Group == name && c.Topic == t.Name })
 		}
 		groups = append(groups, workloads.Group{Name: name, Topics: slices.DeleteFunc(d.topics(), unread)})
 	}
@@ -26,11 +27,11 @@ func (d *director) groups() []workloads.Group {
 }
 
 // consumerConfig makes a guest a dynamic member, since a static one would not leave when its fault is undone.
-func consumerConfig(name string, s spec.Consumer) spec.Config {
+func consumerConfig(name string, given spec.Config) spec.Config {
 	if !cluster.IsGuest(name) {
-		return s.Config
+		return given
 	}
-	config := maps.Clone(s.Config)
+	config := maps.Clone(given)
 	delete(config, instanceID)
 	return config
 }
@@ -58,7 +59,7 @@ func (d *director) awaitCoordinators(then func()) {
 
 // drainGroups lets the members work until their groups have committed past the sentinels, and then closes them.
 func (d *director) drainGroups(ends []workloads.End, patience time.Duration, then func()) {
-	groups := d.groups()
+	groups := slices.DeleteFunc(d.groups(), d.isPipelineGroup)
 	if len(groups) == 0 {
 		then()
 		return

@@ -49,6 +49,12 @@ func Check(s spec.Scenario, options Options) error {
 		return err
 	}
 	s = spec.WithDefaults(s)
+	if len(s.Pipelines) > 0 {
+		return errors.New("target external runs no pipelines; use the target sim, local or kafka")
+	}
+	if slices.ContainsFunc(s.Producers, func(p spec.Producer) bool { return p.Transaction != nil }) {
+		return errors.New("target external runs no producers.transaction; use the target sim, local or kafka")
+	}
 	if err := checkWorld(s); err != nil {
 		return err
 	}

@@ -66,6 +66,13 @@ func TestCheckRefusesBadOptions(t *testing.T) {
 	}
 }
 
+func TestCheckRefusesTransactionsAndPipelines(t *testing.T) {
+	s, options := parse(t, "producers.transaction.records=2"), Options{Bootstrap: []string{"127.0.0.1:9092"}}
+	wantError(t, Check(s, options), "no producers.transaction")
+	s.Pipelines = []spec.Pipeline{{From: "orders", To: "invoices"}}
+	wantError(t, Check(s, options), "no pipelines")
+}
+
 func TestFitPutsEveryNameUnderThePrefix(t *testing.T) {
 	given := parse(t, "faults=[{at: 1s, kill: ['leader( orders/0)', coordinator(pay), billing]}, {at: 1s, reassign: orders/0, to: [2]}, {at: 1s, rebalance: pay}]")
 	found := survey{

@@ -189,6 +189,7 @@ func deltaDebug(count int, remove func(from, to int) bool) {
 func clone(s spec.Scenario) spec.Scenario {
 	s.Topics, s.Faults = slices.Clone(s.Topics), slices.Clone(s.Faults)
 	s.Producers, s.Consumers = slices.Clone(s.Producers), slices.Clone(s.Consumers)
+	s.Pipelines = slices.Clone(s.Pipelines)
 	for _, config := range configs(&s) {
 		*config = maps.Clone(*config)
 	}

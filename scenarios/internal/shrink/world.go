@@ -22,6 +22,11 @@ func oneFewer(n *int, current int) {
 }
 
 func (k *shrinker) dropClients() {
+	for i := range slices.Backward(k.best.scenario.Pipelines) {
+		if !k.try(func(s *spec.Scenario) { s.Pipelines = slices.Delete(s.Pipelines, i, i+1) }) {
+			k.repeat(0, func(s *spec.Scenario) { oneFewer(&s.Pipelines[i].Count, s.Pipelines[i].Count) })
+		}
+	}
 	for i := range slices.Backward(k.best.scenario.Consumers) {
 		if !k.try(func(s *spec.Scenario) { s.Consumers = slices.Delete(s.Consumers, i, i+1) }) {
 			k.repeat(0, func(s *spec.Scenario) { oneFewer(&s.Consumers[i].Count, s.Consumers[i].Count) })
@@ -59,6 +64,9 @@ func (k *shrinker) dropNodes() {
 
 func configs(s *spec.Scenario) []*spec.Config {
 	var all []*spec.Config
+	for i := range s.Pipelines {
+		all = append(all, &s.Pipelines[i].Config)
+	}
 	for i := range s.Consumers {
 		all = append(all, &s.Consumers[i].Config)
 	}
@@ -96,6 +104,12 @@ func (k *shrinker) dropOptions() {
 	k.try(func(s *spec.Scenario) { s.Disk = spec.Disk{} })
 	for i := range k.best.scenario.Producers {
 		k.try(func(s *spec.Scenario) { s.Producers[i].Keys, s.Producers[i].Size = 0, 0 })
+		if t := k.best.scenario.Producers[i].Transaction; t != nil && !k.try(func(s *spec.Scenario) { s.Producers[i].Transaction = nil }) {
+			k.try(func(s *spec.Scenario) { s.Producers[i].Transaction = &spec.Transaction{Records: t.Records} })
+		}
+	}
+	for i := range k.best.scenario.Pipelines {
+		k.try(func(s *spec.Scenario) { s.Pipelines[i].Processing = 0 })
 	}
 	for i := range k.best.scenario.Consumers {
 		k.try(func(s *spec.Scenario) { s.Consumers[i].Processing, s.Consumers[i].HandOff = 0, false })

@@ -26,7 +26,7 @@ const (
 func (v *validator) totals() {
 	var partitions, clients int
 	var records, reads, storedBytes, firings float64
-	replication, recordsIn := map[string]int{}, map[string]float64{}
+	replication, recordsIn, bytesIn := map[string]int{}, map[string]float64{}, map[string]float64{}
 	for _, t := range v.Topics {
 		partitions += t.Partitions
 		replication[t.Name] = t.Replication
@@ -36,9 +36,16 @@ func (v *validator) totals() {
 		clients += p.Count
 		records += sent
 		recordsIn[p.Topic] += sent
+		bytesIn[p.Topic] += sent * float64(p.Size)
 		storedBytes += sent * float64(p.Size*replication[p.Topic])
 	}
-	for _, c := range v.Consumers {
+	// No topic is both written and read by pipelines, so their order does not matter.
+	for _, p := range v.Pipelines {
+		records += recordsIn[p.From]
+		recordsIn[p.To] += recordsIn[p.From]
+		storedBytes += bytesIn[p.From] * float64(replication[p.To])
+	}
+	for _, c := range Readers(v.Scenario) {
 		clients += c.Count
 		if c.Group == "" {
 			reads += float64(c.Count) * recordsIn[c.Topic]

@@ -22,6 +22,7 @@ type Scenario struct {
 	Topics    []Topic    `yaml:"topics,omitempty"`
 	Producers []Producer `yaml:"producers,omitempty"`
 	Consumers []Consumer `yaml:"consumers,omitempty"`
+	Pipelines []Pipeline `yaml:"pipelines,omitempty"`
 	Faults    []Fault    `yaml:"faults,omitempty"`
 	// Heal is how the faults end: HealAll, the default, or HealMajority.
 	Heal string `yaml:"heal,omitempty"`
@@ -94,7 +95,10 @@ type Producer struct {
 	// Size is the bytes in a value, 100 by default.
 	Size int `yaml:"size,omitempty" spec:"positive"`
 	// Keys is how many different keys there are. With none, records have no key.
-	Keys   int    `yaml:"keys,omitempty"`
+	Keys int `yaml:"keys,omitempty"`
+	// Transaction, if not nil, makes it send in transactions.
+	Transaction *Transaction `yaml:"transaction,omitempty,flow"`
+	// Config may have a transactional.id, to which each producer adds its own name.
 	Config Config `yaml:"config,omitempty"`
 }
 
@@ -137,10 +141,19 @@ func WithDefaults(s Scenario) Scenario {
 		p := &s.Producers[i]
 		p.Name, p.Count, p.Topic = cmp.Or(p.Name, "producer"), cmp.Or(p.Count, 1), cmp.Or(p.Topic, onlyTopic)
 		p.Rate, p.Size = cmp.Or(p.Rate, 100), cmp.Or(p.Size, 100)
+		if t := p.Transaction; t != nil {
+			p.Transaction = &Transaction{Records: cmp.Or(t.Records, 10), Aborts: t.Aborts}
+		}
 	}
 	for i := range s.Consumers {
 		c := &s.Consumers[i]
 		c.Name, c.Count, c.Topic = cmp.Or(c.Name, "consumer"), cmp.Or(c.Count, 1), cmp.Or(c.Topic, onlyTopic)
+	}
+	s.Pipelines = slices.Clone(s.Pipelines)
+	for i := range s.Pipelines {
+		p := &s.Pipelines[i]
+		p.Name, p.Count = cmp.Or(p.Name, "pipeline"), cmp.Or(p.Count, 1)
+		p.Group, p.Guarantee = cmp.Or(p.Group, p.Name), cmp.Or(p.Guarantee, AtLeastOnce)
 	}
 	return s
 }

@@ -26,6 +26,9 @@ func applySet(root *document.Node, set string) error {
 
 // apply follows path from n, which is to be decoded as a t.
 func (o override) apply(n *document.Node, t reflect.Type, path string) error {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
 		return o.applyToEntries(n, t.Elem(), path)
 	}

@@ -47,7 +47,7 @@ type validator struct {
 // problemsOf goes in stages and stops after one that finds any, since each takes those before it to be sound.
 func problemsOf(s *Scenario) []problem {
 	v := &validator{Scenario: WithDefaults(*s), partitions: map[string]int{}}
-	for _, stage := range []func(){v.world, v.topics, v.clients, v.faults, v.expectations, v.totals} {
+	for _, stage := range []func(){v.world, v.topics, v.clients, v.pipelines, v.faults, v.expectations, v.totals} {
 		if stage(); len(v.problems) > 0 {
 			break
 		}

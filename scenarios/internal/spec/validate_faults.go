@@ -12,15 +12,15 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios/internal/trigger"
 )
 
-// ClusterSpec declares the nodes of a scenario that has its defaults: producers first, then consumers. It leaves
-// the caller to say how clients boot.
+// ClusterSpec declares the nodes of a scenario that has its defaults: producers, consumers, then pipelines. It
+// leaves the caller to say how clients boot.
 func ClusterSpec(s Scenario) cluster.Spec {
 	nodes := cluster.Spec{Brokers: s.Cluster.Brokers, Controllers: s.Cluster.Controllers, Config: s.Cluster.Config}
 	nodes.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // validation reports a name that is not known
 	for _, p := range s.Producers {
 		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: p.Name, Count: p.Count})
 	}
-	for _, c := range s.Consumers {
+	for _, c := range Readers(s) {
 		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: c.Name, Count: c.Count, Growable: true, ConsumerGroup: c.Group})
 	}
 	return nodes

@@ -93,6 +93,7 @@ func (v *validator) clients() {
 		within(v, p.to("size"), producer.Size, 1, maxRecordBytes)
 		within(v, p.to("keys"), producer.Keys, 0, math.MaxInt32)
 		if v.config(p, settings.Producer, producer.Config) {
+			v.transaction(p, producer)
 			v.check(p.to("config"), workloads.CheckProducerConfig(producer.Config))
 		}
 	}
