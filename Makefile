@@ -27,9 +27,11 @@ java-client: $(TOOLS)/jars/.installed
 	cd interop && $(GO) test -count=1 -timeout 20m -tags javaclient -v ./javaclient
 
 # The pinned Java, Python and JavaScript clients. Each is installed again when its list changes.
-interop-tools: $(TOOLS)/jars/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
+interop-tools: $(TOOLS)/jars/.installed $(TOOLS)/connect/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
 
 $(TOOLS)/jars/.installed: interop/pom.xml
+$(TOOLS)/connect/.installed: interop/connect-pom.xml
+$(TOOLS)/jars/.installed $(TOOLS)/connect/.installed:
 	rm -rf $(@D)
 	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory="$(abspath $(@D))"
 	touch $@

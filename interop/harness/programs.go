@@ -22,8 +22,13 @@ func Command(program string, first ...string) servetest.Program {
 
 // Java runs a class, such as org.apache.kafka.tools.TopicCommand, or a single .java file, with Apache Kafka's jars
 // on the class path. The JVM is tuned to start quickly, which makes it unfit for benchmarks.
-func Java(classOrFile string) servetest.Program {
-	return Command("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", tool("jars/*"), classOrFile)
+func Java(classOrFile string) servetest.Program { return java("jars/*", classOrFile) }
+
+// Connect is Java with the jars of Kafka Connect and MirrorMaker 2.
+func Connect(class string) servetest.Program { return java("connect/*", class) }
+
+func java(jars, classOrFile string) servetest.Program {
+	return Command("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", tool(jars), classOrFile)
 }
 
 // Python runs a script with the packages of requirements.txt, and its output unbuffered.
