@@ -21,6 +21,7 @@ var plots = map[Kind]chain.Plot{
 	DoubleOwnership:     chain.DoubleOwnership,
 	ZombieCommit:        chain.ZombieCommit,
 	LostCommit:          chain.LostCommit,
+	TornTransaction:     chain.TornTransaction,
 	Stuck:               chain.Stuck,
 	Invariant:           chain.Invariant,
 	Redelivery:          chain.Redelivery,

@@ -48,12 +48,14 @@ func detectAll(run *facts.Run) map[Kind]detect.Findings {
 	zombies, lostCommits := detect.Commits(run, rules, &notLinearizable, &stale)
 	skips, wentBack := detect.Polls(run, rules)
 	unseen, redelivered := detect.Work(run, rules)
+	duplicates := detect.Duplicates(run, rules)
+	detect.Pipelines(run, rules, &unseen, &duplicates)
 	return map[Kind]detect.Findings{
 		LostWrite:           detect.LostWrites(run, rules),
-		Duplicate:           detect.Duplicates(run, rules),
+		Duplicate:           duplicates,
 		InconsistentOffsets: detect.InconsistentOffsets(run, rules),
 		Phantom:             detect.Phantoms(run, rules),
-		AbortedRead:         detect.AbortedReads(run),
+		AbortedRead:         detect.AbortedReads(run, rules),
 		NonmonotonicSend:    detect.NonmonotonicSends(run, rules),
 		PollSkip:            skips,
 		NonmonotonicPoll:    wentBack,
@@ -62,6 +64,7 @@ func detectAll(run *facts.Run) map[Kind]detect.Findings {
 		DoubleOwnership:     detect.DoubleOwnerships(run, rules),
 		ZombieCommit:        zombies,
 		LostCommit:          lostCommits,
+		TornTransaction:     detect.TornTransactions(run, rules),
 		Stuck:               detect.Stalls(run, rules),
 		Invariant:           detect.Invariants(run),
 		Redelivery:          redelivered,

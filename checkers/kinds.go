@@ -30,15 +30,15 @@ var meanings = []struct {
 	text string
 }{
 	{LostWrite, "An acknowledged record is missing from the final log, and neither retention nor compaction explains it."},
-	{Duplicate, "One record stands at two offsets."},
+	{Duplicate, "One record stands at two offsets, or an exactly-once pipeline wrote two outputs for one input."},
 	{InconsistentOffsets, "Two records were reported at one offset."},
 	{Phantom, "A record was read that nobody sent, or whose bytes changed."},
-	{AbortedRead, "A record was read whose send definitely failed."},
+	{AbortedRead, "A record was read whose send definitely failed or, under read_committed, whose transaction had aborted or was still open."},
 	{NonmonotonicSend, "One producer's records landed in a partition out of order."},
 	{PollSkip, "A consumer jumped over a record within one assignment."},
 	{NonmonotonicPoll, "A consumer went back within one assignment."},
 	{NotLinearizable, "No order of a partition's operations, or of a group's commits, fits their timing."},
-	{Unseen, "A record is in the log, and a group never processed it."},
+	{Unseen, "A record is in the log, and a group never processed it, or a pipeline has no output for it."},
 	{DoubleOwnership, "A member was given a partition before its last owner revoked it, left or was evicted."},
 	{ZombieCommit, "A commit was accepted from a member that had already been replaced."},
 	{LostCommit, "An acknowledged offset commit vanished."},

@@ -10,6 +10,8 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
+const cureLateRequest = "transaction.version=2 would have raised the producer's epoch at each end, and so refused the late request"
+
 // cures are keyed by what permits an anomaly.
 var cures = map[string]string{
 	"acks=0":                              "acks=all with enable.idempotence=true would have told the producer what was stored, and kept its retries in order",
@@ -19,6 +21,9 @@ var cures = map[string]string{
 	"enable.auto.commit=true":             "enable.auto.commit=false, with a commit after the work, would have had the next owner process these records",
 	"auto.offset.reset=latest":            "auto.offset.reset=earliest would have begun at the start of the log",
 	"auto.offset.reset=none":              "auto.offset.reset=earliest would have let the consumer choose a position and go on",
+	"KAFKA-17754":                         cureLateRequest,
+	"a late produce":                      cureLateRequest,
+	"a late offset commit":                cureLateRequest,
 	"retention":                           "a higher retention.ms or retention.bytes would have kept the records until they were read",
 	"offsets.retention.minutes":           "a higher offsets.retention.minutes would have kept the empty group's offsets",
 	"max.poll.interval.ms":                "a higher max.poll.interval.ms or a lower max.poll.records would have let the member commit before it was evicted",

@@ -49,6 +49,7 @@ func Unseen(s *Story) {
 		s.steps = append(s.steps, Step{s.run.End, fmt.Sprintf("the run ended, and no member of group %s had processed record %s", g.Name, record.Record.ID)})
 		return
 	}
+	noOutput(s, record)
 }
 
 // Redelivery follows a record through the two members that processed it.

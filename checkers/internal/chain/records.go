@@ -12,7 +12,7 @@ import (
 func LostWrite(s *Story) {
 	var lost []*facts.Send
 	for _, send := range s.log.Sends {
-		if send.Outcome() != history.OK || send.Done.Time < s.extent.From || send.Done.Time > s.extent.To {
+		if !send.IsOwed() || send.Done.Time < s.extent.From || send.Done.Time > s.extent.To {
 			continue
 		}
 		if len(lost) > 0 && send.Done.Node != lost[0].Done.Node {
@@ -27,6 +27,7 @@ func LostWrite(s *Story) {
 	begin, end := lost[0], lost[len(lost)-1]
 	s.offset = begin.Done.Offset
 	s.add(begin.Done, s.tellAcks(lost))
+	s.addEnds(begin.Transaction)
 	s.cover(begin.Invoke.Time)
 	s.cover(end.Done.Time)
 	if begin.Done.Offset < 0 {
@@ -78,6 +79,7 @@ func Duplicate(s *Story) {
 		s.addSighting(again)
 		return
 	}
+	secondOutput(s)
 }
 
 // RivalRecords follows the first two records that were reported at one offset.
@@ -106,10 +108,13 @@ func Phantom(s *Story) {
 	s.add(read.Entry, s.tellSighting(read)+", which is not as it was sent")
 }
 
-// AbortedRead follows a record whose send failed.
+// AbortedRead follows a record whose send failed, or whose transaction had not committed.
 func AbortedRead(s *Story) {
-	read := first(s.sightings(), func(seen facts.Sighting) bool { return seen.Send != nil && seen.Send.Outcome() == history.Fail })
+	read := first(s.sightings(), func(seen facts.Sighting) bool {
+		return seen.IsDirty() || seen.Send != nil && seen.Send.Outcome() == history.Fail
+	})
 	s.addSend(read.Send)
+	s.addEnds(read.Send.Transaction)
 	s.addSighting(read)
 }
 

@@ -18,6 +18,9 @@ import (
 // or overwritten by a zombie's. The remaining reads go to porcupine. What fits no order, and what is stale, is added
 // to the findings of Order.
 //
+// A commit in a transaction counts from its own acknowledgement if the transaction committed, since require_stable
+// holds reads back until then.
+//
 // It does not see a commit that was lost and made again between two reads, nor that one commit spans partitions.
 func Commits(run *facts.Run, rules *permit.Rules, notLinearizable, stale *Findings) (zombie, lost Findings) {
 	z := &zombies{reported: map[*facts.Request]bool{}}
@@ -85,6 +88,9 @@ type register struct {
 func newRegister(g *facts.Group, s *facts.Share, rules *permit.Group) *register {
 	r := &register{group: g, share: s, rules: rules, offsets: map[int64]*writesOf{}, firstAnswer: map[int32]time.Duration{}}
 	for _, c := range s.Commits {
+		if c.Stored == history.Fail && c.Outcome() != history.Fail && rules.Overturned(c.Transaction, false).Granted() {
+			c.Stored = history.Unknown
+		}
 		if c.Stored == history.Fail {
 			continue
 		}
@@ -202,7 +208,11 @@ func (r *register) reportLost(read facts.Mark, w *write) {
 		return
 	}
 	r.lastLost = w
-	r.lost.add(instance(r.share.TopicPartition, w.Value, w.Return), r.rules.LostCommit(w.commit.Done.Node, w.Call, read), func() string {
+	allowed := r.rules.LostCommit(w.commit.Done.Node, w.Call, read)
+	if !allowed.Granted() {
+		allowed = r.rules.Overturned(w.commit.Transaction, true)
+	}
+	r.lost.add(instance(r.share.TopicPartition, w.Value, w.Return), allowed, func() string {
 		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", nodeName(w.commit.Done.Node), w.Value, w.commit.Invoke.Client,
 			facts.Seconds(w.Return), r.tell(read))
 	})

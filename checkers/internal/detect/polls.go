@@ -91,7 +91,7 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 	occupied := map[*facts.Partition][]int64{}
 	return func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
 		if occupied[p] == nil {
-			occupied[p] = occupiedOffsets(p, run.Topic(p.Topic).Compacted)
+			occupied[p] = occupiedOffsets(p, rules.For(p.TopicPartition), run.Topic(p.Topic).Compacted)
 		}
 		first, _ := slices.BinarySearch(occupied[p], c.next)
 		end, _ := slices.BinarySearch(occupied[p], to)
@@ -113,12 +113,13 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 }
 
 // occupiedOffsets lists the offsets at which a consumer should have found a record. Where the final log cannot
-// say, any sighting counts, unless compaction may have removed its record.
-func occupiedOffsets(p *facts.Partition, compacted bool) []int64 {
+// say, any sighting counts, unless compaction may have removed its record or its transaction may have aborted.
+func occupiedOffsets(p *facts.Partition, rules *permit.Partition, compacted bool) []int64 {
 	offsets := make([]int64, 0, len(p.Log))
 	cleaned := newCleaning(p, compacted)
 	for _, s := range p.Sightings {
-		if s.IsFinal() && !cleaned.supersedes(s) || (!compacted && (p.Final == nil || s.Offset < p.Start())) {
+		stands := s.IsFinal() && !cleaned.supersedes(s) || (!compacted && (p.Final == nil || s.Offset < p.Start()))
+		if stands && (!s.MayBeHidden() || s.Send.IsOwed() && !rules.Hidden(s.Send).Granted()) {
 			offsets = append(offsets, s.Offset)
 		}
 	}

@@ -145,15 +145,19 @@ func differ[T comparable](a, b T) bool {
 	return a != b && a != absent && b != absent
 }
 
-// AbortedReads finds records that were read although their send failed for certain. Nothing permits one.
+// AbortedReads finds records that were read although their send failed for certain, which nothing permits, or
+// under read_committed although their transaction had aborted or was still open.
 //
-// It does not check transactions, and it trusts a client that calls a failure certain.
-func AbortedReads(run *facts.Run) Findings {
+// It trusts a client that calls a failure certain, and takes a transaction for open only until its commit is asked for.
+func AbortedReads(run *facts.Run, rules *permit.Rules) Findings {
 	var found Findings
 	for _, p := range run.Partitions {
 		eachCopy(p, func(sightings []facts.Sighting) {
 			s := sightings[0]
 			if s.Send == nil || s.Send.Outcome() != history.Fail {
+				if p.Transactional {
+					dirtyRead(p, rules, sightings, &found)
+				}
 				return
 			}
 			found.add(instance(p.TopicPartition, s.Offset, when(s)), permit.Permit{}, func() string {

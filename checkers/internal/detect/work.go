@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -25,13 +26,8 @@ func Work(run *facts.Run, rules *permit.Rules) (unseen, redelivered Findings) {
 	for _, g := range run.Groups {
 		done := redeliveries(run, g, rules.Group(g), &redelivered)
 		for _, s := range g.Shares {
-			p := run.Partition(s.Topic, s.Partition)
-			if p == nil {
-				continue
-			}
-			cleaned := newCleaning(p, run.Topic(s.Topic).Compacted)
-			for _, record := range p.Log {
-				if _, seen := done[record.Record.ID]; seen || isSentinel(record.Send) || cleaned.supersedes(record) {
+			for record := range owedWork(run, s) {
+				if _, seen := done[record.Record.ID]; seen {
 					continue
 				}
 				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), rules.Group(g).Unseen(s, record), func() string {
@@ -43,11 +39,32 @@ func Work(run *facts.Run, rules *permit.Rules) (unseen, redelivered Findings) {
 	return unseen, redelivered
 }
 
+// owedWork yields the records of the final log that a group has to process.
+func owedWork(run *facts.Run, s *facts.Share) iter.Seq[facts.Sighting] {
+	return func(yield func(facts.Sighting) bool) {
+		p := run.Partition(s.Topic, s.Partition)
+		if p == nil {
+			return
+		}
+		cleaned := newCleaning(p, run.Topic(s.Topic).Compacted)
+		for _, record := range p.Log {
+			if isSentinel(record.Send) || cleaned.supersedes(record) || record.MayBeHidden() && !record.Send.IsOwed() {
+				continue
+			}
+			if !yield(record) {
+				return
+			}
+		}
+	}
+}
+
 func isSentinel(s *facts.Send) bool { return s != nil && s.Client.Lab }
 
-// redeliveries returns the group's work by record id.
+// redeliveries returns the group's work by record id. An exactly-once pipeline works again after each abort, so it is
+// judged by its output alone.
 func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Findings) map[string]processed {
 	done := make(map[string]processed, len(g.Work))
+	exactlyOnce := g.Pipeline() != nil && g.Pipeline().ExactlyOnce
 	for _, e := range g.Work {
 		for _, r := range e.Records {
 			before, again := done[r.ID]
@@ -56,7 +73,7 @@ func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Fi
 				now.times += before.times
 			}
 			done[r.ID] = now
-			if !again || isSentinel(run.SendOf(r.ID)) {
+			if !again || exactlyOnce || isSentinel(run.SendOf(r.ID)) {
 				continue
 			}
 			s := g.Share(e.Topic, e.Partition)

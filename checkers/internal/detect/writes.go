@@ -12,7 +12,7 @@ import (
 // LostWrites finds acknowledged records that the final log lacks.
 //
 // It does not check records below the final log's start, nor whether retention was right to move that start, nor
-// records of a compacted topic whose key comes again.
+// records of a compacted topic whose key comes again, nor those of a transaction that is not known to have committed.
 func LostWrites(run *facts.Run, rules *permit.Rules) Findings {
 	var found Findings
 	for _, p := range run.Partitions {
@@ -24,7 +24,7 @@ func LostWrites(run *facts.Run, rules *permit.Rules) Findings {
 		}
 		cleaned := newCleaning(p, run.Topic(p.Topic).Compacted)
 		for _, s := range p.Sends {
-			if !isAcked(s) || s.FinalOffset >= 0 || cleaned.explains(s) {
+			if !s.IsOwed() || s.FinalOffset >= 0 || cleaned.explains(s) {
 				continue
 			}
 			allowed := rules.For(p.TopicPartition).LostWrite(s, wasPolled(p, s))

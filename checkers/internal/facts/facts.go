@@ -25,6 +25,8 @@ type Run struct {
 	Partitions []*Partition
 	// Groups are in order of appearance.
 	Groups []*Group
+	// Transactions are in order of their first operations.
+	Transactions []*Transaction
 	// Consumption holds the polls, seeks, assignments and revocations in order.
 	Consumption []*history.Entry
 	// Stalls are the drains that failed.
@@ -54,6 +56,8 @@ type Send struct {
 	FinalOffset int64
 	// Producer is shared by the sends of one life of a client.
 	Producer *Process
+	// Transaction is nil outside one.
+	Transaction *Transaction
 	// Sent is the time of the invoke.
 	Sent time.Duration
 
@@ -61,6 +65,8 @@ type Send struct {
 	record        history.Record
 	acked, failed bool
 	completedIn   *Partition
+	// readCommitted says that a read_committed reader was given the record.
+	readCommitted bool
 }
 
 // Record is the record as it was sent.
@@ -132,6 +138,8 @@ type Partition struct {
 	// Final is the last final read, or nil. Log is its records in order of offset.
 	Final *history.Entry
 	Log   []Sighting
+	// Transactional says that a transaction wrote to the topic, so that markers and aborted records take offsets.
+	Transactional bool
 }
 
 // Start is the first offset of the final log. It is 0 without a final read.

@@ -33,6 +33,8 @@ type Group struct {
 type Request struct {
 	// Done is nil if the client died first.
 	Invoke, Done *history.Entry
+	// Transaction is nil outside one.
+	Transaction *Transaction
 }
 
 // Outcome is OK, Fail or Unknown.

@@ -22,6 +22,9 @@ type indexer struct {
 	// lives holds the last life of each client that is in a group.
 	lives     map[string]*Member
 	producers map[Process]*Process
+	// lastTransactions holds the newest of each producer, and transactional the topics that any wrote to.
+	lastTransactions map[Process]*Transaction
+	transactional    map[string]bool
 }
 
 // Index indexes a history.
@@ -34,11 +37,13 @@ func Index(h *history.History) *Run {
 			groups:     map[string]*Group{},
 			sends:      make(map[string]*Send, len(h.Entries)/3),
 		},
-		openRequests: map[operation]*Request{},
-		producers:    map[Process]*Process{},
-		lives:        map[string]*Member{},
-		openSends:    map[operation]*Send{},
-		openReads:    map[operation]*history.Entry{},
+		lastTransactions: map[Process]*Transaction{},
+		transactional:    map[string]bool{},
+		openRequests:     map[operation]*Request{},
+		producers:        map[Process]*Process{},
+		lives:            map[string]*Member{},
+		openSends:        map[operation]*Send{},
+		openReads:        map[operation]*history.Entry{},
 	}
 	for _, c := range h.Header.Clients {
 		x.clients[c.Name] = newClient(c, h.Header.Config)
@@ -82,6 +87,8 @@ func (x *indexer) add(e *history.Entry) {
 		x.completeSend(e)
 	case e.Op == history.OpHalt && (e.Reason == history.ReasonInstanceTaken || e.Reason == history.ReasonInstanceFenced):
 		x.member(x.group(x.GroupOf(e)), e).ShutOut = e
+	case e.Op == history.OpEnd:
+		x.addEnd(e)
 	case e.Op == history.OpLatest:
 		x.addRead(e)
 	case e.Op == history.OpDrain && e.Type == history.Fail:
@@ -123,6 +130,9 @@ func (x *indexer) beginSend(e *history.Entry) {
 	}
 	if x.openSends[op] != nil {
 		x.flaw(e, "has the id of an operation that is still open")
+	}
+	if s.Transaction = x.transaction(e); s.Transaction != nil {
+		s.Transaction.Sends, x.transactional[e.Topic] = append(s.Transaction.Sends, s), true
 	}
 	x.openSends[op] = s
 	x.Sends = append(x.Sends, s)
@@ -203,6 +213,7 @@ func merge(into, more []Sighting) []Sighting {
 
 // finish runs once every send is known, so that no answer depends on the order of entries that share a time.
 func (x *indexer) finish(p *Partition) {
+	p.Transactional = x.transactional[p.Topic]
 	// The final read is sorted apart, because each of the two is nearly in order already.
 	slices.SortStableFunc(p.Sightings, byOffsetAndTime)
 	if p.Final != nil {
@@ -213,6 +224,9 @@ func (x *indexer) finish(p *Partition) {
 	for at := range ByOffset(p.Sightings) {
 		x.findSends(at)
 		for _, s := range at {
+			if p.Transactional && s.Send != nil && s.Entry.ReadCommitted {
+				s.Send.readCommitted = true
+			}
 			if s.Entry != p.Final {
 				continue
 			}

@@ -68,6 +68,9 @@ func (x *indexer) beginRequest(e *history.Entry) {
 		m.Leaves = append(m.Leaves, r)
 	default:
 		g.Commits = append(g.Commits, r)
+		if r.Transaction = x.transaction(e); r.Transaction != nil {
+			r.Transaction.Commits = append(r.Transaction.Commits, r)
+		}
 		for _, o := range e.Offsets {
 			if t := g.share(o.Topic, o.Partition).held[m]; t != nil {
 				t.Committed = max(t.Committed, o.Offset)
@@ -210,7 +213,7 @@ func (g *Group) addCommit(c *Request) {
 		}
 	}
 	for _, o := range c.Invoke.Offsets {
-		mark := Mark{Request: c, Offset: o.Offset, Stored: c.Outcome()}
+		mark := Mark{Request: c, Offset: o.Offset, Stored: c.stored()}
 		if stored != nil && !stored[o] {
 			mark.Stored = history.Fail
 		}

@@ -36,6 +36,9 @@ type Client struct {
 	// Topic and Group are as the header gives them, and Instance is group.instance.id.
 	Topic, Group, Instance                string
 	ConsumerProtocol, AutoCommit, HandOff bool
+	// Output and ExactlyOnce are a pipeline's.
+	TransactionalID, Output string
+	ExactlyOnce             bool
 	// SessionTimeout is the cluster's setting under the consumer protocol.
 	SessionTimeout, MaxPollInterval time.Duration
 }
@@ -64,6 +67,7 @@ func newClient(c history.Client, cluster map[string]string) *Client {
 		ResetsToLatest: get("auto.offset.reset") != "none" && get("auto.offset.reset") != "earliest",
 
 		Topic: c.Topic, Group: c.Group, Instance: c.Config["group.instance.id"],
+		TransactionalID: c.Config["transactional.id"], Output: c.Output, ExactlyOnce: c.ExactlyOnce,
 		ConsumerProtocol: consumerProtocol,
 		AutoCommit:       get("enable.auto.commit") != "false",
 		HandOff:          c.HandOff,
@@ -98,6 +102,9 @@ func (r *Run) Topic(name string) Topic {
 	var declared history.Topic
 	if name == placement.OffsetsTopic {
 		declared.Replication = positive(r.Header.Config["offsets.topic.replication.factor"], min(3, cmp.Or(r.Header.Brokers, 3)))
+	}
+	if name == transactionTopic {
+		declared = r.transactionLog()
 	}
 	for _, t := range r.Header.Topics {
 		if t.Name == name {

@@ -234,6 +234,9 @@ func (g *Group) stuck(stall *history.Entry) Permit {
 	if permit := g.disbanded(at); permit.Granted() {
 		return permit
 	}
+	if permit := g.cannotWrite(at); permit.Granted() {
+		return permit
+	}
 	if permit := g.neverTold(stall); permit.Granted() {
 		return permit
 	}

@@ -53,7 +53,10 @@ func (p *Partition) LostWrite(s *facts.Send, polled bool) Permit {
 	if c.Offset < 0 {
 		c.Offset = math.MaxInt64 - 1
 	}
-	return p.Loss(c)
+	if permit := p.Loss(c); permit.Granted() {
+		return permit
+	}
+	return p.Hidden(s)
 }
 
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and

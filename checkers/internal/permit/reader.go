@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -31,7 +32,16 @@ func (p *Partition) Jump(j Jump) Permit {
 		return grant("retention", "the log's start had passed offset %d when %s asked for it at %s", position,
 			j.Seek.Client, facts.Seconds(j.Seek.Time))
 	}
-	return p.Loss(j.Position)
+	permit := p.Loss(j.Position)
+	if !permit.Granted() && p.seen.Transactional {
+		// The consumer can have gone on over markers and aborted records, which no poll shows.
+		j.Position.Offset = max(j.Position.Offset, j.Seek.Offset)
+		if j.Seek.Reason == history.SeekOutOfRange {
+			j.Position.Offset = math.MaxInt64 - 1
+		}
+		permit = p.Loss(j.Position)
+	}
+	return permit
 }
 
 type startMove struct {
@@ -85,6 +95,14 @@ func (p *Partition) Stuck(stall *history.Entry) Permit {
 
 // Unreadable decides whether Kafka too would be unable to serve the partition at a time.
 func (p *Partition) Unreadable(at time.Duration) Permit {
+	if permit := p.unserved(at); permit.Granted() {
+		return permit
+	}
+	return p.hanging(at)
+}
+
+// unserved is Unreadable for a reader that open transactions do not stop.
+func (p *Partition) unserved(at time.Duration) Permit {
 	if state, known := p.stateAt(at); known && state.Leader == event.NoLeader {
 		candidates := state.Electable(p.lastLeader(), p.topic.UncleanElections)
 		if !slices.ContainsFunc(candidates, func(id int32) bool { return !p.rules.broker(id).isDown(at) }) {

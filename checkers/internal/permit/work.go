@@ -35,6 +35,9 @@ func (g *Group) Unseen(s *facts.Share, record facts.Sighting) Permit {
 			return permit
 		}
 	}
+	if permit := g.passedUnseen(p, record.Offset); permit.Granted() {
+		return permit
+	}
 	for _, reset := range s.Resets {
 		if permit := p.resetPast(reset, record.Offset); permit.Granted() {
 			return permit

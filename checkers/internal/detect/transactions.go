@@ -1,0 +1,121 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+)
+
+// finalLogs tells what the final reads show of a send.
+type finalLogs struct {
+	run     *facts.Run
+	cleaned map[*facts.Partition]cleaning
+}
+
+func newFinalLogs(run *facts.Run) finalLogs {
+	return finalLogs{run, map[*facts.Partition]cleaning{}}
+}
+
+// lacks reports whether a record is certainly not in the final log, and was not removed by retention or compaction.
+func (f finalLogs) lacks(s *facts.Send) bool {
+	if s.FinalOffset >= 0 {
+		return false
+	}
+	for _, p := range f.run.Partitions {
+		if !p.IsTargetOf(s) {
+			continue
+		}
+		if p.Final == nil {
+			return false
+		}
+		if _, made := f.cleaned[p]; !made {
+			f.cleaned[p] = newCleaning(p, f.run.Topic(p.Topic).Compacted)
+		}
+		cleaned := f.cleaned[p]
+		if isAcked(s) && cleaned.explains(s) || !isAcked(s) && (p.Start() > 0 || cleaned.lastOfKey != nil) {
+			return false
+		}
+	}
+	return true
+}
+
+// TornTransactions finds transactions of which the final reads show one record and lack another that was acknowledged.
+//
+// It does not check records that retention or compaction may have removed, nor a transaction's offsets, which the
+// checks of commits and of pipelines cover.
+func TornTransactions(run *facts.Run, rules *permit.Rules) Findings {
+	var found Findings
+	final := newFinalLogs(run)
+	for _, t := range run.Transactions {
+		i := slices.IndexFunc(t.Sends, (*facts.Send).IsVisible)
+		if i < 0 {
+			continue
+		}
+		var missing *facts.Send
+		var allowed permit.Permit
+		for _, s := range t.Sends {
+			if isAcked(s) && final.lacks(s) && (missing == nil || allowed.Granted()) {
+				missing, allowed = s, tearPermit(run, rules, t, s)
+			}
+		}
+		if missing == nil {
+			continue
+		}
+		p := run.Partition(missing.Invoke.Topic, missing.Done.Partition)
+		found.add(instance(p.TopicPartition, missing.Done.Offset, missing.Done.Time), allowed, func() string {
+			return fmt.Sprintf("of transaction %d of %s, which %s, the final log shows record %s and lacks record %s, acknowledged for offset %d of %s",
+				t.Number, t.Client, fate(t), t.Sends[i].Record().ID, missing.Record().ID, missing.Done.Offset, p.Name())
+		})
+	}
+	return found
+}
+
+// tearPermit needs a cause for whichever part went against the producer's will.
+func tearPermit(run *facts.Run, rules *permit.Rules, t *facts.Transaction, missing *facts.Send) (allowed permit.Permit) {
+	if t.Outcome() != history.Fail {
+		allowed = rules.For(run.Partition(missing.Invoke.Topic, missing.Done.Partition).TopicPartition).LostWrite(missing, false)
+	}
+	if allowed.Granted() || t.Outcome() == history.OK {
+		return allowed
+	}
+	for _, s := range t.Sends {
+		for _, p := range run.Partitions {
+			if s.IsVisible() && p.IsTargetOf(s) {
+				if allowed = rules.For(p.TopicPartition).Exposed(s); !allowed.Granted() {
+					return allowed
+				}
+			}
+		}
+	}
+	return allowed
+}
+
+func fate(t *facts.Transaction) string {
+	switch t.Outcome() {
+	case history.OK:
+		return "committed"
+	case history.Fail:
+		return "did not commit"
+	}
+	return "may have committed"
+}
+
+// dirtyRead reports the first read of one copy of a record that read_committed should have hidden.
+func dirtyRead(p *facts.Partition, rules *permit.Rules, sightings []facts.Sighting, found *Findings) {
+	i := slices.IndexFunc(sightings, facts.Sighting.IsDirty)
+	if i < 0 {
+		return
+	}
+	s, t := sightings[i], sightings[i].Send.Transaction
+	found.add(instance(p.TopicPartition, s.Offset, when(s)), rules.For(p.TopicPartition).Exposed(s.Send), func() string {
+		state := "did not commit"
+		if t.Outcome() != history.Fail {
+			state = "was open until " + facts.Seconds(t.OpenUntil())
+		}
+		return fmt.Sprintf("record %s at offset %d of %s was %s under read_committed, but transaction %d of %s %s",
+			s.Record.ID, s.Offset, p.Name(), told(s), t.Number, t.Client, state)
+	})
+}

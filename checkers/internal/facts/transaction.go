@@ -1,0 +1,175 @@
+package facts
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
+)
+
+// Transaction is one transaction, as its producer saw it.
+type Transaction struct {
+	Process
+	Number int64
+	// Began is the time of its first operation.
+	Began time.Duration
+	// Sends, Commits of offsets and Ends are in order of their invokes.
+	Sends         []*Send
+	Commits, Ends []*Request
+	// Previous and Next are its neighbours in the same life of its client, or nil.
+	Previous, Next *Transaction
+}
+
+// Outcome is OK if the producer was told that the transaction committed, Fail if it cannot have, and else Unknown.
+func (t *Transaction) Outcome() history.Type {
+	outcome, aborted := history.Fail, false
+	for _, end := range t.Ends {
+		switch answer := end.Outcome(); {
+		case end.Invoke.Abort:
+			aborted = aborted || answer == history.OK
+		case answer == history.OK:
+			return history.OK
+		case answer == history.Unknown:
+			outcome = history.Unknown
+		}
+	}
+	if aborted {
+		return history.Fail
+	}
+	return outcome
+}
+
+// OpenUntil is when the first request that can have committed the transaction was sent, or the end of time.
+func (t *Transaction) OpenUntil() time.Duration {
+	for _, end := range t.Ends {
+		if !end.Invoke.Abort && end.Outcome() != history.Fail {
+			return end.Invoke.Time
+		}
+	}
+	return math.MaxInt64
+}
+
+// IsUnfenced reports whether the transaction's client ends transactions by the older protocol, which keeps the epoch.
+func (t *Transaction) IsUnfenced() bool {
+	for ; t != nil; t = t.Previous {
+		if len(t.Ends) > 0 {
+			return !t.Ends[0].Invoke.BumpsEpoch
+		}
+	}
+	return false
+}
+
+// IsOwed reports whether the cluster promised to show a record: it was acknowledged, and its transaction, if it has
+// one, is known to have committed.
+func (s *Send) IsOwed() bool {
+	return s.acked && (s.Transaction == nil || s.Transaction.Outcome() == history.OK || s.readCommitted && s.Transaction.Outcome() == history.Unknown)
+}
+
+// IsDirty reports whether a read_committed reader was given a record of an aborted or open transaction.
+func (s Sighting) IsDirty() bool {
+	if s.Send == nil || s.Send.Transaction == nil || !s.Entry.ReadCommitted {
+		return false
+	}
+	return s.Send.Transaction.Outcome() == history.Fail || s.Entry.Time < s.Send.Transaction.OpenUntil()
+}
+
+// MayBeHidden reports whether the sighting is of a transaction's record, and leaves open whether that committed.
+func (s Sighting) MayBeHidden() bool {
+	return s.Send != nil && s.Send.Transaction != nil && !(s.IsFinal() && s.Entry.ReadCommitted)
+}
+
+// IsVisible reports whether the final read shows the record to a read_committed reader.
+func (s *Send) IsVisible() bool {
+	return s.FinalOffset >= 0 && (s.Transaction == nil || s.readCommitted || s.IsOwed())
+}
+
+// CoordinatorOf is the partition that holds a client's transactional id.
+func (r *Run) CoordinatorOf(client string) event.TopicPartition {
+	partitions := positive(r.Header.Config["transaction.state.log.num.partitions"], 50)
+	return event.TopicPartition{Topic: transactionTopic, Partition: placement.PartitionFor(cmp.Or(r.Client(client).TransactionalID, client), partitions)}
+}
+
+const transactionTopic = "__transaction_state"
+
+// transactionLog is the transaction topic as Kafka creates it.
+func (r *Run) transactionLog() history.Topic {
+	return history.Topic{
+		Replication: positive(r.Header.Config["transaction.state.log.replication.factor"], min(3, cmp.Or(r.Header.Brokers, 3))),
+		Config: map[string]string{
+			"min.insync.replicas":            cmp.Or(r.Header.Config["transaction.state.log.min.isr"], "2"),
+			"unclean.leader.election.enable": "false",
+		},
+	}
+}
+
+// transaction is the one that an invoke belongs to, or nil.
+func (x *indexer) transaction(e *history.Entry) *Transaction {
+	if e.Transaction == 0 {
+		return nil
+	}
+	latest := x.lastTransactions[ProcessOf(e)]
+	for t := latest; t != nil && t.Number >= e.Transaction; t = t.Previous {
+		if t.Number == e.Transaction {
+			return t
+		}
+	}
+	t := &Transaction{Process: ProcessOf(e), Number: e.Transaction, Began: e.Time, Previous: latest}
+	if latest != nil {
+		if latest.Next = t; latest.Number > t.Number {
+			x.flaw(e, "begins a transaction whose number is below that of the one before")
+		}
+	}
+	x.lastTransactions[t.Process], x.Transactions = t, append(x.Transactions, t)
+	return t
+}
+
+func (x *indexer) addEnd(e *history.Entry) {
+	op := operation{ProcessOf(e), e.ID}
+	switch r := x.openRequests[op]; {
+	case e.Type == history.Invoke && r != nil:
+		x.flaw(e, "has the id of an operation that is still open")
+	case e.Type == history.Invoke && e.Transaction == 0:
+		x.flaw(e, "names no transaction")
+	case e.Type == history.Invoke:
+		r = &Request{Invoke: e, Transaction: x.transaction(e)}
+		x.openRequests[op], r.Transaction.Ends = r, append(r.Transaction.Ends, r)
+	case r == nil || r.Invoke.Op != e.Op:
+		x.flaw(e, "has no invoke")
+	default:
+		r.Done = e
+		delete(x.openRequests, op)
+	}
+}
+
+// stored is what became of a commit of offsets. One in a transaction shares its fate, unless it went unanswered under
+// the older protocol: it can then still land in a later transaction.
+func (r *Request) stored() history.Type {
+	own, t := r.Outcome(), r.Transaction
+	if t == nil || own == history.Fail || t.Outcome() == history.OK || own == history.Unknown && t.IsUnfenced() {
+		return own
+	}
+	return t.Outcome()
+}
+
+// Pipeline is the settings of a member that writes the group's output, or nil if the group is no pipeline.
+func (g *Group) Pipeline() *Client {
+	if i := slices.IndexFunc(g.Members, func(m *Member) bool { return m.Settings.Output != "" }); i >= 0 {
+		return g.Members[i].Settings
+	}
+	return nil
+}
+
+// OutputsOf holds a pipeline's sends, in order, by the id of the record that each was made from.
+func (r *Run) OutputsOf(g *Group) map[string][]*Send {
+	outputs := map[string][]*Send{}
+	for _, s := range r.Sends {
+		if s.record.Source != "" && s.Client.Group == g.Name {
+			outputs[s.record.Source] = append(outputs[s.record.Source], s)
+		}
+	}
+	return outputs
+}
