@@ -19,7 +19,8 @@ import (
 // Machine is the state of one shard, for as long as one leadership lasts.
 type Machine interface {
 	// Replay takes in a stored record while the shard loads. The header is that of its batch. Neither may be kept.
-	// An error leaves the shard unavailable on this broker.
+	// An error leaves the shard unavailable on this broker. After Start it takes in each transaction marker that is
+	// appended.
 	Replay(header batch.Batch, record batch.Record) error
 	// Start comes once the whole log has been replayed. The machine may write and set timers from then on.
 	Start()
@@ -54,6 +55,7 @@ type placed[M Machine] struct {
 func Start[M Machine](h host.Host, config Config, replicas *replica.Manager, newMachine func(*Shard) M) *Runtime[M] {
 	r := &Runtime[M]{host: h, config: config, replicas: replicas, newMachine: newMachine, shards: map[int32]placed[M]{}}
 	replicas.OnLeadership(config.Topic, r.leadershipChanged)
+	replicas.OnMarker(config.Topic, r.markerAppended)
 	return r
 }
 

@@ -34,6 +34,12 @@ type Record struct{ Key, Value []byte }
 // Epoch is the leader epoch, which is also the coordinator's.
 func (s *Shard) Epoch() int32 { return s.epoch }
 
+// Name is the shard's partition.
+func (s *Shard) Name() event.TopicPartition { return s.partition.Name() }
+
+// HasEnded reports whether the leadership is over.
+func (s *Shard) HasEnded() bool { return s.ended }
+
 // End is the offset that the next record will get.
 func (s *Shard) End() int64 { return s.partition.Log().EndOffset() }
 
@@ -42,7 +48,9 @@ func (s *Shard) Committed() int64 { return s.partition.Log().HighWatermark() }
 
 // Write appends records as one batch, so that all or none of them survive. On an error nothing was appended: it is
 // kerr.MessageTooLarge or kerr.NotCoordinator. No callback runs inside it.
-func (s *Shard) Write(records ...Record) *kerr.Error {
+func (s *Shard) Write(records ...Record) *kerr.Error { return s.write(batch.NoProducer, records) }
+
+func (s *Shard) write(options batch.Options, records []Record) *kerr.Error {
 	if s.ended {
 		return kerr.NotCoordinator
 	}
@@ -54,9 +62,13 @@ func (s *Shard) Write(records ...Record) *kerr.Error {
 	for _, record := range records {
 		builder.Append(now, record.Key, record.Value, nil)
 	}
-	switch replica.ErrorCode(s.partition.AppendOwn(builder.Build(batch.NoProducer), s.epoch)) {
-	case 0:
-		return nil
+	return writeError(s.partition.AppendOwn(builder.Build(options), s.epoch))
+}
+
+func writeError(err error) *kerr.Error {
+	switch code := replica.ErrorCode(err); code {
+	case 0, kerr.InvalidProducerEpoch.Code, kerr.InvalidTxnState.Code:
+		return kerr.TypedErrorForCode(code)
 	case kerr.MessageTooLarge.Code, kerr.RecordListTooLarge.Code:
 		return kerr.MessageTooLarge
 	default:

@@ -50,7 +50,7 @@ type Coordinator struct {
 func Start(h host.Host, config Config, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
 	values := settings.Broker.Values(config.Settings)
 	c := &Coordinator{
-		host: h, settings: values, image: image, bugs: config.Bugs, verifier: config.Verifier,
+		host: h, settings: values, image: image, bugs: config.Bugs, verifier: replicas.Verifier(),
 		maxMetadataLength: values.Int("offset.metadata.max.bytes"),
 	}
 	c.shards = coordinator.Start(h, coordinator.Config{
@@ -72,6 +72,7 @@ func (c *Coordinator) Routes() []wire.Route {
 		c.listGroupsRoute(),
 		c.deleteGroupsRoute(),
 		c.offsetDeleteRoute(),
+		c.txnOffsetCommitRoute(),
 	}, c.consumerRoutes()...)
 }
 

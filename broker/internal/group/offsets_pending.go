@@ -3,6 +3,10 @@ package group
 import (
 	"maps"
 	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 )
 
 // pendingFor returns a new table of a group's offsets in open transactions, with the latest for each partition.
@@ -16,6 +20,18 @@ func (o *offsetStore) pendingFor(groupID string) groupOffsets {
 		}
 	}
 	return all
+}
+
+// writePending makes all of the changes or none, to take effect if the transaction commits.
+func (o *offsetStore) writePending(transaction coordinator.Transaction, changes []offsetChange) *kerr.Error {
+	first := o.log.End()
+	if err := transaction.Write(recordsOf(changes)...); err != nil {
+		return err
+	}
+	for i, change := range changes {
+		o.notePending(transaction.ProducerID, change, first+int64(i))
+	}
+	return nil
 }
 
 func (o *offsetStore) notePending(producerID int64, change offsetChange, logOffset int64) {

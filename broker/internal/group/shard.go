@@ -61,6 +61,9 @@ const (
 // Replay implements coordinator.Machine.
 func (s *shard) Replay(header batch.Batch, record batch.Record) error {
 	if header.IsControl() {
+		if marker, ok := header.Marker(); ok {
+			s.offsets.endTransaction(marker.ProducerID, marker.Commit, record.Offset)
+		}
 		return nil
 	}
 	if len(record.Key) < 2 {

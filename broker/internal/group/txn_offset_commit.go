@@ -1,0 +1,134 @@
+package group
+
+// TxnOffsetCommit, versions 0 to 5. Version 5 adds the group's partition to the transaction, and earlier ones verify
+// that it was added.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/rare"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+func (c *Coordinator) txnOffsetCommitRoute() wire.Route { return wire.Handle(0, 5, c.txnOffsetCommit) }
+
+func (c *Coordinator) txnOffsetCommit(call *wire.Call, req *kmsg.TxnOffsetCommitRequest) {
+	commit := asPlainCommit(req)
+	resp, _, anyKnown := c.readCommit(commit)
+	answer := func(err *kerr.Error) {
+		if err != nil {
+			failCommit(resp, err)
+		}
+		call.Reply(asTxnAnswer(resp))
+	}
+	if !anyKnown {
+		answer(nil)
+		return
+	}
+	s, err := c.shards.For(req.Group)
+	if err != nil {
+		answer(err)
+		return
+	}
+	transaction := s.log.Transaction(req.ProducerID, req.ProducerEpoch)
+	s.enlist(req, transaction, func(err *kerr.Error) {
+		if err == nil {
+			// Topics may have gone while the transaction's coordinator was asked.
+			var changes []offsetChange
+			resp, changes, _ = c.readCommit(commit)
+			err = s.commitInTransaction(commit, transaction, changes)
+		}
+		if err != nil {
+			answer(err)
+			return
+		}
+		s.log.WhenCommitted(answer)
+	})
+}
+
+// enlist makes sure that the transaction's coordinator will send this shard a marker.
+func (s *shard) enlist(req *kmsg.TxnOffsetCommitRequest, transaction coordinator.Transaction, done func(*kerr.Error)) {
+	add := req.Version >= 5
+	if transaction.IsOpen() || !add && !s.settings.Bool("transaction.partition.verification.enable") {
+		done(nil)
+		return
+	}
+	partition := s.log.Name()
+	s.verifier.Enlist(enlist.Request{
+		TransactionalID: req.TransactionalID, ProducerID: req.ProducerID, ProducerEpoch: req.ProducerEpoch,
+		Partitions: []event.TopicPartition{partition}, Add: add, Abortable: req.Version >= 4,
+	}, func(refusals enlist.Refusals) {
+		switch err := refusals[partition]; {
+		case s.log.HasEnded():
+			done(kerr.NotCoordinator)
+		case err == kerr.NetworkException:
+			// The client is to try again, and need not look for the group's coordinator.
+			done(kerr.CoordinatorLoadInProgress)
+		case err == kerr.NotCoordinator, err == kerr.ConcurrentTransactions && !add:
+			done(kerr.CoordinatorNotAvailable)
+		default:
+			done(err)
+		}
+	})
+}
+
+func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction coordinator.Transaction, changes []offsetChange) *kerr.Error {
+	g := s.groups[req.Group]
+	switch {
+	case g != nil:
+	case len(req.Group) > maxStoredStringBytes:
+		return kerr.InvalidGroupID
+	case req.Generation < 0:
+		g = s.newClassicGroup(req.Group)
+		s.groups[req.Group] = g
+	default:
+		return kerr.IllegalGeneration
+	}
+	// A producer that names no member cannot be fenced by the group (KIP-447).
+	namesMember := req.Generation >= 0 || req.MemberID != "" || req.InstanceID != nil
+	if namesMember && !s.bugs.Has(bugs.KIP447) {
+		if err := g.checkTxnCommit(req); err != nil {
+			s.host.Emit(rare.CommitFenced)
+			return err
+		}
+	}
+	err := s.offsets.writePending(transaction, changes)
+	if err == kerr.MessageTooLarge {
+		return kerr.InvalidCommitOffsetSize
+	}
+	return err
+}
+
+func asPlainCommit(req *kmsg.TxnOffsetCommitRequest) *kmsg.OffsetCommitRequest {
+	commit := &kmsg.OffsetCommitRequest{
+		Version: 9, Group: req.Group, Generation: req.Generation, MemberID: req.MemberID, InstanceID: req.InstanceID,
+		Topics: make([]kmsg.OffsetCommitRequestTopic, len(req.Topics)),
+	}
+	for i, topic := range req.Topics {
+		partitions := make([]kmsg.OffsetCommitRequestTopicPartition, len(topic.Partitions))
+		for j, p := range topic.Partitions {
+			partitions[j] = kmsg.OffsetCommitRequestTopicPartition{
+				Partition: p.Partition, Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: p.Metadata,
+			}
+		}
+		commit.Topics[i] = kmsg.OffsetCommitRequestTopic{Topic: topic.Topic, Partitions: partitions}
+	}
+	return commit
+}
+
+func asTxnAnswer(plain *kmsg.OffsetCommitResponse) *kmsg.TxnOffsetCommitResponse {
+	resp := &kmsg.TxnOffsetCommitResponse{Topics: make([]kmsg.TxnOffsetCommitResponseTopic, len(plain.Topics))}
+	for i, topic := range plain.Topics {
+		partitions := make([]kmsg.TxnOffsetCommitResponseTopicPartition, len(topic.Partitions))
+		for j, p := range topic.Partitions {
+			partitions[j] = kmsg.TxnOffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: p.ErrorCode}
+		}
+		resp.Topics[i] = kmsg.TxnOffsetCommitResponseTopic{Topic: topic.Topic, Partitions: partitions}
+	}
+	return resp
+}
