@@ -93,5 +93,6 @@ func pollEntry(f consumer.Fetched) history.Entry {
 	return history.Entry{
 		Type: history.OK, Op: history.OpPoll, Topic: f.Topic, Partition: f.Partition, Offset: f.Position,
 		Node: f.Node, Epoch: f.Epoch, Records: appendDescribed(make([]history.Record, 0, len(f.Records)), f.Records),
+		ReadCommitted: f.ReadCommitted,
 	}
 }

@@ -38,6 +38,7 @@ func Patience(clusterConfig map[string]string, clients []history.Client) time.Du
 		"broker.session.timeout.ms", "replica.lag.time.max.ms", "replica.socket.timeout.ms", "request.timeout.ms")
 	longest = max(longest, settings.Producer.Values(SentinelConfig()).Millis("delivery.timeout.ms"))
 	for _, c := range clients {
+		longest = max(longest, settings.Producer.Values(c.Config).Millis("transaction.timeout.ms"))
 		if c.Role == history.RoleConsumer {
 			longest = max(longest, longestOf(settings.Consumer.Values(c.Config), "request.timeout.ms", "fetch.max.wait.ms",
 				"socket.connection.setup.timeout.max.ms", "reconnect.backoff.ms", "reconnect.backoff.max.ms",

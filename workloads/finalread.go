@@ -19,10 +19,13 @@ type finalReader struct {
 
 // FinalRead reads each partition from the start of its log to its sentinel, and records it whole. For one that it
 // cannot finish, it records only a failed drain. It gives up when it has read nothing for as long as patience.
+// It reads with read_committed, so it waits for any transaction that is open below a sentinel.
 //
 // It corrects the ends with the epoch that each sentinel really has. Its writer only knew whom it took for leader.
 func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
-	config := must(consumerConfig(map[string]string{"max.poll.records": "100000", "allow.auto.create.topics": "false"})).Config
+	config := must(consumerConfig(map[string]string{
+		"max.poll.records": "100000", "allow.auto.create.topics": "false", "isolation.level": "read_committed",
+	})).Config
 	env.locate(&config.Config)
 	r := &finalReader{env: env, ends: ends, logs: map[event.TopicPartition]*history.Entry{}}
 	r.drain = newDrain(&r.env)
@@ -32,7 +35,7 @@ func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
 		done()
 	})
 	for _, end := range r.drain.left {
-		r.logs[end.partition()] = &history.Entry{Type: history.FinalRead, Topic: end.Topic, Partition: end.Partition}
+		r.logs[end.partition()] = &history.Entry{Type: history.FinalRead, Topic: end.Topic, Partition: end.Partition, ReadCommitted: true}
 		r.consumer.Assign(end.partition())
 	}
 	r.consumer.Poll(r.keep)

@@ -38,20 +38,24 @@ type member struct {
 	closed func()
 }
 
-func startMember(env *Env, spec ConsumerSpec, config group.Config) *member {
-	config.Group, config.Topic = spec.Group, spec.Topic
+func joinGroup(env *Env, name, topic string, config group.Config) (m *group.Member) {
+	config.Group, config.Topic = name, topic
 	if config.Instance != "" {
 		config.Instance += "-" + env.Name
 	}
-	m := &member{manualCommit: !config.AutoCommit}
-	if spec.HandOff {
-		m.allowedBacklog = handOffBacklog
-	}
-	m.group = group.New(env.Host, config, env.record, consumer.Hooks{
-		Moved: func(move consumer.Move) { m.group.Record(seekEntry(move)) },
+	m = group.New(env.Host, config, env.record, consumer.Hooks{
+		Moved: func(move consumer.Move) { m.Record(seekEntry(move)) },
 		// A partition that cannot be read shows as the group's failure to drain.
 		Failed: func(event.TopicPartition, error) {},
 	})
+	return m
+}
+
+func startMember(env *Env, spec ConsumerSpec, config group.Config) *member {
+	m := &member{manualCommit: !config.AutoCommit, group: joinGroup(env, spec.Group, spec.Topic, config)}
+	if spec.HandOff {
+		m.allowedBacklog = handOffBacklog
+	}
 	m.worker = newWorker(env.Host, spec.Processing, m.group.Record, m.proceed)
 	m.pollTimeout = host.NewAlarm(env.Host, m.group.EndPoll)
 	m.polled = m.work

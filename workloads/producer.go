@@ -22,8 +22,8 @@ type ProducerSpec struct {
 	// Partition, if set, takes every record.
 	Partition *int32
 	Config    map[string]string
-	// Transaction, if its Records is above 0, makes the producer transactional. The transactional.id is the client's
-	// name, after the setting of that name and a dash if there is one.
+	// Transaction, if its Records is above 0, makes the producer transactional. Its transactional.id defaults to
+	// the client's name.
 	Transaction TransactionSpec
 }
 
@@ -37,29 +37,34 @@ type TransactionSpec struct {
 
 // Producer sends records on a schedule. While a send blocks it makes no more, and afterwards it catches up.
 type Producer struct {
-	env      Env
-	spec     ProducerSpec
-	producer *producer.Producer
-	next     *host.Alarm
-	started  time.Duration
-	sent     int64
-	stopped  bool
+	env     Env
+	spec    ProducerSpec
+	writer  *writer
+	next    *host.Alarm
+	started time.Duration
+	sent    int64
+	// open counts the records of the transaction under way.
+	open int
+	// stopped is nil until Stop.
+	stopped func()
 	// key and value are reused from record to record.
 	key, value []byte
 }
 
 // StartProducer starts a producer, whose first record comes at a random point in its first interval.
 func StartProducer(env Env, spec ProducerSpec) (*Producer, error) {
-	config, err := producerConfig(spec.Config)
+	config, err := writerConfig(spec.Config, spec.Transaction.Records > 0, env.Name)
 	if err != nil {
 		return nil, err
 	}
 	if !(spec.Rate > 0) || spec.Size < 0 || spec.Keys < 0 || spec.Partition != nil && *spec.Partition < 0 {
 		return nil, fmt.Errorf("producer %s needs a rate above 0, and no negative size, keys or partition", env.Name)
 	}
-	env.locate(&config.Config)
+	if t := spec.Transaction; t.Records < 0 || !(t.Aborts >= 0 && t.Aborts <= 1) {
+		return nil, fmt.Errorf("the transactions of producer %s need no negative records, and aborts from 0 to 1", env.Name)
+	}
 	p := &Producer{env: env, spec: spec}
-	p.producer = producer.New(env.Host, config, producer.Hooks{Done: p.env.recordResult, Unblocked: p.sendDue})
+	p.writer = newWriter(&p.env, config, producer.Hooks{Done: p.env.recordResult, Unblocked: p.sendDue})
 	p.next = host.NewAlarm(env.Host, p.sendDue)
 	phase := p.timeFor(env.Host.Rand().Float64())
 	p.started = env.Host.Now() + phase
@@ -67,13 +72,35 @@ func StartProducer(env Env, spec ProducerSpec) (*Producer, error) {
 	return p, nil
 }
 
-// Stop makes no more records, waits until each has its result, and closes the producer.
+// Stop makes no more records, waits until each has its result, and closes the producer. A transaction under way
+// is ended first, with the records that it has.
 func (p *Producer) Stop(done func()) {
-	p.stopped = true
+	p.stopped = done
 	p.next.Stop()
-	p.producer.Flush(func() {
-		p.producer.Close()
-		done()
+	switch {
+	case p.writer.ending:
+	case p.open > 0:
+		p.endTransaction()
+	case p.writer.transaction > 0:
+		p.env.Host.After(0, p.close)
+	default:
+		p.writer.producer.Flush(p.close)
+	}
+}
+
+func (p *Producer) close() {
+	p.writer.close()
+	p.stopped()
+}
+
+func (p *Producer) endTransaction() {
+	p.open = 0
+	p.writer.end(producer.Ending{Abort: p.env.Host.Rand().Float64() < p.spec.Transaction.Aborts}, func(bool) {
+		if p.stopped != nil {
+			p.close()
+			return
+		}
+		p.sendDue()
 	})
 }
 
@@ -82,7 +109,11 @@ func (p *Producer) timeFor(records float64) time.Duration {
 }
 
 func (p *Producer) sendDue() {
-	for !p.stopped && !p.producer.Blocked() {
+	for p.stopped == nil && !p.writer.blocked() {
+		if p.open > 0 && (p.open == p.spec.Transaction.Records || p.writer.producer.Doomed()) {
+			p.endTransaction()
+			return
+		}
 		if wait := p.started + p.timeFor(float64(p.sent)) - p.env.Host.Now(); wait > 0 {
 			p.next.Set(wait)
 			return
@@ -101,5 +132,8 @@ func (p *Producer) sendOne() {
 	if p.spec.Partition != nil {
 		r.Partition = *p.spec.Partition
 	}
-	p.env.send(p.producer, r)
+	if p.writer.transaction > 0 {
+		p.open++
+	}
+	p.writer.send(r, "")
 }

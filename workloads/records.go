@@ -49,11 +49,15 @@ func appendDescribed(dst []history.Record, records []batch.Record) []history.Rec
 
 // send records an invoke, whose id is the record's tag, and hands the record to a producer.
 func (e *Env) send(p *producer.Producer, r producer.Record) {
-	e.record(history.Entry{
+	e.record(sendEntry(r))
+	p.Send(r)
+}
+
+func sendEntry(r producer.Record) history.Entry {
+	return history.Entry{
 		Type: history.Invoke, Op: history.OpSend, ID: r.Tag, Topic: r.Topic,
 		Records: []history.Record{describe(0, r.Key, r.Value)},
-	})
-	p.Send(r)
+	}
 }
 
 func (e *Env) recordResult(tag int64, r producer.Result) {

@@ -27,6 +27,9 @@ type Client struct {
 	nodes, brokers, seeds []*Node
 	topics                []*Topic
 	refresh               refresh
+
+	features        features
+	oldTransactions bool
 }
 
 // New returns a client that starts to connect in a later turn.

@@ -12,14 +12,15 @@ import (
 
 // Coordinator finds a group's coordinator, and keeps a connection to it on which no fetch can be waiting.
 type Coordinator struct {
-	// Group is the group's name.
+	// Group is the group's name, or a transactional id.
 	Group string
 	// Broker is the last that was found, at FoundAt.
 	Broker  int32
 	FoundAt time.Duration
 
-	client *Client
-	node   *Node
+	client  *Client
+	keyType int8
+	node    *Node
 	// losses is the node's count when it was found. Any more and the coordinator may have moved.
 	losses   int
 	asking   bool
@@ -71,7 +72,7 @@ func (co *Coordinator) Note(err error) {
 
 func (co *Coordinator) seek(n *Node) {
 	co.asking = true
-	req := &kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{co.Group}}
+	req := &kmsg.FindCoordinatorRequest{CoordinatorType: co.keyType, CoordinatorKeys: []string{co.Group}}
 	Ask(n, req, func(resp *kmsg.FindCoordinatorResponse, err error) {
 		if err == nil {
 			err = co.adopt(resp)

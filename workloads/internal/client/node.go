@@ -92,6 +92,7 @@ func (n *Node) negotiate() {
 			return
 		}
 		n.state, n.failures, n.versions = connected, 0, resp.ApiKeys
+		n.client.features.learn(resp)
 		n.timeout.Set(n.client.config.maxIdle)
 		n.client.Step()
 	})
@@ -134,6 +135,14 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 4, 7
 	case kmsg.InitProducerID:
 		return 0, 5
+	case kmsg.AddPartitionsToTxn:
+		return 0, 3
+	case kmsg.AddOffsetsToTxn:
+		return 0, 4
+	case kmsg.EndTxn:
+		return 0, 5
+	case kmsg.TxnOffsetCommit:
+		return 3, 5
 	case kmsg.OffsetForLeaderEpoch, kmsg.Heartbeat:
 		return 3, 4
 	case kmsg.FindCoordinator:
@@ -163,6 +172,9 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 // setVersion gives a request the newest version that both sides know.
 func (n *Node) setVersion(req kmsg.Request) error {
 	oldest, newest := spokenVersions(kmsg.Key(req.Key()))
+	if n.client.oldTransactions {
+		newest = newestUnderOldTransactions(kmsg.Key(req.Key()), newest)
+	}
 	for _, served := range n.versions {
 		if served.ApiKey == req.Key() && served.MaxVersion >= oldest && served.MinVersion <= newest {
 			req.SetVersion(min(newest, served.MaxVersion))

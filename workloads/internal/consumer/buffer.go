@@ -15,6 +15,7 @@ type buffer struct {
 	// open is the batch being read, if any, and records what is left of it.
 	open    batch.Batch
 	records []batch.Record
+	aborted aborted
 }
 
 func (b *buffer) isEmpty() bool { return len(b.data) == 0 && b.open == nil }
@@ -25,6 +26,7 @@ func (c *Consumer) collect() []Fetched {
 	for room := c.config.maxPollRecords; room > 0 && len(c.buffered) > 0; {
 		a := c.buffered[0]
 		f := Fetched{TopicPartition: a.name, Position: a.offset, Node: a.leader.ID, Epoch: a.leaderEpoch}
+		f.ReadCommitted = c.config.isolation == readCommitted
 		var err error
 		f.Records, err = a.read(room, c.config.checkCRCs)
 		if len(f.Records) > 0 {
@@ -81,7 +83,7 @@ func (b *buffer) openNext(from int64, checkCRC bool) error {
 	if err == nil && checkCRC {
 		err = next.CheckCRC()
 	}
-	if b.records = nil; err == nil && !next.IsControl() {
+	if b.records = nil; err == nil && !b.aborted.hides(next) && !next.IsControl() {
 		b.records, err = next.Records()
 	}
 	if err != nil {

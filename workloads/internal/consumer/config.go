@@ -21,6 +21,9 @@ const (
 	resetByDuration
 )
 
+// readCommitted is the isolation level of that name, as requests give it.
+const readCommitted = 1
+
 // Config is a consumer's settings.
 type Config struct {
 	client.Config
@@ -46,7 +49,7 @@ func ParseConfig(given map[string]string) (Config, error) {
 		maxPartitionBytes: int32(v.Int("max.partition.fetch.bytes")),
 	}
 	if v.String("isolation.level") == "read_committed" {
-		c.isolation = 1
+		c.isolation = readCommitted
 	}
 	if v.IsSet("group.id") {
 		return c, errors.New("group.id: name the group with the consumer's group key")

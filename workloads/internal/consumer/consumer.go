@@ -20,6 +20,8 @@ type Fetched struct {
 	// Node served them, as leader in Epoch.
 	Node, Epoch int32
 	Records     []batch.Record
+	// ReadCommitted says that records of aborted transactions were left out.
+	ReadCommitted bool
 }
 
 // Move is a change of position that the consumer made by itself.

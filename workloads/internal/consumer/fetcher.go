@@ -102,6 +102,7 @@ func (c *Consumer) receivePartition(a *assignment, answer *kmsg.FetchResponseTop
 	case err == nil:
 		if len(answer.RecordBatches) > 0 {
 			a.buffer.data, c.buffered = answer.RecordBatches, append(c.buffered, a)
+			a.buffer.aborted = newAborted(answer.AbortedTransactions)
 		}
 	case errors.Is(err, kerr.OffsetOutOfRange):
 		c.reset(a, history.SeekOutOfRange)

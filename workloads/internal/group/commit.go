@@ -32,11 +32,15 @@ func (m *Member) Commit(done func(error)) {
 
 // IsCommitted reports whether the member has nothing new to commit.
 func (m *Member) IsCommitted() bool {
-	positions := m.positions()
+	positions := m.Positions()
 	return len(positions) == 0 || slices.Equal(positions, m.committed)
 }
 
-func (m *Member) positions() []offsets.Offset {
+// Identity is who the member is to its coordinator.
+func (m *Member) Identity() offsets.Identity { return m.id }
+
+// Positions is what a commit would store now.
+func (m *Member) Positions() []offsets.Offset {
 	positions := make([]offsets.Offset, 0, len(m.owned))
 	for _, o := range m.owned {
 		if next, epoch, ok := m.consumer.Consumed(o.TopicPartition); ok {
@@ -87,7 +91,7 @@ func (m *Member) sendCommits(polling bool) {
 }
 
 func (m *Member) attempt(c *commit) {
-	positions, sent := m.positions(), m.id
+	positions, sent := m.Positions(), m.id
 	if len(positions) == 0 {
 		m.finish(c, nil)
 		return

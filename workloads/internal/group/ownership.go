@@ -69,6 +69,14 @@ func (m *Member) adopt(assigned []event.TopicPartition) (revoked bool) {
 	return revoked
 }
 
+// Rewind drops the member's positions, so that its next poll starts from the committed offsets.
+func (m *Member) Rewind() {
+	for i, o := range m.owned {
+		m.consumer.Unassign(o.TopicPartition)
+		m.owned[i] = &ownership{TopicPartition: o.TopicPartition}
+	}
+}
+
 // fetchCommitted asks where to start in the partitions that are new.
 func (m *Member) fetchCommitted() {
 	if !slices.ContainsFunc(m.owned, func(o *ownership) bool { return !o.started }) || !m.isDue(&m.fetching) {

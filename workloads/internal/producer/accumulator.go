@@ -158,6 +158,7 @@ func (p *Producer) encode(b *pending) batch.Batch {
 		b.closed = true
 		b.encoded = b.builder.Build(batch.Options{
 			Codec: p.config.codec, ProducerID: b.producer.id, ProducerEpoch: b.producer.epoch, BaseSequence: b.sequence,
+			Transactional: p.txn != nil,
 		})
 		b.partition.topic.observeRatio(float64(len(b.encoded)) / float64(b.recordBytes))
 	}

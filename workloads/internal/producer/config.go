@@ -24,6 +24,9 @@ type Config struct {
 	client.Config
 	// MaxBlock bounds a Send's wait for metadata and memory, and DeliveryTimeout all that follows.
 	MaxBlock, DeliveryTimeout time.Duration
+	// TransactionalID is empty unless Transactional has set it.
+	TransactionalID      string
+	transactionTimeoutMs int32
 
 	acks            int16
 	idempotent      bool
@@ -54,6 +57,7 @@ func ParseConfig(given map[string]string) (Config, error) {
 		adaptive:            v.Bool("partitioner.adaptive.partitioning.enable"),
 		availabilityTimeout: v.Millis("partitioner.availability.timeout.ms"),
 	}
+	c.transactionTimeoutMs = int32(v.Int("transaction.timeout.ms"))
 	if v.String("acks") != "all" {
 		c.acks = int16(v.Int("acks"))
 	}
@@ -63,6 +67,15 @@ func ParseConfig(given map[string]string) (Config, error) {
 	c.codec, codecErr = batch.ParseCodec(v.String("compression.type"))
 	err := errors.Join(clientErr, codecErr, c.settleIdempotence(v), c.settleDeliveryTimeout(v), checkSupported(v))
 	return c, err
+}
+
+// Transactional returns the settings with a transactional id.
+func (c Config) Transactional(id string) (Config, error) {
+	if !c.idempotent {
+		return c, errors.New("transactions need enable.idempotence=true, acks=all and retries above 0")
+	}
+	c.TransactionalID = id
+	return c, nil
 }
 
 // settleIdempotence lets acks and retries switch idempotence off, as Java does, unless it was asked for by name.
@@ -102,7 +115,7 @@ func checkSupported(v settings.Values) error {
 		return fmt.Errorf("partitioner.class %.100q is unknown: leave it out, or give %s", class, RoundRobin)
 	}
 	if v.IsSet("transactional.id") {
-		return errors.New("transactional.id: the lab's producer has no transactions")
+		return errors.New("transactional.id: this producer has no transactions")
 	}
 	return nil
 }

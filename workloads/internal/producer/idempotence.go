@@ -108,6 +108,8 @@ func (p *Producer) noteFailure(b *pending, err error) {
 	case !p.config.idempotent:
 	case isFatal(err):
 		p.fatal = err
+	case p.txn != nil:
+		p.txn.noteLostBatch()
 	case b.retries < p.config.retries || client.IsAny(err, kerr.OutOfOrderSequenceNumber, kerr.UnknownProducerID):
 		p.bumpEpochFor(part)
 	}

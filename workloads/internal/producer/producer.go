@@ -78,6 +78,8 @@ type Producer struct {
 	ackedCount int64
 	drainTurn  int
 	waiting    []nodeWait
+	// txn is nil unless the producer is transactional.
+	txn *transactor
 }
 
 // blockedSend is a Send in which Java's application thread would be waiting.
@@ -131,6 +133,8 @@ func (p *Producer) accept(r *Record) (blocked, forMemory bool) {
 	switch {
 	case p.fatal != nil:
 		p.refuse(r, p.fatal)
+	case p.txn != nil && p.txn.doomed:
+		p.refuse(r, ErrAborted)
 	case t.Err != nil && !client.IsRetriable(t.Err):
 		p.refuse(r, t.Err)
 	case !t.Known || len(t.partitions) == 0 || int(r.Partition) >= len(t.partitions):
@@ -145,6 +149,9 @@ func (p *Producer) accept(r *Record) (blocked, forMemory bool) {
 }
 
 func (p *Producer) refuse(r *Record, err error) {
+	if p.txn != nil {
+		p.txn.doomed = true
+	}
 	p.hooks.Done(r.Tag, Result{Topic: r.Topic, Partition: r.Partition, Offset: -1, Err: err})
 }
 
@@ -170,9 +177,12 @@ func (p *Producer) retryBlocked() {
 
 func (p *Producer) step() {
 	p.retryBlocked()
-	if p.fatal != nil {
+	switch {
+	case p.fatal != nil:
 		p.abort(p.fatal)
-	} else if !p.config.idempotent || p.settleIdentity() {
+	case p.txn != nil:
+		p.stepTransaction()
+	case !p.config.idempotent || p.settleIdentity():
 		p.sendReady()
 	}
 	p.active = slices.DeleteFunc(p.active, func(part *partition) bool {
@@ -182,6 +192,9 @@ func (p *Producer) step() {
 	if done := p.flushed; done != nil && len(p.active) == 0 && p.blocked == nil {
 		p.flushed = nil
 		done()
+	}
+	if p.txn != nil {
+		p.returnIfOver()
 	}
 }
 
@@ -226,6 +239,9 @@ func (p *Producer) abandon(err error, doomed func(*pending) bool) []*pending {
 	}
 	for _, b := range abandoned {
 		b.partition.forget(b)
+		if p.txn != nil {
+			p.txn.noteLostBatch()
+		}
 		cause := err
 		if b.lastErr != nil {
 			cause = fmt.Errorf("%w after %s", err, client.Reason(b.lastErr))
@@ -255,5 +271,6 @@ func (p *Producer) expire() {
 
 // isFatal reports whether an error leaves an idempotent producer unable to go on.
 func isFatal(err error) bool {
-	return client.IsAny(err, kerr.ClusterAuthorizationFailed, kerr.ProducerFenced, kerr.UnsupportedVersion)
+	return client.IsAny(err, kerr.ClusterAuthorizationFailed, kerr.ProducerFenced, kerr.UnsupportedVersion,
+		kerr.InvalidProducerIDMapping)
 }

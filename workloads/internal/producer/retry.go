@@ -22,7 +22,8 @@ func precedesAppend(err error) bool {
 		kerr.CorruptMessage, kerr.InvalidRecord, kerr.InvalidTimestamp, kerr.InvalidRequiredAcks,
 		kerr.InvalidTopicException, kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 		kerr.OutOfOrderSequenceNumber, kerr.InvalidProducerEpoch, kerr.UnknownProducerID,
-		kerr.UnsupportedCompressionType, kerr.UnsupportedForMessageFormat, kerr.UnsupportedVersion)
+		kerr.UnsupportedCompressionType, kerr.UnsupportedForMessageFormat, kerr.UnsupportedVersion,
+		kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.ConcurrentTransactions, kerr.InvalidProducerIDMapping)
 }
 
 // settle acts on the answer to a batch: it succeeds, is split, is sent again, or fails.
@@ -60,6 +61,9 @@ func (p *Producer) settle(b *pending, a answer) {
 }
 
 func (p *Producer) mayRetry(b *pending, a answer) bool {
+	if p.txn != nil {
+		return mayRetryInTransaction(b, a.err)
+	}
 	if p.config.idempotent && client.IsAny(a.err, kerr.UnknownProducerID, kerr.OutOfOrderSequenceNumber) {
 		if b.partition.needsNewEpoch(b, a) {
 			p.bumpEpochFor(b.partition)

@@ -32,14 +32,16 @@ func (p *Producer) isDue(part *partition) bool {
 	b := part.queue[0]
 	outOfMemory := p.blocked != nil && p.blocked.forMemory
 	return p.maySend(part) &&
-		(p.isFull(b) || outOfMemory || p.flushed != nil || p.client.Reached(b.created+p.config.linger))
+		(p.isFull(b) || outOfMemory || p.isFlushing() || p.client.Reached(b.created+p.config.linger))
 }
+
+func (p *Producer) isFlushing() bool { return p.flushed != nil || p.txn != nil && p.txn.ending != nil }
 
 // maySend reports whether a partition's first batch can go into a request. A retry waits out its backoff, unless
 // there is a new leader (KIP-951).
 func (p *Producer) maySend(part *partition) bool {
 	b := part.queue[0]
-	if p.config.MaxInFlight == 1 && part.requests > 0 {
+	if p.config.MaxInFlight == 1 && part.requests > 0 || p.txn != nil && !p.txn.mayWrite(part) {
 		return false
 	}
 	if b.retries > 0 && part.Epoch <= b.leaderEpoch && !p.client.Reached(b.retryAt) {
@@ -78,6 +80,9 @@ func (p *Producer) drain(n *client.Node) (batches []*pending) {
 
 func (p *Producer) produce(n *client.Node, batches []*pending) {
 	req := &kmsg.ProduceRequest{Acks: p.config.acks, TimeoutMillis: int32(p.config.RequestTimeout.Milliseconds())}
+	if p.txn != nil {
+		req.TransactionID, p.txn.started = &p.config.TransactionalID, true
+	}
 	for _, t := range p.topics {
 		var partitions []kmsg.ProduceRequestTopicPartition
 		for _, b := range batches {
