@@ -4,6 +4,7 @@ package broker
 import (
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
@@ -15,6 +16,8 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/properties"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/broker/internal/txn"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -143,13 +146,23 @@ func (n *Node) assemble() {
 	n.replicas = replica.NewManager(n.host, replica.Config{
 		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings, Bugs: n.bugs,
 	}, n.member, n.store)
-	n.groups = group.Start(n.host, group.Config{Broker: n.config.ID, Settings: n.config.Settings, Bugs: n.bugs}, n.replicas, n.member.Image)
+	n.groups = group.Start(n.host, group.Config{
+		Broker: n.config.ID, Settings: n.config.Settings, Bugs: n.bugs, Verifier: n.replicas.Verifier(),
+	}, n.replicas, n.member.Image)
+	transactions := txn.Start(n.host, txn.Config{
+		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Values,
+	}, n.replicas, n.member)
 	if n.stopping {
 		n.replicas.Stop()
 		return
 	}
-	handlers := api.New(api.Broker{Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas})
-	n.servers = n.listen(n.host, n.config.BrokerListeners, wire.Service{Routes: append(handlers.Routes(), n.groups.Routes()...), StartHeld: true})
+	handlers := api.New(api.Broker{
+		Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas, Transactions: transactions,
+	})
+	n.servers = n.listen(n.host, n.config.BrokerListeners, wire.Service{
+		Routes:   slices.Concat(handlers.Routes(), n.groups.Routes(), transactions.Routes()),
+		Features: enlist.Feature(n.config.Values), StartHeld: true,
+	})
 }
 
 func (n *Node) serve() {

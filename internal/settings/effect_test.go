@@ -17,6 +17,8 @@ func namesRead(t *testing.T) map[string]bool {
 	// The code builds these names from a prefix.
 	read := map[string]bool{
 		"offsets.topic.num.partitions": true, "offsets.topic.replication.factor": true, "offsets.topic.segment.bytes": true,
+		"transaction.state.log.num.partitions": true, "transaction.state.log.replication.factor": true,
+		"transaction.state.log.segment.bytes": true,
 	}
 	readers := []string{"String", "Int", "Int64", "Float", "Bool", "List", "Millis", "IsSet"}
 	note := func(expressions []ast.Expr) {

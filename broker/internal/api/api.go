@@ -10,6 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/broker/internal/txn"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -18,11 +19,12 @@ import (
 
 // Broker is the parts of a broker that requests act on.
 type Broker struct {
-	Host     host.Host
-	ID       int32
-	Settings settings.Values
-	Member   *membership.Member
-	Replicas *replica.Manager
+	Host         host.Host
+	ID           int32
+	Settings     settings.Values
+	Member       *membership.Member
+	Replicas     *replica.Manager
+	Transactions *txn.Coordinator
 }
 
 // Handlers answers requests.

@@ -73,8 +73,15 @@ func (h *Handlers) createAutomatically(names ...string) {
 
 // automaticTopic uses this broker's defaults where it was given any, and otherwise leaves them to the controller.
 func (h *Handlers) automaticTopic(name string) kmsg.CreateTopicsRequestTopic {
-	if name == metadata.OffsetsTopic {
+	switch name {
+	case metadata.OffsetsTopic:
 		return h.internalTopic(name, "offsets.topic.")
+	case metadata.TransactionsTopic:
+		topic := h.internalTopic(name, "transaction.state.log.")
+		topic.Configs = append(topic.Configs,
+			kmsg.CreateTopicsRequestTopicConfig{Name: "min.insync.replicas", Value: new(h.Settings.String("transaction.state.log.min.isr"))},
+			kmsg.CreateTopicsRequestTopicConfig{Name: "unclean.leader.election.enable", Value: new("false")})
+		return topic
 	}
 	topic := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: -1, ReplicationFactor: -1}
 	if h.Settings.IsSet("num.partitions") {

@@ -1,6 +1,7 @@
 package api
 
-// FindCoordinator, versions 0 to 6, for groups. The first to ask has the offsets topic created, and is told to retry.
+// FindCoordinator, versions 0 to 6, for groups and transactional ids. The first to ask has the coordinators' topic
+// created, and is told to retry.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -14,7 +15,7 @@ import (
 const findCoordinatorBatchVersion = 4
 
 // coordinatorTopics has the topic behind each type of key.
-var coordinatorTopics = map[int8]string{0: metadata.OffsetsTopic}
+var coordinatorTopics = map[int8]string{0: metadata.OffsetsTopic, 1: metadata.TransactionsTopic}
 
 func (h *Handlers) findCoordinatorRoute() wire.Route { return wire.Handle(0, 6, h.findCoordinator) }
 

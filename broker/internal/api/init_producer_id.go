@@ -1,6 +1,6 @@
 package api
 
-// InitProducerId, versions 0 to 5, for idempotent producers. There is no transaction coordinator.
+// InitProducerId, versions 0 to 5. One with a transactional id goes to the transaction coordinator.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -19,7 +19,7 @@ func (h *Handlers) initProducerID(call *wire.Call, req *kmsg.InitProducerIDReque
 	case (req.ProducerID == -1) != (req.ProducerEpoch == -1):
 		refuse(kerr.InvalidRequest)
 	case req.TransactionalID != nil:
-		refuse(kerr.UnsupportedVersion)
+		h.Transactions.InitProducerID(call, req)
 	default:
 		// Without a transactional id, even a producer that names its old id gets a new one.
 		h.Member.NextProducerID(func(id int64, err error) {

@@ -39,9 +39,12 @@ func isIllegalInTopicName(r rune) bool {
 // OffsetsTopic holds the state of groups, and their offsets.
 const OffsetsTopic = placement.OffsetsTopic
 
+// TransactionsTopic holds the state of transactional ids.
+const TransactionsTopic = "__transaction_state"
+
 // IsInternal reports whether a topic is one of those in which coordinators keep their state.
 func IsInternal(name string) bool {
-	return name == OffsetsTopic || name == "__transaction_state" || name == "__share_group_state"
+	return name == OffsetsTopic || name == TransactionsTopic || name == "__share_group_state"
 }
 
 // UUID identifies a cluster, a topic or an incarnation of a broker. As text it is unpadded URL-safe base64.

@@ -95,14 +95,15 @@ func (n *Node) parseRoles() {
 	}
 }
 
-// SizedFor lets a node whose properties are too short for Kafka, having no process.roles, create the offsets topic
-// in a cluster with fewer brokers than that topic's default replicas.
+// SizedFor lets a node whose properties are too short for Kafka, having no process.roles, create the coordinators'
+// topics in a cluster with fewer brokers than their default replicas.
 func (n Node) SizedFor(brokers int) Node {
-	const replicas = "offsets.topic.replication.factor"
-	if !n.Values.IsSet("process.roles") && !n.Values.IsSet(replicas) && brokers < n.Values.Int(replicas) {
-		n.Settings = maps.Clone(n.Settings)
-		n.Settings[replicas] = strconv.Itoa(brokers)
-		n.Values = settings.Node.Values(n.Settings)
+	for _, name := range []string{"offsets.topic.replication.factor", "transaction.state.log.replication.factor", "transaction.state.log.min.isr"} {
+		if !n.Values.IsSet("process.roles") && !n.Values.IsSet(name) && brokers < n.Values.Int(name) {
+			n.Settings = maps.Clone(n.Settings)
+			n.Settings[name] = strconv.Itoa(brokers)
+			n.Values = settings.Node.Values(n.Settings)
+		}
 	}
 	return n
 }

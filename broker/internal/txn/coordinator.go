@@ -1,0 +1,115 @@
+// Package txn is the transaction coordinator, for the older protocol and that of KIP-890. Its state lives in
+// __transaction_state, in Kafka's own records. Each API has a file, which opens with its versions and any departure
+// from Kafka.
+package txn
+
+import (
+	"math"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/replica"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+// Topic holds the state of all transactional ids.
+const Topic = metadata.TransactionsTopic
+
+// maxIDBytes is the longest transactional id that a record's key can hold.
+const maxIDBytes = math.MaxInt16
+
+// Config is the broker that a coordinator runs on.
+type Config struct {
+	Broker              int32
+	InterBrokerListener string
+	Settings            settings.Values
+}
+
+// Cluster is what a coordinator needs of its broker's membership.
+type Cluster interface {
+	Image() *metadata.Image
+	NextProducerID(done func(int64, error))
+}
+
+// Coordinator serves the transactional ids whose partitions of Topic this broker leads.
+type Coordinator struct {
+	host     host.Host
+	settings settings.Values
+	cluster  Cluster
+	shards   *coordinator.Runtime[*shard]
+	markers  *markerSender
+	// version is the feature transaction.version.
+	version int16
+	// spareIDs are producer ids that have been fetched and not yet given out.
+	spareIDs []int64
+}
+
+// Start must be called before replicas is given any metadata.
+func Start(h host.Host, config Config, replicas *replica.Manager, cluster Cluster) *Coordinator {
+	c := &Coordinator{
+		host: h, settings: config.Settings, cluster: cluster, markers: newMarkerSender(h, config, cluster),
+		version: int16(config.Settings.Int("transaction.version")),
+	}
+	c.shards = coordinator.Start(h, coordinator.Config{
+		Broker: config.Broker, Topic: Topic, CommitTimeout: config.Settings.Millis("request.timeout.ms"),
+	}, replicas, c.newShard)
+	return c
+}
+
+// Routes is every API of a transaction coordinator but FindCoordinator and InitProducerId.
+func (c *Coordinator) Routes() []wire.Route {
+	return []wire.Route{
+		c.addPartitionsRoute(),
+		c.addOffsetsRoute(),
+		c.endTxnRoute(),
+		c.describeTransactionsRoute(),
+		c.listTransactionsRoute(),
+	}
+}
+
+func (c *Coordinator) shardFor(id string) (*shard, *kerr.Error) {
+	if id == "" || len(id) > maxIDBytes {
+		return nil, kerr.InvalidRequest
+	}
+	return c.shards.For(id)
+}
+
+// takeProducerID returns an unused producer id if one is at hand. Otherwise the caller must give up its attempt: an
+// id is fetched, and retry starts again from the state as it is by then, or fail is told why not.
+func (c *Coordinator) takeProducerID(retry func(), fail func(*kerr.Error)) (id int64, ok bool) {
+	if len(c.spareIDs) > 0 {
+		id, c.spareIDs = c.spareIDs[0], c.spareIDs[1:]
+		return id, true
+	}
+	c.cluster.NextProducerID(func(id int64, err error) {
+		if err != nil {
+			fail(kerr.CoordinatorLoadInProgress)
+			return
+		}
+		c.spareIDs = append(c.spareIDs, id)
+		retry()
+	})
+	return noProducerID, false
+}
+
+func (c *Coordinator) nowMs() int64 { return c.host.Wall().UnixMilli() }
+
+// errorCode is 0 for no error.
+func errorCode(err *kerr.Error) int16 {
+	if err == nil {
+		return 0
+	}
+	return err.Code
+}
+
+// codeFor is errorCode for a client that may be older than PRODUCER_FENCED.
+func codeFor(err *kerr.Error, knowsFenced bool) int16 {
+	if err == kerr.ProducerFenced && !knowsFenced {
+		return kerr.InvalidProducerEpoch.Code
+	}
+	return errorCode(err)
+}

@@ -1,0 +1,170 @@
+package txn
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/wire"
+)
+
+const (
+	retryBackoff = 100 * time.Millisecond
+	// writeMarkersVersion carries the transaction's version, by which a leader knows a late marker (KIP-1228).
+	writeMarkersVersion = 2
+)
+
+// markerSender has the leaders of a transaction's partitions, this broker among them, write its markers. It tries
+// until they have, or until the transaction's shard stops. Each leader has one request in flight.
+type markerSender struct {
+	host    host.Host
+	config  Config
+	cluster Cluster
+	leaders map[string]*leaderQueue
+}
+
+type leaderQueue struct {
+	client  *wire.Client
+	waiting []delivery
+	busy    bool
+}
+
+// ending is a decided transaction, and how many of its markers are yet to be written.
+type ending struct {
+	transaction
+	shard     *shard
+	unwritten int
+}
+
+// delivery is the markers of one transaction for one leader.
+type delivery struct {
+	ending     *ending
+	partitions []event.TopicPartition
+}
+
+func newMarkerSender(h host.Host, config Config, cluster Cluster) *markerSender {
+	return &markerSender{host: h, config: config, cluster: cluster, leaders: map[string]*leaderQueue{}}
+}
+
+func (m *markerSender) send(s *shard, t transaction) {
+	m.route(&ending{transaction: t, shard: s, unwritten: len(t.partitions)}, t.partitions)
+}
+
+// route queues markers for their partitions' present leaders. A partition that has been deleted needs none.
+func (m *markerSender) route(e *ending, partitions []event.TopicPartition) {
+	if e.shard.stopped {
+		return
+	}
+	var addrs []string
+	var leaderless []event.TopicPartition
+	led, deleted := map[string][]event.TopicPartition{}, 0
+	for _, p := range partitions {
+		state := partitionIn(m.cluster.Image(), p)
+		if state == nil {
+			deleted++
+		} else if addr, ok := m.addrOf(state.Leader); !ok {
+			leaderless = append(leaderless, p)
+		} else if led[addr] = append(led[addr], p); len(led[addr]) == 1 {
+			addrs = append(addrs, addr)
+		}
+	}
+	for _, addr := range addrs {
+		q := m.queueFor(addr)
+		q.waiting = append(q.waiting, delivery{e, led[addr]})
+		m.flush(q)
+	}
+	m.settle(e, deleted, leaderless)
+}
+
+// settle counts markers that are done with, and tries others again.
+func (m *markerSender) settle(e *ending, written int, again []event.TopicPartition) {
+	if len(again) > 0 {
+		m.host.After(retryBackoff, func() { m.route(e, again) })
+	}
+	if e.unwritten -= written; e.unwritten == 0 {
+		e.shard.complete(e.transaction)
+	}
+}
+
+func (m *markerSender) addrOf(id int32) (string, bool) {
+	broker := m.cluster.Image().Broker(id)
+	if broker == nil {
+		return "", false
+	}
+	endpoint, ok := broker.Endpoint(m.config.InterBrokerListener)
+	return endpoint.Addr(), ok
+}
+
+func (m *markerSender) queueFor(addr string) *leaderQueue {
+	if m.leaders[addr] == nil {
+		m.leaders[addr] = &leaderQueue{client: wire.NewClient(m.host, addr, fmt.Sprintf("broker-%d-txn-marker-sender", m.config.Broker))}
+	}
+	return m.leaders[addr]
+}
+
+func (m *markerSender) flush(q *leaderQueue) {
+	q.waiting = slices.DeleteFunc(q.waiting, func(d delivery) bool { return d.ending.shard.stopped })
+	if q.busy || len(q.waiting) == 0 {
+		return
+	}
+	req := &kmsg.WriteTxnMarkersRequest{Version: writeMarkersVersion}
+	sent := q.waiting
+	q.waiting, q.busy = nil, true
+	for _, d := range sent {
+		req.Markers = append(req.Markers, d.marker())
+	}
+	wire.Ask(q.client, req, m.config.Settings.Millis("request.timeout.ms"), func(resp *kmsg.WriteTxnMarkersResponse, err error) {
+		q.busy = false
+		written := map[writtenMarker]bool{}
+		if err == nil {
+			written = writtenIn(resp)
+		} else {
+			// What waited behind a leader that does not answer may have another leader by now.
+			sent, q.waiting = append(sent, q.waiting...), nil
+		}
+		for _, d := range sent {
+			again := slices.DeleteFunc(slices.Clone(d.partitions), func(p event.TopicPartition) bool {
+				return written[writtenMarker{d.ending.producer.id, p}]
+			})
+			m.settle(d.ending, len(d.partitions)-len(again), again)
+		}
+		m.flush(q)
+	})
+}
+
+func (d delivery) marker() kmsg.WriteTxnMarkersRequestMarker {
+	e := d.ending
+	marker := kmsg.WriteTxnMarkersRequestMarker{
+		ProducerID: e.producer.id, ProducerEpoch: e.producer.epoch, Committed: e.commits(),
+		CoordinatorEpoch: e.shard.log.Epoch(), TransactionVersion: int8(e.version),
+	}
+	for _, topic := range byTopic(d.partitions) {
+		marker.Topics = append(marker.Topics, kmsg.WriteTxnMarkersRequestMarkerTopic{Topic: topic.Topic, Partitions: topic.Partitions})
+	}
+	return marker
+}
+
+type writtenMarker struct {
+	producerID int64
+	partition  event.TopicPartition
+}
+
+// writtenIn includes the partitions where the producer has a later epoch, since its transaction there is over.
+func writtenIn(resp *kmsg.WriteTxnMarkersResponse) map[writtenMarker]bool {
+	written := map[writtenMarker]bool{}
+	for _, marker := range resp.Markers {
+		for _, topic := range marker.Topics {
+			for _, p := range topic.Partitions {
+				if p.ErrorCode == 0 || p.ErrorCode == kerr.InvalidProducerEpoch.Code {
+					written[writtenMarker{marker.ProducerID, event.TopicPartition{Topic: topic.Topic, Partition: p.Partition}}] = true
+				}
+			}
+		}
+	}
+	return written
+}
