@@ -50,7 +50,7 @@ type Coordinator struct {
 func Start(h host.Host, config Config, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
 	values := settings.Broker.Values(config.Settings)
 	c := &Coordinator{
-		host: h, settings: values, image: image, bugs: config.Bugs, verifier: replicas.Verifier(),
+		host: h, settings: values, image: image, bugs: config.Bugs, verifier: config.Verifier,
 		maxMetadataLength: values.Int("offset.metadata.max.bytes"),
 	}
 	c.shards = coordinator.Start(h, coordinator.Config{

@@ -1,0 +1,169 @@
+package broker_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// offsetSender is a transactional producer that sends only offsets.
+type offsetSender struct {
+	lab         *classicLab
+	id          string
+	coordinator int32
+	producerID  int64
+	epoch       int16
+}
+
+func newOffsetSenderLab(t *testing.T, brokers int32) *classicLab {
+	t.Helper()
+	return newClassicLab(t, brokers, "transaction.state.log.num.partitions=1", "transaction.state.log.min.isr=1",
+		fmt.Sprintf("transaction.state.log.replication.factor=%d", brokers))
+}
+
+func (l *classicLab) offsetSender(id string) *offsetSender {
+	l.t.Helper()
+	s := &offsetSender{lab: l, id: id}
+	s.locate()
+	resp := ask[*kmsg.InitProducerIDResponse](l.lab, s.coordinator, &kmsg.InitProducerIDRequest{
+		Version: 4, TransactionalID: &id, TransactionTimeoutMillis: 600_000, ProducerID: -1, ProducerEpoch: -1,
+	})
+	requireCode(l.t, resp.ErrorCode, nil)
+	s.producerID, s.epoch = resp.ProducerID, resp.ProducerEpoch
+	return s
+}
+
+func (s *offsetSender) locate() {
+	l := s.lab
+	l.t.Helper()
+	for range 60 {
+		found := ask[*kmsg.FindCoordinatorResponse](l.lab, l.coordinator, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: s.id})
+		l.world.RunFor(time.Second)
+		if found.ErrorCode == 0 && l.nodes[found.NodeID] != nil {
+			s.coordinator = found.NodeID
+			return
+		}
+	}
+	l.t.Fatal("no transaction coordinator was found")
+}
+
+func (s *offsetSender) request(version int16, offset int64) *kmsg.TxnOffsetCommitRequest {
+	return &kmsg.TxnOffsetCommitRequest{
+		Version: version, TransactionalID: s.id, Group: classicID, ProducerID: s.producerID, ProducerEpoch: s.epoch, Generation: -1,
+		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset}}}},
+	}
+}
+
+// end waits for the markers too.
+func (s *offsetSender) end(version int16, commit bool) {
+	l := s.lab
+	l.t.Helper()
+	resp := ask[*kmsg.EndTxnResponse](l.lab, s.coordinator, &kmsg.EndTxnRequest{
+		Version: version, TransactionalID: s.id, ProducerID: s.producerID, ProducerEpoch: s.epoch, Commit: commit,
+	})
+	requireCode(l.t, resp.ErrorCode, nil)
+	if version >= 5 {
+		s.producerID, s.epoch = resp.ProducerID, resp.ProducerEpoch
+	}
+	l.world.RunFor(time.Second)
+}
+
+func (l *classicLab) requireTxnCommit(req *kmsg.TxnOffsetCommitRequest, want *kerr.Error) {
+	l.t.Helper()
+	requireCode(l.t, ask[*kmsg.TxnOffsetCommitResponse](l.lab, l.coordinator, req).Topics[0].Partitions[0].ErrorCode, want)
+}
+
+func (l *classicLab) requireStableOffset(want int64, wantErr *kerr.Error) {
+	l.t.Helper()
+	req := firstOffsetRequest(7)
+	req.RequireStable = true
+	got := ask[*kmsg.OffsetFetchResponse](l.lab, l.coordinator, req).Topics[0].Partitions[0]
+	requireCode(l.t, got.ErrorCode, wantErr)
+	requireEqual(l.t, got.Offset, want)
+}
+
+func TestTransactionalOffsetsWaitForTheirMarkerAcrossFailover(t *testing.T) {
+	l := newOffsetSenderLab(t, 3)
+	s := l.offsetSender("a")
+	l.requireTxnCommit(s.request(5, 1), nil)
+	l.requireOffset(-1)
+	l.requireStableOffset(-1, kerr.UnstableOffsetCommit)
+	s.end(5, true)
+	l.requireStableOffset(1, nil)
+
+	late := s.request(5, 2)
+	l.requireTxnCommit(late, nil)
+	s.end(5, false)
+	l.requireTxnCommit(late, kerr.InvalidProducerEpoch)
+	l.requireStableOffset(1, nil)
+
+	l.requireTxnCommit(s.request(5, 3), nil)
+	l.kill(l.coordinator)
+	l.locate(l.followers()[0])
+	l.requireOffset(1)
+	l.requireStableOffset(-1, kerr.UnstableOffsetCommit)
+	s.locate()
+	s.end(5, true)
+	l.requireOffset(3)
+}
+
+func TestTransactionalOffsetYieldsToALaterRecord(t *testing.T) {
+	l := newOffsetSenderLab(t, 1)
+	s := l.offsetSender("a")
+	l.requireTxnCommit(s.request(5, 1), nil)
+	l.requireCommit(outsiderCommit(2), nil)
+	s.end(5, true)
+	l.requireStableOffset(2, nil)
+
+	l.requireTxnCommit(s.request(5, 3), nil)
+	deleted := ask[*kmsg.DeleteGroupsResponse](l.lab, 1, &kmsg.DeleteGroupsRequest{Groups: []string{classicID}})
+	requireCode(t, deleted.Groups[0].ErrorCode, nil)
+	s.end(5, true)
+	l.requireStableOffset(-1, nil)
+}
+
+func TestOlderTransactionalOffsetsMustBeAddedFirst(t *testing.T) {
+	l := newOffsetSenderLab(t, 1)
+	s := l.offsetSender("a")
+	l.requireTxnCommit(s.request(4, 1), kerr.TransactionAbortable)
+	for version := range int16(5) {
+		added := ask[*kmsg.AddOffsetsToTxnResponse](l.lab, 1, &kmsg.AddOffsetsToTxnRequest{
+			TransactionalID: s.id, ProducerID: s.producerID, ProducerEpoch: s.epoch, Group: classicID,
+		})
+		requireCode(t, added.ErrorCode, nil)
+		l.requireTxnCommit(s.request(version, int64(version)), nil)
+		s.end(3, true)
+		l.requireTxnCommit(s.request(3, 9), kerr.InvalidTxnState)
+		l.requireStableOffset(int64(version), nil)
+	}
+}
+
+func TestTransactionalOffsetsOfAnOldGenerationAreRefused(t *testing.T) {
+	l := newOffsetSenderLab(t, 1)
+	s := l.offsetSender("a")
+	member := l.joiner("range").join()
+	l.settle(member)
+	req := s.request(5, 1)
+	req.MemberID, req.Generation = "gone", member.generation
+	l.requireTxnCommit(req, kerr.UnknownMemberID)
+	req.MemberID, req.Generation = member.request.MemberID, member.generation-1
+	l.requireTxnCommit(req, kerr.IllegalGeneration)
+	l.requireStableOffset(-1, nil)
+	req.Generation = member.generation
+	l.requireTxnCommit(req, nil)
+	s.end(5, true)
+	l.requireStableOffset(1, nil)
+}
+
+func TestApiVersionsGiveTheTransactionVersion(t *testing.T) {
+	for setting, want := range map[string]int16{"transaction.version=1": 1, "transaction.version=2": 2} {
+		req := &kmsg.ApiVersionsRequest{Version: 3, ClientSoftwareName: "test", ClientSoftwareVersion: "1"}
+		resp := ask[*kmsg.ApiVersionsResponse](newLab(t, 1, setting), 1, req)
+		requireEqual(t, len(resp.SupportedFeatures), 0)
+		requireEqual(t, len(resp.FinalizedFeatures), 1)
+		requireEqual(t, resp.FinalizedFeatures[0].MaxVersionLevel, want)
+	}
+}
