@@ -39,6 +39,10 @@ type member struct {
 	lastSuccess time.Duration
 	// committing has the offsets of its commits that have not succeeded, by their ids.
 	committing map[int64][]history.PartitionOffset
+	// pending has the offsets of its open transaction, and ending is the id of its last request to commit that.
+	pending     []history.PartitionOffset
+	transaction int64
+	ending      int64
 }
 
 // lag counts the records that are in the log, and that a group has not processed, or not committed.
@@ -69,6 +73,10 @@ func readGroups(h *history.History, axis axis) []*consumerGroup {
 		case e.Fault != nil:
 			for _, g := range r.groups {
 				g.suffer(e.Time, e.Fault)
+			}
+		case e.Op == history.OpEnd:
+			for _, g := range r.groups {
+				g.settle(e)
 			}
 		case e.Group != "" && !lab[e.Client]:
 			r.group(e.Group).observe(e)
@@ -156,6 +164,11 @@ func (g *consumerGroup) observe(e *history.Entry) {
 		g.rebalances.suspect(e.Time, e.Client+" joined")
 	case e.Type == history.Invoke && e.Op == history.OpLeave:
 		g.rebalances.suspect(e.Time, e.Client+" left")
+	case e.Type == history.Invoke && e.Op == history.OpCommit && e.Transaction != 0:
+		if m.transaction != e.Transaction {
+			m.transaction, m.pending = e.Transaction, nil
+		}
+		m.pending = append(m.pending, e.Offsets...)
 	case e.Type == history.Invoke && e.Op == history.OpCommit:
 		m.committing[e.ID] = e.Offsets
 	case e.Type == history.OK:
@@ -170,8 +183,8 @@ func (g *consumerGroup) succeed(m *member, e *history.Entry) {
 		g.rebalances.of(e)
 	case history.OpCommit:
 		stored := e.Offsets
-		if len(stored) == 0 {
-			stored = m.committing[e.ID]
+		if sent, plain := m.committing[e.ID]; len(stored) == 0 || !plain {
+			stored = sent
 		}
 		delete(m.committing, e.ID)
 		for _, o := range stored {
@@ -183,6 +196,22 @@ func (g *consumerGroup) succeed(m *member, e *history.Entry) {
 	}
 	if e.Node != 0 {
 		g.coordinator.begin(nodeSpan(e.Time, g.end, "broker", e.Node, fmt.Sprintf("broker %d answers as the coordinator", e.Node)))
+	}
+}
+
+// settle counts a transaction's offsets as committed once the transaction is.
+func (g *consumerGroup) settle(end *history.Entry) {
+	switch m := g.members[process{end.Client, end.Incarnation}]; {
+	case m == nil:
+	case end.Type == history.Invoke && (end.Abort || end.Transaction != m.transaction):
+		m.pending = nil
+	case end.Type == history.Invoke:
+		m.ending = end.ID
+	case end.Type == history.OK && end.ID == m.ending:
+		for _, o := range m.pending {
+			g.share(o.Topic, o.Partition).committed = o.Offset
+		}
+		m.pending = nil
 	}
 }
 
