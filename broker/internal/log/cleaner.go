@@ -27,7 +27,7 @@ type cleaningState struct {
 	inRound           bool
 }
 
-// DroppedTombstones reports whether compaction has removed an expired tombstone since the log was opened.
+// DroppedTombstones reports whether compaction has removed an expired tombstone or marker since the log was opened.
 func (l *Log) DroppedTombstones() bool { return l.cleaning.droppedTombstones }
 
 func (l *Log) setCleanedUpTo(offset int64) {

@@ -41,7 +41,7 @@ func TestLogAgreesWithAListOfBatches(t *testing.T) {
 		repeat(t, map[string]func(){
 			"lead": m.lead, "follow": m.follow, "follow again": m.follow, "truncate": m.truncate,
 			"crash while truncating": m.crashWhileTruncating, "reset": m.reset, "crash": m.crash,
-			"restart": m.restart, "flush": m.flush, "wait": m.wait, "": m.compare,
+			"restart": m.restart, "flush": m.flush, "replicate": m.replicate, "wait": m.wait, "": m.compare,
 		})
 	})
 }
@@ -65,13 +65,11 @@ func (m *model) end() int64 {
 
 func (m *model) next() batch.Batch {
 	o := batch.NoProducer
-	if id := m.pick(-1, 1); id >= 0 {
-		o = batch.Options{ProducerID: id}
-		for _, b := range m.batches {
-			if b.ProducerID() == id {
-				o.BaseSequence = b.LastSequence() + 1
-			}
-		}
+	if id := m.pick(-1, 3); id >= 0 {
+		o = m.optionsOf(id)
+	}
+	if o.Transactional && m.pick(0, 2) == 0 {
+		return m.marker(o)
 	}
 	if m.pick(0, 5) == 5 {
 		m.epoch++
@@ -222,6 +220,7 @@ func (m *model) steps(most int64) {
 func (m *model) compare() {
 	m.compareReads()
 	m.compareProducers()
+	m.compareTransactions()
 	for _, b := range m.batches {
 		if b.BaseOffset() >= m.log.firstBase() {
 			expect(m.t, "epoch", m.log.EpochAt(b.BaseOffset()), b.LeaderEpoch())
@@ -256,19 +255,20 @@ func (m *model) compareReads() {
 }
 
 func (m *model) compareProducers() {
-	seen := map[int64]int{}
+	seen, epochs := map[int64]int{}, map[int64]int16{}
 	for _, b := range slices.Backward(m.batches) {
-		if seen[b.ProducerID()]++; b.ProducerID() >= 0 {
+		epochs[b.ProducerID()] = max(epochs[b.ProducerID()], b.ProducerEpoch())
+		if b.ProducerID() >= 0 && !b.IsControl() {
 			got, err := m.log.producers.check(b)
-			if seen[b.ProducerID()] <= rememberedBatches {
+			if seen[b.ProducerID()]++; seen[b.ProducerID()] <= rememberedBatches && b.ProducerEpoch() == epochs[b.ProducerID()] {
 				expect(m.t, "retry", got, Appended{b.BaseOffset(), b.LastOffset(), b.MaxTimestamp(), true})
 			} else if err == nil {
 				m.t.Fatalf("the old batch at %d was not refused", b.BaseOffset())
 			}
 		}
 	}
-	delete(seen, -1)
-	expect(m.t, "producers", len(m.log.producers.byID), len(seen))
+	delete(epochs, -1)
+	expect(m.t, "producers", len(m.log.producers.byID), len(epochs))
 }
 
 func (m *model) compareTimes() {

@@ -33,6 +33,8 @@ type rig struct {
 	log       *Log
 	events    []event.Event
 	exit      error
+	// settled is the offset below which the log may take markers as replicated.
+	settled int64
 }
 
 func newRig(t failer, seed uint64, tune func(*Config)) *rig {
@@ -97,6 +99,7 @@ func (r *rig) boot() {
 func (r *rig) start() {
 	r.boot()
 	r.until(func() bool { return r.log != nil })
+	r.settled = r.log.EndOffset()
 }
 
 func (r *rig) until(done func() bool) {

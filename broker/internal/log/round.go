@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -75,7 +77,7 @@ func (r *round) replaceNextGroup() {
 		r.done()
 	default:
 		group := r.takeGroup()
-		if c, err := newCopy(l, group[0].base, group[len(group)-1].end); l.fatal(err) == nil {
+		if c, err := newCopy(l, group[0].base, group[len(group)-1].end, r.sieve.end); l.fatal(err) == nil {
 			r.fill(c, group)
 		}
 	}
@@ -98,7 +100,7 @@ func (r *round) takeGroup() []view {
 }
 
 func (r *round) fill(c *cleanedCopy, sources []view) {
-	discard := func() { r.log.enqueue(c.planDiscard, func() { c.close(); r.done() }) }
+	discard := func() { r.log.enqueue(c.planDiscard, func() { c.close(); c.closeAbortIndex(); r.done() }) }
 	if len(sources) == 0 {
 		r.job(c.finish, func() { r.swap(c, discard) }, discard)
 		return
@@ -110,7 +112,15 @@ func (r *round) fill(c *cleanedCopy, sources []view) {
 		}
 		return c.add(kept)
 	}
-	r.job(func() error { return sources[0].eachBatch(sift) }, func() { r.fill(c, sources[1:]) }, discard)
+	copyFirst := func() error {
+		if sources[0].base == c.base {
+			if err := r.sieve.passSnapshot(c.dir, c.base); err != nil {
+				return err
+			}
+		}
+		return sources[0].eachBatch(sift)
+	}
+	r.job(copyFirst, func() { r.fill(c, sources[1:]) }, discard)
 }
 
 // cleanedCopy is a segment in the making, under names that recovery throws away.
@@ -120,15 +130,31 @@ type cleanedCopy struct {
 	finalEnd           int64
 	indexIntervalBytes int64
 	unwritten          []byte
+	// siftedEnd is the offset below which the copy holds no aborted record, and needs no entry for one.
+	siftedEnd  int64
+	abortIndex host.File
 }
 
-func newCopy(l *Log, base, end int64) (*cleanedCopy, error) {
+func newCopy(l *Log, base, end, siftedEnd int64) (*cleanedCopy, error) {
 	c := &cleanedCopy{segment: newSegment(base), dir: l.dir, finalEnd: end, indexIntervalBytes: l.config.IndexIntervalBytes}
-	var logErr, offsetsErr, timesErr error
+	c.siftedEnd = min(siftedEnd, end)
+	c.hasAbortIndex = slices.ContainsFunc(l.segments[l.segmentAt(base):l.segmentAt(end)], func(s *segment) bool { return s.hasAbortIndex })
+	var logErr, offsetsErr, timesErr, abortsErr error
+	if c.hasAbortIndex {
+		kept := encodeAborted(endingWithin(l.ended.aborted, c.siftedEnd, end))
+		c.abortIndex, abortsErr = l.dir.write(cleanedName(base, abortIndexSuffix), kept)
+	}
 	c.file, logErr = l.dir.write(cleanedName(base, logSuffix), nil)
 	c.writer.offsets.file, offsetsErr = l.dir.write(cleanedName(base, indexSuffix), nil)
 	c.writer.times.file, timesErr = l.dir.write(cleanedName(base, timeIndexSuffix), nil)
-	return c, cmp.Or(logErr, offsetsErr, timesErr)
+	return c, cmp.Or(logErr, offsetsErr, timesErr, abortsErr)
+}
+
+func (c *cleanedCopy) closeAbortIndex() {
+	if c.abortIndex != nil {
+		c.abortIndex.Close()
+		c.abortIndex = nil
+	}
 }
 
 func (c *cleanedCopy) add(b batch.Batch) error {
@@ -143,6 +169,11 @@ func (c *cleanedCopy) add(b batch.Batch) error {
 
 // finish makes the files whole and durable. It blocks.
 func (c *cleanedCopy) finish() error {
+	if c.abortIndex != nil {
+		if err := c.abortIndex.Sync(); err != nil {
+			return err
+		}
+	}
 	w := c.writer
 	return cmp.Or(c.file.Append(c.unwritten), c.completeIndexes(c.dir), c.file.Sync(), w.offsets.file.Sync(), w.times.file.Sync())
 }

@@ -31,6 +31,7 @@ type sieve struct {
 	// producerEnds has the last offset of each live producer, and epochStarts the first of each leader epoch.
 	producerEnds map[int64]int64
 	epochStarts  map[int64]bool
+	outcomes
 
 	droppedTombstones bool
 }
@@ -41,7 +42,7 @@ func newSieve(l *Log) *sieve {
 	s := &sieve{
 		latest: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
 		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
-		producerEnds: map[int64]int64{}, epochStarts: map[int64]bool{},
+		producerEnds: map[int64]int64{}, epochStarts: map[int64]bool{}, outcomes: outcomesOf(l),
 	}
 	for id, p := range l.producers.byID {
 		s.producerEnds[id] = p.last().lastOffset
@@ -60,8 +61,9 @@ func (s *sieve) learn(b batch.Batch) error {
 		return nil
 	}
 	records, err := b.Records()
+	supersedes := !b.IsControl() && !s.isAborted(b)
 	for _, r := range records {
-		if r.Key != nil && !b.IsControl() {
+		if r.Key != nil && supersedes {
 			s.latest[digestOf(r.Key)] = r.Offset
 		}
 	}
@@ -71,15 +73,21 @@ func (s *sieve) learn(b batch.Batch) error {
 
 // sift returns what stays of a batch: all of it, a part, its bare header, or nil.
 func (s *sieve) sift(b batch.Batch, endsSegment bool) (batch.Batch, error) {
-	if b.LastOffset() >= s.end || b.IsControl() {
+	if b.LastOffset() >= s.end {
 		return b, nil
+	}
+	if b.IsControl() {
+		return s.siftMarker(b, endsSegment)
 	}
 	records, err := b.Records()
 	if err != nil {
 		return nil, err
 	}
-	horizonMs := b.DeleteHorizon()
-	records = slices.DeleteFunc(records, func(r batch.Record) bool { return !s.keepsRecord(r, horizonMs) })
+	horizonMs, aborted := b.DeleteHorizon(), s.isAborted(b)
+	records = slices.DeleteFunc(records, func(r batch.Record) bool { return aborted || !s.keepsRecord(r, horizonMs) })
+	if len(records) > 0 && b.IsTransactional() {
+		s.surviving[b.ProducerID()] = true
+	}
 	if horizonMs == batch.NoDeleteHorizon && slices.ContainsFunc(records, isTombstone) {
 		horizonMs = s.newHorizonMs
 	}

@@ -75,7 +75,9 @@ func (l *Log) adopt(c *cleanedCopy) (replaced []*segment, obsolete []string) {
 	from, to := l.segmentAt(c.base), l.segmentAt(c.finalEnd)
 	replaced = slices.Clone(l.segments[from:to])
 	c.releaseWriter()
+	c.closeAbortIndex()
 	c.recent = nil
+	l.ended.aborted = slices.Delete(l.ended.aborted, endingFrom(l.ended.aborted, c.base), endingFrom(l.ended.aborted, c.siftedEnd))
 	l.segments = slices.Replace(l.segments, from, to, c.segment)
 
 	points := l.points.offsets
@@ -89,12 +91,16 @@ func (l *Log) adopt(c *cleanedCopy) (replaced []*segment, obsolete []string) {
 }
 
 func (c *cleanedCopy) planDiscard() []step {
-	return c.dir.removal([]string{cleanedName(c.base, logSuffix), cleanedName(c.base, indexSuffix), cleanedName(c.base, timeIndexSuffix)})
+	names := []string{cleanedName(c.base, logSuffix)}
+	for _, name := range c.indexNames() {
+		names = append(names, name+cleanedSuffix)
+	}
+	return c.dir.removal(names)
 }
 
 // nameCleanedIndexes may be repeated after a crash.
 func (f folder) nameCleanedIndexes(base int64) error {
-	for _, suffix := range []string{indexSuffix, timeIndexSuffix} {
+	for _, suffix := range []string{indexSuffix, timeIndexSuffix, abortIndexSuffix} {
 		if err := f.rename(cleanedName(base, suffix), numbered(base, suffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

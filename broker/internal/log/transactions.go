@@ -59,7 +59,8 @@ func (e *ended) cutAt(end int64) {
 }
 
 // LastStableOffset is how far read_committed may read: up to the high watermark, and to no transaction whose marker
-// is not below it.
+// is not below it. As in Kafka, start-up takes the markers below the recovery point as replicated. That is safe,
+// since a marker only repeats what its coordinator has decided for good.
 func (l *Log) LastStableOffset() int64 {
 	stable := l.producers.firstOpenOr(l.highWatermark)
 	for _, t := range l.ended.unreplicated {

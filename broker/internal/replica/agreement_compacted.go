@@ -19,7 +19,7 @@ func firstCompactedDifference(leader, follower *log.Log, epoch int32) (offset in
 	// tombstone that expired before the follower came by. Kafka's replicas drift apart in those ways too.
 	inSight := a.whole && b.whole && !leader.DroppedTombstones()
 	mayBeGone := func(r heldRecord) bool {
-		return !inSight || r.epoch != epoch || r.Key == nil || r.Value == nil ||
+		return !inSight || r.epoch != epoch || r.Key == nil || r.Value == nil || r.unconfirmed ||
 			r.Offset < max(a.lastOfKey[string(r.Key)], b.lastOfKey[string(r.Key)])
 	}
 	offset = limit
@@ -50,6 +50,8 @@ type heldRecord struct {
 	// producerID and baseSequence are its batch's, which compaction leaves as they are.
 	producerID   int64
 	baseSequence int32
+	// unconfirmed means that its transaction was aborted, or may have been for all that this replica knows.
+	unconfirmed bool
 }
 
 func survey(l *log.Log) holdings {
@@ -63,13 +65,22 @@ func survey(l *log.Log) holdings {
 		if !h.whole && (err != nil || following == nil || following.BaseOffset() <= b.LastOffset()) {
 			break
 		}
+		unconfirmed := isUnconfirmed(l, b)
 		for _, r := range records {
-			h.records = append(h.records, heldRecord{r, b.LeaderEpoch(), b.ProducerID(), b.BaseSequence()})
+			h.records = append(h.records, heldRecord{r, b.LeaderEpoch(), b.ProducerID(), b.BaseSequence(), unconfirmed})
 			h.lastOfKey[string(r.Key)] = r.Offset
 		}
 		h.end, b = b.LastOffset()+1, following
 	}
 	return h
+}
+
+func isUnconfirmed(l *log.Log, b batch.Batch) bool {
+	if !b.IsTransactional() || b.IsControl() {
+		return false
+	}
+	isOwn := func(t log.Transaction) bool { return t.ProducerID == b.ProducerID() }
+	return b.BaseOffset() >= l.LastStableOffset() || slices.ContainsFunc(l.Aborted(b.BaseOffset(), b.LastOffset()+1), isOwn)
 }
 
 func (h holdings) find(offset int64) (heldRecord, bool) {

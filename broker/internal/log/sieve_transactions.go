@@ -1,0 +1,68 @@
+package log
+
+import "github.com/brokerlab/brokerlab/net/batch"
+
+// outcomes is what a sieve knows of transactions. All that it meets are decided: it stays below the last stable offset.
+type outcomes struct {
+	aborted map[int64][]Transaction
+	// surviving has the producers whose present transaction has kept a record so far in the round.
+	surviving map[int64]bool
+	// awaited has the producers whose next marker closes a transaction that a snapshot holds as open.
+	awaited map[int64]bool
+	// unsequenced has the live producers that have no batch with a sequence, whose last marker tells their epoch.
+	unsequenced map[int64]producer
+}
+
+func outcomesOf(l *Log) outcomes {
+	o := outcomes{map[int64][]Transaction{}, map[int64]bool{}, map[int64]bool{}, map[int64]producer{}}
+	for _, t := range l.ended.aborted {
+		o.aborted[t.ProducerID] = append(o.aborted[t.ProducerID], t)
+	}
+	for id, p := range l.producers.byID {
+		if len(p.batches) == 0 {
+			o.unsequenced[id] = *p
+		}
+	}
+	return o
+}
+
+func (o *outcomes) isAborted(b batch.Batch) bool {
+	ts := o.aborted[b.ProducerID()]
+	i := endingFrom(ts, b.BaseOffset())
+	return b.IsTransactional() && i < len(ts) && ts[i].FirstOffset <= b.BaseOffset()
+}
+
+// passSnapshot takes note of a snapshot that will outlast the round. A replay from it must find an end to each of
+// its open transactions, or they would hold back the last stable offset for good.
+func (o *outcomes) passSnapshot(dir folder, offset int64) error {
+	ps, _, err := newestSnapshot(dir, []int64{offset})
+	for id := range ps.open {
+		o.awaited[id] = true
+	}
+	return err
+}
+
+// siftMarker treats a marker as a tombstone once its transaction's records are gone, so that a reader who saw them
+// has delete.retention.ms to learn their fate.
+func (s *sieve) siftMarker(b batch.Batch, endsSegment bool) (batch.Batch, error) {
+	id, horizonMs := b.ProducerID(), b.DeleteHorizon()
+	surviving, awaited := s.surviving[id], s.awaited[id]
+	delete(s.surviving, id)
+	delete(s.awaited, id)
+	switch {
+	case b.Count() == 0:
+	case surviving || s.nowMs < horizonMs:
+		return b, nil
+	case horizonMs == batch.NoDeleteHorizon:
+		records, err := b.Records()
+		return b.Retain(records, s.newHorizonMs), err
+	default:
+		s.droppedTombstones = true
+	}
+	p, live := s.unsequenced[id]
+	tellsEpoch := live && p.epoch == b.ProducerEpoch() && p.timestamp == b.MaxTimestamp()
+	if awaited || tellsEpoch || endsSegment || s.keepsHeader(b) {
+		return b.Retain(nil, batch.NoDeleteHorizon), nil
+	}
+	return nil, nil
+}
