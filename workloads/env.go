@@ -53,7 +53,8 @@ func must[T any](value T, err error) T {
 
 // CheckProducerConfig returns an error for a setting that is unknown or invalid, or conflicts with another.
 func CheckProducerConfig(config map[string]string) error {
-	_, err := producerConfig(config)
+	_, transactional := config["transactional.id"]
+	_, err := writerConfig(config, transactional, "")
 	return err
 }
 

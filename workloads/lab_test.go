@@ -2,6 +2,7 @@ package workloads_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,10 +30,14 @@ type lab struct {
 	topics  []history.Topic
 	entries []history.Entry
 	hosts   map[string]host.Host
+	// settings go to every node.
+	settings config
 }
 
-func startCluster(t testing.TB) *lab {
-	l := &lab{World: sim.NewWorld(sim.Options{Seed: 1}), t: t, hosts: map[string]host.Host{}}
+func startCluster(t testing.TB) *lab { return startClusterWith(t, nil) }
+
+func startClusterWith(t testing.TB, settings config) *lab {
+	l := &lab{World: sim.NewWorld(sim.Options{Seed: 1}), t: t, hosts: map[string]host.Host{}, settings: settings}
 	t.Cleanup(l.Close)
 	l.startNode("controller", config{"node.id": "9", "process.roles": "controller", "listeners": "CONTROLLER://controller:9093"})
 	for id := 1; id <= 3; id++ {
@@ -68,6 +73,7 @@ func (l *lab) startBroker(id int) {
 func (l *lab) startNode(name string, properties config) {
 	properties["controller.listener.names"], properties["controller.quorum.voters"] = "CONTROLLER", "9@controller:9093"
 	properties["log.dirs"] = "/data"
+	maps.Copy(properties, l.settings)
 	parsed, err := broker.ParseConfig(properties)
 	if err != nil {
 		l.t.Fatal(err)
@@ -171,10 +177,12 @@ func (l *lab) cut(a string, others ...string) (heal func()) {
 	}
 }
 
-func (l *lab) dropProduceAnswers(count int) {
+func (l *lab) dropProduceAnswers(count int) { l.dropAnswers("shop", kmsg.Produce, count) }
+
+func (l *lab) dropAnswers(client string, key kmsg.Key, count int) {
 	l.Network().Intercept(host.Interception{Count: count, DropAnswer: wire.Answers, Matches: func(from, _ string, request []byte) bool {
 		header, _ := wire.PeekRequest(request)
-		return from == "shop" && header.Key == kmsg.Produce.Int16()
+		return from == client && header.Key == key.Int16()
 	}})
 }
 

@@ -27,7 +27,7 @@ type PipelineSpec struct {
 	// Processing is the time that each record takes.
 	Processing time.Duration
 	// Config has the settings of the consumer and of the producer. A setting that both have goes to both.
-	// The defaults are a consumer's and a producer's, except isolation.level=read_committed.
+	// A pipeline always reads with read_committed, and never commits automatically.
 	Config map[string]string
 }
 
@@ -87,6 +87,9 @@ func pipelineConfig(given map[string]string, exactlyOnce bool, name string) (gro
 	}
 	if in.AutoCommit {
 		return in, producer.Config{}, errors.New("enable.auto.commit: a pipeline commits by itself, after its output")
+	}
+	if reading["isolation.level"] != "read_committed" {
+		return in, producer.Config{}, errors.New("isolation.level: a pipeline reads with read_committed")
 	}
 	out, err := writerConfig(writing, exactlyOnce, name)
 	return in, out, err

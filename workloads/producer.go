@@ -22,8 +22,8 @@ type ProducerSpec struct {
 	// Partition, if set, takes every record.
 	Partition *int32
 	Config    map[string]string
-	// Transaction, if its Records is above 0, makes the producer transactional. Its transactional.id defaults to
-	// the client's name.
+	// Transaction, if its Records is above 0, makes the producer transactional. Its transactional id is the
+	// client's name, appended to transactional.id if that is set.
 	Transaction TransactionSpec
 }
 

@@ -266,7 +266,7 @@ func TestSettingsThatConflictAreRefused(t *testing.T) {
 		"above 5":               workloads.CheckProducerConfig(config{"max.in.flight.requests.per.connection": "6"}),
 		"which is 30005":        workloads.CheckProducerConfig(config{"delivery.timeout.ms": "1000"}),
 		"RoundRobinPartitioner": workloads.CheckProducerConfig(config{"partitioner.class": "sticky"}),
-		"no transactions":       workloads.CheckProducerConfig(config{"transactional.id": "t"}),
+		"transactions need":     workloads.CheckProducerConfig(config{"transactional.id": "t", "acks": "1"}),
 		`"linger.ms"`:           workloads.CheckProducerConfig(config{"lingr.ms": "1"}),
 		"only PLAINTEXT":        workloads.CheckConsumerConfig(config{"security.protocol": "SSL"}),
 		"name the group":        workloads.CheckConsumerConfig(config{"group.id": "g"}),

@@ -1,7 +1,6 @@
 package workloads
 
 import (
-	"cmp"
 	"maps"
 	"time"
 
@@ -42,13 +41,10 @@ func transactionalConfig(given map[string]string, name string) (producer.Config,
 	if err != nil {
 		return config, err
 	}
-	return config.Transactional(cmp.Or(given["transactional.id"], name))
-}
-
-// CheckTransactionalConfig is CheckProducerConfig for a producer with transactions.
-func CheckTransactionalConfig(config map[string]string) error {
-	_, err := transactionalConfig(config, "")
-	return err
+	if prefix := given["transactional.id"]; prefix != "" {
+		name = prefix + "-" + name
+	}
+	return config.Transactional(name)
 }
 
 func writerConfig(given map[string]string, transactional bool, name string) (producer.Config, error) {
