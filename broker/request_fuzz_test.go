@@ -12,8 +12,9 @@ import (
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
-// FuzzRequest sends any frame to a broker that has a topic and a group. No node may halt, and the next client must
-// be served. A frame may rightly delete the topic or change its settings, so that client asks only for metadata.
+// FuzzRequest sends any frame to a broker that has a topic, a group and a transactional id. No node may halt, and the
+// next client must be served. A frame may rightly delete the topic or change its settings, so that client asks
+// only for metadata.
 func FuzzRequest(f *testing.F) {
 	for key := range int16(kmsg.MaxKey + 1) {
 		req := kmsg.RequestForKey(key)
@@ -45,11 +46,14 @@ func FuzzRequest(f *testing.F) {
 const fuzzedGroup = "g"
 
 func labWithATopicAndAGroup(t *testing.T) *lab {
-	l := newLab(t, 1, "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0")
+	l := newLab(t, 1, "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0",
+		"transaction.state.log.replication.factor=1", "transaction.state.log.num.partitions=1", "transaction.state.log.min.isr=1")
 	l.createTopic([][]int32{{1}})
 	l.produce(1, -1, nil, "a", "b")
 	ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{CoordinatorKey: fuzzedGroup})
+	ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: transactionalID})
 	l.world.RunFor(time.Second)
+	(&txnLab{lab: l}).newProducer()
 	joined := ask[*kmsg.JoinGroupResponse](l, 1, &kmsg.JoinGroupRequest{
 		Version: 3, Group: fuzzedGroup, SessionTimeoutMillis: 10_000, RebalanceTimeoutMillis: 10_000,
 		ProtocolType: "consumer", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: topic}},
@@ -64,7 +68,7 @@ func fillPlausibly(v reflect.Value, field string) {
 		d.Default()
 	}
 	switch kind := v.Kind(); {
-	case field == "UnknownTags", field == "TransactionID", field == "TransactionalID":
+	case field == "UnknownTags", field == "TransactionID":
 	case field == "Records":
 		var builder batch.Builder
 		builder.Append(batch.NoTimestamp, nil, []byte("c"), nil)
@@ -81,6 +85,8 @@ func fillPlausibly(v reflect.Value, field string) {
 		fillPlausibly(v.Elem(), field)
 	case kind == reflect.String && (field == "Group" || field == "Groups"):
 		v.SetString(fuzzedGroup)
+	case kind == reflect.String && (field == "TransactionalID" || field == "TransactionalIDs"):
+		v.SetString(transactionalID)
 	case kind == reflect.String:
 		v.SetString(topic)
 	case field == "Acks", field == "Replicas", field == "NumPartitions", field == "ReplicationFactor":
@@ -89,7 +95,7 @@ func fillPlausibly(v reflect.Value, field string) {
 		}
 	case field == "ResourceType":
 		v.SetInt(int64(kmsg.ConfigResourceTypeTopic))
-	case field == "SessionTimeoutMillis":
+	case field == "SessionTimeoutMillis", field == "TransactionTimeoutMillis":
 		v.SetInt(10_000)
 	}
 }
