@@ -92,14 +92,19 @@ func TestReadCommitted(t *testing.T) {
 		"committed":              {open().commits(1, history.OK).shows(""), "1 unpermitted"},
 		"read, and so committed": {open().commits(1, history.Unknown).poll(0, "a").isolated().shows(""), "1 unpermitted"},
 	}.run(t, checkers.LostWrite)
+	refilled := func(how event.Election) *story {
+		return open().commits(1, history.OK).write(2, "b").poll(0, "a - b").isolated().elect(2, how, 0).write(0, "c d").shows("c d")
+	}
 	around := func(abort bool) *story {
 		return newStory().write(0, "a").transact(1, 1, "x").endBy("shop", 1, abort, history.OK).write(3, "b").poll(0, "a - - b").isolated()
 	}
 	cases{
-		"over an aborted record":            {around(true).shows("a - - b"), ""},
-		"over one that retention has taken": {around(true).final(3, "b").isolated(), ""},
-		"over one that the final read has":  {around(true).final(0, "a x - b"), ""},
-		"over a committed record":           {around(false).shows("a x - b"), "1 unpermitted"},
+		"over an aborted record":               {around(true).shows("a - - b"), ""},
+		"over one that retention has taken":    {around(true).final(3, "b").isolated(), ""},
+		"over one that the final read has":     {around(true).final(0, "a x - b"), ""},
+		"over a committed record":              {around(false).shows("a x - b"), "1 unpermitted"},
+		"over a marker of a log that was lost": {refilled(event.ElectedUnclean), ""},
+		"over a record of a log that was kept": {refilled(event.ElectedFromISR), "1 unpermitted"},
 	}.run(t, checkers.PollSkip)
 }
 
@@ -161,6 +166,12 @@ func TestPipelines(t *testing.T) {
 		"an output is gone":   {all(false).invoices("a1 b1 c1"), "1 unpermitted"},
 		"no output was sent":  {newPipeline(false).copies("ann", 0, 0, 0, "a1 b1 c1").work("ann", 3, "d").invoices("a1 b1 c1"), "1 unpermitted"},
 	}.run(t, checkers.Unseen)
+	once := func() *groupStory { return newPipeline(false).copies("ann", 0, 0, 0, "a1 b1") }
+	cases{
+		"back to the commit":     {once().resume("ann", 1).work("ann", 1, "b").story, "1 by at-least-once delivery"},
+		"back past the commit":   {once().told("ann", 1).moves("ann", 0, history.SeekCommitted).work("ann", 0, "a").story, "1 unpermitted"},
+		"twice after one return": {once().resume("ann", 1).work("ann", 1, "b").work("ann", 1, "b").story, "1 by at-least-once delivery, 1 unpermitted"},
+	}.run(t, checkers.Redelivery)
 	cases{
 		"committed":        {all(false).probe(-1).story, "1 unpermitted"},
 		"aborted":          {all(true).probe(-1).story, ""},

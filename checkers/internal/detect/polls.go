@@ -62,16 +62,20 @@ func eachJump(run *facts.Run, visit jumpVisitor) {
 }
 
 func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.Jump {
-	last := facts.Sighting{Offset: c.next - 1, Entry: c.setBy}
-	at := facts.Between(p.Sightings, last.Offset, c.next)
-	if i := slices.IndexFunc(at, func(s facts.Sighting) bool { return s.Entry == c.setBy }); i >= 0 {
-		last = at[i]
-	}
-	position := permit.ClaimOf(last)
+	position := claimAt(p, c.next-1, c.setBy)
 	if c.setBy.Reason == history.SeekCommitted {
 		position.Node = 0 // some earlier leader vouched for a committed offset, and not the coordinator
 	}
-	return permit.Jump{Position: position, Seek: c.forced, To: to, At: poll.Time}
+	return permit.Jump{Position: position, Seek: c.forced, To: to, At: poll.Time, Served: claimAt(p, to, poll)}
+}
+
+// claimAt is the claim that a poll or a seek makes for an offset.
+func claimAt(p *facts.Partition, offset int64, e *history.Entry) permit.Claim {
+	at := facts.Between(p.Sightings, offset, offset+1)
+	if i := slices.IndexFunc(at, func(s facts.Sighting) bool { return s.Entry == e }); i >= 0 {
+		return permit.ClaimOf(at[i])
+	}
+	return permit.ClaimOf(facts.Sighting{Offset: offset, Entry: e})
 }
 
 func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {
@@ -102,6 +106,10 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 				final, _ := p.At(offset)
 				return final.Send != nil && final.Send.Invoke.Time > poll.Time
 			})
+		}
+		if p.Transactional && len(passed) > 0 {
+			served := claimAt(p, to, poll)
+			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return rules.For(p.TopicPartition).MayHaveBeenGap(offset, served) })
 		}
 		if len(passed) == 0 {
 			return

@@ -127,17 +127,23 @@ type Tenure struct {
 	Committed int64
 	// Rewound says that the log forced a seek on the member.
 	Rewound bool
+	// Returns are the later seeks by which a pipeline went back to what it had just been told was committed.
+	Returns []*history.Entry
+
+	lastTold *Mark
 }
 
 // BeganAsTold reports whether the member began at the committed offset that it read, or reset because there was none.
-func (t *Tenure) BeganAsTold() bool {
-	if t.Start == nil || t.Told == nil {
+func (t *Tenure) BeganAsTold() bool { return t.Start == nil || followsRead(t.Start, t.Told) }
+
+func followsRead(seek *history.Entry, told *Mark) bool {
+	if told == nil {
 		return true
 	}
-	if t.Start.Reason == history.SeekStart {
-		return t.Told.Offset < 0
+	if seek.Reason == history.SeekStart {
+		return told.Offset < 0
 	}
-	return t.Start.Offset == t.Told.Offset
+	return seek.Offset == told.Offset
 }
 
 // TenuresBy is the tenures that had begun by a time.

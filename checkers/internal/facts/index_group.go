@@ -98,8 +98,10 @@ func (x *indexer) completeRequest(e *history.Entry) {
 	for _, o := range e.Offsets {
 		s, read := g.share(o.Topic, o.Partition), Mark{Request: r, Offset: max(o.Offset, -1)}
 		s.Reads = append(s.Reads, read)
-		if t := s.held[g.Member(e)]; t != nil && t.Start == nil {
-			t.Told = &read
+		if t := s.held[g.Member(e)]; t != nil {
+			if t.lastTold = &read; t.Start == nil {
+				t.Told = &read
+			}
 		}
 	}
 }
@@ -171,6 +173,8 @@ func (s *Share) seek(m *Member, e *history.Entry) {
 		t.Rewound = true
 	case t.Start == nil:
 		t.Start = e
+	case m.Settings.Output != "" && followsRead(e, t.lastTold):
+		t.Returns = append(t.Returns, e)
 	}
 }
 

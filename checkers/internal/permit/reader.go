@@ -19,12 +19,15 @@ type Jump struct {
 	// To is the offset of the record that it got, At when it did.
 	To int64
 	At time.Duration
+	// Served is the claim of the poll that gave that record.
+	Served Claim
 }
 
 // Jump decides on a consumer that skipped or went back. Its own reason for a seek is not enough: the log must
 // really have moved from under it.
 func (p *Partition) Jump(j Jump) Permit {
-	if j.Seek == nil || j.To < j.Seek.Offset || len(facts.Between(p.seen.Log, j.Seek.Offset, j.To)) > 0 {
+	passed := func(s facts.Sighting) bool { return !p.MayHaveBeenGap(s.Offset, j.Served) }
+	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
 		return p.Corruption(j.At)
 	}
 	position := j.Position.Offset + 1

@@ -162,3 +162,13 @@ func (g *Group) passedUnseen(p *Partition, offset int64) Permit {
 	c.Offset = offset
 	return p.Loss(c)
 }
+
+// MayHaveBeenGap reports whether a poll can have found a marker or an aborted record at an offset where another
+// report has a record: one of the two came from a log that Kafka may have given up.
+func (p *Partition) MayHaveBeenGap(offset int64, poll Claim) bool {
+	if !p.seen.Transactional {
+		return false
+	}
+	poll.Offset = offset
+	return p.Loss(poll).Granted() || p.Withdrawn(facts.Between(p.seen.Sightings, offset, offset+1)).Granted()
+}

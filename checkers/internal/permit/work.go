@@ -100,7 +100,7 @@ func (p *Partition) resetPast(r facts.Reset, offset int64) Permit {
 }
 
 // Redelivery decides on a record that the group has processed before, and now some times in a row at one offset.
-// Each of those needs an assignment of its own, which began where the coordinator said.
+// Each of those needs an assignment, or a pipeline's return, of its own, which began where the coordinator said.
 func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Permit {
 	if times == 1 {
 		return grant("a duplicate", "the log gave the record at two offsets, which is judged by itself")
@@ -108,11 +108,14 @@ func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Per
 	p := g.rules.For(s.TopicPartition)
 	var tenures []*facts.Tenure
 	var rewound Permit
+	var returns []*history.Entry
 	for _, poll := range g.pollsAt(p, record.Offset) {
 		switch t := s.TenureOf(poll.Entry); {
 		case t == nil || poll.Record.ID != record.ID || !t.BeganAsTold():
 		case !slices.Contains(tenures, t):
 			tenures = append(tenures, t)
+		case returnBefore(t, poll) != nil && !slices.Contains(returns, returnBefore(t, poll)):
+			tenures, returns = append(tenures, t), append(returns, returnBefore(t, poll))
 		case t.Rewound:
 			rewound = p.lossBetween(LongAgo, poll.Entry.Time)
 		}
@@ -123,10 +126,23 @@ func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Per
 		}
 		return p.Corruption(never)
 	}
+	if len(returns) > 0 {
+		return grant("at-least-once delivery", "%s could not finish a round, and at %s went back to the last commit", returns[0].Client, facts.Seconds(returns[0].Time))
+	}
 	// A zombie reads last and was assigned first: the repeat is down to where its successor began.
 	t := slices.MaxFunc(tenures[:times], func(a, b *facts.Tenure) int { return cmp.Compare(a.Assign.Time, b.Assign.Time) })
 	if t.Start != nil && t.Start.Reason == history.SeekStart {
 		return grant("auto.offset.reset=earliest", "%s was given the partition at %s, and found no committed offset", t.Member.Client, facts.Seconds(t.Assign.Time))
 	}
 	return grant("at-least-once delivery", "%s was given the partition at %s, and went on from the last commit", t.Member.Client, facts.Seconds(t.Assign.Time))
+}
+
+// returnBefore is a tenure's last return before a poll, if that went back to the polled record or below. Else it is nil.
+func returnBefore(t *facts.Tenure, poll facts.Sighting) *history.Entry {
+	for _, seek := range slices.Backward(t.Returns) {
+		if seek.Time <= poll.Entry.Time && seek.Offset <= poll.Offset {
+			return seek
+		}
+	}
+	return nil
 }
