@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,4 +105,27 @@ func TestTheAbortedIndexIsInKafkasFormat(t *testing.T) {
 	r.stop()
 	expect(t, "entry", fmt.Sprintf("%x", r.file(ordersDir+numbered(0, abortIndexSuffix))),
 		"0000"+"0000000000000009"+"0000000000000001"+"0000000000000003"+"0000000000000002")
+}
+
+func TestAnExpiredMarkerLeavesItsHeaderForThoseWhoNeedIt(t *testing.T) {
+	r := openCompacted(t, func(c *Config) { c.SegmentAge, c.SegmentBytes, c.DeleteRetention = time.Hour, 500, 0 })
+	fill := func(key string) { r.put(batch.NoProducer, key+"="+strings.Repeat("v", 170)) }
+	r.put(inTransaction(1, 0, 0), "a=1")
+	fill("b")
+	r.put(inTransaction(3, 0, 0), "a=3")
+	r.end(batch.Marker{ProducerID: 3})
+	r.end(batch.Marker{ProducerID: 1})                   // begins a segment whose snapshot holds the transaction as open
+	r.end(batch.Marker{ProducerID: 2, ProducerEpoch: 4}) // is all there is of its producer
+	r.end(batch.Marker{ProducerID: 1})                   // is neither
+	for _, key := range strings.Fields("c d e f g h") {
+		fill(key)
+	}
+	expect(t, "log", sketch(r.stored()), "0:1: 1:-1:b 2:3: 3:3: 4:1: 5:2: 7:-1:c 8:-1:d 9:-1:e 10:-1:f 11:-1:g 12:-1:h")
+
+	r.stop()
+	expect(t, "error", r.machine.Disk().Remove(ordersDir+numbered(4, indexSuffix)), nil)
+	r.start()
+	expect(t, "last stable offset", r.log.LastStableOffset(), 13)
+	fenced, _ := r.log.Producer(2)
+	expect(t, "epoch", fenced.Epoch, 4)
 }
