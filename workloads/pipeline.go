@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -9,6 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
 	"github.com/brokerlab/brokerlab/workloads/internal/group"
+	"github.com/brokerlab/brokerlab/workloads/internal/offsets"
 	"github.com/brokerlab/brokerlab/workloads/internal/producer"
 )
 
@@ -55,6 +57,8 @@ type Pipeline struct {
 	// ending holds the positions, and who the member was, as the round's poll returned. A member that has since
 	// lost its place must not commit under a newer identity.
 	ending producer.Ending
+	// committed is the positions of the last round, if it succeeded.
+	committed []offsets.Offset
 	// unsent is the inputs that have been worked on, and whose output waits for the writer.
 	unsent     []history.Record
 	sent       int64
@@ -145,9 +149,10 @@ func (p *Pipeline) proceed() {
 
 func (p *Pipeline) work(fetched []consumer.Fetched) {
 	p.state = pipelineIdle
-	if len(fetched) > 0 {
+	// A position can move without records: past markers, or past what retention has deleted.
+	if positions := p.group.Positions(); len(fetched) > 0 || len(positions) > 0 && !slices.Equal(positions, p.committed) {
 		p.state, p.sendFailed = pipelineWorking, false
-		p.ending = producer.Ending{Group: p.spec.Group, Member: p.group.Identity(), Offsets: p.group.Positions()}
+		p.ending = producer.Ending{Group: p.spec.Group, Member: p.group.Identity(), Offsets: positions}
 	}
 	for _, f := range fetched {
 		entry := pollEntry(f)
@@ -198,8 +203,9 @@ func (p *Pipeline) commit() {
 }
 
 func (p *Pipeline) endRound(committed bool) {
-	p.state = pipelineIdle
+	p.state, p.committed = pipelineIdle, p.ending.Offsets
 	if !committed {
+		p.committed = nil
 		p.group.Rewind()
 		p.redo.Set(redoWait)
 	}

@@ -116,7 +116,6 @@ func TestAnExactlyOncePipelineRedoesARoundWhoseOffsetsWentUnanswered(t *testing.
 		l.RunFor(time.Second)
 		stop()
 		inputs := l.writeSentinels()
-		l.dropAnswers("billing", kmsg.TxnOffsetCommit, 20)
 		var p *workloads.Pipeline
 		l.await("billing", func(env workloads.Env, done func()) {
 			var err error
@@ -128,6 +127,8 @@ func TestAnExactlyOncePipelineRedoesARoundWhoseOffsetsWentUnanswered(t *testing.
 			}
 			done()
 		})
+		l.RunUntil(func() bool { return len(l.find("billing", history.Invoke, history.OpSend)) > 0 }, time.Minute)
+		l.dropAnswers("billing", kmsg.TxnOffsetCommit, 20)
 		l.await("lab", func(env workloads.Env, done func()) {
 			workloads.DrainGroups(env, []workloads.Group{{Name: "billing", Topics: l.topics}}, inputs, patience, done)
 		})
@@ -145,6 +146,26 @@ func TestAnExactlyOncePipelineRedoesARoundWhoseOffsetsWentUnanswered(t *testing.
 		}
 		if want := len(l.sends(history.OK)) + len(inputs); len(outputs) != want || len(distinct) != want || len(sources) <= want {
 			t.Errorf("%d sends left %d outputs of %d inputs, want %d of each from more sends", len(sources), len(outputs), len(distinct), want)
+		}
+	})
+}
+
+func TestAPipelineCommitsAPositionThatMovedWithoutRecords(t *testing.T) {
+	underBothProtocols(t, func(t *testing.T, l *lab, _ bool) {
+		inputs := l.writeSentinels()
+		l.await("billing", func(env workloads.Env, done func()) {
+			if _, err := workloads.StartPipeline(env, workloads.PipelineSpec{
+				From: "orders", To: "invoices", Group: "billing", ExactlyOnce: true, Config: config{"auto.offset.reset": "latest"},
+			}); err != nil {
+				t.Fatal(err)
+			}
+			done()
+		})
+		l.await("lab", func(env workloads.Env, done func()) {
+			workloads.DrainGroups(env, []workloads.Group{{Name: "billing", Topics: l.topics}}, inputs, patience, done)
+		})
+		if failed, sends := l.find("lab", history.Fail, history.OpDrain), l.find("billing", history.Invoke, history.OpSend); len(failed)+len(sends) > 0 {
+			t.Errorf("the pipeline sent %d records, and failed to drain: %+v", len(sends), failed)
 		}
 	})
 }
