@@ -32,13 +32,17 @@ type wordCount struct {
 	partitionOf        map[string]int32
 }
 
-func TestStreamsCountsExactlyThoughItsTransactionCoordinatorIsKilled(t *testing.T) {
+func TestStreamsCountsExactlyThroughKills(t *testing.T) {
 	cluster := startCluster(t, "transaction.state.log.num.partitions=3")
 	servetest.CreateTopic(t, cluster.Addrs, "lines", wordPartitions, 3)
 	servetest.CreateTopic(t, cluster.Addrs, "counts", wordPartitions, 3)
+	stateFolder := t.TempDir()
+	startStreams := func() *servetest.Process {
+		return startLogging(t, harness.Java("testdata/WordCount.java")(strings.Join(cluster.Addrs, ","), stateFolder))
+	}
 	w := &wordCount{
 		t:           t,
-		streams:     startLogging(t, harness.Java("testdata/WordCount.java")(strings.Join(cluster.Addrs, ","), t.TempDir())),
+		streams:     startStreams(),
 		producer:    newClient(t, cluster),
 		consumer:    newClient(t, cluster, kgo.ConsumeTopics("counts"), kgo.FetchIsolationLevel(kgo.ReadCommitted())),
 		written:     map[string]uint64{},
@@ -47,8 +51,14 @@ func TestStreamsCountsExactlyThoughItsTransactionCoordinatorIsKilled(t *testing.
 	}
 
 	w.writeUntilCounted("before the kill")
-	cluster.Node(w.writeUntilTransactionIsOpen()).Kill()
-	w.writeUntilCounted("after the kill, with one broker down")
+	coordinator := w.writeUntilTransactionIsOpen()
+	cluster.Node(coordinator).Kill()
+	w.writeUntilCounted("after the kill of one broker that stays down")
+
+	// A transaction can outlive its coordinator. One whose producer dies is aborted, and its counts must stay hidden.
+	w.writeUntilTransactionIsOpen()
+	w.streams.Kill()
+	w.streams = startStreams()
 
 	w.write(closingLine)
 	await(t, w.streams, func(context.Context) error {

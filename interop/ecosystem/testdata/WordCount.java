@@ -30,6 +30,8 @@ public class WordCount {
             "statestore.cache.max.bytes", 0,
             // Long enough for a transaction to be seen while it is open.
             "commit.interval.ms", 1000,
+            // A restarted program takes over at once, without waiting for its old session to end.
+            "group.instance.id", "counter",
             "heartbeat.interval.ms", 500)));
         streams.start();
     }
