@@ -104,13 +104,7 @@ func (s *shard) abortTimedOut() {
 
 // abortIfTimedOut leaves a failure to the next round.
 func (s *shard) abortIfTimedOut(id string) {
-	t := s.transactions[id]
-	if t.state == ongoing && t.startedMs > s.nowMs() {
-		// A clock that was ahead gave the start. Waiting for that time would hold back every read_committed consumer.
-		t.startedMs = s.nowMs()
-		s.transactions[id] = t
-	}
-	if t.state == ongoing && t.startedMs+int64(t.timeoutMs) < s.nowMs() {
+	if t := s.transactions[id]; t.state == ongoing && t.startedMs+int64(t.timeoutMs) < s.nowMs() {
 		s.fence(t, func() { s.abortIfTimedOut(id) }, func(*kerr.Error) {})
 	}
 }
