@@ -14,6 +14,7 @@ type dice struct{ *rand.Rand }
 const (
 	clusterStream uint64 = iota + 1
 	faultStream
+	transactionStream
 )
 
 func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }

@@ -42,6 +42,9 @@ func Scenario(seed uint64) spec.Scenario {
 	if d.chance(25) {
 		s.Heal = spec.HealMajority
 	}
+	if d := newDice(seed, transactionStream); d.chance(transactionalPercent) {
+		d.addTransactions(&s, session)
+	}
 	for _, kind := range checkers.Kinds() {
 		if !kind.IsNote() {
 			s.Allow = append(s.Allow, string(kind))

@@ -37,6 +37,9 @@ func (n *nemesis) kinds() []kind {
 	if len(n.groups()) > 0 {
 		kinds = append(kinds, kind{30, (*nemesis).rebalance}, kind{50, (*nemesis).hitMember})
 	}
+	if len(n.transactors()) > 0 {
+		kinds = append(kinds, kind{60, (*nemesis).holdTransaction}, kind{30, (*nemesis).dropTransactionResponses}, kind{40, (*nemesis).hitTransactor})
+	}
 	return kinds
 }
 
@@ -198,7 +201,7 @@ func (n *nemesis) server() string {
 }
 
 func (n *nemesis) groups() []spec.Consumer {
-	return slices.DeleteFunc(slices.Clone(n.scenario.Consumers), func(c spec.Consumer) bool { return c.Group == "" })
+	return slices.DeleteFunc(spec.Readers(n.scenario), func(c spec.Consumer) bool { return c.Group == "" })
 }
 
 func (n *nemesis) member() string {
@@ -212,7 +215,7 @@ func (n *nemesis) clients() []string {
 	for _, p := range n.scenario.Producers {
 		names = append(names, p.Name+"-1")
 	}
-	for _, c := range n.scenario.Consumers {
+	for _, c := range spec.Readers(n.scenario) {
 		names = append(names, c.Name+"-1")
 	}
 	return names
