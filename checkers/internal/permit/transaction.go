@@ -103,6 +103,9 @@ func (p *Partition) hanging(at time.Duration) Permit {
 		if !permit.Granted() && (t.Next == nil || t.Next.Next == nil) {
 			permit = p.rules.cannotEnd(t, at)
 		}
+		if !permit.Granted() {
+			permit = p.rules.postdated(t, at)
+		}
 		if permit.Granted() {
 			permit.Because = "a transaction of " + t.Client + " can have been left open, since " + permit.Because
 			return permit
