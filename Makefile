@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 TOOLS := interop/.tools
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: build demo test interop interop-tools lint bench bench-quick fidelity maelstrom java-client
+.PHONY: franz-go build demo test interop interop-tools lint bench bench-quick fidelity maelstrom java-client
 
 # The binary, as bin/brokerlab.
 build:
@@ -64,6 +64,10 @@ maelstrom: build
 	mkdir -p out/maelstrom
 	cd out/maelstrom && data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && \
 		TMPDIR="$$data" maelstrom test -w kafka --bin "$(CURDIR)/bin/brokerlab" $(MAELSTROM_FLAGS) -- maelstrom $(NODE_FLAGS)
+
+# franz-go's own integration tests: see docs/compatibility.md.
+franz-go: build
+	bash interop/franz-go.sh
 
 # Needs golangci-lint v2.
 lint:
