@@ -38,6 +38,12 @@ func (g *Group) Unseen(s *facts.Share, record facts.Sighting) Permit {
 	if permit := g.passedUnseen(p, record.Offset); permit.Granted() {
 		return permit
 	}
+	if send := record.Send; send != nil && send.Transaction != nil && send.Transaction.Outcome() != history.OK {
+		// The group can have passed the record as aborted, under a marker that was lost afterwards.
+		if permit := p.lostMarker(send.Transaction); permit.Granted() {
+			return permit
+		}
+	}
 	for _, reset := range s.Resets {
 		if permit := p.resetPast(reset, record.Offset); permit.Granted() {
 			return permit
