@@ -182,3 +182,15 @@ func TestPipelines(t *testing.T) {
 		"committed offsets are read": {all(false).probe(4).story, ""},
 	}.run(t, checkers.NotLinearizable)
 }
+
+func TestLostRecordsOfAProducerThatWasReplaced(t *testing.T) {
+	replaced := func(how event.Election, offset int64) *story {
+		first := func(e *history.Entry) { e.Batch = 1 }
+		s := newStory().cluster("unclean.leader.election.enable=true").transact(1, 0, "a").with(first).transact(1, 1, "b").with(first)
+		return s.elect(2, how, 0).transact(2, offset, "x").with(first)
+	}
+	cases{
+		"a lost record is overtaken": {replaced(event.ElectedUnclean, 0), "1 by unclean.leader.election.enable=true"},
+		"after a clean election":     {replaced(event.ElectedFromISR, 0), "1 unpermitted"},
+	}.run(t, checkers.NonmonotonicSend)
+}

@@ -55,16 +55,19 @@ func (o *operations) add(op linear.Op, answer *history.Entry) {
 
 // addAppends makes one operation of each batch, since pipelined records would overlap too much for the search.
 func (o *operations) addAppends() {
+	// A producer that replaces a fenced one counts its batches afresh, but no batch spans transactions.
+	var transaction *facts.Transaction
 	for _, s := range o.partition.Sightings {
 		if !s.IsAck() || s.Send.Client.Acks != facts.AcksAll {
 			continue
 		}
-		if n := len(o.ops) - 1; n >= 0 && o.ops[n].End == s.Offset && sameBatch(o.answers[n], s.Entry) {
+		if n := len(o.ops) - 1; n >= 0 && o.ops[n].End == s.Offset && sameBatch(o.answers[n], s.Entry) && transaction == s.Send.Transaction {
 			batch := &o.ops[n]
 			batch.End++
 			batch.Call, batch.Return = max(batch.Call, s.Send.Sent), max(batch.Return, s.Entry.Time)
 			continue
 		}
+		transaction = s.Send.Transaction
 		o.add(linear.Op{First: s.Offset, End: s.Offset + 1, Call: s.Send.Sent, Return: s.Entry.Time}, s.Entry)
 	}
 }

@@ -70,8 +70,10 @@ func (p *Partition) Reorder(overtaken, overtaker facts.Sighting) Permit {
 	case s.Client.Idempotent && s.MayHaveRetried() && s.Order < p.falseStartOf(s).order:
 		return firstBatchPermit(s)
 	}
-	if permit := p.Withdrawn([]facts.Sighting{overtaker}); permit.Granted() {
-		return permit
+	for _, record := range []facts.Sighting{overtaker, overtaken} {
+		if permit := p.Withdrawn([]facts.Sighting{record}); permit.Granted() {
+			return permit
+		}
 	}
 	return p.Corruption(never)
 }

@@ -45,7 +45,7 @@ type corruption struct {
 
 // broker holds the times, in order, at which things happened to one broker.
 type broker struct {
-	powerLosses, wipes []time.Duration
+	powerLosses, wipes, clockJumps []time.Duration
 	// crashes are its unclean ends, with or without a loss of data.
 	crashes              []time.Duration
 	uncleanRegistrations []time.Duration
@@ -116,7 +116,7 @@ func (r *Rules) readBrokerFault(id int32, at time.Duration, f *history.FaultReco
 	case "wipe":
 		b.crashes, b.wipes = append(b.crashes, at), append(b.wipes, at)
 	case "clock-jump":
-		r.clockJumps = append(r.clockJumps, at)
+		r.clockJumps, b.clockJumps = append(r.clockJumps, at), append(b.clockJumps, at)
 	case "corrupt":
 		r.corruptions = append(r.corruptions, corruption{id, at, event.TopicPartition{Topic: f.Topic, Partition: f.Partition}})
 	}
