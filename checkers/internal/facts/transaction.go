@@ -79,7 +79,7 @@ func (s Sighting) IsDirty() bool {
 
 // MayBeHidden reports whether the sighting is of a transaction's record, and leaves open whether that committed.
 func (s Sighting) MayBeHidden() bool {
-	return s.Send != nil && s.Send.Transaction != nil && !(s.IsFinal() && s.Entry.ReadCommitted)
+	return s.Send != nil && s.Send.Transaction != nil && (!s.IsFinal() || !s.Entry.ReadCommitted)
 }
 
 // IsVisible reports whether the final read shows the record to a read_committed reader.

@@ -17,11 +17,13 @@ type Group struct {
 	seen  *facts.Group
 	// home is the partition of the offsets topic that holds the group.
 	home *Partition
+	// deliveries is filled as records are asked about.
+	deliveries map[delivered]deliveries
 }
 
 // Group is the rules as they apply to one group.
 func (r *Rules) Group(g *facts.Group) *Group {
-	return &Group{rules: r, seen: g, home: r.For(r.run.HomeOf(g.Name))}
+	return &Group{rules: r, seen: g, home: r.For(r.run.HomeOf(g.Name)), deliveries: map[delivered]deliveries{}}
 }
 
 // lossBetween decides whether the partition may have given up, by one time, what it had committed since another.

@@ -112,20 +112,8 @@ func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Per
 		return grant("a duplicate", "the log gave the record at two offsets, which is judged by itself")
 	}
 	p := g.rules.For(s.TopicPartition)
-	var tenures []*facts.Tenure
-	var rewound Permit
-	var returns []*history.Entry
-	for _, poll := range g.pollsAt(p, record.Offset) {
-		switch t := s.TenureOf(poll.Entry); {
-		case t == nil || poll.Record.ID != record.ID || !t.BeganAsTold():
-		case !slices.Contains(tenures, t):
-			tenures = append(tenures, t)
-		case returnBefore(t, poll) != nil && !slices.Contains(returns, returnBefore(t, poll)):
-			tenures, returns = append(tenures, t), append(returns, returnBefore(t, poll))
-		case t.Rewound:
-			rewound = p.lossBetween(LongAgo, poll.Entry.Time)
-		}
-	}
+	d := g.deliveriesOf(s, record)
+	tenures, returns, rewound := d.tenures, d.returns, d.rewound
 	if len(tenures) < times {
 		if rewound.Granted() {
 			return rewound
@@ -151,4 +139,42 @@ func returnBefore(t *facts.Tenure, poll facts.Sighting) *history.Entry {
 		}
 	}
 	return nil
+}
+
+// deliveries is the occasions on which a group was rightly given one record.
+type deliveries struct {
+	tenures []*facts.Tenure
+	returns []*history.Entry
+	rewound Permit
+}
+
+type delivered struct {
+	share  *facts.Share
+	offset int64
+	id     string
+}
+
+// deliveriesOf goes through a record's polls only once, since a group that loops repeats it thousands of times.
+func (g *Group) deliveriesOf(s *facts.Share, record history.Record) deliveries {
+	key := delivered{s, record.Offset, record.ID}
+	if d, known := g.deliveries[key]; known {
+		return d
+	}
+	p := g.rules.For(s.TopicPartition)
+	var tenures []*facts.Tenure
+	var rewound Permit
+	var returns []*history.Entry
+	for _, poll := range g.pollsAt(p, record.Offset) {
+		switch t := s.TenureOf(poll.Entry); {
+		case t == nil || poll.Record.ID != record.ID || !t.BeganAsTold():
+		case !slices.Contains(tenures, t):
+			tenures = append(tenures, t)
+		case returnBefore(t, poll) != nil && !slices.Contains(returns, returnBefore(t, poll)):
+			tenures, returns = append(tenures, t), append(returns, returnBefore(t, poll))
+		case t.Rewound:
+			rewound = p.lossBetween(LongAgo, poll.Entry.Time)
+		}
+	}
+	g.deliveries[key] = deliveries{tenures, returns, rewound}
+	return g.deliveries[key]
 }
