@@ -56,6 +56,12 @@ func (p *Partition) LostWrite(s *facts.Send, polled bool) Permit {
 	if permit := p.Loss(c); permit.Granted() {
 		return permit
 	}
+	if permit := p.TakenForRetry(facts.Sighting{Offset: s.Done.Offset, Send: s, Entry: s.Done}); permit.Granted() {
+		return permit
+	}
+	if permit := p.mistakenForRetry(s); permit.Granted() && !polled {
+		return permit
+	}
 	return p.Hidden(s)
 }
 
