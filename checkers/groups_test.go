@@ -86,6 +86,15 @@ func TestZombieCommit(t *testing.T) {
 	}.run(t, checkers.ZombieCommit)
 }
 
+func TestAnAssignmentFromAForgottenGenerationReplacesNobody(t *testing.T) {
+	late := func(g *groupStory) *story { return g.own("ann", 1).assign("bob").commit("ann", 1).cluster(uncleanOn) }
+	cases{
+		"joined before the loss": {late(newGroup("").join("bob", 4).homeless().moveTo(2, unclean)), "1 by " + uncleanOn},
+		"joined after the loss":  {late(newGroup("").homeless().moveTo(2, unclean).join("bob", 4)), "1 unpermitted"},
+		"nothing was lost":       {late(newGroup("").join("bob", 4).homeless().moveTo(2, isr)), "1 unpermitted"},
+	}.run(t, checkers.ZombieCommit)
+}
+
 func committedTwice() *groupStory { return annOwns("").commit("ann", 1).commit("ann", 2) }
 
 func TestLostCommit(t *testing.T) {

@@ -53,7 +53,7 @@ func (z *zombies) report(rules *permit.Group, s *facts.Share, commit facts.Mark,
 	}
 	z.reported[commit.Request] = true
 	sent := commit.Invoke
-	z.add(instance(s.TopicPartition, commit.Offset, seenAt), rules.ZombieCommit(sent, seenAt), func() string {
+	z.add(instance(s.TopicPartition, commit.Offset, seenAt), rules.ZombieCommit(sent, successor, seenAt), func() string {
 		return fmt.Sprintf("%s committed offset %d of %s at %s in generation %d, and that was stored after %s had taken over in generation %d by %s",
 			sent.Client, commit.Offset, s.Name(), facts.Seconds(sent.Time), sent.Generation, successor.Client, successor.Generation, facts.Seconds(successor.Time))
 	})

@@ -175,12 +175,17 @@ func joinedAt(m *facts.Member, at time.Duration) time.Duration {
 }
 
 // ZombieCommit decides on a commit that was found stored, at a time, although its member had been replaced. One that
-// names a generation needs a coordinator that has lost the record of the replacement.
-func (g *Group) ZombieCommit(commit *history.Entry, seenAt time.Duration) Permit {
+// names a generation needs a coordinator that has lost the record of the replacement. A member acts on an
+// assignment only when it polls, so the successor's may come from a generation that was lost before the other joined.
+func (g *Group) ZombieCommit(commit, successor *history.Entry, seenAt time.Duration) Permit {
 	if commit.Generation <= 0 && g.mayBeEmpty(commit.Time, seenAt) {
 		return grant("an empty group", "%s had left and named no generation, and a group without members takes such a commit from anyone", commit.Client)
 	}
-	return g.home.lossBetween(joinedAt(g.seen.Member(commit), commit.Time), seenAt)
+	joined := joinedAt(g.seen.Member(commit), commit.Time)
+	if successor.Type == history.Assign {
+		joined = min(joined, joinedAt(g.seen.Member(successor), successor.Time))
+	}
+	return g.home.lossBetween(joined, seenAt)
 }
 
 // mayBeEmpty reports whether the group can have had no member at some time between two.
