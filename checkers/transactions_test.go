@@ -108,6 +108,23 @@ func TestReadCommitted(t *testing.T) {
 	}.run(t, checkers.PollSkip)
 }
 
+func TestSkipOfRecordsWhoseAbortMarkerWasLost(t *testing.T) {
+	// The marker of x is at offset 2, and the next transaction's record at 3.
+	passed := func(abort, readCommitted bool) *story {
+		s := newStory().cluster("unclean.leader.election.enable=true").write(0, "a").transact(1, 1, "x").endBy("shop", 1, abort, history.OK)
+		return s.transact(2, 3, "b").commits(2, history.OK).poll(0, "a - - b").with(func(e *history.Entry) { e.ReadCommitted = readCommitted })
+	}
+	cut := func(s *story) *story {
+		return s.elect(2, event.ElectedUnclean, 2).transact(3, 2, "c").commits(3, history.OK).shows("a x c")
+	}
+	cases{
+		"the marker was lost":       {cut(passed(true, true)), "1 by unclean.leader.election.enable=true"},
+		"the marker was kept":       {passed(true, true).elect(2, event.ElectedUnclean, 5).shows("a x - b"), "1 unpermitted"},
+		"the transaction committed": {cut(passed(false, true)), "1 unpermitted"},
+		"under read_uncommitted":    {cut(passed(true, false)), "1 unpermitted"},
+	}.run(t, checkers.PollSkip)
+}
+
 // newPipeline has ann and bob copy orders to invoices, and ann own the partition.
 func newPipeline(exactlyOnce bool) *groupStory {
 	g := newGroup("")

@@ -116,7 +116,11 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 		}
 		skipped := instance(p.TopicPartition, passed[0], poll.Time)
 		skipped.Count, skipped.LastOffset = len(passed), passed[len(passed)-1]
-		found.add(skipped, rules.For(p.TopicPartition).Jump(c.jump(p, poll, to)), func() string { return c.describe(p, poll, to) })
+		allowed := rules.For(p.TopicPartition).Jump(c.jump(p, poll, to))
+		if !allowed.Granted() {
+			allowed = rules.For(p.TopicPartition).PassedAsAborted(poll, passed)
+		}
+		found.add(skipped, allowed, func() string { return c.describe(p, poll, to) })
 	}
 }
 

@@ -90,6 +90,23 @@ func (p *Partition) lostMarker(t *facts.Transaction) Permit {
 	return p.Loss(c)
 }
 
+// PassedAsAborted permits a read_committed poll to pass records of the final log whose transactions had aborted. Once
+// such a marker is lost, the producer's next one decides the records, and can commit them.
+func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Permit {
+	var permit Permit
+	for _, offset := range offsets {
+		final, _ := p.seen.At(offset)
+		send := final.Send
+		if !poll.ReadCommitted || send == nil || send.Invoke.Time > poll.Time || send.Transaction == nil || send.Transaction.Outcome() == history.OK {
+			return Permit{}
+		}
+		if permit = p.lostMarker(send.Transaction); !permit.Granted() {
+			return Permit{}
+		}
+	}
+	return permit
+}
+
 // hanging permits a transaction to stay open in the partition for good, which stops every read_committed reader.
 func (p *Partition) hanging(at time.Duration) Permit {
 	for _, t := range p.rules.run.Transactions {
