@@ -155,13 +155,7 @@ func (o *operations) withdrawn(op linear.Op) permit.Permit {
 	if op.IsRead() {
 		claim.Written = permit.LongAgo
 	}
-	allowed := o.rules.Loss(claim)
-	for _, s := range facts.Between(o.partition.Sightings, op.First, op.First+1) {
-		if s.Entry == answer && !allowed.Granted() {
-			allowed = o.rules.TakenForRetry(s)
-		}
-	}
-	return allowed
+	return o.rules.Loss(claim)
 }
 
 func (o *operations) describe(lower, higher linear.Op) string {

@@ -56,18 +56,15 @@ func (p *Partition) LostWrite(s *facts.Send, polled bool) Permit {
 	if permit := p.Loss(c); permit.Granted() {
 		return permit
 	}
-	if permit := p.TakenForRetry(facts.Sighting{Offset: s.Done.Offset, Send: s, Entry: s.Done}); permit.Granted() {
-		return permit
-	}
-	if permit := p.mistakenForRetry(s); permit.Granted() && !polled {
-		return permit
-	}
 	return p.Hidden(s)
 }
 
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and
 // either the offset was not committed or that leader came to power in a way that gives up committed records.
 func (p *Partition) Loss(c Claim) Permit {
+	if permit := p.takenForRetry(c); permit.Granted() {
+		return permit
+	}
 	if p.isPolled() {
 		return p.lossFromPolls(c, never)
 	}

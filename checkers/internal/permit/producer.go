@@ -22,12 +22,6 @@ func (p *Partition) Withdrawn(sightings []facts.Sighting) Permit {
 		}
 		c := ClaimOf(s)
 		next := p.Loss(c)
-		if !next.Granted() && s.IsAck() {
-			next = p.mistakenForRetry(s.Send)
-		}
-		if !next.Granted() {
-			next = p.TakenForRetry(s)
-		}
 		if !next.Granted() {
 			return Permit{}
 		}

@@ -2,27 +2,35 @@ package permit
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
-// mistakenForRetry decides whether a leader can have acknowledged a record without writing it. A coordinator that has
-// lost its log hands out a producer epoch for the second time, and the producer numbers its records from 0 again. A
-// leader that remembers a batch with those numbers takes the new one for a retry, and answers with the old offset.
-func (p *Partition) mistakenForRetry(s *facts.Send) Permit {
-	if s.Transaction == nil {
+// takenForRetry decides whether a claim is the acknowledgement of a record that was never written. A coordinator that
+// lost the end of its log hands out producer epochs a second time. A batch then has the epoch and sequence numbers of
+// one in an earlier transaction, and the leader answers with that one's offset.
+func (p *Partition) takenForRetry(c Claim) Permit {
+	if p.seen == nil || !p.seen.Transactional || c.Offset == math.MaxInt64 {
 		return Permit{}
 	}
-	offset := s.Done.Offset
-	for _, rival := range facts.Between(p.seen.Sightings, offset, offset+1) {
-		old := rival.Send
-		if old == nil || old.Client != s.Client || old.Order >= s.Order || old.Transaction == nil || old.Transaction == s.Transaction {
+	at := facts.Between(p.seen.Sightings, c.Offset, c.Offset+1)
+	for _, ack := range at {
+		s := ack.Send
+		if !ack.IsAck() || ack.Entry.Time != c.Answered || s.Transaction == nil || s.FinalOffset >= 0 {
 			continue
 		}
-		if permit := p.rules.For(p.rules.run.CoordinatorOf(s.Client.Name)).lossBetween(old.Transaction.Began, s.Done.Time); permit.Granted() {
-			permit.Because = fmt.Sprintf("%s can have been given the same producer epoch twice, so that the leader took record %s "+
-				"for a retry of record %s, since in its coordinator's log %s", s.Client.Name, s.Record().ID, old.Record().ID, permit.Because)
-			return permit
+		for _, rival := range at {
+			old := rival.Send
+			if old == nil || old.Client != s.Client || old.Order >= s.Order || old.Transaction == nil || old.Transaction == s.Transaction {
+				continue
+			}
+			coordinator := p.rules.For(p.rules.run.CoordinatorOf(s.Client.Name))
+			if permit := coordinator.lossBetween(old.Transaction.Began, c.Answered); permit.Granted() {
+				permit.Because = fmt.Sprintf("%s can have been given a producer epoch twice, so that record %s passed for a retry of record %s, since %s",
+					s.Client.Name, s.Record().ID, old.Record().ID, permit.Because)
+				return permit
+			}
 		}
 	}
 	return Permit{}
