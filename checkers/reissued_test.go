@@ -28,4 +28,8 @@ func TestProducerEpochHandedOutTwice(t *testing.T) {
 		"at the old record's offset": {second(lose(first(begin())), 0).shows("a"), permitted},
 		"at an offset of its own":    {second(lose(first(begin())), 2).shows("a"), "1 unpermitted"},
 	}.run(t, checkers.LostWrite)
+	cases{
+		"the coordinator lost its log": {second(lose(first(begin())), 0).shows("a"), permitted},
+		"the coordinator only moved":   {second(move(first(begin()), event.ElectedFromISR), 0).shows("a"), "1 unpermitted"},
+	}.run(t, checkers.NotLinearizable)
 }
