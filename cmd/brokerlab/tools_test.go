@@ -26,11 +26,18 @@ func (c terminal) words(line string) []string {
 	return append(strings.Fields(line), "--bootstrap-server", c.addr)
 }
 
+// prints repeats a command that only looks, since a broker may learn of a change after its client does.
 func (c terminal) prints(line, want string) {
 	c.t.Helper()
-	got, _ := exits(c.t, exitPass, c.words(line)...)
-	if got = regexp.MustCompile(`TopicId: [\w-]{22}`).ReplaceAllString(got, "TopicId: ID"); got != want {
-		c.t.Fatalf("%s printed\n%q, want\n%q", line, got, want)
+	onlyLooks := strings.Contains(line, " --describe") || strings.Contains(line, " --list")
+	for ctx := servetest.Context(c.t); ; {
+		got, _ := exits(c.t, exitPass, c.words(line)...)
+		if got = regexp.MustCompile(`TopicId: [\w-]{22}`).ReplaceAllString(got, "TopicId: ID"); got == want {
+			return
+		}
+		if !onlyLooks || ctx.Err() != nil {
+			c.t.Fatalf("%s printed\n%q, want\n%q", line, got, want)
+		}
 	}
 }
 
@@ -95,6 +102,7 @@ func TestConfigsAreAlteredAndDescribed(t *testing.T) {
 
 	c.prints("configs --alter --broker-defaults --add-config log.retention.ms=9000", "Completed updating default config for brokers in the cluster.\n")
 	c.prints("configs --alter --broker 1 --add-config leader.replication.throttled.rate=7", "Completed updating config for broker 1.\n")
+	operator{t, "configs", c.addr}.awaits("--describe --broker 1", "leader.replication.throttled.rate=7")
 	out, _ := exits(t, exitPass, c.words("configs --describe --entity-type brokers")...)
 	wantText(t, out, "broker 1 are:\n  leader.replication.throttled.rate=7 ", "in the cluster are:\n  log.retention.ms=9000 ")
 	out, _ = exits(t, exitPass, c.words("configs --describe --topic orders --all")...)
