@@ -125,6 +125,18 @@ func TestSkipOfRecordsWhoseAbortMarkerWasLost(t *testing.T) {
 	}.run(t, checkers.PollSkip)
 }
 
+func TestSkipOverAMarkerOfALeaderBetweenTwoPolls(t *testing.T) {
+	// Broker 2 can have served the marker of x at offset 1, where broker 3 has the record a.
+	skipped := func(how event.Election) *story {
+		s := newStory().cluster("unclean.leader.election.enable=true").transact(1, 0, "x").commits(1, history.OK).poll(0, "x")
+		return s.elect(2, event.ElectedFromISR, 1).elect(3, how, 1).write(1, "a b").poll(2, "b").shows("x a b")
+	}
+	cases{
+		"that leader's log was lost": {skipped(event.ElectedUnclean), ""},
+		"every election was clean":   {skipped(event.ElectedFromISR), "1 unpermitted"},
+	}.run(t, checkers.PollSkip)
+}
+
 // newPipeline has ann and bob copy orders to invoices, and ann own the partition.
 func newPipeline(exactlyOnce bool) *groupStory {
 	g := newGroup("")

@@ -109,7 +109,11 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 		}
 		if p.Transactional && len(passed) > 0 {
 			served := claimAt(p, to, poll)
-			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return rules.For(p.TopicPartition).MayHaveBeenGap(offset, served) })
+			// A fetch of markers alone is no poll, so any leader since the last one can have moved the consumer on.
+			unrecorded := c.jump(p, poll, to).Position
+			unrecorded.Node, unrecorded.Asked, unrecorded.Answered = 0, unrecorded.Answered, poll.Time
+			gap := rules.For(p.TopicPartition).MayHaveBeenGap
+			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return gap(offset, served) || gap(offset, unrecorded) })
 		}
 		if len(passed) == 0 {
 			return
