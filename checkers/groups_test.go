@@ -262,3 +262,17 @@ func TestAGroupStuckBehindALateJoin(t *testing.T) {
 		"another owns the partition":   {joined(consumer, history.Unknown).own("bob", 1).giveUp().story, "1 unpermitted"},
 	}.run(t, checkers.Stuck)
 }
+
+func TestAGroupStuckHalfwayThroughAHandOver(t *testing.T) {
+	returned := func(settings string, before, after int32) *story {
+		g := newGroup(settings).own("ann", 1).join("ann", before).revoke("ann")
+		g.last().Reason = history.RevokeLost
+		return g.idle(1).join("ann", after).giveUp().story
+	}
+	cases{
+		"no rebalance followed":   {returned(static, 2, 2), "1 by an unfinished cooperative rebalance"},
+		"a rebalance followed":    {returned(static, 2, 3), "1 unpermitted"},
+		"nothing was being moved": {returned(static, 1, 1), "1 unpermitted"},
+		"a dynamic member":        {returned("", 2, 2), "1 unpermitted"},
+	}.run(t, checkers.Stuck)
+}

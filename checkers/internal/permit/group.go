@@ -247,6 +247,9 @@ func (g *Group) stuck(stall *history.Entry) Permit {
 	if permit := g.postponed(at); permit.Granted() {
 		return permit
 	}
+	if permit := g.halfHandedOver(stall); permit.Granted() {
+		return permit
+	}
 	if permit := g.neverTold(stall); permit.Granted() {
 		return permit
 	}
