@@ -259,32 +259,3 @@ func (g *Group) stuck(stall *history.Entry) Permit {
 	}
 	return permit
 }
-
-// neverTold permits a partition to have no owner, if a member that has been given nothing since it last joined had
-// got no answer to the join before. The coordinator announces an assignment once, and that join can still arrive
-// and take the announcement to a connection that nobody reads.
-func (g *Group) neverTold(stall *history.Entry) Permit {
-	for _, s := range g.seen.Shares {
-		if tenures := s.TenuresBy(stall.Time); s.Topic == stall.Topic && s.Partition == stall.Partition &&
-			len(tenures) > 0 && (tenures[len(tenures)-1].Revoke == nil || tenures[len(tenures)-1].Revoke.Time > stall.Time) {
-			return Permit{}
-		}
-	}
-	for _, m := range g.seen.Members {
-		joins := facts.Before(m.Joins, stall.Time)
-		if !m.Settings.ConsumerProtocol || m.Successor != nil || len(joins) < 2 {
-			continue
-		}
-		late, last := joins[len(joins)-2], joins[len(joins)-1]
-		if late.Done != nil && late.Done.Type == history.Unknown && last == m.JoinBy(stall.Time) && !g.assignedSince(m, last.Invoke.Time) {
-			return grant("a late join", "%s got no answer to a join and joined again, so the first could still arrive and be answered with its assignment", m.Client)
-		}
-	}
-	return Permit{}
-}
-
-func (g *Group) assignedSince(m *facts.Member, since time.Duration) bool {
-	return slices.ContainsFunc(g.seen.Shares, func(s *facts.Share) bool {
-		return slices.ContainsFunc(s.Tenures, func(t *facts.Tenure) bool { return t.Member == m && t.Assign.Time >= since })
-	})
-}
