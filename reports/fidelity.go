@@ -1,10 +1,7 @@
 package reports
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -15,13 +12,7 @@ import (
 // WriteFidelity makes dir if need be, and writes fidelity.json and report.html in it. The report needs no network,
 // and links the report.html in each run's folder.
 func WriteFidelity(dir string, r fidelity.Result) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return errors.Join(
-		writeFile(dir, "fidelity.json", func(w io.Writer) error { return writeJSON(w, r) }),
-		writeFile(dir, "report.html", func(w io.Writer) error { return fidelitypage.Write(w, r) }),
-	)
+	return writeResultAndPage(dir, "fidelity.json", r, fidelitypage.Write)
 }
 
 // FidelityText is a comparison's table for a terminal, then its notes, and then its totals.

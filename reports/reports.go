@@ -52,3 +52,14 @@ func writeFile(dir, name string, write func(io.Writer) error) error {
 	}
 	return nil
 }
+
+// writeResultAndPage makes dir if need be, and writes a result in it twice: as JSON, and as report.html.
+func writeResultAndPage[Result any](dir, name string, r Result, page func(io.Writer, Result) error) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	return errors.Join(
+		writeFile(dir, name, func(w io.Writer) error { return writeJSON(w, r) }),
+		writeFile(dir, "report.html", func(w io.Writer) error { return page(w, r) }),
+	)
+}

@@ -1,10 +1,7 @@
 package reports
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -14,13 +11,7 @@ import (
 
 // WriteSweep makes dir if need be, and writes sweep.json and report.html in it. The report needs no network.
 func WriteSweep(dir string, r scenarios.SweepResult) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return errors.Join(
-		writeFile(dir, "sweep.json", func(w io.Writer) error { return writeJSON(w, r) }),
-		writeFile(dir, "report.html", func(w io.Writer) error { return sweeppage.Write(w, r) }),
-	)
+	return writeResultAndPage(dir, "sweep.json", r, sweeppage.Write)
 }
 
 // SweepText is a sweep's table for a terminal, and then the runs that did not pass.
