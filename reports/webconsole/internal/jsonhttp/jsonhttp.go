@@ -1,0 +1,102 @@
+// Package jsonhttp reads the JSON bodies of the HTTP API and writes its answers, so that every
+// route refuses bad input in the same words and reports an error in the same shape.
+package jsonhttp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+)
+
+// MaxBody is the size of the largest request body, in bytes.
+const MaxBody = 1 << 20
+
+// Failure is the body of every answer whose status is not 200.
+type Failure struct {
+	Error string `json:"error"`
+}
+
+type statusError struct {
+	status int
+	error
+}
+
+func (e *statusError) Unwrap() error { return e.error }
+
+// Errorf returns an error that is answered with status.
+func Errorf(status int, format string, args ...any) error {
+	return &statusError{status, fmt.Errorf(format, args...)}
+}
+
+// Handle answers with what fn returns: the value, or the error as Fail writes it.
+func Handle[T any](fn func(*http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer, err := fn(r)
+		if err != nil {
+			Fail(w, err)
+			return
+		}
+		write(w, http.StatusOK, answer)
+	}
+}
+
+// Fail answers with err. The status is the one given to Errorf; for any other error it is 504 if a
+// deadline passed, and else 503.
+func Fail(w http.ResponseWriter, err error) {
+	status := http.StatusServiceUnavailable
+	if known, ok := errors.AsType[*statusError](err); ok {
+		status = known.status
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		status = http.StatusGatewayTimeout
+	}
+	write(w, status, Failure{Error: err.Error()})
+}
+
+func write[T any](w http.ResponseWriter, status int, answer T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(answer) // it fails only if the caller has left
+}
+
+// Read decodes the request's body, which is one JSON object with no key that T lacks. An empty body
+// counts as {}. The body must be declared as JSON, which no form of another site can do.
+func Read[T any](r *http.Request) (T, error) {
+	var value T
+	if r.ContentLength == 0 {
+		return value, nil
+	}
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		return value, Errorf(http.StatusUnsupportedMediaType, "the body's Content-Type is %q: send application/json", kind)
+	}
+	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, MaxBody))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&value); err != nil {
+		return value, badBody(err)
+	}
+	switch _, err := decoder.Token(); {
+	case errors.Is(err, io.EOF):
+		return value, nil
+	case err != nil:
+		return value, badBody(err)
+	}
+	return value, Errorf(http.StatusBadRequest, "the body holds more than one JSON value")
+}
+
+// badBody words a decoder's error without Go's type names.
+func badBody(err error) error {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes", MaxBody)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field == "" {
+			return Errorf(http.StatusBadRequest, "the body is a JSON %s: send an object", wrong.Value)
+		}
+		return Errorf(http.StatusBadRequest, "%q cannot be a JSON %s", wrong.Field, wrong.Value)
+	}
+	return Errorf(http.StatusBadRequest, "bad JSON in the body: %s", strings.TrimPrefix(err.Error(), "json: "))
+}
