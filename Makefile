@@ -1,13 +1,28 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 TOOLS := interop/.tools
+DIST_DIR ?= out/dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: franz-go build demo test interop interop-tools lint bench bench-quick fidelity maelstrom java-client
+.PHONY: franz-go build dist demo test interop interop-tools lint bench bench-quick fidelity maelstrom java-client
 
 # The binary, as bin/brokerlab.
 build:
 	$(GO) build -o bin/brokerlab ./cmd/brokerlab
+
+# An archive for each of PLATFORMS, and their checksums: see docs/install.md. git writes the archives because it fixes
+# their order, owners and times, which GNU's tar and macOS's have no common flags for.
+dist:
+	mkdir -p "$(DIST_DIR)"
+	rm -f "$(DIST_DIR)"/brokerlab-*.tar.gz "$(DIST_DIR)/SHA256SUMS"
+	set -e; staging=$$(mktemp -d); trap 'rm -rf "$$staging"' EXIT; \
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=brokerlab-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -buildvcs=true -ldflags=-s -o "$$staging/brokerlab" ./cmd/brokerlab; \
+		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$staging/brokerlab" --output="$(DIST_DIR)/$$name.tar.gz" HEAD README.md docs; \
+	done
+	cd "$(DIST_DIR)" && shasum -a 256 brokerlab-*.tar.gz > SHA256SUMS
 
 # A built-in scenario, run in the simulator and judged.
 demo: build
