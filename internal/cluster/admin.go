@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
@@ -50,13 +49,6 @@ func checkElection(f Fault) error {
 		return nil
 	}
 	return fmt.Errorf("elect takes preferred or unclean%s", suggest.Hint(strings.Join(f.Who, ","), kinds))
-}
-
-func (s Scope) parseMoved(f Fault) (event.TopicPartition, error) {
-	if len(f.Who) != 1 {
-		return event.TopicPartition{}, fmt.Errorf("reassign takes one partition, such as %s", s.somePartition())
-	}
-	return s.parsePartition(verbReassign, f.Who[0], "%s")
 }
 
 func (s Scope) checkDestination(to []int32) error {

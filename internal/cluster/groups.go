@@ -53,9 +53,13 @@ func (s Scope) parseCoordinator(group string) (selector, error) {
 			return selector{}, err
 		}
 	}
-	partitions := settings.Broker.Values(s.Spec.Config).Int("offsets.topic.num.partitions")
-	offsets := event.TopicPartition{Topic: broker.OffsetsTopic, Partition: broker.GroupPartition(group, partitions)}
-	return selector{word: leaderOf, partition: offsets}, nil
+	return selector{word: leaderOf, partition: s.Spec.OffsetsPartition(group)}, nil
+}
+
+// OffsetsPartition is the partition whose leader coordinates a group.
+func (s Spec) OffsetsPartition(group string) event.TopicPartition {
+	partitions := settings.Broker.Values(s.Config).Int("offsets.topic.num.partitions")
+	return event.TopicPartition{Topic: broker.OffsetsTopic, Partition: broker.GroupPartition(group, partitions)}
 }
 
 // parseModels returns, for each consumer group that a rebalance names, the first clients that are declared in it.

@@ -12,19 +12,25 @@ import (
 // farEnd returns the machines that a fault's From means: by default, all of them.
 func (c *Cluster) farEnd(f *firing) ([]string, error) {
 	if len(f.plan.from) == 0 {
-		return append(namesOf(c.nodes), c.spec.Onlookers...), nil
+		everyone := append(namesOf(c.nodes), c.spec.Onlookers...)
+		if c.spec.Outsiders {
+			everyone = append(everyone, allClients)
+		}
+		return everyone, nil
 	}
 	nodes, err := c.resolve(f.plan.from, f.fault.From, false)
 	return namesOf(nodes), err
 }
 
 // onLinks applies a fault to each link from near to far, and unless the fault is one-way, to each link back.
-func (f *firing) onLinks(near, far []string, apply func(from, to string) (undo func())) {
+func (f *firing) onLinks(near, far []string, effect linkEffect) {
+	f.onOutsiderLinks(near, far, effect)
+	near, far = without(near, filter(near, standsForOutsiders)), without(far, filter(far, standsForOutsiders))
 	applied := map[[2]string]bool{}
 	once := func(from, to string) {
 		if link := [2]string{from, to}; from != to && !applied[link] {
 			applied[link] = true
-			f.onUndo(apply(from, to))
+			f.onUndo(effect.between(from, to))
 		}
 	}
 	for _, a := range near {
@@ -47,11 +53,11 @@ func (c *Cluster) isolate(f *firing) error {
 		far = others
 	}
 	f.record.Others = far
-	return f.betweenEnds(c.env.Network.Cut)
+	return f.betweenEnds(c.cutting(slices.Concat(f.record.Nodes, far)))
 }
 
-func (f *firing) betweenEnds(apply func(from, to string) (undo func())) error {
-	f.onLinks(f.record.Nodes, f.record.Others, apply)
+func (f *firing) betweenEnds(effect linkEffect) error {
+	f.onLinks(f.record.Nodes, f.record.Others, effect)
 	if len(f.undos) == 0 {
 		return fmt.Errorf("%w: no link fits %s", ErrNobody, f.fault)
 	}
@@ -71,13 +77,17 @@ func (c *Cluster) partition(f *firing) error {
 		sides[i], bySize[i] = namesOf(nodes), i
 	}
 	slices.SortStableFunc(bySize, func(a, b int) int { return len(sides[a]) - len(sides[b]) })
+	cut := c.cutting(slices.Concat(sides...))
 	var placed []string
 	for _, i := range bySize {
 		if sides[i] = without(sides[i], placed); len(sides[i]) == 0 {
 			return fmt.Errorf("%w: other sides hold all of %v", ErrNobody, f.fault.Sides[i])
 		}
-		f.onLinks(sides[i], placed, c.env.Network.Cut)
+		f.onLinks(sides[i], placed, cut)
 		placed = append(placed, sides[i]...)
+	}
+	if len(f.undos) == 0 {
+		return fmt.Errorf("%w: no link fits %s", ErrNobody, f.fault)
 	}
 	f.record.Nodes, f.record.Others = sides[0], slices.Concat(sides[1:]...)
 	f.record.Text = Fault{Verb: f.fault.Verb, Sides: sides}.String()
@@ -93,7 +103,7 @@ func (c *Cluster) delay(f *firing) error {
 		return err
 	}
 	f.record.Others = far
-	err = f.betweenEnds(func(from, to string) func() { return c.env.Network.Delay(from, to, f.fault.By) })
+	err = f.betweenEnds(c.delaying(f.fault.By))
 	f.record.Others = without(far, f.record.Nodes)
 	return err
 }
@@ -111,7 +121,7 @@ func (c *Cluster) intercept(f *firing, rule host.Interception) error {
 	}
 	near, far := f.record.Nodes, namesOf(from)
 	f.record.Others = far
-	joins := func(a, b string) bool { return slices.Contains(near, a) && (far == nil || slices.Contains(far, b)) }
+	joins := func(a, b string) bool { return holds(near, a, nil) && (far == nil || holds(far, b, nil)) }
 	rule.Count = f.fault.Count
 	rule.Matches = func(dialler, listener string, request []byte) bool {
 		header, ok := wire.PeekRequest(request)

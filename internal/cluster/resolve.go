@@ -20,7 +20,8 @@ func (c *Cluster) resolve(selectors []selector, texts []string, starting bool) (
 		if len(found) == 0 {
 			return nil, fmt.Errorf("%w: %s", ErrNobody, texts[i])
 		}
-		nodes = append(nodes, without(found, nodes)...)
+		known := namesOf(nodes)
+		nodes = append(nodes, filter(found, func(n *node) bool { return !slices.Contains(known, n.name) })...)
 	}
 	return nodes, nil
 }
@@ -33,7 +34,13 @@ func (c *Cluster) selected(s selector, starting bool) []*node {
 	case allControllers:
 		return c.byID(c.spec.voters()...)
 	case allClients:
-		return filter(c.nodes, (*node).isClient)
+		clients := filter(c.nodes, (*node).isClient)
+		if c.spec.Outsiders {
+			clients = append(clients, outsiderNode(allClients))
+		}
+		return clients
+	case outsiderOf:
+		return []*node{outsiderNode(OutsiderName(s.clientID))}
 	case anyBroker:
 		return c.pickOne(filter(filter(c.nodes, (*node).isBroker), fits))
 	case activeController:

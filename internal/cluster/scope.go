@@ -76,7 +76,7 @@ func (s Scope) plan(f Fault) (plan, error) {
 	case verbRebalance:
 		p.models, err = s.parseModels(f)
 	case verbReassign:
-		p.partition, err = s.parseMoved(f)
+		p.partition, err = s.ParsePartition(f.Verb, f.Who)
 	case verbElect:
 		err = checkElection(f)
 	default:
@@ -144,6 +144,8 @@ func (s Scope) parseWho(verb Verb, f Fault) ([]selector, error) {
 	for i, one := range who {
 		isController := one.group == controllerGroup || one.word == allControllers || one.word == activeController
 		switch {
+		case !verb.OnLinks && s.Spec.meansOutsiders(one):
+			return nil, refuseOnOutsiders(f.Verb, f.Who[i])
 		case verb.onDisk && one.isClient():
 			return nil, fmt.Errorf("%s cannot act on %s: a client has no disk", f.Verb, f.Who[i])
 		case f.Verb == verbCorrupt && isController && s.Spec.Controllers > 0:

@@ -42,6 +42,9 @@ type Spec struct {
 	Clients []ClientGroup
 	// Onlookers are the lab's own machines. No fault can name one, but "everyone else" includes them.
 	Onlookers []string
+	// Outsiders says that programs which are not nodes call the cluster. Faults on links know them as clients and
+	// client(ID), and "everyone else" includes them. Env.Network, if set, must then be an OpenNetwork.
+	Outsiders bool
 	// Place says where a broker or controller lives. If it is nil, each has a machine to itself, as in the simulator.
 	Place func(name string, id int32) Place
 	// Addrs, if set, is what clients bootstrap from, in place of the brokers' places.

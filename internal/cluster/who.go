@@ -37,6 +37,8 @@ type selector struct {
 	// group and number name a node. With no number, they name a whole group of clients.
 	group  string
 	number int
+	// clientID is that of client(ID).
+	clientID string
 }
 
 func (s selector) isClient() bool {
@@ -49,7 +51,7 @@ func (s Scope) parseSelector(text string, starting bool) (selector, error) {
 	if word, argument, ok := strings.Cut(text, "("); ok {
 		return s.parseCall(strings.TrimSpace(word), argument)
 	}
-	if text == allClients && len(s.Spec.Clients) == 0 {
+	if text == allClients && len(s.Spec.Clients) == 0 && !s.Spec.Outsiders {
 		return selector{}, fmt.Errorf("%q means nobody, since no client is declared", text)
 	}
 	if slices.Contains(plainSelectors, text) {
@@ -68,6 +70,9 @@ func (s Scope) parseSelector(text string, starting bool) (selector, error) {
 			}
 			return selector{}, fmt.Errorf("there is no %s; the last one is %s", text, nodeName(group, declared))
 		}
+	}
+	if text == outsiderOf && s.Spec.Outsiders {
+		return parseOutsider("")
 	}
 	if text == coordinatorOf {
 		return s.parseCoordinator("")
@@ -111,7 +116,11 @@ func (s Scope) nameHint(text string) string {
 	if _, ok := suggest.Closest(text, names); ok {
 		return suggest.Hint(text, names)
 	}
-	return fmt.Sprintf("; name one such as broker-1, or use %s, leader(%s)", strings.Join(plainSelectors, ", "), s.somePartition())
+	hint := fmt.Sprintf("; name one such as broker-1, or use %s, leader(%s)", strings.Join(plainSelectors, ", "), s.somePartition())
+	if s.Spec.Outsiders {
+		hint += ", " + OutsiderName("CLIENT.ID")
+	}
+	return hint
 }
 
 func (s Scope) somePartition() string {
@@ -123,18 +132,33 @@ func (s Scope) somePartition() string {
 
 // parseCall reads a selector such as leader(orders/0), given what stands before and after its opening bracket.
 func (s Scope) parseCall(word, rest string) (selector, error) {
-	if !slices.Contains(callSelectors, word) {
-		return selector{}, fmt.Errorf("unknown selector %.60q%s", word, suggest.Hint(word, callSelectors))
+	words := callSelectors
+	if s.Spec.Outsiders {
+		words = append(slices.Clone(words), outsiderOf)
+	}
+	if !slices.Contains(words, word) {
+		return selector{}, fmt.Errorf("unknown selector %.60q%s", word, suggest.Hint(word, words))
 	}
 	argument, closed := strings.CutSuffix(rest, ")")
 	if !closed {
 		return selector{}, fmt.Errorf("%s(%.300s must end with a closing bracket", word, rest)
+	}
+	if word == outsiderOf {
+		return parseOutsider(argument)
 	}
 	if word == coordinatorOf {
 		return s.parseCoordinator(strings.TrimSpace(argument))
 	}
 	partition, err := s.parsePartition(word, argument, word+"(%s)")
 	return selector{word: word, partition: partition}, err
+}
+
+// ParsePartition reads the TOPIC/PARTITION that a verb takes.
+func (s Scope) ParsePartition(verb string, who []string) (event.TopicPartition, error) {
+	if len(who) != 1 {
+		return event.TopicPartition{}, fmt.Errorf("%s takes one partition, such as %s", verb, s.somePartition())
+	}
+	return s.parsePartition(verb, who[0], "%s")
 }
 
 // parsePartition reads the TOPIC/PARTITION that word takes. A likely fix is shown in the given format.

@@ -44,11 +44,44 @@ func (p *Proxy) impose(l link, added faults) (undo func()) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		f.cuts, f.delay = f.cuts-added.cuts, f.delay-added.delay
-		if added.cuts > 0 {
-			close(p.healed)
-			p.healed = make(chan struct{})
-		}
+		p.lifted(added)
 	})
+}
+
+// lifted wakes those who wait for a cut to end. The lock must be held.
+func (p *Proxy) lifted(gone faults) {
+	if gone.cuts > 0 {
+		close(p.healed)
+		p.healed = make(chan struct{})
+	}
+}
+
+// pattern is faults on links whose ends cannot be listed beforehand.
+type pattern struct {
+	faults
+	matches func(from, to string) bool
+}
+
+// CutWhere is Cut for every link that matches, now or later. Matches must not call the proxy.
+func (p *Proxy) CutWhere(matches func(from, to string) bool) (undo func()) {
+	return p.imposeWhere(&pattern{faults{cuts: 1}, matches})
+}
+
+// DelayWhere is Delay for every link that matches, now or later. Matches must not call the proxy.
+func (p *Proxy) DelayWhere(matches func(from, to string) bool, by time.Duration) (undo func()) {
+	return p.imposeWhere(&pattern{faults{delay: by}, matches})
+}
+
+func (p *Proxy) imposeWhere(added *pattern) (undo func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.patterns = append(p.patterns, added)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.patterns = slices.DeleteFunc(p.patterns, func(other *pattern) bool { return other == added })
+		p.lifted(added.faults)
+	}
 }
 
 // faultsOn also returns a channel that closes when some cut ends.
@@ -63,6 +96,11 @@ func (p *Proxy) faultsOn(l link) (now faults, healed <-chan struct{}) {
 		}
 	} else if f := p.links[l]; f != nil {
 		now = *f
+	}
+	for _, f := range p.patterns {
+		if f.matches(l.from, l.to) {
+			now.cuts, now.delay = now.cuts+f.cuts, now.delay+f.delay
+		}
 	}
 	return now, p.healed
 }

@@ -30,6 +30,7 @@ type Proxy struct {
 	mu            sync.Mutex
 	fronts        map[string]*front
 	links         map[link]*faults
+	patterns      []*pattern
 	healed        chan struct{} // closed and replaced whenever a cut ends
 	interceptions []*interception
 	strangers     map[string]bool
