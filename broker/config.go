@@ -55,6 +55,15 @@ func (c Config) Listeners() []string {
 	return addrs
 }
 
+// Advertised are the addresses that clients are told. A node that is only a controller has none.
+func (c Config) Advertised() []string {
+	var addrs []string
+	for _, listener := range c.node.Advertised {
+		addrs = append(addrs, listener.Addr())
+	}
+	return addrs
+}
+
 // Ineffective lists the given settings that have no effect, by name.
 func (c Config) Ineffective() []string { return c.node.Ineffective() }
 
