@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/cluster/schedule"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
@@ -65,7 +66,7 @@ type director struct {
 
 	host    host.Host
 	cluster *cluster.Cluster
-	faults  *schedule
+	faults  *schedule.Schedule
 	clients []*client
 
 	lastLeaders     map[event.TopicPartition]int32
@@ -101,7 +102,7 @@ func (d *director) exited(err error) {
 
 func (d *director) boot(h host.Host) {
 	d.host = h
-	d.faults = newSchedule(h, d.scenario.Faults)
+	d.faults = d.scheduleFaults()
 	var err error
 	d.cluster, err = cluster.Start(d.nodes, cluster.Env{
 		Director: h, Post: d.machine.Post, Clock: d.world.Clock, Machine: d.world.Machine, Network: d.world.Network,
@@ -109,7 +110,7 @@ func (d *director) boot(h host.Host) {
 		Record: func(entry history.Entry) {
 			d.journal.add(entry)
 			if entry.Type == history.Event {
-				d.faults.observe(entry.Event)
+				d.faults.Observe(entry.Event)
 				d.noteLeader(entry.Event)
 				d.noteExit(entry.Event)
 			}
@@ -190,11 +191,11 @@ func (d *director) runWorkload() {
 	})
 	d.cluster.StartClients()
 	d.host.After(d.scenario.Duration, d.heal)
-	d.faults.start(d.cluster)
+	d.faults.Start(d.inject)
 }
 
 func (d *director) heal() {
-	d.faults.stop()
+	d.stopFaults()
 	// Producers are told first, so that they make no record past the end, and a job meets no later incarnation.
 	d.finish((*client).isProducer, (*client).flush)
 	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients())

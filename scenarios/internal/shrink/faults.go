@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/cluster/trigger"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
-	"github.com/brokerlab/brokerlab/scenarios/internal/trigger"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/cluster/trigger"
 	"github.com/brokerlab/brokerlab/internal/suggest"
-	"github.com/brokerlab/brokerlab/scenarios/internal/trigger"
 )
 
 // ClusterSpec declares the nodes of a scenario that has its defaults: producers, consumers, then pipelines. It
