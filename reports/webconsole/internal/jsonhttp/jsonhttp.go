@@ -67,11 +67,12 @@ func write[T any](w http.ResponseWriter, status int, answer T) {
 // counts as {}. The body must be declared as JSON, which no form of another site can do.
 func Read[T any](r *http.Request) (T, error) {
 	var value T
+	declared := r.Header.Get("Content-Type")
+	if kind, _, _ := mime.ParseMediaType(declared); kind != "application/json" && (declared != "" || r.ContentLength != 0) {
+		return value, Errorf(http.StatusUnsupportedMediaType, "the body's Content-Type is %.100q: send application/json", declared)
+	}
 	if r.ContentLength == 0 {
 		return value, nil
-	}
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return value, Errorf(http.StatusUnsupportedMediaType, "the body's Content-Type is %q: send application/json", kind)
 	}
 	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, MaxBody))
 	decoder.DisallowUnknownFields()
@@ -98,5 +99,5 @@ func badBody(err error) error {
 		}
 		return Errorf(http.StatusBadRequest, "%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
-	return Errorf(http.StatusBadRequest, "bad JSON in the body: %s", strings.TrimPrefix(err.Error(), "json: "))
+	return Errorf(http.StatusBadRequest, "bad JSON in the body: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 }
