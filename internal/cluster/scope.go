@@ -66,7 +66,7 @@ func (s Scope) plan(f Fault) (plan, error) {
 	if verb.OnLinks && s.NoNetwork {
 		return plan{}, faultErrorf(f.Verb, "this target cannot inject %s, since it does not control the network", f.Verb)
 	}
-	if err := checkKeys(verb, f); err != nil {
+	if err := verb.CheckKeys(f); err != nil {
 		return plan{}, err
 	}
 	p := plan{verb: verb}
@@ -99,7 +99,8 @@ func (s Scope) plan(f Fault) (plan, error) {
 	return p, nil
 }
 
-func checkKeys(verb Verb, f Fault) error {
+// CheckKeys returns a *FaultError unless a fault has the keys that the verb needs, no others, and values in range.
+func (verb Verb) CheckKeys(f Fault) error {
 	keys := f.keys()
 	for _, key := range keys {
 		if !slices.Contains(verb.Takes, key) {
