@@ -51,7 +51,8 @@ func checkElection(f Fault) error {
 	return fmt.Errorf("elect takes preferred or unclean%s", suggest.Hint(strings.Join(f.Who, ","), kinds))
 }
 
-func (s Scope) checkDestination(to []int32) error {
+// CheckDestination refuses a "to" that repeats a broker, or names one that the cluster lacks.
+func (s Scope) CheckDestination(to []int32) error {
 	for i, id := range to {
 		if slices.Contains(to[:i], id) {
 			return fmt.Errorf("broker %d is listed twice", id)

@@ -88,7 +88,7 @@ func (s Scope) plan(f Fault) (plan, error) {
 	if p.from, err = s.parseSelectors(f.From, false); err != nil {
 		return plan{}, &FaultError{keyFrom, err}
 	}
-	if err := s.checkDestination(f.To); err != nil {
+	if err := s.CheckDestination(f.To); err != nil {
 		return plan{}, &FaultError{keyTo, err}
 	}
 	if f.API != "" {
