@@ -1,0 +1,48 @@
+// Draws the timeline's entries.
+
+/** @import { Item } from './dom.js' */
+/** @import { Entry } from './types.js' */
+import { h } from './dom.js';
+import { date, exactClock } from './format.js';
+
+/** Each replica's own account of what the controller's decisions already tell. */
+const DETAILS = new Set(['became-leader', 'became-follower', 'isr-proposed', 'log-recovered', 'log-start-moved', 'coordinator-loaded']);
+
+/** @type {Record<string, string>} */
+const TONES = { 'broker-fenced': 'warn', 'member-removed': 'warn', 'log-truncated': 'warn', warning: 'warn', 'invariant-broken': 'bad' };
+
+/**
+ * @param {Entry} entry
+ * @returns {boolean} whether it matters only to someone who looks closely
+ */
+export function isDetail({ kind, event }) {
+  return DETAILS.has(kind) || (kind === 'partition-changed' && Boolean(event?.topic?.startsWith('__')));
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {boolean}
+ */
+export function isUndoing({ kind, text }) {
+  return kind === 'fault' && text.startsWith('undo');
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {string | undefined}
+ */
+function toneOf(entry) {
+  if (entry.kind === 'fault') return isUndoing(entry) ? 'good' : 'bad';
+  return entry.event?.leader === -1 || (entry.kind === 'node-exited' && entry.event?.error) ? 'warn' : TONES[entry.kind];
+}
+
+/**
+ * @param {Entry[]} entries
+ * @returns {Item}
+ */
+export function eventList(entries) {
+  return h('ol.events', {}, entries.map((entry) => h('li', { key: entry.number, class: toneOf(entry) },
+    h('time', { datetime: entry.time, title: date(entry.time) }, exactClock(entry.time)),
+    h('span', {}, entry.node || entry.kind),
+    h('span.name', {}, entry.text))));
+}

@@ -1,0 +1,75 @@
+// Reassignment: choose topics and brokers, and have the server propose a plan.
+
+/** @import { Item } from './dom.js' */
+/** @import { Page } from './main.js' */
+import { actionButton } from './actions.js';
+import { call } from './api.js';
+import { h } from './dom.js';
+import { count, plural } from './format.js';
+import { Listing } from './listing.js';
+import { live } from './live.js';
+import { card, control, empty, pageHeading } from './parts.js';
+import { dropUnrunPlan, movingCard, planCard, review } from './plan.js';
+import { redraw } from './redraw.js';
+import { href } from './route.js';
+
+const MAX_CHOICES = 200;
+
+/** @type {Page} */
+export function reassignPage(opened) {
+  const finder = new Listing();
+  const moves = new Listing(20);
+  const moving = new Listing(20);
+  const topics = new Set(opened.getAll('topic'));
+  const brokers = new Set(live.state.brokers.filter(({ fenced }) => !fenced).map(({ id }) => id));
+  dropUnrunPlan();
+
+  /** @returns {Promise<void>} */
+  async function generate() {
+    review(await call('POST', 'reassignments/plan', { topics: [...topics], brokers: [...brokers].sort((a, b) => a - b) }));
+  }
+
+  return () => {
+    const names = live.state.topics.toSorted((a, b) => Number(a.internal) - Number(b.internal)).map(({ name }) => name);
+    if (names.length === 0) return [pageHeading('Reassign partitions'), h('div.card', {}, empty('No topics yet', h('a', { href: href('topics') }, 'Go to the topics')))];
+    for (const gone of topics.difference(new Set(names))) topics.delete(gone);
+    const found = finder.matching(names, (name) => name);
+    return [
+      pageHeading('Reassign partitions'),
+      card('1. Choose', false, h('div.stack', {},
+        h('div.columns', {},
+          h('fieldset', {}, h('legend', {}, 'Topics to move ', h('span.muted', {}, `${count(topics.size)} chosen`)),
+            names.length > 12 && h('div.tools', {}, finder.search('Filter topics')),
+            h('div.choices', {}, found.slice(0, MAX_CHOICES).map((name) => choice(topics, name, name))),
+            found.length > MAX_CHOICES && h('p.muted', {}, `Filter to find the other ${plural(found.length - MAX_CHOICES, 'topic')}.`)),
+          h('fieldset', {}, h('legend', {}, 'Brokers to spread them over'),
+            h('div.choices', {}, live.state.brokers.map(({ id, fenced }) => choice(brokers, id, `broker-${id}${fenced ? ' (fenced)' : ''}`))))),
+        h('div.buttons', {},
+          actionButton('Generate a plan', { look: 'primary', disabled: topics.size === 0 || brokers.size === 0, run: generate }),
+          h('span.muted', {}, 'Nothing moves until you run it.')))),
+      planCard(moves),
+      movingCard(moving),
+    ];
+  };
+}
+
+/**
+ * @template {string | number} Value
+ * @param {Set<Value>} chosen
+ * @param {Value} value
+ * @param {string} label
+ * @returns {Item}
+ */
+function choice(chosen, value, label) {
+  /**
+   * @param {Event} event
+   * @returns {void}
+   */
+  function onchange(event) {
+    if (control(event).checked) chosen.add(value);
+    else chosen.delete(value);
+    dropUnrunPlan();
+    redraw();
+  }
+  return h('label', { key: value }, h('input', { type: 'checkbox', checked: chosen.has(value), onchange }), label);
+}
