@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -228,4 +229,29 @@ func TestNodeID(t *testing.T) {
 			t.Errorf("NodeID(%q) = %d", clientID, id)
 		}
 	}
+}
+
+func TestCutWhereReachesCallersThatComeLater(t *testing.T) {
+	r := newRig(t)
+	early, served := r.connect("app-1")
+	heal := r.CutWhere(func(from, _ string) bool { return strings.HasPrefix(from, "app-") })
+	early.send(1)
+	served.send(2)
+	early.expect(2)
+	r.dial("app-2").send(3)
+	r.expectSilence(served)
+	r.connect("other")
+	heal()
+	served.expect(1)
+	r.accept("app-2", 3)
+}
+
+func TestDelayWhereHoldsOnlyTheLinksThatMatch(t *testing.T) {
+	r := newRig(t)
+	caller, served := r.connect("a")
+	r.DelayWhere(func(_, to string) bool { return to == "a" }, time.Hour)
+	served.send(1)
+	caller.send(2)
+	served.expect(2)
+	r.expectSilence(caller)
 }
