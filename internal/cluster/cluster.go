@@ -36,6 +36,8 @@ type Env struct {
 	Record func(history.Entry)
 	// Simulated says that no two machines ever take turns at once, so that invariants can be checked across them.
 	Simulated bool
+	// EndsSpentFaults undoes a fault that has nothing left to do, such as a kill whose nodes have all been started.
+	EndsSpentFaults bool
 }
 
 // Cluster is a set of running nodes, and the faults that are upon them.
@@ -54,7 +56,7 @@ type Cluster struct {
 
 // Start boots the brokers and controllers.
 func Start(spec Spec, env Env) (*Cluster, error) {
-	if err := spec.check(); err != nil {
+	if err := spec.Check(); err != nil {
 		return nil, err
 	}
 	c := &Cluster{spec: spec, env: env, view: newView(), invariants: newInvariants(), onExit: func() {}}
@@ -173,6 +175,15 @@ func (c *Cluster) Shutdown(done func()) {
 	c.onExit()
 }
 
+// Abandon kills every node for good, and lifts every fault.
+func (c *Cluster) Abandon() {
+	for _, n := range c.nodes {
+		n.retired = true
+		n.kill()
+	}
+	c.HealAll()
+}
+
 // observe takes in an event that an incarnation emitted at a time.
 func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
 	joiners := c.view.joiners(e)
@@ -180,7 +191,7 @@ func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
 		return
 	}
 	if _, ok := e.(event.NodeReady); ok {
-		life.ready = true
+		life.ready, life.node.halt = true, nil
 	}
 	c.recordEvent(life, at, e)
 	if c.env.Simulated {

@@ -16,6 +16,9 @@ type firing struct {
 	nodes  []*node
 	record history.FaultRecord
 	undos  []func()
+	since  time.Duration
+	// holdsDown is set if the fault keeps its nodes from running.
+	holdsDown bool
 	// awaitsRequest is set while a fault on single requests has yet to meet one, or an administrator's
 	// request has yet to be taken.
 	awaitsRequest bool
@@ -28,29 +31,58 @@ func (f *firing) onUndo(fn func()) { f.undos = append(f.undos, fn) }
 //
 // A fault on single requests is recorded when it meets its first, and as never fired if it is undone before then.
 func (c *Cluster) Inject(fault Fault) (undo func(), err error) {
+	injected, err := c.Fire(fault)
+	return func() { c.Undo(injected.ID) }, err
+}
+
+// Fire is Inject for a caller that undoes faults by their ids.
+func (c *Cluster) Fire(fault Fault) (Standing, error) {
 	f := &firing{fault: fault}
-	undo = func() {
-		if slices.Contains(c.active, f) {
-			c.CheckAgreement()
-			c.undo(f)
-		}
-	}
 	if err := c.prepare(f); err != nil {
-		return undo, err
+		return Standing{}, err
 	}
 	if err := c.inject(f); err != nil {
 		f.revert()
-		return undo, err
+		return Standing{}, err
 	}
+	c.enlist(f)
+	if fault.Verb == verbStart && c.env.EndsSpentFaults {
+		for _, spent := range filter(c.active, func(other *firing) bool { return other.holdsDown && len(other.upon()) == 0 }) {
+			c.undo(spent)
+		}
+	}
+	return f.standing(), nil
+}
+
+// Adopt gives an id and a record to a fault that the caller has brought about. With no undo it is permanent.
+func (c *Cluster) Adopt(record history.FaultRecord, undo func()) Standing {
+	f := &firing{record: record, plan: plan{verb: Verb{Permanent: undo == nil}}}
+	if undo != nil {
+		f.onUndo(undo)
+	}
+	c.enlist(f)
+	return f.standing()
+}
+
+// Undo ends the fault that has an id, and reports whether it was in force.
+func (c *Cluster) Undo(id int) bool {
+	found := filter(c.active, func(f *firing) bool { return f.record.ID == id })
+	for _, f := range found {
+		c.CheckAgreement()
+		c.undo(f)
+	}
+	return len(found) > 0
+}
+
+func (c *Cluster) enlist(f *firing) {
 	c.lastFault++
-	f.record.ID = c.lastFault
+	f.record.ID, f.since = c.lastFault, c.env.Clock()
 	if !f.plan.verb.Permanent || f.awaitsRequest {
 		c.active = append(c.active, f)
 	}
 	if !f.awaitsRequest {
 		c.recordFault(f.record, history.Injected, c.env.Clock())
 	}
-	return undo, nil
 }
 
 func (c *Cluster) prepare(f *firing) (err error) {

@@ -31,6 +31,8 @@ type node struct {
 	life         *incarnation // nil while no process runs
 	incarnations int
 	retired      bool
+	// halt is why the node last ended by itself, unless its disk was full or it has served since.
+	halt error
 
 	heldDownBy []*firing
 	pauses     int
@@ -114,6 +116,9 @@ func (n *node) exited(life *incarnation, at time.Duration, err error) {
 	current := n.life == life
 	if current {
 		n.life = nil
+		if n.diskFulls == 0 {
+			n.halt = err
+		}
 	}
 	c.recordEvent(life, at, exitEvent(err))
 	switch {

@@ -3,6 +3,7 @@ package cluster
 // takeDown returns a verb that ends its nodes in some way, and keeps them down until it is undone.
 func takeDown(end func(*node)) func(*Cluster, *firing) error {
 	return func(_ *Cluster, f *firing) error {
+		f.holdsDown = true
 		for _, n := range f.nodes {
 			n.heldDownBy = append(n.heldDownBy, f)
 			end(n)

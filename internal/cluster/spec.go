@@ -188,7 +188,8 @@ func (s Spec) CheckConfig() error {
 	return nil
 }
 
-func (s Spec) check() error {
+// Check refuses a size, a name or a setting that no cluster can have. It needs no Place.
+func (s Spec) Check() error {
 	if s.Brokers < 1 || s.Brokers > MaxBrokers {
 		return fmt.Errorf("a cluster has 1 to %d brokers, not %d", MaxBrokers, s.Brokers)
 	}

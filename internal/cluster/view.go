@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"iter"
 	"maps"
 
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -13,6 +14,7 @@ const rememberedDecisions = 1024
 // View is the state of a cluster as its controllers have announced it. Brokers may lag behind it.
 type View struct {
 	partitions map[event.TopicPartition]event.PartitionChanged
+	fenced     map[int32]bool
 	elected    event.ControllerElected
 	controller *incarnation
 	// announcers holds who first announced each recent entry of the metadata log, by its offset modulo the length.
@@ -27,6 +29,7 @@ type announcer struct {
 func newView() View {
 	return View{
 		partitions: map[event.TopicPartition]event.PartitionChanged{},
+		fenced:     map[int32]bool{},
 		announcers: make([]announcer, rememberedDecisions),
 	}
 }
@@ -36,6 +39,9 @@ func (v *View) Partition(tp event.TopicPartition) (event.PartitionChanged, bool)
 	state, ok := v.partitions[tp]
 	return state, ok
 }
+
+// Partitions yields the state of every partition, in no order.
+func (v *View) Partitions() iter.Seq[event.PartitionChanged] { return maps.Values(v.partitions) }
 
 // ActiveController returns the id of the controller with the latest term, unless its process has ended or is stopping.
 func (v *View) ActiveController() (id int32, ok bool) {
@@ -60,6 +66,10 @@ func (v *View) update(from *incarnation, e event.Event) {
 		if e.Term > v.elected.Term {
 			v.elected, v.controller = e, from
 		}
+	case event.BrokerFenced:
+		v.fenced[e.Broker] = true
+	case event.BrokerUnfenced:
+		delete(v.fenced, e.Broker)
 	case event.TopicDeleted:
 		maps.DeleteFunc(v.partitions, func(tp event.TopicPartition, _ event.PartitionChanged) bool { return tp.Topic == e.Topic })
 	case event.PartitionChanged:

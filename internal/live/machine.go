@@ -41,7 +41,9 @@ var _ host.Machine = (*Machine)(nil)
 // NewMachine returns a machine with no node on it.
 func NewMachine(name string, options Options) *Machine {
 	options = options.withDefaults()
-	return &Machine{name: name, options: options, origin: time.Now(), files: files.NewTable(options.MaxOpenFiles)}
+	table := files.NewTable(options.MaxOpenFiles)
+	table.SkipFsync = options.SkipFsync
+	return &Machine{name: name, options: options, origin: time.Now(), files: table}
 }
 
 // Start boots a node, and does not wait for its first turn.

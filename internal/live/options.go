@@ -27,6 +27,9 @@ type Options struct {
 	// StallTimeout, 30 s, is how long a closed connection may take to send what was queued, and how long a frame
 	// may take to arrive while others wait for its memory.
 	StallTimeout time.Duration
+	// SkipFsync makes syncs complete without fsync(2), for data that need not outlive the computer. PowerLoss still
+	// drops what was never synced.
+	SkipFsync bool
 }
 
 func (o Options) withDefaults() Options {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/ports"
 )
 
 // retryInterval is how often a front that cannot serve tries again.
@@ -15,11 +17,14 @@ const retryInterval = 10 * time.Millisecond
 
 // front stands for one listener. It listens only while the backend does, so that callers are refused by a dead node.
 type front struct {
-	proxy            *Proxy
-	machine, backend string
-	addr             net.Addr
+	proxy   *Proxy
+	machine string
+	addr    net.Addr
+	// told means that the backend's owner says when it comes and goes. While it is gone, backend is empty.
+	told bool
 
 	mu       sync.Mutex
+	backend  string
 	listener *net.TCPListener
 	// introduced has the machines behind the connections that Transport made to this listener, by their addresses.
 	introduced map[string]string
@@ -36,7 +41,7 @@ func (p *Proxy) Front(machine, addr, backend string) (publicAddr string, err err
 		return "", fmt.Errorf("front of %s: %w", machine, err)
 	}
 	f.addr = f.listener.Addr()
-	release, err := keepPort(p.ctx, f.listener)
+	release, err := ports.Keep(f.listener)
 	if err != nil {
 		f.refuse()
 		return "", fmt.Errorf("front of %s: %w", machine, err)
@@ -60,36 +65,15 @@ func (p *Proxy) Front(machine, addr, backend string) (publicAddr string, err err
 	return f.addr.String(), nil
 }
 
-// keepPort holds a connection to a listener, so that the kernel gives its port to nobody else while it is closed.
-func keepPort(ctx context.Context, l *net.TCPListener) (release func(), err error) {
-	dialled, err := dial(ctx, l.Addr().String())
-	if err != nil {
-		return nil, err
-	}
-	for {
-		accepted, err := l.AcceptTCP()
-		if err != nil {
-			reset(dialled)
-			return nil, err
-		}
-		if accepted.RemoteAddr().String() == dialled.LocalAddr().String() {
-			return func() { reset(accepted); reset(dialled) }, nil
-		}
-		reset(accepted)
-	}
-}
-
 func (f *front) listen(addr string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.proxy.ctx.Err() != nil {
 		return net.ErrClosed
 	}
-	var config net.ListenConfig
-	config.SetMultipathTCP(false)
-	l, err := config.Listen(f.proxy.ctx, "tcp", addr)
+	l, err := ports.Listen(addr)
 	if err == nil {
-		f.listener, f.introduced = l.(*net.TCPListener), map[string]string{}
+		f.listener, f.introduced = l, map[string]string{}
 	}
 	return err
 }
@@ -97,23 +81,19 @@ func (f *front) listen(addr string) error {
 func (f *front) refuse() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	_ = f.listener.Close()
+	if f.listener != nil {
+		_ = f.listener.Close()
+	}
 }
 
 // serve is the only caller of listen once the front is up, so it reads what listen sets without the lock.
 func (f *front) serve() {
-	p := f.proxy
 	for {
-		caller, err := f.listener.AcceptTCP()
-		if err == nil {
-			introduced := f.introduced
-			p.running.Go(func() { f.relay(caller, introduced) })
-			continue
-		}
-		if !sleep(p.ctx, retryInterval) {
+		f.acceptAll(f.listener, f.introduced)
+		if !sleep(f.proxy.ctx, retryInterval) {
 			return
 		}
-		if errors.Is(err, net.ErrClosed) && f.checkBackend() {
+		if f.checkBackend() {
 			_ = f.listen(f.addr.String()) // a failure leaves the closed listener, and so another try
 		}
 	}
@@ -121,8 +101,16 @@ func (f *front) serve() {
 
 // dialBackend passes a refusal on to later callers.
 func (f *front) dialBackend(ctx context.Context) (*net.TCPConn, error) {
-	conn, err := dial(ctx, f.backend)
-	if errors.Is(err, syscall.ECONNREFUSED) {
+	backend := f.currentBackend()
+	if backend == "" {
+		return nil, f.errGone()
+	}
+	conn, err := dial(ctx, backend)
+	switch {
+	case err == nil && f.currentBackend() != backend: // The port may be somebody else's by now.
+		reset(conn)
+		return nil, f.errGone()
+	case errors.Is(err, syscall.ECONNREFUSED) && !f.told:
 		f.refuse()
 	}
 	return conn, err
@@ -130,6 +118,9 @@ func (f *front) dialBackend(ctx context.Context) (*net.TCPConn, error) {
 
 // checkBackend gives up soon, since a paused backend whose backlog is full does not answer at all.
 func (f *front) checkBackend() (up bool) {
+	if f.told {
+		return f.currentBackend() != ""
+	}
 	ctx, cancel := context.WithTimeout(f.proxy.ctx, time.Second)
 	defer cancel()
 	conn, err := f.dialBackend(ctx)
@@ -142,7 +133,9 @@ func (f *front) checkBackend() (up bool) {
 func (f *front) introduce(addr, machine string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.introduced[addr] = machine
+	if f.introduced != nil {
+		f.introduced[addr] = machine
+	}
 }
 
 // recognize forgets an introduction as it returns it. The caller must have sent or closed, or it may be yet to come.

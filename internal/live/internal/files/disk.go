@@ -166,5 +166,5 @@ func (d *Disk) SyncDir(dir string) error {
 		return err
 	}
 	defer folder.Close()
-	return nameFullDisk(folder.Sync())
+	return nameFullDisk(d.table.fsync(folder))
 }

@@ -33,7 +33,7 @@ func (t *Table) LoseUnsynced() error {
 		if n.syncedBytes >= n.size.Load() {
 			continue
 		}
-		if err := cutToFreshPage(path, n.syncedBytes); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := t.cutToFreshPage(path, n.syncedBytes); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			failures = append(failures, err)
 			continue
 		}
@@ -48,7 +48,7 @@ func (t *Table) LoseUnsynced() error {
 // cutToFreshPage truncates a file so that it is safe to append to. Bytes that sendfile has sent point into the page
 // cache until the peer reads them, and a plain cut would leave the last page in place for the next node to write
 // over. So that page is dropped as well, and what it held is written again.
-func cutToFreshPage(path string, size int64) error {
+func (t *Table) cutToFreshPage(path string, size int64) error {
 	descriptor, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func cutToFreshPage(path string, size int64) error {
 	if _, err := descriptor.WriteAt(tail, boundary); err != nil || size == 0 {
 		return err
 	}
-	return descriptor.Sync()
+	return t.fsync(descriptor)
 }
 
 // FlipByte inverts one byte of a file.

@@ -142,7 +142,7 @@ func (n *inode) sync() error {
 	n.table.mu.Lock()
 	size, cuts := n.size.Load(), n.cuts
 	n.table.mu.Unlock()
-	if err := n.descriptor.Sync(); err != nil {
+	if err := n.table.fsync(n.descriptor); err != nil {
 		return err
 	}
 	n.table.mu.Lock()

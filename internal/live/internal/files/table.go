@@ -12,7 +12,9 @@ import (
 // Table is what a machine knows of its files. It outlives the nodes on the machine, as the page cache does.
 type Table struct {
 	maxOpen int
-	closing sync.WaitGroup
+	// SkipFsync makes syncs complete without fsync(2). Set it before the table is used.
+	SkipFsync bool
+	closing   sync.WaitGroup
 
 	mu sync.Mutex
 	// byPath holds the files that are referred to or have unsynced bytes.
@@ -29,6 +31,13 @@ func NewTable(maxOpen int) *Table {
 
 // Wait returns once every descriptor that was given up is closed.
 func (t *Table) Wait() { t.closing.Wait() }
+
+func (t *Table) fsync(descriptor *os.File) error {
+	if t.SkipFsync {
+		return nil
+	}
+	return descriptor.Sync()
+}
 
 // refer opens a file with the given extra flags, and counts a reference to it.
 func (t *Table) refer(path string, flags int) (*inode, error) {

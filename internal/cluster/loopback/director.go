@@ -1,0 +1,111 @@
+package loopback
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
+)
+
+// Do runs fn as a turn of the director, and waits for it. Fn must not call a method of c that waits for a turn.
+func (c *Cluster) Do(fn func(host.Host, *cluster.Cluster)) error {
+	return c.try(func() error {
+		fn(c.host, c.inner)
+		c.announceChange()
+		return nil
+	})
+}
+
+// try runs fn as a turn of the director, unless closing has begun.
+func (c *Cluster) try(fn func() error) error {
+	err := ErrClosed
+	c.turn(func() {
+		if c.ctx.Err() == nil {
+			err = fn()
+		}
+	})
+	return err
+}
+
+// turn returns once fn has run as a turn of the director, or never will.
+func (c *Cluster) turn(fn func()) {
+	done := make(chan struct{})
+	c.director.Post(func() {
+		fn()
+		close(done)
+	})
+	select {
+	case <-done:
+	case <-c.gone.Done():
+	}
+}
+
+// directorExited follows a panic in one of the director's turns.
+func (c *Cluster) directorExited(err error) {
+	c.halt(fmt.Errorf("the cluster's director ended: %w", err))
+	c.beginClosing()
+	c.markGone()
+}
+
+// Halted is closed once every broker has halted by itself, with none serving in between. A full disk does not count.
+func (c *Cluster) Halted() <-chan struct{} { return c.halted.Done() }
+
+// Err is why Halted is closed, or nil.
+func (c *Cluster) Err() error { return context.Cause(c.halted) }
+
+func (c *Cluster) record(entry history.Entry) {
+	switch entry.Type {
+	case history.Event:
+		c.timeline.AddEvent(entry.Client, entry.Event)
+		c.leading.observe(entry)
+		switch entry.Event.(type) {
+		case event.NodeExited, event.InvariantBroken:
+			if s := c.survey(); s.allBrokersHalted() {
+				c.halt(s.halts())
+			}
+		}
+	case history.Fault:
+		c.noteFault(*entry.Fault)
+	}
+	c.announceChange()
+	if c.options.Record != nil {
+		c.options.Record(entry)
+	}
+}
+
+func (c *Cluster) announceChange() {
+	if c.changed != nil {
+		close(c.changed)
+		c.changed = nil
+	}
+}
+
+// await waits until lack, which is asked in the director's turns, has no objection.
+func (c *Cluster) await(ctx context.Context, what string, lack func(survey) error) error {
+	for {
+		var changed <-chan struct{}
+		var objection error
+		err := c.try(func() error {
+			if c.changed == nil {
+				c.changed = make(chan struct{})
+			}
+			changed, objection = c.changed, lack(c.survey())
+			return nil
+		})
+		if err != nil || objection == nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-c.ctx.Done():
+			return ErrClosed
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return fmt.Errorf("waiting for %s: %w; last seen: %w", what, ctx.Err(), objection)
+		}
+	}
+}

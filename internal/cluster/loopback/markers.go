@@ -1,0 +1,61 @@
+package loopback
+
+import (
+	"context"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const transactionsTopic = "__transaction_state"
+
+// awaitMarkers waits until the transactions that have been decided so far have their markers in every partition.
+// A coordinator answers a commit before it writes those.
+func (l *caller) awaitMarkers(ctx context.Context) error {
+	awaited, err := l.producersEndingTransactions(ctx)
+	if err != nil || len(awaited) == 0 {
+		return err
+	}
+	return l.persist(ctx, func() error {
+		ending, err := l.producersEndingTransactions(ctx)
+		if err != nil {
+			return err
+		}
+		if awaited = slices.DeleteFunc(awaited, func(id string) bool { return !slices.Contains(ending, id) }); len(awaited) > 0 {
+			return notYet("the transaction of %.300q has yet to reach all of its partitions", awaited[0])
+		}
+		return nil
+	})
+}
+
+// producersEndingTransactions lists their transactional ids.
+func (l *caller) producersEndingTransactions(ctx context.Context) (ids []string, err error) {
+	// A broker that has yet to hear that it coordinates would list nothing, and give no error.
+	if err := l.awaitLeaders(ctx, transactionsTopic, nil); err != nil {
+		return nil, err
+	}
+	partitions, err := l.partitionsOf(transactionsTopic)
+	if err != nil {
+		return nil, err
+	}
+	req := kmsg.NewPtrListTransactionsRequest()
+	req.StateFilters = []string{kmsg.TransactionStatePrepareCommit.String(), kmsg.TransactionStatePrepareAbort.String()}
+	asked := map[int32]bool{}
+	for _, p := range partitions {
+		if asked[p.Leader] {
+			continue
+		}
+		asked[p.Leader] = true
+		resp, err := ask[*kmsg.ListTransactionsResponse](ctx, l, l.toLeader(p.TopicPartition), req)
+		if err == nil {
+			err = refusal(resp.ErrorCode, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, transaction := range resp.TransactionStates {
+			ids = append(ids, transaction.TransactionalID)
+		}
+	}
+	return ids, nil
+}

@@ -1,0 +1,172 @@
+package loopback
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"net"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/ports"
+	"github.com/brokerlab/brokerlab/net/proxy"
+)
+
+const anyPort = "127.0.0.1:0"
+
+// network is the nodes' addresses, which it holds from first to last, and the proxy between them.
+type network struct {
+	options Options
+	// proxy is nil without Options.Links.
+	proxy *proxy.Proxy
+
+	mu     sync.Mutex
+	places map[int32]cluster.Place
+	ports  map[string]*port
+}
+
+// port is an address of a node.
+type port struct {
+	addr    *net.TCPAddr
+	release func()
+	// opened is closed when the node first listens.
+	opened     chan struct{}
+	markOpened func()
+	// backend is where the node listens at present, if that is behind the proxy. The network's lock guards it.
+	backend string
+}
+
+func newNetwork(options Options) *network {
+	n := &network{options: options, places: map[int32]cluster.Place{}, ports: map[string]*port{}}
+	if options.Links {
+		// The nodes come through the proxy's own transport, so whoever must be named by a client id is not one.
+		n.proxy = proxy.New(cluster.OutsiderName)
+	}
+	return n
+}
+
+// reserveDeclared takes the addresses that were asked for before it picks any, which might be among them.
+func (n *network) reserveDeclared() error {
+	spec, quorum := n.options.Spec, n.options.Quorum
+	ids := slices.Sorted(maps.Values(spec.ServerIDs(nil)))
+	voters := slices.DeleteFunc(slices.Clone(ids), func(id int32) bool { return !spec.Votes(id) })
+	if len(quorum) != 0 && len(quorum) != len(voters) {
+		return fmt.Errorf("the cluster has %d voters, but %d addresses were given for them", len(voters), len(quorum))
+	}
+	holdBrokers := func() error { return n.reserveBrokers(ids[:spec.Brokers]) }
+	if n.options.Port != 0 {
+		if err := holdBrokers(); err != nil {
+			return err
+		}
+	}
+	for i, id := range voters {
+		addr := anyPort
+		if len(quorum) > 0 {
+			addr = quorum[i]
+		}
+		if err := n.reserve(id, addr, func(p *cluster.Place) *string { return &p.ControllerAddr }); err != nil {
+			return fmt.Errorf("controller %d: %w", id, err)
+		}
+	}
+	return holdBrokers()
+}
+
+// reserveBrokers gives an address to each of the brokers among ids that has none.
+func (n *network) reserveBrokers(ids []int32) error {
+	for _, id := range ids {
+		if id >= cluster.FirstControllerID {
+			continue
+		}
+		number := 0
+		if n.options.Port != 0 {
+			number = n.options.Port + int(id) - 1
+		}
+		if number < 0 || number > math.MaxUint16 {
+			return fmt.Errorf("broker-%d: there is no port %d", id, number)
+		}
+		if err := n.reserve(id, fmt.Sprint("127.0.0.1:", number), func(p *cluster.Place) *string { return &p.Addr }); err != nil {
+			return fmt.Errorf("broker-%d: %w", id, err)
+		}
+	}
+	return nil
+}
+
+// reserve fills in one of a node's addresses, unless that has been done.
+func (n *network) reserve(id int32, addr string, field func(*cluster.Place) *string) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	place := n.places[id]
+	if *field(&place) != "" {
+		return nil
+	}
+	if n.ports[addr] != nil {
+		return fmt.Errorf("%s belongs to another node of the cluster", addr)
+	}
+	held, release, err := ports.Hold(addr)
+	if err != nil {
+		return err
+	}
+	opened := make(chan struct{})
+	n.ports[held.String()] = &port{addr: held, release: release, opened: opened, markOpened: sync.OnceFunc(func() { close(opened) })}
+	*field(&place) = held.String()
+	n.places[id] = place
+	return nil
+}
+
+// place is Spec.Place. It reserves an address for a broker that is added through Do, and if that fails leaves it
+// empty, which the broker refuses.
+func (n *network) place(name string, id int32) cluster.Place {
+	_ = n.reserveBrokers([]int32{id})
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	place := n.places[id]
+	place.DataDir = filepath.Join(n.options.Dir, name)
+	return place
+}
+
+// Addrs is the brokers' addresses, by id. It includes brokers that are down, and those that were added.
+func (c *Cluster) Addrs() []string {
+	n := c.network
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var addrs []string
+	for _, id := range slices.Sorted(maps.Keys(n.places)) {
+		if addr := n.places[id].Addr; addr != "" {
+			addrs = append(addrs, addr)
+		}
+	}
+	return addrs
+}
+
+// Network is the proxy between the nodes and their callers, or nil without Options.Links.
+func (c *Cluster) Network() host.Network {
+	if c.network.proxy == nil {
+		return nil
+	}
+	return c.network.proxy
+}
+
+// port returns nil for an address that is not one of the nodes'.
+func (n *network) port(addr string) *port {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.ports[addr]
+}
+
+func (n *network) isCut(a, b string) bool {
+	return n.proxy != nil && (n.proxy.IsCut(a, b) || n.proxy.IsCut(b, a))
+}
+
+func (n *network) close() {
+	if n.proxy != nil {
+		n.proxy.Close()
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range n.ports {
+		p.release()
+	}
+}

@@ -1,0 +1,21 @@
+package loopback
+
+// QuickTimeouts is the settings under which a failover takes less than a second, and groups form at once.
+func QuickTimeouts() map[string]string {
+	return map[string]string{
+		"broker.heartbeat.interval.ms":          "100",
+		"broker.session.timeout.ms":             "600",
+		"controller.quorum.election.timeout.ms": "150",
+		"controller.quorum.fetch.timeout.ms":    "300",
+		"replica.fetch.backoff.ms":              "25",
+		"replica.lag.time.max.ms":               "2000",
+		"group.initial.rebalance.delay.ms":      "0",
+		"group.min.session.timeout.ms":          "100",
+		"group.consumer.assignment.interval.ms": "0",
+		"group.consumer.heartbeat.interval.ms":  "100",
+		"offsets.topic.num.partitions":          "3",
+		"transaction.state.log.num.partitions":  "3",
+
+		"transaction.abort.timed.out.transaction.cleanup.interval.ms": "200",
+	}
+}

@@ -1,0 +1,141 @@
+package loopback
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// survey is the cluster as it stands within one turn of the director. Its checks return what is amiss, or nil.
+type survey struct {
+	cluster *Cluster
+	servers []cluster.ServerStatus
+	// controller is the name of the active one, if there is one.
+	controller string
+}
+
+func (c *Cluster) survey() survey {
+	s := survey{cluster: c, servers: c.inner.Servers()}
+	if id, ok := c.inner.View().ActiveController(); ok {
+		s.controller = s.server(id).Name
+	}
+	return s
+}
+
+// server has no name for a broker that joined from another process.
+func (s survey) server(id int32) cluster.ServerStatus {
+	if i := slices.IndexFunc(s.servers, func(server cluster.ServerStatus) bool { return server.ID == id }); i >= 0 {
+		return s.servers[i]
+	}
+	return cluster.ServerStatus{ID: id}
+}
+
+func isBroker(server cluster.ServerStatus) bool { return server.ID < cluster.FirstControllerID }
+
+// runs takes the controller's word for a broker in another process.
+func (s survey) runs(server cluster.ServerStatus) error {
+	switch state := stateOf(server); {
+	case server.Name == "":
+	case state != Running:
+		return fmt.Errorf("%s is %s", server.Name, state)
+	case server.Fenced:
+		return fmt.Errorf("%s is fenced", server.Name)
+	}
+	return nil
+}
+
+// serves also objects to a node that is about to be fenced.
+func (s survey) serves(server cluster.ServerStatus) error {
+	if err := s.runs(server); err != nil {
+		return err
+	}
+	if s.cluster.network.isCut(server.Name, s.controller) {
+		return fmt.Errorf("%s is cut off from the active controller", server.Name)
+	}
+	return nil
+}
+
+func (s survey) ready() error {
+	for _, server := range s.servers {
+		if err := s.serves(server); err != nil {
+			return err
+		}
+	}
+	if s.controller == "" {
+		return errors.New("there is no active controller")
+	}
+	return nil
+}
+
+func (s survey) led(p event.PartitionChanged) error {
+	if p.Leader == event.NoLeader {
+		return errors.New(p.String())
+	}
+	leader := s.server(p.Leader)
+	if err := s.serves(leader); err != nil {
+		return fmt.Errorf("%s, but %w", p, err)
+	}
+	if leader.Name != "" && s.cluster.leading[p.TopicPartition] != (leadership{p.Leader, leader.Incarnation, p.LeaderEpoch}) {
+		return fmt.Errorf("%s, but %s has yet to take it up", p, leader.Name)
+	}
+	return nil
+}
+
+func (s survey) inSync(p event.PartitionChanged) error {
+	if err := s.led(p); err != nil {
+		return err
+	}
+	leader := s.server(p.Leader)
+	for _, id := range p.Replicas {
+		replica := s.server(id)
+		if err := s.serves(replica); err != nil {
+			return fmt.Errorf("%s, but %w", p, err)
+		}
+		if !slices.Contains(p.ISR, id) {
+			return fmt.Errorf("%s, of replicas %v", p, p.Replicas)
+		}
+		if s.cluster.network.isCut(replica.Name, leader.Name) {
+			return fmt.Errorf("%s, but %s is cut off from the leader", p, replica.Name)
+		}
+	}
+	return nil
+}
+
+func (s survey) halts() error {
+	var halts []error
+	for _, server := range s.servers {
+		if server.Halt != nil {
+			halts = append(halts, fmt.Errorf("%s halted: %w", server.Name, server.Halt))
+		}
+	}
+	return errors.Join(halts...)
+}
+
+func (s survey) allBrokersHalted() bool {
+	return !slices.ContainsFunc(s.servers, func(server cluster.ServerStatus) bool { return isBroker(server) && server.Halt == nil })
+}
+
+// leaderships holds the latest that a broker has taken up, for each partition.
+type leaderships map[event.TopicPartition]leadership
+
+type leadership struct {
+	broker      int32
+	incarnation int
+	epoch       int32
+}
+
+func (l leaderships) observe(entry history.Entry) {
+	switch e := entry.Event.(type) {
+	case event.BecameLeader:
+		if e.Epoch >= l[e.TopicPartition].epoch {
+			l[e.TopicPartition] = leadership{e.Broker, entry.Incarnation, e.Epoch}
+		}
+	case event.TopicDeleted:
+		maps.DeleteFunc(l, func(tp event.TopicPartition, _ leadership) bool { return tp.Topic == e.Topic })
+	}
+}

@@ -1,0 +1,111 @@
+package loopback
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"sync"
+
+	"github.com/brokerlab/brokerlab/net/tcp"
+	"github.com/brokerlab/brokerlab/net/transport"
+)
+
+// nodeTransport is a node's way to the network. A node knows only the address that others dial: if the proxy stands
+// there, the node is given a listener behind it.
+type nodeTransport struct {
+	network *network
+	machine string
+	inner   transport.Transport
+}
+
+func (n *network) transport(machine string) transport.Transport {
+	if n.proxy == nil {
+		return nodeTransport{n, machine, tcp.Transport{}}
+	}
+	return nodeTransport{n, machine, n.proxy.Transport(machine)}
+}
+
+// Dial waits for a node that has yet to listen for the first time. Nodes start together, and one that was refused
+// would back off for longer than the whole start takes.
+func (t nodeTransport) Dial(ctx context.Context, addr string) (transport.Stream, error) {
+	if p := t.network.port(addr); p != nil {
+		select {
+		case <-p.opened:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return t.inner.Dial(ctx, addr)
+}
+
+func (t nodeTransport) Listen(addr string) (l transport.Listener, err error) {
+	p := t.network.port(addr)
+	if p != nil && t.network.proxy != nil {
+		l, err = t.listenBehindProxy(p)
+	} else {
+		l, err = t.inner.Listen(addr)
+	}
+	if p != nil && err == nil {
+		p.markOpened()
+	}
+	return l, err
+}
+
+func (t nodeTransport) listenBehindProxy(p *port) (transport.Listener, error) {
+	backend, err := t.inner.Listen(anyPort)
+	if err != nil {
+		return nil, err
+	}
+	stopRelay, err := t.network.proxy.Relay(t.machine, p.addr, backend.Addr())
+	if err != nil {
+		backend.Close()
+		return nil, err
+	}
+	t.network.setBackend(p, backend.Addr())
+	return proxiedListener{backend, p.addr.String(), sync.OnceFunc(func() {
+		t.network.setBackend(p, "")
+		stopRelay()
+		backend.Close()
+	})}, nil
+}
+
+type proxiedListener struct {
+	transport.Listener
+	addr  string
+	close func()
+}
+
+func (l proxiedListener) Addr() string { return l.addr }
+func (l proxiedListener) Close()       { l.close() }
+
+func (n *network) setBackend(p *port, addr string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	p.backend = addr
+}
+
+// behind is where to dial so as to reach an address without the proxy.
+func (n *network) behind(addr string) string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if p := n.ports[addr]; p != nil {
+		return cmp.Or(p.backend, addr)
+	}
+	return addr
+}
+
+// Dial is for the lab's own clients. It goes past the proxy, so that no fault on links blinds them.
+func (c *Cluster) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	var dialer net.Dialer
+	return dialer.DialContext(ctx, network, c.network.behind(addr))
+}
+
+// bypass is Cluster.Dial for the director.
+type bypass struct {
+	tcp.Transport
+	network *network
+}
+
+func (b bypass) Dial(ctx context.Context, addr string) (transport.Stream, error) {
+	return b.Transport.Dial(ctx, b.network.behind(addr))
+}

@@ -1,0 +1,74 @@
+package loopback
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// Partition is a partition as the controller has it.
+type Partition struct {
+	// Leader is -1 if there is none.
+	Leader, Epoch int32
+	Replicas, ISR []int32
+}
+
+// Partition also reports whether the partition exists.
+func (c *Cluster) Partition(topic string, partition int32) (found Partition, ok bool) {
+	c.look(func(survey) {
+		var p event.PartitionChanged
+		p, ok = c.inner.View().Partition(event.TopicPartition{Topic: topic, Partition: partition})
+		found = Partition{Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: slices.Clone(p.Replicas), ISR: slices.Clone(p.ISR)}
+	})
+	return found, ok
+}
+
+// WaitForLeader returns a partition's leader once that acts as one. It waits out a leader that is down, paused,
+// stopping or cut off from the active controller, and a partition that does not exist yet.
+func (c *Cluster) WaitForLeader(ctx context.Context, topic string, partition int32) (int32, error) {
+	tp := event.TopicPartition{Topic: topic, Partition: partition}
+	var p event.PartitionChanged
+	err := c.await(ctx, fmt.Sprintf("a leader of %.300s", tp.Name()), func(s survey) error {
+		var exists bool
+		if p, exists = c.inner.View().Partition(tp); !exists {
+			return fmt.Errorf("there is no partition %.300q", tp.Name())
+		}
+		return s.led(p)
+	})
+	if err != nil {
+		return event.NoLeader, err
+	}
+	return p.Leader, nil
+}
+
+// WaitForFullISR waits until each partition of a topic, or with "" of every topic, has a leader and all its replicas
+// in sync. A replica that is down, paused or cut off does not count, even before the controller has noticed.
+func (c *Cluster) WaitForFullISR(ctx context.Context, topic string) error {
+	what := fmt.Sprintf("a full ISR of %.300s", topic)
+	if topic == "" {
+		what = "a full ISR of every topic"
+	}
+	return c.await(ctx, what, func(s survey) error {
+		exists := topic == ""
+		for p := range c.inner.View().Partitions() {
+			if topic != "" && p.Topic != topic {
+				continue
+			}
+			exists = true
+			if err := s.inSync(p); err != nil {
+				return err
+			}
+		}
+		if !exists {
+			return fmt.Errorf("there is no topic %.300q", topic)
+		}
+		return nil
+	})
+}
+
+// WaitForReady waits until every node serves, and one of them is the active controller.
+func (c *Cluster) WaitForReady(ctx context.Context) error {
+	return c.await(ctx, "every node to serve", survey.ready)
+}
