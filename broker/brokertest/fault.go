@@ -1,0 +1,130 @@
+package brokertest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+)
+
+// A Fault is in force from the return of the method that made it until it is undone: by [Fault.Undo], by [For], or by
+// [Cluster.Heal]. Faults may overlap: a node stays down or paused, and a link cut, until the last that says so is undone.
+type Fault struct {
+	live     *loopback.Cluster
+	injected loopback.Injected
+}
+
+// Undo ends the fault, and does not wait for the cluster to recover. If the fault has ended, it does nothing.
+func (f *Fault) Undo() {
+	// The only errors say that the fault or the cluster is gone.
+	_ = f.live.Undo(f.injected.ID)
+}
+
+// Brokers returns the ids of the brokers that the fault's [Who] turned out to mean, in ascending order.
+func (f *Fault) Brokers() []int32 {
+	var ids []int32
+	for _, node := range f.live.Nodes() {
+		if node.Broker && slices.Contains(f.injected.Nodes, node.Name) {
+			ids = append(ids, node.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// String describes the fault, as in "kill broker-2 as leader(orders/0)".
+func (f *Fault) String() string { return f.injected.Text }
+
+// A FaultOption changes how long a fault lasts, or how far it reaches.
+type FaultOption struct{ apply func(*loopback.Request) error }
+
+// For undoes a fault after d.
+func For(d time.Duration) FaultOption {
+	return FaultOption{func(r *loopback.Request) error {
+		if d <= 0 {
+			return fmt.Errorf("the duration in For must be more than 0, not %s", d)
+		}
+		r.For = d
+		return nil
+	}}
+}
+
+// From limits [Cluster.Isolate], [Cluster.Delay], [Cluster.DelayRequests] or [Cluster.DropResponse] to the links that
+// have who at the far end. The default is everyone else, clients included.
+func From(who Who) FaultOption {
+	return FaultOption{func(r *loopback.Request) error {
+		if len(who.selectors) == 0 {
+			return errors.New("the Who in From is empty")
+		}
+		r.From = append(r.From, who.selectors...)
+		return nil
+	}}
+}
+
+// OneWay limits the same faults as [From] does, to what their nodes send.
+func OneWay() FaultOption {
+	return FaultOption{func(r *loopback.Request) error {
+		r.OneWay = true
+		return nil
+	}}
+}
+
+func applyAll(options []FaultOption, request *loopback.Request) error {
+	for _, option := range options {
+		if option.apply == nil {
+			continue
+		}
+		if err := option.apply(request); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) inject(request loopback.Request, options ...FaultOption) *Fault {
+	c.test().Helper()
+	fault := &Fault{live: c.live}
+	c.must(func(ctx context.Context) error {
+		err := applyAll(options, &request)
+		if err == nil {
+			fault.injected, err = c.live.Inject(ctx, request)
+		}
+		// A stop that times out is in force all the same.
+		if c.injected != nil && fault.injected.ID != 0 {
+			c.injected.add(fault)
+		}
+		if err != nil && !strings.HasPrefix(err.Error(), request.Verb+" ") {
+			err = fmt.Errorf("%s %s: %w", request.Verb, Who{slices.Concat(request.Who, slices.Concat(request.Sides...))}, err)
+		}
+		return err
+	})
+	return fault
+}
+
+// Heal undoes every fault, and starts every node that is down. It does not wait for the cluster to recover.
+func (c *Cluster) Heal() { c.live.HealAll() }
+
+// faultList is safe for concurrent use.
+type faultList struct {
+	mu     sync.Mutex
+	faults []*Fault
+}
+
+func (l *faultList) add(fault *Fault) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.faults = append(l.faults, fault)
+}
+
+func (l *faultList) undoAll() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, fault := range slices.Backward(l.faults) {
+		fault.Undo()
+	}
+}
