@@ -1,6 +1,6 @@
 package api
 
-// DescribeCluster, versions 0 to 2.
+// DescribeCluster, versions 0 to 2. The console can ask for a tagged field that Kafka lacks.
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/labtag"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -26,6 +27,11 @@ func (h *Handlers) describeCluster(call *wire.Call, req *kmsg.DescribeClusterReq
 		h.describeBrokers(resp, call.Listener(), req.IncludeFencedBrokers)
 		if req.IncludeClusterAuthorizedOperations {
 			resp.ClusterAuthorizedOperations = allClusterOperations
+		}
+		if labtag.Asked(&req.UnknownTags) {
+			labtag.Put(&resp.UnknownTags, labtag.Standing{
+				Broker: h.ID, BrokerEpoch: h.Member.Epoch(), MetadataOffset: int64(h.Member.Image().Offset()),
+			})
 		}
 	case controllerEndpoints:
 		resp.ErrorCode = kerr.MismatchedEndpointType.Code

@@ -1,11 +1,13 @@
 package api
 
 // DescribeLogDirs, versions 1 to 4. A broker has one directory, and gives its volume's size and free space as unknown.
+// The console can ask for a tagged field that Kafka lacks.
 
 import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/labtag"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -21,6 +23,7 @@ func (h *Handlers) describeLogDirs(call *wire.Call, req *kmsg.DescribeLogDirsReq
 		}
 	}
 	dir := kmsg.DescribeLogDirsResponseDir{Dir: h.Replicas.Dir(), TotalBytes: unknownVolumeBytes, UsableBytes: unknownVolumeBytes}
+	withTraffic := labtag.Asked(&req.UnknownTags)
 	for _, p := range h.Replicas.Partitions() {
 		name, l := p.Name(), p.Log()
 		if req.Topics != nil && !asked[name] {
@@ -31,7 +34,11 @@ func (h *Handlers) describeLogDirs(call *wire.Call, req *kmsg.DescribeLogDirsReq
 		}
 		topic := &dir.Topics[len(dir.Topics)-1]
 		// The lag is how far the high watermark lies past the log's end, and here it never does.
-		topic.Partitions = append(topic.Partitions, kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: name.Partition, Size: l.SizeBytes()})
+		described := kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: name.Partition, Size: l.SizeBytes()}
+		if withTraffic && p.Traffic() != (labtag.Traffic{}) {
+			labtag.Put(&described.UnknownTags, p.Traffic())
+		}
+		topic.Partitions = append(topic.Partitions, described)
 	}
 	call.Reply(&kmsg.DescribeLogDirsResponse{Dirs: []kmsg.DescribeLogDirsResponseDir{dir}})
 }

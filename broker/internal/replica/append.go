@@ -101,6 +101,9 @@ func (p *Partition) storeRecords(write *Write) error {
 	if write.Appended, err = p.store(b); err != nil {
 		return err
 	}
+	if !write.Appended.Duplicate {
+		p.traffic.BytesIn += int64(len(b))
+	}
 	if !p.config.appendTime {
 		write.Appended.Timestamp = -1
 	}

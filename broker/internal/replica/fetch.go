@@ -121,6 +121,9 @@ func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartit
 		case result.Records.Length > 0:
 			served = append(served, in)
 			in.chargeQuota(result.Records.Length)
+			if !s.isFollower() {
+				in.partition.traffic.BytesOut += int64(result.Records.Length)
+			}
 		case exceptional || in.offset < in.limit() || in.awaitsISR():
 			s.touched = append(s.touched, in)
 		default:

@@ -9,6 +9,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/labtag"
 	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
@@ -42,7 +43,12 @@ type Partition struct {
 	watchers []*interest
 	// purges are the DeleteRecords that wait for the followers.
 	purges []*purge
+
+	traffic labtag.Traffic
 }
+
+// Traffic is what clients have written to this replica and read from it.
+func (p *Partition) Traffic() labtag.Traffic { return p.traffic }
 
 // Name is the partition's topic and index.
 func (p *Partition) Name() event.TopicPartition { return p.name }
