@@ -1,5 +1,5 @@
 // Package reassign proposes where partitions should live, works out which replicas to throttle while they move, and
-// reads and writes Kafka's JSON files for reassignments and elections. It talks to no cluster.
+// reads and writes Kafka's JSON files for reassignments and elections. Only InProgress talks to a cluster.
 package reassign
 
 import (

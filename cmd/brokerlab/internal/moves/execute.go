@@ -21,7 +21,7 @@ type ExecuteOptions struct {
 
 // Execute starts a plan, after printing the assignment that would undo it.
 func (t Tool) Execute(ctx context.Context, plan reassign.Plan, options ExecuteOptions) error {
-	moving, err := t.moving(ctx)
+	moving, err := reassign.InProgress(ctx, t.client)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (t Tool) Execute(ctx context.Context, plan reassign.Plan, options ExecuteOp
 
 // Cancel stops those of a plan's moves that are in progress.
 func (t Tool) Cancel(ctx context.Context, plan reassign.Plan, preserveThrottles bool, logDirsTimeout time.Duration) error {
-	moving, err := t.moving(ctx)
+	moving, err := reassign.InProgress(ctx, t.client)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (t Tool) Cancel(ctx context.Context, plan reassign.Plan, preserveThrottles 
 
 // Verify prints how far a plan has got, and lifts its throttles once nothing in the cluster is moving.
 func (t Tool) Verify(ctx context.Context, plan reassign.Plan, preserveThrottles bool) error {
-	moving, err := t.moving(ctx)
+	moving, err := reassign.InProgress(ctx, t.client)
 	if err != nil {
 		return err
 	}

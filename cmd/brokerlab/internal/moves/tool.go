@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/reassign"
 )
@@ -49,7 +48,7 @@ func (t Tool) Generate(ctx context.Context, topics []string, ids []int32, rackAw
 
 // List prints the reassignments in progress.
 func (t Tool) List(ctx context.Context) error {
-	moving, err := t.moving(ctx)
+	moving, err := reassign.InProgress(ctx, t.client)
 	if err != nil {
 		return err
 	}
@@ -70,25 +69,6 @@ func (t Tool) List(ctx context.Context) error {
 		fmt.Fprintln(t.out)
 	}
 	return nil
-}
-
-// moving asks for every reassignment, which kadm has no call for.
-func (t Tool) moving(ctx context.Context) (map[reassign.Partition]reassign.Move, error) {
-	response, err := kmsg.NewPtrListPartitionReassignmentsRequest().RequestWith(ctx, t.client)
-	if err == nil {
-		err = kerr.ErrorForCode(response.ErrorCode)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("listing reassignments: %w", err)
-	}
-	moving := map[reassign.Partition]reassign.Move{}
-	for _, topic := range response.Topics {
-		for _, p := range topic.Partitions {
-			partition := reassign.Partition{Topic: topic.Topic, Index: p.Partition}
-			moving[partition] = reassign.Move{Replicas: p.Replicas, Adding: p.AddingReplicas, Removing: p.RemovingReplicas}
-		}
-	}
-	return moving, nil
 }
 
 // assignment is where the topics' partitions live now.

@@ -1,4 +1,4 @@
-// Package kafkaapi serves the routes that any Kafka cluster can answer: its state, its records and an operator's actions.
+// Package kafkaapi serves the routes that go through Kafka's protocol: a cluster's state, its records and an operator's actions.
 package kafkaapi
 
 import (

@@ -1,11 +1,16 @@
 package observe
 
-import "time"
+import (
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/labtag"
+)
 
 // Unknown stands for an offset, a lag, a size or a broker that is not known, or does not exist.
 const Unknown = -1
 
-// State is the cluster as one poll saw it. It is shared, so nobody may change it. No list in it is nil.
+// State is the cluster as one poll saw it. It is shared, so nobody may change it. No list in it is nil, and
+// brokers, topics and groups are sorted.
 type State struct {
 	// Time is when the poll ended.
 	Time      time.Time `json:"time"`
@@ -18,6 +23,9 @@ type State struct {
 	Topics   []Topic   `json:"topics"`
 	Groups   []Group   `json:"groups"`
 	Problems []Problem `json:"problems"`
+
+	// routes has the address at which each broker answered.
+	routes map[int32]string
 }
 
 // Problem is something that could not be asked, and why.
@@ -49,6 +57,10 @@ type Topic struct {
 	ID         string      `json:"id"`
 	Internal   bool        `json:"internal"`
 	Partitions []Partition `json:"partitions"`
+	// UUID is ID as the protocol takes it.
+	UUID [16]byte `json:"-"`
+	// Traffic adds up what its brokers have counted, across their restarts.
+	Traffic labtag.Traffic `json:"-"`
 }
 
 // Partition is where a partition lives and what its log holds.
@@ -69,6 +81,9 @@ type Partition struct {
 	Bytes int64 `json:"bytes"`
 	// Stale means that no leader answered this time, so Start, End and Bytes are the last ones known.
 	Stale bool `json:"stale"`
+
+	// counted is the offset up to which throughput has been counted, or Unknown.
+	counted int64
 }
 
 // Group is a consumer group, or any other group of the classic protocol.

@@ -1,0 +1,167 @@
+package observe
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// The protocols of groups, as ListGroups names them.
+const (
+	classicProtocol  = "classic"
+	consumerProtocol = "consumer"
+)
+
+// groupReport is what a coordinator says of its groups.
+type groupReport struct {
+	// described has no offsets yet. They are in committed, which has each group that the broker answers for.
+	described map[string]Group
+	committed map[string]map[event.TopicPartition]int64
+	listed    map[string]bool
+}
+
+// askGroups asks only about the groups that the metadata gives to this broker: a deposed coordinator lists more.
+func (p *poller) askGroups(g greeting) (*groupReport, error) {
+	topics, known := p.layout.topics, p.last.Groups
+	offsets := findTopic(topics, broker.OffsetsTopic)
+	if offsets == nil || !slices.ContainsFunc(offsets.Partitions, func(p Partition) bool { return p.Leader == g.Broker }) {
+		return nil, nil
+	}
+	return ask(p.lines, lineKey{g.addr, aboutGroups}, p.patience(), func(ctx context.Context, b *kgo.Broker) (*groupReport, error) {
+		return describeGroups(ctx, b, known, func(group string) bool { return coordinatorOf(topics, group) == g.Broker })
+	})
+}
+
+func describeGroups(ctx context.Context, b *kgo.Broker, known []Group, coordinates func(group string) bool) (*groupReport, error) {
+	listing, err := kmsg.NewPtrListGroupsRequest().RequestWith(ctx, b)
+	if err == nil {
+		err = kerr.ErrorForCode(listing.ErrorCode)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := &groupReport{described: map[string]Group{}, committed: map[string]map[event.TopicPartition]int64{}, listed: map[string]bool{}}
+	byProtocol := map[string][]string{}
+	for _, g := range listing.Groups {
+		if coordinates(g.Group) {
+			r.listed[g.Group] = true
+			byProtocol[g.GroupType] = append(byProtocol[g.GroupType], g.Group)
+		}
+	}
+	names := slices.Collect(maps.Keys(r.listed))
+	// A group that is not listed may be gone, or its new coordinator may not know yet. OffsetFetch tells which.
+	for _, g := range known {
+		if coordinates(g.Name) && !r.listed[g.Name] {
+			names = append(names, g.Name)
+		}
+	}
+	if err := r.describeClassic(ctx, b, byProtocol[classicProtocol]); err != nil {
+		return nil, err
+	}
+	if err := r.describeConsumer(ctx, b, byProtocol[consumerProtocol]); err != nil {
+		return nil, err
+	}
+	if err := r.fetchOffsets(ctx, b, names); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// gone reports whether the broker is sure that a group does not exist.
+func (r *groupReport) gone(group string) bool {
+	committed, answered := r.committed[group]
+	return answered && len(committed) == 0 && !r.listed[group]
+}
+
+func (r *groupReport) describeClassic(ctx context.Context, b *kgo.Broker, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	resp, err := (&kmsg.DescribeGroupsRequest{Groups: names}).RequestWith(ctx, b)
+	if err != nil {
+		return err
+	}
+	for _, described := range resp.Groups {
+		g := Group{Name: described.Group, Protocol: classicProtocol, State: described.State, Assignor: described.Protocol, Members: []Member{}}
+		for _, m := range described.Members {
+			member := Member{ID: m.MemberID, ClientID: m.ClientID, InstanceID: orEmpty(m.InstanceID), Host: m.ClientHost, Partitions: map[string][]int32{}}
+			// Other kinds of group, such as Kafka Connect's, assign something else than partitions.
+			var assignment kmsg.ConsumerMemberAssignment
+			if described.ProtocolType == "consumer" && assignment.ReadFrom(m.MemberAssignment) == nil {
+				for _, topic := range assignment.Topics {
+					member.assign(topic.Topic, topic.Partitions)
+				}
+			}
+			g.Members = append(g.Members, member)
+		}
+		if described.ErrorCode == 0 {
+			r.described[g.Name] = g
+		}
+	}
+	return nil
+}
+
+func (r *groupReport) describeConsumer(ctx context.Context, b *kgo.Broker, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	resp, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: names}).RequestWith(ctx, b)
+	if err != nil {
+		return err
+	}
+	for _, described := range resp.Groups {
+		g := Group{Name: described.Group, Protocol: consumerProtocol, State: described.State, Assignor: described.AssignorName, Members: []Member{}}
+		for _, m := range described.Members {
+			member := Member{ID: m.MemberID, ClientID: m.ClientID, InstanceID: orEmpty(m.InstanceID), Host: m.ClientHost, Partitions: map[string][]int32{}}
+			for _, topic := range m.Assignment.TopicPartitions {
+				member.assign(topic.Topic, topic.Partitions)
+			}
+			g.Members = append(g.Members, member)
+		}
+		if described.ErrorCode == 0 {
+			r.described[g.Name] = g
+		}
+	}
+	return nil
+}
+
+func (m Member) assign(topic string, partitions []int32) {
+	if len(partitions) > 0 {
+		m.Partitions[topic] = slices.Sorted(slices.Values(partitions))
+	}
+}
+
+func (r *groupReport) fetchOffsets(ctx context.Context, b *kgo.Broker, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	req := kmsg.NewPtrOffsetFetchRequest()
+	for _, name := range names {
+		req.Groups = append(req.Groups, kmsg.OffsetFetchRequestGroup{Group: name, MemberEpoch: -1})
+	}
+	resp, err := req.RequestWith(ctx, b)
+	if err != nil {
+		return err
+	}
+	for _, g := range resp.Groups {
+		committed := map[event.TopicPartition]int64{}
+		for _, topic := range g.Topics {
+			for _, p := range topic.Partitions {
+				if p.ErrorCode == 0 && p.Offset >= 0 {
+					committed[event.TopicPartition{Topic: topic.Topic, Partition: p.Partition}] = p.Offset
+				}
+			}
+		}
+		if g.ErrorCode == 0 {
+			r.committed[g.Group] = committed
+		}
+	}
+	return nil
+}
