@@ -37,6 +37,9 @@ func (c Config) WithBugs(switches bugs.Set) Config {
 	return c
 }
 
+// ID is the node's node.id.
+func (c Config) ID() int32 { return c.node.ID }
+
 // Dir is the node's data folder.
 func (c Config) Dir() string { return c.node.Dir }
 

@@ -1,29 +1,36 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
 	"github.com/brokerlab/brokerlab/internal/live"
 	"github.com/brokerlab/brokerlab/internal/settings"
-	"github.com/brokerlab/brokerlab/net/tcp"
 )
+
+// startGrace is how long a cluster that is told to stop may go on starting. Only one that has started stops cleanly.
+const startGrace = 10 * time.Second
 
 type clusterFlags struct {
 	brokers, port int
 	dataDir       string
 	overrides     []string
+	http          httpFlags
 }
 
 func clusterCommand() *cobra.Command {
@@ -35,20 +42,29 @@ func clusterCommand() *cobra.Command {
 			"SIGINT or SIGTERM stops them gracefully.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return runCluster(untilSignal(command.Context()), flags, command.OutOrStdout(), command.ErrOrStderr())
+			return runCluster(untilSignal(command.Context()), flags, command.OutOrStdout(), newLogger(command.ErrOrStderr()))
 		},
 	}
 	command.Flags().IntVar(&flags.brokers, "brokers", 3, "how many brokers; two get a separate controller")
 	command.Flags().IntVar(&flags.port, "port", 9092, "the first broker's port, which the others' follow; 0 picks free ones")
 	command.Flags().StringVar(&flags.dataDir, "data", "", "keep the data in `DIR` (default: a temporary folder, removed at the end)")
 	command.Flags().StringArrayVar(&flags.overrides, "override", nil, "set a property on every node, as `KEY=VALUE`; may be repeated")
+	flags.http.offer(command, "the console, the fault API and metrics")
 	return command
 }
 
-func runCluster(ctx context.Context, flags clusterFlags, stdout, stderr io.Writer) error {
+// runCluster returns once the cluster has shut down after ctx is done, has failed to start, or has no broker left.
+func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logger *log.Logger) error {
 	spec, err := flags.spec()
 	if err != nil {
 		return badInput(err)
+	}
+	console, err := flags.http.listen()
+	if err != nil {
+		return err
+	}
+	if console != nil {
+		defer console.Close()
 	}
 	if flags.dataDir == "" {
 		if flags.dataDir, err = os.MkdirTemp("", "brokerlab-"); err != nil {
@@ -61,24 +77,73 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout, stderr io.Write
 		return err
 	}
 	defer unlock()
-	if err := flags.checkEarlierData(); err != nil {
+	options := loopback.Options{Dir: flags.dataDir, Port: flags.port, Links: console != nil, Record: logEntries(logger)}
+	if options.Spec, err = readFolder(flags.dataDir).fit(spec); err != nil {
 		return badInput(err)
 	}
-	quorum, err := flags.quorum(spec.Controllers)
+	if options.Quorum, err = claimQuorum(flags.dataDir, options.Spec); err != nil {
+		return err
+	}
+	logger.Printf("starting, with data in %s", printable(flags.dataDir))
+	logIneffective(logger, settings.Node.Values(spec.Config).Ineffective(), nil)
+
+	running, err := startCluster(ctx, options, spec.Brokers, logger)
+	if running == nil {
+		return err
+	}
+	defer running.Close()
+	if console != nil {
+		console.ServeCluster(running)
+		logger.Print("console at ", console.URL())
+	}
+	addrs := running.Addrs()
+	logger.Print(printable(invitation{int32(len(addrs) + 1), addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
+	fmt.Fprintln(stdout, "ready", strings.Join(addrs, ","))
+
+	select {
+	case <-running.Halted():
+		return running.Err()
+	case <-ctx.Done():
+		logger.Print(stoppingNotice)
+		return running.Shutdown(context.Background())
+	}
+}
+
+// startCluster returns a cluster whose brokers all serve, those past its spec included. It returns none, and perhaps
+// no error, if ctx ends first.
+func startCluster(ctx context.Context, options loopback.Options, brokers int, logger *log.Logger) (*loopback.Cluster, error) {
+	starting, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	undisturbed := context.AfterFunc(ctx, func() {
+		logger.Print(stoppingNotice)
+		time.AfterFunc(startGrace, giveUp)
+	})
+	running, err := loopback.Start(starting, options)
 	if err != nil {
-		return err
+		undisturbed()
+		return nil, err
 	}
-	if spec.Place, err = flags.places(quorum); err != nil {
-		return err
+	for id := options.Spec.Brokers + 1; id <= brokers && err == nil; id++ {
+		if _, err = running.Inject(starting, loopback.Request{Verb: "start", Who: []string{fmt.Sprint("broker-", id)}}); err == nil {
+			err = running.WaitForReady(starting)
+		}
 	}
-	if err := spec.CheckConfig(); err != nil {
-		return badInput(err)
+	if !undisturbed() || err != nil {
+		return nil, errors.Join(err, running.Shutdown(context.Background()))
 	}
-	director := &clusterDirector{spec: spec, stdout: stdout, logger: newLogger(stderr)}
-	director.invitation = invitation{int32(flags.brokers + 1), spec.Bootstrap()[flags.brokers-1], filepath.Join(flags.dataDir, "added"), quorum}
-	director.logger.Printf("starting, with data in %s", printable(flags.dataDir))
-	logIneffective(director.logger, settings.Node.Values(spec.Config).Ineffective(), nil)
-	return director.run(ctx)
+	return running, nil
+}
+
+func logEntries(logger *log.Logger) func(history.Entry) {
+	phases := map[history.Phase]string{history.Injected: "fault", history.Undone: "undone", history.NeverFired: "never fired"}
+	return func(entry history.Entry) {
+		switch entry.Type {
+		case history.Event:
+			logger.Printf("%s: %s", entry.Client, printable(entry.Event.String()))
+		case history.Fault:
+			logger.Printf("%s: %s", phases[entry.Fault.Phase], printable(entry.Fault.Text))
+		}
+	}
 }
 
 func (f clusterFlags) spec() (spec cluster.Spec, err error) {
@@ -98,49 +163,8 @@ func (f clusterFlags) spec() (spec cluster.Spec, err error) {
 	for _, name := range slices.Sorted(maps.Keys(spec.Config)) {
 		err = errors.Join(err, cluster.CheckSetting(name))
 	}
-	return spec, err
-}
-
-// checkEarlierData refuses a size that would change the voters of the cluster in the folder, or strand its replicas.
-func (f clusterFlags) checkEarlierData() error {
-	earlier := 0
-	for {
-		if _, err := os.Stat(filepath.Join(f.dataDir, fmt.Sprint("broker-", earlier+1))); err != nil {
-			break
-		}
-		earlier++
-	}
-	if earlier == 0 || earlier == f.brokers || earlier >= 3 && f.brokers > earlier {
-		return nil
-	}
-	return fmt.Errorf("%s holds a cluster of another size: use --brokers %d, or another folder", f.dataDir, earlier)
-}
-
-// quorum picks the voters' addresses: those of the separate controllers, or else of the first three brokers.
-func (f clusterFlags) quorum(controllers int) ([]string, error) {
-	addrs, err := pickQuorum(f.dataDir, cmp.Or(controllers, min(f.brokers, 3)), thisMachine{}.AddrIsFree)
 	if err != nil {
-		return nil, err
+		return spec, err
 	}
-	return addrs, rememberQuorum(f.dataDir, addrs)
-}
-
-// places gives brokers the ports that were asked for, and voters the quorum's addresses.
-func (f clusterFlags) places(quorum []string) (func(string, int32) cluster.Place, error) {
-	free, err := tcp.FreeAddrs(f.brokers)
-	return func(name string, id int32) cluster.Place {
-		place := cluster.Place{DataDir: filepath.Join(f.dataDir, name)}
-		if id >= cluster.FirstControllerID {
-			place.ControllerAddr = quorum[id-cluster.FirstControllerID]
-			return place
-		}
-		i := int(id) - 1
-		if place.Addr = free[i]; f.port != 0 {
-			place.Addr = fmt.Sprint("127.0.0.1:", f.port+i)
-		}
-		if i < len(quorum) {
-			place.ControllerAddr = quorum[i]
-		}
-		return place
-	}, err
+	return spec, spec.CheckConfig()
 }

@@ -48,13 +48,17 @@ func pickQuorum(dir string, count int, usable func(addr string) bool) ([]string,
 	if err != nil {
 		return nil, err
 	}
-	text, _ := os.ReadFile(filepath.Join(dir, quorumFile)) // A first run has none.
-	for i, addr := range strings.Fields(string(text)) {
+	for i, addr := range rememberedQuorum(dir) {
 		if i < count && usable(addr) {
 			addrs[i] = addr
 		}
 	}
 	return addrs, nil
+}
+
+func rememberedQuorum(dir string) []string {
+	text, _ := os.ReadFile(filepath.Join(dir, quorumFile)) // A first run has none.
+	return strings.Fields(string(text))
 }
 
 func rememberQuorum(dir string, addrs []string) error {

@@ -51,12 +51,13 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	root := &cobra.Command{
 		Use:           "brokerlab",
 		Short:         "A Kafka-compatible broker, and a lab that breaks it and judges what clients saw",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// Cobra gets this far only with a known command, valid flags and the right number of arguments.
 		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
 	}
-	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand())
+	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand(), faultCommand())
 	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), console.ProducerCommand(untilSignal), console.ConsumerCommand(untilSignal),
 		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
 	addGroup(root, "Break a cluster and judge it:", runCommand(), exploreCommand(), sweepCommand(), scenariosCommand(), checkCommand(), maelstromCommand())

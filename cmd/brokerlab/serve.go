@@ -16,12 +16,15 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/internal/timeline"
 	"github.com/brokerlab/brokerlab/net/tcp"
+	"github.com/brokerlab/brokerlab/reports/webconsole"
 )
 
 func serveCommand() *cobra.Command {
 	var overrides []string
 	var transport tcp.Transport
+	var web httpFlags
 	command := &cobra.Command{
 		Use:   "serve [server.properties]",
 		Short: "Run one node on real sockets and files",
@@ -33,30 +36,47 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return badInput(err)
 			}
-			return serve(untilSignal(command.Context()), node, live.Options{Transport: transport}, command.ErrOrStderr())
+			return serve(untilSignal(command.Context()), node, live.Options{Transport: transport}, web, command.ErrOrStderr())
 		},
 	}
 	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`; may be repeated")
 	command.Flags().BoolVar(&transport.NoSendfile, "no-sendfile", false, "copy fetched records through memory, to measure what sendfile saves")
+	web.offer(command, "the console and metrics")
 	return command
 }
 
 // serve runs a node until it halts, or until it has shut down after ctx is done.
-func serve(ctx context.Context, node nodeProperties, options live.Options, stderr io.Writer) error {
+func serve(ctx context.Context, node nodeProperties, options live.Options, web httpFlags, stderr io.Writer) error {
 	config, copied := broker.ParseConfig(node.given)
 	if copied != nil && !errors.Is(copied, broker.ErrCopied) {
 		return badInput(copied)
+	}
+	if web.addr != "" && len(config.Advertised()) == 0 {
+		return badInput(errors.New("--http needs a broker: the console asks through Kafka's client protocol, which a node that is only a controller does not speak.\n" +
+			"Give --http to any broker of this cluster, and it shows them all"))
 	}
 	unlock, err := claim(config, copied, node.picked)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	console, err := web.listen()
+	if err != nil {
+		return err
+	}
 	logger := newLogger(stderr)
 	logger.Printf("starting, with data in %s", printable(config.Dir()))
 	logIneffective(logger, config.Ineffective(), node.unknown)
+	observe := func(event.Event) {}
+	if console != nil {
+		defer console.Close()
+		events := new(timeline.Timeline)
+		observe = func(e event.Event) { events.AddEvent(fmt.Sprint("broker-", config.ID()), e) }
+		console.ServeNode(webconsole.Node{Addr: config.Advertised()[0], Timeline: events})
+		logger.Print("console at ", console.URL())
+	}
 
-	return runNode(ctx, config, options, logger, func(addr string, nextID int32) {
+	return runNode(ctx, config, options, logger, observe, func(addr string, nextID int32) {
 		if node.picked {
 			if err := rememberQuorum(config.Dir(), config.Controllers()); err != nil {
 				logger.Printf("the controller's address will change at the next start: %s", printable(err.Error()))
@@ -68,7 +88,7 @@ func serve(ctx context.Context, node nodeProperties, options live.Options, stder
 	})
 }
 
-func runNode(ctx context.Context, config broker.Config, options live.Options, logger *log.Logger, onReady func(addr string, nextID int32)) (err error) {
+func runNode(ctx context.Context, config broker.Config, options live.Options, logger *log.Logger, observe func(event.Event), onReady func(addr string, nextID int32)) (err error) {
 	defer padHeap()()
 	machine := live.NewMachine("server", options)
 	defer machine.Close()
@@ -77,6 +97,7 @@ func runNode(ctx context.Context, config broker.Config, options live.Options, lo
 	machine.Start(host.Process{
 		Boot: func(h host.Host) { node = broker.Start(h, config) },
 		Events: func(e event.Event) {
+			observe(e)
 			if _, routine := e.(event.LogSyncing); !routine {
 				logger.Print(printable(e.String()))
 			}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/brokerlab/brokerlab/internal/cluster"
+)
+
+// votingBrokers is how many brokers vote at most, where there are no separate controllers.
+const votingBrokers = 3
+
+// clusterFolder is what earlier runs have left in a cluster's data folder.
+type clusterFolder struct {
+	dir                          string
+	brokers, controllers, voters int
+}
+
+func readFolder(dir string) clusterFolder {
+	count := func(prefix string) (n int) {
+		for exists(filepath.Join(dir, fmt.Sprint(prefix, n+1))) {
+			n++
+		}
+		return n
+	}
+	return clusterFolder{dir, count("broker-"), count("controller-"), len(rememberedQuorum(dir))}
+}
+
+// fit gives a spec the voters that the folder's cluster began with, and refuses a size that would strand its replicas.
+// Where a start fault has added brokers to a lone voter, the spec holds that voter alone, and the caller adds the rest.
+func (f clusterFolder) fit(spec cluster.Spec) (cluster.Spec, error) {
+	if f.brokers == 0 {
+		return spec, nil
+	}
+	if spec.Brokers < f.brokers || spec.Brokers > f.brokers && f.brokers < votingBrokers {
+		return spec, fmt.Errorf("%s holds a cluster of another size: use --brokers %d, or another folder", f.dir, f.brokers)
+	}
+	spec.Controllers = f.controllers
+	if f.controllers == 0 && f.voters > 0 && f.voters < votingBrokers {
+		spec.Brokers = f.voters
+	}
+	return spec, nil
+}
+
+// claimQuorum picks the voters' addresses, and remembers them in the folder.
+func claimQuorum(dir string, spec cluster.Spec) ([]string, error) {
+	addrs, err := pickQuorum(dir, cmp.Or(spec.Controllers, min(spec.Brokers, votingBrokers)), thisMachine{}.AddrIsFree)
+	if err != nil {
+		return nil, err
+	}
+	return addrs, rememberQuorum(dir, addrs)
+}

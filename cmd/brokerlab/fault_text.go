@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/reports/webconsole"
+)
+
+// What may follow a verb on the command line.
+const (
+	objectNodes = "WHO"
+	objectSides = "SIDE SIDE..."
+)
+
+func objectOf(verb string) string {
+	switch verb {
+	case "partition":
+		return objectSides
+	case "reassign", "move-leader":
+		return "TOPIC/PARTITION"
+	case "elect":
+		return "preferred|unclean"
+	case "rebalance", "evict":
+		return "GROUP"
+	}
+	return objectNodes
+}
+
+// verbTable shows each verb with its flags.
+func verbTable() string {
+	text := "Verbs:"
+	for _, verb := range loopback.Verbs() {
+		text += fmt.Sprintf("\n  %s %s", verb.Name, objectOf(verb.Name))
+		for _, key := range verb.Takes {
+			if slices.Contains(verb.Needs, key) {
+				text += " --" + key
+			} else {
+				text += " [--" + key + "]"
+			}
+		}
+	}
+	return text
+}
+
+func faultLine(fault loopback.Injected) string {
+	return fmt.Sprintf("fault %d: %s", fault.ID, fault.Text)
+}
+
+func injectedText(fault loopback.Injected) string {
+	if fault.Until != nil {
+		return fmt.Sprintf("%s, until %s\n", faultLine(fault), fault.Until.Local().Format(time.TimeOnly))
+	}
+	return faultLine(fault) + "\n"
+}
+
+func inForceText(list webconsole.FaultList) (text string) {
+	for _, fault := range list.Faults {
+		text += injectedText(fault)
+	}
+	return cmp.Or(text, "no fault is in force\n")
+}
+
+func undoneText(list webconsole.FaultList) (text string) {
+	for _, fault := range list.Faults {
+		text += "undid " + faultLine(fault) + "\n"
+	}
+	return cmp.Or(text, "no fault was in force\n")
+}
+
+func nodesText(list webconsole.NodeList) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "NODE\tADDRESS\tSTATE\tQUORUM\tFAULTS")
+	for _, node := range list.Nodes {
+		role := "-"
+		switch {
+		case node.ActiveController:
+			role = "active"
+		case node.Voter:
+			role = "voter"
+		}
+		faults := strings.Trim(fmt.Sprint(node.Faults), "[]")
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.Name, cmp.Or(node.Addr, "-"), node.State, role, cmp.Or(faults, "-"))
+	}
+	_ = table.Flush() // A builder takes everything.
+	return text.String()
+}
+
+func waitedText(wait webconsole.Wait, answer webconsole.Waited) string {
+	outcome := wait.For
+	switch {
+	case answer.Leader != 0:
+		outcome = fmt.Sprintf("broker-%d leads %s/%d", answer.Leader, wait.Topic, wait.Partition)
+	case answer.Group != nil:
+		outcome = fmt.Sprintf("%s is stable (members: %d)", wait.Group, len(answer.Group.Members))
+	}
+	return fmt.Sprintf("%s after %s\n", outcome, answer.Waited)
+}

@@ -1,0 +1,107 @@
+// Package faultapi serves a cluster's faults, and the waits for its recovery, as JSON.
+package faultapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/reports/webconsole/internal/jsonhttp"
+)
+
+// InjectTimeout bounds the verbs that wait for the cluster, such as stop and move-leader.
+const InjectTimeout = time.Minute
+
+// Routes serves the faults of c. If c is nil, each route says why there are none.
+func Routes(mux *http.ServeMux, c *loopback.Cluster) {
+	a := api{c}
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"GET /api/nodes":          jsonhttp.Handle(a.nodes),
+		"GET /api/faults":         jsonhttp.Handle(a.list),
+		"POST /api/faults":        jsonhttp.Handle(a.inject),
+		"DELETE /api/faults":      jsonhttp.Handle(a.heal),
+		"DELETE /api/faults/{id}": jsonhttp.Handle(a.undo),
+		"POST /api/wait":          jsonhttp.Handle(a.wait),
+	} {
+		if c == nil {
+			handler = refuse
+		}
+		mux.Handle(pattern, handler)
+	}
+}
+
+func refuse(w http.ResponseWriter, _ *http.Request) {
+	jsonhttp.Fail(w, jsonhttp.Errorf(http.StatusNotFound, `this is "brokerlab serve", which has no faults: they need "brokerlab cluster --http"`))
+}
+
+type api struct{ cluster *loopback.Cluster }
+
+// NodeList is the answer that names every broker and controller.
+type NodeList struct {
+	Nodes []loopback.Node `json:"nodes"`
+}
+
+// List is the answer that names faults: those in force, or those that were just undone.
+type List struct {
+	Faults []loopback.Injected `json:"faults"`
+}
+
+func (a api) nodes(*http.Request) (NodeList, error) { return NodeList{a.cluster.Nodes()}, nil }
+
+func (a api) list(*http.Request) (List, error) {
+	return List{append([]loopback.Injected{}, a.cluster.Faults()...)}, nil
+}
+
+func (a api) inject(r *http.Request) (loopback.Injected, error) {
+	body, err := jsonhttp.Read[Request](r)
+	if err != nil {
+		return loopback.Injected{}, err
+	}
+	fault, err := body.Parse()
+	if err != nil {
+		return loopback.Injected{}, err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), InjectTimeout)
+	defer cancel()
+	injected, err := a.cluster.Inject(ctx, fault)
+	return injected, withStatus(err)
+}
+
+func (a api) heal(r *http.Request) (List, error) {
+	undone, err := a.list(r)
+	a.cluster.HealAll()
+	return undone, err
+}
+
+func (a api) undo(r *http.Request) (List, error) {
+	id, err := strconv.Atoi(r.PathValue("id"))
+	if err != nil {
+		return List{}, jsonhttp.Errorf(http.StatusBadRequest, "a fault's id is a number, not %.60q", r.PathValue("id"))
+	}
+	undone := slices.DeleteFunc(a.cluster.Faults(), func(fault loopback.Injected) bool { return fault.ID != id })
+	if len(undone) == 0 {
+		return List{}, jsonhttp.Errorf(http.StatusNotFound, "no fault %d is in force", id)
+	}
+	return List{undone}, withStatus(a.cluster.Undo(id))
+}
+
+// withStatus tells a malformed request from one that the cluster cannot grant as it stands.
+func withStatus(err error) error {
+	_, malformed := errors.AsType[*cluster.FaultError](err)
+	switch {
+	case err == nil, errors.Is(err, loopback.ErrClosed), errors.Is(err, context.DeadlineExceeded):
+		return err
+	case errors.Is(err, context.Canceled):
+		return loopback.ErrClosed // The server is ending, or else nobody is left to read this.
+	case errors.Is(err, loopback.ErrNotInForce):
+		return jsonhttp.Errorf(http.StatusNotFound, "%w", err)
+	case malformed:
+		return jsonhttp.Errorf(http.StatusBadRequest, "%w", err)
+	}
+	return jsonhttp.Errorf(http.StatusConflict, "%w", err)
+}
