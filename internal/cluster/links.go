@@ -127,12 +127,16 @@ func (c *Cluster) intercept(f *firing, rule host.Interception) error {
 		header, ok := wire.PeekRequest(request)
 		return ok && header.Key == f.plan.apiKey && (joins(dialler, listener) || !f.fault.OneWay && joins(listener, dialler))
 	}
+	met := 0
 	rule.Fired = func(string, string) {
 		at := c.env.Clock()
 		c.env.Post(func() {
 			if f.awaitsRequest {
 				f.awaitsRequest = false
 				c.recordFault(f.record, history.Injected, at)
+			}
+			if met++; c.env.EndsSpentFaults && met == f.fault.Count {
+				c.undo(f)
 			}
 		})
 	}

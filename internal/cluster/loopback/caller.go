@@ -63,7 +63,7 @@ func (l *caller) toBroker(id int32) route {
 		switch {
 		case i < 0:
 			return Node{}, fmt.Errorf("there is no broker %d", id)
-		case nodes[i].State != "running":
+		case nodes[i].State != Running:
 			return Node{}, notYet("%s is %s", nodes[i].Name, nodes[i].State)
 		}
 		return nodes[i], nil
@@ -153,15 +153,15 @@ func (l *caller) persist(ctx context.Context, attempt func() error) error {
 	var last error
 	for {
 		err := attempt()
+		if err != nil && l.cluster.ctx.Err() != nil {
+			return ErrClosed
+		}
 		if !isPassing(err) {
 			return err
 		}
 		// An attempt that ctx cut short says nothing of the cluster.
 		if last == nil || ctx.Err() == nil {
 			last = err
-		}
-		if l.cluster.ctx.Err() != nil {
-			return ErrClosed
 		}
 		if !pause(ctx, recheckInterval) {
 			return fmt.Errorf("%w: %v", ctx.Err(), last)

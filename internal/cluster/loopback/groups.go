@@ -63,6 +63,9 @@ func (c *Cluster) WaitForStableGroup(ctx context.Context, group string, members 
 	defer lab.close()
 	var g Group
 	err := lab.persist(ctx, func() (err error) {
+		if c.guests.anyLeaving(group) {
+			return notYet("a guest is leaving it")
+		}
 		g, err = lab.describe(ctx, group)
 		switch {
 		case errors.Is(err, errNoGroup):
@@ -93,9 +96,9 @@ func (g Group) clientIDs() []string {
 }
 
 // checkHandedOver catches a cooperative group between its two rebalances. The coordinator calls it stable then, while
-// the partitions that are changing hands have no owner.
+// the partitions that are changing hands have no owner. Guests that are left alone assign none.
 func (l *caller) checkHandedOver(g Group) error {
-	if g.Assignor != "cooperative-sticky" {
+	if g.Assignor != "cooperative-sticky" || isGuest(g.usersMember().ID) {
 		return nil
 	}
 	owned := map[string]int{}

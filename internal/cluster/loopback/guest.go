@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,31 @@ type guest struct {
 	model Member
 	// id is empty while a guest of a classic group has none.
 	id atomic.Value
+	// stay is done once the guest is to leave.
+	stay context.Context
+}
+
+// guestList holds the guests that have yet to leave.
+type guestList struct {
+	mu     sync.Mutex
+	guests []*guest
+}
+
+func (l *guestList) add(g *guest) (remove func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.guests = append(l.guests, g)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.guests = slices.DeleteFunc(l.guests, func(other *guest) bool { return other == g })
+	}
+}
+
+func (l *guestList) anyLeaving(group string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.guests, func(g *guest) bool { return g.group.Name == group && g.stay.Err() != nil })
 }
 
 func (g *guest) memberID() string { return g.id.Load().(string) }
@@ -48,28 +74,39 @@ func (l *caller) addGuest(ctx context.Context, name string) (errand, error) {
 		return errand{}, err
 	}
 	c := l.cluster
-	g := &guest{caller: c.newCaller(guestClientID), group: group, model: group.usersMember()}
+	stay, end := context.WithCancelCause(c.ctx)
+	g := &guest{caller: c.newCaller(guestClientID), group: group, model: group.usersMember(), stay: stay}
 	g.id.Store("")
-	visit, end := context.WithCancelCause(c.ctx)
-	if err := c.background(func() { end(g.visit(visit)); g.leave() }); err != nil {
-		end(nil)
-		return errand{}, err
-	}
-	err = l.persist(ctx, func() error {
-		if visit.Err() != nil && c.ctx.Err() == nil {
-			return fmt.Errorf("the group refused a guest: %w", context.Cause(visit))
+	err = c.background(func() {
+		defer c.guests.add(g)()
+		if err := g.visit(stay); stay.Err() == nil {
+			refused := fmt.Errorf("group %s refused a guest: %w", name, err)
+			c.timeline.AddFault(refused.Error())
+			end(refused)
 		}
-		now, err := l.describe(ctx, name)
-		if err == nil && !slices.ContainsFunc(now.Members, func(m Member) bool { return m.ID == g.memberID() }) {
-			return notYet("the guest has yet to join")
-		}
-		return err
+		g.leave()
 	})
+	if err == nil {
+		err = l.awaitJoined(ctx, g)
+	}
 	if err != nil {
 		end(nil)
 		return errand{}, err
 	}
 	return errand{text: fmt.Sprintf("%s %s by adding %s", verbRebalance, name, guestClientID), undo: func() { end(nil) }}, nil
+}
+
+func (l *caller) awaitJoined(ctx context.Context, g *guest) error {
+	return l.persist(ctx, func() error {
+		if g.stay.Err() != nil {
+			return context.Cause(g.stay)
+		}
+		now, err := l.describe(ctx, g.group.Name)
+		if err == nil && !slices.ContainsFunc(now.Members, func(m Member) bool { return m.ID == g.memberID() }) {
+			return notYet("the guest has yet to join")
+		}
+		return err
+	})
 }
 
 // visit keeps the guest in its group until ctx ends, or the group refuses it for good.

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	fetchBytes        = 4 << 20
+	fetchBytes = 4 << 20
 	// The timestamps by which ListOffsets asks for the ends of a log.
 	latestOffset, earliestOffset = -1, -2
 	// The isolation levels of ListOffsets and Fetch.
@@ -121,6 +121,9 @@ func (r *reading) fetch(ctx context.Context, offset, end int64) (next int64, err
 	answer := &resp.Topics[0].Partitions[0]
 	if err := refusal(answer.ErrorCode, nil); err != nil {
 		return 0, err
+	}
+	if answer.HighWatermark < end {
+		return 0, notYet("its high watermark went back from %d to %d", end, answer.HighWatermark)
 	}
 	if len(answer.RecordBatches) == 0 {
 		return end, nil // Compaction has removed all that stood between here and the end.

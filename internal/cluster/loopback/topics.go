@@ -41,18 +41,24 @@ func (l *caller) create(ctx context.Context, topic kmsg.CreateTopicsRequestTopic
 	}
 	req := kmsg.NewPtrCreateTopicsRequest()
 	req.Topics = append(req.Topics, topic)
-	mayBeOurs := false
-	return l.persist(ctx, func() error {
+	err = l.persist(ctx, func() error {
 		resp, err := ask[*kmsg.CreateTopicsResponse](ctx, l, l.toAnyBroker, req)
-		if err == nil {
-			err = refusal(resp.Topics[0].ErrorCode, resp.Topics[0].ErrorMessage)
+		if err != nil {
+			return err
 		}
-		if mayBeOurs && errors.Is(err, kerr.TopicAlreadyExists) {
-			return nil
-		}
-		mayBeOurs = len(existing) == 0 // A passing error leaves open whether the attempt took effect.
-		return err
+		return refusal(resp.Topics[0].ErrorCode, resp.Topics[0].ErrorMessage)
 	})
+	// A request whose answer was lost is repeated, by this caller or by the broker, and then meets its own topic.
+	if errors.Is(err, kerr.TopicAlreadyExists) && len(existing) == 0 && l.hasShapeOf(topic) {
+		return nil
+	}
+	return err
+}
+
+func (l *caller) hasShapeOf(asked kmsg.CreateTopicsRequestTopic) bool {
+	partitions, err := l.existingPartitionsOf(asked.Topic)
+	fits := func(asked, got int) bool { return asked == -1 || asked == got }
+	return err == nil && fits(int(asked.NumPartitions), len(partitions)) && fits(int(asked.ReplicationFactor), len(partitions[0].Replicas))
 }
 
 // awaitLeaders waits until each of some partitions, or with nil all of the topic's, has a leader that serves and that
