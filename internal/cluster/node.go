@@ -31,7 +31,7 @@ type node struct {
 	life         *incarnation // nil while no process runs
 	incarnations int
 	retired      bool
-	// halt is why the node last ended by itself, unless its disk was full or it has served since.
+	// halt is why the node last ended by itself, unless a fault may have caused that, or it has served since.
 	halt error
 
 	heldDownBy []*firing
@@ -116,7 +116,7 @@ func (n *node) exited(life *incarnation, at time.Duration, err error) {
 	current := n.life == life
 	if current {
 		n.life = nil
-		if n.diskFulls == 0 {
+		if _, panicked := errors.AsType[*host.PanicError](err); panicked || len(c.active) == 0 {
 			n.halt = err
 		}
 	}

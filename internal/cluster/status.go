@@ -15,7 +15,7 @@ type ServerStatus struct {
 	Incarnation int
 	// Ready means that this incarnation has begun to serve.
 	Ready, Stopping, Paused, Fenced bool
-	// Halt is why the node last ended by itself, unless its disk was full or it has served since.
+	// Halt is why the node last ended by itself, unless a fault may have caused that, or it has served since.
 	Halt error
 }
 

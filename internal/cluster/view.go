@@ -21,9 +21,11 @@ type View struct {
 	announcers []announcer
 }
 
+// announcer names an incarnation without pointing to it, which would keep all of a dead node's memory.
 type announcer struct {
-	offset uint64
-	life   *incarnation
+	offset      uint64
+	node        *node
+	incarnation int
 }
 
 func newView() View {
@@ -81,10 +83,11 @@ func (v *View) update(from *incarnation, e event.Event) {
 
 func (v *View) repeated(from *incarnation, offset uint64) bool {
 	first := &v.announcers[offset%rememberedDecisions]
-	if first.life == nil || first.offset < offset {
-		*first = announcer{offset, from}
+	this := announcer{offset, from.node, from.number}
+	if first.node == nil || first.offset < offset {
+		*first = this
 	}
-	return *first != announcer{offset, from}
+	return *first != this
 }
 
 // joiners lists the brokers that an event, not yet applied, adds to an ISR under the same leader.

@@ -1,8 +1,9 @@
 // Package ports keeps a port for a listener that comes and goes.
 //
 // A port is held by an idle connection that was accepted on it. Callers are refused while nobody listens, a listener
-// that asks for the port by number gets it, and the kernel passes it over when it picks a free one. A socket that is
-// only bound would do the same on Linux, but on macOS it leaves callers hanging.
+// that asks for the port by number gets it, and Linux passes it over when it picks a free one. macOS might pick it for
+// another listener, but only after going round all the others. A socket that is only bound would leave callers
+// hanging there.
 package ports
 
 import (

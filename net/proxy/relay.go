@@ -3,9 +3,11 @@ package proxy
 import (
 	"bufio"
 	"context"
+	"errors"
 	"net"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -143,7 +145,8 @@ func (r *relay) readAnswers(backend *net.TCPConn) {
 		case err != nil:
 			// If the backend has died, the caller's next dial is to be refused.
 			r.front.checkBackend()
-			r.send(r.answers, piece{}, 0)
+			// A reset stays one: some clients retry it, but take a close for a refusal of their security settings.
+			r.send(r.answers, piece{resets: errors.Is(err, syscall.ECONNRESET)}, 0)
 			return
 		case head != nil && r.isDoomed(head):
 			reset(backend)

@@ -16,12 +16,14 @@ func (c *Cluster) Shutdown(ctx context.Context) error {
 	c.turn(func() { c.inner.Shutdown(done) })
 	select {
 	case <-stopped.Done():
-		var halts error
-		c.turn(func() { halts = c.survey().halts() })
-		return halts
 	case <-ctx.Done():
+	}
+	if stopped.Err() == nil {
 		return fmt.Errorf("the nodes were killed before all had stopped: %w", context.Cause(ctx))
 	}
+	var halts error
+	c.turn(func() { halts = c.survey().halts() })
+	return halts
 }
 
 // Close kills the nodes, and returns once no goroutine, descriptor, port or temporary file is left.

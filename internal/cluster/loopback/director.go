@@ -50,7 +50,7 @@ func (c *Cluster) directorExited(err error) {
 	c.markGone()
 }
 
-// Halted is closed once every broker has halted by itself, with none serving in between. A full disk does not count.
+// Halted is closed once every broker has halted by itself, and none has served since. Halts during a fault do not count.
 func (c *Cluster) Halted() <-chan struct{} { return c.halted.Done() }
 
 // Err is why Halted is closed, or nil.

@@ -13,6 +13,9 @@ import (
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
+// MaxFaults is how many faults may be in force before Inject refuses more.
+const MaxFaults = 1000
+
 // ErrNotInForce is what Undo says of a fault that has ended, is permanent, or never was.
 var ErrNotInForce = errors.New("no such fault is in force")
 
@@ -75,6 +78,9 @@ func (c *Cluster) Inject(ctx context.Context, r Request) (injected Injected, err
 	if err := ctx.Err(); err != nil {
 		return injected, err
 	}
+	if err := c.try(func() error { return c.checkRoom(r) }); err != nil {
+		return injected, err
+	}
 	if isErrand(r.Verb) {
 		return c.injectErrand(ctx, r)
 	}
@@ -89,6 +95,14 @@ func (c *Cluster) Inject(ctx context.Context, r Request) (injected Injected, err
 		err = c.awaitStopped(ctx, injected.Nodes)
 	}
 	return injected, err
+}
+
+// checkRoom always lets a start through, since that can only end faults.
+func (c *Cluster) checkRoom(r Request) error {
+	if r.Verb != "start" && len(c.inner.Faults()) >= MaxFaults {
+		return fmt.Errorf("%d faults are in force, which is the limit: undo some first", MaxFaults)
+	}
+	return nil
 }
 
 func (c *Cluster) fire(fault cluster.Fault) (cluster.Standing, error) {

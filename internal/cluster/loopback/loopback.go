@@ -3,6 +3,7 @@
 package loopback
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -64,6 +65,8 @@ type Cluster struct {
 	halted context.Context
 	halt   context.CancelCauseFunc
 
+	guests guestList
+
 	// The rest belongs to the director's turns.
 	host     host.Host
 	inner    *cluster.Cluster
@@ -93,7 +96,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c.halted, c.halt = context.WithCancelCause(context.Background())
 	c.network = newNetwork(options)
 	c.spec.Place, c.spec.Outsiders = c.network.place, true
-	c.director = live.NewMachine("director", live.Options{Transport: bypass{network: c.network}})
+	c.director = live.NewMachine("director", live.Options{Transport: bypass{cluster: c}})
 	c.director.Start(host.Process{Boot: func(h host.Host) { c.host = h }, Exited: c.directorExited})
 	if err := c.boot(ctx); err != nil {
 		c.Close()
@@ -127,10 +130,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 		}
 		return s.ready()
 	})
-	if halts != nil {
-		return halts
-	}
-	return err
+	return cmp.Or(halts, err, ctx.Err())
 }
 
 func (c *Cluster) newMachine(name string) host.Machine {

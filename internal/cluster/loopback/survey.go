@@ -80,7 +80,7 @@ func (s survey) led(p event.PartitionChanged) error {
 	if err := s.serves(leader); err != nil {
 		return fmt.Errorf("%s, but %w", p, err)
 	}
-	if leader.Name != "" && s.cluster.leading[p.TopicPartition] != (leadership{p.Leader, leader.Incarnation, p.LeaderEpoch}) {
+	if leader.Name != "" && s.cluster.leading[replica{p.TopicPartition, p.Leader}] != (leadership{leader.Incarnation, p.LeaderEpoch}) {
 		return fmt.Errorf("%s, but %s has yet to take it up", p, leader.Name)
 	}
 	return nil
@@ -92,15 +92,15 @@ func (s survey) inSync(p event.PartitionChanged) error {
 	}
 	leader := s.server(p.Leader)
 	for _, id := range p.Replicas {
-		replica := s.server(id)
-		if err := s.serves(replica); err != nil {
+		follower := s.server(id)
+		if err := s.serves(follower); err != nil {
 			return fmt.Errorf("%s, but %w", p, err)
 		}
 		if !slices.Contains(p.ISR, id) {
 			return fmt.Errorf("%s, of replicas %v", p, p.Replicas)
 		}
-		if s.cluster.network.isCut(replica.Name, leader.Name) {
-			return fmt.Errorf("%s, but %s is cut off from the leader", p, replica.Name)
+		if s.cluster.network.isCut(follower.Name, leader.Name) {
+			return fmt.Errorf("%s, but %s is cut off from the leader", p, follower.Name)
 		}
 	}
 	return nil
@@ -120,11 +120,16 @@ func (s survey) allBrokersHalted() bool {
 	return !slices.ContainsFunc(s.servers, func(server cluster.ServerStatus) bool { return isBroker(server) && server.Halt == nil })
 }
 
-// leaderships holds the latest that a broker has taken up, for each partition.
-type leaderships map[event.TopicPartition]leadership
+// leaderships holds the last that each replica took up. It is kept by replica because only one broker's events are
+// in order: one that lags may still announce an epoch of a topic that has since been deleted and made anew.
+type leaderships map[replica]leadership
+
+type replica struct {
+	event.TopicPartition
+	broker int32
+}
 
 type leadership struct {
-	broker      int32
 	incarnation int
 	epoch       int32
 }
@@ -132,10 +137,8 @@ type leadership struct {
 func (l leaderships) observe(entry history.Entry) {
 	switch e := entry.Event.(type) {
 	case event.BecameLeader:
-		if e.Epoch >= l[e.TopicPartition].epoch {
-			l[e.TopicPartition] = leadership{e.Broker, entry.Incarnation, e.Epoch}
-		}
+		l[replica{e.TopicPartition, e.Broker}] = leadership{entry.Incarnation, e.Epoch}
 	case event.TopicDeleted:
-		maps.DeleteFunc(l, func(tp event.TopicPartition, _ leadership) bool { return tp.Topic == e.Topic })
+		maps.DeleteFunc(l, func(r replica, _ leadership) bool { return r.Topic == e.Topic })
 	}
 }

@@ -1,10 +1,10 @@
 package loopback
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"sync"
+	"syscall"
 
 	"github.com/brokerlab/brokerlab/net/tcp"
 	"github.com/brokerlab/brokerlab/net/transport"
@@ -84,28 +84,39 @@ func (n *network) setBackend(p *port, addr string) {
 	p.backend = addr
 }
 
-// behind is where to dial so as to reach an address without the proxy.
-func (n *network) behind(addr string) string {
+func (n *network) backend(p *port) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if p := n.ports[addr]; p != nil {
-		return cmp.Or(p.backend, addr)
-	}
-	return addr
+	return p.backend
 }
 
 // Dial is for the lab's own clients. It goes past the proxy, so that no fault on links blinds them.
 func (c *Cluster) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	var dialer net.Dialer
-	return dialer.DialContext(ctx, network, c.network.behind(addr))
+	p := c.network.port(addr)
+	if p == nil || c.network.proxy == nil {
+		return dialer.DialContext(ctx, network, addr)
+	}
+	if backend := c.network.backend(p); backend != "" {
+		conn, err := dialer.DialContext(ctx, network, backend)
+		if err != nil || c.network.backend(p) == backend {
+			return conn, err
+		}
+		_ = conn.Close() // The node has gone meanwhile, and the port may be somebody else's.
+	}
+	return nil, &net.OpError{Op: "dial", Net: network, Addr: p.addr, Err: syscall.ECONNREFUSED}
 }
 
 // bypass is Cluster.Dial for the director.
 type bypass struct {
 	tcp.Transport
-	network *network
+	cluster *Cluster
 }
 
 func (b bypass) Dial(ctx context.Context, addr string) (transport.Stream, error) {
-	return b.Transport.Dial(ctx, b.network.behind(addr))
+	conn, err := b.cluster.Dial(ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	return b.Adopt(conn.(*net.TCPConn))
 }
