@@ -69,24 +69,31 @@ func faultCommand() *cobra.Command {
 	return command
 }
 
+// verbAndWho words in flags what the cluster would word in a scenario's keys.
 func verbAndWho(command *cobra.Command, args []string) error {
-	var verbs []string
+	var names []string
 	for _, verb := range loopback.Verbs() {
-		verbs = append(verbs, verb.Name)
-	}
-	if len(args) == 0 {
-		return errors.New("name a verb: " + strings.Join(verbs, ", "))
-	}
-	if slices.Contains(verbs, args[0]) {
+		if len(args) == 0 || args[0] != verb.Name {
+			names = append(names, verb.Name)
+			continue
+		}
 		if len(args) == 1 {
-			return fmt.Errorf("%s needs %s", args[0], objectOf(args[0]))
+			return fmt.Errorf("%s needs %s", verb.Name, objectOf(verb.Name))
+		}
+		for _, key := range verb.Needs {
+			if !command.Flags().Changed(key) {
+				return fmt.Errorf("%s needs --%s", verb.Name, key)
+			}
 		}
 		return nil
 	}
-	for _, sub := range command.Commands() {
-		verbs = append(verbs, sub.Name())
+	if len(args) == 0 {
+		return errors.New("name a verb: " + strings.Join(names, ", "))
 	}
-	return fmt.Errorf("unknown verb %.60q%s", args[0], suggest.Hint(args[0], verbs))
+	for _, sub := range command.Commands() {
+		names = append(names, sub.Name())
+	}
+	return fmt.Errorf("unknown verb %.60q%s", args[0], suggest.Hint(args[0], names))
 }
 
 // aim gives a fault the arguments that follow its verb.

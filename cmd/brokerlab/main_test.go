@@ -14,6 +14,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
+	_ = os.Unsetenv(tokenVariable) // The developer's own would lock the tests' servers.
 	os.Exit(m.Run())
 }
 

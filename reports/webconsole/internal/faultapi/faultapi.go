@@ -2,11 +2,13 @@
 package faultapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/cluster"
@@ -69,7 +71,10 @@ func (a api) inject(r *http.Request) (loopback.Injected, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), InjectTimeout)
 	defer cancel()
 	injected, err := a.cluster.Inject(ctx, fault)
-	return injected, withStatus(err)
+	if errors.Is(err, cluster.ErrNobody) {
+		err = cmp.Or(a.misnamed(fault), err)
+	}
+	return injected, withStatus(err, InjectTimeout)
 }
 
 func (a api) heal(r *http.Request) (List, error) {
@@ -87,15 +92,18 @@ func (a api) undo(r *http.Request) (List, error) {
 	if len(undone) == 0 {
 		return List{}, jsonhttp.Errorf(http.StatusNotFound, "no fault %d is in force", id)
 	}
-	return List{undone}, withStatus(a.cluster.Undo(id))
+	return List{undone}, withStatus(a.cluster.Undo(id), 0)
 }
 
-// withStatus tells a malformed request from one that the cluster cannot grant as it stands.
-func withStatus(err error) error {
+// withStatus tells a malformed request from one that the cluster cannot grant as it stands, or in the time allowed.
+func withStatus(err error, allowed time.Duration) error {
 	_, malformed := errors.AsType[*cluster.FaultError](err)
 	switch {
-	case err == nil, errors.Is(err, loopback.ErrClosed), errors.Is(err, context.DeadlineExceeded):
+	case err == nil, errors.Is(err, loopback.ErrClosed):
 		return err
+	case errors.Is(err, context.DeadlineExceeded):
+		text := strings.Replace(err.Error(), context.DeadlineExceeded.Error(), "gave up after "+allowed.String(), 1)
+		return jsonhttp.Errorf(http.StatusGatewayTimeout, "%s", text)
 	case errors.Is(err, context.Canceled):
 		return loopback.ErrClosed // The server is ending, or else nobody is left to read this.
 	case errors.Is(err, loopback.ErrNotInForce):

@@ -57,7 +57,7 @@ func (r Request) Parse() (fault loopback.Request, err error) {
 	if r.For != "" && fault.For <= 0 {
 		return fault, jsonhttp.Errorf(http.StatusBadRequest, `"for" must be more than 0; leave it out for a fault that lasts until it is undone`)
 	}
-	return fault, withStatus(loopback.Check(fault))
+	return fault, withStatus(loopback.Check(fault), 0)
 }
 
 // parseDuration takes an empty text for 0.

@@ -105,5 +105,5 @@ func (a api) wait(r *http.Request) (answer Waited, err error) {
 		}
 	}
 	answer.Waited = time.Since(began).Round(time.Millisecond).String()
-	return answer, withStatus(err)
+	return answer, withStatus(err, timeout)
 }
