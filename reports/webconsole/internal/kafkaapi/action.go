@@ -17,17 +17,27 @@ import (
 const (
 	// requestTimeout outlasts the election of a controller under Kafka's default timeouts.
 	requestTimeout = 15 * time.Second
-	// showTimeout bounds the wait for an action's effect to reach the brokers.
-	showTimeout = 3 * time.Second
+	// settleTimeout bounds the wait for an action's effect to reach the brokers, or for a slow broker to answer.
+	settleTimeout = 3 * time.Second
 	// unsure ends the error of an action that may yet take effect.
 	unsure = "the change may or may not take effect"
 )
 
 var errNoBroker = errors.New("no broker that knows the latest metadata answers")
 
+// settled returns the first state that is as wanted, or else the last one before settleTimeout.
+func (a api) settled(ctx context.Context, wanted func(*observe.State) bool) (*observe.State, error) {
+	brief, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
+	if state, _ := a.observer.Await(brief, wanted); state != nil {
+		return state, nil
+	}
+	return a.observer.State(ctx)
+}
+
 // current returns a state that an action can rely on.
 func (a api) current(ctx context.Context) (*observe.State, error) {
-	state, err := a.observer.State(ctx)
+	state, err := a.settled(ctx, func(state *observe.State) bool { return !state.Stale })
 	if err == nil && state.Stale {
 		return nil, errNoBroker
 	}
@@ -58,9 +68,7 @@ func change[R kmsg.Response](ctx context.Context, o *observe.Observer, state *ob
 // done notes an action, and waits a little for the state to show it, so that the caller's next look does.
 func (a api) done(ctx context.Context, text string, shown func(*observe.State) bool) Done {
 	a.timeline.AddFault(text)
-	ctx, cancel := context.WithTimeout(ctx, showTimeout)
-	defer cancel()
-	_, _ = a.observer.Await(ctx, shown) // The controller has decided, whether or not the brokers have heard.
+	_, _ = a.settled(ctx, shown) // The controller has decided, whether or not the brokers have heard.
 	return Done{text}
 }
 

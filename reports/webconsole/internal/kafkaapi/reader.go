@@ -18,7 +18,7 @@ import (
 const (
 	fetchBytes = 256 << 10
 	// pageBudget is how many bytes of batches, and of what they decompress to, a page may go through before it ends short.
-	pageBudget = 64 << 20
+	pageBudget = 16 << 20
 )
 
 // reader reads one page from a partition's leader, with no group and no fetch session.
@@ -86,6 +86,9 @@ func (r *reader) scan(ctx context.Context, offset, end int64, visit func(batch.B
 			}
 			b, rest, err = batch.Next(data)
 		}
+		if err == nil && b.LastOffset() < offset {
+			err = fmt.Errorf("the batch there claims to end at %d", b.LastOffset())
+		}
 		if err != nil {
 			return offset, jsonhttp.Errorf(http.StatusBadGateway, "the log is damaged at offset %d: %s", offset, err)
 		}
@@ -96,7 +99,7 @@ func (r *reader) scan(ctx context.Context, offset, end int64, visit func(batch.B
 		if err != nil {
 			return offset, jsonhttp.Errorf(http.StatusBadGateway, "the batch at offsets %d to %d is damaged: %s", b.BaseOffset(), b.LastOffset(), err)
 		}
-		if data, offset = rest, max(offset, b.LastOffset()+1); !visit(b, records) {
+		if data, offset = rest, b.LastOffset()+1; !visit(b, records) {
 			break
 		}
 	}

@@ -71,7 +71,10 @@ func (a api) records(r *http.Request) (page Page, err error) {
 }
 
 func (a api) readPage(ctx context.Context, q pageQuery) (Page, error) {
-	state, err := a.observer.State(ctx)
+	state, err := a.settled(ctx, func(state *observe.State) bool {
+		p := state.Topic(q.topic).Partition(q.partition)
+		return p == nil || !p.Stale
+	})
 	if err != nil {
 		return Page{}, err
 	}
