@@ -57,7 +57,7 @@ export async function operate(method, path, body) {
   /** @type {Done} */
   const done = await call(method, path, body);
   await refresh();
-  notify('good', done.text);
+  notify('good', `Done: ${done.text}`);
 }
 
 /**

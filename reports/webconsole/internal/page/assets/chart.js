@@ -2,7 +2,7 @@
 
 /** @import { Item } from './dom.js' */
 import { h } from './dom.js';
-import { isUndoing } from './events.js';
+import { deedOf } from './events.js';
 import { clock, compact, count } from './format.js';
 import { live } from './live.js';
 import { redraw } from './redraw.js';
@@ -98,13 +98,13 @@ function marks(across) {
   let freeFrom = -Infinity;
   return faults.map((entry) => {
     const x = Math.min(100, across(Date.parse(entry.time)));
-    const undoing = isUndoing(entry);
+    const { verb, tone } = deedOf(entry);
     const roomy = x >= freeFrom;
     if (roomy) freeFrom = x + 9;
-    return h('g.mark', { key: entry.number, class: undoing ? 'good' : 'bad' },
+    return h('g.mark', { key: entry.number, class: tone },
       h('title', {}, `${clock(entry.time)} ${entry.text}`),
       h('line', { x1: `${x}%`, x2: `${x}%`, y1: -4, y2: '100%' }),
-      roomy && h('text', { x: `${x}%`, y: -9, 'text-anchor': x > 94 ? 'end' : 'middle' }, undoing ? 'undo' : entry.text.split(' ')[0]));
+      roomy && h('text', { x: `${x}%`, y: -9, 'text-anchor': x > 94 ? 'end' : 'middle' }, verb));
   });
 }
 

@@ -4,6 +4,7 @@
 /** @import { Entry } from './types.js' */
 import { h } from './dom.js';
 import { date, exactClock } from './format.js';
+import { live } from './live.js';
 
 /** Each replica's own account of what the controller's decisions already tell. */
 const DETAILS = new Set(['became-leader', 'became-follower', 'isr-proposed', 'log-recovered', 'log-start-moved', 'coordinator-loaded']);
@@ -20,11 +21,16 @@ export function isDetail({ kind, event }) {
 }
 
 /**
+ * Entries of the kind "fault" tell all that was done to the cluster, each with its verb first.
  * @param {Entry} entry
- * @returns {boolean}
+ * @returns {{verb: string, tone: string, source: string}}
  */
-export function isUndoing({ kind, text }) {
-  return kind === 'fault' && text.startsWith('undo');
+export function deedOf({ text }) {
+  const [verb] = text.split(' ', 1);
+  if (verb === 'undo' || verb === 'start') return { verb, tone: 'good', source: 'fault' };
+  if (verb === 'never') return { verb: 'unfired', tone: 'plain', source: 'fault' };
+  const isFault = live.info.verbs.some(({ name }) => name === verb) && verb !== 'elect' && verb !== 'reassign';
+  return isFault ? { verb, tone: 'bad', source: 'fault' } : { verb, tone: 'blue', source: 'operator' };
 }
 
 /**
@@ -32,7 +38,7 @@ export function isUndoing({ kind, text }) {
  * @returns {string | undefined}
  */
 function toneOf(entry) {
-  if (entry.kind === 'fault') return isUndoing(entry) ? 'good' : 'bad';
+  if (entry.kind === 'fault') return deedOf(entry).tone;
   return entry.event?.leader === -1 || (entry.kind === 'node-exited' && entry.event?.error) ? 'warn' : TONES[entry.kind];
 }
 
@@ -43,6 +49,6 @@ function toneOf(entry) {
 export function eventList(entries) {
   return h('ol.events', {}, entries.map((entry) => h('li', { key: entry.number, class: toneOf(entry) },
     h('time', { datetime: entry.time, title: date(entry.time) }, exactClock(entry.time)),
-    h('span', {}, entry.node || entry.kind),
+    h('span', {}, entry.node || deedOf(entry).source),
     h('span.name', {}, entry.text))));
 }

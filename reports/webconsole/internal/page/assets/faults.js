@@ -43,7 +43,7 @@ export async function inject(request) {
   const fault = await call('POST', 'faults', request);
   await refresh();
   // Any other shows in the list of those in force.
-  if (fault.permanent) notify('good', fault.text);
+  if (fault.permanent) notify('good', `Done: ${fault.text}`);
 }
 
 /**

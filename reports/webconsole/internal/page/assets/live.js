@@ -17,7 +17,7 @@ export const live = {
   /** When the server last answered, or 0. */
   heard: 0,
   /** @type {Info} */
-  info: { mode: 'serve', version: '', bootstrap: [], faults: false },
+  info: { mode: 'serve', version: '', bootstrap: [], faults: false, verbs: [] },
   /** @type {State} */
   state: { time: '', cluster_id: '', stale: false, brokers: [], topics: [], groups: [], problems: [] },
   /** @type {Throughput & {topic: string}} The samples are of this topic, or of the cluster if it is empty. */

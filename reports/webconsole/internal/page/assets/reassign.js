@@ -15,14 +15,22 @@ import { href } from './route.js';
 
 const MAX_CHOICES = 200;
 
+// The choices outlive the page, as the plan that comes from them does.
+/** @type {Set<string>} */
+let topics = new Set();
+/** @type {Set<number>} */
+let brokers = new Set();
+
 /** @type {Page} */
 export function reassignPage(opened) {
   const finder = new Listing();
   const moves = new Listing(20);
   const moving = new Listing(20);
-  const topics = new Set(opened.getAll('topic'));
-  const brokers = new Set(live.state.brokers.filter(({ fenced }) => !fenced).map(({ id }) => id));
-  dropUnrunPlan();
+  if (opened.has('topic') || topics.size === 0) {
+    topics = new Set(opened.getAll('topic'));
+    brokers = new Set(live.state.brokers.filter(({ fenced }) => !fenced).map(({ id }) => id));
+    dropUnrunPlan();
+  }
 
   /** @returns {Promise<void>} */
   async function generate() {

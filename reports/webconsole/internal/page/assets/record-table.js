@@ -1,10 +1,11 @@
 // Draws records. Their bytes only ever become text.
 
 /** @import { Item } from './dom.js' */
-/** @import { Data, LogRecord } from './types.js' */
+/** @import { Data, LogRecord, RecordPage } from './types.js' */
 import { h } from './dom.js';
 import { bytes, count, date, exactClock, plural } from './format.js';
 import { badge } from './parts.js';
+import { href } from './route.js';
 
 /** Control characters but tab and newline, and those that turn the direction of writing: each would hide or disguise something. */
 const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -31,15 +32,17 @@ function headersOf({ headers, header_count: all }) {
 }
 
 /**
- * @param {LogRecord[]} records
+ * @param {RecordPage} page
+ * @param {boolean} alone whether one record was asked for, to be seen in full
  * @returns {Item}
  */
-export function recordTable(records) {
+export function recordTable({ topic, partition, records }, alone) {
   const withHeaders = records.some((record) => record.header_count > 0);
-  return h('div.scroll', {}, h('table.records', {},
+  return h('div.scroll', {}, h('table.records', { class: alone && 'alone' },
     h('thead', {}, h('tr', {}, h('th.number', {}, 'Offset'), ['Time', 'Key', 'Value', withHeaders && 'Headers'].map((title) => title && h('th', {}, title)))),
     h('tbody', {}, records.map((record) => h('tr', { key: record.offset },
-      h('td.number.narrow', { 'data-label': 'Offset' }, count(record.offset)),
+      h('td.number.narrow', { 'data-label': 'Offset' },
+        h('a', { href: href('records', { topic, partition, offset: record.offset, alone: 1 }), title: 'Show this record in full' }, count(record.offset))),
       h('td.narrow', { 'data-label': 'Time' }, h('div', {},
         h('span.muted', {}, date(record.time), ' '), exactClock(record.time),
         record.transactional && h('div', { title: 'Shown whether or not its transaction committed' }, badge({ tone: 'plain', text: 'transactional' })))),

@@ -14,7 +14,7 @@ import { href } from './route.js';
 
 const PAGE_SIZE = 25;
 
-/** @typedef {{topic: string, partition: string, offset?: string}} Place without an offset, the last page */
+/** @typedef {{topic: string, partition: string, offset?: string, alone?: boolean}} Place With no offset, the last page. The server cuts less of a record that is alone. */
 
 /** Reads the page at a place, once. */
 class Reader {
@@ -33,7 +33,7 @@ class Reader {
    * @returns {void}
    */
   show(place, end) {
-    const query = new URLSearchParams({ partition: place.partition, limit: String(PAGE_SIZE), ...(place.offset ? { offset: place.offset } : {}) });
+    const query = new URLSearchParams({ partition: place.partition, limit: String(place.alone ? 1 : PAGE_SIZE), ...(place.offset ? { offset: place.offset } : {}) });
     const address = `topics/${encodeURIComponent(place.topic)}/records?${query}`;
     const log = `${place.topic}/${place.partition}`;
     if (log !== this.#log) this.page = undefined;
@@ -77,7 +77,7 @@ export function recordsPage() {
       return [pageHeading('Records'), h('div.card', {}, empty(name ? `There is no topic ${name}` : 'No topics yet', h('a', { href: href('topics') }, 'Go to the topics')))];
     }
     /** @type {Place} */
-    const place = { topic: topic.name, partition: params.get('partition') ?? '0', offset: params.get('offset') ?? undefined };
+    const place = { topic: topic.name, partition: params.get('partition') ?? '0', offset: params.get('offset') ?? undefined, alone: params.has('alone') };
     const end = topic.partitions[Number(place.partition)]?.end ?? -1;
     reader.show(place, end);
     return [
@@ -170,6 +170,6 @@ function results(place, reader, latestEnd) {
         turn('Older', Math.max(page.start, first - PAGE_SIZE), first <= page.start),
         turn('Newer', page.next, page.next >= end),
         turn('Latest', undefined, page.next >= end && !place.offset))),
-    page.records.length > 0 ? recordTable(page.records) : empty(end > page.start ? 'No records on this page' : 'No records in this partition'),
+    page.records.length > 0 ? recordTable(page, Boolean(place.alone)) : empty(end > page.start ? 'No records on this page' : 'No records in this partition'),
   ];
 }

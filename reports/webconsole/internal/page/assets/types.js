@@ -1,7 +1,7 @@
 // The shapes of the server's answers, for the other modules' JSDoc. The browser never loads this one.
 // A number that is not known is -1.
 
-/** @typedef {{mode: 'cluster' | 'serve', version: string, bootstrap: string[], faults: boolean}} Info */
+/** @typedef {{mode: 'cluster' | 'serve', version: string, bootstrap: string[], faults: boolean, verbs: {name: string}[]}} Info */
 
 /**
  * @typedef {object} State
