@@ -43,24 +43,41 @@ type (
 
 // Load reads a file or, if there is no such file, the built-in scenario of that name. It then acts as Parse does.
 func Load(pathOrName string, sets ...string) (*Scenario, error) {
+	file, data, err := read(pathOrName)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(file, data, sets...)
+}
+
+// LoadLive is Load for a scenario whose faults are to be played on a live cluster, while programs from outside take
+// the place of its clients. It needs a fault, and no topic. It refuses faults that act on a client's process, and in
+// those on links it turns clients' names into client(ID). What it returns has its defaults, and is not for Run.
+func LoadLive(pathOrName string, sets ...string) (*Scenario, error) {
+	file, data, err := read(pathOrName)
+	if err != nil {
+		return nil, err
+	}
+	return spec.ParseLive(file, data, sets)
+}
+
+func read(pathOrName string) (name string, data []byte, err error) {
 	info, err := os.Stat(pathOrName)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if slices.Contains(Names(), pathOrName) && (missing || err == nil && info.IsDir()) {
-		return BuiltIn(pathOrName, sets...)
+		data, err = Source(pathOrName)
+		return pathOrName + ".yaml", data, err
 	}
 	if missing {
-		return nil, fmt.Errorf("%s: no such file or built-in scenario%s", pathOrName, libraryHint(pathOrName))
+		return "", nil, fmt.Errorf("%s: no such file or built-in scenario%s", pathOrName, libraryHint(pathOrName))
 	}
 	file, err := os.Open(pathOrName)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, spec.MaxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return Parse(pathOrName, data, sets...)
+	data, err = io.ReadAll(io.LimitReader(file, spec.MaxFileBytes+1))
+	return pathOrName, data, err
 }
 
 // Parse reads YAML, applies each PATH=VALUE of sets, and validates the outcome. An error names the file and line, or

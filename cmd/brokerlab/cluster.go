@@ -31,6 +31,7 @@ type clusterFlags struct {
 	dataDir       string
 	overrides     []string
 	http          httpFlags
+	play          playFlags
 }
 
 func clusterCommand() *cobra.Command {
@@ -39,6 +40,7 @@ func clusterCommand() *cobra.Command {
 		Use:   "cluster",
 		Short: "Run several brokers in one process, on loopback",
 		Long: "Run several brokers in one process, on loopback, and print \"ready HOST:PORT,...\" once they serve.\n" +
+			"With --faults, play a scenario's faults on your own clients, print \"played N of M faults\", and serve on.\n" +
 			"SIGINT or SIGTERM stops them gracefully.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -50,12 +52,13 @@ func clusterCommand() *cobra.Command {
 	command.Flags().StringVar(&flags.dataDir, "data", "", "keep the data in `DIR` (default: a temporary folder, removed at the end)")
 	command.Flags().StringArrayVar(&flags.overrides, "override", nil, "set a property on every node, as `KEY=VALUE`; may be repeated")
 	flags.http.offer(command, "the console, the fault API and metrics")
+	flags.play.offer(command)
 	return command
 }
 
 // runCluster returns once the cluster has shut down after ctx is done, has failed to start, or has no broker left.
 func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logger *log.Logger) error {
-	spec, err := flags.spec()
+	spec, scenario, err := flags.specAndScenario()
 	if err != nil {
 		return badInput(err)
 	}
@@ -81,6 +84,11 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 	if options.Spec, err = readFolder(flags.dataDir).fit(spec); err != nil {
 		return badInput(err)
 	}
+	player, err := newPlayer(scenario, spec, &options, logger)
+	if err != nil {
+		return badInput(err)
+	}
+	defer player.close()
 	if options.Quorum, err = claimQuorum(flags.dataDir, options.Spec); err != nil {
 		return err
 	}
@@ -92,6 +100,12 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		return err
 	}
 	defer running.Close()
+	if err := player.prepare(ctx, running); ctx.Err() != nil {
+		logger.Print(stoppingNotice)
+		return running.Shutdown(context.Background())
+	} else if err != nil {
+		return errors.Join(err, running.Shutdown(context.Background()))
+	}
 	if console != nil {
 		console.ServeCluster(running)
 		logger.Print("console at ", console.URL())
@@ -99,12 +113,15 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 	addrs := running.Addrs()
 	logger.Print(printable(invitation{int32(len(addrs) + 1), addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
 	fmt.Fprintln(stdout, "ready", strings.Join(addrs, ","))
+	stopPlaying := player.start(flags.play.delay(), stdout)
+	defer stopPlaying()
 
 	select {
 	case <-running.Halted():
 		return running.Err()
 	case <-ctx.Done():
 		logger.Print(stoppingNotice)
+		stopPlaying()
 		return running.Shutdown(context.Background())
 	}
 }
@@ -163,8 +180,5 @@ func (f clusterFlags) spec() (spec cluster.Spec, err error) {
 	for _, name := range slices.Sorted(maps.Keys(spec.Config)) {
 		err = errors.Join(err, cluster.CheckSetting(name))
 	}
-	if err != nil {
-		return spec, err
-	}
-	return spec, spec.CheckConfig()
+	return spec, err
 }

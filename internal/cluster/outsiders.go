@@ -29,9 +29,10 @@ type OpenNetwork interface {
 // OutsiderName is the name of the outsiders that have a client.id.
 func OutsiderName(clientID string) string { return outsiderOf + "(" + clientID + ")" }
 
-func isOutsider(name string) bool { return strings.HasPrefix(name, outsiderOf+"(") }
+// IsOutsider reports whether a name is one that OutsiderName gives.
+func IsOutsider(name string) bool { return strings.HasPrefix(name, outsiderOf+"(") }
 
-func standsForOutsiders(name string) bool { return name == allClients || isOutsider(name) }
+func standsForOutsiders(name string) bool { return name == allClients || IsOutsider(name) }
 
 // outsiderNode stands for outsiders among resolved nodes. It has no machine, so only the verbs on links may get it.
 func outsiderNode(name string) *node { return &node{name: name} }
@@ -56,7 +57,7 @@ func refuseOnOutsiders(verb, who string) error {
 // holds reports whether names include a machine. The name clients includes every outsider but those that are apart.
 func holds(names []string, machine string, apart []string) bool {
 	return slices.Contains(names, machine) ||
-		isOutsider(machine) && slices.Contains(names, allClients) && !slices.Contains(apart, machine)
+		IsOutsider(machine) && slices.Contains(names, allClients) && !slices.Contains(apart, machine)
 }
 
 // onOutsiderLinks is onLinks for the links that have an outsider at one end.
@@ -70,7 +71,7 @@ func (f *firing) onOutsiderLinks(near, far []string, effect linkEffect) {
 	oneWay := f.fault.OneWay
 	joins := func(a, b string) bool { return holds(near, a, effect.apart) && holds(far, b, effect.apart) }
 	f.onUndo(effect.where(func(from, to string) bool {
-		return isOutsider(from) != isOutsider(to) && (joins(from, to) || !oneWay && joins(to, from))
+		return IsOutsider(from) != IsOutsider(to) && (joins(from, to) || !oneWay && joins(to, from))
 	}))
 }
 

@@ -8,12 +8,16 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
 	"github.com/brokerlab/brokerlab/scenarios/internal/document"
 )
 
 const (
-	verbPartition = "partition"
-	verbStart     = "start"
+	verbPartition  = "partition"
+	verbStart      = "start"
+	verbRebalance  = "rebalance"
+	verbMoveLeader = "move-leader"
+	verbEvict      = "evict"
 )
 
 // Fault is something that goes wrong, and when.
@@ -55,10 +59,20 @@ func Action(f Fault) cluster.Fault {
 
 func verbNames() []string {
 	var names []string
-	for _, verb := range cluster.Verbs() {
+	for _, verb := range loopback.Verbs() {
 		names = append(names, verb.Name)
 	}
 	return names
+}
+
+// verbOf is the zero Verb if the fault's is not known.
+func verbOf(f Fault) cluster.Verb {
+	for _, verb := range loopback.Verbs() {
+		if verb.Name == f.Verb {
+			return verb
+		}
+	}
+	return cluster.Verb{}
 }
 
 func decodeFault(n *document.Node, v reflect.Value) error {

@@ -19,6 +19,10 @@ import (
 // Parse reads a scenario, applies each PATH=VALUE of sets, and validates the outcome. An error starts with the file
 // and line, or the PATH=VALUE, that is at fault.
 func Parse(file string, data []byte, sets []string) (*Scenario, error) {
+	return parse(file, data, sets, problemsOf)
+}
+
+func parse(file string, data []byte, sets []string, problemsOf func(*Scenario) []problem) (*Scenario, error) {
 	root, err := parseDocument(file, data)
 	if err != nil {
 		return nil, err

@@ -44,10 +44,18 @@ type validator struct {
 	problems    []problem
 }
 
-// problemsOf goes in stages and stops after one that finds any, since each takes those before it to be sound.
+func newValidator(s *Scenario) *validator {
+	return &validator{Scenario: WithDefaults(*s), partitions: map[string]int{}}
+}
+
 func problemsOf(s *Scenario) []problem {
-	v := &validator{Scenario: WithDefaults(*s), partitions: map[string]int{}}
-	for _, stage := range []func(){v.world, v.topics, v.clients, v.pipelines, v.faults, v.expectations, v.totals} {
+	v := newValidator(s)
+	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.faults, v.expectations, v.totals)
+}
+
+// inStages stops after a stage that finds any problem, since each takes those before it to be sound.
+func (v *validator) inStages(stages ...func()) []problem {
+	for _, stage := range stages {
 		if stage(); len(v.problems) > 0 {
 			break
 		}

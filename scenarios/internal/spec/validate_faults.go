@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -27,6 +28,16 @@ func ClusterSpec(s Scenario) cluster.Spec {
 }
 
 func (v *validator) faults() {
+	scope := v.scope()
+	v.eachFault(func(f Fault) error {
+		if f.Verb == verbMoveLeader || f.Verb == verbEvict {
+			return fmt.Errorf("a run cannot inject %s; only \"cluster --faults\" plays it", f.Verb)
+		}
+		return scope.Check(Action(f))
+	})
+}
+
+func (v *validator) scope() cluster.Scope {
 	scope := cluster.Scope{Spec: ClusterSpec(v.Scenario), Topics: v.partitions}
 	for _, f := range v.Faults {
 		if f.Verb == verbStart {
@@ -37,12 +48,21 @@ func (v *validator) faults() {
 			}
 		}
 	}
+	return scope
+}
+
+// eachFault checks when each fault fires, and leaves what it does to checkAction.
+func (v *validator) eachFault(checkAction func(Fault) error) {
 	for i, f := range v.Faults {
 		p := path{"faults"}.index(i)
 		v.timing(p, f)
-		if err, ok := errors.AsType[*cluster.FaultError](scope.Check(Action(f))); ok {
-			v.check(p.to(err.Key), err)
-		} else if verb, _ := cluster.LookupVerb(f.Verb); verb.Permanent && f.For != 0 {
+		if err := checkAction(f); err != nil {
+			key := f.Verb
+			if malformed, ok := errors.AsType[*cluster.FaultError](err); ok {
+				key = malformed.Key
+			}
+			v.check(p.to(key), err)
+		} else if verbOf(f).Permanent && f.For != 0 {
 			v.refuse(p.to("for"), "%s is never undone; leave out \"for\"", f.Verb)
 		}
 		if len(v.problems) == maxProblems {

@@ -27,10 +27,13 @@ func isName(name string, longest int) bool {
 	return utf8.RuneCountInString(name) <= longest && namePattern.MatchString(name)
 }
 
-func (v *validator) topics() {
+func (v *validator) someTopic() {
 	if len(v.Topics) == 0 {
 		v.refuse(path{"topics"}, "a scenario needs a topic, such as \"topics: [{name: orders}]\"")
 	}
+}
+
+func (v *validator) topics() {
 	// Kafka takes two names for one if they differ only in dots and underscores.
 	taken := map[string]string{}
 	for i, t := range v.Topics {
