@@ -59,9 +59,22 @@ func newNode(m *Machine, process host.Process) *node {
 	return n
 }
 
-func (n *node) Now() time.Duration { return time.Since(n.machine.origin) }
-func (n *node) Rand() *rand.Rand   { return n.random }
-func (n *node) Disk() host.Disk    { return n.disk }
+func (n *node) Rand() *rand.Rand { return n.random }
+func (n *node) Disk() host.Disk  { return n.disk }
+
+func (n *node) Now() time.Duration {
+	if clock := n.machine.options.Clock; clock != nil {
+		return clock.now()
+	}
+	return time.Since(n.machine.origin)
+}
+
+func (n *node) realTimeUntil(due time.Duration) time.Duration {
+	if clock := n.machine.options.Clock; clock != nil {
+		return clock.realTimeUntil(due)
+	}
+	return due - n.Now()
+}
 
 func (n *node) Wall() time.Time {
 	return time.Now().Round(0).Add(time.Duration(n.machine.clockJumps.Load()))

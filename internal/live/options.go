@@ -30,6 +30,8 @@ type Options struct {
 	// SkipFsync makes syncs complete without fsync(2), for data that need not outlive the computer. PowerLoss still
 	// drops what was never synced.
 	SkipFsync bool
+	// Clock, if set, takes the place of the real monotonic clock. The wall clock stays real.
+	Clock *ElasticClock
 }
 
 func (o Options) withDefaults() Options {

@@ -64,7 +64,7 @@ func (n *node) runDueTimers() {
 func (ts *timers) arm(n *node) {
 	if len(ts.pending) > 0 && ts.pending[0].due < ts.armedFor && !n.dead.Load() {
 		ts.armedFor = ts.pending[0].due
-		ts.clock.Reset(ts.armedFor - n.Now())
+		ts.clock.Reset(n.realTimeUntil(ts.armedFor))
 	}
 }
 

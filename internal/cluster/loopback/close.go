@@ -38,6 +38,7 @@ func (c *Cluster) Close() {
 		c.running.Wait()
 		c.director.Close()
 		c.markGone()
+		c.ticking.Wait()
 		for _, machine := range c.machines {
 			machine.Close()
 		}

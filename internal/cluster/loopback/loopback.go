@@ -35,6 +35,9 @@ type Options struct {
 	Links bool
 	// SkipFsync makes syncs complete without fsync(2). A power loss still drops what was never synced.
 	SkipFsync bool
+	// ElasticTime slows the nodes' timeouts while the process is short of processor time, or stopped in a debugger.
+	// QuickTimeouts needs it on a busy machine. Request.For stays real time.
+	ElasticTime bool
 	// Record, if set, takes each event and each phase of a fault. It is called in the director's turns, so like the
 	// function given to Do, it must not call a method of the Cluster that waits for one.
 	Record func(history.Entry)
@@ -48,6 +51,9 @@ type Cluster struct {
 	network  *network
 	timeline timeline.Timeline
 	director *live.Machine
+	// clock is nil without Options.ElasticTime. It runs until gone is done, and then ticking is.
+	clock   *live.ElasticClock
+	ticking sync.WaitGroup
 	// temporary is the folder to remove at the end, if any.
 	temporary string
 
@@ -94,6 +100,10 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.gone, c.markGone = context.WithCancel(context.Background())
 	c.halted, c.halt = context.WithCancelCause(context.Background())
+	if options.ElasticTime {
+		c.clock = live.NewElasticClock()
+		c.ticking.Go(func() { c.clock.Run(c.gone) })
+	}
 	c.network = newNetwork(options)
 	c.spec.Place, c.spec.Outsiders = c.network.place, true
 	c.director = live.NewMachine("director", live.Options{Transport: bypass{cluster: c}})
@@ -134,7 +144,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 }
 
 func (c *Cluster) newMachine(name string) host.Machine {
-	machine := live.NewMachine(name, live.Options{Transport: c.network.transport(name), SkipFsync: c.options.SkipFsync})
+	machine := live.NewMachine(name, live.Options{Transport: c.network.transport(name), SkipFsync: c.options.SkipFsync, Clock: c.clock})
 	c.machines = append(c.machines, machine)
 	return machine
 }

@@ -1,6 +1,7 @@
 package loopback
 
 // QuickTimeouts is the settings under which a failover takes less than a second, and groups form at once.
+// Options.ElasticTime should go with them.
 func QuickTimeouts() map[string]string {
 	return map[string]string{
 		"broker.heartbeat.interval.ms":          "100",

@@ -26,7 +26,7 @@ type rig struct {
 func quickOptions(config map[string]string) Options {
 	spec := cluster.Spec{Brokers: 3, Controllers: 1, Config: QuickTimeouts()}
 	maps.Copy(spec.Config, config)
-	return Options{Spec: spec, Links: true, SkipFsync: true}
+	return Options{Spec: spec, Links: true, SkipFsync: true, ElasticTime: true}
 }
 
 func newRig(t testing.TB, options Options) rig {
