@@ -55,9 +55,10 @@ func start(s settings) (*Cluster, error) {
 	defer cancel()
 	started := time.Now()
 	live, err := loopback.Start(ctx, loopback.Options{
-		Spec:      cluster.Spec{Brokers: s.brokers, Controllers: s.controllers, Config: s.config},
-		Links:     true,
-		SkipFsync: true,
+		Spec:        cluster.Spec{Brokers: s.brokers, Controllers: s.controllers, Config: s.config},
+		Links:       true,
+		SkipFsync:   true,
+		ElasticTime: true,
 	})
 	if err != nil {
 		return nil, err
