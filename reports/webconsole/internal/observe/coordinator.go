@@ -10,7 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker"
-	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 // The protocols of groups, as ListGroups names them.
@@ -23,7 +22,7 @@ const (
 type groupReport struct {
 	// described has no offsets yet. They are in committed, which has each group that the broker answers for.
 	described map[string]Group
-	committed map[string]map[event.TopicPartition]int64
+	committed commits
 	listed    map[string]bool
 }
 
@@ -47,7 +46,7 @@ func describeGroups(ctx context.Context, b *kgo.Broker, known []Group, coordinat
 	if err != nil {
 		return nil, err
 	}
-	r := &groupReport{described: map[string]Group{}, committed: map[string]map[event.TopicPartition]int64{}, listed: map[string]bool{}}
+	r := &groupReport{described: map[string]Group{}, listed: map[string]bool{}}
 	byProtocol := map[string][]string{}
 	for _, g := range listing.Groups {
 		if coordinates(g.Group) {
@@ -68,7 +67,7 @@ func describeGroups(ctx context.Context, b *kgo.Broker, known []Group, coordinat
 	if err := r.describeConsumer(ctx, b, byProtocol[consumerProtocol]); err != nil {
 		return nil, err
 	}
-	if err := r.fetchOffsets(ctx, b, names); err != nil {
+	if r.committed, err = readCommits(ctx, b, names, known); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -136,32 +135,4 @@ func (m Member) assign(topic string, partitions []int32) {
 	if len(partitions) > 0 {
 		m.Partitions[topic] = slices.Sorted(slices.Values(partitions))
 	}
-}
-
-func (r *groupReport) fetchOffsets(ctx context.Context, b *kgo.Broker, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	req := kmsg.NewPtrOffsetFetchRequest()
-	for _, name := range names {
-		req.Groups = append(req.Groups, kmsg.OffsetFetchRequestGroup{Group: name, MemberEpoch: -1})
-	}
-	resp, err := req.RequestWith(ctx, b)
-	if err != nil {
-		return err
-	}
-	for _, g := range resp.Groups {
-		committed := map[event.TopicPartition]int64{}
-		for _, topic := range g.Topics {
-			for _, p := range topic.Partitions {
-				if p.ErrorCode == 0 && p.Offset >= 0 {
-					committed[event.TopicPartition{Topic: topic.Topic, Partition: p.Partition}] = p.Offset
-				}
-			}
-		}
-		if g.ErrorCode == 0 {
-			r.committed[g.Group] = committed
-		}
-	}
-	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
 	"github.com/brokerlab/brokerlab/reports/webconsole/internal/observe"
 	"github.com/brokerlab/brokerlab/reports/webconsole/internal/observe/observetest"
 )
@@ -64,6 +66,11 @@ func TestAGroupOutlivesItsCoordinator(t *testing.T) {
 	r := observetest.New(t, 3, observetest.QuickFencing)
 	r.Create("orders", [][]int32{{1, 2, 3}})
 	r.Produce("orders", 0, 10)
+	// Slow links keep the next coordinator's high watermark behind the commit for a while.
+	for _, name := range []string{"broker-1", "broker-2"} {
+		_, err := r.Cluster.Inject(r.Ctx, loopback.Request{Verb: "delay", Who: []string{name}, From: []string{"brokers"}, By: 50 * time.Millisecond})
+		r.Must(err)
+	}
 	r.Commit("billing", "orders", 0, 4)
 	before := r.Await("the group", func(s *observe.State) bool { return s.Group("billing") != nil && s.Group("billing").Lag == 6 })
 

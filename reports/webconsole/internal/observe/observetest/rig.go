@@ -42,7 +42,7 @@ func New(t testing.TB, brokers int, settings ...string) *Rig {
 	delete(config, "replica.lag.time.max.ms")
 	maps.Copy(config, pairs(settings))
 	var err error
-	r.Cluster, err = loopback.Start(ctx, loopback.Options{Spec: cluster.Spec{Brokers: brokers, Controllers: 1, Config: config}, Links: true, SkipFsync: true})
+	r.Cluster, err = loopback.Start(ctx, loopback.Options{Spec: cluster.Spec{Brokers: brokers, Controllers: 1, Config: config}, Links: true, SkipFsync: true, ElasticTime: true})
 	r.Must(err)
 	t.Cleanup(r.Cluster.Close)
 	r.Observer = observe.Start(observe.Options{Bootstrap: r.Cluster.Addrs()[:1], Dial: r.Cluster.Dial})
