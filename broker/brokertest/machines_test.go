@@ -31,9 +31,7 @@ func TestAKilledLeaderIsReplacedAndComesBack(t *testing.T) {
 	if accepts(addrs[dead-1]) {
 		t.Errorf("broker %d accepts connections after %q", dead, crash)
 	}
-	if leader := c.WaitForLeader(orders, 0); leader == dead {
-		t.Fatalf("the dead broker %d leads", dead)
-	}
+	awaitOtherLeader(t, c, dead)
 	produce(t, client, "during")
 
 	crash.Undo()

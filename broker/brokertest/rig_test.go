@@ -116,15 +116,9 @@ func awaitTimeline(t testing.TB, c *brokertest.Cluster, text string) {
 
 func awaitOtherLeader(t testing.TB, c *brokertest.Cluster, old int32) {
 	t.Helper()
-	eventually(t, "another broker leads", func() bool {
-		leader := c.Describe(orders, 0).Leader
-		return leader > 0 && leader != old
-	})
-}
-
-func awaitISR(t testing.TB, c *brokertest.Cluster, size int) {
-	t.Helper()
-	eventually(t, fmt.Sprintf("the ISR has %d replicas", size), func() bool { return len(c.Describe(orders, 0).ISR) == size })
+	if leader := c.WaitForLeader(orders, 0); leader == old {
+		t.Fatalf("broker %d still leads", old)
+	}
 }
 
 // spy is a test whose failures and log can be looked at.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/ports"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
 
@@ -90,5 +91,31 @@ func TestCloseEndsStalledConnectionsAndFreesTheAddress(t *testing.T) {
 	_ = must(net.Listen("tcp", r.front)).Close()
 	if _, err := r.Front("b", "127.0.0.1:0", r.backend); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("a front of a closed proxy gave %v", err)
+	}
+}
+
+func TestARelayRefusesAtOnceWhenToldAndPassesOnAReset(t *testing.T) {
+	r := newRig(t)
+	addr, release, err := ports.Hold("127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	for range 2 {
+		backend := must(ports.Listen("127.0.0.1:0"))
+		stop := must(r.Relay("b", addr, backend.Addr().String()))
+		caller := r.own(must(net.Dial("tcp", addr.String())), "a")
+		caller.send(1)
+		served := must(backend.AcceptTCP())
+		r.own(served, "a").expect(1)
+
+		stop()
+		expectRefusal(t, addr.String())
+		if err := errors.Join(backend.Close(), served.SetLinger(0), served.Close()); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := caller.read(); !errors.Is(err, syscall.ECONNRESET) {
+			t.Fatalf("the caller read %v", err)
+		}
 	}
 }

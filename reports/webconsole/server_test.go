@@ -36,7 +36,7 @@ type rig struct {
 func newRig(t *testing.T, options Options) rig {
 	t.Parallel()
 	ctx := servetest.Context(t)
-	c, err := loopback.Start(ctx, loopback.Options{Spec: cluster.Spec{Brokers: 1, Config: loopback.QuickTimeouts()}, Links: true, SkipFsync: true})
+	c, err := loopback.Start(ctx, loopback.Options{Spec: cluster.Spec{Brokers: 1, Config: loopback.QuickTimeouts()}, Links: true, SkipFsync: true, ElasticTime: true})
 	servetest.Must(t, err)
 	t.Cleanup(c.Close)
 	servetest.Must(t, c.CreateTopic(ctx, "notes", 1, 1, nil))

@@ -1,13 +1,12 @@
 package loopback
 
-import (
-	"testing"
+import "testing"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-)
+// layouts holds how many separate controllers three brokers have.
+var layouts = map[string]int{"separate controller": 1, "voting brokers": 0}
 
 func BenchmarkStart(b *testing.B) {
-	for name, controllers := range map[string]int{"separate controller": 1, "voting brokers": 0} {
+	for name, controllers := range layouts {
 		b.Run(name, func(b *testing.B) {
 			options := quickOptions(nil)
 			options.Spec.Controllers = controllers
@@ -26,15 +25,21 @@ func BenchmarkStart(b *testing.B) {
 
 // BenchmarkFailover is the time from killing a leader until the next one has acknowledged a record.
 func BenchmarkFailover(b *testing.B) {
-	r := newRig(b, quickOptions(nil))
-	r.must(r.CreateTopic(r.ctx, orders, 1, 3, nil))
-	client := r.client(kgo.RequiredAcks(kgo.AllISRAcks()))
-	for b.Loop() {
-		killed := r.inject("kill", "leader(orders/0)")
-		r.produce(client, 0, 1)
-		b.StopTimer()
-		r.must(r.Undo(killed.ID))
-		r.must(r.WaitForFullISR(r.ctx, orders))
-		b.StartTimer()
+	for name, controllers := range layouts {
+		b.Run(name, func(b *testing.B) {
+			options := quickOptions(nil)
+			options.Spec.Controllers = controllers
+			r := newRig(b, options)
+			r.must(r.CreateTopic(r.ctx, orders, 1, 3, nil))
+			client := r.client()
+			for b.Loop() {
+				killed := r.inject("kill", "leader(orders/0)")
+				r.produce(client, 0, 1)
+				b.StopTimer()
+				r.must(r.Undo(killed.ID))
+				r.must(r.WaitForFullISR(r.ctx, orders))
+				b.StartTimer()
+			}
+		})
 	}
 }

@@ -127,7 +127,7 @@ func TestAGroupWithoutMembersIsNobody(t *testing.T) {
 	expectNobody := func(group, words string) {
 		t.Helper()
 		for _, name := range []string{"rebalance", "evict"} {
-			s.equal(errors.Is(s.refuses(verb(name, group), words), cluster.ErrNobody), true)
+			s.equal(errors.Is(s.refusal(verb(name, group), words), cluster.ErrNobody), true)
 		}
 	}
 	expectNobody("billing", "there is no such group")

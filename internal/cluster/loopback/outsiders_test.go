@@ -129,7 +129,7 @@ func TestAMalformedRequestSaysWhatIsWrong(t *testing.T) {
 		"evict takes the name of one":        verb("evict"),
 		"rebalance takes the name of one":    verb("rebalance", "a", "b"),
 		`did you mean "orders/0"?`:           verb("move-leader", "orders"),
-		"elect takes preferred or unclean":   verb("elect", "prefered"),
+		"elect takes preferred or unclean":   verb("elect", "best"),
 		`reassign needs "to"`:                verb("reassign", "orders/0"),
 		"kill cannot act on clients":         verb("kill", "clients"),
 		"pause cannot act on client(shop)":   verb("pause", "client(shop)"),
@@ -142,7 +142,7 @@ func TestAMalformedRequestSaysWhatIsWrong(t *testing.T) {
 		"evict is never undone":              {Verb: "evict", Who: []string{"g"}, For: time.Second},
 		"for must be more than 0":            {Verb: "kill", Who: []string{"broker-1"}, For: -time.Second},
 	} {
-		if _, ok := errors.AsType[*cluster.FaultError](s.refuses(r, words)); !ok {
+		if _, ok := errors.AsType[*cluster.FaultError](s.refusal(r, words)); !ok {
 			t.Errorf("%q is not a FaultError", words)
 		}
 	}

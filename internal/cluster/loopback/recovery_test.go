@@ -65,6 +65,23 @@ func TestALeaderIsReplacedAndRejoins(t *testing.T) {
 	}
 }
 
+func TestAnIsolatedControllerDoesNotVouchForItself(t *testing.T) {
+	t.Parallel()
+	options := quickOptions(nil)
+	options.Spec.Controllers = 0
+	r := newRig(t, options)
+	r.must(r.CreateTopic(r.ctx, orders, 3, 3, nil))
+	victim := r.node(r.inject("isolate", "active-controller").Nodes[0])
+	if informant, _ := r.Informant(); victim.ActiveController || informant == victim.ID {
+		t.Fatalf("the victim is %+v, and broker %d informs", victim, informant)
+	}
+	for partition := range int32(3) {
+		if leader, err := r.WaitForLeader(r.ctx, orders, partition); err != nil || leader == victim.ID {
+			t.Fatalf("partition %d has leader %d, %v", partition, leader, err)
+		}
+	}
+}
+
 // lone is one broker that votes, with a topic.
 func lone(t *testing.T, topicConfig map[string]string) rig {
 	t.Helper()

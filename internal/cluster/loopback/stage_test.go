@@ -54,7 +54,12 @@ func (s *stage) until(what string, done func() bool) {
 
 func verb(name string, who ...string) Request { return Request{Verb: name, Who: who} }
 
-func (s *stage) refuses(r Request, words string) error {
+func (s *stage) refuses(r Request, words string) {
+	s.t.Helper()
+	_ = s.refusal(r, words)
+}
+
+func (s *stage) refusal(r Request, words string) error {
 	s.t.Helper()
 	_, err := s.Inject(s.ctx, r)
 	s.expectError(err, words)

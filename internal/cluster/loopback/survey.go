@@ -15,16 +15,33 @@ import (
 type survey struct {
 	cluster *Cluster
 	servers []cluster.ServerStatus
-	// controller is the name of the active one, if there is one.
+	voters  []cluster.ServerStatus
+	// controller is the name of the active one, unless there is none or it is cut off from its quorum.
 	controller string
 }
 
 func (c *Cluster) survey() survey {
 	s := survey{cluster: c, servers: c.inner.Servers()}
-	if id, ok := c.inner.View().ActiveController(); ok {
+	for _, server := range s.servers {
+		if c.spec.Votes(server.ID) {
+			s.voters = append(s.voters, server)
+		}
+	}
+	if id, ok := c.inner.View().ActiveController(); ok && s.reachesQuorum(s.server(id)) {
 		s.controller = s.server(id).Name
 	}
 	return s
+}
+
+// reachesQuorum reports whether a node's links to a majority of the voters are open.
+func (s survey) reachesQuorum(server cluster.ServerStatus) bool {
+	reached := 0
+	for _, voter := range s.voters {
+		if !s.cluster.network.isCut(server.Name, voter.Name) {
+			reached++
+		}
+	}
+	return reached > len(s.voters)/2
 }
 
 // server has no name for a broker that joined from another process.
@@ -54,8 +71,8 @@ func (s survey) serves(server cluster.ServerStatus) error {
 	if err := s.runs(server); err != nil {
 		return err
 	}
-	if s.cluster.network.isCut(server.Name, s.controller) {
-		return fmt.Errorf("%s is cut off from the active controller", server.Name)
+	if s.cluster.network.isCut(server.Name, s.controller) || s.controller == "" && !s.reachesQuorum(server) {
+		return fmt.Errorf("%s is cut off from the controllers", server.Name)
 	}
 	return nil
 }

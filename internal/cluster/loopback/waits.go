@@ -26,7 +26,7 @@ func (c *Cluster) Partition(topic string, partition int32) (found Partition, ok 
 }
 
 // WaitForLeader returns a partition's leader once that acts as one. It waits out a leader that is down, paused,
-// stopping or cut off from the active controller, and a partition that does not exist yet.
+// stopping or cut off from the controllers, and a partition that does not exist yet.
 func (c *Cluster) WaitForLeader(ctx context.Context, topic string, partition int32) (int32, error) {
 	tp := event.TopicPartition{Topic: topic, Partition: partition}
 	var p event.PartitionChanged
