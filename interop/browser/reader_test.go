@@ -63,7 +63,7 @@ func (b *tab) press(name string) {
 			const found = [...scope.querySelectorAll('button, a, label')].find((one) => (one.ariaLabel ?? one.innerText.trim()) === name && !one.ariaDisabled);
 			if (!found) return [];
 			found.scrollIntoView({ block: 'center' });
-			const { x, y, width, height } = found.getBoundingClientRect();
+			const { x, y, width, height } = found.getClientRects()[0];
 			const middle = [x + width / 2, y + height / 2];
 			return found.contains(document.elementFromPoint(...middle)) ? middle : [];
 		}`, name)

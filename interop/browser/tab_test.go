@@ -134,7 +134,7 @@ func (b *tab) picture(name string) {
 		scheme string
 	}{{"-narrow", 380, "light"}, {"-dark", 1280, "dark"}, {"", 1280, "light"}} {
 		b.look(look.width, look.scheme)
-		if spill := evaluate[int](b, `() => document.documentElement.scrollWidth - innerWidth`); spill > 0 {
+		if spill := evaluate[int](b, `() => document.documentElement.scrollWidth - document.documentElement.clientWidth`); spill > 0 {
 			b.t.Errorf("%s is %d pixels too wide for a window of %d", name, spill, look.width)
 		}
 		if *shots != "" {

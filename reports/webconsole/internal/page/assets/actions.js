@@ -41,7 +41,7 @@ function dismiss(id) {
 
 /** @returns {Item} */
 export function noticeList() {
-  return h('div.stack', { role: 'status' }, notices.map(({ id, tone, text }) => h('div.banner', { key: id, class: tone },
+  return h('div.stack.notices', { role: 'status' }, notices.map(({ id, tone, text }) => h('div.banner', { key: id, class: tone },
     h('span', {}, text),
     h('button.small', { type: 'button', 'aria-label': 'Dismiss', onclick: () => dismiss(id) }, '×'))));
 }

@@ -94,18 +94,19 @@ function lines(points, tone, filled, across, top) {
  * @returns {Item[]} a line for each fault, with a word where there is room
  */
 function marks(across) {
-  const faults = live.entries.filter(({ kind, time }) => kind === 'fault' && across(Date.parse(time)) >= 0).slice(-MAX_MARKS);
-  let freeFrom = -Infinity;
-  return faults.map((entry) => {
-    const x = Math.min(100, across(Date.parse(entry.time)));
-    const { verb, tone } = deedOf(entry);
-    const roomy = x >= freeFrom;
-    if (roomy) freeFrom = x + 9;
-    return h('g.mark', { key: entry.number, class: tone },
-      h('title', {}, `${clock(entry.time)} ${entry.text}`),
-      h('line', { x1: `${x}%`, x2: `${x}%`, y1: -4, y2: '100%' }),
-      roomy && h('text', { x: `${x}%`, y: -9, 'text-anchor': x > 94 ? 'end' : 'middle' }, verb));
-  });
+  const deeds = live.entries.filter(({ kind, time }) => kind === 'fault' && across(Date.parse(time)) >= 0).slice(-MAX_MARKS)
+    .map((entry) => ({ entry, x: Math.min(100, across(Date.parse(entry.time))), ...deedOf(entry) }));
+  // Half a letter's width, in percent of the narrowest chart that such a window holds.
+  const halfLetter = innerWidth < 1000 ? 1.3 : 0.8;
+  /** @type {typeof deeds} Faults have the first claim to the room. */
+  const worded = [];
+  for (const deed of deeds.toSorted((a, b) => Number(b.tone === 'bad') - Number(a.tone === 'bad'))) {
+    if (worded.every(({ x, verb }) => Math.abs(x - deed.x) > halfLetter * (verb.length + deed.verb.length))) worded.push(deed);
+  }
+  return deeds.map((deed) => h('g.mark', { key: deed.entry.number, class: deed.tone },
+    h('title', {}, `${clock(deed.entry.time)} ${deed.entry.text}`),
+    h('line', { x1: `${deed.x}%`, x2: `${deed.x}%`, y1: -4, y2: '100%' }),
+    worded.includes(deed) && h('text', { x: `${deed.x}%`, y: -9, 'text-anchor': 'middle' }, deed.verb)));
 }
 
 /**

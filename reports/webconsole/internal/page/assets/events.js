@@ -3,7 +3,7 @@
 /** @import { Item } from './dom.js' */
 /** @import { Entry } from './types.js' */
 import { h } from './dom.js';
-import { date, exactClock } from './format.js';
+import { date, exactClock, plural } from './format.js';
 import { live } from './live.js';
 
 /** Each replica's own account of what the controller's decisions already tell. */
@@ -18,6 +18,25 @@ const TONES = { 'broker-fenced': 'warn', 'member-removed': 'warn', 'log-truncate
  */
 export function isDetail({ kind, event }) {
   return DETAILS.has(kind) || (kind === 'partition-changed' && Boolean(event?.topic?.startsWith('__')));
+}
+
+/**
+ * One broker's death changes every partition that it held, which would crowd out the death itself.
+ * @param {Entry[]} entries oldest first
+ * @param {number} lines
+ * @returns {Entry[]} the latest that matter, newest first, with each run of partitions' changes as one
+ */
+export function digest(entries, lines) {
+  /** @type {{entry: Entry, more: number}[]} */
+  const runs = [];
+  for (const entry of entries.toReversed()) {
+    if (isDetail(entry)) continue;
+    const run = runs.at(-1);
+    if (entry.kind === 'partition-changed' && run?.entry.kind === entry.kind) run.more++;
+    else if (runs.length < lines) runs.push({ entry, more: 0 });
+    else break;
+  }
+  return runs.map(({ entry, more }) => (more > 0 ? { ...entry, text: `${entry.text}, and ${plural(more, 'more change')} to partitions` } : entry));
 }
 
 /**

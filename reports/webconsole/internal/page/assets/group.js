@@ -30,9 +30,9 @@ export function groupPage() {
         ['State', badge(groupVerdict(group))],
         ['Lag', lagOf(group)],
         ['Members', count(group.members.length)],
-        ['Coordinator', group.coordinator < 0 ? '–' : `broker-${group.coordinator}`],
-        ['Protocol', group.protocol],
-        ['Assignor', group.assignor || '–'],
+        ['Coordinator', h('span.word', {}, group.coordinator < 0 ? '–' : `broker-${group.coordinator}`)],
+        ['Protocol', h('span.word', {}, group.protocol)],
+        ['Assignor', h('span.word', {}, group.assignor || '–')],
       ])),
       chart('Lag while this tab was open', [{ label: 'Records behind', tone: 'purple', points: lags.map(({ time, lag }) => [Date.parse(time), lag]) }], 'Not behind'),
       card('Members', false, group.members.length > 0 ? memberTable(members, group) : empty('No members', h('p', {}, 'No consumer is in this group now.'))),
@@ -68,7 +68,7 @@ function memberTable(listing, { name, members }) {
   return listing.table(members, ({ id }) => id, [
     { title: 'Client', look: 'name', cell: (member) => [member.client_id, member.instance_id && h('div.muted', {}, `instance ${member.instance_id}`)] },
     { title: 'Member id', look: 'name', cell: ({ id }) => h('span.muted', {}, id) },
-    { title: 'Host', look: 'nowrap', cell: ({ host }) => host },
+    { title: 'Host', look: 'nowrap', cell: ({ host }) => host.replace(/^\//, '') },
     {
       title: 'Partitions',
       look: 'name',

@@ -60,7 +60,7 @@ function draw() {
       : h('main.stack', { key, tabindex: -1, class: live.link !== 'live' && 'stale' }, staleBanner(), opened?.draw(params)),
     !blocked && footer(),
     // The overview has a place of its own for faults.
-    h('aside.notices', { 'aria-label': 'Notices' }, noticeList(), !blocked && page !== 'overview' && faultsInForce()));
+    h('aside.dock', {}, noticeList(), !blocked && page !== 'overview' && live.faults.length > 0 && h('div.faults', {}, h('span.muted', {}, 'In force'), faultsInForce())));
   if (turned) {
     root.querySelector('main')?.focus({ preventScroll: true });
     scrollTo(0, 0);

@@ -5,7 +5,7 @@
 import { actionButton, operate } from './actions.js';
 import { trafficCharts } from './chart.js';
 import { h } from './dom.js';
-import { eventList, isDetail } from './events.js';
+import { digest, eventList } from './events.js';
 import { bytes, count, plural } from './format.js';
 import { clusterVerdict, servers, serverVerdict, tally } from './health.js';
 import { live } from './live.js';
@@ -18,7 +18,7 @@ const LATEST_EVENTS = 8;
 /** @type {Page} */
 export function overviewPage() {
   return () => {
-    const latest = live.entries.filter((entry) => !isDetail(entry)).slice(-LATEST_EVENTS).reverse();
+    const latest = digest(live.entries, LATEST_EVENTS);
     return [
       healthCard(),
       serverSection(),
