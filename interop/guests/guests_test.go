@@ -3,6 +3,7 @@ package guests
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -55,10 +56,23 @@ func saramaWith(strategy sarama.BalanceStrategy) member {
 	}
 }
 
+func kcat(assignor string) member {
+	return func(t *testing.T, addrs []string) {
+		consumer := exec.CommandContext(t.Context(), "kcat", "-b", addrs[0], "-G", "billing", "-E", "-X", "client.id=app",
+			"-X", "heartbeat.interval.ms=50", "-X", "partition.assignment.strategy="+assignor, "orders")
+		if err := consumer.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = consumer.Wait() })
+	}
+}
+
 func TestAGuestGetsAShareFromEachClientsAssignor(t *testing.T) {
 	for name, start := range map[string]member{
 		"kafka-go range":      kafkaGo(kafka.RangeGroupBalancer{}),
 		"kafka-go roundrobin": kafkaGo(kafka.RoundRobinGroupBalancer{}),
+		"kcat range":          kcat("range"),
+		"kcat cooperative":    kcat("cooperative-sticky"),
 		"sarama range":        saramaWith(sarama.NewBalanceStrategyRange()),
 		"sarama sticky":       saramaWith(sarama.NewBalanceStrategySticky()),
 	} {
