@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/net/tcp"
 )
 
 // callsFromElsewhere is every way in which a page can call a server. It returns what it could read.
@@ -106,7 +107,9 @@ func TestTheTokenIsAskedForAndKeptOutOfTheAddress(t *testing.T) {
 }
 
 func TestServeHasNoFaultsAndIsMissedWhenItEnds(t *testing.T) {
-	l := start(t, "serve", "--http", "127.0.0.1:0", "--override", "log.dirs="+t.TempDir(), "--override", "listeners=PLAINTEXT://127.0.0.1:0")
+	addrs, err := tcp.FreeAddrs(1)
+	servetest.Must(t, err)
+	l := start(t, "serve", "--http", "127.0.0.1:0", "--override", "log.dirs="+t.TempDir(), "--override", "listeners=PLAINTEXT://"+addrs[0])
 	b := l.watch(t)
 	if b.has(".node button, [name=duration]") || !b.has(".node") {
 		t.Errorf("under serve the overview says:\n%s", b.text("main"))

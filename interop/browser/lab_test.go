@@ -26,9 +26,11 @@ type lab struct {
 
 func startCluster(t *testing.T, args ...string) lab {
 	t.Helper()
-	return start(t, append([]string{"cluster", "--port", "0", "--data", t.TempDir(), "--http", "127.0.0.1:0",
+	l := start(t, append([]string{"cluster", "--port", "0", "--data", t.TempDir(), "--http", "127.0.0.1:0",
 		"--override", "broker.session.timeout.ms=3000", "--override", "broker.heartbeat.interval.ms=500",
 		"--override", "group.initial.rebalance.delay.ms=0"}, args...)...)
+	l.addrs = strings.Split(l.Await("ready "), ",")
+	return l
 }
 
 func start(t *testing.T, args ...string) lab {
@@ -38,7 +40,6 @@ func start(t *testing.T, args ...string) lab {
 	parsed, err := url.Parse(l.url)
 	servetest.Must(t, err)
 	l.origin = "http://" + parsed.Host
-	l.addrs = strings.Split(l.Await("ready "), ",")
 	return l
 }
 

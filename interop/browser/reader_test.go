@@ -58,12 +58,16 @@ func (b *tab) press(name string) {
 	b.t.Helper()
 	var point []float64
 	b.until(fmt.Sprintf("something to press called %q", name), func() bool {
-		point = evaluate[[]float64](b, `(name) => {
+		point = evaluate[[]float64](b, `async (name) => {
 			const scope = document.querySelector('dialog') ?? document;
 			const found = [...scope.querySelectorAll('button, a, label')].find((one) => (one.ariaLabel ?? one.innerText.trim()) === name && !one.ariaDisabled);
 			if (!found) return [];
 			found.scrollIntoView({ block: 'center' });
-			const { x, y, width, height } = found.getClientRects()[0];
+			// A menu follows its button only when the next frame is drawn.
+			await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+			const [box] = found.getClientRects();
+			if (!box) return [];
+			const { x, y, width, height } = box;
 			const middle = [x + width / 2, y + height / 2];
 			return found.contains(document.elementFromPoint(...middle)) ? middle : [];
 		}`, name)

@@ -34,7 +34,8 @@ func TestATopicIsGrownMovedAndDeleted(t *testing.T) {
 	b.fill("[name=count]", "3")
 	b.press("Add")
 	b.seeColumn("Partition", "0 1 2")
-	before := strings.Join(b.column("Leader"), " ")
+	before := b.column("Leader")
+	source := slices.Min(before)
 
 	b.press("Topics")
 	b.seeColumn("Partitions", "3")
@@ -47,17 +48,17 @@ func TestATopicIsGrownMovedAndDeleted(t *testing.T) {
 	b.see("main", "of 3 partitions, and copies")
 	b.picture("reassign-review")
 
-	// A paused broker copies nothing, which holds the move where it can be seen.
+	// Nothing can be copied from a paused broker, which holds the move where it can be seen.
 	b.press("Overview")
 	b.makeFaultsLast()
-	b.press("Pause broker-3")
-	b.see("[aria-label=broker-3]", "Fenced")
+	b.press("Pause " + source)
+	b.see("[aria-label="+source+"]", "Fenced")
 	b.press("Reassign")
 	b.press("Run the plan")
 	b.see("[aria-label='Moving now']", "broker-3")
-	b.see("[aria-label='3. Progress']", "0 of ")
+	b.see("[aria-label='3. Progress']", " moved")
 	b.picture("reassign-progress")
-	b.press("Undo pause broker-3")
+	b.press("Undo pause " + source)
 	b.until("every move done", func() bool { return slices.Equal(slices.Compact(b.column("State")), []string{"Done"}) })
 	b.press("Topics")
 	b.press("orders")
@@ -68,7 +69,7 @@ func TestATopicIsGrownMovedAndDeleted(t *testing.T) {
 	b.press("Run the plan")
 	b.press("Topics")
 	b.press("orders")
-	b.seeColumn("Leader", before)
+	b.seeColumn("Leader", strings.Join(before, " "))
 
 	b.press("Delete topic")
 	b.press("Delete")

@@ -22,6 +22,7 @@ export function overviewPage() {
     return [
       healthCard(),
       serverSection(),
+      unanswered(),
       trafficCharts(live.throughput.topic ? [] : live.throughput.samples),
       card('Latest events', h('a', { href: href('timeline') }, 'Whole timeline'), latest.length > 0 ? eventList(latest) : empty('Nothing has happened yet')),
     ];
@@ -30,7 +31,7 @@ export function overviewPage() {
 
 /** @returns {Item} */
 function healthCard() {
-  const { topics, groups, problems } = live.state;
+  const { topics, groups } = live.state;
   const partitions = topics.flatMap((topic) => topic.partitions);
   const found = tally(partitions);
   const { tone, text, detail } = clusterVerdict(found);
@@ -54,9 +55,17 @@ function healthCard() {
       ['Under-replicated', count(found.short), found.short > 0 && 'warn'],
       ['Bytes in', rate(sample?.bytes_in)],
       ['Bytes out', rate(sample?.bytes_out)],
-    ]),
-    // With a fault in force, questions that go unanswered are expected, and the cards say why.
-    problems.length > 0 && live.faults.length === 0 && h('details.muted', {},
-      h('summary', {}, `${plural(problems.length, 'question')} to the cluster went unanswered`),
-      problems.map(({ broker, what, error }) => h('p.name', {}, broker >= 0 && `broker-${broker}: `, `${what}: ${error}`))));
+    ]));
+}
+
+/**
+ * It comes and goes between polls, so it stands below the faults' buttons, which must not move under a pointer.
+ * @returns {Item | false}
+ */
+function unanswered() {
+  const { problems } = live.state;
+  // With a fault in force, questions that go unanswered are expected, and the cards say why.
+  return problems.length > 0 && live.faults.length === 0 && h('details.card.muted', {},
+    h('summary', {}, `${plural(problems.length, 'question')} to the cluster went unanswered`),
+    problems.map(({ broker, what, error }) => h('p.name', {}, broker >= 0 && `broker-${broker}: `, `${what}: ${error}`)));
 }
