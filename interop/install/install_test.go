@@ -108,7 +108,7 @@ func runsAScenarioAnywhere(t *testing.T, binary string) {
 	empty := t.TempDir()
 	run(t, empty, nil, binary, "run", "acks-one")
 
-	out := filepath.Join(empty, "out", "acks-one")
+	out := filepath.Join(empty, "out", "acks-one-1")
 	var result struct{ Scenario, Verdict string }
 	servetest.Must(t, json.Unmarshal([]byte(read(t, out, "result.json")), &result))
 	if result.Scenario != "acks-one" || result.Verdict != "pass" {
