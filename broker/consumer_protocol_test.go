@@ -216,7 +216,7 @@ func TestHeartbeatFollowsTopicsByNameAndByRegex(t *testing.T) {
 	g.world.RunFor(10 * time.Second)
 	g.beat("a", 3, "3")
 	g.beat("a", 3, "4 [0 0]")
-	g.requireStory("began to rebalance: the topics that match its patterns changed", "settled in generation 4 with 1 members")
+	g.requireStory("began to rebalance: the topics that match its patterns changed", "settled in generation 4 with 1 member")
 }
 
 func TestCommitsAndFetchesAreCheckedByMemberEpoch(t *testing.T) {

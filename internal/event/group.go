@@ -38,10 +38,14 @@ type GroupRebalanced struct {
 
 func (GroupRebalanced) Kind() string { return "group-rebalanced" }
 func (e GroupRebalanced) String() string {
-	if e.Generation == 0 { // polling cannot learn a classic group's
-		return fmt.Sprintf("group %s settled with %d members", e.Group, e.Members)
+	members := fmt.Sprintf("%d members", e.Members)
+	if e.Members == 1 {
+		members = "1 member"
 	}
-	return fmt.Sprintf("group %s settled in generation %d with %d members", e.Group, e.Generation, e.Members)
+	if e.Generation == 0 { // polling cannot learn a classic group's
+		return fmt.Sprintf("group %s settled with %s", e.Group, members)
+	}
+	return fmt.Sprintf("group %s settled in generation %d with %s", e.Group, e.Generation, members)
 }
 
 // MemberRemoved says that a coordinator no longer counts a member: it left, timed out, or was replaced.
