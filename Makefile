@@ -35,7 +35,7 @@ test:
 # The tests that need other programs: see docs/compatibility.md. They build the binary themselves, out of sight of
 # Go's test cache, hence -count=1. They mostly wait for timeouts, so more run at once than there may be cores.
 interop: interop-tools
-	cd interop && $(GO) test -count=1 -parallel 4 ./...
+	cd interop && $(GO) test -count=1 -parallel 4 -timeout 20m ./...
 
 # The lab's client beside Java's, and ten healthy runs, on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
 java-client: $(TOOLS)/jars/.installed
