@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -56,7 +57,9 @@ func TestATopicIsGrownMovedAndDeleted(t *testing.T) {
 	b.press("Reassign")
 	b.press("Run the plan")
 	b.see("[aria-label='Moving now']", "broker-3")
-	b.see("[aria-label='3. Progress']", " moved")
+	moves := slices.DeleteFunc(slices.Clone(before), func(leader string) bool { return leader == "broker-3" })
+	unheld := slices.DeleteFunc(slices.Clone(moves), func(leader string) bool { return leader == source })
+	b.see("[aria-label='3. Progress']", fmt.Sprintf("%d of %d partition", len(unheld), len(moves)))
 	b.picture("reassign-progress")
 	b.press("Undo pause " + source)
 	b.until("every move done", func() bool { return slices.Equal(slices.Compact(b.column("State")), []string{"Done"}) })
