@@ -4,6 +4,7 @@ package harness
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -77,13 +78,28 @@ func Run(t testing.TB, input, program string, args ...string) string {
 // Output is Run for a command, such as one from Java or Python.
 func Output(t testing.TB, input string, prepared *exec.Cmd) string {
 	t.Helper()
-	command := exec.CommandContext(servetest.Context(t), prepared.Path, prepared.Args[1:]...)
+	return outputWithin(servetest.Context(t), t, input, prepared)
+}
+
+// RunToolchain is Run for go, make and what goes with them, in a folder and with further environment variables. A first
+// build is slow, so only the test's own timeout limits it. The output is trimmed.
+func RunToolchain(t testing.TB, dir string, env []string, program string, args ...string) string {
+	t.Helper()
+	command := exec.Command(program, args...)
+	command.Dir = dir
+	command.Env = append(command.Environ(), env...)
+	return strings.TrimSpace(outputWithin(t.Context(), t, "", command))
+}
+
+func outputWithin(ctx context.Context, t testing.TB, input string, prepared *exec.Cmd) string {
+	t.Helper()
+	command := exec.CommandContext(ctx, prepared.Path, prepared.Args[1:]...)
 	command.Dir, command.Env = prepared.Dir, prepared.Env
 	var stderr bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, &stderr)
+		t.Fatalf("%s: %v\n%s%s", command, err, output, &stderr)
 	}
 	return string(output)
 }

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/interop/harness"
 )
 
 const (
@@ -25,10 +25,10 @@ const (
 
 func TestGoInstallFromGit(t *testing.T) {
 	repository, binaries := snapshot(t), t.TempDir()
-	run(t, checkout, nil, "go", "mod", "download")
-	downloads := filepath.Join(run(t, checkout, nil, "go", "env", "GOMODCACHE"), "cache", "download")
+	harness.RunToolchain(t, checkout, nil, "go", "mod", "download")
+	downloads := filepath.Join(harness.RunToolchain(t, checkout, nil, "go", "env", "GOMODCACHE"), "cache", "download")
 
-	run(t, t.TempDir(), []string{
+	harness.RunToolchain(t, t.TempDir(), []string{
 		"GOBIN=" + binaries,
 		// The module comes from the snapshot, and git may reach nothing but files.
 		"GOPRIVATE=" + module, "GONOPROXY=" + module, "GIT_ALLOW_PROTOCOL=file",
@@ -40,7 +40,7 @@ func TestGoInstallFromGit(t *testing.T) {
 	}, "go", "install", "-trimpath", "-modcacherw", module+"/cmd/brokerlab@"+tag)
 
 	binary := filepath.Join(binaries, "brokerlab")
-	if version := run(t, binaries, nil, binary, "--version"); !strings.HasPrefix(version, "brokerlab version "+tag+" ") {
+	if version := harness.RunToolchain(t, binaries, nil, binary, "--version"); !strings.HasPrefix(version, "brokerlab version "+tag+" ") {
 		t.Errorf("--version prints %q, which does not name %s", version, tag)
 	}
 	runsAScenarioAnywhere(t, binary)
@@ -49,7 +49,7 @@ func TestGoInstallFromGit(t *testing.T) {
 func TestDist(t *testing.T) {
 	dist := t.TempDir()
 	here, mac := runtime.GOOS+"/"+runtime.GOARCH, "darwin/arm64"
-	run(t, checkout, nil, "make", "dist", "DIST_DIR="+dist, "PLATFORMS="+here+" "+mac)
+	harness.RunToolchain(t, checkout, nil, "make", "dist", "DIST_DIR="+dist, "PLATFORMS="+here+" "+mac)
 
 	t.Run("this machine", func(t *testing.T) {
 		folder := unpack(t, dist, here)
@@ -59,7 +59,7 @@ func TestDist(t *testing.T) {
 			}
 		}
 		binary := filepath.Join(folder, "brokerlab")
-		if version := run(t, folder, nil, binary, "--version"); !strings.HasPrefix(version, "brokerlab version v") {
+		if version := harness.RunToolchain(t, folder, nil, binary, "--version"); !strings.HasPrefix(version, "brokerlab version v") {
 			t.Errorf("--version prints %q, which names no version", version)
 		}
 		runsAScenarioAnywhere(t, binary)
@@ -81,10 +81,10 @@ func snapshot(t *testing.T) string {
 	t.Helper()
 	repository := t.TempDir()
 	withoutUserConfig := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
-	run(t, repository, withoutUserConfig, "git", "init", "--bare")
+	harness.RunToolchain(t, repository, withoutUserConfig, "git", "init", "--bare")
 	for _, args := range [][]string{{"add", "--all"}, {"commit", "--message=Snapshot"}, {"tag", tag}} {
 		options := []string{"--git-dir=" + repository, "--work-tree=.", "-c", "user.name=test", "-c", "user.email=test@example.com"}
-		run(t, checkout, withoutUserConfig, "git", append(options, args...)...)
+		harness.RunToolchain(t, checkout, withoutUserConfig, "git", append(options, args...)...)
 	}
 	return repository
 }
@@ -99,14 +99,14 @@ func unpack(t *testing.T, dist, platform string) string {
 		t.Errorf("SHA256SUMS lacks %q:\n%s", line, sums)
 	}
 	into := t.TempDir()
-	run(t, into, nil, "tar", "-xzf", filepath.Join(dist, archive))
+	harness.RunToolchain(t, into, nil, "tar", "-xzf", filepath.Join(dist, archive))
 	return filepath.Join(into, name)
 }
 
 func runsAScenarioAnywhere(t *testing.T, binary string) {
 	t.Helper()
 	empty := t.TempDir()
-	run(t, empty, nil, binary, "run", "acks-one")
+	harness.RunToolchain(t, empty, nil, binary, "run", "acks-one")
 
 	out := filepath.Join(empty, "out", "acks-one-1")
 	var result struct{ Scenario, Verdict string }
@@ -117,20 +117,6 @@ func runsAScenarioAnywhere(t *testing.T, binary string) {
 	if !strings.Contains(read(t, out, "report.html"), "lost-write") {
 		t.Error("the report does not tell of the lost writes")
 	}
-}
-
-// run returns a program's standard output, trimmed. A first build is slow, so only the test's own timeout limits it.
-func run(t *testing.T, dir string, env []string, program string, args ...string) string {
-	t.Helper()
-	var stderr strings.Builder
-	command := exec.CommandContext(t.Context(), program, args...)
-	command.Dir, command.Stderr = dir, &stderr
-	command.Env = append(command.Environ(), env...)
-	output, err := command.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", command, err, output, &stderr)
-	}
-	return strings.TrimSpace(string(output))
 }
 
 func read(t *testing.T, dir, name string) string {

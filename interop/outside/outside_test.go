@@ -3,12 +3,12 @@ package outside
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/interop/harness"
 )
 
 const (
@@ -55,16 +55,8 @@ func copyShop(t *testing.T) string {
 	return shop
 }
 
-// goCommand returns all that go prints. A first build is slow, so only the test's own timeout limits it.
 func goCommand(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), "go", args...)
-	command.Dir = dir
 	// -mod=mod lets go fill in the indirect requirements, as it does for a user who runs go get.
-	command.Env = append(command.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off")
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-	return string(output)
+	return harness.RunToolchain(t, dir, []string{"GOFLAGS=-mod=mod", "GOWORK=off"}, "go", args...)
 }
