@@ -25,9 +25,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-// QuorumFolder is the folder, inside log.dirs, that holds a voter's metadata log.
-const QuorumFolder = "__cluster_metadata-0"
-
 // OffsetsTopic is the internal topic that holds groups. The leader of a group's partition is its coordinator.
 const OffsetsTopic = metadata.OffsetsTopic
 

@@ -4,16 +4,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/brokerlab/brokerlab/broker/internal/datadir"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/properties"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
-
-// StampFile is the file, inside log.dirs, that names the folder's format, node and cluster once the node has joined one.
-const StampFile = datadir.StampFile
 
 // ErrCopied marks properties that look like another node's, with too few lines changed. Test with errors.Is.
 var ErrCopied = properties.ErrCopied

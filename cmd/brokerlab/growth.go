@@ -10,11 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
-
-// quorumFile, in a data folder, lists the controllers' addresses when they were picked rather than given.
-const quorumFile = "quorum-addresses"
 
 // invitation tells how to add a broker to a running cluster.
 type invitation struct {
@@ -57,12 +55,12 @@ func pickQuorum(dir string, count int, usable func(addr string) bool) ([]string,
 }
 
 func rememberedQuorum(dir string) []string {
-	text, _ := os.ReadFile(filepath.Join(dir, quorumFile)) // A first run has none.
+	text, _ := os.ReadFile(filepath.Join(dir, broker.QuorumAddressesFile)) // A first run has none.
 	return strings.Fields(string(text))
 }
 
 func rememberQuorum(dir string, addrs []string) error {
-	name := filepath.Join(dir, quorumFile)
+	name := filepath.Join(dir, broker.QuorumAddressesFile)
 	if err := os.WriteFile(name+".tmp", []byte(strings.Join(addrs, "\n")+"\n"), 0o644); err != nil {
 		return err
 	}

@@ -153,6 +153,8 @@ func TestAFolderThatIsNotTheNodesIsRefusedAndKept(t *testing.T) {
 	otherQuorum := invited(serveWith(t, "", "node.id=7", "port="+freePort(t), "log.dirs="+t.TempDir()))[3]
 	refused(t, serveWith(t, "", append(own, otherQuorum)...), "is of another cluster")
 	stamp := filepath.Join(dir, broker.StampFile)
+	genuine, err := os.ReadFile(stamp)
+	servetest.Must(t, err)
 	for text, why := range map[string]string{
 		"version=1\nnode.id=1\ncluster.id=x\n":                  "formatted by Apache Kafka",
 		"brokerlab.format.version=2\nnode.id=1\ncluster.id=x\n": "format version 2",
@@ -163,6 +165,8 @@ func TestAFolderThatIsNotTheNodesIsRefusedAndKept(t *testing.T) {
 	}
 
 	servetest.Must(t, os.Remove(stamp))
+	refused(t, serveWith(t, "", own...), `it has no meta.properties, and yet it holds "notes-0"`)
+	servetest.Must(t, os.WriteFile(stamp, genuine, 0o644))
 	serveWith(t, "", own...).Await("serves on")
 	produceValues(t, addrs, "notes", "two")
 	expectValues(t, consumeThrough(t, addrs, "notes", "two"), "one two")

@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -36,26 +37,28 @@ func (n *node) addDiskDelay(d time.Duration) {
 	n.machine.SetDiskDelay(n.diskDelay)
 }
 
-// wipe kills its nodes and empties their disks. It spares the quorum's folder, since Raft is not safe with a voter
-// that forgets its votes and its log.
+// wipe kills its nodes and empties their disks. A Server's folder is one that the lab made for the run. Any other may
+// be the user's, and is checked first.
 func (c *Cluster) wipe(f *firing) error {
+	for _, n := range f.nodes {
+		if n.server == nil && !c.env.Simulated {
+			if err := broker.CheckOwnership(n.machine.Disk(), n.dataDir); err != nil {
+				return fmt.Errorf("wipe %s: %w", n.name, err)
+			}
+		}
+	}
 	if err := takeDown((*node).kill)(c, f); err != nil {
 		return err
 	}
 	for _, n := range f.nodes {
-		disk := n.machine.Disk()
-		entries, err := disk.List(n.dataDir)
-		for _, entry := range entries {
-			if entry.Name != broker.QuorumFolder && err == nil {
-				err = disk.Remove(path.Join(n.dataDir, entry.Name))
-			}
-		}
-		if err != nil {
+		if err := broker.Wipe(n.machine.Disk(), n.dataDir); err != nil {
 			return fmt.Errorf("wipe %s: %w", n.name, err)
 		}
 	}
 	return nil
 }
+
+var segmentName = regexp.MustCompile(`^[0-9]{20}\.log$`)
 
 // segment is a file of a partition's log that holds records.
 type segment struct {
@@ -119,7 +122,7 @@ func (n *node) segments() ([]segment, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			if path.Ext(file.Name) == ".log" && file.Size > 0 {
+			if segmentName.MatchString(file.Name) && file.Size > 0 {
 				segments = append(segments, segment{partition, path.Join(n.dataDir, folder.Name, file.Name), file.Size})
 			}
 		}

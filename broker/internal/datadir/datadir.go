@@ -31,13 +31,13 @@ type Folder struct {
 	clusterID string
 }
 
-// Open checks the folder's stamp, if it has one, and changes nothing. A refusal ends the node.
+// Open checks the folder's stamp, or that one without a stamp is unused, and changes nothing. A refusal ends the node.
 func Open(h host.Host, dir string, node int32, done func(*Folder)) {
 	f, disk := &Folder{host: h, dir: dir, node: node}, h.Disk()
 	f.background(func() error {
 		text, err := host.ReadFile(disk, path.Join(dir, StampFile))
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil
+			return checkUnused(disk, dir)
 		}
 		if err == nil {
 			f.clusterID, err = readStamp(text, node)

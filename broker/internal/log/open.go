@@ -3,9 +3,7 @@ package log
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path"
-	"strings"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -14,17 +12,17 @@ import (
 
 // opening is what the store's directory held at start-up.
 type opening struct {
-	store          *Store
-	defaults       Config
-	clean          bool
-	brokerEpoch    int64
-	partitions     []event.TopicPartition
-	doomed         []string
-	recoveryPoints map[event.TopicPartition]int64
-	watermarks     map[event.TopicPartition]int64
-	cleanedOffsets map[event.TopicPartition]int64
-	startOffsets   map[event.TopicPartition]int64
-	// deleted has the stems of the doomed folders.
+	store            *Store
+	defaults         Config
+	clean            bool
+	brokerEpoch      int64
+	partitions       []event.TopicPartition
+	doomed, straying []string
+	recoveryPoints   map[event.TopicPartition]int64
+	watermarks       map[event.TopicPartition]int64
+	cleanedOffsets   map[event.TopicPartition]int64
+	startOffsets     map[event.TopicPartition]int64
+	// deleted has the stems of the doomed and the straying folders.
 	deleted map[string]bool
 }
 
@@ -45,6 +43,9 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 			s.awaitCheckpoints(func() {
 				for _, name := range o.doomed {
 					s.removeFolder(name)
+				}
+				for _, name := range o.straying {
+					s.finishStraying(name)
 				}
 				s.startRetention()
 				s.ticker = host.Every(h, cmp.Or(cfg.CheckpointEvery, defaultCheckpointEvery), s.saveCheckpoints)
@@ -86,18 +87,13 @@ func (o *opening) survey() (err error) {
 	for _, e := range entries {
 		if tp, ok := parseFolderName(e.Name); ok && e.IsDir {
 			o.partitions = append(o.partitions, tp)
-		} else if stem, ok := parseDoomedFolder(e.Name); ok && e.IsDir {
+		} else if stem, ok := parseAsideName(e.Name, deleteSuffix); ok && e.IsDir {
 			o.doomed, o.deleted[stem] = append(o.doomed, e.Name), true
+		} else if stem, ok := parseAsideName(e.Name, strayingSuffix); ok && e.IsDir {
+			o.straying, o.deleted[stem] = append(o.straying, e.Name), true
 		}
 	}
 	return err
-}
-
-func parseDoomedFolder(name string) (stem string, ok bool) {
-	name, doomed := strings.CutSuffix(name, deleteSuffix)
-	stem = strings.TrimSuffix(name, path.Ext(name))
-	_, ok = parseFolderName(stem)
-	return stem, doomed && ok
 }
 
 // takeMarker reads the mark of a clean shutdown, and durably removes it before anything else changes.
@@ -137,6 +133,7 @@ func (o *opening) load(tp event.TopicPartition, next func()) {
 }
 
 // discard sets aside a folder that is not a whole log, and keeps it for the operator if it holds records.
+// One that holds no file of a log stays where it is.
 func (o *opening) discard(r *recovery, next func()) {
 	s, suffix := o.store, deleteSuffix
 	if r.hasData() {
@@ -145,13 +142,17 @@ func (o *opening) discard(r *recovery, next func()) {
 	if r.hasData() || r.checkpoint > 0 {
 		o.brokerEpoch = -1
 	}
+	if r.notALog {
+		next()
+		return
+	}
 	name, err := s.setAside(r.Log, suffix)
 	if r.fatal(err) != nil {
 		return
 	}
 	if suffix == straySuffix {
 		s.host.Emit(rare.RecoverySetsLogAside)
-		s.host.Emit(event.Warning{Text: fmt.Sprintf("the log of %s was moved to %s, because %s", r.name.Name(), name, r.stray)})
+		s.warnOfStray(r.Log, name, r.stray)
 	} else {
 		s.removeFolder(name)
 	}

@@ -3,9 +3,9 @@ package log
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
@@ -18,6 +18,8 @@ type recovery struct {
 
 	// stray says why the folder cannot be used as a log.
 	stray string
+	// notALog means that the folder holds nothing that a log writes.
+	notALog bool
 	// cut means that the log ends inside, or with, its segment at position last.
 	cut          bool
 	last         int
@@ -78,7 +80,8 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	r.segments, r.points.offsets = nil, nil
+	entries = slices.DeleteFunc(entries, func(e host.DirEntry) bool { return !IsLogFile(e) })
+	r.segments, r.points.offsets, r.notALog = nil, nil, len(entries) == 0
 	sizes := make(map[string]int64, len(entries))
 	for _, e := range entries {
 		sizes[e.Name] = e.Size
@@ -121,8 +124,8 @@ func isLeftover(name string, present map[string]int64) bool {
 			return !hasLog
 		}
 	}
-	return strings.HasSuffix(name, doomedSuffix) || strings.HasSuffix(name, temporarySuffix) ||
-		strings.HasSuffix(name, cleanedSuffix)
+	_, passing := cutPassingSuffixes(name)
+	return passing
 }
 
 // findStray recognises a folder that lost an essential name to a power loss before its first sync.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -20,6 +21,8 @@ const (
 
 	deleteSuffix = "-delete"
 	straySuffix  = "-stray"
+	// strayingSuffix stands in for straySuffix until no checkpoint speaks of the log.
+	strayingSuffix = straySuffix + temporarySuffix
 
 	defaultCheckpointEvery = 5 * time.Second
 	// parallelLogs is how many logs are loaded or closed at once.
@@ -108,11 +111,31 @@ func (s *Store) Create(tp event.TopicPartition, topicID [16]byte, cfg Config) (*
 }
 
 // Delete frees the log's name at once, and its files soon. Callbacks that wait on the log still run.
-func (s *Store) Delete(l *Log) {
+func (s *Store) Delete(l *Log) { s.withdraw(l, deleteSuffix, s.removeFolder) }
+
+// KeepAsStray is Delete for a log that nobody asked to delete: its files stay, under another name, for the operator.
+func (s *Store) KeepAsStray(l *Log, why string) {
+	s.withdraw(l, strayingSuffix, func(name string) { s.warnOfStray(l, s.finishStraying(name), why) })
+}
+
+func (s *Store) finishStraying(name string) (stray string) {
+	stray = strings.TrimSuffix(name, temporarySuffix)
+	if err := s.dir.rename(name, stray); err != nil {
+		s.host.Exit(fmt.Errorf("log directory %s: %w", s.dir.path, err))
+	}
+	return stray
+}
+
+func (s *Store) warnOfStray(l *Log, name, why string) {
+	s.host.Emit(event.Warning{Text: fmt.Sprintf("the log of %s was moved to %s, because %s", l.name.Name(), name, why)})
+}
+
+// withdraw takes a log out of the store, and gives forgotten the new name of its folder once nothing refers to it.
+func (s *Store) withdraw(l *Log, suffix string, forgotten func(name string)) {
 	if l.deleted {
 		return
 	}
-	doomed, err := s.setAside(l, deleteSuffix)
+	name, err := s.setAside(l, suffix)
 	if l.fatal(err) != nil {
 		return
 	}
@@ -126,7 +149,7 @@ func (s *Store) Delete(l *Log) {
 	l.whenIdle(func() {
 		closeAll(l.segments)
 		// Until then the folder warns start-up that the saved start offset is not that of a new log with this name.
-		s.startOffsets.save(func() { s.removeFolder(doomed) })
+		s.startOffsets.save(func() { forgotten(name) })
 	})
 }
 
@@ -146,13 +169,20 @@ func asideStem(tp event.TopicPartition) string {
 
 // removeFolder first makes the folder's new name durable, lest a power loss leave half a log under the old one.
 func (s *Store) removeFolder(name string) {
-	dir := s.dir
-	s.background(func() error {
+	dir, kept, othersRemain := s.dir, strings.TrimSuffix(name, deleteSuffix)+straySuffix, false
+	s.background(func() (err error) {
 		if err := dir.sync(); err != nil {
 			return err
 		}
-		return dir.disk.Remove(dir.join(name))
-	}, func() {})
+		if othersRemain, err = (folder{dir.disk, dir.join(name)}).removeLogFiles(); err != nil || !othersRemain {
+			return err
+		}
+		return dir.rename(name, kept)
+	}, func() {
+		if othersRemain {
+			s.host.Emit(event.Warning{Text: "a deleted log's folder held files that brokerlab did not write. They are in " + kept})
+		}
+	})
 }
 
 // Close makes every log durable and marks the shutdown as clean. The caller changes no log from then on.

@@ -114,6 +114,7 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 	m.sendQuota, m.copyQuota = newQuota(values), newQuota(values)
 	m.verifier = enlist.New(h, enlist.Config{Broker: config.Broker, InterBrokerListener: config.InterBrokerListener, Settings: values}, cluster.Image)
 	m.readSettings()
+	m.keepUnknownLogsAsStrays()
 	store.OnStartMoved(m.startMoved)
 	m.settleSoon = host.NewAlarm(h, m.settle)
 	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
@@ -122,6 +123,21 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 		m.dropIdleGuards()
 	})
 	return m
+}
+
+// keepUnknownLogsAsStrays runs at start-up. The broker did not see these logs deleted, so it cannot tell one that was
+// deleted while it was down from one that damaged metadata has forgotten.
+func (m *Manager) keepUnknownLogsAsStrays() {
+	for _, l := range m.store.Logs() {
+		if !m.isAssigned(l) {
+			m.store.KeepAsStray(l, "the cluster's metadata gives this broker no such partition")
+		}
+	}
+}
+
+func (m *Manager) isAssigned(l *log.Log) bool {
+	topic, state := m.stateOf(l.Name())
+	return state != nil && slices.Contains(state.Replicas, m.config.Broker) && l.TopicID() == topic.ID
 }
 
 // Apply brings the partitions that a change of metadata touched into line with the image.
@@ -167,9 +183,7 @@ func (m *Manager) refresh(name event.TopicPartition, configs topicConfigs) {
 		p.refreshWhenIdle = true
 		return
 	}
-	topic, state := m.stateOf(name)
-	assigned := state != nil && slices.Contains(state.Replicas, m.config.Broker)
-	if l := m.store.Log(name); l != nil && (!assigned || l.TopicID() != topic.ID) {
+	if l := m.store.Log(name); l != nil && !m.isAssigned(l) {
 		if p != nil {
 			p.retire()
 			delete(m.partitions, name)
@@ -177,7 +191,8 @@ func (m *Manager) refresh(name event.TopicPartition, configs topicConfigs) {
 		}
 		m.store.Delete(l)
 	}
-	if !assigned {
+	topic, state := m.stateOf(name)
+	if state == nil || !slices.Contains(state.Replicas, m.config.Broker) {
 		return
 	}
 	config := configs.of(topic, m.config.Broker, m.inForce)
