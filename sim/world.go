@@ -47,7 +47,7 @@ type World struct {
 
 // NewWorld returns a world at time zero with no machines.
 func NewWorld(options Options) *World {
-	w := &World{seed: options.Seed, writebackAfter: cmp.Or(max(options.WritebackAfter, 0), 30*time.Second)}
+	w := &World{seed: options.Seed, writebackAfter: cmp.Or(max(options.WritebackAfter, 0), host.DefaultWriteback)}
 	w.reached = map[rare.Path]bool{}
 	w.network = network.New(&w.scheduler, &w.trace, network.Config{
 		Seed:          options.Seed,

@@ -1,9 +1,15 @@
 package host
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // ErrDiskFull is what a write to a full disk returns, possibly wrapped. A missing path gives fs.ErrNotExist.
 var ErrDiskFull = errors.New("no space left on device")
+
+// DefaultWriteback is how long a write that nothing syncs stays in the page cache alone, as on Linux.
+const DefaultWriteback = 30 * time.Second
 
 // Disk is a file system with slash-separated paths.
 //

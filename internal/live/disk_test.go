@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -136,4 +138,39 @@ func TestAFolderHasOneHolderAtATime(t *testing.T) {
 	unlock, err = LockFolder(dir)
 	check(t, err)
 	unlock()
+}
+
+func TestAPowerLossSparesWhatWritebackHasReached(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		machine := NewMachine("m", Options{})
+		defer machine.Close()
+		write := func(file host.File, text string) {
+			if err := file.Append([]byte(text)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		files := map[string]host.File{}
+		for _, name := range []string{"idle", "busy", "young"} {
+			file, err := machine.Disk().Create(filepath.Join(dir, name))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer file.Close()
+			files[name] = file
+		}
+		write(files["idle"], "old")
+		write(files["busy"], "old")
+		time.Sleep(29 * time.Second) // The bubble's clock jumps.
+		write(files["busy"], ", with it")
+		write(files["young"], "new")
+		time.Sleep(2 * time.Second)
+		write(files["busy"], ", after it")
+		machine.PowerLoss()
+		for name, want := range map[string]string{"idle": "old", "busy": "old, with it", "young": ""} {
+			if got, _ := os.ReadFile(filepath.Join(dir, name)); string(got) != want {
+				t.Errorf("%s holds %q, want %q", name, got, want)
+			}
+		}
+	})
 }

@@ -70,7 +70,7 @@ func (m *Machine) Post(fn func()) {
 // Kill ends the node. A turn that is under way runs on, but to no effect.
 func (m *Machine) Kill() { m.end(m.running.Load(), transport.Stream.Reset) }
 
-// PowerLoss ends the node and cuts each file back to its synced length. Open connections go silent until the next
+// PowerLoss ends the node and cuts each file back to its durable length. Open connections go silent until the next
 // Start, and new ones are refused.
 func (m *Machine) PowerLoss() {
 	mute := func(s transport.Stream) {

@@ -24,13 +24,13 @@ func (f *Faults) SetFull(full bool) { f.full.Store(full) }
 // SetDelay adds to the time of each read, write and sync.
 func (f *Faults) SetDelay(delay time.Duration) { f.delay.Store(int64(delay)) }
 
-// LoseUnsynced cuts every file back to its synced length. Names stay as they are.
+// LoseUnsynced cuts every file back to what a sync or writeback has made durable. Names stay as they are.
 func (t *Table) LoseUnsynced() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var failures []error
 	for path, n := range t.byPath {
-		if n.syncedBytes >= n.size.Load() {
+		if n.writeBack(t.now()); n.syncedBytes >= n.size.Load() {
 			continue
 		}
 		if err := t.cutToFreshPage(path, n.syncedBytes); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -38,6 +38,7 @@ func (t *Table) LoseUnsynced() error {
 			continue
 		}
 		n.noteCut(n.syncedBytes)
+		n.dirtySince.Store(0)
 		if n.references == 0 {
 			delete(t.byPath, path)
 		}

@@ -83,7 +83,7 @@ func Retain(r host.Range) (transport.Piece, error) {
 	if !f.inode.retain() {
 		return transport.Piece{}, fs.ErrClosed
 	}
-	return transport.Piece{File: f.inode, Offset: r.Offset, Length: r.Length, Cached: f.inode.fresh.holds(r.Offset)}, nil
+	return transport.Piece{File: f.inode, Offset: r.Offset, Length: r.Length, Cached: f.inode.fresh.holds(r.Offset, f.inode.table.now())}, nil
 }
 
 // Release undoes Retain. It does nothing to a piece of bytes.

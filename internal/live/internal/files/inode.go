@@ -5,11 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/brokerlab/brokerlab/internal/direct"
+	"github.com/brokerlab/brokerlab/internal/host"
 )
 
-// inode is one file, whatever its name and however many handles it has. The table's lock guards all but size and fresh.
+// inode is one file, whatever its name and however many handles it has. The table's lock guards all but its atomic fields.
 type inode struct {
 	table *Table
 	size  atomic.Int64
@@ -26,6 +28,9 @@ type inode struct {
 	place      *list.Element
 
 	syncedBytes int64
+	// dirtySince is when the oldest append that is not durable was made, on the table's clock, or 0 if there is none.
+	// Appends read it without the lock.
+	dirtySince atomic.Int64
 	// cuts counts truncations, so that a sync that overlapped one does not vouch for bytes written since.
 	cuts int
 }
@@ -125,8 +130,14 @@ func (n *inode) closeDescriptor() {
 
 // append needs a borrowed descriptor.
 func (n *inode) append(p []byte) error {
-	offset := n.size.Load()
-	n.fresh.noteAppend(offset)
+	offset, now := n.size.Load(), n.table.now()
+	n.fresh.noteAppend(offset, now)
+	if n.dirtySince.Load() == 0 || n.isDueForWriteback(now) {
+		n.table.mu.Lock()
+		n.writeBack(now)
+		n.dirtySince.CompareAndSwap(0, int64(now))
+		n.table.mu.Unlock()
+	}
 	written, err := direct.Pwrite(n.fd, p, offset)
 	if err != nil {
 		written = 0
@@ -140,7 +151,7 @@ func (n *inode) append(p []byte) error {
 // sync needs a borrowed descriptor.
 func (n *inode) sync() error {
 	n.table.mu.Lock()
-	size, cuts := n.size.Load(), n.cuts
+	size, cuts, began := n.size.Load(), n.cuts, n.table.now()
 	n.table.mu.Unlock()
 	if err := n.table.fsync(n.descriptor); err != nil {
 		return err
@@ -149,8 +160,25 @@ func (n *inode) sync() error {
 	defer n.table.mu.Unlock()
 	if cuts == n.cuts {
 		n.syncedBytes = max(n.syncedBytes, size)
+		if n.dirtySince.Store(0); n.syncedBytes < n.size.Load() {
+			n.dirtySince.Store(int64(began))
+		}
 	}
 	return nil
+}
+
+func (n *inode) isDueForWriteback(now time.Duration) bool {
+	since := time.Duration(n.dirtySince.Load())
+	return since != 0 && now-since >= host.DefaultWriteback
+}
+
+// writeBack does what the kernel would have done by now, by the simulator's rule: a whole file becomes durable once
+// its oldest change is old enough. It comes before each append and each power loss, and needs the table's lock.
+func (n *inode) writeBack(now time.Duration) {
+	if n.isDueForWriteback(now) {
+		n.syncedBytes = n.size.Load()
+		n.dirtySince.Store(0)
+	}
 }
 
 // noteCut records a truncation. It needs the table's lock.

@@ -7,11 +7,13 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Table is what a machine knows of its files. It outlives the nodes on the machine, as the page cache does.
 type Table struct {
 	maxOpen int
+	origin  time.Time
 	// SkipFsync makes syncs complete without fsync(2). Set it before the table is used.
 	SkipFsync bool
 	closing   sync.WaitGroup
@@ -26,8 +28,11 @@ type Table struct {
 // NewTable returns a table that keeps at most maxOpen descriptors, apart from those in a system call and those of
 // removed files that are still referred to.
 func NewTable(maxOpen int) *Table {
-	return &Table{maxOpen: maxOpen, byPath: map[string]*inode{}}
+	return &Table{maxOpen: maxOpen, origin: time.Now(), byPath: map[string]*inode{}}
 }
+
+// now is never 0.
+func (t *Table) now() time.Duration { return time.Since(t.origin) + 1 }
 
 // Wait returns once every descriptor that was given up is closed.
 func (t *Table) Wait() { t.closing.Wait() }
