@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/jsonerr"
 )
-
-// MaxLineBytes is the longest line that Read takes. A final read holds a whole partition on one line.
-const MaxLineBytes = 1 << 30
 
 // line is an entry as it is stored: an event stands as its kind and its fields.
 type line struct {
@@ -54,32 +53,53 @@ func (h *History) Write(w io.Writer) error {
 // Read reads a history that Write or any other program wrote. It skips blank lines and fields that it does not
 // know, gives an entry without a time that of the one before, and puts the entries in order of time.
 func Read(r io.Reader) (*History, error) {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(nil, MaxLineBytes)
 	var h *History
-	number := 1
-	for ; scanner.Scan(); number++ {
-		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))
-		var err error
-		switch {
+	err := eachLine(r, true, func(text []byte) (err error) {
+		switch text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); {
 		case len(text) == 0:
 		case h == nil:
 			h, err = readHeader(text)
 		default:
 			err = h.readEntry(text)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-	if err := scanner.Err(); err != nil {
-		return nil, fmt.Errorf("line %d: %w", number, err)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if h == nil {
 		return nil, errors.New("the history is empty: it must open with a header line")
 	}
 	slices.SortStableFunc(h.Entries, func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
 	return h, nil
+}
+
+// ReadFile is Read for a file, whose name begins any error.
+func ReadFile(name string) (*History, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// Measuring the lines first spares the memory of one that is too long.
+	if info, err := file.Stat(); err == nil && info.Size() > MaxLineBytes {
+		if err := eachLine(io.NewSectionReader(file, 0, info.Size()), false, func([]byte) error { return nil }); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	h, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return h, nil
+}
+
+func explain(what string, text []byte, err error) error {
+	if bytes.IndexByte(text, 0) >= 0 {
+		return fmt.Errorf("%s: it is not text; save it as UTF-8, and unpack it if it is compressed", what)
+	}
+	problem, _ := jsonerr.Explain(text, err)
+	return fmt.Errorf("%s: %s", what, problem)
 }
 
 func readHeader(text []byte) (*History, error) {
@@ -90,7 +110,7 @@ func readHeader(text []byte) (*History, error) {
 		return nil, fmt.Errorf("the history has format version %d, and this brokerlab reads up to version %d",
 			h.Header.Version, Version)
 	case err != nil:
-		return nil, fmt.Errorf("not a history header: %w", err)
+		return nil, explain("not a history header", text, err)
 	case h.Header.Version < 1:
 		return nil, fmt.Errorf(`a history must open with a header, such as {"version":%d}`, Version)
 	}
@@ -104,7 +124,7 @@ func (h *History) readEntry(text []byte) error {
 	}
 	l := line{Entry: Entry{Time: previous}}
 	if err := json.Unmarshal(text, &l); err != nil {
-		return fmt.Errorf("not a history entry: %w", err)
+		return explain("not a history entry", text, err)
 	}
 	if l.Type == Event {
 		if l.Fields == nil {
@@ -112,7 +132,7 @@ func (h *History) readEntry(text []byte) error {
 		}
 		var err error
 		if l.Event, err = event.Decode(l.Kind, l.Fields); err != nil {
-			return err
+			return explain("bad event", l.Fields, err)
 		}
 	}
 	if err := l.validate(); err != nil {

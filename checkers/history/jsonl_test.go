@@ -1,9 +1,15 @@
 package history_test
 
 import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -43,6 +49,8 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 	lines[2], lines[5] = lines[5], lines[2]
 	for name, text := range map[string]string{
 		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"),
+		"UTF-16":           asUTF16(file),
+		"a long line":      strings.Replace(file, `{"time_ns"`, `{"note":"`+strings.Repeat("x", 3<<20)+`","time_ns"`, 1),
 		"blank lines":      "\n" + strings.ReplaceAll(file, "\n", " \t\n\n"),
 		"no last newline":  strings.TrimSpace(file),
 		"fields of others": strings.ReplaceAll(file, `{"time_ns"`, `{"thread":3,"time_ns"`),
@@ -69,8 +77,11 @@ func TestBadInputIsRefusedWithItsLine(t *testing.T) {
 		`{"type":"ok"}`:                "line 1: a history must open with a header",
 		`{"version":2,"topics":"new"}`: "line 1: the history has format version 2",
 
-		header + `{"type":"ok","op":"se`:                          "line 3: not a history entry",
-		header + `{"type":"ok","offset":"1"}`:                     "offset",
+		header + `{"type":"ok","op":"se`:                          "line 3: not a history entry: not valid JSON: it ends too soon",
+		header + `{"type":"ok","offset":"1"}`:                     `line 3: not a history entry: "offset" must be a whole number, not a string`,
+		header + `{"type":"ok","partition":4000000000}`:           `"partition" must be a whole number up to 2147483647, not 4000000000`,
+		header + `{"type":"ok",}`:                                 "not valid JSON: remove the comma before }",
+		"\x1f\x8b\x00\x00":                                        "it is not text",
 		header + `{"type":"info"}`:                                `line 3: unknown type "info"`,
 		header + `{"type":"ok","op":"write"}`:                     `line 3: unknown op "write"`,
 		header + `{"type":"invoke","op":"send"}`:                  "line 3: the invoke of a send needs exactly one record",
@@ -78,11 +89,33 @@ func TestBadInputIsRefusedWithItsLine(t *testing.T) {
 		header + `{"type":"ok","op":"poll"}`:                      `line 3: the entry needs a "topic"`,
 		header + `{"type":"fault"}`:                               `line 3: an entry of type fault needs a "fault"`,
 		header + `{"type":"fault","fault":{"phase":"x"}}`:         `line 3: unknown phase "x"`,
-		header + `{"type":"event","kind":"eclipse"}`:              `line 3: unknown event kind "eclipse"`,
-		header + `{"type":"event","kind":"warning","event":[12]}`: "line 3: json",
+		header + `{"type":"event","kind":"eclipse"}`:              `line 3: bad event: unknown event kind "eclipse"`,
+		header + `{"type":"event","kind":"warning","event":[12]}`: "line 3: bad event: it must be an object, not a list",
 	} {
 		if _, err := history.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func asUTF16(text string) string {
+	encoded := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(text)) {
+		encoded = binary.LittleEndian.AppendUint16(encoded, unit)
+	}
+	return string(encoded)
+}
+
+func TestALineThatIsTooLongIsRefusedWithoutBeingHeld(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "history.jsonl")
+	if err := errors.Join(os.WriteFile(name, []byte(`{"version":1}`+"\n"), 0o644), os.Truncate(name, history.MaxLineBytes+100)); err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := history.ReadFile(name)
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "line 2: it is longer than 1 GiB") || spent > 16<<20 {
+		t.Errorf("got %v, for %d bytes of memory", err, spent)
 	}
 }

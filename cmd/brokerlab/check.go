@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/checkers"
@@ -18,7 +15,7 @@ func checkCommand() *cobra.Command {
 		Example: "  brokerlab check out/failover-1/history.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			h, err := readHistory(args[0])
+			h, err := history.ReadFile(args[0])
 			if err != nil {
 				return badInput(err)
 			}
@@ -27,17 +24,4 @@ func checkCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return command
-}
-
-func readHistory(path string) (*history.History, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	h, err := history.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return h, nil
 }

@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/brokerlab/brokerlab/internal/jsonerr"
 )
 
 const (
@@ -120,48 +121,14 @@ func decode(text []byte, shape string) (file partitionsFile, err error) {
 	if bytes.Contains(text, []byte("Current partition replica assignment")) || bytes.Contains(text, []byte("Proposed partition reassignment")) {
 		return file, errors.New(`this holds the tool's headings too: keep only one line of JSON, such as that under "Proposed partition reassignment configuration"`)
 	}
-	err = json.Unmarshal(text, &file)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return file, fmt.Errorf("%s: not valid JSON: %s", position(text, syntax.Offset), explain(text, syntax))
+	if err := json.Unmarshal(text, &file); err != nil {
+		problem, read := jsonerr.Explain(text, err)
+		return file, fmt.Errorf("%s: %s; expected %s", position(text, read), problem, shape)
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return file, fmt.Errorf("%s: found a JSON %s where %s belongs; expected %s", position(text, wrong.Offset), wrong.Value, kindName(wrong.Type), shape)
-	}
-	if err == nil && file.Version != nil && *file.Version != 1 {
+	if file.Version != nil && *file.Version != 1 {
 		err = fmt.Errorf(`"version" must be 1, not %d`, *file.Version)
 	}
 	return file, err
-}
-
-// explain names the usual slips of a hand-written file, and leaves the rest to the decoder.
-func explain(text []byte, syntax *json.SyntaxError) string {
-	at := max(syntax.Offset-1, 0)
-	switch char, _ := utf8.DecodeRune(text[at:]); char {
-	case '“', '”', '‘', '’', '\'':
-		return fmt.Sprintf(`write " in place of %c`, char)
-	case '\u00a0':
-		return "write a plain space in place of the no-break space"
-	case '/', '#':
-		return "comments are not allowed"
-	case ']', '}':
-		if bytes.HasSuffix(bytes.TrimSpace(text[:at]), []byte(",")) {
-			return fmt.Sprintf("remove the comma before %c", char)
-		}
-	}
-	return syntax.Error()
-}
-
-func kindName(wanted reflect.Type) string {
-	switch wanted.Kind() {
-	case reflect.Struct:
-		return "an object"
-	case reflect.Slice:
-		return "a list"
-	case reflect.String:
-		return "a string"
-	default:
-		return "a whole number"
-	}
 }
 
 // position locates the last of the bytes that the decoder had read.

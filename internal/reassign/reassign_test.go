@@ -75,14 +75,14 @@ func TestABadPlanIsExplained(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n":                            "the file is empty",
 		"{\n “partitions”":               `line 2, column 2: not valid JSON: write " in place of “`,
-		`{"partitions":[`:                "unexpected end",
+		`{"partitions":[`:                "ends too soon",
 		`{"version":2}`:                  `"version" must be 1`,
 		`{"topics":[{"topic":"t"}]}`:     `"partitions" is missing`,
 		`{"partitions":[{"topic":"t"}]}`: "entry 1 needs",
 
 		entry(``):                                `t-0 has no "replicas"`,
 		entry(`,"replicas":[1,]`):                "remove the comma before ]",
-		entry(`,"replicas":["1"]`):               "string where a whole number belongs",
+		entry(`,"replicas":["1"]`):               "must be a whole number, not a string",
 		entry(`,"replicas":[1,1]`):               "broker 1 more than once",
 		entry(`,"replicas":[1],"log_dirs":[]`):   `1 "replicas" but 0 "log_dirs"`,
 		entry(`},{"topic":"t","partition":0`):    "t-0 is listed more than once",

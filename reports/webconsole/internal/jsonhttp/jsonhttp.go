@@ -3,6 +3,7 @@
 package jsonhttp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,8 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/jsonerr"
 )
 
 // MaxBody is the size of the largest request body, in bytes.
@@ -74,30 +76,25 @@ func Read[T any](r *http.Request) (T, error) {
 	if r.ContentLength == 0 {
 		return value, nil
 	}
-	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, MaxBody))
+	var body bytes.Buffer
+	decoder := json.NewDecoder(io.TeeReader(http.MaxBytesReader(nil, r.Body, MaxBody), &body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&value); err != nil {
-		return value, badBody(err)
+		return value, badBody(body.Bytes(), err)
 	}
 	switch _, err := decoder.Token(); {
 	case errors.Is(err, io.EOF):
 		return value, nil
 	case err != nil:
-		return value, badBody(err)
+		return value, badBody(body.Bytes(), err)
 	}
 	return value, Errorf(http.StatusBadRequest, "the body holds more than one JSON value")
 }
 
-// badBody words a decoder's error without Go's type names.
-func badBody(err error) error {
+func badBody(body []byte, err error) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes", MaxBody)
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if wrong.Field == "" {
-			return Errorf(http.StatusBadRequest, "the body is a JSON %s: send an object", wrong.Value)
-		}
-		return Errorf(http.StatusBadRequest, "%q cannot be a JSON %s", wrong.Field, wrong.Value)
-	}
-	return Errorf(http.StatusBadRequest, "bad JSON in the body: %.200s", strings.TrimPrefix(err.Error(), "json: "))
+	problem, _ := jsonerr.Explain(body, err)
+	return Errorf(http.StatusBadRequest, "bad JSON in the body: %.200s", problem)
 }
