@@ -53,12 +53,11 @@ func (out sink) group(g observe.Group) {
 	out.gauge(members, int64(len(g.Members)), g.Name)
 	offsets, lags, partial := map[string]int64{}, map[string]int64{}, map[string]bool{}
 	for _, o := range g.Offsets {
-		if o.Committed == observe.Unknown {
-			continue
+		if o.Committed != observe.Unknown {
+			out.gauge(committed, o.Committed, g.Name, o.Topic, decimal(o.Partition))
+			offsets[o.Topic] += o.Committed
 		}
-		out.gauge(committed, o.Committed, g.Name, o.Topic, decimal(o.Partition))
-		offsets[o.Topic] += o.Committed
-		if o.Stale {
+		if o.Stale || o.Lag == observe.Unknown {
 			partial[o.Topic] = true
 			continue
 		}
@@ -67,8 +66,10 @@ func (out sink) group(g observe.Group) {
 	}
 	for topic, sum := range offsets {
 		out.gauge(committedSum, sum, g.Name, topic)
+	}
+	for topic, sum := range lags {
 		if !partial[topic] {
-			out.gauge(lagSum, lags[topic], g.Name, topic)
+			out.gauge(lagSum, sum, g.Name, topic)
 		}
 	}
 }

@@ -57,6 +57,19 @@ func (s *State) addGroup(g Group, committed map[event.TopicPartition]int64) {
 			}
 		}
 	}
+	topics := map[string]bool{}
+	for name := range places {
+		topics[name.Topic] = true
+	}
+	// A partition with neither a commit nor an owner waits for the group as much as the others of its topic do.
+	for topic := range topics {
+		for index := int32(0); s.Topic(topic).Partition(index) != nil; index++ {
+			name := event.TopicPartition{Topic: topic, Partition: index}
+			if _, found := places[name]; !found {
+				places[name] = Offset{Committed: Unknown}
+			}
+		}
+	}
 	g.Offsets, g.Lag = make([]Offset, 0, len(places)), Unknown
 	for name, o := range places {
 		p := s.Topic(name.Topic).Partition(name.Partition)
@@ -64,8 +77,12 @@ func (s *State) addGroup(g Group, committed map[event.TopicPartition]int64) {
 			continue
 		}
 		o.Topic, o.Partition, o.End, o.Lag, o.Stale = name.Topic, name.Partition, p.End, Unknown, g.Stale || p.Stale
-		if o.Committed != Unknown && o.End != Unknown {
-			o.Lag = max(o.End-o.Committed, 0) // A commit may be newer than the end that it is compared with.
+		position := o.Committed
+		if position == Unknown {
+			position = p.Start
+		}
+		if position != Unknown && o.End != Unknown {
+			o.Lag = max(o.End-position, 0) // A commit may be newer than the end that it is compared with.
 			g.Lag = max(g.Lag, 0) + o.Lag
 		}
 		g.Offsets = append(g.Offsets, o)

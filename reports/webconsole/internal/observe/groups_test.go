@@ -30,23 +30,26 @@ func TestAGroupShowsItsMembersAndLag(t *testing.T) {
 			r.Produce("orders", 0, 10)
 			member := r.Client(option, kgo.ClientID("till"), kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"), kgo.DisableAutoCommit())
 			r.Must(member.CommitRecords(r.Ctx, member.PollRecords(r.Ctx, 1).Records()...))
+			r.Produce("orders", 1, 100)
 			s := r.Await("a stable group", func(s *observe.State) bool {
 				g := s.Group("billing")
-				return observetest.Fresh(s) && g != nil && g.State == "Stable" && len(g.Offsets) == 2 && g.Lag >= 0
+				return observetest.Fresh(s) && g != nil && g.State == "Stable" && len(g.Offsets) == 2 && g.Offsets[0].Committed == 1 && g.Offsets[1].End == 100
 			})
 			g := s.Group("billing")
 			id, _ := member.GroupMetadata()
 			want := []observe.Offset{
 				{Topic: "orders", Partition: 0, Member: id, Committed: 1, End: 10, Lag: 9},
-				{Topic: "orders", Partition: 1, Member: id, Committed: observe.Unknown, End: 0, Lag: observe.Unknown},
+				{Topic: "orders", Partition: 1, Member: id, Committed: observe.Unknown, End: 100, Lag: 100},
 			}
-			if m := g.Members[0]; g.Protocol != protocol || g.Assignor == "" || g.Lag != 9 || !slices.Equal(g.Offsets, want) ||
+			if m := g.Members[0]; g.Protocol != protocol || g.Assignor == "" || g.Lag != 109 || !slices.Equal(g.Offsets, want) ||
 				m.ClientID != "till" || !slices.Equal(m.Partitions["orders"], []int32{0, 1}) {
 				t.Fatalf("the group is %+v", g)
 			}
 
 			member.Close()
-			r.Await("an empty group", func(s *observe.State) bool { return s.Group("billing").State == "Empty" && s.Group("billing").Lag == 9 })
+			r.Await("an empty group", func(s *observe.State) bool {
+				return s.Group("billing").State == "Empty" && s.Group("billing").Lag == 109
+			})
 			deleted, err := r.Admin.DeleteGroup(r.Ctx, "billing")
 			r.Must(err)
 			r.Must(deleted.Err)

@@ -120,7 +120,7 @@ type Offset struct {
 	Partition int32  `json:"partition"`
 	// Member is the id of the member that has the partition, if any.
 	Member string `json:"member,omitempty"`
-	// Committed is Unknown before the first commit. Lag is Unknown if Committed or End is, and is never negative otherwise.
+	// Committed is Unknown before the first commit. Lag then counts from the log's start. It is Unknown if End is.
 	Committed int64 `json:"committed"`
 	End       int64 `json:"end"`
 	Lag       int64 `json:"lag"`
