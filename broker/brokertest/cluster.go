@@ -2,6 +2,7 @@ package brokertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -51,6 +52,10 @@ func start(s settings) (*Cluster, error) {
 	if s.timeout <= 0 {
 		return nil, fmt.Errorf("the timeout must be more than 0, not %s", s.timeout)
 	}
+	if isInBubble() {
+		return nil, errors.New("it cannot run inside synctest.Test, whose clock stands still while the brokers wait on real sockets: " +
+			"use it in a plain test, or run a scenario in the simulator")
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), max(s.timeout, defaultTimeout))
 	defer cancel()
 	started := time.Now()
@@ -71,6 +76,12 @@ func start(s settings) (*Cluster, error) {
 		}
 	}
 	return c, nil
+}
+
+// isInBubble recognises synctest's clock, which alone gives times with no monotonic reading.
+func isInBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal would ignore the reading.
 }
 
 // Addrs returns the brokers' addresses as host:port, in the order of their ids. A broker keeps its address through

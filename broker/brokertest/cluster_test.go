@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/brokerlab/brokerlab/broker/brokertest"
@@ -167,4 +168,12 @@ func TestGoroutinesShareACluster(t *testing.T) {
 	workers.Wait()
 	c.WaitForFullISR()
 	expectValues(t, c.Read(orders), "kept")
+}
+
+func TestAClusterRefusesToStartInASynctestBubble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if _, err := brokertest.Start(); err == nil || !strings.Contains(err.Error(), "inside synctest.Test") {
+			t.Errorf("got %v", err)
+		}
+	})
 }

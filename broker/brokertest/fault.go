@@ -103,6 +103,9 @@ func (c *Cluster) inject(request loopback.Request, options ...FaultOption) *Faul
 		}
 		return err
 	})
+	if fault.injected.Warning != "" && c.t != nil {
+		c.t.Log("brokertest:", oneLine(fault.injected.Warning))
+	}
 	return fault
 }
 

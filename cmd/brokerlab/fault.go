@@ -47,7 +47,11 @@ func faultCommand() *cobra.Command {
 			fault.Verb, fault.From = args[0], splitNames(from...)
 			aim(&fault, args[1:])
 			inject := func(client *webconsole.Client, ctx context.Context) (loopback.Injected, error) {
-				return client.Inject(ctx, fault)
+				injected, err := client.Inject(ctx, fault)
+				if injected.Warning != "" {
+					command.PrintErrln("warning:", printable(injected.Warning))
+				}
+				return injected, err
 			}
 			return askCluster(command, shared, inject, injectedText)
 		},

@@ -2,12 +2,17 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
 	"github.com/brokerlab/brokerlab/internal/live/servetest"
@@ -163,5 +168,32 @@ func TestAClusterThatAFaultHasGrownStartsAgain(t *testing.T) {
 		}
 		expectValues(t, consumeThrough(t, lab.addrs, "wide", "one"), "one")
 		lab.Stop()
+	}
+}
+
+func TestAFaultOnAClientThatNeverCalledWarnsAndCountsConnections(t *testing.T) {
+	t.Parallel()
+	target := startFaultTarget(t)
+	servetest.Must(t, servetest.Client(t, target.addrs[:1], kgo.ClientID("enricher")).Ping(servetest.Context(t)))
+	target.fault(exitPass, "isolate client(enrciher)", `warning: client(enrciher) has never called, so the fault will meet it only if it comes; did you mean "client(enricher)"?`)
+	target.fault(exitPass, "list", "fault 1: isolate client(enrciher) (connections met: 0)\n  warning: ")
+	if met := faultJSON[loopback.Injected](target, "delay client(enricher) --by 1ms"); met.Warning != "" || *met.Connections == 0 {
+		t.Errorf("the fault on the real client warns %q, and met %d connections", met.Warning, *met.Connections)
+	}
+}
+
+func TestAKillEndsAConnectionThatHasSentNothing(t *testing.T) {
+	t.Parallel()
+	target := startFaultTarget(t)
+	silent, err := net.Dial("tcp", target.addrs[0])
+	servetest.Must(t, err)
+	defer silent.Close()
+	// Connections are accepted in order, so the silent one has been by the time that a later one is served.
+	servetest.Must(t, servetest.Client(t, target.addrs[:1]).Ping(servetest.Context(t)))
+	target.fault(exitPass, "kill broker-1", "kill broker-1")
+	deadline, _ := servetest.Context(t).Deadline()
+	servetest.Must(t, silent.SetReadDeadline(deadline))
+	if _, err := silent.Read(make([]byte, 1)); !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("the read ended with %v, want a reset", err)
 	}
 }

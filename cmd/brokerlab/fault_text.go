@@ -49,7 +49,14 @@ func verbTable() string {
 }
 
 func faultLine(fault loopback.Injected) string {
-	return fmt.Sprintf("fault %d: %s", fault.ID, fault.Text)
+	line := fmt.Sprintf("fault %d: %s", fault.ID, fault.Text)
+	switch {
+	case fault.Connections != nil:
+		line += fmt.Sprintf(" (connections met: %d)", *fault.Connections)
+	case fault.Requests != nil:
+		line += fmt.Sprintf(" (requests met: %d)", *fault.Requests)
+	}
+	return line
 }
 
 func injectedText(fault loopback.Injected) string {
@@ -61,7 +68,9 @@ func injectedText(fault loopback.Injected) string {
 
 func inForceText(list webconsole.FaultList) (text string) {
 	for _, fault := range list.Faults {
-		text += injectedText(fault)
+		if text += injectedText(fault); fault.Warning != "" {
+			text += "  warning: " + fault.Warning + "\n"
+		}
 	}
 	return cmp.Or(text, "no fault is in force\n")
 }

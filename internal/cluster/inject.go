@@ -17,6 +17,9 @@ type firing struct {
 	record history.FaultRecord
 	undos  []func()
 	since  time.Duration
+	// tallies count the connections that a fault on links has met, and requests what one on single requests has.
+	tallies  []func() int
+	requests int
 	// holdsDown is set if the fault keeps its nodes from running.
 	holdsDown bool
 	// awaitsRequest is set while a fault on single requests has yet to meet one, or an administrator's
@@ -51,7 +54,7 @@ func (c *Cluster) Fire(fault Fault) (Standing, error) {
 			c.undo(spent)
 		}
 	}
-	return f.standing(), nil
+	return c.standing(f), nil
 }
 
 // Adopt gives an id and a record to a fault that the caller has brought about. With no undo it is permanent.
@@ -61,7 +64,7 @@ func (c *Cluster) Adopt(record history.FaultRecord, undo func()) Standing {
 		f.onUndo(undo)
 	}
 	c.enlist(f)
-	return f.standing()
+	return c.standing(f)
 }
 
 // Undo ends the fault that has an id, and reports whether it was in force.

@@ -53,14 +53,15 @@ func (c *Cluster) isolate(f *firing) error {
 		far = others
 	}
 	f.record.Others = far
-	return f.betweenEnds(c.cutting(slices.Concat(f.record.Nodes, far)))
+	return c.betweenEnds(f, c.cutting(slices.Concat(f.record.Nodes, far)))
 }
 
-func (f *firing) betweenEnds(effect linkEffect) error {
+func (c *Cluster) betweenEnds(f *firing, effect linkEffect) error {
 	f.onLinks(f.record.Nodes, f.record.Others, effect)
 	if len(f.undos) == 0 {
 		return fmt.Errorf("%w: no link fits %s", ErrNobody, f.fault)
 	}
+	c.countConnections(f, f.record.Nodes, f.record.Others, effect.apart)
 	return nil
 }
 
@@ -89,6 +90,9 @@ func (c *Cluster) partition(f *firing) error {
 	if len(f.undos) == 0 {
 		return fmt.Errorf("%w: no link fits %s", ErrNobody, f.fault)
 	}
+	for i := 1; i < len(sides); i++ {
+		c.countConnections(f, sides[i], slices.Concat(sides[:i]...), cut.apart)
+	}
 	f.record.Nodes, f.record.Others = sides[0], slices.Concat(sides[1:]...)
 	f.record.Text = Fault{Verb: f.fault.Verb, Sides: sides}.String()
 	return nil
@@ -103,7 +107,7 @@ func (c *Cluster) delay(f *firing) error {
 		return err
 	}
 	f.record.Others = far
-	err = f.betweenEnds(c.delaying(f.fault.By))
+	err = c.betweenEnds(f, c.delaying(f.fault.By))
 	f.record.Others = without(far, f.record.Nodes)
 	return err
 }
@@ -127,7 +131,6 @@ func (c *Cluster) intercept(f *firing, rule host.Interception) error {
 		header, ok := wire.PeekRequest(request)
 		return ok && header.Key == f.plan.apiKey && (joins(dialler, listener) || !f.fault.OneWay && joins(listener, dialler))
 	}
-	met := 0
 	rule.Fired = func(string, string) {
 		at := c.env.Clock()
 		c.env.Post(func() {
@@ -135,7 +138,7 @@ func (c *Cluster) intercept(f *firing, rule host.Interception) error {
 				f.awaitsRequest = false
 				c.recordFault(f.record, history.Injected, at)
 			}
-			if met++; c.env.EndsSpentFaults && met == f.fault.Count {
+			if f.requests++; c.env.EndsSpentFaults && f.requests == f.fault.Count {
 				c.undo(f)
 			}
 		})

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
 // Outsiders are the programs that call a cluster without being its nodes. A fault holds them by name, as client(ID) or
@@ -24,6 +26,36 @@ type OpenNetwork interface {
 	CutWhere(matches func(from, to string) bool) (undo func())
 	// DelayWhere is Delay for every link that matches, now or later.
 	DelayWhere(matches func(from, to string) bool, by time.Duration) (undo func())
+	// Tally counts the connections that match: those open now, and those that open before stop is called.
+	Tally(matches func(dialler, listener string) bool) (count func() int, stop func())
+	// Callers lists the machines that have ever sent a request, sorted.
+	Callers() []string
+}
+
+// countConnections has a fault keep count of the connections between two ends, if the network can.
+func (c *Cluster) countConnections(f *firing, near, far, apart []string) {
+	network, ok := c.env.Network.(OpenNetwork)
+	if !ok {
+		return
+	}
+	joins := func(a, b string) bool { return holds(near, a, apart) && holds(far, b, apart) }
+	count, stop := network.Tally(func(a, b string) bool { return a != b && (joins(a, b) || joins(b, a)) })
+	f.tallies = append(f.tallies, count)
+	f.onUndo(stop)
+}
+
+// absentClients warns of the client(ID) names in a fault that have never called. They may yet come, or be misspelt.
+func (c *Cluster) absentClients(f *firing) string {
+	named := filter(slices.Concat(f.record.Nodes, f.record.Others), IsOutsider)
+	if len(named) == 0 {
+		return ""
+	}
+	callers := filter(c.env.Network.(OpenNetwork).Callers(), IsOutsider)
+	absent := without(named, callers)
+	if len(absent) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.300s has never called, so the fault will meet it only if it comes%s", strings.Join(absent, ", "), suggest.Hint(absent[0], callers))
 }
 
 // OutsiderName is the name of the outsiders that have a client.id.

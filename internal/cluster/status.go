@@ -42,20 +42,32 @@ type Standing struct {
 	// Since is on Env.Clock.
 	Since     time.Duration
 	Permanent bool
+	// Connections is how many a fault on links has met so far, and Requests how many one on single requests has.
+	Connections, Requests *int
+	// Warning says why the fault may not be doing what was meant.
+	Warning string
 }
 
 // Faults lists the faults in force, oldest first.
 func (c *Cluster) Faults() []Standing {
 	faults := make([]Standing, len(c.active))
 	for i, f := range c.active {
-		faults[i] = f.standing()
+		faults[i] = c.standing(f)
 	}
 	return faults
 }
 
-func (f *firing) standing() Standing {
+func (c *Cluster) standing(f *firing) Standing {
 	standing := Standing{FaultRecord: f.record, Since: f.since, Permanent: f.plan.verb.Permanent}
-	standing.Nodes = f.upon()
+	standing.Nodes, standing.Warning = f.upon(), c.absentClients(f)
+	if f.fault.API != "" {
+		standing.Requests = new(f.requests)
+	} else if f.tallies != nil {
+		standing.Connections = new(0)
+		for _, count := range f.tallies {
+			*standing.Connections += count()
+		}
+	}
 	return standing
 }
 

@@ -40,9 +40,9 @@ func TestFrontRefusesWhileItsBackendIsDown(t *testing.T) {
 func TestFirstCallerFindsOutThatAnIdleBackendDied(t *testing.T) {
 	r := newRig(t)
 	_ = r.listener.Close()
-	caller := r.dial("a")
-	caller.send(1)
-	caller.expectEnd()
+	if conn, err := net.Dial("tcp", r.front); err == nil { // or else the reset has come already
+		r.own(conn, "a").expectEnd()
+	}
 	expectRefusal(t, r.front)
 }
 

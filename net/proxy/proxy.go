@@ -34,6 +34,10 @@ type Proxy struct {
 	healed        chan struct{} // closed and replaced whenever a cut ends
 	interceptions []*interception
 	strangers     map[string]bool
+	callers       map[string]bool
+	// open counts the connections on each link, by who dialled whom.
+	open    map[link]int
+	tallies []*tally
 }
 
 var _ host.Network = (*Proxy)(nil)
@@ -44,6 +48,7 @@ func New(identify Identify) *Proxy {
 	return &Proxy{
 		identify: identify, ctx: ctx, cancel: cancel,
 		fronts: map[string]*front{}, links: map[link]*faults{}, healed: make(chan struct{}), strangers: map[string]bool{},
+		callers: map[string]bool{}, open: map[link]int{},
 	}
 }
 

@@ -18,6 +18,8 @@ type relay struct {
 	end               context.CancelFunc
 	running           sync.WaitGroup
 	requests, answers *pipe
+	// named is closed once the pipes are set.
+	named chan struct{}
 
 	mu          sync.Mutex
 	doomed      []doomedRequest
@@ -30,13 +32,16 @@ type doomedRequest struct {
 	answeredBy func(request, answer []byte) bool
 }
 
-// relay serves a connection to its end. The backend hears of it only once the first request has named the caller.
+// relay serves a connection to its end. The backend is dialled at once, so that a caller who has yet to send anything
+// shares its fate, but it gets no bytes until the first request has named the caller.
 func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
-	p, r := f.proxy, &relay{front: f}
+	p, r := f.proxy, &relay{front: f, named: make(chan struct{})}
 	r.ctx, r.end = context.WithCancel(p.ctx)
 	defer r.running.Wait()
 	defer r.end()
 	r.closeAtEnd(caller)
+	dialled := make(chan *net.TCPConn, 1)
+	r.running.Go(func() { r.followBackend(caller, dialled) })
 
 	source := splitter{source: bufio.NewReader(caller)}
 	first, head, err := source.next()
@@ -48,7 +53,9 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 		machine = p.nameCaller(head)
 	}
 	out := link{machine, f.machine}
+	defer p.register(out)()
 	r.requests, r.answers = newPipe(out), newPipe(out.back())
+	close(r.named)
 
 	callerWaits, callerLeft := context.WithCancel(r.ctx)
 	r.sendRequest(first, head)
@@ -59,17 +66,36 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 	if !dialledHere && !r.shakeHands(callerWaits) {
 		return
 	}
-	backend, err := f.dialBackend(r.ctx)
-	if err != nil {
+	backend := <-dialled
+	if backend == nil {
 		p.cross(callerWaits, out.back())
 		reset(caller)
 		return
 	}
-	r.closeAtEnd(backend)
-	r.running.Go(func() { r.readAnswers(backend) })
 	requestsOver, answersOver := r.deliver(r.requests, backend), r.deliver(r.answers, caller)
 	<-requestsOver
 	<-answersOver
+}
+
+// followBackend dials the backend, hands over the connection or nil, and reads its answers. If the backend ends it
+// before the caller has a name, there is no link for the news to cross, and the caller is reset at once.
+func (r *relay) followBackend(caller *net.TCPConn, dialled chan<- *net.TCPConn) {
+	backend, err := r.front.dialBackend(r.ctx)
+	dialled <- backend
+	source := splitter{source: bufio.NewReader(backend)}
+	if err == nil {
+		r.closeAtEnd(backend)
+		_, err = source.source.Peek(1)
+	}
+	select {
+	case <-r.named:
+	default:
+		reset(caller)
+		return
+	}
+	if backend != nil {
+		r.readAnswers(backend, &source, err)
+	}
 }
 
 // shakeHands makes up for the kernel's handshake, which no fault could reach, and carries the first request over.
@@ -137,10 +163,13 @@ func (r *relay) isDoomed(answer []byte) bool {
 	return slices.ContainsFunc(r.doomed, func(d doomedRequest) bool { return d.answeredBy(d.request, answer) })
 }
 
-func (r *relay) readAnswers(backend *net.TCPConn) {
-	source := splitter{source: bufio.NewReader(backend)}
+// readAnswers takes the error, if any, that the connection has already given.
+func (r *relay) readAnswers(backend *net.TCPConn, source *splitter, err error) {
 	for {
-		data, head, err := source.next()
+		var data, head []byte
+		if err == nil {
+			data, head, err = source.next()
+		}
 		switch {
 		case err != nil:
 			// If the backend has died, the caller's next dial is to be refused.

@@ -27,6 +27,7 @@ type rig struct {
 	t              *testing.T
 	front, backend string
 	listener       *net.TCPListener
+	arrivals       func() <-chan arrival
 	witness        func() (caller, served end)
 }
 
@@ -57,7 +58,7 @@ func (r *rig) startBackend() {
 	l := must(net.Listen("tcp", r.backend)).(*net.TCPListener)
 	r.t.Cleanup(func() { _ = l.Close() })
 	_ = l.SetDeadline(time.Now().Add(patience))
-	r.listener = l
+	r.listener, r.arrivals = l, sync.OnceValue(func() <-chan arrival { return firstFrames(l) })
 }
 
 func (r *rig) own(conn net.Conn, name string) end {
@@ -68,16 +69,44 @@ func (r *rig) own(conn net.Conn, name string) end {
 
 func (r *rig) dial(name string) end { return r.own(must(net.Dial("tcp", r.front)), name) }
 
-// accept returns the backend's next connection that is not a probe, which must start with a given frame.
+// accept returns the backend's next connection that brings a frame, which must be a given one.
 func (r *rig) accept(name string, number int32) end {
 	r.t.Helper()
-	for {
-		served := r.own(must(r.listener.Accept()), name)
-		if got, err := served.read(); err == nil {
-			served.check(got, number)
-			return served
-		}
+	select {
+	case first := <-r.arrivals():
+		served := r.own(first.conn, name)
+		served.check(first.frame, number)
+		return served
+	case <-time.After(patience):
+		r.t.Fatalf("nothing of %s reached the backend", name)
+		return end{}
 	}
+}
+
+type arrival struct {
+	conn  net.Conn
+	frame []byte
+}
+
+// firstFrames passes over probes, and connections whose bytes the proxy holds back.
+func firstFrames(l net.Listener) <-chan arrival {
+	arrivals := make(chan arrival, 16)
+	go func() {
+		for {
+			conn, err := l.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				if frame, err := (end{TCPConn: conn.(*net.TCPConn)}).read(); err == nil {
+					arrivals <- arrival{conn, frame}
+				} else {
+					_ = conn.Close()
+				}
+			}()
+		}
+	}()
+	return arrivals
 }
 
 func (r *rig) connect(name string) (caller, served end) {

@@ -54,6 +54,11 @@ type Injected struct {
 	Until *time.Time `json:"until,omitempty"`
 	// Permanent means that there is nothing to undo.
 	Permanent bool `json:"permanent"`
+	// Connections is how many a fault on links has met so far, and Requests how many one on single requests has.
+	Connections *int `json:"connections,omitempty"`
+	Requests    *int `json:"requests,omitempty"`
+	// Warning says why the fault may not be doing what was meant.
+	Warning string `json:"warning,omitempty"`
 }
 
 // expiry is the end of a fault that was given a duration.
@@ -135,6 +140,9 @@ func (c *Cluster) schedule(fault cluster.Standing, lasts time.Duration) Injected
 	if lasts > 0 && !fault.Permanent {
 		c.expiries[fault.ID] = expiry{time.Now().Add(lasts), c.host.After(lasts, func() { c.inner.Undo(fault.ID) })}
 	}
+	if fault.Warning != "" {
+		c.timeline.AddFault("warning: " + fault.Warning)
+	}
 	return c.describe(fault)
 }
 
@@ -142,6 +150,7 @@ func (c *Cluster) describe(fault cluster.Standing) Injected {
 	injected := Injected{
 		ID: fault.ID, Verb: fault.Verb, Text: fault.Text, Nodes: append([]string{}, fault.Nodes...),
 		Since: c.origin.Add(fault.Since), Permanent: fault.Permanent,
+		Connections: fault.Connections, Requests: fault.Requests, Warning: fault.Warning,
 	}
 	if expiry, ok := c.expiries[fault.ID]; ok {
 		injected.Until = &expiry.at

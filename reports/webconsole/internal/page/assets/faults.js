@@ -68,12 +68,12 @@ export async function healAll() {
 
 /** @returns {Item[]} */
 export function faultsInForce() {
-  return live.faults.map(({ id, text, since, until }) => {
+  return live.faults.map(({ id, text, since, until, warning }) => {
     const seconds = (/** @type {number} */ ms) => `${Math.max(0, Math.round(ms / 1000))} s`;
     const time = until ? `${seconds(Date.parse(until) - live.heard)} left` : `${seconds(live.heard - Date.parse(since))} so far`;
     return h('div.banner.bad.fault', { key: id },
       h('b', {}, text),
-      h('span.muted', {}, time),
+      h('span.muted', {}, warning ? `${time}. ${warning}` : time),
       actionButton('Undo', { name: `Undo ${text}`, look: 'small', run: () => undo([id]) }));
   });
 }

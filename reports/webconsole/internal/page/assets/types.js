@@ -49,7 +49,7 @@
 /** @typedef {{time: string, records_in: number, records_committed: number, bytes_in: number | null, bytes_out: number | null, lag: number, partial: boolean}} Sample */
 
 /** @typedef {{name: string, id: number, addr: string, broker: boolean, voter: boolean, active_controller: boolean, state: string, faults: number[] | null}} ClusterNode */
-/** @typedef {{id: number, verb: string, text: string, nodes: string[] | null, since: string, until?: string, permanent: boolean}} Fault */
+/** @typedef {{id: number, verb: string, text: string, nodes: string[] | null, since: string, until?: string, permanent: boolean, warning?: string}} Fault */
 /** @typedef {{verb: string, who: string, for?: string, by?: string, member?: string}} FaultRequest */
 /** @typedef {{number: number, time: string, node?: string, kind: string, text: string, event?: {topic?: string, leader?: number, error?: string}}} Entry */
 
