@@ -1,65 +1,51 @@
-// Package reports turns a run into files: its result, its history, and a page that explains both.
+// Package reports turns a run into files: its result, its history, and a page that explains both. Files
+// take the place of earlier ones only once they are all whole.
 package reports
 
 import (
-	"bufio"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/reports/internal/runpage"
 )
 
 // Write makes dir if need be, and writes result.json, history.jsonl and report.html in it. The report is one file
 // that needs no network. For each anomaly that has porcupine's view, it links a linearizability-N.html beside it.
 func Write(dir string, h *history.History, r checkers.Result) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+	files := []scratch.File{
+		jsonFile("result.json", r),
+		{Name: "history.jsonl", Write: h.Write},
+		{Name: PageFile, Write: func(w io.Writer) error { return runpage.Write(w, h, r) }},
 	}
-	err := errors.Join(
-		writeFile(dir, "result.json", func(w io.Writer) error { return writeJSON(w, r) }),
-		writeFile(dir, "history.jsonl", h.Write),
-		writeFile(dir, "report.html", func(w io.Writer) error { return runpage.Write(w, h, r) }),
-	)
 	for i, anomaly := range r.Anomalies {
 		if anomaly.WriteView != nil {
-			err = errors.Join(err, writeFile(dir, runpage.ViewName(i), anomaly.WriteView))
+			files = append(files, scratch.File{Name: runpage.ViewName(i), Write: anomaly.WriteView})
 		}
 	}
-	return err
+	return scratch.Replace(dir, files...)
 }
 
-func writeJSON[Result any](w io.Writer, r Result) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+// PageFile is the name of every kind of report.
+const PageFile = "report.html"
+
+// CheckFolder makes dir if need be, and says why results could not be written in it. Call it before the work.
+func CheckFolder(dir string) error {
+	return scratch.CheckFolder(dir, PageFile, "result.json", "history.jsonl", "sweep.json", "bench.json", "fidelity.json")
 }
 
-func writeFile(dir, name string, write func(io.Writer) error) error {
-	file, err := os.Create(filepath.Join(dir, name))
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriter(file)
-	if err := errors.Join(write(buffered), buffered.Flush(), file.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", file.Name(), err)
-	}
-	return nil
+func jsonFile[Result any](name string, r Result) scratch.File {
+	return scratch.File{Name: name, Write: func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(r)
+	}}
 }
 
 // writeResultAndPage makes dir if need be, and writes a result in it twice: as JSON, and as report.html.
 func writeResultAndPage[Result any](dir, name string, r Result, page func(io.Writer, Result) error) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return errors.Join(
-		writeFile(dir, name, func(w io.Writer) error { return writeJSON(w, r) }),
-		writeFile(dir, "report.html", func(w io.Writer) error { return page(w, r) }),
-	)
+	return scratch.Replace(dir, jsonFile(name, r), scratch.File{Name: PageFile, Write: func(w io.Writer) error { return page(w, r) }})
 }

@@ -196,7 +196,7 @@ func TestAnEmptyHistoryStillHasAReport(t *testing.T) {
 	}
 }
 
-func TestAFileThatCannotBeWrittenIsNamedAndTheOthersAreKept(t *testing.T) {
+func TestAFileThatCannotBeWrittenIsNamedAndNoOtherIsReplaced(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.Mkdir(filepath.Join(dir, "result.json"), 0o777); err != nil {
 		t.Fatal(err)
@@ -205,7 +205,7 @@ func TestAFileThatCannotBeWrittenIsNamedAndTheOthersAreKept(t *testing.T) {
 	if err := reports.Write(dir, h, r); err == nil || !strings.Contains(err.Error(), "result.json") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "history.jsonl")); err != nil {
-		t.Error(err)
+	if _, err := os.Stat(filepath.Join(dir, "history.jsonl")); err == nil {
+		t.Error("the history was written without its result")
 	}
 }

@@ -55,7 +55,7 @@ func runBench(command *cobra.Command, flags benchFlags) (err error) {
 	if err := flags.check(command); err != nil {
 		return badInput(err)
 	}
-	if err := os.MkdirAll(flags.out, 0o755); err != nil {
+	if err := reports.CheckFolder(flags.out); err != nil {
 		return badInput(fmt.Errorf("--out: %w", err))
 	}
 	result, err := bench.Run(untilSignal(command.Context()), flags.Options)

@@ -8,7 +8,6 @@ import (
 	"log"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
 	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -70,10 +70,11 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		defer console.Close()
 	}
 	if flags.dataDir == "" {
-		if flags.dataDir, err = os.MkdirTemp("", "brokerlab-"); err != nil {
+		var remove func() error
+		if flags.dataDir, remove, err = scratch.Dir("brokerlab-"); err != nil {
 			return err
 		}
-		defer os.RemoveAll(flags.dataDir)
+		defer func() { _ = remove() }()
 	}
 	unlock, err := live.LockFolder(flags.dataDir)
 	if err != nil {

@@ -6,18 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/reports"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -88,8 +86,8 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	// A folder that cannot be made should not cost the user a whole campaign.
-	if err := os.MkdirAll(f.out, 0o755); err != nil {
+	// A folder that cannot be written should not cost the user a whole campaign.
+	if err := reports.CheckFolder(f.out); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil
@@ -107,9 +105,7 @@ func parseShard(text string) (shard, shards uint64, err error) {
 
 func explore(command *cobra.Command, flags exploreFlags) error {
 	defer scenarios.FavourSpeed()()
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second signal ends the process
+	ctx := untilSignal(command.Context())
 
 	found, err := searchWithProgress(ctx, command.ErrOrStderr(), flags.options)
 	if err != nil {

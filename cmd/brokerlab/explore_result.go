@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -94,7 +94,10 @@ func writeScenario(file string, s scenarios.Scenario) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, data, 0o644)
+	return scratch.Replace(filepath.Dir(file), scratch.File{Name: filepath.Base(file), Write: func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}})
 }
 
 func (r exploreResult) summary() string {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -50,7 +49,7 @@ func runFidelity(command *cobra.Command, names []string, options fidelity.Option
 	if err := options.Validate(); err != nil {
 		return badInput(err)
 	}
-	if err := os.MkdirAll(options.Dir, 0o755); err != nil {
+	if err := reports.CheckFolder(options.Dir); err != nil {
 		return badInput(fmt.Errorf("--out: %w", err))
 	}
 	kept := false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -15,6 +16,7 @@ import (
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/connect"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/console"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/topics"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 )
 
 // The exit statuses.
@@ -43,7 +45,8 @@ func (e *exitError) Error() string {
 func badInput(err error) error { return &exitError{exitBadInput, err} }
 
 func main() {
-	os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+	surviveClosedPipes()
+	scratch.Exit(execute(context.Background(), os.Args[1:], output{os.Stdout}, output{os.Stderr}))
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
@@ -67,6 +70,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	root.SetErr(stderr)
 
 	command, err := root.ExecuteContextC(ctx)
+	if outputClosed.Err() != nil {
+		return exitBySignal + int(syscall.SIGPIPE)
+	}
 	if err == nil {
 		return exitPass
 	}

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -77,8 +73,8 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if err := scenarios.CanInject(scenario, options); err != nil {
 		return badInput(err)
 	}
-	// A folder that cannot be made should not cost the user a whole run.
-	if err := os.MkdirAll(flags.out, 0o755); err != nil {
+	// A folder that cannot be written should not cost the user a whole run.
+	if err := reports.CheckFolder(flags.out); err != nil {
 		return badInput(fmt.Errorf("--out: %w", err))
 	}
 
@@ -88,13 +84,10 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	}
 	options.Trace = trace
 
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // so that a second signal ends the process
+	ctx := untilSignal(command.Context())
 	outcome, err := scenarios.Run(ctx, scenario, options)
 	err = errors.Join(err, closeTrace())
-	interrupted := ctx.Err() != nil
-	stop()
-	if interrupted {
+	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
 	if errors.Is(err, scenarios.ErrTraceFilter) || errors.Is(err, scenarios.ErrUnfit) {

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -128,11 +125,4 @@ const stoppingNotice = "stopping gracefully; signal again to end at once"
 
 func newLogger(stderr io.Writer) *log.Logger {
 	return log.New(stderr, "", log.LstdFlags|log.Lmicroseconds)
-}
-
-// untilSignal returns a context that SIGINT or SIGTERM ends. A second signal has its usual effect.
-func untilSignal(parent context.Context) context.Context {
-	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx
 }

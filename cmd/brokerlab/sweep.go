@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -49,7 +48,7 @@ func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) 
 	if flags.out == "" {
 		flags.out = filepath.Join("out", fmt.Sprintf("%.50s-sweep", notInFolderNames.ReplaceAllString(combinations[0].Scenario.Name, "_")))
 	}
-	if err := os.MkdirAll(flags.out, 0o755); err != nil {
+	if err := reports.CheckFolder(flags.out); err != nil {
 		return badInput(fmt.Errorf("--out: %w", err))
 	}
 	defer scenarios.FavourSpeed()()

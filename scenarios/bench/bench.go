@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -109,7 +108,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 			break
 		}
 	}
-	failures = append(failures, s.closeClusters(), os.RemoveAll(s.dir))
+	failures = append(failures, s.closeClusters(), s.removeDir())
 	result.WallSeconds = time.Since(result.Started).Seconds()
 	return result, errors.Join(failures...)
 }

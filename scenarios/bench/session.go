@@ -2,9 +2,9 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
 )
 
@@ -16,7 +16,8 @@ type session struct {
 	started time.Time
 	found   []launch.Program
 	// warm holds each contender's cluster, by its number of nodes.
-	warm map[int][]*cluster
+	warm      map[int][]*cluster
+	removeDir func() error
 }
 
 func newSession(options Options) (*session, error) {
@@ -24,8 +25,8 @@ func newSession(options Options) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "brokerlab-bench-")
-	return &session{Options: options.withDefaults(), dir: dir, started: time.Now(), found: programs, warm: map[int][]*cluster{}}, err
+	dir, removeDir, err := scratch.Dir("brokerlab-bench-")
+	return &session{Options: options.withDefaults(), dir: dir, removeDir: removeDir, started: time.Now(), found: programs, warm: map[int][]*cluster{}}, err
 }
 
 func (s *session) progress(format string, args ...any) {

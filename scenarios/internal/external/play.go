@@ -16,6 +16,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/scenarios/internal/stage"
@@ -41,10 +42,11 @@ func Play(ctx context.Context, s spec.Scenario, options Options) (h *history.His
 	v := &visit{Options: options}
 	v.Notes = cmp.Or(v.Notes, io.Discard)
 	if v.LogDir == "" {
-		if v.LogDir, err = os.MkdirTemp("", "brokerlab-commands-"); err != nil {
+		var remove func() error
+		if v.LogDir, remove, err = scratch.Dir("brokerlab-commands-"); err != nil {
 			return nil, err
 		}
-		defer os.RemoveAll(v.LogDir)
+		defer func() { _ = remove() }()
 	}
 	if err := os.MkdirAll(v.LogDir, 0o755); err != nil {
 		return nil, err

@@ -7,14 +7,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/brokerlab/brokerlab/internal/scratch"
 )
 
 // archiving is held while an archive is made, so that runs which begin together make it once.
 var archiving = make(chan struct{}, 1)
 
 // WithClassArchive is a Java program that starts from an archive of its classes, and any other program as it is.
-// The archive is kept in the user's cache folder. If it is not there, one node is run under scratch to make it.
-func (p Program) WithClassArchive(ctx context.Context, scratch string) (Program, error) {
+// The archive is kept in the user's cache folder. If it is not there, one node is run under dir to make it.
+func (p Program) WithClassArchive(ctx context.Context, dir string) (Program, error) {
 	if p.jars == "" {
 		return p, nil
 	}
@@ -29,7 +31,7 @@ func (p Program) WithClassArchive(ctx context.Context, scratch string) (Program,
 		return p, context.Cause(ctx)
 	}
 	if _, err := os.Stat(archive); err != nil {
-		if err := p.makeArchive(ctx, scratch, archive); err != nil {
+		if err := p.makeArchive(ctx, dir, archive); err != nil {
 			return p, fmt.Errorf("cannot make an archive of Kafka's classes: %w", err)
 		}
 	}
@@ -68,12 +70,13 @@ func (p Program) archivePath() (string, error) {
 	return filepath.Join(cache, fmt.Sprintf("kafka-%s-%x.jsa", p.version, key.Sum(nil)[:6])), os.MkdirAll(cache, 0o755)
 }
 
-func (p Program) makeArchive(ctx context.Context, scratch, archive string) error {
+func (p Program) makeArchive(ctx context.Context, dir, archive string) error {
 	// Another program may be making the same archive, so each writes its own and renames it.
 	draft := fmt.Sprintf("%s.%d", archive, os.Getpid())
 	defer os.Remove(draft)
+	defer scratch.OnExit(func() { _ = os.Remove(draft) })()
 	p.serve = p.withJavaFlag("-XX:ArchiveClassesAtExit=" + draft).serve
-	node, err := StartCluster(ctx, ClusterSpec{Program: p, Nodes: 1, Dir: scratch})
+	node, err := StartCluster(ctx, ClusterSpec{Program: p, Nodes: 1, Dir: dir})
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/magiconair/properties"
+
+	"github.com/brokerlab/brokerlab/internal/scratch"
 )
 
 const (
@@ -129,8 +131,13 @@ func (p *Process) spawn(ctx context.Context, line []string) error {
 		defer runtime.UnlockOSThread()
 		err := command.Start()
 		if started <- err; err == nil {
+			forget := scratch.OnExit(func() {
+				_ = command.Process.Kill() // It fails only if the process has ended.
+				<-c.exited
+			})
 			c.err = command.Wait()
 			close(c.exited)
+			forget()
 		}
 	}()
 	if err := <-started; err != nil {

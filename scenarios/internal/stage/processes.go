@@ -11,6 +11,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/net/tcp"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
 	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
@@ -29,11 +30,12 @@ type Processes struct {
 type fleet struct {
 	Processes
 	// dir has a folder for each node.
-	dir     string
-	places  map[string]cluster.Place
-	links   *links
-	model   *launch.Process
-	servers []*server
+	dir       string
+	removeDir func() error
+	places    map[string]cluster.Place
+	links     *links
+	model     *launch.Process
+	servers   []*server
 }
 
 // Play starts a cluster, and plays a valid scenario on it. It leaves no process and no data behind.
@@ -46,14 +48,11 @@ func (p Processes) Play(ctx context.Context, s spec.Scenario) (h *history.Histor
 		faults = append(faults, spec.Action(fault))
 	}
 	ids := nodes.ServerIDs(faults)
-	if f.dir, err = os.MkdirTemp("", "brokerlab-run-"); err != nil {
+	if f.dir, f.removeDir, err = scratch.Dir("brokerlab-run-"); err != nil {
 		return nil, err
 	}
 	f.links = newLinks(ids, s.Network.Latency)
 	defer func() { err = errors.Join(err, f.close()) }()
-	if f.dir, err = filepath.Abs(f.dir); err != nil {
-		return nil, err
-	}
 	var voter int32
 	for name, id := range ids {
 		if nodes.Votes(id) {
@@ -134,5 +133,5 @@ func (f *fleet) close() error {
 		s.Kill()
 	}
 	f.links.Close()
-	return os.RemoveAll(f.dir)
+	return f.removeDir()
 }

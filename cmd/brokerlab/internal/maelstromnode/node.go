@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +20,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/net/maelstrom"
 	"github.com/brokerlab/brokerlab/workloads/gateway"
 )
@@ -60,7 +60,7 @@ type parts struct {
 // Maelstrom's library copies every message.
 func Run(ctx context.Context, config Config, input io.Reader, output io.Writer, logger *log.Logger) error {
 	log.SetOutput(io.Discard)
-	dir, err := os.MkdirTemp("", "brokerlab-maelstrom-")
+	dir, remove, err := scratch.Dir("brokerlab-maelstrom-")
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func Run(ctx context.Context, config Config, input io.Reader, output io.Writer, 
 	case <-ctx.Done():
 	}
 	n.stop()
-	return errors.Join(err, os.RemoveAll(dir))
+	return errors.Join(err, remove())
 }
 
 func (n *node) end(err error) {
