@@ -142,6 +142,32 @@ func TestEveryFetchVersionReadsWholeBatchesPastTheLimit(t *testing.T) {
 	}
 }
 
+// The sizes are those that Apache Kafka 4.4 answers with.
+func TestFetchFillsItsLimitAndCutsTheLastBatch(t *testing.T) {
+	l := single(t)
+	kilobyte := l.records(batch.NoProducer, strings.Repeat("v", 930))
+	for i := range int32(6) {
+		ask[*kmsg.ProduceResponse](l, 1, produceRequest(1, i%2, kilobyte))
+	}
+	for _, c := range []struct {
+		total, first, second int32
+		want                 [2]int
+	}{
+		{1 << 20, 1500, 1500, [2]int{1500, 1500}},
+		{1 << 20, 500, 500, [2]int{1000, 0}},
+		{1 << 20, 0, 1000, [2]int{1000, 1000}},
+		{2400, 1500, 1500, [2]int{1500, 0}},
+		{2700, 1500, 1500, [2]int{1500, 1200}},
+		{1005, 1500, 1500, [2]int{1005, 0}},
+	} {
+		req := fetchRequest(0, 0, 1)
+		asked := req.Topics[0].Partitions
+		req.MaxBytes, asked[0].PartitionMaxBytes, asked[1].PartitionMaxBytes = c.total, c.first, c.second
+		answers := ask[*kmsg.FetchResponse](l, 1, req).Topics[0].Partitions
+		requireEqual(t, [2]int{len(answers[0].RecordBatches), len(answers[1].RecordBatches)}, c.want)
+	}
+}
+
 func TestFetchBoundsEpochsAndHints(t *testing.T) {
 	l := replicated(t)
 	l.stop(1)

@@ -50,9 +50,10 @@ func (l *lab) requireReplicaOn(id int32, want bool) {
 	requireEqual(l.t, len(resp.Dirs[0].Topics) > 0, want)
 }
 
-// newBacklog has 400 kB on brokers 1 and 2, which the given role copies at 10 kB a second.
+// newBacklog has 400 kB on brokers 1 and 2, which the given role copies at 10 kB a second. Each fetch brings one
+// batch and no part of the next, which would count against the rate too.
 func newBacklog(t *testing.T, role string) (l *lab, written []string) {
-	l = newLab(t, 3, "replica.fetch.max.bytes=10000")
+	l = newLab(t, 3, "replica.fetch.max.bytes=5000")
 	l.createTopic([][]int32{{1, 2}}, "min.insync.replicas=2", role+".replication.throttled.replicas=0:1,0:2,0:3")
 	for i := range 80 {
 		written = append(written, fmt.Sprint(i, strings.Repeat("x", 5000)))

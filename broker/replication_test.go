@@ -1,7 +1,9 @@
 package broker_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -203,4 +205,24 @@ func TestWithoutAControllerDataFlowsUntilTheISRMustChange(t *testing.T) {
 	l.start(controllerID)
 	l.awaitState(1, 1, 2)
 	l.requireLog(1, "a", "b")
+}
+
+// The limits cut the second batch before its format version, inside its header and inside its records.
+func TestAFollowerCatchesUpThroughCutBatches(t *testing.T) {
+	for _, extraBytes := range []int{5, 30, 65} {
+		l := newLab(t, 2, fmt.Sprint("replica.fetch.max.bytes=", 69+extraBytes))
+		requireEqual(t, len(l.records(batch.NoProducer, "a")), 69)
+		l.createTopic([][]int32{{1, 2}})
+		l.stop(2)
+		values := strings.Fields("a b c d e")
+		for _, value := range values {
+			l.produce(1, 1, nil, value)
+		}
+		l.start(2)
+		l.awaitState(1, 1, 2)
+		l.stop(1)
+		l.awaitState(2, 2)
+		l.requireLog(2, values...)
+		requireEqual(t, slices.ContainsFunc(l.events, func(e event.Event) bool { return strings.Contains(e.String(), "cannot copy") }), false)
+	}
 }

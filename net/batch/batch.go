@@ -70,6 +70,13 @@ func Next(data []byte) (b Batch, rest []byte, err error) {
 	return b[:size:size], data[size:], nil
 }
 
+// HasNext reports whether Next would give a batch or find damage. What a fetch brings may end in part of a batch,
+// which the next fetch brings again.
+func HasNext(data []byte) bool {
+	_, _, err := Next(data)
+	return !errors.Is(err, ErrPartial)
+}
+
 // CheckHeader checks the format version, and that the declared size could be a batch's.
 func (b Batch) CheckHeader() error {
 	switch version := b[magicAt]; {

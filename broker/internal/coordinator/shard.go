@@ -124,7 +124,7 @@ func (s *Shard) replayFrom(machine Machine, offset int64) (next int64, err error
 		return l.EndOffset(), err
 	}
 	data, err := stretch.Read()
-	for err == nil && len(data) > 0 {
+	for more := true; err == nil && more; more = batch.HasNext(data) {
 		var b batch.Batch
 		if b, data, err = batch.Next(data); err == nil {
 			next, err = b.LastOffset()+1, replay(machine, b)

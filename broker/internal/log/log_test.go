@@ -150,7 +150,7 @@ func TestLongSegmentIsReadThroughItsIndexFile(t *testing.T) {
 	for offset := int64(0); offset < 2990; offset += 37 {
 		data, err := r.read(offset, 3000, 3*118+50, false)
 		expect(t, "error", err, nil)
-		expect(t, "read", fmt.Sprint(batch.Batch(data).BaseOffset(), len(data)), fmt.Sprint(offset, 3*118))
+		expect(t, "read", fmt.Sprint(batch.Batch(data).BaseOffset(), len(data)), fmt.Sprint(offset, 3*118+50))
 	}
 	_, err := r.read(3001, 4000, 1, true)
 	expect(t, "past the end", errors.Is(err, kerr.OffsetOutOfRange), true)

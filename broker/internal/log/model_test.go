@@ -242,14 +242,13 @@ func (m *model) compareReads() {
 		b := m.batches[i]
 		data, err := m.read(max(b.LastOffset()-m.pick(0, int64(b.Count()-1)), start), limit, maxBytes, true)
 		expect(m.t, "error", err, nil)
-		if len(data) == 0 || len(data) > max(maxBytes, len(b)) {
-			m.t.Fatalf("read %d bytes with a limit of %d", len(data), maxBytes)
+		end := min(limit, m.log.segments[m.log.segmentAt(b.BaseOffset())].end)
+		want := slices.Concat(m.batches[i:m.countBelow(end)]...)
+		if want = want[:min(len(want), max(maxBytes, len(b)))]; !bytes.Equal(data, want) {
+			m.t.Fatalf("the read from %d, below %d, has %d bytes that are not the %d due", b.BaseOffset(), limit, len(data), len(want))
 		}
-		for ; len(data) > 0; i++ {
-			var ok bool
-			if data, ok = bytes.CutPrefix(data, m.batches[i]); !ok || m.batches[i].LastOffset() >= limit {
-				m.t.Fatalf("the read does not hold the batch at %d, below %d", m.batches[i].BaseOffset(), limit)
-			}
+		for ; batch.HasNext(data); i++ {
+			data = data[len(m.batches[i]):]
 		}
 	}
 }

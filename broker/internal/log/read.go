@@ -10,8 +10,9 @@ import (
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
-// Read returns whole batches of one segment, from the one that holds or follows offset, all of them below limit.
-// They fit in maxBytes, except that with atLeastOne the first may not.
+// Read returns batches of one segment, from the one that holds or follows offset, all of them below limit. As in
+// Kafka, it stops at maxBytes even inside a batch, unless that is the first: that one comes whole with atLeastOne,
+// and otherwise not at all.
 func (l *Log) Read(offset, limit int64, maxBytes int, atLeastOne bool) (host.Range, error) {
 	if offset < l.StartOffset() || offset > l.EndOffset() {
 		return host.Range{}, fmt.Errorf("offset %d is outside %d to %d: %w", offset, l.StartOffset(), l.EndOffset(), kerr.OffsetOutOfRange)
@@ -30,8 +31,13 @@ func (l *Log) Read(offset, limit int64, maxBytes int, atLeastOne bool) (host.Ran
 		to = max(from, f.positionOf(limit))
 	}
 	if to-from > int64(max(maxBytes, 0)) {
-		if to = max(from, f.boundaryUpTo(from+int64(max(maxBytes, 0)))); to == from && atLeastOne {
-			to = f.boundaryAfter(from)
+		switch firstEnd, full := f.boundaryAfter(from), from+int64(maxBytes); {
+		case firstEnd <= full:
+			to = full
+		case atLeastOne:
+			to = firstEnd
+		default:
+			to = from
 		}
 	}
 	f.close()
@@ -73,14 +79,18 @@ func (f *finder) boundaryAfter(position int64) int64 {
 	if i := f.recentPast(position); i > 0 && i < len(f.recent) {
 		return f.recent[i].position
 	}
-	if f.err != nil {
-		return position
+	if b := f.headerAt(position); b != nil {
+		return position + int64(b.Size())
 	}
-	b, err := newScanner(f.file, position, f.sizeBytes, batch.HeaderBytes).header()
-	if f.err = err; b == nil {
-		return position
+	return position
+}
+
+// headerAt is nil at the segment's end, and after an error.
+func (f *finder) headerAt(position int64) (b batch.Batch) {
+	if f.err == nil {
+		b, f.err = newScanner(f.file, position, f.sizeBytes, batch.HeaderBytes).header()
 	}
-	return position + int64(b.Size())
+	return b
 }
 
 func (f *finder) recentPast(position int64) int {

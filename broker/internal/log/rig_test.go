@@ -61,7 +61,7 @@ func (r *rig) stored() (batches []batch.Batch) {
 func (r *rig) storedNow() (batches []batch.Batch) {
 	var data []byte
 	for offset := r.log.StartOffset(); offset < r.log.EndOffset(); {
-		if len(data) == 0 {
+		if !batch.HasNext(data) {
 			found, _ := r.log.Read(offset, r.log.EndOffset(), 300, true)
 			data, _ = found.Read()
 		}

@@ -70,7 +70,7 @@ type batchReader struct {
 
 // next returns nil at the limit and at damage.
 func (r *batchReader) next() batch.Batch {
-	if len(r.unread) == 0 {
+	if !batch.HasNext(r.unread) {
 		stretch, err := r.log.Read(r.offset, r.limit, agreementReadBytes, true)
 		if err != nil {
 			return nil
