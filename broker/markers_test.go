@@ -104,6 +104,11 @@ func TestAFetchListsTheAbortedTransactionsOfItsRecordsInOrder(t *testing.T) {
 		oneBatch := isolatedFetch(0)
 		oneBatch.MaxBytes = 1
 		requireEqual(t, abortedOf(l.fetch(leader, oneBatch)), "7@0")
+		for maxBytes, want := range map[int32]string{69 + 20: "7@0", 2*69 + 20: "7@0 8@1"} {
+			cut := isolatedFetch(0)
+			cut.MaxBytes = maxBytes
+			requireEqual(t, abortedOf(l.fetch(leader, cut)), want)
+		}
 	}
 	check(1)
 	l.stop(1)

@@ -37,3 +37,15 @@ func (b Batch) Retain(records []Record, deleteHorizonMs int64) Batch {
 	header.putInt64(maxTimestampAt, latest)
 	return assemble(header, data, b.Codec())
 }
+
+// Filler returns a bare header that spans b's offsets and belongs to no producer.
+func (b Batch) Filler() Batch {
+	header := new(Builder).Build(NoProducer)
+	header.Place(b.BaseOffset(), b.LeaderEpoch())
+	header.putInt32(lastDeltaAt, b.int32At(lastDeltaAt))
+	header.putInt64(maxTimestampAt, b.MaxTimestamp())
+	return header.Retain(nil, NoDeleteHorizon)
+}
+
+// IsFiller reports whether the batch has neither records nor a producer.
+func (b Batch) IsFiller() bool { return b.Count() == 0 && b.ProducerID() < 0 }

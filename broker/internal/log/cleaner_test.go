@@ -72,12 +72,12 @@ func TestTombstonesStayUntilTheirHorizon(t *testing.T) {
 	}
 }
 
-func TestLiveProducerAndEpochKeepAHeader(t *testing.T) {
+func TestALiveProducerKeepsAHeader(t *testing.T) {
 	r := openCompacted(t, func(c *Config) { c.ProducerExpiry = time.Hour })
 	r.put(batch.Options{ProducerID: 9}, "a=1", "a=2", "a=3 a=4")
 	r.put(batch.NoProducer, "a=5")
 	r.put(batch.NoProducer, "b=1")
-	r.holds("0[] 2[] 4[a=5] 5[b=1]")
+	r.holds("2[] 4[a=5] 5[b=1]")
 
 	follower := open(t, smallSegments)
 	for _, b := range r.stored() {
@@ -88,7 +88,29 @@ func TestLiveProducerAndEpochKeepAHeader(t *testing.T) {
 
 	r.world.RunFor(2 * time.Hour)
 	r.put(batch.NoProducer, "c=1")
-	r.holds("0[] 4[a=5] 5[b=1] 6[c=1]")
+	r.holds("4[a=5] 5[b=1] 6[c=1]")
+}
+
+func TestReadersNeverMeetABatchThatCompactionEmptied(t *testing.T) {
+	// No two segments fit in one, so a batch that is emptied ends its segment, or is all of it.
+	r := openCompacted(t, func(c *Config) { c.SegmentBytes = 150 })
+	r.put(batch.NoProducer, "a=1", "k=1")
+	r.put(batch.Options{ProducerID: 9}, "k=2", "k=3")
+	r.put(batch.Options{ProducerID: 9, BaseSequence: 2}, "k=4", "b=1")
+	r.put(batch.NoProducer, "z=1")
+	const want = "0[a=1] 4[k=4] 5[b=1] 6[z=1]"
+	r.holds(want)
+
+	// A full check must not take the gaps for lost tails.
+	r.await(func(done func()) { r.log.requestFlush(); r.log.whenIdle(done) })
+	r.stop()
+	expect(t, "removal", r.machine.Disk().Remove("/data/"+recoveryPointFile), nil)
+	r.start()
+	r.holds(want)
+
+	// With nothing after the gap, a reader could not otherwise reach the end.
+	r.await(func(done func()) { r.log.Truncate(4, done) })
+	r.holds("0[a=1] 3[]")
 }
 
 func TestWhenALogIsCleaned(t *testing.T) {

@@ -152,8 +152,9 @@ func (m *compactedModel) compare() {
 	expect(m.t, "damaged", m.log.cleaning.damaged, false)
 	stored := m.stored()
 	m.compareRecords(stored)
-	for _, b := range m.batches {
-		expect(m.t, "epoch", m.log.EpochAt(b.BaseOffset()), b.LeaderEpoch())
+	// As in Kafka, epochs that are rebuilt from the batches say nothing sure of the gaps between them.
+	for _, b := range stored {
+		expect(m.t, "epoch", m.log.EpochAt(b.BaseOffset()), m.batches[m.countBelow(b.BaseOffset())].LeaderEpoch())
 	}
 	if m.store.cleaner.working {
 		return

@@ -13,38 +13,35 @@ import (
 // Read returns batches of one segment, from the one that holds or follows offset, all of them below limit. As in
 // Kafka, it stops at maxBytes even inside a batch, unless that is the first: that one comes whole with atLeastOne,
 // and otherwise not at all.
+//
+// The filler that ends a compacted segment is left out, since Kafka has no such batch and some clients cannot get
+// past one. It comes only if nothing follows it below limit, as a reader's sole way to reach the limit.
 func (l *Log) Read(offset, limit int64, maxBytes int, atLeastOne bool) (host.Range, error) {
 	if offset < l.StartOffset() || offset > l.EndOffset() {
 		return host.Range{}, fmt.Errorf("offset %d is outside %d to %d: %w", offset, l.StartOffset(), l.EndOffset(), kerr.OffsetOutOfRange)
 	}
-	if offset >= min(limit, l.EndOffset()) || maxBytes <= 0 && !atLeastOne {
-		return host.Range{}, nil
-	}
-	s := l.segments[l.segmentAt(offset)]
-	if err := s.open(l.dir); err != nil {
-		return host.Range{}, l.fatal(err)
-	}
-	f := finder{segment: s, dir: l.dir}
-	from := f.positionOf(offset)
-	to := s.sizeBytes
-	if limit < s.end {
-		to = max(from, f.positionOf(limit))
-	}
-	if to-from > int64(max(maxBytes, 0)) {
-		switch firstEnd, full := f.boundaryAfter(from), from+int64(maxBytes); {
-		case firstEnd <= full:
-			to = full
-		case atLeastOne:
-			to = firstEnd
-		default:
-			to = from
+	for limit = min(limit, l.EndOffset()); offset < limit && (maxBytes > 0 || atLeastOne); {
+		f := finder{segment: l.segments[l.segmentAt(offset)], dir: l.dir}
+		if err := f.open(l.dir); err != nil {
+			return host.Range{}, l.fatal(err)
 		}
+		from, to := f.positionOf(offset), f.sizeBytes
+		if limit < f.end {
+			to = max(from, f.positionOf(limit))
+		} else if limit > f.end && f.hasFiller() {
+			if to -= batch.HeaderBytes; to <= from && f.err == nil {
+				f.close()
+				offset = f.end
+				continue
+			}
+		}
+		to = f.cut(from, to, int64(max(maxBytes, 0)), atLeastOne)
+		if f.close(); f.err != nil || to == from {
+			return host.Range{}, l.fatal(f.err)
+		}
+		return host.Range{File: f.file, Offset: from, Length: int(to - from)}, nil
 	}
-	f.close()
-	if f.err != nil || to == from {
-		return host.Range{}, l.fatal(f.err)
-	}
-	return host.Range{File: s.file, Offset: from, Length: int(to - from)}, nil
+	return host.Range{}, nil
 }
 
 // finder looks up positions in a segment: among its recent batches if it can, or else through its offset index.
@@ -54,6 +51,38 @@ type finder struct {
 	dir    folder
 	opened index
 	err    error
+}
+
+// cut is where a read of the batches between two positions ends.
+func (f *finder) cut(from, to, maxBytes int64, atLeastOne bool) int64 {
+	if to-from <= maxBytes {
+		return to
+	}
+	switch firstEnd := f.boundaryAfter(from); {
+	case firstEnd <= from+maxBytes:
+		return from + maxBytes
+	case atLeastOne:
+		return firstEnd
+	default:
+		return from
+	}
+}
+
+// hasFiller reports whether the segment's last batch is a filler. Damage there must not keep readers from what lies
+// before it.
+func (f *finder) hasFiller() bool {
+	if f.checkedBytes != f.sizeBytes && f.err == nil {
+		last := f.positionOf(f.end - 1)
+		f.endsInFiller, f.checkedBytes = false, f.sizeBytes
+		if last == f.sizeBytes-batch.HeaderBytes {
+			b := f.headerAt(last)
+			f.endsInFiller = b != nil && b.IsFiller()
+		}
+		if isDamage(f.err) {
+			f.err = nil
+		}
+	}
+	return f.endsInFiller
 }
 
 // positionOf is where the first batch that ends at or after offset begins.

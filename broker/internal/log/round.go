@@ -106,11 +106,15 @@ func (r *round) fill(c *cleanedCopy, sources []view) {
 		return
 	}
 	sift := func(b batch.Batch) error {
-		kept, err := r.sieve.sift(b, b.LastOffset()+1 == c.finalEnd)
-		if kept == nil {
+		switch kept, err := r.sieve.sift(b); {
+		case kept != nil:
+			return c.add(kept)
+		case err == nil && b.LastOffset()+1 == c.finalEnd:
+			// Recovery takes a segment that stops short of the next one for one that lost its tail.
+			return c.add(b.Filler())
+		default:
 			return err
 		}
-		return c.add(kept)
 	}
 	copyFirst := func() error {
 		if sources[0].base == c.base {

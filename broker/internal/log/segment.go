@@ -27,6 +27,9 @@ type segment struct {
 	undated *sighting
 	// hasAbortIndex means that the segment has a .txnindex file, as few do.
 	hasAbortIndex bool
+	// endsInFiller is what the file said of its last batch when it had checkedBytes.
+	endsInFiller bool
+	checkedBytes int64
 }
 
 // boundary is a place between batches: all before it lie below offset, and the next one ends at or after it.
@@ -166,6 +169,7 @@ func (s *segment) rewindToIndex(offset int64) error {
 		return err
 	}
 	w.offsets.keep(count)
+	s.endsInFiller, s.checkedBytes = false, 0
 	s.end, s.sizeBytes, s.recent, w.indexedPosition = s.base+last.key, last.value, nil, last.value
 
 	count, latest, err := w.times.prefix(func(e entry) bool { return s.base+e.value < offset })

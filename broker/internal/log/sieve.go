@@ -28,9 +28,8 @@ type sieve struct {
 	maxKeys int
 
 	nowMs, newHorizonMs int64
-	// producerEnds has the last offset of each live producer, and epochStarts the first of each leader epoch.
+	// producerEnds has the last offset of each live producer.
 	producerEnds map[int64]int64
-	epochStarts  map[int64]bool
 	outcomes
 
 	droppedTombstones bool
@@ -42,13 +41,10 @@ func newSieve(l *Log) *sieve {
 	s := &sieve{
 		latest: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
 		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
-		producerEnds: map[int64]int64{}, epochStarts: map[int64]bool{}, outcomes: outcomesOf(l),
+		producerEnds: map[int64]int64{}, outcomes: outcomesOf(l),
 	}
 	for id, p := range l.producers.byID {
 		s.producerEnds[id] = p.last().lastOffset
-	}
-	for _, start := range l.epochs.starts {
-		s.epochStarts[start.offset] = true
 	}
 	return s
 }
@@ -72,12 +68,12 @@ func (s *sieve) learn(b batch.Batch) error {
 }
 
 // sift returns what stays of a batch: all of it, a part, its bare header, or nil.
-func (s *sieve) sift(b batch.Batch, endsSegment bool) (batch.Batch, error) {
+func (s *sieve) sift(b batch.Batch) (batch.Batch, error) {
 	if b.LastOffset() >= s.end {
 		return b, nil
 	}
 	if b.IsControl() {
-		return s.siftMarker(b, endsSegment)
+		return s.siftMarker(b)
 	}
 	records, err := b.Records()
 	if err != nil {
@@ -92,7 +88,7 @@ func (s *sieve) sift(b batch.Batch, endsSegment bool) (batch.Batch, error) {
 		horizonMs = s.newHorizonMs
 	}
 	switch {
-	case len(records) == 0 && !endsSegment && !s.keepsHeader(b):
+	case len(records) == 0 && !s.keepsHeader(b):
 		return nil, nil
 	case len(records) == b.Count() && horizonMs == b.DeleteHorizon():
 		return b, nil
@@ -109,10 +105,10 @@ func (s *sieve) keepsRecord(r batch.Record, horizonMs int64) bool {
 	return !expired
 }
 
-// keepsHeader is true of the batches from which a new replica learns a producer's sequence or an epoch's start.
+// keepsHeader is true of the batch from which a new replica learns a producer's sequence.
 func (s *sieve) keepsHeader(b batch.Batch) bool {
 	last, live := s.producerEnds[b.ProducerID()]
-	return live && last == b.LastOffset() || s.epochStarts[b.BaseOffset()]
+	return live && last == b.LastOffset()
 }
 
 func isTombstone(r batch.Record) bool { return r.Value == nil }

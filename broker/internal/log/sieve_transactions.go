@@ -44,7 +44,7 @@ func (o *outcomes) passSnapshot(dir folder, offset int64) error {
 
 // siftMarker treats a marker as a tombstone once its transaction's records are gone, so that a reader who saw them
 // has delete.retention.ms to learn their fate.
-func (s *sieve) siftMarker(b batch.Batch, endsSegment bool) (batch.Batch, error) {
+func (s *sieve) siftMarker(b batch.Batch) (batch.Batch, error) {
 	id, horizonMs := b.ProducerID(), b.DeleteHorizon()
 	surviving, awaited := s.surviving[id], s.awaited[id]
 	delete(s.surviving, id)
@@ -61,7 +61,7 @@ func (s *sieve) siftMarker(b batch.Batch, endsSegment bool) (batch.Batch, error)
 	}
 	p, live := s.unsequenced[id]
 	tellsEpoch := live && p.epoch == b.ProducerEpoch() && p.timestamp == b.MaxTimestamp()
-	if awaited || tellsEpoch || endsSegment || s.keepsHeader(b) {
+	if awaited || tellsEpoch || s.keepsHeader(b) {
 		return b.Retain(nil, batch.NoDeleteHorizon), nil
 	}
 	return nil, nil

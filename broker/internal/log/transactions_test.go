@@ -120,7 +120,7 @@ func TestAnExpiredMarkerLeavesItsHeaderForThoseWhoNeedIt(t *testing.T) {
 	for _, key := range strings.Fields("c d e f g h") {
 		fill(key)
 	}
-	expect(t, "log", sketch(r.stored()), "0:1: 1:-1:b 2:3: 3:3: 4:1: 5:2: 7:-1:c 8:-1:d 9:-1:e 10:-1:f 11:-1:g 12:-1:h")
+	expect(t, "log", sketch(r.stored()), "0:1: 1:-1:b 2:3: 4:1: 5:2: 7:-1:c 8:-1:d 9:-1:e 10:-1:f 11:-1:g 12:-1:h")
 
 	r.stop()
 	expect(t, "error", r.machine.Disk().Remove(ordersDir+numbered(4, indexSuffix)), nil)
