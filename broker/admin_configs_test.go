@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/net/batch"
+
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -185,4 +187,34 @@ func TestListConfigResources(t *testing.T) {
 	requireEqual(t, list(1, 2, 32), "2:t error 0")
 	requireEqual(t, list(0), "error 0")
 	requireEqual(t, list(1, 99), "error 35")
+}
+
+func TestChangesThatLoseDataOrGuardNothingAreRefused(t *testing.T) {
+	l := newLab(t, 1)
+	_, firstBroker, allBrokers := l.configurables()
+	for _, c := range []configurable{firstBroker, allBrokers} {
+		for _, bad := range []string{"log.retention.ms=0", "log.roll.ms=0", "max.connections.per.ip=0", "max.connections=5", "max.connections.per.ip.overrides=a:0"} {
+			c.edit(kerr.InvalidRequest, "set "+bad)
+		}
+		c.edit(nil, "set log.retention.ms=1", "set max.connections=2147483647")
+	}
+}
+
+func TestMaxDecompressedMessageBytesLimitsEachCompressedRecord(t *testing.T) {
+	// A value of 1,000 bytes makes a record of 1,007.
+	l := newLab(t, 1, "max.decompressed.message.bytes=1007")
+	l.createTopic([][]int32{{1}})
+	theTopic, _, _ := l.configurables()
+	produce := func(codec batch.Codec, valueBytes int, want *kerr.Error) {
+		t.Helper()
+		options, value := batch.NoProducer, strings.Repeat("x", valueBytes)
+		options.Codec = codec
+		requireCode(t, l.produceBatch(1, 1, l.records(options, value, value, "small")).ErrorCode, want)
+	}
+	produce(batch.Gzip, 1000, nil)
+	produce(batch.Gzip, 1001, kerr.InvalidRecord)
+	produce(batch.Zstd, 200_000, kerr.InvalidRecord)
+	produce(batch.None, 1001, nil)
+	theTopic.edit(nil, "set max.decompressed.message.bytes=300000")
+	produce(batch.Zstd, 200_000, nil)
 }

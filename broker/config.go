@@ -9,6 +9,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/properties"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // ErrCopied marks properties that look like another node's, with too few lines changed. Test with errors.Is.
@@ -64,7 +65,9 @@ func (c Config) Advertised() []string {
 }
 
 // Ineffective lists the given settings that have no effect, by name.
-func (c Config) Ineffective() []string { return c.node.Ineffective() }
+func (c Config) Ineffective() []string {
+	return settings.Broker.Notice(c.node.Settings).IgnoredSettings
+}
 
 // Vacancy tells what a node could use on its machine.
 type Vacancy interface {
@@ -74,6 +77,9 @@ type Vacancy interface {
 
 // Census is the brokers that a cluster has registered. The zero value means that no cluster answered.
 type Census struct{ image *metadata.Image }
+
+// Answered reports whether a cluster answered.
+func (c Census) Answered() bool { return c.image != nil }
 
 // TakeCensus asks the quorum that config names, without joining it, and ends its host once it has called done.
 func TakeCensus(h host.Host, config Config, done func(Census)) {

@@ -10,6 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/detect"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // Check judges a history, whose entries must be such as history.Read accepts. The same history always gives the
@@ -24,6 +25,7 @@ func Check(h *history.History) Result {
 		Records:            countRecords(run),
 		UnavailableSeconds: longestGap(run).Seconds(),
 		Anomalies:          []Anomaly{},
+		Notice:             settings.Join(h.Header.Notice),
 	}
 	if run.Flaw != "" {
 		// Anomalies found in such a history could be the recorder's and not the cluster's.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // Version is the version of the result format.
@@ -35,6 +37,7 @@ type Result struct {
 	// UnavailableSeconds is the longest gap between acknowledgements on any partition.
 	UnavailableSeconds float64   `json:"unavailable_seconds"`
 	Anomalies          []Anomaly `json:"anomalies"`
+	settings.Notice
 }
 
 // Records counts the workload's records, without the lab's own. Sent is the sum of Acked, Failed and Unknown.

@@ -25,6 +25,9 @@ func SweepText(r scenarios.SweepResult) string {
 		fmt.Fprintln(columns, strings.Join(row.Cells, "\t"))
 	}
 	_ = columns.Flush() // A strings.Builder takes every write.
+	for _, warning := range r.Warnings() {
+		fmt.Fprintf(&text, "\nWarning: %s\n", warning)
+	}
 	for _, trouble := range table.Troubles {
 		fmt.Fprintf(&text, "\n%s\n", trouble)
 	}

@@ -10,9 +10,11 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/internal/bugs"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/campaign"
 	"github.com/brokerlab/brokerlab/scenarios/internal/draw"
 	"github.com/brokerlab/brokerlab/scenarios/internal/shrink"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
 type (
@@ -66,9 +68,13 @@ func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
 	if err := options.Validate(); err != nil {
 		return Exploration{}, err
 	}
-	return campaign.Search(ctx, campaign.Plan{
+	found := campaign.Search(ctx, campaign.Plan{
 		Seeds: options.seeds, Draw: options.draw, Play: playSimulated, StopAtFirst: options.StopAtFirst, Progress: options.Progress,
-	}), nil
+	})
+	if found.Notice = settings.Join(); options.Base != nil {
+		found.Notice = spec.Notice(*options.Base)
+	}
+	return found, nil
 }
 
 func (o ExploreOptions) seeds(yield func(uint64) bool) {

@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/scenarios/internal/trace"
 	"github.com/brokerlab/brokerlab/sim"
 )
@@ -111,6 +112,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 		if err != nil {
 			return Outcome{}, err
 		}
+		h.Header.Notice = target.notice(seeded)
 		result := checkers.Check(h)
 		result.WallSeconds = time.Since(began).Seconds()
 		return Outcome{Result: result, History: h}, nil
@@ -119,6 +121,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	h.Header.Notice = spec.Notice(seeded)
 	traceHash, simulated := world.TraceHash(), world.Now()
 	result := checkers.Check(h)
 	result.TraceHash, result.SimulatedSeconds, result.WallSeconds = traceHash, simulated.Seconds(), time.Since(began).Seconds()

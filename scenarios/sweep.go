@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
 // The limits of a sweep, and its default.
@@ -38,6 +40,8 @@ type SweepResult struct {
 	// Verdict is Fail if any run's is, or else Unknown if any run's is.
 	Verdict      checkers.Verdict `json:"verdict"`
 	Combinations []SweepRow       `json:"combinations"`
+	// Notice is about the settings of any combination.
+	settings.Notice
 }
 
 // SweepRow is what one combination came to over all its seeds.
@@ -99,6 +103,7 @@ func Sweep(ctx context.Context, combinations []Combination, options SweepOptions
 	}
 	result := SweepResult{Version: SweepVersion, Scenario: combinations[0].Scenario.Name, Seeds: options.Seeds, Verdict: checkers.Pass}
 	for i, tally := range tallies {
+		result.Notice = settings.Join(result.Notice, spec.Notice(*combinations[i].Scenario))
 		result.Combinations = append(result.Combinations, tally.row(combinations[i].Settings))
 		for _, run := range tally.runs {
 			if run.Verdict != checkers.Pass && result.Verdict != checkers.Fail {

@@ -42,7 +42,8 @@ type Combination struct {
 }
 
 // Combine loads a scenario as Load does, once for each combination of the variations' values, which it applies after
-// sets. The last variation changes fastest. An error names the first combination that is invalid.
+// sets. The last variation changes fastest. An error names the first combination that is invalid, or a
+// varied setting that can have no effect.
 func Combine(pathOrName string, variations []Variation, sets ...string) ([]Combination, error) {
 	if err := checkVariations(variations); err != nil {
 		return nil, err
@@ -57,6 +58,11 @@ func Combine(pathOrName string, variations []Variation, sets ...string) ([]Combi
 			return nil, fmt.Errorf("with %.500s: %w", settings, err)
 		}
 		combinations = append(combinations, Combination{settings, s})
+	}
+	for _, v := range variations {
+		if err := checkEffect(v.Path, combinations); err != nil {
+			return nil, err
+		}
 	}
 	return combinations, nil
 }

@@ -3,10 +3,14 @@ package scenarios
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/scenarios/internal/stage"
 )
 
@@ -15,19 +19,22 @@ type realTarget struct {
 	// check says why a valid scenario cannot be played, and starts nothing.
 	check func(*Scenario, Options) error
 	play  func(context.Context, Scenario, Options) (*history.History, error)
+	// notice says which of the settings the target ignores.
+	notice func(Scenario) settings.Notice
 }
 
 var realTargets = map[string]realTarget{
-	Local:    processesOf(localProgram),
-	Kafka:    processesOf(kafkaProgram),
-	External: {check: checkExternal, play: playExternal},
+	Local:    processesOf(localProgram, settings.CheckAccess, spec.Notice),
+	Kafka:    processesOf(kafkaProgram, checkKafkaBounds, spec.ClientNotice),
+	External: {check: checkExternal, play: playExternal, notice: spec.ClientNotice},
 }
 
-func processesOf(find func(Options) (launch.Program, error)) realTarget {
+func processesOf(find func(Options) (launch.Program, error), checkConfig func(map[string]string) error, notice func(Scenario) settings.Notice) realTarget {
 	return realTarget{
+		notice: notice,
 		check: func(s *Scenario, options Options) error {
 			_, err := find(options)
-			return errors.Join(stage.Check(*s, options.Target, stage.BeyondProcesses), err)
+			return errors.Join(stage.Check(*s, options.Target, stage.BeyondProcesses), checkConfig(s.Cluster.Config), err)
 		},
 		play: func(ctx context.Context, s Scenario, options Options) (*history.History, error) {
 			program, err := find(options)
@@ -37,6 +44,13 @@ func processesOf(find func(Options) (launch.Program, error)) realTarget {
 			return stage.Processes{Target: options.Target, Program: program, LogDir: options.LogDir}.Play(ctx, s)
 		},
 	}
+}
+
+func checkKafkaBounds(config map[string]string) error {
+	if lines := settings.Broker.Notice(config).KafkaWouldNeed; len(lines) > 0 {
+		return fmt.Errorf("target kafka would not start unless cluster.config also had %s", strings.Join(lines, ", "))
+	}
+	return nil
 }
 
 func localProgram(options Options) (launch.Program, error) {

@@ -7,7 +7,6 @@ package workloads
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -65,26 +64,17 @@ func CheckConsumerConfig(config map[string]string) error {
 }
 
 func producerConfig(config map[string]string) (producer.Config, error) {
-	if err := checkEach(settings.Producer, config); err != nil {
+	if err := settings.Producer.CheckEach(config); err != nil {
 		return producer.Config{}, err
 	}
 	return producer.ParseConfig(config)
 }
 
 func consumerConfig(config map[string]string) (group.Config, error) {
-	if err := checkEach(settings.Consumer, config); err != nil {
+	if err := settings.Consumer.CheckEach(config); err != nil {
 		return group.Config{}, err
 	}
 	withDefault := map[string]string{"auto.offset.reset": "earliest"}
 	maps.Copy(withDefault, config)
 	return group.ParseConfig(withDefault)
-}
-
-func checkEach(catalog *settings.Catalog, config map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(config)) {
-		if err := catalog.Check(name, config[name]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

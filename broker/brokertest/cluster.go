@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // A Cluster is a set of running brokers and controllers. Get one from [New] or [Start].
@@ -20,6 +21,8 @@ type Cluster struct {
 	t testing.TB
 	// injected collects the faults to undo when the test of a With ends. It is nil if nobody will undo them.
 	injected *faultList
+	// notice is about the settings of the options.
+	notice settings.Notice
 }
 
 // New returns a cluster that is already serving, and closes it when the test ends. If the test has failed by then, it
@@ -31,6 +34,7 @@ func New(t testing.TB, options ...Option) *Cluster {
 		t.Fatal(err)
 	}
 	c.t = t
+	c.warn(c.notice)
 	t.Cleanup(func() {
 		t.Helper()
 		defer c.Close()
@@ -41,14 +45,14 @@ func New(t testing.TB, options ...Option) *Cluster {
 
 // Start is [New] for code that has no test, such as TestMain and examples. The caller must call [Cluster.Close].
 func Start(options ...Option) (*Cluster, error) {
-	c, err := start(newSettings(options))
+	c, err := start(newSetup(options))
 	if err != nil {
 		return nil, failure{fmt.Errorf("start the cluster: %w", err)}
 	}
 	return c, nil
 }
 
-func start(s settings) (*Cluster, error) {
+func start(s setup) (*Cluster, error) {
 	if s.timeout <= 0 {
 		return nil, fmt.Errorf("the timeout must be more than 0, not %s", s.timeout)
 	}
@@ -68,8 +72,9 @@ func start(s settings) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{live: live, started: started, timeout: s.timeout}
+	c := &Cluster{live: live, started: started, timeout: s.timeout, notice: settings.Broker.Notice(s.config)}
 	for _, topic := range s.topics {
+		c.notice = settings.Join(c.notice, settings.Topic.Notice(topic.Config))
 		if err := c.createTopic(ctx, topic); err != nil {
 			c.Close()
 			return nil, err
@@ -98,12 +103,25 @@ func (c *Cluster) With(t testing.TB) *Cluster {
 	t.Helper()
 	lent := *c
 	lent.t, lent.started, lent.injected = t, time.Now(), &faultList{}
+	if c.t == nil {
+		lent.warn(c.notice)
+	}
 	t.Cleanup(func() {
 		t.Helper()
 		lent.logIfFailed()
 		lent.injected.undoAll()
 	})
 	return &lent
+}
+
+func (c *Cluster) warn(notice settings.Notice) {
+	if c.t == nil {
+		return
+	}
+	c.t.Helper()
+	for _, warning := range notice.Warnings() {
+		c.t.Logf("brokertest: %s", warning)
+	}
 }
 
 func (c *Cluster) logIfFailed() {

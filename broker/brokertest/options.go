@@ -13,17 +13,17 @@ const (
 )
 
 // An Option changes the cluster that [New] or [Start] makes.
-type Option struct{ apply func(*settings) }
+type Option struct{ apply func(*setup) }
 
-type settings struct {
+type setup struct {
 	brokers, controllers int
 	config               map[string]string
 	topics               []Topic
 	timeout              time.Duration
 }
 
-func newSettings(options []Option) settings {
-	s := settings{
+func newSetup(options []Option) setup {
+	s := setup{
 		brokers: defaultBrokers, controllers: defaultControllers, config: loopback.QuickTimeouts(), timeout: defaultTimeout,
 	}
 	for _, option := range options {
@@ -36,23 +36,23 @@ func newSettings(options []Option) settings {
 
 // WithBrokers sets the number of brokers, whose ids count from 1. The default is 3. With fewer, the internal topics
 // have as many replicas as there are brokers.
-func WithBrokers(n int) Option { return Option{func(s *settings) { s.brokers = n }} }
+func WithBrokers(n int) Option { return Option{func(s *setup) { s.brokers = n }} }
 
 // WithControllers sets the number of separate controllers. The default is 1, so that any number of brokers can fail
 // without taking the quorum along. With 0, the first three brokers are the controllers too.
-func WithControllers(n int) Option { return Option{func(s *settings) { s.controllers = n }} }
+func WithControllers(n int) Option { return Option{func(s *setup) { s.controllers = n }} }
 
 // WithConfig gives every broker and controller one of Kafka's settings, such as min.insync.replicas. It may be
 // repeated, and takes precedence over the cluster's short timeouts.
 func WithConfig(name, value string) Option {
-	return Option{func(s *settings) { s.config[name] = value }}
+	return Option{func(s *setup) { s.config[name] = value }}
 }
 
 // WithTopics creates topics before the cluster is handed over. It may be repeated.
 func WithTopics(topics ...Topic) Option {
-	return Option{func(s *settings) { s.topics = append(s.topics, topics...) }}
+	return Option{func(s *setup) { s.topics = append(s.topics, topics...) }}
 }
 
 // WithTimeout sets how long a method may wait before it fails. The default is 30 seconds, and starting the cluster is
 // never given less.
-func WithTimeout(d time.Duration) Option { return Option{func(s *settings) { s.timeout = d }} }
+func WithTimeout(d time.Duration) Option { return Option{func(s *setup) { s.timeout = d }} }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 const defaultReplication = 3
@@ -40,6 +42,7 @@ type Header struct {
 func (c *Cluster) CreateTopic(topic Topic) {
 	c.test().Helper()
 	c.must(func(ctx context.Context) error { return c.createTopic(ctx, topic) })
+	c.warn(settings.Topic.Notice(topic.Config))
 }
 
 func (c *Cluster) createTopic(ctx context.Context, topic Topic) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // Version is the version of the history format.
@@ -33,6 +34,8 @@ type Header struct {
 	// Polled says that the events come from asking the cluster again and again. They are then late, may skip a state,
 	// and say nothing of a broker's log.
 	Polled bool `json:"polled,omitempty"`
+	// Notice is what the recorder had to say of the settings. Checkers pass it on, and do not act on it.
+	settings.Notice
 }
 
 // Topic is a topic as it was created.

@@ -20,7 +20,6 @@ import (
 	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
 	"github.com/brokerlab/brokerlab/internal/live"
 	"github.com/brokerlab/brokerlab/internal/scratch"
-	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // startGrace is how long a cluster that is told to stop may go on starting. Only one that has started stops cleanly.
@@ -94,7 +93,7 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		return err
 	}
 	logger.Printf("starting, with data in %s", printable(flags.dataDir))
-	logIneffective(logger, settings.Node.Values(spec.Config).Ineffective(), nil)
+	logNotice(logger, spec.Config, nil)
 
 	running, err := startCluster(ctx, options, spec.Brokers, logger)
 	if running == nil {

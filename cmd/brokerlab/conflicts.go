@@ -65,11 +65,16 @@ func claim(config broker.Config, copied error, picked bool) (unlock func(), err 
 	if unlock != nil {
 		unlock()
 	}
-	err = fmt.Errorf("%w\n%s", conflicts, remedy(config, census, machine, picked))
-	if copied != nil {
-		err = badInput(err)
+	cure := remedy(config, census, machine, picked)
+	switch {
+	case copied == nil:
+		return nil, fmt.Errorf("%w\n%s", conflicts, cure)
+	case census.Answered():
+		return nil, badInput(fmt.Errorf("%w: %w\n%s", broker.ErrCopied, conflicts, cure))
 	}
-	return nil, err
+	// The cure would take away what may be the only controller.
+	return nil, badInput(fmt.Errorf("%w\nNo controller answers at %s. If this node is to be a further broker, start that one first, "+
+		"and this command then prints the lines to change", conflicts, strings.Join(config.Controllers(), ",")))
 }
 
 func remedy(config broker.Config, census broker.Census, machine thisMachine, picked bool) string {

@@ -115,7 +115,9 @@ func (r exploreResult) summary() string {
 	if r.Interrupted {
 		w.WriteString(", interrupted")
 	}
-	fmt.Fprintf(&w, "\nFindings: %d. Runs that could not be judged: %d.\n\n", len(r.Findings), r.TroubledSeeds)
+	fmt.Fprintf(&w, "\nFindings: %d. Runs that could not be judged: %d.\n", len(r.Findings), r.TroubledSeeds)
+	summarizeNotice(&w, r.Notice)
+	w.WriteString("\n")
 	r.summarizeCoverage(&w)
 	for _, t := range r.Troubles {
 		fmt.Fprintf(&w, "\nSeed %d could not be judged: %s\nReplay: %s\n", t.Seed, t.Reason, replayCommand(t.File))

@@ -104,7 +104,7 @@ func TestCopiesOfKafkasFileAreToldWhatToChangeAndThenJoin(t *testing.T) {
 	}{
 		{"another process is using", nil},
 		{"address already in use", []string{"node.id=10", folder(), listener() + ",CONTROLLER://:" + quorumPort}},
-		{"not the only address", []string{"node.id=20", folder(), listener() + ",CONTROLLER://:" + freePort(t)}},
+		{"a copy of another node's", []string{"node.id=20", folder(), listener() + ",CONTROLLER://:" + freePort(t)}},
 		{"already advertises", []string{"node.id=30", folder(), listener(), "process.roles=broker"}},
 		{"has node.id=1", []string{folder(), listener(), "process.roles=broker", "advertised.listeners="}},
 	}

@@ -35,7 +35,9 @@ func maelstromCommand() *cobra.Command {
 				return badInput(err)
 			}
 			defer padHeap()()
-			return maelstromnode.Run(untilSignal(command.Context()), config, command.InOrStdin(), command.OutOrStdout(), newLogger(command.ErrOrStderr()))
+			logger := newLogger(command.ErrOrStderr())
+			logNotice(logger, brokerSettings, nil)
+			return maelstromnode.Run(untilSignal(command.Context()), config, command.InOrStdin(), command.OutOrStdout(), logger)
 		},
 	}
 	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property of the broker, as `KEY=VALUE`; may be repeated")

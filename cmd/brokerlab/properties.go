@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/propfile"
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/providers"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -30,32 +31,47 @@ type nodeProperties struct {
 
 // gatherProperties reads serve's arguments, which name one file or none.
 func gatherProperties(args, overrides []string) (p nodeProperties, err error) {
-	if p.given, err = parseOverrides(overrides); err != nil {
+	typed, err := parseOverrides(overrides)
+	if err != nil {
 		return p, err
+	}
+	p.given = map[string]string{}
+	if len(args) > 0 {
+		if p.given, err = propfile.Read(args[0]); err != nil {
+			return p, err
+		}
+	}
+	maps.Copy(p.given, typed)
+	if err := providers.Resolve(p.given); err != nil {
+		return p, err
+	}
+	if err := settings.CheckAccess(p.given); err != nil {
+		return p, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.given)) {
+		unknown, isUnknown := errors.AsType[*settings.UnknownError](settings.Broker.Check(name, p.given[name]))
+		if _, isTyped := typed[name]; isUnknown && !isTyped && name != "zookeeper.connect" {
+			p.unknown = append(p.unknown, unknown.Error())
+			delete(p.given, name)
+		}
 	}
 	if len(args) == 0 {
 		err = p.fillIn()
-		return p, err
-	}
-	file, err := propfile.Read(args[0])
-	for _, name := range slices.Sorted(maps.Keys(file)) {
-		unknown, isUnknown := errors.AsType[*settings.UnknownError](settings.Node.Check(name, file[name]))
-		if isUnknown && name != "zookeeper.connect" {
-			p.unknown = append(p.unknown, unknown.Error())
-		} else if _, overridden := p.given[name]; !overridden {
-			p.given[name] = file[name]
-		}
 	}
 	return p, err
 }
 
-// logIneffective gives the one notice of the settings that change nothing.
-func logIneffective(logger *log.Logger, names, unknown []string) {
-	if len(names) > 0 {
+// logNotice says once what is amiss with a node's settings, short of refusing them.
+func logNotice(logger *log.Logger, given map[string]string, unknown []string) {
+	notice := settings.Broker.Notice(given)
+	if names := notice.IgnoredSettings; len(names) > 0 {
 		unknown = append([]string{strings.Join(names, ", ")}, unknown...)
 	}
 	if len(unknown) > 0 {
 		logger.Print("these settings have no effect:", printable(indented(unknown)))
+	}
+	if lines := notice.KafkaWouldNeed; len(lines) > 0 {
+		logger.Print("Apache Kafka would not start with these settings unless it also had:", indented(lines))
 	}
 }
 
@@ -73,7 +89,7 @@ func parseOverrides(overrides []string) (map[string]string, error) {
 
 // fillIn supplies what overrides with no file leave out. Unless they name a quorum, the node is a cluster of its own.
 func (p *nodeProperties) fillIn() error {
-	given, values := p.given, settings.Node.Values(p.given)
+	given, values := p.given, settings.Broker.Values(p.given)
 	if !values.IsSet("log.dirs") && !values.IsSet("log.dir") {
 		given["log.dirs"] = defaultServeDir
 	}

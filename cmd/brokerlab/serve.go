@@ -46,6 +46,9 @@ func serveCommand() *cobra.Command {
 func serve(ctx context.Context, node nodeProperties, options live.Options, web httpFlags, stderr io.Writer) error {
 	config, copied := broker.ParseConfig(node.given)
 	if copied != nil && !errors.Is(copied, broker.ErrCopied) {
+		if len(node.unknown) > 0 {
+			copied = fmt.Errorf("%w\nThese lines were passed over:%s", copied, indented(node.unknown))
+		}
 		return badInput(copied)
 	}
 	if web.addr != "" && len(config.Advertised()) == 0 {
@@ -63,7 +66,7 @@ func serve(ctx context.Context, node nodeProperties, options live.Options, web h
 	}
 	logger := newLogger(stderr)
 	logger.Printf("starting, with data in %s", printable(config.Dir()))
-	logIneffective(logger, config.Ineffective(), node.unknown)
+	logNotice(logger, node.given, node.unknown)
 	observe := func(event.Event) {}
 	if console != nil {
 		defer console.Close()

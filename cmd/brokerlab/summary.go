@@ -12,6 +12,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // maxFaultLines keeps a fault that repeats from pushing the verdict off the screen.
@@ -49,12 +50,19 @@ func summary(h *history.History, r checkers.Result) string {
 	for _, reason := range r.Reasons {
 		fmt.Fprintf(&w, "  %s\n", reason)
 	}
+	summarizeNotice(&w, r.Notice)
 	fmt.Fprintf(&w, "\nRecords: %d sent, %d acknowledged, %d failed, %d unknown, %d consumed\n",
 		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
 	fmt.Fprintf(&w, "Longest gap between acknowledgements: %.2f s\n", r.UnavailableSeconds)
 	summarizeFaults(&w, h)
 	summarizeAnomalies(&w, r.Anomalies)
 	return w.String()
+}
+
+func summarizeNotice(w *strings.Builder, notice settings.Notice) {
+	for _, warning := range notice.Warnings() {
+		fmt.Fprintf(w, "Warning: %s\n", warning)
+	}
 }
 
 func summarizeFaults(w *strings.Builder, h *history.History) {

@@ -114,8 +114,8 @@ func nondeterminism(file *ast.File) []string {
 
 func TestEveryFileKeepsTheRules(t *testing.T) {
 	root, checked := os.DirFS("../.."), 0
-	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
-		if name == "interop" || name == ".git" {
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		if (name == "interop" || name == ".git") && entry.IsDir() {
 			return fs.SkipDir
 		}
 		if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {

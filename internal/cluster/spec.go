@@ -11,6 +11,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // Limits on the size of a cluster. MaxClients is for one group.
@@ -136,26 +137,9 @@ func (s Spec) Bootstrap() []string {
 	return addrs
 }
 
-// InternalTopicDefaults holds the settings that keep internal topics to at most as many replicas as brokers.
-func InternalTopicDefaults(brokers int) map[string]string {
-	defaults := map[string]string{}
-	for name, kafkaDefault := range map[string]int{
-		"offsets.topic.replication.factor":         3,
-		"transaction.state.log.replication.factor": 3,
-		"transaction.state.log.min.isr":            2,
-	} {
-		if brokers < kafkaDefault {
-			defaults[name] = strconv.Itoa(brokers)
-		}
-	}
-	return defaults
-}
-
 // CheckSetting refuses a setting that gives a node its identity, since a cluster chooses those for each node.
 func CheckSetting(name string) error {
-	switch name {
-	case "node.id", "broker.id", "process.roles", "listeners", "advertised.listeners", "controller.listener.names",
-		"controller.quorum.voters", "controller.quorum.bootstrap.servers", "log.dir", "log.dirs", "metadata.log.dir":
+	if d, _ := settings.Broker.Lookup(name); d.Is(settings.Identity) {
 		return fmt.Errorf("%s cannot be set for a whole cluster, which chooses it for each node", name)
 	}
 	return nil
@@ -212,7 +196,7 @@ func (s Spec) Check() error {
 // Properties is the server.properties of one broker or controller.
 func (s Spec) Properties(id int32) map[string]string {
 	place := s.place(id)
-	properties := InternalTopicDefaults(s.Brokers)
+	properties := settings.InternalTopicDefaults(s.Brokers)
 	maps.Copy(properties, s.Config)
 	var roles, listeners, advertised, voters []string
 	if id < FirstControllerID {

@@ -1,16 +1,15 @@
-// Package settings knows the name, type, default and valid values of every setting of Apache Kafka 4.4.
+// Package settings is the one catalog of Apache Kafka 4.4's settings, and of what brokerlab does with each.
 //
-// The tables were taken from Kafka's ConfigDefs. A row holds, between tabs: the name, the type, the default, the
-// valid values (see Definition.Valid) and, for a topic setting, the broker settings that it falls back on.
+// A setting is a row of a table, whose columns are the fields of [Definition], between tabs. Names, types and defaults
+// were taken from Kafka's ConfigDefs. So were the valid values, which are narrower where Kafka takes a value that
+// nothing can work under. To make a setting work, read it through [Values] and give its row the trait "effective".
 package settings
 
 import (
 	_ "embed"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
 var (
@@ -41,12 +40,14 @@ type Catalog struct {
 
 func parseCatalog(owner, table string) *Catalog {
 	c := &Catalog{owner: owner, definitions: map[string]Definition{}}
-	for line := range strings.Lines(table) {
-		var row [5]string
+	_, rows, _ := strings.Cut(table, "\n")
+	for line := range strings.Lines(rows) {
+		var row [7]string
 		copy(row[:], strings.Split(strings.TrimRight(line, "\r\n"), "\t"))
 		c.names = append(c.names, row[0])
 		c.definitions[row[0]] = Definition{
-			Name: row[0], Type: Type(row[1]), Default: row[2], Valid: row[3], Synonyms: splitList(row[4]),
+			Name: row[0], Type: Type(row[1]), Default: strings.Trim(row[2], `"`), HasDefault: row[2] != "", Valid: row[3],
+			Traits: parseTraits(row[4]), OverruledBy: splitList(row[5]), Synonyms: splitList(row[6]),
 		}
 	}
 	return c
@@ -67,58 +68,19 @@ func (c *Catalog) All() []Definition {
 	return all
 }
 
-// Check returns an *UnknownError if there is no such setting, or an error that says what is valid if value is not.
-func (c *Catalog) Check(name, value string) error {
-	d, ok := c.definitions[name]
-	if !ok {
-		return c.unknown(name)
-	}
-	return d.check(value)
+// Known is the part of given that the catalog has.
+func (c *Catalog) Known(given map[string]string) map[string]string {
+	known := maps.Clone(given)
+	maps.DeleteFunc(known, func(name, _ string) bool { return c.definitions[name].Name == "" })
+	return known
 }
 
-// UnknownError is a name that a catalog lacks.
-type UnknownError struct {
-	// Owner is the catalog: broker, topic, producer or consumer.
-	Owner string
-	Name  string
-	// Likely is the setting that was probably meant, if any.
-	Likely string
-	// BelongsTo is another catalog that has Name, if any.
-	BelongsTo string
-}
-
-func (e *UnknownError) Error() string {
-	text := fmt.Sprintf("unknown %s setting %.100q", e.Owner, e.Name)
-	if e.BelongsTo != "" {
-		text += fmt.Sprintf(" (it is a %s setting)", e.BelongsTo)
-	}
-	if e.Likely != "" {
-		text += fmt.Sprintf("; did you mean %q?", e.Likely)
-	}
-	return text
-}
-
-func (c *Catalog) unknown(name string) *UnknownError {
-	e := &UnknownError{Owner: c.owner, Name: name}
-	for _, other := range []*Catalog{Producer, Consumer, Topic, Broker} {
-		if _, ok := other.definitions[name]; ok {
-			e.BelongsTo, e.Likely = other.owner, c.counterpart(name)
-			return e
+// TopicSettingOf finds the topic setting that falls back on a broker setting.
+func TopicSettingOf(brokerSetting string) (Definition, bool) {
+	for _, name := range Topic.names {
+		if d := Topic.definitions[name]; slices.Contains(d.Synonyms, brokerSetting) {
+			return d, true
 		}
 	}
-	e.Likely, _ = suggest.Closest(name, c.names)
-	return e
-}
-
-// counterpart is this catalog's name for a setting that topics and brokers call differently.
-func (c *Catalog) counterpart(name string) string {
-	for _, d := range Topic.All() {
-		switch {
-		case c == Broker && d.Name == name && len(d.Synonyms) > 0:
-			return d.Synonyms[0]
-		case c == Topic && slices.Contains(d.Synonyms, name):
-			return d.Name
-		}
-	}
-	return ""
+	return Definition{}, false
 }

@@ -28,11 +28,15 @@ const (
 type Definition struct {
 	Name string
 	Type Type
-	// Default is empty if the setting has none.
-	Default string
+	// Default is empty unless HasDefault. A table writes a default of empty text as "".
+	Default    string
+	HasDefault bool
 	// Valid is empty, or alternatives between bars: a value, a prefix that ends in *, or a range LOW..HIGH whose
 	// HIGH may be left out. After a leading (?i), case is ignored. For a list it applies to each item.
-	Valid string
+	Valid  string
+	Traits Trait
+	// OverruledBy are the settings that take this one's place if they are given.
+	OverruledBy []string
 	// Synonyms are the broker settings that a topic setting falls back on, in order of precedence.
 	Synonyms []string
 }
@@ -133,4 +137,9 @@ func splitList(text string) []string {
 		items[i] = strings.TrimSpace(item)
 	}
 	return items
+}
+
+// Items is the items of a list that are not empty.
+func Items(text string) []string {
+	return slices.DeleteFunc(splitList(text), func(item string) bool { return item == "" })
 }

@@ -84,6 +84,14 @@ func (v Values) Int64(name string) int64 {
 	return n
 }
 
+// Positive is for an int that was never checked, as in a history. Anything but a positive number gives the default.
+func (v Values) Positive(name string) int {
+	if n, err := strconv.ParseInt(v.String(name), 10, 32); err == nil && n > 0 {
+		return int(n)
+	}
+	return v.catalog.Values(nil).Int(name)
+}
+
 // Float is the value of a double.
 func (v Values) Float(name string) float64 { return number(v.String(name)) }
 
@@ -103,4 +111,15 @@ func (v Values) Millis(name string) time.Duration {
 	default:
 		return time.Duration(ms) * time.Millisecond
 	}
+}
+
+// InternalTopicDefaults holds the broker settings that keep internal topics to at most as many replicas as brokers.
+func InternalTopicDefaults(brokers int) map[string]string {
+	defaults := map[string]string{}
+	for _, name := range []string{"offsets.topic.replication.factor", "transaction.state.log.replication.factor", "transaction.state.log.min.isr"} {
+		if brokers < Broker.Values(nil).Int(name) {
+			defaults[name] = strconv.Itoa(brokers)
+		}
+	}
+	return defaults
 }

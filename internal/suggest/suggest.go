@@ -36,6 +36,21 @@ func Closest(word string, candidates []string) (string, bool) {
 	return best, best != ""
 }
 
+// ClosestDotted is Closest for names made of words between dots. Long names share many words, so it offers none that
+// has another word in the place of one that was typed.
+func ClosestDotted(name string, candidates []string) (string, bool) {
+	best, ok := Closest(name, candidates)
+	if !ok || levenshtein.ComputeDistance(strings.ToLower(name), best) <= 2 {
+		return best, ok
+	}
+	for word := range strings.SplitSeq(strings.NewReplacer("_", ".", "-", ".").Replace(name), ".") {
+		if _, near := Closest(word, strings.Split(best, ".")); !near {
+			return "", false
+		}
+	}
+	return best, true
+}
+
 // Hint is the end of a sentence that refuses word: the likely fix, or else the choices if they are few, or else
 // nothing.
 func Hint(word string, candidates []string) string {

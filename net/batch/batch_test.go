@@ -54,7 +54,7 @@ func TestEveryCodecRoundTrips(t *testing.T) {
 		batches = append(batches, build(want, codec))
 	}
 	for _, b := range batches {
-		if _, summary, err := Validate(b); err != nil || summary != (Summary{900, 1 << 40, true}) {
+		if _, summary, err := Validate(b); err != nil || summary != (Summary{900, 1 << 40, true, 4*windowBytes + 17}) {
 			t.Fatalf("%v: %+v, %v", b.Codec(), summary, err)
 		}
 		if got, err := b.Records(); err != nil || !reflect.DeepEqual(got, want) {

@@ -15,6 +15,8 @@ type Summary struct {
 	MinTimestamp, MaxTimestamp int64
 	// Keyless means that some record's key is null.
 	Keyless bool
+	// LargestRecord is the size of the largest record once it is decompressed, without its length.
+	LargestRecord int
 }
 
 // maxValidating is how many compressed batches Validate inflates at once, in the whole process. Each connection
@@ -78,12 +80,12 @@ func (b Batch) checkProduced() error {
 func (b Batch) summarize() (Summary, error) {
 	s := Summary{MinTimestamp: math.MaxInt64, MaxTimestamp: NoTimestamp}
 	first, count, misplaced := b.FirstTimestamp(), 0, -1
-	err := b.skim(func(offsetDelta, timeDelta int64, keyless bool) {
+	err := b.skim(func(offsetDelta, timeDelta int64, keyless bool, size int) {
 		if offsetDelta != int64(count) && misplaced < 0 {
 			misplaced = count
 		}
 		count++
-		s.Keyless = s.Keyless || keyless
+		s.Keyless, s.LargestRecord = s.Keyless || keyless, max(s.LargestRecord, size)
 		if ms := first + timeDelta; ms != NoTimestamp {
 			s.MinTimestamp, s.MaxTimestamp = min(s.MinTimestamp, ms), max(s.MaxTimestamp, ms)
 		}
@@ -102,12 +104,12 @@ func (b Batch) summarize() (Summary, error) {
 
 // Timestamps calls visit for each record in order. Unlike Records, it needs no more memory than Validate.
 func (b Batch) Timestamps(visit func(offset, ms int64)) error {
-	return b.skim(func(offsetDelta, timeDelta int64, _ bool) {
+	return b.skim(func(offsetDelta, timeDelta int64, _ bool, _ int) {
 		visit(b.BaseOffset()+offsetDelta, b.timestampOf(timeDelta))
 	})
 }
 
-type visitor func(offsetDelta, timeDelta int64, keyless bool)
+type visitor func(offsetDelta, timeDelta int64, keyless bool, size int)
 
 var errRecord = invalid("a record of the batch is malformed")
 
@@ -142,7 +144,7 @@ func skimWhole(data []byte, visit visitor) []byte {
 		if !f.parse(body) {
 			break
 		}
-		visit(f.offsetDelta, f.timeDelta, f.key.length < 0)
+		visit(f.offsetDelta, f.timeDelta, f.key.length < 0, len(body))
 		data = rest
 	}
 	return data
@@ -167,7 +169,7 @@ func skimLong(window *bufio.Reader, visit visitor) bool {
 	if r.failed || headerCount < 0 || r.readBytes != length {
 		return false
 	}
-	visit(offsetDelta, timeDelta, keyless)
+	visit(offsetDelta, timeDelta, keyless, int(length))
 	return true
 }
 

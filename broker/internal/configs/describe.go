@@ -40,7 +40,7 @@ func (n Node) Topic(config map[string]string) []Entry {
 		var synonyms []synonym
 		if value, given := config[d.Name]; given {
 			synonyms = append(synonyms, synonym{Name: d.Name, Value: &value, Source: kmsg.ConfigSourceDynamicTopicConfig})
-		} else if isInternal(d.Name) {
+		} else if d.Is(settings.Internal) {
 			continue
 		}
 		if len(d.Synonyms) > 0 {
@@ -55,13 +55,8 @@ func (n Node) Topic(config map[string]string) []Entry {
 func (n Node) Broker() []Entry {
 	var entries []Entry
 	for _, d := range settings.Broker.All() {
-		if _, given := n.inForce[d.Name]; given || !isInternal(d.Name) {
+		if _, given := n.inForce[d.Name]; !d.Is(settings.Older) && (given || !d.Is(settings.Internal|settings.DynamicOnly)) {
 			entries = append(entries, n.brokerEntry(d, n.inForce))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(n.inForce)) {
-		if _, listed := settings.Broker.Lookup(name); !listed && isThrottleRate(name) {
-			entries = append(entries, n.brokerEntry(brokerDefinition(name), n.inForce))
 		}
 	}
 	return entries
@@ -94,7 +89,7 @@ func (n Node) brokerEntry(d settings.Definition, given map[string]string) Entry 
 		value = new(strings.TrimSpace(text))
 	}
 	entry := newEntry(d, value, n.synonyms(d.Name))
-	entry.ReadOnly = !isDynamic(d.Name)
+	entry.ReadOnly = !d.Is(settings.Dynamic)
 	return entry
 }
 
@@ -130,14 +125,23 @@ func (n Node) synonyms(name string) []synonym {
 
 // namesOf is the names of a broker setting that may be given in several units, by precedence.
 func namesOf(name string) []string {
-	for _, topicSetting := range []string{"retention.ms", "segment.ms", "segment.jitter.ms", "flush.ms"} {
-		if d, _ := settings.Topic.Lookup(topicSetting); slices.Contains(d.Synonyms, name) {
-			return d.Synonyms
-		}
+	if d, ok := settings.TopicSettingOf(name); ok {
+		return d.Synonyms
 	}
 	return []string{name}
 }
 
+func brokerDefinition(name string) settings.Definition {
+	d, _ := settings.Broker.Lookup(name)
+	return d
+}
+
+func defaultOf(d settings.Definition) *string {
+	if !d.HasDefault {
+		return nil
+	}
+	return &d.Default
+}
 func newEntry(d settings.Definition, value *string, synonyms []synonym) Entry {
 	entry := Entry{
 		Name: d.Name, Value: value, Source: kmsg.ConfigSourceDefaultConfig, ConfigSynonyms: synonyms,

@@ -8,7 +8,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -137,8 +136,8 @@ func editList(config map[string]string, e edit, catalog *settings.Catalog) *refu
 	if why := checkValueSize(*e.Value); why != nil {
 		return why
 	}
-	items := configs.SplitList(catalog.Values(config).String(e.Name))
-	for _, item := range configs.SplitList(*e.Value) {
+	items := settings.Items(catalog.Values(config).String(e.Name))
+	for _, item := range settings.Items(*e.Value) {
 		switch at := slices.Index(items, item); {
 		case at < 0 && e.Op == kmsg.IncrementalAlterConfigOpAppend:
 			items = append(items, item)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
@@ -87,10 +86,13 @@ func (s *state) readBrokerName(name string) (int32, *refusal) {
 
 func (s *state) checkBrokerConfig(id int32, config map[string]string) *refusal {
 	for _, name := range slices.Sorted(maps.Keys(config)) {
+		if stored, ok := s.image.BrokerConfig(id)[name]; ok && stored == config[name] {
+			continue // It may date from a release with fewer checks, and must not block other changes.
+		}
 		if why := checkValueSize(config[name]); why != nil {
 			return why
 		}
-		if err := configs.CheckDynamic(name, config[name]); err != nil {
+		if err := settings.CheckChange(name, config[name]); err != nil {
 			return refusef(kerr.InvalidRequest, "%v", err)
 		}
 	}
@@ -107,7 +109,13 @@ func (s *state) checkBrokerConfig(id int32, config map[string]string) *refusal {
 		maps.Copy(inForce, s.image.BrokerConfig(metadata.AllBrokers))
 	}
 	maps.Copy(inForce, config)
-	return checkCombination(settings.TopicValues(nil, inForce))
+	if err := settings.CheckTopic(settings.TopicValues(nil, inForce)); err != nil {
+		return refusef(kerr.InvalidConfig, "%v", err)
+	}
+	if err := settings.CheckBroker(inForce); err != nil {
+		return refusef(kerr.InvalidRequest, "%v", err)
+	}
+	return nil
 }
 
 // clearELRs follows a change of min.insync.replicas, under which the high watermark may pass what the ELR holds.

@@ -36,30 +36,20 @@ func (s *state) checkTopicConfig(config map[string]string) *refusal {
 		if why := checkValueSize(config[name]); why != nil {
 			return why
 		}
-		if err := configs.CheckTopic(name, config[name]); err != nil {
+		if err := settings.Topic.Check(name, config[name]); err != nil {
 			return refuseSetting(err)
 		}
 	}
-	return checkCombination(s.topicValues(config))
+	if err := settings.CheckTopic(s.topicValues(config)); err != nil {
+		return refusef(kerr.InvalidConfig, "%v", err)
+	}
+	return nil
 }
 
 func checkValueSize(value string) *refusal {
 	if len(value) > maxValueBytes {
 		return refusef(kerr.InvalidConfig,
 			"The configuration value cannot be added because it exceeds the maximum value size of %d bytes.", maxValueBytes)
-	}
-	return nil
-}
-
-// checkCombination judges a topic's settings together, after each has passed by itself.
-func checkCombination(values settings.Values) *refusal {
-	switch {
-	case values.Int64("min.compaction.lag.ms") > values.Int64("max.compaction.lag.ms"):
-		return refusef(kerr.InvalidConfig, "conflict topic config setting min.compaction.lag.ms (%d) > max.compaction.lag.ms (%d)",
-			values.Int64("min.compaction.lag.ms"), values.Int64("max.compaction.lag.ms"))
-	case values.Bool("remote.storage.enable"):
-		return refusef(kerr.InvalidConfig,
-			"Tiered Storage functionality is disabled in the broker. Topic cannot be configured with remote log storage.")
 	}
 	return nil
 }

@@ -83,7 +83,7 @@ type CleanerConfig struct {
 
 // CleanerConfigFrom reads a broker's settings.
 func CleanerConfigFrom(broker settings.Values) CleanerConfig {
-	slots := float64(broker.Int64("log.cleaner.dedupe.buffer.size") / keyMapEntryBytes)
+	slots := float64(broker.Int64("log.cleaner.dedupe.buffer.size") / settings.KeyMapEntryBytes)
 	return CleanerConfig{
 		Enabled: broker.Bool("log.cleaner.enable") && broker.Int("log.cleaner.threads") > 0,
 		Backoff: broker.Millis("log.cleaner.backoff.ms"),

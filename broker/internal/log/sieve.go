@@ -10,9 +10,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
-// keyMapEntryBytes is a key's digest and an offset.
-const keyMapEntryBytes = 24
-
 type keyDigest [16]byte
 
 func digestOf(key []byte) keyDigest {

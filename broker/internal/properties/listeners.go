@@ -29,18 +29,21 @@ func (n *Node) controllerNames() []string {
 	return []string{"CONTROLLER"}
 }
 
+func (n *Node) isControllerName(listener string) bool {
+	return slices.ContainsFunc(n.controllerNames(), func(name string) bool { return strings.EqualFold(name, listener) })
+}
+
 func (n *Node) parseListeners() error {
 	listeners, err := endpoints("listeners", n.listenerEntries())
 	if err != nil {
 		return err
 	}
-	controllerNames := n.controllerNames()
 	for _, listener := range listeners {
 		listener.Host = cmp.Or(listener.Host, loopback)
 		if holdsAddr(n.Listeners(), listener) {
 			return fmt.Errorf("listeners has %s twice: give each listener a port of its own", listener.Addr())
 		}
-		if slices.ContainsFunc(controllerNames, func(name string) bool { return strings.EqualFold(name, listener.Listener) }) {
+		if n.isControllerName(listener.Listener) {
 			n.ControllerListeners = append(n.ControllerListeners, listener)
 		} else {
 			n.BrokerListeners = append(n.BrokerListeners, listener)
@@ -62,6 +65,11 @@ func (n *Node) parseAdvertised() error {
 	advertised, err := endpoints("advertised.listeners", n.Values.List("advertised.listeners"))
 	if err != nil {
 		return err
+	}
+	for _, listener := range advertised {
+		if indexOf(n.BrokerListeners, listener.Listener) < 0 && !n.isControllerName(listener.Listener) {
+			return fmt.Errorf("advertised.listeners names %.100s, and listeners has none of that name", listener.Listener)
+		}
 	}
 	for _, listener := range n.BrokerListeners {
 		if at := indexOf(advertised, listener.Listener); at >= 0 {

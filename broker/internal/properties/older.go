@@ -43,6 +43,3 @@ func (n *Node) listenerEntries() []string {
 	}
 	return []string{plaintext + "://" + net.JoinHostPort(n.Values.String("host.name"), n.Values.String("port"))}
 }
-
-// Ineffective lists the given settings that nothing reads, or that a newer name overrules.
-func (n Node) Ineffective() []string { return n.Values.Ineffective() }

@@ -2,11 +2,11 @@
 package properties
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
@@ -48,28 +48,33 @@ func Parse(given map[string]string) (Node, error) {
 	for name, value := range given {
 		n.Settings[name] = strings.TrimSpace(value)
 	}
-	n.Values = settings.Node.Values(n.Settings)
-	for _, step := range []func() error{n.checkValues, n.refuseZooKeeper, n.refuseSecurity, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum} {
+	n.Values = settings.Broker.Values(n.Settings)
+	for _, step := range []func() error{n.checkValues, n.refuseZooKeeper, n.refuseSecurity, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum, n.checkControllerName} {
 		if err := step(); err != nil {
 			return Node{}, err
 		}
 	}
 	if reason := n.misfit(); reason != "" {
 		n.copied = true
-		return n, fmt.Errorf("%w: %s", ErrCopied, reason)
+		return n, misfitError(reason)
 	}
 	return n, nil
 }
 
-func (n *Node) checkValues() error {
-	for _, name := range slices.Sorted(maps.Keys(n.Settings)) {
-		if err := settings.Node.Check(name, n.Settings[name]); err != nil && name != zooKeeper {
-			return err
-		}
-	}
-	return nil
-}
+// misfitError is an ErrCopied that gives only its reason, since it takes a running cluster to tell a copy from a slip.
+type misfitError string
 
+func (e misfitError) Error() string { return string(e) }
+func (misfitError) Unwrap() error   { return ErrCopied }
+
+func (n *Node) checkValues() error {
+	given := maps.Clone(n.Settings)
+	delete(given, zooKeeper)
+	if err := cmp.Or(settings.CheckAccess(given), settings.Broker.CheckEach(given)); err != nil {
+		return err
+	}
+	return settings.CheckBroker(given)
+}
 func (n *Node) parseID() error {
 	id := n.Values.Int("broker.id")
 	if n.Values.IsSet("node.id") {
@@ -98,16 +103,13 @@ func (n *Node) parseRoles() {
 // SizedFor lets a node whose properties are too short for Kafka, having no process.roles, create the coordinators'
 // topics in a cluster with fewer brokers than their default replicas.
 func (n Node) SizedFor(brokers int) Node {
-	for _, name := range []string{"offsets.topic.replication.factor", "transaction.state.log.replication.factor", "transaction.state.log.min.isr"} {
-		if !n.Values.IsSet("process.roles") && !n.Values.IsSet(name) && brokers < n.Values.Int(name) {
-			n.Settings = maps.Clone(n.Settings)
-			n.Settings[name] = strconv.Itoa(brokers)
-			n.Values = settings.Node.Values(n.Settings)
-		}
+	if !n.Values.IsSet("process.roles") {
+		sized := settings.InternalTopicDefaults(brokers)
+		maps.Copy(sized, n.Settings)
+		n.Settings, n.Values = sized, settings.Broker.Values(sized)
 	}
 	return n
 }
-
 func (n *Node) parseDir() error {
 	name, dirs := "log.dir", n.Values.List("log.dir")
 	if n.Values.IsSet("log.dirs") {

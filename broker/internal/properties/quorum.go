@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
+	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
 func (n *Node) parseQuorum() error {
@@ -44,8 +45,8 @@ func (n *Node) misfit() string {
 		return "a controller needs one of its listeners named in controller.listener.names, such as " +
 			"listeners=PLAINTEXT://:9092,CONTROLLER://:9093 with controller.listener.names=CONTROLLER"
 	case len(n.Voters) == 0:
-		return fmt.Sprintf("node %d is not the only address in controller.quorum.bootstrap.servers: "+
-			"list every controller in controller.quorum.voters, or set process.roles=broker", n.ID)
+		return fmt.Sprintf("controller.quorum.bootstrap.servers is %s, and this controller listens on %s: "+
+			"make them agree, or set process.roles=broker", n.Controllers[0], n.ControllerListeners[0].Addr())
 	case !n.isVoter(n.ID):
 		return fmt.Sprintf("node %d is not in controller.quorum.voters: list it there, or set process.roles=broker", n.ID)
 	case len(n.Voters) == 1 && !n.mayAnswerAt(n.Voters[0].Addr):
@@ -54,15 +55,17 @@ func (n *Node) misfit() string {
 	return ""
 }
 
-// mayAnswerAt reports whether addr could be this node's controller listener. Host names get the benefit of the doubt.
+// mayAnswerAt reports whether addr could be this node's controller listener.
 func (n *Node) mayAnswerAt(addr string) bool {
-	host, port, _ := splitAddr(addr)
-	return slices.ContainsFunc(n.ControllerListeners, func(own metadata.Endpoint) bool {
-		wanted, bound := net.ParseIP(canonicalHost(host)), net.ParseIP(canonicalHost(own.Host))
-		return own.Port == port && (wanted == nil || bound == nil || bound.IsUnspecified() || wanted.Equal(bound))
-	})
+	return slices.ContainsFunc(n.ControllerListeners, func(own metadata.Endpoint) bool { return mayBeAt(own, addr) })
 }
 
+// mayBeAt gives host names the benefit of the doubt.
+func mayBeAt(listener metadata.Endpoint, addr string) bool {
+	host, port, _ := splitAddr(addr)
+	wanted, bound := net.ParseIP(canonicalHost(host)), net.ParseIP(canonicalHost(listener.Host))
+	return listener.Port == port && (wanted == nil || bound == nil || bound.IsUnspecified() || wanted.Equal(bound))
+}
 func (n *Node) isVoter(id int32) bool {
 	return slices.ContainsFunc(n.Voters, func(voter quorum.Peer) bool { return voter.ID == id })
 }
@@ -78,8 +81,30 @@ func (n *Node) parseBootstrapServers() error {
 			return fmt.Errorf("controller.quorum.bootstrap.servers: %q is not HOST:PORT", addr)
 		}
 	}
-	if n.IsController && len(n.Controllers) == 1 && n.mayAnswerAt(n.Controllers[0]) {
+	switch {
+	case !n.IsController:
+	case len(n.Controllers) > 1:
+		return fmt.Errorf("a quorum of several controllers is fixed, and needs their ids: in each controller's file, write this line "+
+			"in place of controller.quorum.bootstrap.servers, with each one's node.id\n  controller.quorum.voters=ID@%s",
+			strings.Join(n.Controllers, ",ID@"))
+	case n.mayAnswerAt(n.Controllers[0]):
 		n.Voters = []quorum.Peer{{ID: n.ID, Addr: n.Controllers[0]}}
+	}
+	return nil
+}
+
+// checkControllerName finds a listener that was meant for the controller, and that controller.listener.names misses.
+func (n *Node) checkControllerName() error {
+	if len(n.ControllerListeners) > 0 || len(n.BrokerListeners) < 2 || !n.IsController && len(n.Values.List("process.roles")) > 0 {
+		return nil
+	}
+	for _, listener := range n.BrokerListeners {
+		_, alike := suggest.Closest(listener.Listener, n.controllerNames())
+		atQuorum := slices.ContainsFunc(n.Controllers, func(addr string) bool { return mayBeAt(listener, addr) })
+		if atQuorum && alike || n.IsController && (atQuorum || alike) {
+			return fmt.Errorf("controller.listener.names is %.100s, and no listener has that name: write controller.listener.names=%s",
+				strings.Join(n.controllerNames(), ","), listener.Listener)
+		}
 	}
 	return nil
 }

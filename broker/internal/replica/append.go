@@ -144,6 +144,10 @@ func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time)
 	if len(b) > c.maxBatchBytes {
 		return nil, kerr.MessageTooLarge
 	}
+	if b.Codec() != batch.None && summary.LargestRecord > c.maxInflatedRecordBytes {
+		return nil, fmt.Errorf("a record decompresses to %d bytes, and max.decompressed.message.bytes is %d: %w",
+			summary.LargestRecord, c.maxInflatedRecordBytes, kerr.InvalidRecord)
+	}
 	if c.needsKeys && summary.Keyless {
 		return nil, fmt.Errorf("a compacted topic takes no record without a key: %w", kerr.InvalidRecord)
 	}

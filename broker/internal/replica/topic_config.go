@@ -14,10 +14,12 @@ type TopicConfig struct {
 	log           log.Config
 	minISR        int
 	maxBatchBytes int
-	needsKeys     bool
-	appendTime    bool
-	maxAge        time.Duration
-	maxAhead      time.Duration
+	// maxInflatedRecordBytes applies only to a batch that comes compressed.
+	maxInflatedRecordBytes int
+	needsKeys              bool
+	appendTime             bool
+	maxAge                 time.Duration
+	maxAhead               time.Duration
 	// codec is nil where batches keep the producer's.
 	codec *batch.Codec
 	// The partitions that are throttled on this broker, in each role.
@@ -42,6 +44,8 @@ func parseTopicConfig(id int32, topic, broker settings.Values) *TopicConfig {
 		appendTime:    topic.String("message.timestamp.type") == "LogAppendTime",
 		maxAge:        topic.Millis("message.timestamp.before.max.ms"),
 		maxAhead:      topic.Millis("message.timestamp.after.max.ms"),
+
+		maxInflatedRecordBytes: topic.Int("max.decompressed.message.bytes"),
 
 		throttledAsLeader:   parseThrottled(topic.List("leader.replication.throttled.replicas"), id),
 		throttledAsFollower: parseThrottled(topic.List("follower.replication.throttled.replicas"), id),

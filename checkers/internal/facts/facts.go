@@ -11,6 +11,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // PollLag is how long after a change a poll is taken to have shown it, where no leader epoch gives the order.
@@ -39,6 +40,8 @@ type Run struct {
 	Flaw string
 
 	partitions map[event.TopicPartition]*Partition
+	cluster    settings.Values
+	topics     map[string]Topic
 	clients    map[string]*Client
 	groups     map[string]*Group
 	sends      map[string]*Send

@@ -33,6 +33,8 @@ func Index(h *history.History) *Run {
 		Run: &Run{
 			Header:     h.Header,
 			partitions: map[event.TopicPartition]*Partition{},
+			cluster:    clusterSettings(h.Header),
+			topics:     map[string]Topic{},
 			clients:    map[string]*Client{},
 			groups:     map[string]*Group{},
 			sends:      make(map[string]*Send, len(h.Entries)/3),

@@ -2,13 +2,15 @@ package facts
 
 import (
 	"cmp"
-	"strconv"
+	"maps"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/placement"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // The values of a client's Acks.
@@ -44,35 +46,35 @@ type Client struct {
 }
 
 func newClient(c history.Client, cluster map[string]string) *Client {
-	get := func(name string) string { return clean(c.Config[name]) }
-	acks := get("acks")
+	asProducer, asConsumer := settings.Producer.Values(c.Config), settings.Consumer.Values(c.Config)
+	acks, reset := asProducer.String("acks"), strings.ToLower(asConsumer.String("auto.offset.reset"))
 	if acks != AcksNone && acks != AcksLeader {
 		acks = AcksAll
 	}
-	retries := get("retries") != "0"
-	consumerProtocol, session := get("group.protocol") == "consumer", get("session.timeout.ms")
+	retries := asProducer.String("retries") != "0"
+	consumerProtocol, session := strings.EqualFold(asConsumer.String("group.protocol"), "consumer"), asConsumer.Positive("session.timeout.ms")
 	if consumerProtocol {
-		session = cluster["group.consumer.session.timeout.ms"]
+		session = settings.Broker.Values(cluster).Positive("group.consumer.session.timeout.ms")
 	}
 	return &Client{
 		Name: c.Name,
 		Lab:  c.Role == history.RoleLab,
 		Acks: acks,
 		// Idempotence is on by default, but gives way to settings that conflict with it.
-		Idempotent:     get("enable.idempotence") != "false" && acks == AcksAll && retries,
+		Idempotent:     asProducer.Bool("enable.idempotence") && acks == AcksAll && retries,
 		Retries:        retries,
-		OneInFlight:    get("max.in.flight.requests.per.connection") == "1",
-		ChecksCRCs:     get("check.crcs") != "false",
-		ResetsOffset:   get("auto.offset.reset") != "none",
-		ResetsToLatest: get("auto.offset.reset") != "none" && get("auto.offset.reset") != "earliest",
+		OneInFlight:    asProducer.Int("max.in.flight.requests.per.connection") == 1,
+		ChecksCRCs:     asConsumer.Bool("check.crcs"),
+		ResetsOffset:   reset != "none",
+		ResetsToLatest: reset != "none" && reset != "earliest",
 
 		Topic: c.Topic, Group: c.Group, Instance: c.Config["group.instance.id"],
 		TransactionalID: c.Config["transactional.id"], Output: c.Output, ExactlyOnce: c.ExactlyOnce,
 		ConsumerProtocol: consumerProtocol,
-		AutoCommit:       get("enable.auto.commit") != "false",
+		AutoCommit:       asConsumer.Bool("enable.auto.commit"),
 		HandOff:          c.HandOff,
-		SessionTimeout:   time.Duration(positive(session, 45_000)) * time.Millisecond,
-		MaxPollInterval:  time.Duration(positive(get("max.poll.interval.ms"), 300_000)) * time.Millisecond,
+		SessionTimeout:   time.Duration(session) * time.Millisecond,
+		MaxPollInterval:  time.Duration(asConsumer.Positive("max.poll.interval.ms")) * time.Millisecond,
 	}
 }
 
@@ -99,9 +101,18 @@ type Topic struct {
 
 // Topic is the named topic. One that the header does not list has the cluster's settings.
 func (r *Run) Topic(name string) Topic {
+	topic, ok := r.topics[name]
+	if !ok {
+		topic = r.newTopic(name)
+		r.topics[name] = topic
+	}
+	return topic
+}
+
+func (r *Run) newTopic(name string) Topic {
 	var declared history.Topic
 	if name == placement.OffsetsTopic {
-		declared.Replication = positive(r.Header.Config["offsets.topic.replication.factor"], min(3, cmp.Or(r.Header.Brokers, 3)))
+		declared.Replication = r.cluster.Positive("offsets.topic.replication.factor")
 	}
 	if name == transactionTopic {
 		declared = r.transactionLog()
@@ -111,39 +122,32 @@ func (r *Run) Topic(name string) Topic {
 			declared = t
 		}
 	}
-	get := func(topicName, brokerName string) string {
-		return clean(cmp.Or(declared.Config[topicName], r.Header.Config[brokerName]))
-	}
-	minISR := positive(get("min.insync.replicas", "min.insync.replicas"), 1)
+	v := settings.TopicValues(declared.Config, r.Header.Config)
+	minISR := v.Positive("min.insync.replicas")
 	return Topic{
 		MinISR:           min(minISR, cmp.Or(declared.Replication, minISR)),
-		UncleanElections: get("unclean.leader.election.enable", "unclean.leader.election.enable") == "true",
-		ELR:              clean(r.Header.Config["eligible.leader.replicas.version"]) != "0",
-		SyncsEveryWrite:  get("flush.messages", "log.flush.interval.messages") == "1",
-		Compacted:        strings.Contains(get("cleanup.policy", "log.cleanup.policy"), "compact"),
-		LimitsSize:       get("max.message.bytes", "message.max.bytes") != "",
+		UncleanElections: v.Bool("unclean.leader.election.enable"),
+		ELR:              r.cluster.String("eligible.leader.replicas.version") != "0",
+		SyncsEveryWrite:  v.Int64("flush.messages") == 1,
+		Compacted:        strings.Contains(strings.ToLower(v.String("cleanup.policy")), "compact"),
+		LimitsSize:       v.IsSet("max.message.bytes"),
 	}
+}
+
+// clusterSettings takes the cluster for one of the lab's, whose internal topics have no more replicas than it has brokers.
+func clusterSettings(h history.Header) settings.Values {
+	config := settings.InternalTopicDefaults(cmp.Or(h.Brokers, math.MaxInt))
+	maps.Copy(config, h.Config)
+	return settings.Broker.Values(config)
 }
 
 // HomeOf is the partition of the offsets topic that holds a group.
 func (r *Run) HomeOf(group string) event.TopicPartition {
-	partitions := positive(r.Header.Config["offsets.topic.num.partitions"], 50)
+	partitions := r.cluster.Positive("offsets.topic.num.partitions")
 	return event.TopicPartition{Topic: placement.OffsetsTopic, Partition: placement.PartitionFor(group, partitions)}
 }
 
 // OffsetsRetention is how long an empty group keeps its offsets at least.
 func (r *Run) OffsetsRetention() time.Duration {
-	const week = 7 * 24 * 60
-	return time.Duration(positive(r.Header.Config["offsets.retention.minutes"], week)) * time.Minute
+	return time.Duration(r.cluster.Positive("offsets.retention.minutes")) * time.Minute
 }
-
-// positive reads a setting that Kafka holds in 32 bits. Anything but a positive number gives the default.
-func positive(value string, byDefault int) int {
-	n, err := strconv.ParseInt(clean(value), 10, 32)
-	if err != nil || n <= 0 {
-		return byDefault
-	}
-	return int(n)
-}
-
-func clean(value string) string { return strings.ToLower(strings.TrimSpace(value)) }

@@ -89,7 +89,7 @@ func (s *Send) IsVisible() bool {
 
 // CoordinatorOf is the partition that holds a client's transactional id.
 func (r *Run) CoordinatorOf(client string) event.TopicPartition {
-	partitions := positive(r.Header.Config["transaction.state.log.num.partitions"], 50)
+	partitions := r.cluster.Positive("transaction.state.log.num.partitions")
 	return event.TopicPartition{Topic: transactionTopic, Partition: placement.PartitionFor(cmp.Or(r.Client(client).TransactionalID, client), partitions)}
 }
 
@@ -98,9 +98,9 @@ const transactionTopic = "__transaction_state"
 // transactionLog is the transaction topic as Kafka creates it.
 func (r *Run) transactionLog() history.Topic {
 	return history.Topic{
-		Replication: positive(r.Header.Config["transaction.state.log.replication.factor"], min(3, cmp.Or(r.Header.Brokers, 3))),
+		Replication: r.cluster.Positive("transaction.state.log.replication.factor"),
 		Config: map[string]string{
-			"min.insync.replicas":            cmp.Or(r.Header.Config["transaction.state.log.min.isr"], "2"),
+			"min.insync.replicas":            r.cluster.String("transaction.state.log.min.isr"),
 			"unclean.leader.election.enable": "false",
 		},
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/internal/cluster"
 	"github.com/brokerlab/brokerlab/internal/rare"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -27,6 +28,8 @@ type Report struct {
 	// Verbs says how often each verb fired, and Paths how many runs reached each rare path. Both hold zeros too.
 	Verbs map[string]int `json:"verbs"`
 	Paths map[string]int `json:"paths"`
+	// Notice is about the settings of the scenario that was explored, if one was given.
+	settings.Notice
 }
 
 // Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy.

@@ -34,6 +34,9 @@ func (d *director) declareNodes() cluster.Spec {
 	nodes := spec.ClusterSpec(d.scenario)
 	nodes.Onlookers, nodes.Place, nodes.Addrs = []string{proberName}, d.world.Place, d.world.Bootstrap
 	nodes.Borrowed = d.world.Borrowed
+	if d.world.Simulated {
+		nodes.Config = spec.SimulatedConfig(nodes.Config)
+	}
 	producers, consumers := nodes.Clients[:len(d.scenario.Producers)], nodes.Clients[len(d.scenario.Producers):]
 	for i, p := range d.scenario.Producers {
 		producers[i].Boot = func(h host.Host, name string, incarnation int) func() {

@@ -24,18 +24,6 @@ func newPrefix(chosen string) string {
 	return cmp.Or(chosen, "brokerlab-") + strings.ToLower(rand.Text()[:8]) + "-"
 }
 
-// topicSettings holds the broker settings that a topic can set for itself, each with the topic's name for it.
-var topicSettings = map[string]string{
-	"min.insync.replicas":            "min.insync.replicas",
-	"unclean.leader.election.enable": "unclean.leader.election.enable",
-	"message.max.bytes":              "max.message.bytes",
-	"log.flush.interval.messages":    "flush.messages",
-	"log.cleanup.policy":             "cleanup.policy",
-	"log.retention.ms":               "retention.ms",
-	"log.retention.bytes":            "retention.bytes",
-	"log.segment.bytes":              "segment.bytes",
-}
-
 // fit returns the scenario as it runs on the cluster: with its brokers and its settings, and with every topic and
 // group under the prefix. It tells notify of whatever it does otherwise than the scenario says.
 func fit(s spec.Scenario, found survey, prefix string, notify func(format string, args ...any)) (spec.Scenario, error) {
@@ -88,10 +76,11 @@ func fitSettings(wanted spec.Config, found survey, notify func(format string, ar
 	var unmet []string
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		actual, shown := found.settings[name]
+		forTopic, isTopicDefault := settings.TopicSettingOf(name)
 		switch {
 		case shown && strings.EqualFold(actual, strings.TrimSpace(wanted[name])):
-		case topicSettings[name] != "":
-			forTopics[topicSettings[name]] = wanted[name]
+		case isTopicDefault:
+			forTopics[forTopic.Name] = settings.TopicValues(nil, wanted).String(forTopic.Name)
 			notify("cluster.config %s=%s is set on the run's topics alone.", name, wanted[name])
 		default:
 			unmet = append(unmet, fmt.Sprintf("%s=%s (it has %s)", name, wanted[name], cmp.Or(actual, "no value")))
@@ -107,9 +96,12 @@ func fitSettings(wanted spec.Config, found survey, notify func(format string, ar
 // judgedSettings is those of the cluster's settings that bear on a verdict, where they are not Kafka's defaults.
 // Reports get shared, so it leaves out the rest, which name hosts and folders.
 func (s survey) judgedSettings() spec.Config {
-	names := append(slices.Collect(maps.Keys(topicSettings)),
+	names := []string{
+		"min.insync.replicas", "unclean.leader.election.enable", "message.max.bytes", "log.flush.interval.messages",
+		"log.cleanup.policy", "log.retention.ms", "log.retention.bytes", "log.segment.bytes",
 		"offsets.topic.num.partitions", "offsets.topic.replication.factor", "offsets.retention.minutes",
-		"broker.session.timeout.ms", "replica.lag.time.max.ms", "group.consumer.session.timeout.ms", elrFeature)
+		"broker.session.timeout.ms", "replica.lag.time.max.ms", "group.consumer.session.timeout.ms", elrFeature,
+	}
 	config := spec.Config{}
 	for _, name := range names {
 		value, shown := s.settings[name]

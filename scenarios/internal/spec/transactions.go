@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -53,15 +52,6 @@ func Readers(s Scenario) []Consumer {
 
 func readingHalf(p Pipeline) Consumer {
 	return Consumer{
-		Name: p.Name, Count: p.Count, Topic: p.From, Group: p.Group, Processing: p.Processing, Config: knownTo(settings.Consumer, p.Config),
+		Name: p.Name, Count: p.Count, Topic: p.From, Group: p.Group, Processing: p.Processing, Config: settings.Consumer.Known(p.Config),
 	}
-}
-
-func knownTo(catalog *settings.Catalog, config Config) Config {
-	known := maps.Clone(config)
-	maps.DeleteFunc(known, func(name, _ string) bool {
-		_, ok := catalog.Lookup(name)
-		return !ok
-	})
-	return known
 }

@@ -50,7 +50,7 @@ func newValidator(s *Scenario) *validator {
 
 func problemsOf(s *Scenario) []problem {
 	v := newValidator(s)
-	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.faults, v.expectations, v.totals)
+	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.settingsFit, v.faults, v.expectations, v.totals)
 }
 
 // inStages stops after a stage that finds any problem, since each takes those before it to be sound.
@@ -115,7 +115,9 @@ func (v *validator) world() {
 		v.check(path{"cluster", "config", name}, cluster.CheckSetting(name))
 	}
 	if v.config(path{"cluster"}, settings.Broker, v.Cluster.Config) {
-		v.check(path{"cluster", "config"}, ClusterSpec(v.Scenario).CheckConfig())
+		nodes := ClusterSpec(v.Scenario)
+		nodes.Config = SimulatedConfig(nodes.Config)
+		v.check(path{"cluster", "config"}, nodes.CheckConfig())
 	}
 }
 

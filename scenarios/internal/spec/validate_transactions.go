@@ -49,7 +49,7 @@ func (v *validator) pipelines() {
 		} else if slices.ContainsFunc(Readers(v.Scenario)[:len(v.Consumers)+i], shares) {
 			v.refuse(p.to("group"), "the group %q has other members; give each pipeline a group of its own", pipeline.Group)
 		}
-		ofProducer, others := knownTo(settings.Producer, pipeline.Config), maps.Clone(pipeline.Config)
+		ofProducer, others := settings.Producer.Known(pipeline.Config), maps.Clone(pipeline.Config)
 		maps.DeleteFunc(others, func(name, _ string) bool {
 			_, ok := ofProducer[name]
 			return ok

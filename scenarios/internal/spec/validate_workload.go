@@ -50,7 +50,9 @@ func (v *validator) topics() {
 		}
 		taken[canonical], v.partitions[t.Name] = t.Name, t.Partitions
 		v.placement(p, t)
-		v.config(p, settings.Topic, t.Config)
+		if v.config(p, settings.Topic, t.Config) {
+			v.check(p.to("config"), settings.CheckTopic(settings.TopicValues(t.Config, v.Cluster.Config)))
+		}
 	}
 }
 
