@@ -54,7 +54,7 @@ func TestEveryCodecRoundTrips(t *testing.T) {
 		batches = append(batches, build(want, codec))
 	}
 	for _, b := range batches {
-		if _, summary, err := Validate(b); err != nil || summary != (Summary{900, 1 << 40, true, 4*windowBytes + 17}) {
+		if _, summary, err := Validate(b); err != nil || summary != (Summary{MinTimestamp: 900, MaxTimestamp: 1 << 40, Keyless: true, LargestRecord: 4*windowBytes + 17}) {
 			t.Fatalf("%v: %+v, %v", b.Codec(), summary, err)
 		}
 		if got, err := b.Records(); err != nil || !reflect.DeepEqual(got, want) {
@@ -103,7 +103,6 @@ func TestValidateRefuses(t *testing.T) {
 		"old format":        {edited(func(b Batch) { b[magicAt] = 1 }), kerr.InvalidRecord},
 		"base offset":       {edited(func(b Batch) { b.Place(1, 0) }), kerr.InvalidRecord},
 		"control":           {edited(func(b Batch) { b[attributesAt+1] = controlBit }), kerr.InvalidRecord},
-		"append time":       {edited(func(b Batch) { b.StampAppendTime(1) }), kerr.InvalidTimestamp},
 		"negative sequence": {edited(func(b Batch) { b.putInt32(baseSequenceAt, -1) }), kerr.InvalidRecord},
 		"wrong last offset": {edited(func(b Batch) { b.putInt32(lastDeltaAt, 5) }), kerr.InvalidRecord},
 		"missing records":   {edited(func(b Batch) { b.putInt32(lastDeltaAt, 2); b.putInt32(countAt, 3) }), kerr.InvalidRecord},

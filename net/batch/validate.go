@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // Summary is what a topic's settings need to know of a batch's records.
@@ -17,6 +15,8 @@ type Summary struct {
 	Keyless bool
 	// LargestRecord is the size of the largest record once it is decompressed, without its length.
 	LargestRecord int
+	// ClaimsAppendTime means that the producer had set the timestamp type to LogAppendTime.
+	ClaimsAppendTime bool
 }
 
 // maxValidating is how many compressed batches Validate inflates at once, in the whole process. Each connection
@@ -27,7 +27,7 @@ const maxValidating = 4
 var validating = make(chan struct{}, maxValidating)
 
 // Validate makes the checks on a producer's bytes that need no state: they are exactly one undamaged data batch,
-// whose records are well formed and agree with its header. It corrects the header's MaxTimestamp in place.
+// whose records are well formed and agree with its header. It corrects the header's timestamp type and MaxTimestamp in place.
 func Validate(data []byte) (Batch, Summary, error) {
 	b, rest, err := Next(data)
 	switch {
@@ -51,7 +51,8 @@ func Validate(data []byte) (Batch, Summary, error) {
 	if err != nil {
 		return nil, Summary{}, err
 	}
-	if b.MaxTimestamp() != summary.MaxTimestamp {
+	if b.MaxTimestamp() != summary.MaxTimestamp || b.HasAppendTime() {
+		b[attributesAt+1] &^= appendTimeBit
 		b.putInt64(maxTimestampAt, summary.MaxTimestamp)
 		b.seal()
 	}
@@ -71,14 +72,12 @@ func (b Batch) checkProduced() error {
 		return invalid("clients may not write control batches")
 	case b.ProducerID() >= 0 && b.BaseSequence() < 0:
 		return invalid("producer %d sent the negative sequence number %d", b.ProducerID(), b.BaseSequence())
-	case b.HasAppendTime():
-		return &refusal{kerr.InvalidTimestamp, "a producer may not set the timestamp type to LogAppendTime"}
 	}
 	return nil
 }
 
 func (b Batch) summarize() (Summary, error) {
-	s := Summary{MinTimestamp: math.MaxInt64, MaxTimestamp: NoTimestamp}
+	s := Summary{MinTimestamp: math.MaxInt64, MaxTimestamp: NoTimestamp, ClaimsAppendTime: b.HasAppendTime()}
 	first, count, misplaced := b.FirstTimestamp(), 0, -1
 	err := b.skim(func(offsetDelta, timeDelta int64, keyless bool, size int) {
 		if offsetDelta != int64(count) && misplaced < 0 {

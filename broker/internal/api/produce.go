@@ -25,7 +25,11 @@ func (h *Handlers) produceRoute() wire.Route {
 		return func(call *wire.Call) {
 			h.enlistWrites(req, writes, func() {
 				h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
-					h.answerProduce(call, req, writes)
+					if req.Acks == 0 {
+						endUnacknowledged(call, writes)
+						return
+					}
+					h.findCulprits(writes, func() { h.answerProduce(call, req, writes) })
 				})
 			})
 		}
@@ -71,11 +75,27 @@ func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batc
 	return b, summary, err
 }
 
-func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writes []replica.Write) {
-	if req.Acks == 0 {
-		endUnacknowledged(call, writes)
+// findCulprits has each batch that was rejected for its records say which they are. A few compressed bytes can hold
+// millions, so an answer names no more than a request may have entries.
+func (h *Handlers) findCulprits(writes []replica.Write, done func()) {
+	var rejections []*batch.Rejection
+	for i := range writes {
+		if rejection, ok := errors.AsType[*batch.Rejection](writes[i].Err); ok {
+			rejections = append(rejections, rejection)
+		}
+	}
+	if len(rejections) == 0 {
+		done()
 		return
 	}
+	h.Host.Background(func() {
+		for _, rejection := range rejections {
+			rejection.FindCulprits(wire.MaxRequestEntries / len(rejections))
+		}
+	}, done)
+}
+
+func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writes []replica.Write) {
 	resp := &kmsg.ProduceResponse{Topics: make([]kmsg.ProduceResponseTopic, len(req.Topics))}
 	answers := make([]kmsg.ProduceResponseTopicPartition, len(writes))
 	var hints leaderHints
@@ -114,6 +134,13 @@ func (h *Handlers) writeOutcome(write *replica.Write, hints *leaderHints, listen
 	answer.BaseOffset, answer.ErrorCode = -1, replica.ErrorCode(write.Err)
 	if errors.Unwrap(write.Err) != nil {
 		answer.ErrorMessage = new(write.Err.Error())
+	}
+	if rejection, ok := errors.AsType[*batch.Rejection](write.Err); ok {
+		for i := range rejection.Culprits {
+			culprit := &rejection.Culprits[i]
+			answer.ErrorRecords = append(answer.ErrorRecords,
+				kmsg.ProduceResponseTopicPartitionErrorRecord{RelativeOffset: culprit.Index, ErrorMessage: &culprit.Why})
+		}
 	}
 	if answer.ErrorCode == kerr.NotLeaderForPartition.Code {
 		if hint := h.hint(hints, h.Member.Image().Topic(write.Partition.Topic), answer.Partition, listener); hint != nil {

@@ -148,8 +148,12 @@ func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time)
 		return nil, fmt.Errorf("a record decompresses to %d bytes, and max.decompressed.message.bytes is %d: %w",
 			summary.LargestRecord, c.maxInflatedRecordBytes, kerr.InvalidRecord)
 	}
-	if c.needsKeys && summary.Keyless {
-		return nil, fmt.Errorf("a compacted topic takes no record without a key: %w", kerr.InvalidRecord)
+	nowMs := now.UnixMilli()
+	rules := batch.Rules{
+		NeedsKeys: c.needsKeys, AppendTime: c.appendTime, EarliestMs: nowMs - c.maxAge.Milliseconds(), LatestMs: nowMs + c.maxAhead.Milliseconds(),
+	}
+	if err := rules.Check(b, summary); err != nil {
+		return nil, err
 	}
 	if c.codec != nil && *c.codec != b.Codec() {
 		var err error
@@ -160,14 +164,8 @@ func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time)
 			return nil, kerr.MessageTooLarge
 		}
 	}
-	nowMs := now.UnixMilli()
 	if c.appendTime {
 		b.StampAppendTime(nowMs)
-		return b, nil
-	}
-	earliest, latest := nowMs-c.maxAge.Milliseconds(), nowMs+c.maxAhead.Milliseconds()
-	if summary.MinTimestamp != -1 && summary.MinTimestamp < earliest || summary.MaxTimestamp > latest {
-		return nil, fmt.Errorf("timestamps must lie between %d and %d: %w", earliest, latest, kerr.InvalidTimestamp)
 	}
 	return b, nil
 }
