@@ -139,3 +139,20 @@ func TestLeadershipReturnsToThePreferredReplica(t *testing.T) {
 		requireEqual(t, l.state[partition0].Leader, 1)
 	}
 }
+
+func TestAReplicaCanBeAskedToStayInItsFolder(t *testing.T) {
+	l := newLab(t, 2)
+	l.createTopic([][]int32{{1}, {2}})
+	own := ask[*kmsg.DescribeLogDirsResponse](l, 1, &kmsg.DescribeLogDirsRequest{Version: 4}).Dirs[0].Dir
+	for dir, want := range map[string][]*kerr.Error{
+		own:          {nil, kerr.ReplicaNotAvailable, kerr.UnknownTopicOrPartition},
+		"/elsewhere": {kerr.LogDirNotFound, kerr.LogDirNotFound, kerr.LogDirNotFound},
+	} {
+		resp := ask[*kmsg.AlterReplicaLogDirsResponse](l, 1, &kmsg.AlterReplicaLogDirsRequest{Version: 2, Dirs: []kmsg.AlterReplicaLogDirsRequestDir{
+			{Dir: dir, Topics: []kmsg.AlterReplicaLogDirsRequestDirTopic{{Topic: topic, Partitions: []int32{0, 1, 2}}}},
+		}})
+		for i, err := range want {
+			requireCode(t, resp.Topics[0].Partitions[i].ErrorCode, err)
+		}
+	}
+}

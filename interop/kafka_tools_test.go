@@ -77,18 +77,29 @@ func consoleGroupsAndOffsets(k kafkaTools) {
 
 func reassignmentAndElections(k kafkaTools) {
 	k.run("TopicCommand", "", "--create --topic moving --replica-assignment 1:2")
-	reassign := func(args string, want ...string) { k.run("reassign.ReassignPartitionsCommand", "", args, want...) }
+	reassign := func(args string, want ...string) string {
+		return k.run("reassign.ReassignPartitionsCommand", "", args, want...)
+	}
+	awaitMoves := func() {
+		for ctx := servetest.Context(k.t); !strings.Contains(reassign("--list"), "No partition reassignments found"); {
+			servetest.Must(k.t, ctx.Err())
+		}
+	}
 	reassign("--generate --broker-list 2,3 --topics-to-move-json-file "+k.file(`{"version":1,"topics":[{"topic":"moving"}]}`),
 		"Proposed partition reassignment configuration")
 	plan := " --reassignment-json-file " + k.file(`{"version":1,"partitions":[{"topic":"moving","partition":0,"replicas":[3,1]}]}`)
-	reassign("--execute --throttle 1000000"+plan, "Successfully started partition reassignment for moving-0")
-	for ctx := servetest.Context(k.t); !strings.Contains(k.run("reassign.ReassignPartitionsCommand", "", "--list"), "No partition reassignments found"); {
-		servetest.Must(k.t, ctx.Err())
-	}
+	started := reassign("--execute --throttle 1000000"+plan, "Successfully started partition reassignment for moving-0")
+	awaitMoves()
 	reassign("--verify"+plan, "Reassignment of partition moving-0 is completed.", "Clearing topic-level throttles on topic moving")
 	reassign("--cancel"+plan, "None of the specified partition reassignments are active.")
 	k.run("LeaderElectionCommand", "", "--election-type preferred --topic moving --partition 0", "Successfully completed leader election (PREFERRED) for partitions moving-0")
 	k.run("TopicCommand", "", "--describe --topic moving", "Leader: 3 Replicas: 3,1")
+
+	rollback := " --reassignment-json-file " + k.file(regexp.MustCompile(`\{.*"log_dirs":\["/.*\}`).FindString(started))
+	reassign("--execute"+rollback, "Successfully started moving log directory to ...")
+	awaitMoves()
+	reassign("--verify"+rollback, "Reassignment of replica moving-0-2 completed successfully.")
+	k.run("TopicCommand", "", "--describe --topic moving", "Replicas: 1,2")
 }
 
 func loadFoldersAndQuorum(k kafkaTools) {

@@ -15,7 +15,7 @@ import (
 
 func (h *Handlers) logRoutes() []wire.Route {
 	return []wire.Route{
-		wire.Handle(0, 2, h.deleteRecords), wire.Handle(1, 4, h.describeLogDirs),
+		wire.Handle(0, 2, h.deleteRecords), wire.Handle(1, 4, h.describeLogDirs), wire.Handle(1, 2, h.alterReplicaLogDirs),
 		wire.Handle(1, 2, h.writeTxnMarkers), wire.Handle(0, 0, h.describeProducers),
 	}
 }
