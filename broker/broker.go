@@ -17,7 +17,6 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/broker/internal/txn"
-	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -158,7 +157,7 @@ func (n *Node) assemble() {
 	})
 	n.servers = n.listen(n.host, n.config.BrokerListeners, wire.Service{
 		Routes:   slices.Concat(handlers.Routes(), n.groups.Routes(), transactions.Routes()),
-		Features: enlist.Feature(n.config.Values), StartHeld: true,
+		Features: handlers.AddFeatures, StartHeld: true,
 	})
 }
 

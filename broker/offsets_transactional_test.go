@@ -157,13 +157,3 @@ func TestTransactionalOffsetsOfAnOldGenerationAreRefused(t *testing.T) {
 	s.end(5, true)
 	l.requireStableOffset(1, nil)
 }
-
-func TestApiVersionsGiveTheTransactionVersion(t *testing.T) {
-	for setting, want := range map[string]int16{"transaction.version=1": 1, "transaction.version=2": 2} {
-		req := &kmsg.ApiVersionsRequest{Version: 3, ClientSoftwareName: "test", ClientSoftwareVersion: "1"}
-		resp := ask[*kmsg.ApiVersionsResponse](newLab(t, 1, setting), 1, req)
-		requireEqual(t, len(resp.SupportedFeatures), 0)
-		requireEqual(t, len(resp.FinalizedFeatures), 1)
-		requireEqual(t, resp.FinalizedFeatures[0].MaxVersionLevel, want)
-	}
-}

@@ -107,6 +107,7 @@ func loadFoldersAndQuorum(k kafkaTools) {
 	k.run("ProducerPerformance", "", "--topic load --num-records 20000 --record-size 100 --throughput -1", "20000 records sent,")
 	k.run("ConsumerPerformance", "", "--topic load --num-records 20000", "20000,")
 	k.run("LogDirsCommand", "", "--describe --topic-list load", `..."partition":"load-2"...`)
+	k.run("FeatureCommand", "", "describe", "Feature: eligible.leader.replicas.version ...FinalizedVersionLevel: 1 ...", "Feature: metadata.version ...FinalizedVersionLevel: 4.4-IV2 ...")
 	k.run("MetadataQuorumCommand", "", "describe --status", "LeaderId: ...", `CurrentVoters: ..."id": 3...`)
 }
 

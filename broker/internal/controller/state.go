@@ -56,9 +56,12 @@ func (s *state) record(r metadata.Record) {
 
 // activate begins a term. Heartbeats are not in the log, so every unfenced broker gets a whole new session.
 func (s *state) activate() {
-	if s.image.ClusterID() == "" {
-		s.record(metadata.Record{Cluster: &metadata.ClusterRecord{ID: metadata.NewUUID(s.random).String()}})
+	if cluster := (metadata.ClusterRecord{ID: s.image.ClusterID(), NoELR: !s.hasELR()}); cluster.ID == "" {
+		cluster.ID = metadata.NewUUID(s.random).String()
+		s.record(metadata.Record{Cluster: &cluster})
 		s.pinMinISR()
+	} else if s.image.HasELR() != s.hasELR() {
+		s.record(metadata.Record{Cluster: &cluster})
 	}
 	for _, b := range s.image.Brokers() {
 		if !b.Fenced {

@@ -48,7 +48,7 @@ func (im *Image) Replay(offset uint64, entry []byte) (records []Record, delta De
 func (im *Image) apply(r Record, delta *Delta) error {
 	switch {
 	case r.Cluster != nil:
-		im.clusterID = r.Cluster.ID
+		im.cluster = *r.Cluster
 	case r.Broker != nil:
 		im.putBroker(r.Broker.Broker)
 		delta.Brokers = true
@@ -132,7 +132,7 @@ func (im *Image) putPartition(topicID UUID, p Partition, delta *Delta) error {
 // Snapshot is one entry that builds this image from the empty one.
 func (im *Image) Snapshot() []byte {
 	records := []Record{
-		{Cluster: &ClusterRecord{ID: im.clusterID}},
+		{Cluster: &im.cluster},
 		{ProducerIDs: &ProducerIDsRecord{Next: im.nextProducerID}},
 	}
 	for _, b := range im.brokers {

@@ -14,7 +14,7 @@ import (
 // looked up stays as it was. Lists of brokers, topics and a topic's partitions hold only until the next change.
 type Image struct {
 	offset         uint64
-	clusterID      string
+	cluster        ClusterRecord
 	nextProducerID int64
 	brokers        []*Broker
 	topics         []*Topic
@@ -75,7 +75,10 @@ type Partition struct {
 func (im *Image) Offset() uint64 { return im.offset }
 
 // ClusterID is empty until the first controller has minted it.
-func (im *Image) ClusterID() string { return im.clusterID }
+func (im *Image) ClusterID() string { return im.cluster.ID }
+
+// HasELR reports whether the cluster keeps eligible leader replicas.
+func (im *Image) HasELR() bool { return !im.cluster.NoELR }
 
 // NextProducerID is the first producer id that no broker has been given.
 func (im *Image) NextProducerID() int64 { return im.nextProducerID }
@@ -111,7 +114,7 @@ func (im *Image) Topics() []*Topic { return im.topics }
 // Clone returns an image that changes independently of this one.
 func (im *Image) Clone() *Image {
 	clone := &Image{
-		offset: im.offset, clusterID: im.clusterID, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
+		offset: im.offset, cluster: im.cluster, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
 		brokerConfigs: im.brokerConfigs,
 	}
 	for _, t := range im.topics {

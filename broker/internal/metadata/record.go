@@ -27,6 +27,8 @@ type Record struct {
 // ClusterRecord names the cluster.
 type ClusterRecord struct {
 	ID string `json:"id"`
+	// NoELR tells brokers that the active controller keeps no eligible leader replicas.
+	NoELR bool `json:"no_elr,omitempty"`
 }
 
 // BrokerRecord is a broker's whole state. Change and Reason explain it, and do not reach the image.
