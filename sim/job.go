@@ -40,6 +40,9 @@ func (n *node) Background(work, done func()) {
 	n.machine.world.scheduler.At(n.Now()+jobStartDelay, j)
 }
 
+// Urgently needs no queue to jump: all jobs run at once.
+func (n *node) Urgently(work, done func()) { n.Background(work, done) }
+
 // Run takes the job up to its next wait, or to its end.
 func (j *job) Run() {
 	n, w := j.node, j.node.machine.world

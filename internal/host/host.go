@@ -34,6 +34,9 @@ type Host interface {
 	// Background runs job outside the node's turns, and then done as a turn. The job may use Disk and its
 	// files, and nothing else of the host or the node. Jobs may overlap one another, and a crash may cut one short.
 	Background(job, done func())
+	// Urgently is Background for a job that must not wait its turn behind others, of which a broker may have one for
+	// each partition. The caller bounds how many it has at once.
+	Urgently(job, done func())
 
 	// Emit reports something that happened on this node. A rare.Path goes no further than the host.
 	Emit(event.Event)

@@ -174,3 +174,22 @@ func TestAPowerLossSparesWhatWritebackHasReached(t *testing.T) {
 		}
 	})
 }
+
+// The cost must not grow with the files that the machine knows.
+func BenchmarkRenamingAFolder(b *testing.B) {
+	for _, others := range []int{100, 10_000} {
+		b.Run(fmt.Sprint(others, " other files"), func(b *testing.B) {
+			r, dir := newRig(b, Options{MaxOpenFiles: 16}), b.TempDir()
+			for i := range others {
+				r.create(fmt.Sprint(dir, "/", i), nil)
+			}
+			from, to := dir+"/a", dir+"/b"
+			check(b, r.host.Disk().MkdirAll(from))
+			r.create(from+"/0", nil)
+			for b.Loop() {
+				check(b, r.host.Disk().Rename(from, to))
+				from, to = to, from
+			}
+		})
+	}
+}

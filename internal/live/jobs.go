@@ -1,6 +1,6 @@
 package live
 
-// maxWorkers bounds the jobs that run at once, since each may block a thread in the kernel.
+// maxWorkers bounds the jobs that run at once, urgent ones aside, since each may block a thread in the kernel.
 const maxWorkers = 32
 
 type job struct{ work, done func() }
@@ -11,19 +11,24 @@ type jobs struct {
 	workers int
 }
 
-func (n *node) Background(work, done func()) {
+func (n *node) Background(work, done func()) { n.submit(&n.jobs, job{work, done}) }
+
+// Urgently gives the job a queue to itself.
+func (n *node) Urgently(work, done func()) { n.submit(&jobs{}, job{work, done}) }
+
+func (n *node) submit(queue *jobs, j job) {
 	switch {
 	case n.dead.Load():
-	case n.jobs.workers == maxWorkers:
-		n.jobs.waiting = append(n.jobs.waiting, job{work, done})
+	case queue.workers == maxWorkers:
+		queue.waiting = append(queue.waiting, j)
 	default:
-		n.jobs.workers++
-		n.machine.goroutines.Go(func() { n.workOn(job{work, done}) })
+		queue.workers++
+		n.machine.goroutines.Go(func() { n.workOn(queue, j) })
 	}
 }
 
 // workOn runs a job, and then waiting ones for as long as there are any.
-func (n *node) workOn(j job) {
+func (n *node) workOn(queue *jobs, j job) {
 	for more := true; more && !n.dead.Load(); {
 		failure := catch(j.work)
 		if !n.enter() {
@@ -34,11 +39,11 @@ func (n *node) workOn(j job) {
 		} else if j.done != nil {
 			n.run(j.done)
 		}
-		if more = len(n.jobs.waiting) > 0; more {
-			j, n.jobs.waiting[0] = n.jobs.waiting[0], job{}
-			n.jobs.waiting = n.jobs.waiting[1:]
+		if more = len(queue.waiting) > 0; more {
+			j, queue.waiting[0] = queue.waiting[0], job{}
+			queue.waiting = queue.waiting[1:]
 		} else {
-			n.jobs.workers--
+			queue.workers--
 		}
 		n.leave()
 	}

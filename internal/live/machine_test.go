@@ -57,6 +57,18 @@ func TestJobsRunBesideTurnsAndAllFinish(t *testing.T) {
 	<-finished
 }
 
+func TestAnUrgentJobPassesThoseThatWait(t *testing.T) {
+	r, release, finished := newRig(t, Options{}), make(chan struct{}), make(chan struct{})
+	defer close(release)
+	r.turn(func(h host.Host) {
+		for range 2 * maxWorkers {
+			h.Background(func() { <-release }, nil)
+		}
+		h.Urgently(func() {}, func() { close(finished) })
+	})
+	<-finished
+}
+
 func TestAPanicEndsTheNodeAndIsReported(t *testing.T) {
 	r := newRig(t, Options{})
 	for _, cause := range []func(){

@@ -102,7 +102,8 @@ func (w *wal) write() {
 	w.running, w.next = &job, walWrite{}
 	disk, updates, replaces := w.host.Disk(), job.updates, job.replaces
 	var err error
-	w.host.Background(func() {
+	// Every decision of the cluster waits for this, on a node that may be syncing thousands of partitions.
+	w.host.Urgently(func() {
 		if replaces {
 			err = w.replaceFile(disk, updates)
 		} else if err = w.file.Append(appendFrame(nil, updates)); err == nil && !w.skipSync {

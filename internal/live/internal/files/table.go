@@ -4,8 +4,10 @@ package files
 
 import (
 	"container/list"
+	"errors"
+	"io/fs"
 	"os"
-	"strings"
+	"path/filepath"
 	"sync"
 	"time"
 )
@@ -84,29 +86,32 @@ func (t *Table) cache(n *inode, descriptor *os.File) {
 	n.descriptor, n.fd, n.place = descriptor, int(descriptor.Fd()), t.cached.PushFront(n)
 }
 
-// within lists the known files at or below path.
-func (t *Table) within(path string) []*inode {
+// within lists the known files at or below path. It asks the folder, which holds far fewer than the table may.
+func (t *Table) within(path string) (found []*inode, err error) {
 	if n := t.byPath[path]; n != nil {
-		return []*inode{n}
+		return []*inode{n}, nil
 	}
-	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
-		return nil
-	}
-	var found []*inode
-	prefix := path + "/"
-	for name, n := range t.byPath {
-		if strings.HasPrefix(name, prefix) {
+	err = filepath.WalkDir(path, func(name string, _ fs.DirEntry, err error) error {
+		if n := t.byPath[name]; n != nil {
 			found = append(found, n)
 		}
-	}
-	return found
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	return found, err
 }
 
 // disown comes before the removal of path. Files that are still referred to keep a descriptor from then on.
 func (t *Table) disown(path string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, n := range t.within(path) {
+	doomed, err := t.within(path)
+	if err != nil {
+		return err
+	}
+	for _, n := range doomed {
 		if err := n.openIfReferred(); err != nil {
 			return err
 		}
@@ -118,7 +123,11 @@ func (t *Table) disown(path string) error {
 func (t *Table) rename(from, to string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	moved, replaced := t.within(from), t.byPath[to]
+	moved, err := t.within(from)
+	if err != nil {
+		return err
+	}
+	replaced := t.byPath[to]
 	if replaced != nil {
 		if err := replaced.openIfReferred(); err != nil {
 			return err
