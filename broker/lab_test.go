@@ -27,7 +27,9 @@ type lab struct {
 	nodes    map[int32]*broker.Node
 	ready    map[int32]bool
 	client   host.Host
-	events   []event.Event
+	// wrap, if set, stands between the next nodes to start and their hosts.
+	wrap   func(host.Host) host.Host
+	events []event.Event
 	// state is the controller's latest word on each partition.
 	state map[event.TopicPartition]event.PartitionChanged
 }
@@ -86,7 +88,12 @@ func (l *lab) start(id int32) {
 	}
 	l.ready[id] = false
 	l.machine(id).Start(host.Process{
-		Boot:   func(h host.Host) { l.nodes[id] = broker.Start(h, config) },
+		Boot: func(h host.Host) {
+			if l.wrap != nil {
+				h = l.wrap(h)
+			}
+			l.nodes[id] = broker.Start(h, config)
+		},
 		Events: l.observe,
 		Exited: func(err error) {
 			delete(l.nodes, id)

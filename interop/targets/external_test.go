@@ -37,6 +37,9 @@ func TestARunOnAnExternalClusterLeavesItAsItWas(t *testing.T) {
 		if name := h.Header.Topics[0].Name; !strings.HasPrefix(name, "drill.") || h.Header.Topics[0].Config["min.insync.replicas"] != "2" {
 			t.Errorf("the run used %+v", h.Header.Topics)
 		}
+		if h.Header.Config["eligible.leader.replicas.version"] == "0" {
+			t.Error("the run takes the cluster to have no eligible leader replicas")
+		}
 		elected := func(e history.Entry) bool {
 			change, ok := e.Event.(event.PartitionChanged)
 			return ok && change.Topic == h.Header.Topics[0].Name && change.Partition == 1 && change.Leader == 1001

@@ -28,10 +28,11 @@ type Client struct {
 	// Borrows promises that an answer's byte slices are not used once its callback has returned, so that the frame's
 	// memory can be used again.
 	Borrows bool
+	// ClientID goes with each request, and may change between them.
+	ClientID string
 
 	host          host.Host
 	addr          string
-	clientID      string
 	conn          *clientConn
 	timeout       *host.Alarm
 	correlationID int32
@@ -54,7 +55,7 @@ type inFlight struct {
 
 // NewClient returns a client that has not dialled yet.
 func NewClient(h host.Host, addr, clientID string) *Client {
-	c := &Client{host: h, addr: addr, clientID: clientID}
+	c := &Client{host: h, addr: addr, ClientID: clientID}
 	c.timeout = host.NewAlarm(h, func() { c.lose(ErrTimeout) })
 	return c
 }
@@ -85,7 +86,7 @@ func (c *Client) Connect() {
 func (c *Client) Send(req kmsg.Request) {
 	c.Connect()
 	c.correlationID++
-	c.conn.conn.Send(host.Part{Bytes: detach(appendRequest(c.scratch[:0], req, c.correlationID, c.clientID), &c.scratch)})
+	c.conn.conn.Send(host.Part{Bytes: detach(appendRequest(c.scratch[:0], req, c.correlationID, c.ClientID), &c.scratch)})
 }
 
 // Do sends a request, in the version that is set on it, and does not keep it. Done is called once, never from

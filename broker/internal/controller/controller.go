@@ -85,8 +85,15 @@ func serve[Request kmsg.Request, Response kmsg.Response](
 ) func(*wire.Call, Request) {
 	return func(call *wire.Call, req Request) {
 		abandon := func() { call.Reply(refuse(req, kerr.NotController)) }
-		var resp Response
-		if len(c.held) >= maxHeldAnswers || !c.decide(func(s *state) { resp = operation(s, req) }) {
+		var resp kmsg.Response
+		judge := func(s *state) {
+			if id, forwarded := metadata.ParseForwarding(call.ClientID()); !forwarded {
+				resp = operation(s, req)
+			} else if resp = s.once(id, req, func() kmsg.Response { return operation(s, req) }); resp == nil {
+				resp = refuse(req, kerr.RequestTimedOut)
+			}
+		}
+		if len(c.held) >= maxHeldAnswers || !c.decide(judge) {
 			abandon()
 			return
 		}

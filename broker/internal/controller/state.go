@@ -56,18 +56,22 @@ func (s *state) record(r metadata.Record) {
 
 // activate begins a term. Heartbeats are not in the log, so every unfenced broker gets a whole new session.
 func (s *state) activate() {
-	if cluster := (metadata.ClusterRecord{ID: s.image.ClusterID(), NoELR: !s.hasELR()}); cluster.ID == "" {
+	if cluster := s.cluster(); cluster.ID == "" {
 		cluster.ID = metadata.NewUUID(s.random).String()
-		s.record(metadata.Record{Cluster: &cluster})
+		s.record(metadata.Record{Cluster: cluster})
 		s.pinMinISR()
 	} else if s.image.HasELR() != s.hasELR() {
-		s.record(metadata.Record{Cluster: &cluster})
+		s.record(metadata.Record{Cluster: cluster})
 	}
 	for _, b := range s.image.Brokers() {
 		if !b.Fenced {
 			s.renewSession(b.ID)
 		}
 	}
+}
+
+func (s *state) cluster() *metadata.ClusterRecord {
+	return &metadata.ClusterRecord{ID: s.image.ClusterID(), NoELR: !s.hasELR()}
 }
 
 // isCurrent reports whether a request comes from the incarnation that is registered under its broker id.

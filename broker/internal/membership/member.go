@@ -67,6 +67,8 @@ type Member struct {
 	// Each kind of request has its own link, so that none waits behind another kind.
 	isrLink, forwardLink *quorum.Link
 	producerIDs          producerIDs
+	// forwarded counts the requests given to Forward.
+	forwarded int64
 }
 
 // Join registers a broker and keeps its session alive. The node exits if it is not registered within

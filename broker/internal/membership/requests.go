@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 )
 
@@ -24,10 +25,12 @@ func (m *Member) AlterPartition(req *kmsg.AlterPartitionRequest, done func(*kmsg
 	})
 }
 
-// Forward passes a client's admin request, in its own version, to the active controller. After an error the
-// request may or may not have taken effect.
+// Forward passes a client's admin request, in its own version, to the active controller. It takes effect at most
+// once, however often it is sent. After an error it may or may not have.
 func (m *Member) Forward(req kmsg.Request, timeout time.Duration, done func(kmsg.Response, error)) {
-	m.forwardLink.Do(req, timeout, isNotController, done)
+	m.forwarded++
+	id := metadata.Forwarding{Broker: m.config.ID, BrokerEpoch: m.epoch, Sequence: m.forwarded}
+	m.forwardLink.DoAs(id.ClientID(), req, timeout, isNotController, done)
 }
 
 // ask sends a request of the broker's own, and turns a top-level error code into a refusedError.

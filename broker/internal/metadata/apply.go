@@ -49,6 +49,9 @@ func (im *Image) apply(r Record, delta *Delta) error {
 	switch {
 	case r.Cluster != nil:
 		im.cluster = *r.Cluster
+		for _, receipt := range r.Receipts {
+			im.putReceipt(receipt)
+		}
 	case r.Broker != nil:
 		im.putBroker(r.Broker.Broker)
 		delta.Brokers = true
@@ -132,7 +135,7 @@ func (im *Image) putPartition(topicID UUID, p Partition, delta *Delta) error {
 // Snapshot is one entry that builds this image from the empty one.
 func (im *Image) Snapshot() []byte {
 	records := []Record{
-		{Cluster: &im.cluster},
+		{Cluster: &im.cluster, Receipts: im.receipts},
 		{ProducerIDs: &ProducerIDsRecord{Next: im.nextProducerID}},
 	}
 	for _, b := range im.brokers {

@@ -22,6 +22,8 @@ type Image struct {
 	topicsByID     map[[16]byte]*Topic
 	// brokerConfigs is replaced, never altered, as are the maps in it.
 	brokerConfigs map[int32]map[string]string
+	// receipts is replaced too.
+	receipts []Receipt
 }
 
 // Broker is the latest incarnation to have registered under an id.
@@ -115,7 +117,7 @@ func (im *Image) Topics() []*Topic { return im.topics }
 func (im *Image) Clone() *Image {
 	clone := &Image{
 		offset: im.offset, cluster: im.cluster, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
-		brokerConfigs: im.brokerConfigs,
+		brokerConfigs: im.brokerConfigs, receipts: im.receipts,
 	}
 	for _, t := range im.topics {
 		own := *t

@@ -59,6 +59,15 @@ func TestASnapshotReplacesEverything(t *testing.T) {
 	equal(t, other, image)
 }
 
+func TestEachBrokersLastReceiptOutlivesASnapshot(t *testing.T) {
+	image, restored := storedImage(t), &Image{}
+	receipts := []Receipt{{Forwarding{1, 5, 1}, []byte("a")}, {Forwarding{2, 6, 1}, []byte("b")}, {Forwarding{1, 5, 2}, []byte("c")}}
+	_, _, err := image.Replay(8, Encode([]Record{{Cluster: &ClusterRecord{ID: "lab"}, Receipts: receipts}}))
+	equal(t, err, nil)
+	equal(t, restored.Restore(8, image.Clone().Snapshot()), nil)
+	equal(t, restored.receipts, receipts[1:])
+}
+
 func TestACloneGoesItsOwnWay(t *testing.T) {
 	image := storedImage(t)
 	clone := image.Clone()

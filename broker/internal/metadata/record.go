@@ -11,7 +11,7 @@ import (
 // safe to ignore, without raising it: a reader stops at a kind that it does not know, and skips such a field.
 const formatVersion = 1
 
-// Record is one decision. Exactly one of its fields is set.
+// Record is one decision. Exactly one of its pointers is set.
 type Record struct {
 	Cluster     *ClusterRecord     `json:"cluster,omitempty"`
 	Broker      *BrokerRecord      `json:"broker,omitempty"`
@@ -22,6 +22,9 @@ type Record struct {
 	TopicRemoved *TopicRemovedRecord `json:"topic_removed,omitempty"`
 	TopicConfig  *TopicConfigRecord  `json:"topic_config,omitempty"`
 	BrokerConfig *BrokerConfigRecord `json:"broker_config,omitempty"`
+
+	// Receipts come beside a Cluster record. As a kind of their own they would stop a release that lacks them.
+	Receipts []Receipt `json:"receipts,omitempty"`
 }
 
 // ClusterRecord names the cluster.

@@ -43,6 +43,7 @@ type LinkConfig struct {
 // Link sends requests, one at a time and in order, to whichever voter is active.
 type Link struct {
 	host           host.Host
+	clientID       string
 	attemptTimeout time.Duration
 	voters         []*wire.Client
 	// current outlives a request, so that the next one does not wait for the same silent voter.
@@ -57,6 +58,7 @@ type Link struct {
 }
 
 type linkRequest struct {
+	clientID      string
 	request       kmsg.Request
 	deadline      time.Duration
 	notController func(kmsg.Response) bool
@@ -65,7 +67,7 @@ type linkRequest struct {
 
 // NewLink returns a link that has not dialled yet.
 func NewLink(h host.Host, config LinkConfig) *Link {
-	l := &Link{host: h, attemptTimeout: cmp.Or(config.AttemptTimeout, 2*time.Second), pause: minRoundPause}
+	l := &Link{host: h, clientID: config.ClientID, attemptTimeout: cmp.Or(config.AttemptTimeout, 2*time.Second), pause: minRoundPause}
 	for _, addr := range config.Addrs {
 		l.voters = append(l.voters, wire.NewClient(h, addr, config.ClientID))
 	}
@@ -78,13 +80,18 @@ func NewLink(h host.Host, config LinkConfig) *Link {
 // the queue included. So a request may take effect more than once. Done is called once, in a later turn, and req
 // must not change until then.
 func (l *Link) Do(req kmsg.Request, timeout time.Duration, notController func(kmsg.Response) bool, done func(kmsg.Response, error)) {
+	l.DoAs(l.clientID, req, timeout, notController, done)
+}
+
+// DoAs is Do under another client id than the link's.
+func (l *Link) DoAs(clientID string, req kmsg.Request, timeout time.Duration, notController func(kmsg.Response) bool, done func(kmsg.Response, error)) {
 	if len(l.queue) >= maxQueuedRequests {
 		l.host.After(0, func() { done(nil, ErrLinkFull) })
 		return
 	}
 	const longest = 100 * 365 * 24 * time.Hour // keeps the deadline from overflowing
 	timeout = max(0, min(timeout, longest))
-	l.queue = append(l.queue, &linkRequest{req, l.host.Now() + timeout, notController, done})
+	l.queue = append(l.queue, &linkRequest{clientID, req, l.host.Now() + timeout, notController, done})
 	l.send()
 	if len(l.queue) > 0 {
 		l.expiry.SetIfSooner(timeout)
@@ -102,6 +109,7 @@ func (l *Link) send() {
 	}
 	l.inFlight = l.queue[next]
 	l.queue = slices.Delete(l.queue, next, next+1)
+	l.voters[l.current].ClientID = l.inFlight.clientID
 	l.voters[l.current].Do(l.inFlight.request, min(l.attemptTimeout, l.inFlight.deadline-now), l.answered)
 }
 
