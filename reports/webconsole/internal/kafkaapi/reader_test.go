@@ -14,12 +14,14 @@ import (
 	"github.com/brokerlab/brokerlab/reports/webconsole/internal/observe"
 )
 
-// storedLog answers fetches from batches of one record each, which no producer could have written.
+// storedLog answers fetches from batches of one record each, which no producer could have written. Like a
+// broker, it cuts the last batch short.
 type storedLog []batch.Batch
 
 func (l storedLog) Request(_ context.Context, req kmsg.Request) (kmsg.Response, error) {
 	from := req.(*kmsg.FetchRequest).Topics[0].Partitions[0].FetchOffset
-	partitions := []kmsg.FetchResponseTopicPartition{{RecordBatches: slices.Concat(l[from:]...)}}
+	data := slices.Concat(l[from:]...)
+	partitions := []kmsg.FetchResponseTopicPartition{{RecordBatches: data[:min(len(data), 5*len(l[0])/2)]}}
 	return &kmsg.FetchResponse{Topics: []kmsg.FetchResponseTopic{{Partitions: partitions}}}, nil
 }
 
@@ -35,6 +37,12 @@ func logOf(timestamps ...int64) (l storedLog) {
 		l[offset].Place(int64(offset), 0)
 	}
 	return l
+}
+
+func TestAPageGoesOnPastCutBatches(t *testing.T) {
+	if records, next, err := logOf(0, 0, 0, 0, 0).reader().from(t.Context(), 0); len(records) != 5 || next != 5 || err != nil {
+		t.Errorf("%d records, next %d, %v", len(records), next, err)
+	}
 }
 
 func TestDamageEndsAPageAndIsNamedByTheNext(t *testing.T) {
