@@ -1,0 +1,93 @@
+// Package fault is the lab's vocabulary for things that go wrong. Scenario files, the HTTP API, the command line and
+// brokertest all speak it, and so do the engine that injects a fault and the checkers that read of it later.
+//
+// A [Fault] is what a person writes: a verb, whom it acts on, some keys, and when. In
+//
+//	{at: 5s, isolate: leader(orders/0), from: brokers, for: 20s}
+//
+// the verb is isolate, leader(orders/0) and brokers are selectors, and from is a key. Each [Verb] is one row of a
+// table, which says what it takes and what it does to a node. [Scope.Parse] checks a fault against the names that a
+// cluster has, and returns a [Plan] in which every selector is parsed. Nothing else reads a selector's text.
+package fault
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Fault is something that goes wrong, and when. A field with a help tag is a key that only some verbs take. Files,
+// JSON and flags all find their keys through the tags.
+type Fault struct {
+	// At is when it fires, unless it has an On. If it has an Every and no At, it first fires after one period.
+	At    time.Duration `yaml:"at"`
+	Every time.Duration `yaml:"every" spec:"positive"`
+	// On names an event. The fault fires once, After the Nth such event since time 0; by default the first.
+	On    string        `yaml:"on"`
+	Nth   int           `yaml:"nth" spec:"positive"`
+	After time.Duration `yaml:"after"`
+
+	// Verb is a key in a file, and Who is its value: selectors, or whatever else the verb's Object is. A partition
+	// has Sides in place of Who.
+	Verb  string     `yaml:"-" json:"verb"`
+	Who   []string   `yaml:"-" json:"who"`
+	Sides [][]string `yaml:"-" json:"sides"`
+
+	From   []string      `yaml:"from" json:"from" help:"~WHO~ is at the far end of the links (default: everyone else)"`
+	OneWay bool          `yaml:"one-way" json:"one_way" help:"act only on what WHO sends"`
+	By     time.Duration `yaml:"by" json:"by" spec:"positive" example:"500ms" help:"the ~DURATION~ of a delay, a slow disk or a clock's jump"`
+	API    string        `yaml:"api" json:"api" example:"Produce" help:"act on the requests of this ~NAME~, such as Produce"`
+	Count  int           `yaml:"count" json:"count" spec:"positive" help:"act on the next ~N~ such requests (default: all)"`
+	To     []int32       `yaml:"to" json:"to" example:"[2, 3, 4]" help:"the ~IDS~ of the brokers that a partition or its leadership moves to"`
+	Member string        `yaml:"member" json:"member" help:"the member, client or instance ~ID~ to evict (default: any member)"`
+
+	// For is how long the fault lasts. With none, it lasts until the workload ends, or until it is undone.
+	For time.Duration `yaml:"for" json:"for" spec:"positive"`
+}
+
+// String says the fault in plain words, without its timing.
+func (f Fault) String() string {
+	who := strings.Join(f.Who, ", ")
+	switch {
+	case len(f.Sides) > 0:
+		sides := make([]string, len(f.Sides))
+		for i, side := range f.Sides {
+			sides[i] = strings.Join(side, ", ")
+		}
+		who = strings.Join(sides, " | ")
+	case f.API != "" && f.Count == 1:
+		who = fmt.Sprintf("the next %s request of %s", f.API, who)
+	case f.API != "" && f.Count > 1:
+		who = fmt.Sprintf("the next %d %s requests of %s", f.Count, f.API, who)
+	case f.API != "":
+		who = fmt.Sprintf("every %s request of %s", f.API, who)
+	case f.Member != "":
+		who = f.Member + " from " + who
+	}
+	text := f.Verb + " " + who
+	if len(f.From) > 0 {
+		text += " from " + strings.Join(f.From, ", ")
+	}
+	if len(f.To) > 0 {
+		text += fmt.Sprintf(" to %v", f.To)
+	}
+	if f.By != 0 {
+		text += " by " + f.By.String()
+	}
+	if f.OneWay {
+		text += ", one way"
+	}
+	return text
+}
+
+// Error is what is wrong with a fault.
+type Error struct {
+	// Key is the key in a scenario that holds the mistake: the verb, or one such as "from".
+	Key string
+	Err error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+func errorf(key, format string, args ...any) error { return &Error{key, fmt.Errorf(format, args...)} }
