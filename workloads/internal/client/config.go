@@ -29,6 +29,7 @@ type Config struct {
 	maxIdle          time.Duration
 	maxMetadataAge   time.Duration
 	rebootstrap      bool
+	direct           bool
 	rebootstrapAfter time.Duration
 }
 

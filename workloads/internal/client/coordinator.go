@@ -59,7 +59,7 @@ func (co *Coordinator) Ready() *Node {
 func (co *Coordinator) Forget() {
 	if n := co.node; n != nil {
 		co.node = nil
-		n.disconnect()
+		n.Disconnect()
 	}
 }
 

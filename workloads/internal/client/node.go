@@ -51,7 +51,7 @@ func (c *Client) learnNode(id int32, addr string) *Node {
 		}
 	}
 	n := &Node{ID: id, client: c, addr: addr, lastAttempt: math.MinInt64, retryAt: c.host.Now()}
-	n.timeout = host.NewAlarm(c.host, n.disconnect)
+	n.timeout = host.NewAlarm(c.host, n.Disconnect)
 	c.nodes = append(c.nodes, n)
 	return n
 }
@@ -88,7 +88,7 @@ func (n *Node) negotiate() {
 			return
 		}
 		if resp.ErrorCode != 0 {
-			n.disconnect()
+			n.Disconnect()
 			return
 		}
 		n.state, n.failures, n.versions = connected, 0, resp.ApiKeys
@@ -98,7 +98,8 @@ func (n *Node) negotiate() {
 	})
 }
 
-func (n *Node) disconnect() {
+// Disconnect ends the connection, and fails the requests on it before it returns.
+func (n *Node) Disconnect() {
 	if n.state != disconnected {
 		n.lost()
 		n.conn.Close()
@@ -161,7 +162,7 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 1, 2
 	case kmsg.AlterPartitionAssignments, kmsg.DescribeTopicPartitions:
 		return 0, 0
-	case kmsg.DescribeQuorum, kmsg.ConsumerGroupDescribe:
+	case kmsg.DescribeQuorum, kmsg.ConsumerGroupDescribe, kmsg.ListTransactions:
 		return 0, 1
 	case kmsg.DescribeGroups:
 		return 0, 5

@@ -29,7 +29,7 @@ func (c *Client) expireMetadata() {
 
 func (c *Client) refreshMetadata() {
 	r := &c.refresh
-	if !r.wanted || r.inFlight || c.closed || !c.Reached(r.allowedAt) {
+	if !r.wanted || r.inFlight || c.closed || c.config.direct || !c.Reached(r.allowedAt) {
 		return
 	}
 	if c.config.rebootstrap && !r.giveUp.IsSet() {
@@ -114,7 +114,7 @@ func (c *Client) rebootstrap() {
 // startOver acts when metadata has been sought in vain for too long (KIP-1102).
 func (c *Client) startOver() {
 	for _, n := range c.brokers {
-		n.disconnect()
+		n.Disconnect()
 	}
 	c.rebootstrap()
 	c.Step()
