@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/interop/harness"
 )
 

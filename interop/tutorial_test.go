@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/interop/harness"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )

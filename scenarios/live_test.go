@@ -70,8 +70,6 @@ func TestOnlyALiveScenarioMayBeFaultsAlone(t *testing.T) {
 	}
 	_, err := scenarios.Parse("mine.yaml", []byte(text))
 	wantError(t, err, "mine.yaml:1: ", "a scenario needs a topic")
-	_, err = scenarios.Parse("mine.yaml", []byte(text), "topics=[{name: orders}]")
-	wantError(t, err, "mine.yaml:1: ", `only "cluster --faults" plays it`)
 }
 
 func TestTheGuideSaysWhichBuiltInScenariosPlayLive(t *testing.T) {

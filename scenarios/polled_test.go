@@ -28,20 +28,21 @@ func watched(t *testing.T, s Scenario) (full, polled *history.History) {
 	}
 	var entries []history.Entry
 	nodes := spec.ClusterSpec(spec.WithDefaults(s))
+	var bootstrap []string
+	for _, server := range nodes.Servers()[:nodes.Brokers] {
+		bootstrap = append(bootstrap, server.Name+":9092")
+	}
 	world.Machine("watcher").Start(host.Process{
 		Boot: func(h host.Host) {
-			env := workloads.Env{Host: h, Name: "watcher", Bootstrap: nodes.Bootstrap()}
-			workloads.StartWatcher(env, topics, nodes.ConsumerGroups(), func(e event.Event) {
+			env := workloads.Env{Host: h, Name: "watcher", Bootstrap: bootstrap}
+			workloads.StartWatcher(env, topics, nodes.Scope().Groups(), func(e event.Event) {
 				entries = append(entries, history.Entry{Time: world.Now(), Type: history.Event, Event: e})
 			})
 		},
 		Exited: func(err error) { t.Errorf("the watcher ended: %v", err) },
 	})
 	var timeZero time.Duration
-	full, err := simulate(t.Context(), world, director.World{
-		Target: Sim, Simulated: true, Machine: world.Machine, Network: world.Network(), Clock: world.Now,
-		Began: func(at time.Duration) { timeZero = at },
-	}, s)
+	full, err := playSimulation(t.Context(), s, world, director.Hooks{Began: func(at time.Duration) { timeZero = at }})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,19 +3,13 @@ package scenarios
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/suggest"
-	"github.com/brokerlab/brokerlab/scenarios/internal/director"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/scenarios/internal/trace"
-	"github.com/brokerlab/brokerlab/sim"
 )
 
 // The targets that a scenario can run on.
@@ -73,28 +67,6 @@ type Outcome struct {
 	Events uint64
 }
 
-// CheckTarget refuses a target that Run would.
-func CheckTarget(name string) error {
-	names := append([]string{Sim}, slices.Sorted(maps.Keys(realTargets))...)
-	if slices.Contains(names, name) {
-		return nil
-	}
-	return fmt.Errorf("unknown target %.60q%s", name, suggest.Hint(name, names))
-}
-
-// CanInject says why Run would refuse a valid scenario: it names the faults, triggers and options that the target
-// cannot honour. It starts nothing.
-func CanInject(s *Scenario, options Options) error {
-	target, isReal := realTargets[options.Target]
-	switch {
-	case !isReal:
-		return CheckTarget(cmp.Or(options.Target, Sim))
-	case options.Trace != nil:
-		return fmt.Errorf("target %s cannot print a trace; only %s can", options.Target, Sim)
-	}
-	return target.check(s, options)
-}
-
 // Run plays a scenario and checks its history. A verdict of fail is no error: an error means that the scenario is
 // invalid, could not start, or was cancelled. Run does not change s, and any number of runs may go on at once.
 func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
@@ -105,61 +77,17 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 	if err := CanInject(s, options); err != nil {
 		return Outcome{}, err
 	}
-	seeded := *s
-	seeded.Seed = cmp.Or(options.Seed, s.Seed)
-	if target, isReal := realTargets[options.Target]; isReal {
-		h, err := target.play(ctx, seeded, options)
-		if err != nil {
-			return Outcome{}, err
-		}
-		h.Header.Notice = target.notice(seeded)
-		result := checkers.Check(h)
-		result.WallSeconds = time.Since(began).Seconds()
-		return Outcome{Result: result, History: h}, nil
-	}
-	world, h, err := simulateTraced(ctx, seeded, options.Trace)
+	seeded := spec.WithDefaults(*s)
+	seeded.Seed, options.Target = cmp.Or(options.Seed, s.Seed), cmp.Or(options.Target, Sim)
+	target := targets[options.Target]
+	outcome, err := target.play(ctx, seeded, options)
 	if err != nil {
 		return Outcome{}, err
 	}
-	h.Header.Notice = spec.Notice(seeded)
-	traceHash, simulated := world.TraceHash(), world.Now()
-	result := checkers.Check(h)
-	result.TraceHash, result.SimulatedSeconds, result.WallSeconds = traceHash, simulated.Seconds(), time.Since(began).Seconds()
-	return Outcome{Result: result, History: h, Reached: world.Reached(), Events: world.Steps()}, nil
-}
-
-func simOptions(s Scenario) sim.Options {
-	options := sim.Options{
-		Seed: s.Seed, Latency: s.Network.Latency, BitsPerSecond: int64(s.Network.Bandwidth), WritebackAfter: s.Disk.Writeback,
-	}
-	if s.Network.Jitter != nil {
-		options.Jitter = max(*s.Network.Jitter, time.Nanosecond) // which to the simulator means none
-	}
-	return options
-}
-
-func simulateTraced(ctx context.Context, s Scenario, wanted *Trace) (world *sim.World, h *history.History, err error) {
-	options, stage := simOptions(s), director.World{Target: Sim, Simulated: true}
-	if wanted != nil {
-		tracer, refused := trace.New(*wanted)
-		if refused != nil {
-			return nil, nil, refused
-		}
-		defer func() { err = cmp.Or(err, tracer.Close()) }()
-		options.OnFrame = func(f sim.Frame) { tracer.Frame(world.Now(), f) }
-		stage.Observe, stage.Began = tracer.Entry, tracer.Began
-	}
-	world = sim.NewWorld(options)
-	stage.Machine, stage.Network, stage.Clock = world.Machine, world.Network(), world.Now
-	h, err = simulate(ctx, world, stage, s)
-	return world, h, err
-}
-
-func simulate(ctx context.Context, world *sim.World, stage director.World, s Scenario) (h *history.History, err error) {
-	defer world.Close()
-	director.Start(s, stage, func(played *history.History, failure error) { h, err = played, failure })
-	for ended := func() bool { return h != nil || err != nil || ctx.Err() != nil }; !ended(); {
-		world.RunUntil(ended, time.Hour)
-	}
-	return h, cmp.Or(err, ctx.Err())
+	outcome.History.Header.Notice = target.notice(seeded)
+	played := outcome.Result
+	outcome.Result = checkers.Check(outcome.History)
+	outcome.Result.TraceHash, outcome.Result.SimulatedSeconds = played.TraceHash, played.SimulatedSeconds
+	outcome.Result.WallSeconds = time.Since(began).Seconds()
+	return outcome, nil
 }

@@ -1,69 +1,115 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/cluster/external"
+	"github.com/brokerlab/brokerlab/cluster/simulated"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/settings"
-	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
+	"github.com/brokerlab/brokerlab/internal/suggest"
+	"github.com/brokerlab/brokerlab/scenarios/internal/director"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
-	"github.com/brokerlab/brokerlab/scenarios/internal/stage"
 )
 
-// realTarget is a target that runs in real time.
-type realTarget struct {
-	// check says why a valid scenario cannot be played, and starts nothing.
-	check func(*Scenario, Options) error
-	play  func(context.Context, Scenario, Options) (*history.History, error)
+// target is a place where a scenario can run.
+type target struct {
+	abilities func(Options) cluster.Abilities
+	// check says why the options or the settings do not do. It starts nothing.
+	check func(Scenario, Options) error
 	// notice says which of the settings the target ignores.
 	notice func(Scenario) settings.Notice
+	play   func(context.Context, Scenario, Options) (Outcome, error)
 }
 
-var realTargets = map[string]realTarget{
-	Local:    processesOf(localProgram, settings.CheckAccess, spec.Notice),
-	Kafka:    processesOf(kafkaProgram, checkKafkaBounds, spec.ClientNotice),
-	External: {check: checkExternal, play: playExternal, notice: spec.ClientNotice},
+var targets = map[string]target{
+	Sim: {
+		abilities: func(Options) cluster.Abilities { return simulated.Abilities },
+		check:     func(Scenario, Options) error { return nil },
+		notice:    spec.Notice, play: simulate,
+	},
+	Local: processesOf(localProgram, settings.CheckAccess, spec.Notice),
+	Kafka: processesOf(kafkaProgram, checkKafkaBounds, spec.ClientNotice),
+	External: {
+		abilities: func(o Options) cluster.Abilities { return external.Commands(o.External.Commands).Abilities() },
+		check:     checkExternal, notice: spec.ClientNotice, play: playExternal,
+	},
 }
 
-func processesOf(find func(Options) (launch.Program, error), checkConfig func(map[string]string) error, notice func(Scenario) settings.Notice) realTarget {
-	return realTarget{
-		notice: notice,
-		check: func(s *Scenario, options Options) error {
-			_, err := find(options)
-			return errors.Join(stage.Check(*s, options.Target, stage.BeyondProcesses), checkConfig(s.Cluster.Config), err)
-		},
-		play: func(ctx context.Context, s Scenario, options Options) (*history.History, error) {
-			program, err := find(options)
-			if err != nil {
-				return nil, err
-			}
-			return stage.Processes{Target: options.Target, Program: program, LogDir: options.LogDir}.Play(ctx, s)
-		},
-	}
-}
-
-func checkKafkaBounds(config map[string]string) error {
-	if lines := settings.Broker.Notice(config).KafkaWouldNeed; len(lines) > 0 {
-		return fmt.Errorf("target kafka would not start unless cluster.config also had %s", strings.Join(lines, ", "))
+// CheckTarget refuses a target that Run would.
+func CheckTarget(name string) error {
+	if _, known := targets[name]; !known {
+		return fmt.Errorf("unknown target %.60q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(targets))))
 	}
 	return nil
 }
 
-func localProgram(options Options) (launch.Program, error) {
-	if options.Binary != "" {
-		return launch.Brokerlab(options.Binary), nil
+// CanInject says why Run would refuse a valid scenario: it names the faults, triggers and options that the target
+// has not declared. It starts nothing.
+func CanInject(s *Scenario, options Options) error {
+	options.Target = cmp.Or(options.Target, Sim)
+	if err := CheckTarget(options.Target); err != nil {
+		return err
 	}
-	binary, err := os.Executable()
-	return launch.Brokerlab(binary), err
+	target, full := targets[options.Target], spec.WithDefaults(*s)
+	can := target.abilities(options)
+	problems := []error{target.check(full, options)}
+	for _, use := range featuresOf(full, options) {
+		if use.used && can.Features&use.feature == 0 {
+			problems = append(problems, fmt.Errorf("target %s cannot %s", can.Name, use.refusal))
+		}
+	}
+	for i, plan := range spec.Plans(full) {
+		if refusal, ok := errors.AsType[*fault.Error](can.Check(plan)); ok {
+			problems = append(problems, fmt.Errorf("faults.%d: %w", i, refusal))
+		}
+	}
+	return errors.Join(problems...)
 }
 
-func kafkaProgram(options Options) (launch.Program, error) {
-	if options.KafkaHome == "" {
-		return launch.Program{}, errors.New("target kafka needs --kafka-home: a release of Apache Kafka, or a folder of its jars")
+type featureUse struct {
+	feature cluster.Feature
+	used    bool
+	refusal string
+}
+
+func featuresOf(s Scenario, options Options) []featureUse {
+	const notBuilt = ", since the lab does not build the cluster; leave it out"
+	transactional := slices.ContainsFunc(s.Producers, func(p Producer) bool { return p.Transaction != nil })
+	return []featureUse{
+		{cluster.Tracing, options.Trace != nil, "print a trace; only sim can"},
+		{cluster.BugSwitches, len(s.Cluster.Bugs) > 0, "switch on cluster.bugs: only the simulator's brokers have them"},
+		{cluster.Bandwidth, s.Network.Bandwidth != 0, "limit network.bandwidth: only the simulator's links have one"},
+		{cluster.Transactions, len(s.Pipelines) > 0, "run pipelines; use the target sim, local or kafka"},
+		{cluster.Transactions, transactional, "run producers.transaction; use the target sim, local or kafka"},
+		{cluster.OwnNodes, s.Cluster.Controllers > 0, "honour cluster.controllers" + notBuilt},
+		{cluster.OwnNodes, len(s.Cluster.Nodes) > 0, "honour cluster.nodes" + notBuilt},
+		{cluster.OwnNodes, s.Network != Network{}, "honour network" + notBuilt},
+		{cluster.OwnNodes, s.Disk != Disk{}, "honour disk" + notBuilt},
+		{cluster.OwnNodes, s.Heal == spec.HealMajority, "honour heal: majority" + notBuilt},
+		{cluster.OwnNodes, len(spec.ClusterSpec(s).AddedBrokers(s.Faults)) > 0, "add a broker" + notBuilt},
 	}
-	return launch.LightKafka(options.KafkaHome)
+}
+
+// playInRealTime returns once the run has ended. The caller must then close the target, and after that call release.
+func playInRealTime(ctx context.Context, s Scenario, target cluster.Target) (h *history.History, release func(), err error) {
+	type ending struct {
+		history *history.History
+		err     error
+	}
+	ended := make(chan ending, 2) // The director may end with an error just after it has handed over a history.
+	release = director.Start(s, target, director.Hooks{}, func(h *history.History, err error) { ended <- ending{h, err} })
+	select {
+	case end := <-ended:
+		return end.history, release, end.err
+	case <-ctx.Done():
+		return nil, release, context.Cause(ctx)
+	}
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 

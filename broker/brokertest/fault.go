@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // A Fault is in force from the return of the method that made it until it is undone: by [Fault.Undo], by [For], or by
@@ -41,11 +42,11 @@ func (f *Fault) Brokers() []int32 {
 func (f *Fault) String() string { return f.injected.Text }
 
 // A FaultOption changes how long a fault lasts, or how far it reaches.
-type FaultOption struct{ apply func(*loopback.Request) error }
+type FaultOption struct{ apply func(*fault.Fault) error }
 
 // For undoes a fault after d.
 func For(d time.Duration) FaultOption {
-	return FaultOption{func(r *loopback.Request) error {
+	return FaultOption{func(r *fault.Fault) error {
 		if d <= 0 {
 			return fmt.Errorf("the duration in For must be more than 0, not %s", d)
 		}
@@ -57,7 +58,7 @@ func For(d time.Duration) FaultOption {
 // From limits [Cluster.Isolate], [Cluster.Delay], [Cluster.DelayRequests] or [Cluster.DropResponse] to the links that
 // have who at the far end. The default is everyone else, clients included.
 func From(who Who) FaultOption {
-	return FaultOption{func(r *loopback.Request) error {
+	return FaultOption{func(r *fault.Fault) error {
 		if len(who.selectors) == 0 {
 			return errors.New("the Who in From is empty")
 		}
@@ -68,13 +69,13 @@ func From(who Who) FaultOption {
 
 // OneWay limits the same faults as [From] does, to what their nodes send.
 func OneWay() FaultOption {
-	return FaultOption{func(r *loopback.Request) error {
+	return FaultOption{func(r *fault.Fault) error {
 		r.OneWay = true
 		return nil
 	}}
 }
 
-func applyAll(options []FaultOption, request *loopback.Request) error {
+func applyAll(options []FaultOption, request *fault.Fault) error {
 	for _, option := range options {
 		if option.apply == nil {
 			continue
@@ -86,27 +87,27 @@ func applyAll(options []FaultOption, request *loopback.Request) error {
 	return nil
 }
 
-func (c *Cluster) inject(request loopback.Request, options ...FaultOption) *Fault {
+func (c *Cluster) inject(request fault.Fault, options ...FaultOption) *Fault {
 	c.test().Helper()
-	fault := &Fault{live: c.live}
+	made := &Fault{live: c.live}
 	c.must(func(ctx context.Context) error {
 		err := applyAll(options, &request)
 		if err == nil {
-			fault.injected, err = c.live.Inject(ctx, request)
+			made.injected, err = c.live.Inject(ctx, request)
 		}
 		// A stop that times out is in force all the same.
-		if c.injected != nil && fault.injected.ID != 0 {
-			c.injected.add(fault)
+		if c.injected != nil && made.injected.ID != 0 {
+			c.injected.add(made)
 		}
 		if err != nil && !strings.HasPrefix(err.Error(), request.Verb+" ") {
 			err = fmt.Errorf("%s %s: %w", request.Verb, Who{slices.Concat(request.Who, slices.Concat(request.Sides...))}, err)
 		}
 		return err
 	})
-	if fault.injected.Warning != "" && c.t != nil {
-		c.t.Log("brokertest:", oneLine(fault.injected.Warning))
+	if made.injected.Warning != "" && c.t != nil {
+		c.t.Log("brokertest:", oneLine(made.injected.Warning))
 	}
-	return fault
+	return made
 }
 
 // Heal undoes every fault, and starts every node that is down. It does not wait for the cluster to recover.
@@ -118,16 +119,16 @@ type faultList struct {
 	faults []*Fault
 }
 
-func (l *faultList) add(fault *Fault) {
+func (l *faultList) add(made *Fault) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.faults = append(l.faults, fault)
+	l.faults = append(l.faults, made)
 }
 
 func (l *faultList) undoAll() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, fault := range slices.Backward(l.faults) {
-		fault.Undo()
+	for _, made := range slices.Backward(l.faults) {
+		made.Undo()
 	}
 }

@@ -3,7 +3,7 @@ package brokertest
 import (
 	"context"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // Group is a consumer group, as its coordinator sees it.
@@ -44,12 +44,12 @@ func (c *Cluster) WaitForStableGroup(group string, members int) (stable Group) {
 // its client.id or its group.instance.id, or by "" for any. Most clients join again under a new id.
 func (c *Cluster) Evict(group, member string) {
 	c.test().Helper()
-	c.inject(loopback.Request{Verb: "evict", Who: []string{group}, Member: member})
+	c.inject(fault.Fault{Verb: fault.Evict, Who: []string{group}, Member: member})
 }
 
 // Rebalance adds a member to a group that has at least one. It takes a share of the partitions, and neither reads nor
 // commits. Undoing the fault makes it leave, which is a second rebalance.
 func (c *Cluster) Rebalance(group string, options ...FaultOption) *Fault {
 	c.test().Helper()
-	return c.inject(loopback.Request{Verb: "rebalance", Who: []string{group}}, options...)
+	return c.inject(fault.Fault{Verb: fault.Rebalance, Who: []string{group}}, options...)
 }

@@ -3,21 +3,21 @@ package brokertest
 import (
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // Isolate cuts who, as one side, off from everyone else or from those in [From]. Bytes stall on a cut link, with no
 // error, and go on when the fault is undone.
 func (c *Cluster) Isolate(who Who, options ...FaultOption) *Fault {
 	c.test().Helper()
-	return c.inject(loopback.Request{Verb: "isolate", Who: who.selectors}, options...)
+	return c.inject(fault.Fault{Verb: fault.Isolate, Who: who.selectors}, options...)
 }
 
 // Partition cuts the links between two or more sides. Whoever is on no side reaches everyone, and whoever is on several
 // belongs to the smallest. The fault's [Fault.Brokers] are those of the first side.
 func (c *Cluster) Partition(sides []Who, options ...FaultOption) *Fault {
 	c.test().Helper()
-	request := loopback.Request{Verb: "partition"}
+	request := fault.Fault{Verb: fault.Partition}
 	for _, side := range sides {
 		request.Sides = append(request.Sides, side.selectors)
 	}
@@ -27,14 +27,14 @@ func (c *Cluster) Partition(sides []Who, options ...FaultOption) *Fault {
 // Delay adds by to each direction of the links of who.
 func (c *Cluster) Delay(who Who, by time.Duration, options ...FaultOption) *Fault {
 	c.test().Helper()
-	return c.inject(loopback.Request{Verb: "delay", Who: who.selectors, By: by}, options...)
+	return c.inject(fault.Fault{Verb: fault.Delay, Who: who.selectors, By: by}, options...)
 }
 
 // DelayRequests holds single requests for by, and what follows them on their connections. They then arrive even if
 // their sender has given up. It picks requests as [Cluster.DropResponse] does.
 func (c *Cluster) DelayRequests(who Who, api string, count int, by time.Duration, options ...FaultOption) *Fault {
 	c.test().Helper()
-	return c.inject(loopback.Request{Verb: "delay", Who: who.selectors, API: api, Count: count, By: by}, options...)
+	return c.inject(fault.Fault{Verb: fault.Delay, Who: who.selectors, API: api, Count: count, By: by}, options...)
 }
 
 // DropResponse lets requests take effect, and closes their connections in place of the answers. It picks the next count
@@ -44,5 +44,5 @@ func (c *Cluster) DelayRequests(who Who, api string, count int, by time.Duration
 // Followers send "Fetch" too. To spare theirs, act on [Clients], or add From(Clients()).
 func (c *Cluster) DropResponse(who Who, api string, count int, options ...FaultOption) *Fault {
 	c.test().Helper()
-	return c.inject(loopback.Request{Verb: "drop-response", Who: who.selectors, API: api, Count: count}, options...)
+	return c.inject(fault.Fault{Verb: fault.DropResponse, Who: who.selectors, API: api, Count: count}, options...)
 }

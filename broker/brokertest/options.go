@@ -3,7 +3,7 @@ package brokertest
 import (
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // PartitionState is what the controller has decided about a partition.
@@ -63,7 +63,7 @@ func (c *Cluster) WaitForFullISR(topics ...string) {
 // down: it makes that replica the preferred one, and elects it. It returns the new leader's id, once that serves.
 func (c *Cluster) MoveLeader(topic string, partition, to int32) int32 {
 	c.test().Helper()
-	request := loopback.Request{Verb: "move-leader", Who: []string{partitionName(topic, partition)}}
+	request := fault.Fault{Verb: fault.MoveLeader, Who: []string{partitionName(topic, partition)}}
 	if to != 0 {
 		request.To = []int32{to}
 	}
@@ -74,19 +74,19 @@ func (c *Cluster) MoveLeader(topic string, partition, to int32) int32 {
 // Reassign starts to move a partition to the brokers in to, and returns once the controller has taken the request.
 func (c *Cluster) Reassign(topic string, partition int32, to ...int32) {
 	c.test().Helper()
-	c.inject(loopback.Request{Verb: "reassign", Who: []string{partitionName(topic, partition)}, To: to})
+	c.inject(fault.Fault{Verb: fault.Reassign, Who: []string{partitionName(topic, partition)}, To: to})
 }
 
 // ElectPreferred gives every partition back to its first replica, if that is in sync. It fails if some
 // partitions need that and none can have it.
 func (c *Cluster) ElectPreferred() {
 	c.test().Helper()
-	c.inject(loopback.Request{Verb: "elect", Who: []string{"preferred"}})
+	c.inject(fault.Fault{Verb: fault.Elect, Who: []string{"preferred"}})
 }
 
 // ElectUnclean gives every partition that has no leader to a running replica, even one that lacks acknowledged records.
 // It fails if some partitions have no leader and none can get one.
 func (c *Cluster) ElectUnclean() {
 	c.test().Helper()
-	c.inject(loopback.Request{Verb: "elect", Who: []string{"unclean"}})
+	c.inject(fault.Fault{Verb: fault.Elect, Who: []string{"unclean"}})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/workloads/admin"
 )
 
 const defaultReplication = 3
@@ -54,7 +55,7 @@ func (c *Cluster) createTopic(ctx context.Context, topic Topic) error {
 	if replication < 1 || replication > math.MaxInt16 {
 		return fmt.Errorf("topic %q cannot have %d replicas", topic.Name, replication)
 	}
-	return c.live.CreateTopic(ctx, topic.Name, int32(partitions), int16(replication), topic.Config)
+	return c.live.CreateTopic(ctx, admin.Topic{Name: topic.Name, Partitions: int32(partitions), Replication: replication, Config: topic.Config})
 }
 
 // Read returns every record that a consumer could now read from a topic, by partition and then by offset. That includes

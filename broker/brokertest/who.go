@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // Who says what a fault acts on. A role, such as [Leader], is looked up when the fault is injected, and the fault stays
@@ -71,4 +71,4 @@ func Coordinator(group string) Who { return who("coordinator(" + group + ")") }
 func Clients() Who { return who("clients") }
 
 // Client means those of [Clients] that have a client.id.
-func Client(clientID string) Who { return who(cluster.OutsiderName(clientID)) }
+func Client(clientID string) Who { return who(fault.ExternalClientName(clientID)) }

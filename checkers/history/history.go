@@ -46,6 +46,15 @@ type Topic struct {
 	Config      map[string]string `json:"config,omitempty"`
 }
 
+// All lists the topic's partitions.
+func (t Topic) All() []event.TopicPartition {
+	partitions := make([]event.TopicPartition, t.Partitions)
+	for i := range partitions {
+		partitions[i] = event.TopicPartition{Topic: t.Name, Partition: int32(i)}
+	}
+	return partitions
+}
+
 // Role is what a client does.
 type Role string
 
@@ -169,32 +178,6 @@ type Record struct {
 	Sum uint32 `json:"sum,omitempty"`
 	// Source, in the invoke of a pipeline's send, is the ID of the record that this one was made from.
 	Source string `json:"source,omitempty"`
-}
-
-// Phase is a stage in the life of a fault.
-type Phase string
-
-// The phases. NeverFired is recorded when the workload ends.
-const (
-	Injected   Phase = "injected"
-	Undone     Phase = "undone"
-	NeverFired Phase = "never-fired"
-)
-
-// FaultRecord is a fault at one of its phases.
-type FaultRecord struct {
-	// ID is shared by the phases of one firing.
-	ID    int    `json:"id"`
-	Phase Phase  `json:"phase"`
-	Verb  string `json:"verb"`
-	// Nodes are the names that the fault's selector resolved to, and Others the far side of a network fault.
-	Nodes  []string `json:"nodes,omitempty"`
-	Others []string `json:"others,omitempty"`
-	// Topic and Partition are set by a fault that acts on one partition, such as corrupt.
-	Topic     string `json:"topic,omitempty"`
-	Partition int32  `json:"partition,omitempty"`
-	// Text says it in plain words.
-	Text string `json:"text"`
 }
 
 // Recorder takes entries as they happen, and sets their Time.

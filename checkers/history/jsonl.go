@@ -138,6 +138,9 @@ func (h *History) readEntry(text []byte) error {
 	if err := l.validate(); err != nil {
 		return err
 	}
+	if l.Fault != nil {
+		l.Fault.migrate()
+	}
 	h.Entries = append(h.Entries, l.Entry)
 	return nil
 }

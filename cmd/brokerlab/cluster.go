@@ -16,10 +16,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/cluster"
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
-	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/scratch"
+	"github.com/brokerlab/brokerlab/live"
+	"github.com/brokerlab/brokerlab/scenarios"
 )
 
 // startGrace is how long a cluster that is told to stop may go on starting. Only one that has started stops cleanly.
@@ -80,15 +82,13 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		return err
 	}
 	defer unlock()
-	options := loopback.Options{Dir: flags.dataDir, Port: flags.port, Links: console != nil, Record: logEntries(logger)}
+	options := loopback.Options{Dir: flags.dataDir, Port: flags.port, Links: console != nil || scenario != nil, Record: logEntries(logger)}
 	if options.Spec, err = readFolder(flags.dataDir).fit(spec); err != nil {
 		return badInput(err)
 	}
-	player, err := newPlayer(scenario, spec, &options, logger)
-	if err != nil {
+	if err := checkVoters(scenario, spec, options.Spec, flags.dataDir); err != nil {
 		return badInput(err)
 	}
-	defer player.close()
 	if options.Quorum, err = claimQuorum(flags.dataDir, options.Spec); err != nil {
 		return err
 	}
@@ -100,7 +100,11 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		return err
 	}
 	defer running.Close()
-	if err := player.prepare(ctx, running); ctx.Err() != nil {
+	var playback *scenarios.Playback
+	if scenario != nil {
+		playback, err = scenarios.PreparePlayback(ctx, scenario, running, func(text string) { logger.Print(printable(text)) })
+	}
+	if ctx.Err() != nil {
 		logger.Print(stoppingNotice)
 		return running.Shutdown(context.Background())
 	} else if err != nil {
@@ -111,9 +115,12 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		logger.Print("console at ", console.URL())
 	}
 	addrs := running.Addrs()
-	logger.Print(printable(invitation{int32(len(addrs) + 1), addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
+	logger.Print(printable(invitation{max(int32(len(addrs)), slices.Max(options.Spec.BrokerIDs())) + 1, addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
 	fmt.Fprintln(stdout, "ready", strings.Join(addrs, ","))
-	stopPlaying := player.start(flags.play.delay(), stdout)
+	stopPlaying := func() {}
+	if playback != nil {
+		stopPlaying = playInBackground(playback, len(scenario.Faults), flags.play.delay(), stdout)
+	}
 	defer stopPlaying()
 
 	select {
@@ -141,7 +148,7 @@ func startCluster(ctx context.Context, options loopback.Options, brokers int, lo
 		return nil, err
 	}
 	for id := options.Spec.Brokers + 1; id <= brokers && err == nil; id++ {
-		if _, err = running.Inject(starting, loopback.Request{Verb: "start", Who: []string{fmt.Sprint("broker-", id)}}); err == nil {
+		if _, err = running.Inject(starting, fault.Fault{Verb: fault.Start, Who: []string{fault.BrokerName(int32(id))}}); err == nil {
 			err = running.WaitForReady(starting)
 		}
 	}
@@ -164,8 +171,8 @@ func logEntries(logger *log.Logger) func(history.Entry) {
 }
 
 func (f clusterFlags) spec() (spec cluster.Spec, err error) {
-	if f.brokers < 1 || f.brokers > cluster.MaxBrokers {
-		return spec, fmt.Errorf("--brokers must be from 1 to %d, not %d", cluster.MaxBrokers, f.brokers)
+	if f.brokers < 1 || f.brokers > fault.MaxBrokers {
+		return spec, fmt.Errorf("--brokers must be from 1 to %d, not %d", fault.MaxBrokers, f.brokers)
 	}
 	if highest := math.MaxUint16 + 1 - f.brokers; f.port < 0 || f.port > highest {
 		return spec, fmt.Errorf("--port must be from 0 to %d, not %d", highest, f.port)

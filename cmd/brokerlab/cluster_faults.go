@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"maps"
 	"slices"
 	"sync"
@@ -14,11 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/playback"
-	"github.com/brokerlab/brokerlab/internal/bugs"
-	"github.com/brokerlab/brokerlab/internal/cluster"
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -84,76 +79,40 @@ func (f clusterFlags) specAndScenario() (cluster.Spec, *scenarios.Scenario, erro
 		return spec, nil, err
 	}
 	if s != nil {
-		overrides := spec.Config
-		spec.Brokers, spec.Controllers = s.Cluster.Brokers, cmp.Or(s.Cluster.Controllers, spec.Controllers)
-		spec.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // Loading has checked the names.
-		spec.Config = map[string]string{}
+		flagged := spec
+		spec = scenarios.ClusterOf(s)
+		spec.Controllers, spec.Config = cmp.Or(spec.Controllers, flagged.Controllers), map[string]string{}
 		maps.Copy(spec.Config, s.Cluster.Config)
-		maps.Copy(spec.Config, overrides)
+		maps.Copy(spec.Config, flagged.Config)
 	}
-	return spec, s, spec.CheckConfig()
+	return spec, s, spec.CheckConfig(false)
 }
 
-// clusterPlayer plays a scenario's faults on the cluster of this command. With no scenario, its methods do nothing.
-type clusterPlayer struct{ player *playback.Player }
-
-// newPlayer changes the options of a cluster that has yet to start. Their spec is the one that the data folder made
-// of wanted, and a scenario is not played on other voters than its own.
-func newPlayer(s *scenarios.Scenario, wanted cluster.Spec, options *loopback.Options, logger *log.Logger) (clusterPlayer, error) {
-	if s == nil {
-		return clusterPlayer{}, nil
-	}
-	if found := options.Spec; found.Controllers != wanted.Controllers || found.Brokers != wanted.Brokers {
-		return clusterPlayer{}, fmt.Errorf("%s holds a cluster whose voters are %s, and those of %s are %s: use another folder",
-			options.Dir, votersOf(found), s.Name, votersOf(wanted))
-	}
-	player, record := playback.New(s, func(text string) { logger.Print(printable(text)) }), options.Record
-	options.Links = true
-	options.Record = func(entry history.Entry) {
-		record(entry)
-		player.Record(entry)
-	}
-	return clusterPlayer{player}, nil
-}
-
-func votersOf(spec cluster.Spec) string {
-	var names []string
-	for name, id := range spec.ServerIDs(nil) {
-		if spec.Votes(id) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return fmt.Sprint(names)
-}
-
-func (p clusterPlayer) prepare(ctx context.Context, running *loopback.Cluster) error {
-	if p.player == nil {
+// checkVoters refuses to play a scenario on a data folder whose cluster has other voters than the scenario's.
+func checkVoters(s *scenarios.Scenario, wanted, found cluster.Spec, dir string) error {
+	if s == nil || found.Controllers == wanted.Controllers && found.Brokers == wanted.Brokers {
 		return nil
 	}
-	return p.player.Prepare(ctx, running)
+	names := func(spec cluster.Spec) (names []string) {
+		for _, voter := range spec.Voters() {
+			names = append(names, voter.Name)
+		}
+		return names
+	}
+	return fmt.Errorf("%s holds a cluster whose voters are %s, and those of %s are %s: use another folder", dir, names(found), s.Name, names(wanted))
 }
 
-// start plays in the background, and prints a line at the scenario's end. Stop cuts it short, and waits for it.
-func (p clusterPlayer) start(delay *time.Duration, stdout io.Writer) (stop func()) {
-	if p.player == nil {
-		return func() {}
-	}
+// playInBackground prints a line at the scenario's end. Stop cuts it short, and waits for it.
+func playInBackground(playback *scenarios.Playback, faults int, delay *time.Duration, stdout io.Writer) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var playing sync.WaitGroup
 	playing.Go(func() {
-		if outcome, err := p.player.Play(ctx, delay); err == nil {
-			fmt.Fprintf(stdout, "played %d of %d faults\n", outcome.Fired, outcome.Faults)
+		if fired, err := playback.Play(ctx, delay); err == nil {
+			fmt.Fprintf(stdout, "played %d of %d faults\n", fired, faults)
 		}
 	})
 	return func() {
 		cancel()
 		playing.Wait()
-	}
-}
-
-func (p clusterPlayer) close() {
-	if p.player != nil {
-		p.player.Close()
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 func faultsFile(t *testing.T, text string) string {

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/cluster"
 )
-
-// votingBrokers is how many brokers vote at most, where there are no separate controllers.
-const votingBrokers = 3
 
 // clusterFolder is what earlier runs have left in a cluster's data folder.
 type clusterFolder struct {
@@ -33,11 +29,11 @@ func (f clusterFolder) fit(spec cluster.Spec) (cluster.Spec, error) {
 	if f.brokers == 0 {
 		return spec, nil
 	}
-	if spec.Brokers < f.brokers || spec.Brokers > f.brokers && f.brokers < votingBrokers {
+	if spec.Brokers < f.brokers || spec.Brokers > f.brokers && f.brokers < cluster.MaxVotingBrokers {
 		return spec, fmt.Errorf("%s holds a cluster of another size: use --brokers %d, or another folder", f.dir, f.brokers)
 	}
 	spec.Controllers = f.controllers
-	if f.controllers == 0 && f.voters > 0 && f.voters < votingBrokers {
+	if f.controllers == 0 && f.voters > 0 && f.voters < cluster.MaxVotingBrokers {
 		spec.Brokers = f.voters
 	}
 	return spec, nil
@@ -45,7 +41,7 @@ func (f clusterFolder) fit(spec cluster.Spec) (cluster.Spec, error) {
 
 // claimQuorum picks the voters' addresses, and remembers them in the folder.
 func claimQuorum(dir string, spec cluster.Spec) ([]string, error) {
-	addrs, err := pickQuorum(dir, cmp.Or(spec.Controllers, min(spec.Brokers, votingBrokers)), thisMachine{}.AddrIsFree)
+	addrs, err := pickQuorum(dir, len(spec.Voters()), thisMachine{}.AddrIsFree)
 	if err != nil {
 		return nil, err
 	}

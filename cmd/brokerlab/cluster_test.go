@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 func TestClusterServesFranzGoAndKeepsItsDataAcrossAStop(t *testing.T) {

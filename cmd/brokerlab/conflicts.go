@@ -11,7 +11,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/live"
 )
 
 // thisMachine tells which addresses and folders are in use.

@@ -9,12 +9,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/suggest"
-	"github.com/brokerlab/brokerlab/reports/webconsole"
 )
 
 const defaultFaultAddr = "127.0.0.1:9080"
@@ -33,8 +36,7 @@ type faultFlags struct {
 
 func faultCommand() *cobra.Command {
 	var shared faultFlags
-	var fault webconsole.Fault
-	var from []string
+	var f fault.Fault
 	command := &cobra.Command{
 		Use:   "fault VERB WHO...",
 		Short: "Inject a fault into a running \"cluster --http\"",
@@ -44,10 +46,9 @@ func faultCommand() *cobra.Command {
 		Example: faultExamples,
 		Args:    verbAndWho,
 		RunE: func(command *cobra.Command, args []string) error {
-			fault.Verb, fault.From = args[0], splitNames(from...)
-			aim(&fault, args[1:])
+			aim(&f, args[0], args[1:])
 			inject := func(client *webconsole.Client, ctx context.Context) (loopback.Injected, error) {
-				injected, err := client.Inject(ctx, fault)
+				injected, err := client.Inject(ctx, f)
 				if injected.Warning != "" {
 					command.PrintErrln("warning:", printable(injected.Warning))
 				}
@@ -56,16 +57,8 @@ func faultCommand() *cobra.Command {
 			return askCluster(command, shared, inject, injectedText)
 		},
 	}
-	flags := command.Flags()
-	flags.StringVar(&fault.For, "for", "", "have the cluster undo it after `DURATION` (default: not until undo or heal)")
-	flags.StringArrayVar(&from, "from", nil, "`WHO` is at the far end of the links (default: everyone else)")
-	flags.BoolVar(&fault.OneWay, "one-way", false, "act only on what WHO sends")
-	flags.StringVar(&fault.By, "by", "", "the `DURATION` of a delay, a slow disk or a clock's jump")
-	flags.StringVar(&fault.API, "api", "", "act on the requests of this `NAME`, such as Produce")
-	flags.IntVar(&fault.Count, "count", 0, "act on the next `N` such requests (default: all)")
-	flags.Int32SliceVar(&fault.To, "to", nil, "the `IDS` of the brokers that a partition or its leadership moves to")
-	flags.StringVar(&fault.Member, "member", "", "the member, client or instance `ID` to evict (default: any member)")
-	flags = command.PersistentFlags()
+	offerKeys(command.Flags(), &f)
+	flags := command.PersistentFlags()
 	flags.StringVar(&shared.http.addr, "http", defaultFaultAddr, "the cluster's --http `ADDR`, or its console's URL")
 	flags.StringVar(&shared.http.token, "token", "", "the cluster's `TOKEN` (default: $"+tokenVariable+")")
 	flags.BoolVar(&shared.asJSON, "json", false, "print the answer as JSON")
@@ -76,13 +69,13 @@ func faultCommand() *cobra.Command {
 // verbAndWho words in flags what the cluster would word in a scenario's keys.
 func verbAndWho(command *cobra.Command, args []string) error {
 	var names []string
-	for _, verb := range loopback.Verbs() {
+	for _, verb := range fault.Verbs() {
 		if len(args) == 0 || args[0] != verb.Name {
 			names = append(names, verb.Name)
 			continue
 		}
 		if len(args) == 1 {
-			return fmt.Errorf("%s needs %s", verb.Name, objectOf(verb.Name))
+			return fmt.Errorf("%s needs %s", verb.Name, verb.Object)
 		}
 		for _, key := range verb.Needs {
 			if !command.Flags().Changed(key) {
@@ -100,37 +93,50 @@ func verbAndWho(command *cobra.Command, args []string) error {
 	return fmt.Errorf("unknown verb %.60q%s", args[0], suggest.Hint(args[0], names))
 }
 
-// aim gives a fault the arguments that follow its verb.
-func aim(fault *webconsole.Fault, args []string) {
-	switch objectOf(fault.Verb) {
-	case objectSides:
-		for _, side := range args {
-			fault.Sides = append(fault.Sides, splitNames(side))
+// offerKeys gives each key of a fault its flag.
+func offerKeys(flags *pflag.FlagSet, f *fault.Fault) {
+	flags.Func("for", "have the cluster undo it after `DURATION` (default: not until undo or heal)", func(text string) (err error) {
+		if f.For, err = time.ParseDuration(text); err == nil && f.For <= 0 {
+			err = errors.New("it must be more than 0; leave it out for a fault that lasts until it is undone")
 		}
-	case objectNodes:
-		fault.Who = splitNames(args...)
-	default:
-		fault.Who = args
+		return err
+	})
+	for _, key := range fault.Keys() {
+		switch field := key.In(f).Addr().Interface().(type) {
+		case *[]string:
+			flags.Func(key.Name, key.Help, func(list string) error {
+				*field = append(*field, fault.SplitList(list)...)
+				return nil
+			})
+		case *bool:
+			flags.BoolVar(field, key.Name, false, key.Help)
+		case *time.Duration:
+			flags.DurationVar(field, key.Name, 0, key.Help)
+		case *string:
+			flags.StringVar(field, key.Name, "", key.Help)
+		case *int:
+			flags.IntVar(field, key.Name, 0, key.Help)
+		case *[]int32:
+			flags.Int32SliceVar(field, key.Name, nil, key.Help)
+		default:
+			panic("no kind of flag fits the key " + key.Name)
+		}
 	}
 }
 
-// splitNames cuts lists at their commas, except within brackets: a group's name or a client.id may hold one.
-func splitNames(lists ...string) (names []string) {
-	for _, list := range lists {
-		depth, start := 0, 0
-		for i, r := range list {
-			switch {
-			case r == '(':
-				depth++
-			case r == ')':
-				depth--
-			case r == ',' && depth == 0:
-				names, start = append(names, list[start:i]), i+1
-			}
+// aim gives a fault its verb, and the arguments that follow it.
+func aim(f *fault.Fault, verb string, args []string) {
+	f.Verb = verb
+	for _, arg := range args {
+		switch fault.VerbOf(verb).Object {
+		case fault.OnSides:
+			f.Sides = append(f.Sides, fault.SplitList(arg))
+		case fault.OnNodes:
+			f.Who = append(f.Who, fault.SplitList(arg)...)
+		default:
+			f.Who = append(f.Who, arg)
 		}
-		names = append(names, list[start:])
 	}
-	return names
 }
 
 // askCluster makes one call, and prints its answer.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brokerlab/brokerlab/reports/webconsole"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
 )
 
 func faultListCommand(flags *faultFlags) *cobra.Command {

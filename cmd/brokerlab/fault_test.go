@@ -14,9 +14,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
-	"github.com/brokerlab/brokerlab/reports/webconsole"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
 )
 
 // faultTarget is a process that serves HTTP.
@@ -107,7 +108,7 @@ func TestFaultPassesEveryKeyAndExplainsEveryRefusal(t *testing.T) {
 		{exitBadInput, "kill broker-9", "the last one is broker-3"},
 		{exitBadInput, "kill leader(ordrs/0)", `did you mean "orders"`},
 		{exitBadInput, "isolate broker-1 --from leader(orders/1)", "the last partition is orders/0"},
-		{exitBadInput, "kill broker-1 --for 5", "with its unit"},
+		{exitBadInput, "kill broker-1 --for 5", "missing unit"},
 		{exitBadInput, "kill broker-1 --for 0s", "more than 0"},
 		{exitBadInput, "kill broker-1 --member a", "does not take"},
 		{exitBadInput, "delay broker-1", "delay needs --by"},
@@ -163,7 +164,7 @@ func TestAClusterThatAFaultHasGrownStartsAgain(t *testing.T) {
 		}
 		lab = startFaultTarget(t, "--data", data, "--brokers", fmt.Sprint(added))
 		nodes := faultJSON[webconsole.NodeList](lab, "nodes").Nodes
-		if voters := slices.DeleteFunc(nodes, func(n loopback.Node) bool { return !n.Voter }); len(voters) != 1 || len(lab.addrs) != added {
+		if voters := slices.DeleteFunc(nodes, func(n cluster.ServerStatus) bool { return !n.Voter }); len(voters) != 1 || len(lab.addrs) != added {
 			t.Fatalf("the voters are %v, and the brokers %v", voters, lab.addrs)
 		}
 		expectValues(t, consumeThrough(t, lab.addrs, "wide", "one"), "one")

@@ -8,35 +8,16 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
-	"github.com/brokerlab/brokerlab/reports/webconsole"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
-
-// What may follow a verb on the command line.
-const (
-	objectNodes = "WHO"
-	objectSides = "SIDE SIDE..."
-)
-
-func objectOf(verb string) string {
-	switch verb {
-	case "partition":
-		return objectSides
-	case "reassign", "move-leader":
-		return "TOPIC/PARTITION"
-	case "elect":
-		return "preferred|unclean"
-	case "rebalance", "evict":
-		return "GROUP"
-	}
-	return objectNodes
-}
 
 // verbTable shows each verb with its flags.
 func verbTable() string {
 	text := "Verbs:"
-	for _, verb := range loopback.Verbs() {
-		text += fmt.Sprintf("\n  %s %s", verb.Name, objectOf(verb.Name))
+	for _, verb := range fault.Verbs() {
+		text += fmt.Sprintf("\n  %s %s", verb.Name, verb.Object)
 		for _, key := range verb.Takes {
 			if slices.Contains(verb.Needs, key) {
 				text += " --" + key

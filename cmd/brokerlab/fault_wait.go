@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brokerlab/brokerlab/reports/webconsole"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
 )
 
 func faultWaitCommand(flags *faultFlags) *cobra.Command {

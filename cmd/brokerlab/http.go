@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brokerlab/brokerlab/reports/webconsole"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
 )
 
 // tokenVariable gives the token without showing it in the list of processes.

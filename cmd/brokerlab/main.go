@@ -14,7 +14,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/configs"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/connect"
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/console"
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/consoletools"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/topics"
 	"github.com/brokerlab/brokerlab/internal/scratch"
 )
@@ -61,7 +61,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
 	}
 	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand(), faultCommand())
-	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), console.ProducerCommand(untilSignal), console.ConsumerCommand(untilSignal),
+	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), consoletools.ProducerCommand(untilSignal), consoletools.ConsumerCommand(untilSignal),
 		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
 	addGroup(root, "Break a cluster and judge it:", runCommand(), exploreCommand(), sweepCommand(), scenariosCommand(), checkCommand(), maelstromCommand())
 	addGroup(root, "Measure:", benchCommand(), fidelityCommand())

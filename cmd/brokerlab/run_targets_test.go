@@ -90,7 +90,7 @@ func TestAnInterruptedLocalRunLeavesNothingBehind(t *testing.T) {
 
 func TestWhatProcessesCannotTakeIsRefusedByNameBeforeTheRun(t *testing.T) {
 	for addition, want := range map[string]string{
-		"  - {at: 0s, power-loss: broker-1}":         "cannot inject power-loss (faults.2)",
+		"  - {at: 0s, power-loss: broker-1}":         "faults.2: target local cannot inject power-loss",
 		"  - {at: 0s, disk-full: broker-1}":          "cannot inject disk-full",
 		"  - {at: 0s, disk-slow: broker-1, by: 1s}":  "cannot inject disk-slow",
 		"  - {at: 0s, clock-jump: broker-1, by: 1s}": "cannot inject clock-jump",

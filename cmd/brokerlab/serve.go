@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/live"
 	"github.com/brokerlab/brokerlab/internal/timeline"
+	"github.com/brokerlab/brokerlab/live"
 	"github.com/brokerlab/brokerlab/net/tcp"
-	"github.com/brokerlab/brokerlab/reports/webconsole"
 )
 
 func serveCommand() *cobra.Command {

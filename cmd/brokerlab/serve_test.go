@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/propfile"
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
 

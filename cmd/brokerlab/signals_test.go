@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 func TestNoWayOfEndingLeavesATemporaryFolder(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 // terminal types the commands of a tutorial at a cluster of one broker, whose answers are never stale.

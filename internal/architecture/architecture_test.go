@@ -22,30 +22,37 @@ var layers = []string{
 	"reports",
 	"scenarios",
 	"broker/brokertest",
-	"internal/cluster",
+	"cluster",
 	"workloads",
 	"checkers",
 	"broker",
 	"sim",
-	"internal/live",
+	"live",
 	"net",
 	"internal",
 }
 
 // nodeCode runs in turns on any host, so it may know the world only through the seam.
-var nodeCode = []string{"broker", "workloads", "net/wire", "internal/host", "internal/event"}
+var nodeCode = []string{
+	"broker", "cluster", "workloads", "scenarios/internal/director", "net/wire", "net/batch", "internal/host", "internal/event", "internal/fault",
+}
 
 // outsideNodes are the folders among nodeCode that drive real sockets from outside.
-var outsideNodes = []string{"broker/brokertest", "workloads/load"}
+var outsideNodes = []string{
+	"broker/brokertest", "workloads/load",
+	"cluster/loopback", "cluster/processes", "cluster/external", "cluster/launch", "cluster/webconsole", "cluster/servetest",
+}
 
 // blindToBugs must find a bug without being told of it.
 var blindToBugs = []string{"checkers", "workloads", "scenarios/internal/draw"}
 
 var (
-	bannedImports = []string{"os", "sync", "sync/atomic", "crypto/rand", "math/rand", "syscall", "runtime"}
+	bannedImports = []string{"os", "sync/atomic", "crypto/rand", "math/rand", "syscall", "runtime"}
 	bannedCalls   = map[string][]string{
 		"time": {"Now", "Since", "Until", "Sleep", "After", "AfterFunc", "Tick", "NewTimer", "NewTicker"},
 		"rand": {"Int", "IntN", "Int32", "Int32N", "Int64", "Int64N", "Uint32", "Uint64", "Uint64N", "Float64", "N", "Perm", "Shuffle"},
+		// A pool or a lazy constant changes no result. The rest of package sync exists to order goroutines.
+		"sync": {"Mutex", "RWMutex", "WaitGroup", "Cond", "NewCond", "Map"},
 		"net":  {"Dial", "DialTimeout", "Listen", "LookupHost", "LookupIP"},
 	}
 )
@@ -81,6 +88,9 @@ func violations(name string, source []byte) ([]string, error) {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		if own, ok := strings.CutPrefix(imported, module); ok && layerOf(own) < layerOf(name) {
 			found = append(found, "imports "+own+", which is above it")
+		}
+		if own, ok := strings.CutPrefix(imported, module); ok && within(name, "sim") && within(own, "live") {
+			found = append(found, "imports "+own+", which stands beside it")
 		}
 		if imported == module+"internal/bugs" && withinAny(name, blindToBugs) {
 			found = append(found, "reads the bug switches")

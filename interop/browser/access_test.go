@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 // markup would show as elements, and ask the server for a file that it does not have, if it were ever parsed.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 const module = "github.com/brokerlab/brokerlab"

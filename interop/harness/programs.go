@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 // tool is the path of something that "make interop-tools" installs.

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/live"
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
 	"github.com/brokerlab/brokerlab/interop/harness"
+	"github.com/brokerlab/brokerlab/live"
 	"github.com/brokerlab/brokerlab/workloads"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/interop/harness"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/interop/harness"
 )
 

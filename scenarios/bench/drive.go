@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
+	"github.com/brokerlab/brokerlab/cluster/launch"
 	"github.com/brokerlab/brokerlab/workloads/load"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
+	"github.com/brokerlab/brokerlab/cluster/launch"
 	"github.com/brokerlab/brokerlab/workloads/load"
 )
 

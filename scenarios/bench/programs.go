@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
+	"github.com/brokerlab/brokerlab/cluster/launch"
 )
 
 // externalName is what a result calls the cluster at Options.Bootstrap.

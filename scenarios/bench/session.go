@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/brokerlab/brokerlab/cluster/launch"
 	"github.com/brokerlab/brokerlab/internal/scratch"
-	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
 )
 
 // session is what the suites of one run share.

@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/brokerlab/brokerlab/scenarios/internal/launch"
+	"github.com/brokerlab/brokerlab/cluster/launch"
 )
 
 const (

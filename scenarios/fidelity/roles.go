@@ -3,12 +3,12 @@ package fidelity
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // roles says, for each fault that struck a server, whether a victim then led one of the scenario's partitions, and
@@ -31,7 +31,7 @@ func roles(h *history.History) []string {
 		if entry.Fault == nil || entry.Fault.Phase != history.Injected {
 			continue
 		}
-		if victims := serverIDs(entry.Fault.Nodes); len(victims) > 0 {
+		if victims := serverIDs(entry.Fault.Nodes, h.Header); len(victims) > 0 {
 			all = append(all, entry.Fault.Verb+" "+role(victims, leaders, controller.Controller))
 		}
 	}
@@ -51,16 +51,16 @@ func role(victims []int32, leaders map[event.TopicPartition]int32, controller in
 	return cmp.Or(strings.Join(held, "+"), "other")
 }
 
-func serverIDs(names []string) []int32 {
-	var ids []int32
+// serverIDs leaves out clients.
+func serverIDs(names []string, header history.Header) (ids []int32) {
 	for _, name := range names {
-		kind, number, _ := strings.Cut(name, "-")
-		n, err := strconv.ParseInt(number, 10, 32)
-		switch {
-		case err == nil && kind == "broker":
-			ids = append(ids, int32(n))
-		case err == nil && kind == "controller":
-			ids = append(ids, cluster.FirstControllerID+int32(n)-1)
+		if id, isBroker := fault.BrokerID(name); isBroker {
+			ids = append(ids, id)
+		}
+		for _, voter := range (cluster.Spec{Brokers: max(header.Brokers, 1), Controllers: cluster.MaxControllers}).Voters() {
+			if voter.Name == name {
+				ids = append(ids, voter.ID)
+			}
 		}
 	}
 	return ids

@@ -17,7 +17,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/live"
+	"github.com/brokerlab/brokerlab/live"
 )
 
 const moment = 50 * time.Millisecond

@@ -96,7 +96,7 @@ func (s *Story) faults(replicas []string) []cause {
 // endOf is when a fault stopped acting.
 func (s *Story) endOf(injected *history.Entry) time.Duration {
 	f := injected.Fault
-	if f.Verb == "start" || f.Verb == "elect" || f.Verb == "reassign" {
+	if f.Traits().Momentary {
 		return injected.Time
 	}
 	if undone := first(s.run.Faults, func(e *history.Entry) bool { return e.Fault.ID == f.ID && e.Fault.Phase == history.Undone }); undone != nil {

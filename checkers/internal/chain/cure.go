@@ -8,6 +8,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 const cureLateRequest = "transaction.version=2 would have raised the producer's epoch at each end, and so refused the late request"
@@ -59,7 +60,7 @@ func (s *Story) cureAcks() string {
 
 func (s *Story) cureCrashes() string {
 	text := "a higher min.insync.replicas, with the replicas for it, would have put the data on more brokers before it counted as committed"
-	if !slices.ContainsFunc(s.run.Faults, func(e *history.Entry) bool { return e.Fault.Verb == "wipe" && e.Time <= s.to }) {
+	if !slices.ContainsFunc(s.run.Faults, func(e *history.Entry) bool { return e.Fault.Verb == fault.Wipe && e.Time <= s.to }) {
 		text += "; flush.messages=1 would have kept it through a power loss"
 	}
 	return text

@@ -8,22 +8,13 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
-
-// faultWords tell the faults that need no more than their verb. The others keep their own text.
-var faultWords = map[string]string{
-	"kill":       "was killed",
-	"stop":       "was told to stop",
-	"power-loss": "lost power, and with it what it had not synced",
-	"wipe":       "was killed, and lost its disk",
-	"pause":      "was paused",
-	"disk-full":  "ran out of disk space",
-}
 
 func (s *Story) tellFault(e *history.Entry) string {
 	f := e.Fault
 	text := "fault: " + cmp.Or(f.Text, strings.TrimSpace(f.Verb+" "+strings.Join(f.Nodes, ", ")))
-	if words, plain := faultWords[f.Verb]; plain && len(f.Nodes) == 1 {
+	if words := f.Traits().Words; words != "" && len(f.Nodes) == 1 {
 		text = spoken(f.Nodes[0]) + " " + words
 	}
 	if end := s.endOf(e); end != forever && end > e.Time {
@@ -97,7 +88,7 @@ func answerer(e *history.Entry) string {
 // condition says what was wrong with a broker when it answered, as a clause to append.
 func (s *Story) condition(answer *history.Entry) string {
 	var text string
-	if cut := s.faultOn(machineOf(answer.Node), answer.Time, "isolate"); cut != nil {
+	if cut := s.faultOn(machineOf(answer.Node), answer.Time, fault.Isolate); cut != nil {
 		text = ", cut off since " + facts.Seconds(cut.Time)
 	}
 	switch state, decided := s.stateAt(s.ledBy(answer), answer.Time); {

@@ -8,10 +8,14 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 )
 
-// IsOver reports whether, by a time, the member had revoked the partition, asked to leave, or been restarted.
+// IsOver reports whether, by a time, the member had revoked the partition, asked to leave, or been restarted,
+// or an administrator had asked to remove it.
 func (t *Tenure) IsOver(at time.Duration) bool {
 	m := t.Member
 	if (t.Revoke != nil && t.Revoke.Time <= at) || (m.Successor != nil && m.Successor.Time <= at) {
+		return true
+	}
+	if slices.ContainsFunc(m.Evictions, func(e *history.Entry) bool { return e.Time <= at && e.Fault.Member == t.Assign.Member }) {
 		return true
 	}
 	leaves := Before(m.Leaves, at+1)

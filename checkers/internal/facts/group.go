@@ -57,6 +57,8 @@ type Member struct {
 	Disowned *Request
 	// ShutOut is the halt of a member whose group.instance.id the coordinator held under another member id, or nil.
 	ShutOut *history.Entry
+	// Evictions are the faults that asked to remove the client from its group.
+	Evictions []*history.Entry
 	// Successor is the first entry of the client's next life, or nil.
 	Successor *history.Entry
 

@@ -181,6 +181,11 @@ func (s *Share) seek(m *Member, e *history.Entry) {
 func (x *indexer) finishGroup(g *Group) {
 	for _, m := range g.Members {
 		m.Renewals = slices.DeleteFunc(m.Renewals, func(r *Request) bool { return r.Outcome() != history.OK })
+		for _, e := range x.Faults {
+			if e.Fault.Member != "" && slices.Contains(e.Fault.Groups, g.Name) {
+				m.Evictions = append(m.Evictions, e)
+			}
+		}
 	}
 	for _, c := range g.Commits {
 		g.addCommit(c)

@@ -7,6 +7,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // withoutMinority decides whether Kafka too would refuse an acks=all write at a time when only a majority was healed.
@@ -35,12 +36,12 @@ func (r *Rules) minorityAt(at time.Duration) (dead []int32) {
 	killed := map[int]bool{}
 	for _, e := range r.run.Faults {
 		switch f := e.Fault; {
-		case f.Verb != "kill":
+		case f.Verb != fault.Kill:
 		case f.Phase == history.Injected:
 			killed[f.ID] = r.run.Header.Duration <= e.Time && e.Time <= at
 		case f.Phase == history.Undone && killed[f.ID] && at <= e.Time:
 			for _, node := range f.Nodes {
-				if id, ok := brokerID(node); ok {
+				if id, ok := fault.BrokerID(node); ok {
 					dead = append(dead, id)
 				}
 			}

@@ -2,11 +2,11 @@ package permit
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // postdated decides whether a transaction that its producer never ended can have a start that still lies in the future
@@ -18,18 +18,16 @@ func (r *Rules) postdated(t *facts.Transaction, at time.Duration) Permit {
 		}
 	}
 	for _, e := range r.run.Faults {
-		if e.Fault.Verb != "clock-jump" || e.Fault.Phase != history.Injected {
+		if e.Fault.Verb != fault.ClockJump || e.Fault.Phase != history.Injected {
 			continue
 		}
-		// The text of a clock-jump ends in its size.
-		by, err := time.ParseDuration(e.Fault.Text[strings.LastIndexByte(e.Fault.Text, ' ')+1:])
-		from, until := max(e.Time, t.Began), r.undoneAt(e.Fault)
-		if err != nil || by <= 0 || from > until || until+by < at {
+		by, from, until := e.Fault.By, max(e.Time, t.Began), r.undoneAt(e.Fault)
+		if by <= 0 || from > until || until+by < at {
 			continue
 		}
 		for _, reign := range r.For(r.run.CoordinatorOf(t.Client)).reigns {
 			jumped := func(node string) bool {
-				id, isBroker := brokerID(node)
+				id, isBroker := fault.BrokerID(node)
 				return isBroker && id == reign.Broker
 			}
 			if reign.from <= until && from <= reign.until && slices.ContainsFunc(e.Fault.Nodes, jumped) {

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // reign is the time in which one broker acted as a partition's leader without a break. A deposed leader's reign
@@ -76,15 +75,9 @@ func (r *Rules) broker(id int32) *broker {
 	return r.brokers[id]
 }
 
-func brokerID(node string) (int32, bool) {
-	digits, isBroker := strings.CutPrefix(node, "broker-")
-	id, err := strconv.ParseInt(digits, 10, 32)
-	return int32(id), isBroker && err == nil
-}
-
 func (r *Rules) readFaults() {
 	for _, e := range r.run.Faults {
-		if e.Fault.Verb == "elect" && !strings.Contains(e.Fault.Text, "preferred") {
+		if e.Fault.Election == fault.UncleanElection {
 			// A request that got no answer is recorded as never fired, at the end, and may have taken effect.
 			asked := e.Time
 			if e.Fault.Phase == history.NeverFired {
@@ -97,9 +90,9 @@ func (r *Rules) readFaults() {
 		}
 		r.firstFault = min(r.firstFault, e.Time)
 		for _, node := range e.Fault.Nodes {
-			if id, ok := brokerID(node); ok {
+			if id, ok := fault.BrokerID(node); ok {
 				r.readBrokerFault(id, e.Time, e.Fault)
-			} else if slices.Contains([]string{"kill", "power-loss", "wipe"}, e.Fault.Verb) {
+			} else if e.Fault.Traits().Crashes {
 				r.clientEnds[node] = append(r.clientEnds[node], e.Time)
 			}
 		}
@@ -109,15 +102,15 @@ func (r *Rules) readFaults() {
 func (r *Rules) readBrokerFault(id int32, at time.Duration, f *history.FaultRecord) {
 	b := r.broker(id)
 	switch f.Verb {
-	case "kill":
+	case fault.Kill:
 		b.crashes = append(b.crashes, at)
-	case "power-loss":
+	case fault.PowerLoss:
 		b.crashes, b.powerLosses = append(b.crashes, at), append(b.powerLosses, at)
-	case "wipe":
+	case fault.Wipe:
 		b.crashes, b.wipes = append(b.crashes, at), append(b.wipes, at)
-	case "clock-jump":
+	case fault.ClockJump:
 		r.clockJumps, b.clockJumps = append(r.clockJumps, at), append(b.clockJumps, at)
-	case "corrupt":
+	case fault.Corrupt:
 		r.corruptions = append(r.corruptions, corruption{id, at, event.TopicPartition{Topic: f.Topic, Partition: f.Partition}})
 	}
 }
@@ -155,7 +148,7 @@ func (r *Rules) readEvents() {
 			b := r.broker(e.Node)
 			b.starts = append(b.starts, entry.Time)
 		case event.NodeExited:
-			if id, ok := brokerID(entry.Client); ok {
+			if id, ok := fault.BrokerID(entry.Client); ok {
 				b := r.broker(id)
 				if b.exits = append(b.exits, entry.Time); e.Error != "" {
 					b.halts = append(b.halts, entry.Time)

@@ -217,7 +217,7 @@ func (g *consumerGroup) settle(end *history.Entry) {
 
 // suffer ends the tenures of the members that a fault kills, since they record no revocation.
 func (g *consumerGroup) suffer(at time.Duration, f *history.FaultRecord) {
-	if f.Phase != history.Injected || f.Verb != "kill" && f.Verb != "power-loss" {
+	if f.Phase != history.Injected || !f.Traits().Crashes {
 		return
 	}
 	for _, client := range f.Nodes {

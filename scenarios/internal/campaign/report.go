@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
@@ -53,7 +53,7 @@ type Trouble struct {
 
 func newReport() Report {
 	r := Report{Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}}
-	for _, verb := range cluster.Verbs() {
+	for _, verb := range fault.Verbs() {
 		r.Verbs[verb.Name] = 0
 	}
 	for _, path := range rare.All() {

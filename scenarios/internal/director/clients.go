@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/workloads"
@@ -32,11 +32,7 @@ func (c *client) readsAlone() bool { return c.Role == history.RoleConsumer && c.
 
 func (d *director) declareNodes() cluster.Spec {
 	nodes := spec.ClusterSpec(d.scenario)
-	nodes.Onlookers, nodes.Place, nodes.Addrs = []string{proberName}, d.world.Place, d.world.Bootstrap
-	nodes.Borrowed = d.world.Borrowed
-	if d.world.Simulated {
-		nodes.Config = spec.SimulatedConfig(nodes.Config)
-	}
+	nodes.Observers = []string{proberName}
 	producers, consumers := nodes.Clients[:len(d.scenario.Producers)], nodes.Clients[len(d.scenario.Producers):]
 	for i, p := range d.scenario.Producers {
 		producers[i].Boot = func(h host.Host, name string, incarnation int) func() {
@@ -64,7 +60,7 @@ func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()
 		transaction, c.Config = workloads.TransactionSpec(*p.Transaction), withTransactionalID(env.Name, p.Config)
 	}
 	var err error
-	if d.world.Clock() < d.timeZero+d.scenario.Duration {
+	if d.target.Clock() < d.timeZero+d.scenario.Duration {
 		c.producer, err = workloads.StartProducer(env, workloads.ProducerSpec{
 			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Partition: p.Partition, Config: p.Config, Transaction: transaction,
 		})
@@ -123,7 +119,7 @@ func (d *director) finish(ofKind func(*client) bool, job func(c *client, done fu
 			continue
 		}
 		c.toldToFinish = true
-		d.world.Machine(c.Name).Post(func() {
+		d.target.Machine(c.Name).Post(func() {
 			if !c.stopping {
 				job(c, func() { d.machine.Post(func() { c.finished = true }) })
 			}
@@ -135,15 +131,15 @@ func (d *director) finish(ofKind func(*client) bool, job func(c *client, done fu
 // flushProducers waits until every send has its result. A producer may be set to retry for weeks, so once no send
 // has completed for as long as patience, those that are left are killed, and their sends count as unknown.
 func (d *director) flushProducers(patience time.Duration, then func()) {
-	began := d.world.Clock()
+	began := d.target.Clock()
 	var unfinished []*client
 	flushed := func() bool {
 		unfinished = d.finish((*client).isProducer, (*client).flush)
-		return len(unfinished) == 0 || d.world.Clock() > max(began, d.journal.lastResult())+patience
+		return len(unfinished) == 0 || d.target.Clock() > max(began, d.journal.LastResult())+patience
 	}
 	d.await(flushed, func() {
 		for _, c := range unfinished {
-			d.world.Machine(c.Name).Kill()
+			d.target.Machine(c.Name).Kill()
 		}
 		then()
 	})

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/workloads"
 )
@@ -17,7 +18,7 @@ const instanceID = "group.instance.id"
 func (d *director) groups() []workloads.Group {
 	var groups []workloads.Group
 	readers := spec.Readers(d.scenario)
-	for _, name := range d.nodes.ConsumerGroups() {
+	for _, name := range d.nodes.Scope().Groups() {
 		unread := func(t history.Topic) bool {
 			return !slices.ContainsFunc(readers, func(c spec.Consumer) bool { return c.Group == name && c.Topic == t.Name })
 		}
@@ -28,7 +29,7 @@ func (d *director) groups() []workloads.Group {
 
 // consumerConfig makes a guest a dynamic member, since a static one would not leave when its fault is undone.
 func consumerConfig(name string, given spec.Config) spec.Config {
-	if !cluster.IsGuest(name) {
+	if !fault.IsGuest(name) {
 		return given
 	}
 	config := maps.Clone(given)
@@ -51,7 +52,7 @@ func effectiveConfig(name string, given spec.Config) spec.Config {
 // could otherwise leave too few brokers to create it, which a cluster that has been in use never meets.
 func (d *director) awaitCoordinators(then func()) {
 	if groups := d.groups(); len(groups) > 0 {
-		workloads.ReadCommitted(d.env(d.host, labName, 1), groups, setupTimeout, then)
+		workloads.ReadCommitted(d.env(d.host, cluster.DirectorName, 1), groups, setupTimeout, then)
 	} else {
 		then()
 	}
@@ -65,7 +66,7 @@ func (d *director) drainGroups(ends []workloads.End, patience time.Duration, the
 		return
 	}
 	leave := func(c *client, done func()) { c.consumer.Close(done) }
-	workloads.DrainGroups(d.env(d.host, labName, 1), groups, ends, patience, func() {
+	workloads.DrainGroups(d.env(d.host, cluster.DirectorName, 1), groups, ends, patience, func() {
 		d.await(func() bool { return len(d.finish((*client).isMember, leave)) == 0 }, then)
 	})
 }

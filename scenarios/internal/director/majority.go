@@ -24,19 +24,12 @@ func (d *director) healMajority(patience time.Duration, then func()) {
 	}
 	excused := func(tp event.TopicPartition) bool {
 		state, known := d.cluster.View().Partition(tp)
-		return known && !rules[tp.Topic].canServe(state, d.lastLeaders[tp], dead)
+		return known && !rules[tp.Topic].canServe(state, d.cluster.View().LastLeader(tp), dead)
 	}
 	workloads.RequireWrites(d.sentinelEnv(), d.topics(), patience, excused, func() {
 		d.cluster.HealAll()
 		then()
 	})
-}
-
-// noteLeader remembers each partition's last leader, who may be the only one that can be elected.
-func (d *director) noteLeader(e event.Event) {
-	if change, ok := e.(event.PartitionChanged); ok && change.Leader != event.NoLeader {
-		d.lastLeaders[change.TopicPartition] = change.Leader
-	}
 }
 
 // servingRules is the settings that decide how many of a topic's replicas it can do without.

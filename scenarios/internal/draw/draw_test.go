@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -19,7 +19,7 @@ func TestDrawnScenariosAreValidAndUseEveryVerb(t *testing.T) {
 			drawn[f.Verb] = true
 		}
 	}
-	for _, verb := range cluster.Verbs() {
+	for _, verb := range fault.Verbs() {
 		if !drawn[verb.Name] {
 			t.Errorf("%s was never drawn", verb.Name)
 		}

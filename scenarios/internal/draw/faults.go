@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
@@ -52,10 +52,10 @@ func drawFaults(d dice, s spec.Scenario) []spec.Fault {
 // sickMachine makes the victim slow and has it crash again and again, often while the cluster's requests lag. What
 // is in flight then outlives the process that it speaks of, which separate faults seldom bring about.
 func (n *nemesis) sickMachine() []spec.Fault {
-	crash := fault(oneOf(n.dice, "kill", "power-loss", "wipe", "wipe"), n.victim)
+	crash := do(oneOf(n.dice, fault.Kill, fault.PowerLoss, fault.Wipe, fault.Wipe), n.victim)
 	crash.Every, crash.For = n.span(3*n.session/2, 4*n.session), n.span(n.session/20, n.session)
 	crash.Every = max(crash.Every, n.scenario.Duration/20)
-	slow := fault("delay", n.victim)
+	slow := do(fault.Delay, n.victim)
 	slow.By = n.span(n.session/50, n.session/5)
 	faults := []spec.Fault{crash, slow}
 	if n.chance(70) {
@@ -69,7 +69,7 @@ func (n *nemesis) sickMachine() []spec.Fault {
 // timed gives a fault its moment and its length.
 func (n *nemesis) timed(f spec.Fault) spec.Fault {
 	duration := n.scenario.Duration
-	verb, _ := cluster.LookupVerb(f.Verb)
+	verb := fault.VerbOf(f.Verb)
 	if !verb.Permanent {
 		f.For = n.span(n.session/20, 5*n.session)
 	}

@@ -5,16 +5,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
 func (n *nemesis) kinds() []kind {
 	kinds := []kind{
-		{35, onServer("kill")},
-		{20, onServer("stop")},
-		{35, onServer("power-loss")},
-		{25, onBroker("wipe")},
-		{20, onServer("pause")},
+		{35, onServer(fault.Kill)},
+		{20, onServer(fault.Stop)},
+		{35, onServer(fault.PowerLoss)},
+		{25, onBroker(fault.Wipe)},
+		{20, onServer(fault.Pause)},
 		{5, (*nemesis).start},
 		{35, (*nemesis).isolate},
 		{10, (*nemesis).split},
@@ -22,20 +23,20 @@ func (n *nemesis) kinds() []kind {
 		{35, (*nemesis).holdRequests},
 		{25, (*nemesis).holdISRChanges},
 		{15, (*nemesis).dropResponses},
-		{8, onBroker("disk-full")},
+		{8, onBroker(fault.DiskFull)},
 		{12, (*nemesis).slowDisk},
-		{6, onBroker("corrupt")},
+		{6, onBroker(fault.Corrupt)},
 		{5, (*nemesis).jumpClock},
 		{10, (*nemesis).elect},
 	}
 	if len(n.scenario.Topics) > 0 {
-		kinds = append(kinds, kind{12, (*nemesis).reassign})
+		kinds = append(kinds, kind{12, (*nemesis).reassign}, kind{15, (*nemesis).moveLeader})
 	}
 	if len(n.clients()) > 0 {
 		kinds = append(kinds, kind{15, (*nemesis).hitClient})
 	}
 	if len(n.groups()) > 0 {
-		kinds = append(kinds, kind{30, (*nemesis).rebalance}, kind{50, (*nemesis).hitMember})
+		kinds = append(kinds, kind{30, (*nemesis).rebalance}, kind{50, (*nemesis).hitMember}, kind{25, (*nemesis).evict})
 	}
 	if len(n.transactors()) > 0 {
 		kinds = append(kinds, kind{60, (*nemesis).holdTransaction}, kind{30, (*nemesis).dropTransactionResponses}, kind{40, (*nemesis).hitTransactor})
@@ -43,19 +44,19 @@ func (n *nemesis) kinds() []kind {
 	return kinds
 }
 
-func fault(verb string, who ...string) spec.Fault { return spec.Fault{Verb: verb, Who: who} }
+func do(verb string, who ...string) spec.Fault { return spec.Fault{Verb: verb, Who: who} }
 
 func onServer(verb string) func(*nemesis) spec.Fault {
-	return func(n *nemesis) spec.Fault { return fault(verb, n.server()) }
+	return func(n *nemesis) spec.Fault { return do(verb, n.server()) }
 }
 
 func onBroker(verb string) func(*nemesis) spec.Fault {
-	return func(n *nemesis) spec.Fault { return fault(verb, n.broker()) }
+	return func(n *nemesis) spec.Fault { return do(verb, n.broker()) }
 }
 
 // start brings back a broker that another fault holds down, or adds one.
 func (n *nemesis) start() spec.Fault {
-	return fault("start", oneOf(n.dice, n.victim, brokerName(n.scenario.Cluster.Brokers+1)))
+	return do(fault.Start, oneOf(n.dice, n.victim, brokerName(n.scenario.Cluster.Brokers+1)))
 }
 
 // farEnd is empty for everyone.
@@ -68,7 +69,7 @@ func (n *nemesis) farEnd() []string {
 }
 
 func (n *nemesis) isolate() spec.Fault {
-	f := fault("isolate", n.server())
+	f := do(fault.Isolate, n.server())
 	f.From, f.OneWay = n.farEnd(), n.chance(20)
 	return f
 }
@@ -78,11 +79,11 @@ func (n *nemesis) split() spec.Fault {
 	if len(n.clients()) > 0 && n.chance(50) {
 		minority = append(minority, oneOf(n.dice, n.clients()...))
 	}
-	return spec.Fault{Verb: "partition", Sides: [][]string{minority, {"brokers", "controllers"}}}
+	return spec.Fault{Verb: fault.Partition, Sides: [][]string{minority, {"brokers", "controllers"}}}
 }
 
 func (n *nemesis) slowLink() spec.Fault {
-	f := fault("delay", n.server())
+	f := do(fault.Delay, n.server())
 	f.From, f.OneWay, f.By = n.farEnd(), n.chance(30), n.span(n.session/100, n.session/2)
 	return f
 }
@@ -101,44 +102,44 @@ func (n *nemesis) requests(verb string) spec.Fault {
 		choices = append(choices, [2]string{"OffsetCommit", n.member()}, [2]string{"OffsetCommit", n.member()}, [2]string{membership, n.member()})
 	}
 	choice := oneOf(n.dice, choices...)
-	f := fault(verb, choice[1])
+	f := do(verb, choice[1])
 	f.API, f.Count, f.OneWay = choice[0], oneOf(n.dice, 0, 0, 1, 3), choice[1] != "brokers"
 	return f
 }
 
 func (n *nemesis) holdRequests() spec.Fault {
-	f := n.requests("delay")
+	f := n.requests(fault.Delay)
 	f.By = n.span(n.session/10, 4*n.session)
 	return f
 }
 
 // holdISRChanges stretches the moment in which a leader and the controller disagree on the ISR.
 func (n *nemesis) holdISRChanges() spec.Fault {
-	f := fault("delay", "brokers")
+	f := do(fault.Delay, "brokers")
 	f.API, f.By = "AlterPartition", n.span(n.session/2, 6*n.session)
 	return f
 }
 
-func (n *nemesis) dropResponses() spec.Fault { return n.requests("drop-response") }
+func (n *nemesis) dropResponses() spec.Fault { return n.requests(fault.DropResponse) }
 
 func (n *nemesis) slowDisk() spec.Fault {
-	f := fault("disk-slow", n.server())
+	f := do(fault.DiskSlow, n.server())
 	f.By = n.span(time.Millisecond, n.session/20)
 	return f
 }
 
 func (n *nemesis) jumpClock() spec.Fault {
-	f := fault("clock-jump", n.server())
+	f := do(fault.ClockJump, n.server())
 	f.By = time.Duration(oneOf(n.dice, 1, -1)) * oneOf(n.dice, 10*time.Second, 2*time.Hour, 8*24*time.Hour)
 	return f
 }
 
 func (n *nemesis) elect() spec.Fault {
-	return fault("elect", oneOf(n.dice, "preferred", "preferred", "preferred", "unclean"))
+	return do(fault.Elect, oneOf(n.dice, "preferred", "preferred", "preferred", "unclean"))
 }
 
 func (n *nemesis) reassign() spec.Fault {
-	f := fault("reassign", n.partition)
+	f := do(fault.Reassign, n.partition)
 	brokers := n.scenario.Cluster.Brokers
 	count := min(brokers, max(1, n.topic.Replication+oneOf(n.dice, 0, 0, 0, 1, -1)))
 	for _, index := range n.Perm(brokers)[:count] {
@@ -148,15 +149,15 @@ func (n *nemesis) reassign() spec.Fault {
 }
 
 func (n *nemesis) hitClient() spec.Fault {
-	return fault(oneOf(n.dice, "kill", "stop", "pause", "isolate"), oneOf(n.dice, n.clients()...))
+	return do(oneOf(n.dice, fault.Kill, fault.Stop, fault.Pause, fault.Isolate), oneOf(n.dice, n.clients()...))
 }
 
 func (n *nemesis) hitMember() spec.Fault {
-	return fault(oneOf(n.dice, "kill", "stop", "pause", "pause", "isolate"), n.member())
+	return do(oneOf(n.dice, fault.Kill, fault.Stop, fault.Pause, fault.Pause, fault.Isolate), n.member())
 }
 
 func (n *nemesis) rebalance() spec.Fault {
-	return fault("rebalance", oneOf(n.dice, n.groups()...).Group)
+	return do(fault.Rebalance, oneOf(n.dice, n.groups()...).Group)
 }
 
 func (n *nemesis) chooseTargets() {
@@ -220,3 +221,7 @@ func (n *nemesis) clients() []string {
 	}
 	return names
 }
+
+func (n *nemesis) moveLeader() spec.Fault { return do(fault.MoveLeader, n.partition) }
+
+func (n *nemesis) evict() spec.Fault { return do(fault.Evict, oneOf(n.dice, n.groups()...).Group) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -105,21 +106,21 @@ func (n *nemesis) transactionRequests(verb string) spec.Fault {
 		choices = append(choices, [2]string{"TxnOffsetCommit", client}, [2]string{"TxnOffsetCommit", client})
 	}
 	choice := oneOf(n.dice, choices...)
-	f := fault(verb, choice[1])
+	f := do(verb, choice[1])
 	f.API, f.Count, f.OneWay = choice[0], oneOf(n.dice, 0, 1, 1, 3), choice[1] != "brokers"
 	return f
 }
 
 func (n *nemesis) holdTransaction() spec.Fault {
-	f := n.transactionRequests("delay")
+	f := n.transactionRequests(fault.Delay)
 	f.By = n.span(n.session/2, 5*n.session)
 	return f
 }
 
 func (n *nemesis) dropTransactionResponses() spec.Fault {
-	return n.transactionRequests("drop-response")
+	return n.transactionRequests(fault.DropResponse)
 }
 
 func (n *nemesis) hitTransactor() spec.Fault {
-	return fault(oneOf(n.dice, "kill", "pause", "pause", "isolate"), oneOf(n.dice, n.transactors()...))
+	return do(oneOf(n.dice, fault.Kill, fault.Pause, fault.Pause, fault.Isolate), oneOf(n.dice, n.transactors()...))
 }

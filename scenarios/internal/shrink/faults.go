@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/cluster/trigger"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -24,10 +24,9 @@ func (k *shrinker) due(f spec.Fault, s *spec.Scenario) (at time.Duration, ok boo
 		at = cmp.Or(f.At, f.Every)
 		return at, at < end
 	}
-	var namer trigger.Namer
 	left := cmp.Or(f.Nth, 1)
-	for _, e := range k.best.run.History.Entries {
-		if e.Type != history.Event || !slices.Contains(namer.NamesOf(e.Event), f.On) || e.Time < 0 {
+	for e, triggers := range cluster.TriggersIn(k.best.run.History) {
+		if !slices.Contains(triggers, f.On) || e.Time < 0 {
 			continue
 		}
 		if left--; left == 0 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/scenarios/internal/document"
 )
@@ -32,6 +33,8 @@ func decode(n *document.Node, key string, v reflect.Value) error {
 		return decodeStruct(n, key, v)
 	case v.Kind() == reflect.Slice:
 		return decodeList(n, key, v)
+	case v.Kind() == reflect.Map && v.Type() != reflect.TypeFor[Config]():
+		return decodeMap(n, key, v)
 	case v.Kind() == reflect.Map:
 		return decodeConfig(n, v)
 	case n.Kind != document.Scalar:
@@ -61,7 +64,7 @@ func unknownKey(t reflect.Type, key string) error {
 	var keys []string
 	what := "key"
 	if t == reflect.TypeFor[Fault]() {
-		keys, what = verbNames(), "verb or key"
+		keys, what = fault.VerbNames(), "verb or key"
 	}
 	for field := range t.Fields() {
 		if keyOf(field) != "-" {
@@ -121,6 +124,21 @@ func decodeList(n *document.Node, key string, v reflect.Value) error {
 			return err
 		}
 		v.Set(reflect.Append(v, element))
+	}
+	return nil
+}
+
+func decodeMap(n *document.Node, key string, v reflect.Value) error {
+	if n.Kind != document.Map {
+		return n.Errorf("%s takes \"name: ...\" pairs, not %s", key, n.Describe())
+	}
+	v.Set(reflect.MakeMap(v.Type()))
+	for _, entry := range n.Children {
+		element := reflect.New(v.Type().Elem()).Elem()
+		if err := decode(entry, entry.Key, element); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(entry.Key), element)
 	}
 	return nil
 }

@@ -3,84 +3,22 @@ package spec
 import (
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/document"
 )
 
-const (
-	verbPartition  = "partition"
-	verbStart      = "start"
-	verbRebalance  = "rebalance"
-	verbMoveLeader = "move-leader"
-	verbEvict      = "evict"
-)
-
 // Fault is something that goes wrong, and when.
-type Fault struct {
-	// At is when it fires, unless it has an On. If it has an Every and no At, it first fires after one period.
-	At    time.Duration `yaml:"at"`
-	Every time.Duration `yaml:"every" spec:"positive"`
-	// On names an event. The fault fires once, After the Nth such event since time 0; by default the first.
-	On    string        `yaml:"on"`
-	Nth   int           `yaml:"nth" spec:"positive"`
-	After time.Duration `yaml:"after"`
-
-	// Verb is a key in a file, and Who is its value. A partition has Sides in place of Who.
-	Verb  string     `yaml:"-"`
-	Who   []string   `yaml:"-"`
-	Sides [][]string `yaml:"-"`
-
-	// From is the far end of the links that the fault acts on, by default everyone else.
-	From []string `yaml:"from"`
-	// OneWay limits a fault on links to what Who sends.
-	OneWay bool          `yaml:"one-way"`
-	By     time.Duration `yaml:"by" spec:"positive"`
-	// API makes the fault act on single requests of that name: the next Count, or with no Count, all of them.
-	API   string `yaml:"api"`
-	Count int    `yaml:"count" spec:"positive"`
-	// To is the ids of the brokers that a reassign moves its partition to.
-	To []int32 `yaml:"to"`
-
-	// For is how long the fault lasts. With none, it lasts until the workload ends.
-	For time.Duration `yaml:"for" spec:"positive"`
-}
-
-// Action is the fault without its timing.
-func Action(f Fault) cluster.Fault {
-	return cluster.Fault{
-		Verb: f.Verb, Who: f.Who, Sides: f.Sides, From: f.From, OneWay: f.OneWay, By: f.By, API: f.API, Count: f.Count, To: f.To,
-	}
-}
-
-func verbNames() []string {
-	var names []string
-	for _, verb := range loopback.Verbs() {
-		names = append(names, verb.Name)
-	}
-	return names
-}
-
-// verbOf is the zero Verb if the fault's is not known.
-func verbOf(f Fault) cluster.Verb {
-	for _, verb := range loopback.Verbs() {
-		if verb.Name == f.Verb {
-			return verb
-		}
-	}
-	return cluster.Verb{}
-}
+type Fault = fault.Fault
 
 func decodeFault(n *document.Node, v reflect.Value) error {
 	var verbs []*document.Node
 	keys := *n
 	keys.Children = nil
 	for _, entry := range n.Children {
-		if slices.Contains(verbNames(), entry.Key) {
+		if slices.Contains(fault.VerbNames(), entry.Key) {
 			verbs = append(verbs, entry)
 		} else {
 			keys.Children = append(keys.Children, entry)
@@ -99,14 +37,14 @@ func decodeFault(n *document.Node, v reflect.Value) error {
 	}
 	verb, f := verbs[0], v.Addr().Interface().(*Fault)
 	f.Verb = verb.Key
-	if f.Verb != verbPartition {
+	if fault.VerbOf(f.Verb).Object != fault.OnSides {
 		return decode(verb, f.Verb, reflect.ValueOf(&f.Who).Elem())
 	}
 	return decode(verb, f.Verb, reflect.ValueOf(&f.Sides).Elem())
 }
 
-// MarshalYAML writes the fault on one line, with its verb as a key.
-func (f Fault) MarshalYAML() ([]byte, error) {
+// marshalFault writes the fault on one line, with its verb as a key.
+func marshalFault(f Fault) ([]byte, error) {
 	var entries yaml.MapSlice
 	for field, value := range reflect.ValueOf(f).Fields() {
 		key := keyOf(field)

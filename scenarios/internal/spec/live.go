@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
-	"github.com/brokerlab/brokerlab/internal/cluster/loopback"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // ParseLive is Parse for a live cluster, where programs from outside take the place of the scenario's clients. What
@@ -18,16 +17,10 @@ func ParseLive(file string, data []byte, sets []string) (*Scenario, error) {
 		return nil, err
 	}
 	s := WithDefaults(*parsed)
-	ids := clientIDs(s)
-	for i := range s.Faults {
-		f := &s.Faults[i]
-		if !verbOf(*f).OnLinks {
-			continue
-		}
-		f.Who, f.From = ids.rename(f.Who), ids.rename(f.From)
-		for j, side := range f.Sides {
-			f.Sides[j] = ids.rename(side)
-		}
+	ids, scope := clientIDs(s), liveScope(s)
+	for i, f := range s.Faults {
+		plan, _ := scope.Parse(f) // It has been checked.
+		s.Faults[i] = plan.Rewrite(ids.rename)
 	}
 	return &s, nil
 }
@@ -45,44 +38,31 @@ func (v *validator) liveFaults() {
 	if len(v.Faults) == 0 {
 		v.refuse(path{"faults"}, "there are no faults to play; add some, such as \"faults: [{at: 5s, kill: any-broker, for: 10s}]\"")
 	}
-	// The scope has no topics, since a program from outside may make any topic or group.
-	scope := v.scope()
-	scope.Topics, scope.Spec.Outsiders = nil, true
-	v.eachFault(func(f Fault) error {
-		request := loopback.Request{
-			Verb: f.Verb, Who: f.Who, From: f.From, OneWay: f.OneWay, By: f.By, API: f.API, Count: f.Count, To: f.To,
-		}
-		switch {
-		case f.Verb == verbMoveLeader:
-			_, err := scope.ParsePartition(f.Verb, f.Who)
-			return cmp.Or(loopback.Check(request), err, scope.CheckDestination(f.To))
-		case f.Verb == verbEvict, f.Verb == verbRebalance:
-			return loopback.Check(request)
-		case !verbOf(f).OnLinks && !request.IsErrand():
-			return cmp.Or(refuseOnClients(f, scope.Spec.Clients), scope.Check(Action(f)))
-		}
-		return scope.Check(Action(f))
-	})
+	scope := liveScope(v.Scenario)
+	v.eachFault(scope, func(p fault.Plan) error { return refuseOnClients(p, scope.Clients) })
 }
 
-func refuseOnClients(f Fault, groups []cluster.ClientGroup) error {
-	for _, who := range f.Who {
-		who = strings.TrimSpace(who)
-		isNamed := func(g cluster.ClientGroup) bool {
-			return g.Name == who || g.Name == numberSuffix.ReplaceAllString(who, "")
-		}
-		i := slices.IndexFunc(groups, isNamed)
-		if i < 0 {
+// liveScope has no topics, since a program from outside may make any topic or group.
+func liveScope(s Scenario) fault.Scope {
+	scope := ClusterSpec(s).Scope().WithStarted(s.Faults)
+	scope.ExternalClients = true
+	return scope
+}
+
+func refuseOnClients(p fault.Plan, families []fault.ClientFamily) error {
+	for _, who := range p.Who {
+		i := slices.IndexFunc(families, func(family fault.ClientFamily) bool { return family.Name == who.Name })
+		if i < 0 || !who.MeansClients() || loopback.Abilities.Clients&p.Verb.Control != 0 {
 			continue
 		}
 		fix := fmt.Sprintf("remove the fault, or cut its connections with \"isolate: %s\"", who)
-		if f.Verb == verbStart {
+		if p.Verb.Name == fault.Start {
 			fix = "remove the fault"
-			if group := groups[i].ConsumerGroup; group != "" {
+			if group := families[i].Group; group != "" {
 				fix += fmt.Sprintf(", or add a member with \"rebalance: %s\"", group)
 			}
 		}
-		return fmt.Errorf("%s cannot act on %s: it stands for your own service, which the cluster does not run; %s", f.Verb, who, fix)
+		return fmt.Errorf("%s cannot act on %s: it stands for your own service, which the cluster does not run; %s", p.Verb.Name, who, fix)
 	}
 	return nil
 }
@@ -111,15 +91,12 @@ func clientIDs(s Scenario) idsByName {
 	return ids
 }
 
-func (ids idsByName) rename(selectors []string) (renamed []string) {
-	for _, selector := range selectors {
-		selector = strings.TrimSpace(selector)
-		if ids[selector] == nil {
-			renamed = append(renamed, selector)
-		}
-		for _, id := range ids[selector] {
-			renamed = append(renamed, cluster.OutsiderName(id))
-		}
+func (ids idsByName) rename(one fault.Selector) (renamed []fault.Selector) {
+	for _, id := range ids[one.String()] {
+		renamed = append(renamed, fault.Selector{Kind: fault.ExternalClient, Name: id})
+	}
+	if renamed == nil {
+		return []fault.Selector{one}
 	}
 	return renamed
 }

@@ -46,11 +46,21 @@ type Config = map[string]string
 type Cluster struct {
 	// Brokers is 3 by default. Their ids start at 1.
 	Brokers int `yaml:"brokers,omitempty" spec:"positive"`
+	// IDs gives the brokers other ids than 1 to Brokers.
+	IDs []int32 `yaml:"ids,omitempty,flow"`
 	// Controllers is how many separate controllers there are. With none, the first three brokers vote.
 	Controllers int    `yaml:"controllers,omitempty"`
 	Config      Config `yaml:"config,omitempty"`
+	// Nodes holds what is particular to a broker or controller, by its name.
+	Nodes map[string]Node `yaml:"nodes,omitempty"`
 	// Bugs names safeguards to take out of the broker, to see whether the lab notices.
 	Bugs []string `yaml:"bugs,omitempty,flow"`
+}
+
+// Node is one broker or controller.
+type Node struct {
+	// Config overrules the cluster's.
+	Config Config `yaml:"config,omitempty"`
 }
 
 // Network is every link between two machines.
@@ -123,7 +133,7 @@ type Consumer struct {
 func WithDefaults(s Scenario) Scenario {
 	s.Name = cmp.Or(s.Name, "scenario")
 	s.Duration = cmp.Or(s.Duration, 30*time.Second)
-	s.Cluster.Brokers = cmp.Or(s.Cluster.Brokers, 3)
+	s.Cluster.Brokers = cmp.Or(s.Cluster.Brokers, len(s.Cluster.IDs), 3)
 	onlyTopic := ""
 	if len(s.Topics) == 1 {
 		onlyTopic = s.Topics[0].Name

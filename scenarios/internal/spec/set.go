@@ -41,12 +41,17 @@ func (o override) apply(n *document.Node, t reflect.Type, path string) error {
 	if n.Kind != document.Map {
 		return n.Errorf("expected keys and values, not %s", n.Describe())
 	}
-	if t.Kind() == reflect.Map {
+	if t == reflect.TypeFor[Config]() {
 		n.Put(&document.Node{Origin: o.origin, Kind: document.Scalar, Key: path, Text: o.value})
 		return nil
 	}
 	key, rest, deeper := strings.Cut(path, ".")
-	field, known := fieldByKey(t, key)
+	field, known := reflect.StructField{}, true
+	if t.Kind() == reflect.Map {
+		field.Type = t.Elem()
+	} else {
+		field, known = fieldByKey(t, key)
+	}
 	if !deeper {
 		return o.put(n, key, known && field.Type.Kind() == reflect.String)
 	}

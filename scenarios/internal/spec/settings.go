@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"maps"
 	"strconv"
 	"strings"
 
@@ -29,18 +28,13 @@ func ClientNotice(s Scenario) settings.Notice {
 // Notice is about all the settings of a valid scenario, when it runs on brokerlab's own brokers.
 func Notice(s Scenario) settings.Notice {
 	notices := []settings.Notice{ClientNotice(s), settings.Broker.Notice(s.Cluster.Config)}
+	for _, node := range s.Cluster.Nodes {
+		notices = append(notices, settings.Broker.Notice(node.Config))
+	}
 	for _, t := range s.Topics {
 		notices = append(notices, settings.Topic.Notice(t.Config))
 	}
 	return settings.Join(notices...)
-}
-
-// SimulatedConfig leaves out the access settings that a broker refuses. Nobody can reach a simulated one, so there
-// they are only ignored.
-func SimulatedConfig(config Config) Config {
-	config = maps.Clone(config)
-	maps.DeleteFunc(config, settings.IsUnenforced)
-	return config
 }
 
 // settingsFit refuses settings that are each valid, and under which a client could never begin, or a run never end.

@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/bugs"
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 )
@@ -96,7 +97,7 @@ func (v *validator) config(p path, catalog *settings.Catalog, config Config) (ok
 
 func (v *validator) world() {
 	within(v, path{"duration"}, v.Duration, time.Millisecond, maxTime)
-	within(v, path{"cluster", "brokers"}, v.Cluster.Brokers, 1, cluster.MaxBrokers)
+	within(v, path{"cluster", "brokers"}, v.Cluster.Brokers, 1, fault.MaxBrokers)
 	within(v, path{"cluster", "controllers"}, v.Cluster.Controllers, 0, cluster.MaxControllers)
 	_, err := bugs.Parse(v.Cluster.Bugs...)
 	v.check(path{"cluster", "bugs"}, err)
@@ -111,13 +112,33 @@ func (v *validator) world() {
 	if ways := []string{HealAll, HealMajority}; v.Heal != "" && !slices.Contains(ways, v.Heal) {
 		v.refuse(path{"heal"}, "heal must be %s or %s, not %.60q", HealAll, HealMajority, v.Heal)
 	}
-	for _, name := range slices.Sorted(maps.Keys(v.Cluster.Config)) {
-		v.check(path{"cluster", "config", name}, cluster.CheckSetting(name))
+	v.nodeConfig(path{"cluster"}, v.Cluster.Config)
+	if len(v.problems) == 0 && v.check(path{"cluster", "ids"}, cluster.Spec{Brokers: v.Cluster.Brokers, IDs: ClusterSpec(v.Scenario).IDs}.Check()) {
+		v.nodes()
 	}
-	if v.config(path{"cluster"}, settings.Broker, v.Cluster.Config) {
-		nodes := ClusterSpec(v.Scenario)
-		nodes.Config = SimulatedConfig(nodes.Config)
-		v.check(path{"cluster", "config"}, nodes.CheckConfig())
+}
+
+func (v *validator) nodeConfig(p path, config Config) {
+	for _, name := range slices.Sorted(maps.Keys(config)) {
+		v.check(p.to("config").to(name), cluster.CheckSetting(name))
+	}
+	v.config(p, settings.Broker, config)
+}
+
+func (v *validator) nodes() {
+	nodes := ClusterSpec(v.Scenario)
+	var names []string
+	for _, server := range append(nodes.Servers(), nodes.AddedBrokers(v.Faults)...) {
+		names = append(names, server.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Cluster.Nodes)) {
+		p := path{"cluster", "nodes", name}
+		if v.nodeConfig(p, v.Cluster.Nodes[name].Config); !slices.Contains(names, name) {
+			v.refuse(p, "there is no node %.60q%s", name, suggest.Hint(name, names))
+		}
+	}
+	if len(v.problems) == 0 {
+		v.check(path{"cluster", "config"}, nodes.CheckConfig(true))
 	}
 }
 

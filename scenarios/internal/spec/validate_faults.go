@@ -2,68 +2,65 @@ package spec
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/bugs"
-	"github.com/brokerlab/brokerlab/internal/cluster"
-	"github.com/brokerlab/brokerlab/internal/cluster/trigger"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
 // ClusterSpec declares the nodes of a scenario that has its defaults: producers, consumers, then pipelines. It
 // leaves the caller to say how clients boot.
 func ClusterSpec(s Scenario) cluster.Spec {
-	nodes := cluster.Spec{Brokers: s.Cluster.Brokers, Controllers: s.Cluster.Controllers, Config: s.Cluster.Config}
+	nodes := cluster.Spec{
+		Brokers: s.Cluster.Brokers, IDs: slices.Sorted(slices.Values(s.Cluster.IDs)), Controllers: s.Cluster.Controllers,
+		Config: s.Cluster.Config, NodeConfig: map[string]Config{},
+	}
 	nodes.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // validation reports a name that is not known
+	for name, node := range s.Cluster.Nodes {
+		nodes.NodeConfig[name] = node.Config
+	}
+	for _, t := range s.Topics {
+		nodes.Topics = append(nodes.Topics, history.Topic{Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Config: t.Config})
+	}
 	for _, p := range s.Producers {
-		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: p.Name, Count: p.Count})
+		nodes.Clients = append(nodes.Clients, cluster.Clients{ClientFamily: fault.ClientFamily{Name: p.Name, Count: p.Count}})
 	}
 	for _, c := range Readers(s) {
-		nodes.Clients = append(nodes.Clients, cluster.ClientGroup{Name: c.Name, Count: c.Count, Growable: true, ConsumerGroup: c.Group})
+		nodes.Clients = append(nodes.Clients, cluster.Clients{ClientFamily: fault.ClientFamily{Name: c.Name, Count: c.Count, Growable: true, Group: c.Group}})
 	}
 	return nodes
 }
 
-func (v *validator) faults() {
-	scope := v.scope()
-	v.eachFault(func(f Fault) error {
-		if f.Verb == verbMoveLeader || f.Verb == verbEvict {
-			return fmt.Errorf("a run cannot inject %s; only \"cluster --faults\" plays it", f.Verb)
-		}
-		return scope.Check(Action(f))
-	})
-}
-
-func (v *validator) scope() cluster.Scope {
-	scope := cluster.Scope{Spec: ClusterSpec(v.Scenario), Topics: v.partitions}
-	for _, f := range v.Faults {
-		if f.Verb == verbStart {
-			// A misspelt name must not be offered as the fix for itself.
-			sound := slices.DeleteFunc(slices.Clone(f.Who), func(who string) bool { return !numberSuffix.MatchString(who) })
-			if (cluster.Scope{Spec: scope.Spec}).Check(cluster.Fault{Verb: verbStart, Who: sound}) == nil {
-				scope.Started = append(scope.Started, sound...)
-			}
-		}
+// Plans parses the faults of a valid scenario that has its defaults.
+func Plans(s Scenario) []fault.Plan {
+	scope, plans := ClusterSpec(s).Scope().WithStarted(s.Faults), make([]fault.Plan, len(s.Faults))
+	for i, f := range s.Faults {
+		plans[i], _ = scope.Parse(f)
 	}
-	return scope
+	return plans
 }
 
-// eachFault checks when each fault fires, and leaves what it does to checkAction.
-func (v *validator) eachFault(checkAction func(Fault) error) {
+func (v *validator) faults() {
+	scope := ClusterSpec(v.Scenario).Scope().WithStarted(v.Faults)
+	scope.Topics = v.partitions
+	v.eachFault(scope, func(fault.Plan) error { return nil })
+}
+
+// eachFault checks each fault in a scope, and then leaves it to a further check.
+func (v *validator) eachFault(scope fault.Scope, further func(fault.Plan) error) {
 	for i, f := range v.Faults {
 		p := path{"faults"}.index(i)
 		v.timing(p, f)
-		if err := checkAction(f); err != nil {
-			key := f.Verb
-			if malformed, ok := errors.AsType[*cluster.FaultError](err); ok {
-				key = malformed.Key
-			}
-			v.check(p.to(key), err)
-		} else if verbOf(f).Permanent && f.For != 0 {
-			v.refuse(p.to("for"), "%s is never undone; leave out \"for\"", f.Verb)
+		plan, err := scope.Parse(f)
+		if malformed, ok := errors.AsType[*fault.Error](err); ok {
+			v.check(p.to(malformed.Key), err)
+		} else {
+			v.check(p.to(f.Verb), further(plan))
 		}
 		if len(v.problems) == maxProblems {
 			return
@@ -87,7 +84,7 @@ func (v *validator) timing(p path, f Fault) {
 	case f.On == "":
 	case f.At != 0 || f.Every != 0:
 		v.refuse(p.to("on"), "on cannot go with at or every; to fire some time after the event, use \"after\"")
-	case !slices.Contains(trigger.Names(), f.On):
-		v.refuse(p.to("on"), "unknown event %.60q%s", f.On, suggest.Hint(f.On, trigger.Names()))
+	case !slices.Contains(cluster.Triggers(), f.On):
+		v.refuse(p.to("on"), "unknown event %.60q%s", f.On, suggest.Hint(f.On, cluster.Triggers()))
 	}
 }

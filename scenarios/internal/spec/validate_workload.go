@@ -9,7 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/brokerlab/brokerlab/internal/cluster"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/workloads"
@@ -71,13 +72,14 @@ func (v *validator) placement(p path, t Topic) {
 	if t.Partitions != len(t.Replicas) {
 		v.refuse(p.to("partitions"), "partitions is %d, but replicas places %d; leave partitions out", t.Partitions, len(t.Replicas))
 	}
+	known := cluster.Spec{Brokers: brokers, IDs: slices.Sorted(slices.Values(v.Cluster.IDs))}.BrokerIDs()
 	for i, ids := range t.Replicas {
 		at := p.to("replicas").index(i)
 		switch {
 		case len(ids) == 0:
 			v.refuse(at, "%s/%d has no replica", t.Name, i)
-		case slices.Min(ids) < 1 || int(slices.Max(ids)) > brokers:
-			v.refuse(at, "%s/%d is placed on %v, but the brokers' ids are 1 to %d; change it, or cluster.brokers", t.Name, i, ids, brokers)
+		case slices.ContainsFunc(ids, func(id int32) bool { return !slices.Contains(known, id) }):
+			v.refuse(at, "%s/%d is placed on %v, but the brokers' ids are %s; change it, or cluster.brokers", t.Name, i, ids, fault.Spell(known))
 		case len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids):
 			v.refuse(at, "%s/%d is placed on %v, which names a broker twice", t.Name, i, ids)
 		case len(ids) != t.Replication:
@@ -152,7 +154,7 @@ func (v *validator) clientName(p path, name string) {
 		v.refuse(p, "%.70q cannot name a client: use up to 64 letters, digits, dots and dashes", name)
 		return
 	}
-	v.check(p, cluster.CheckClientName(name))
+	v.check(p, fault.CheckClientName(name))
 	stem := numberSuffix.ReplaceAllString(name, "")
 	for _, other := range v.clientNames {
 		if other == name {

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/workloads/gateway"
 )
 
@@ -34,23 +34,15 @@ func ParseConfig(brokerOverrides, producerOverrides map[string]string) (c Config
 
 // broker is the config of one of some nodes, each of which votes and holds every partition.
 func (c Config) broker(self string, nodes []string, dir string) (broker.Config, error) {
-	var voters []string
-	for i, node := range nodes {
-		voters = append(voters, fmt.Sprintf("%d@%s%s", i, node, controllerPort))
+	voters := cluster.AllVoting(len(nodes), 0)
+	place := func(s cluster.Server) (cluster.Place, error) {
+		return cluster.Place{Addr: nodes[s.ID] + brokerPort, ControllerAddr: nodes[s.ID] + controllerPort, DataDir: dir}, nil
 	}
-	listener := "PLAINTEXT://" + self + brokerPort
-	fixed := map[string]string{
-		"node.id":                   strconv.Itoa(slices.Index(nodes, self)),
-		"process.roles":             "broker,controller",
-		"log.dirs":                  dir,
-		"listeners":                 listener + ",CONTROLLER://" + self + controllerPort,
-		"advertised.listeners":      listener,
-		"controller.listener.names": "CONTROLLER",
-		"controller.quorum.voters":  strings.Join(voters, ","),
+	fixed, _ := cluster.Properties(voters[slices.Index(nodes, self)], voters, place, map[string]string{ // Each has its place.
 		"auto.create.topics.enable": "true",
 		// One for commits, and one for each node to lead.
 		"num.partitions": strconv.Itoa(1 + len(nodes)),
-	}
+	})
 	given := map[string]string{
 		"default.replication.factor": strconv.Itoa(len(nodes)),
 		"min.insync.replicas":        strconv.Itoa(len(nodes)/2 + 1),

@@ -19,8 +19,8 @@ import (
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/live"
 	"github.com/brokerlab/brokerlab/internal/scratch"
+	"github.com/brokerlab/brokerlab/live"
 	"github.com/brokerlab/brokerlab/net/maelstrom"
 	"github.com/brokerlab/brokerlab/workloads/gateway"
 )

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 var must = servetest.Must

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
-	"github.com/brokerlab/brokerlab/internal/live/servetest"
+	"github.com/brokerlab/brokerlab/cluster/servetest"
 )
 
 // run is one cluster under Maelstrom's workload.

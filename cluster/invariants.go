@@ -1,0 +1,98 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// invariants holds what is needed to check the rules that span nodes. It grows with the number of elections.
+type invariants struct {
+	leaders     map[partitionEpoch]int32
+	controllers map[uint64]int32
+	// brokerEpochs holds the incarnation of each broker that registered last.
+	brokerEpochs map[int32]int64
+	// disagreement is the last one recorded. It tends to last, and once is enough.
+	disagreement string
+}
+
+type partitionEpoch struct {
+	event.TopicPartition
+	epoch int32
+}
+
+func newInvariants() invariants {
+	return invariants{leaders: map[partitionEpoch]int32{}, controllers: map[uint64]int32{}, brokerEpochs: map[int32]int64{}}
+}
+
+// observe checks that a partition has one leader an epoch, and the quorum one active controller a term.
+func (v *invariants) observe(e event.Event) error {
+	switch e := e.(type) {
+	case event.BecameLeader:
+		return v.claim(partitionEpoch{e.TopicPartition, e.Epoch}, e.Broker)
+	case event.PartitionChanged:
+		if e.Leader != event.NoLeader {
+			return v.claim(partitionEpoch{e.TopicPartition, e.LeaderEpoch}, e.Leader)
+		}
+	case event.BrokerRegistered:
+		v.brokerEpochs[e.Broker] = e.Epoch
+	case event.TopicDeleted:
+		maps.DeleteFunc(v.leaders, func(at partitionEpoch, _ int32) bool { return at.Topic == e.Topic })
+	case event.ControllerElected:
+		if first, ok := v.controllers[e.Term]; ok && first != e.Controller {
+			return fmt.Errorf("nodes %d and %d were both the active controller in term %d", first, e.Controller, e.Term)
+		}
+		v.controllers[e.Term] = e.Controller
+	}
+	return nil
+}
+
+func (v *invariants) claim(at partitionEpoch, leader int32) error {
+	if first, ok := v.leaders[at]; ok && first != leader {
+		return fmt.Errorf("brokers %d and %d both led %s in epoch %d", first, leader, at.Name(), at.epoch)
+	}
+	v.leaders[at] = leader
+	return nil
+}
+
+// CheckAgreement records a broken invariant unless the running replicas agree below their high watermarks. It reads
+// whole logs. Undoing a fault calls it first, since healing can hide the evidence. Outside a simulator it does nothing.
+func (c *Cluster) CheckAgreement() {
+	if !c.can.Simulated {
+		return
+	}
+	running, brokers := c.runningBrokers()
+	for _, n := range running {
+		n.machine.SetDiskDelay(0) // or the node would be charged for the check's reads
+	}
+	err := broker.Agreement(brokers)
+	for _, n := range running {
+		n.machine.SetDiskDelay(n.diskDelay)
+	}
+	if err != nil && err.Error() != c.invariants.disagreement {
+		c.invariants.disagreement = err.Error()
+		c.record(history.Entry{Time: c.target.Clock(), Type: history.Event, Event: event.InvariantBroken{Rule: err.Error()}})
+	}
+}
+
+// checkCompleteness checks that the brokers which an event has put in an ISR hold what was committed.
+func (c *Cluster) checkCompleteness(e event.Event, joiners []int32) error {
+	for _, id := range joiners {
+		_, brokers := c.runningBrokers()
+		if err := broker.Completeness(brokers, e.(event.PartitionChanged), id, c.invariants.brokerEpochs[id]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) runningBrokers() (running []*node, brokers []*broker.Node) {
+	running = filter(c.nodes, func(n *node) bool { return n.isBroker() && n.life != nil && n.life.broker != nil })
+	for _, n := range running {
+		brokers = append(brokers, n.life.broker)
+	}
+	return running, brokers
+}

@@ -1,0 +1,23 @@
+// Package simulated is the target whose machines, links and clocks are the simulator's.
+package simulated
+
+import (
+	"time"
+
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/sim"
+)
+
+// Abilities is all that there is.
+var Abilities = cluster.Abilities{
+	Name: "sim", Servers: fault.AllControls, Clients: fault.AllControls, Features: cluster.AllFeatures, Simulated: true,
+}
+
+// Target implements cluster.Target.
+type Target struct{ *sim.World }
+
+func (Target) Abilities() cluster.Abilities                              { return Abilities }
+func (t Target) Clock() time.Duration                                    { return t.Now() }
+func (Target) Place(server cluster.Server) (cluster.Place, error)        { return cluster.OwnMachine(server) }
+func (Target) Program(cluster.Server, map[string]string) cluster.Program { return nil }

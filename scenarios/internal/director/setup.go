@@ -1,0 +1,66 @@
+package director
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/workloads"
+	"github.com/brokerlab/brokerlab/workloads/admin"
+)
+
+// setUp creates the topics, and waits until every broker shows each partition with a leader and a full ISR. If there
+// are groups, it also has the cluster create and load its offsets topic. A fault at the start of a run could
+// otherwise leave too few brokers to create it, which a cluster that has been in use never meets.
+func (d *director) setUp(done func(error)) (cancel func(error)) {
+	var topics []admin.Topic
+	var names []string
+	for _, t := range d.scenario.Topics {
+		names = append(names, t.Name)
+		topics = append(topics, admin.Topic{
+			Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Replicas: t.Replicas, Config: t.Config,
+		})
+	}
+	job := d.cluster.Run(func(a *admin.Client) error {
+		if err := a.CreateTopics(topics...); err != nil {
+			return err
+		}
+		err := a.Persist(func() error { return a.CheckKnown(names, admin.IsInSync) })
+		if groups := d.groups(); err == nil && len(groups) > 0 {
+			err = a.Await(func(done func()) {
+				workloads.ReadCommitted(d.env(d.host, cluster.DirectorName, 1), groups, setupTimeout, done)
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return d.awaitView(a)
+	}, done)
+	d.host.After(setupTimeout, func() { job.Cancel(fmt.Errorf("the topics were not ready within %v", setupTimeout)) })
+	return job.Cancel
+}
+
+// controllerPatience bounds the wait for polls to show an active controller, which they never may.
+const controllerPatience = 5 * time.Second
+
+// awaitView waits until the engine too knows the cluster as it is before time 0. Polls tell it late.
+func (d *director) awaitView(a *admin.Client) error {
+	topics, deadline := d.topics(), d.host.Now()+controllerPatience
+	if len(d.groups()) > 0 {
+		topics = append(topics, history.Topic{Name: broker.OffsetsTopic})
+	}
+	return a.Persist(func() error {
+		if _, elected := d.cluster.View().ActiveController(); !elected && d.host.Now() < deadline {
+			return admin.Passing(errors.New("there is no active controller"))
+		}
+		for _, t := range topics {
+			if len(d.cluster.View().PartitionsOf(t.Name)) == 0 {
+				return admin.Passing(fmt.Errorf("there is no topic %s", t.Name))
+			}
+		}
+		return nil
+	})
+}

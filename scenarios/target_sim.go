@@ -1,0 +1,56 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster/simulated"
+	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+	"github.com/brokerlab/brokerlab/scenarios/internal/trace"
+	"github.com/brokerlab/brokerlab/sim"
+)
+
+// ErrTraceFilter is the cause of Run's error if a Trace ends before it begins, or names a node that the run lacks.
+var ErrTraceFilter = trace.ErrFilter
+
+func simOptions(s Scenario) sim.Options {
+	options := sim.Options{
+		Seed: s.Seed, Latency: s.Network.Latency, BitsPerSecond: int64(s.Network.Bandwidth), WritebackAfter: s.Disk.Writeback,
+	}
+	if s.Network.Jitter != nil {
+		options.Jitter = max(*s.Network.Jitter, time.Nanosecond) // which to the simulator means none
+	}
+	return options
+}
+
+func simulate(ctx context.Context, s Scenario, wanted Options) (outcome Outcome, err error) {
+	var world *sim.World
+	options, hooks := simOptions(s), director.Hooks{}
+	if wanted.Trace != nil {
+		tracer, refused := trace.New(*wanted.Trace)
+		if refused != nil {
+			return outcome, refused
+		}
+		defer func() { err = cmp.Or(err, tracer.Close()) }()
+		options.OnFrame = func(f sim.Frame) { tracer.Frame(world.Now(), f) }
+		hooks = director.Hooks{Observe: tracer.Entry, Began: tracer.Began}
+	}
+	world = sim.NewWorld(options)
+	outcome.History, err = playSimulation(ctx, s, world, hooks)
+	outcome.Result = checkers.Result{TraceHash: world.TraceHash(), SimulatedSeconds: world.Now().Seconds()}
+	outcome.Reached, outcome.Events = world.Reached(), world.Steps()
+	return outcome, err
+}
+
+func playSimulation(ctx context.Context, s Scenario, world *sim.World, hooks director.Hooks) (h *history.History, err error) {
+	release := director.Start(s, simulated.Target{World: world}, hooks, func(played *history.History, failure error) { h, err = played, failure })
+	defer release()
+	defer world.Close()
+	for ended := func() bool { return h != nil || err != nil || ctx.Err() != nil }; !ended(); {
+		world.RunUntil(ended, time.Hour)
+	}
+	return h, cmp.Or(err, ctx.Err())
+}
