@@ -127,8 +127,8 @@ func TestAMalformedRequestSaysWhatIsWrong(t *testing.T) {
 	partition := []string{"orders/0"}
 	for words, r := range map[string]fault.Fault{
 		`did you mean "move-leader"?`:        verb("move-leadr", "orders/0"),
-		"evict takes the name of one":        verb("evict"),
-		"rebalance takes the name of one":    verb("rebalance", "a", "b"),
+		"evict takes the name of a":          verb("evict"),
+		"takes the name of a consumer":       verb("evict", "a", "b"),
 		`did you mean "orders/0"?`:           verb("move-leader", "orders"),
 		"elect takes preferred or unclean":   verb("elect", "best"),
 		`reassign needs "to"`:                verb("reassign", "orders/0"),

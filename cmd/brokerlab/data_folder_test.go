@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/brokerlab/brokerlab/cluster/servetest"
@@ -91,4 +92,24 @@ func TestAWipeIsRefusedRatherThanRemoveTheUsersFile(t *testing.T) {
 	target.fault(exitPass, "wipe broker-2", "wipe broker-2")
 	target.fault(exitPass, "heal", "")
 	target.fault(exitPass, "wait", "")
+}
+
+// The first release wrote this folder: a topic with a setting, a compressed batch, a transaction and a group's commit.
+func TestADataFolderOfTheFirstReleaseOpensWhole(t *testing.T) {
+	t.Parallel()
+	dir, addr := t.TempDir(), freeAddr(t)
+	servetest.Must(t, os.CopyFS(dir, os.DirFS("testdata/release-1/data")))
+	const forever = "offsets.retention.minutes=2147483647" // The commit only gets older.
+	serveWith(t, "", "log.dirs="+dir, "listeners=PLAINTEXT://"+addr, "offsets.topic.num.partitions=1", forever).Await("serves on")
+	for args, want := range map[string]string{
+		"console-consumer --topic orders --partition 0 --offset 0 --max-messages 3 --isolation-level read_committed": "one two three",
+		"topics --describe --topic orders":                          "retention.ms=-1",
+		"configs --describe --entity-type brokers --entity-default": "log.retention.ms=-1",
+		"consumer-groups --describe --group billing":                "billing orders 0 2 4 2",
+	} {
+		said, _ := exits(t, exitPass, append(strings.Fields(args), "--bootstrap-server", addr)...)
+		if !strings.Contains(strings.Join(strings.Fields(said), " "), want) {
+			t.Errorf("%s said %q, want %q", args, said, want)
+		}
+	}
 }

@@ -1,0 +1,80 @@
+package checkers_test
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+// The files in testdata/release-1 are as the first release wrote them. They must open whole in every later one.
+
+func readReleased(t *testing.T, name string) *history.History {
+	t.Helper()
+	file, err := os.Open(filepath.Join("testdata/release-1", name+".jsonl.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	text, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, err := history.Read(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+func outline(r checkers.Result) string {
+	text := fmt.Sprint(r.Verdict, r.Records.Sent, r.Records.Acked, r.Records.Consumed)
+	for _, a := range r.Anomalies {
+		text += fmt.Sprintf(", %d %s by %s", a.Count, a.Kind, a.PermittedBy)
+	}
+	return text
+}
+
+func TestReleasedHistoriesAreJudgedAsTheirResultsSay(t *testing.T) {
+	for _, name := range []string{"verbs", "acks-one", "torn-transaction", "unclean-election"} {
+		stored, err := os.ReadFile(filepath.Join("testdata/release-1", name+".json"))
+		var want checkers.Result
+		if err = errors.Join(err, json.Unmarshal(stored, &want)); err != nil {
+			t.Fatal(err)
+		}
+		h := readReleased(t, name)
+		for _, e := range h.Entries {
+			if e.Fault != nil {
+				e.Fault.Text = "no judgement reads these words"
+			}
+		}
+		if got := checkers.Check(h); outline(got) != outline(want) {
+			t.Errorf("%s:\n got %s\nwant %s", name, outline(got), outline(want))
+		}
+	}
+}
+
+func TestAReleasedFaultGetsItsKeysFromItsText(t *testing.T) {
+	var got []string
+	for _, e := range readReleased(t, "verbs").Entries {
+		if f := e.Fault; f != nil && f.Phase == history.Injected {
+			got = append(got, fmt.Sprint(f.Verb, " ", f.By, f.OneWay, f.Count, f.To, f.Groups, " ", f.API, f.Election))
+		}
+	}
+	slices.Sort(got)
+	want := []string{
+		"clock-jump -2h0m0s false 0 [] [] ", "delay 20ms false 2 [] [] Produce", "delay 5ms true 0 [] [] ",
+		"drop-response 0s true 1 [] [] Produce", "elect 0s false 0 [] [] preferred", "elect 0s false 0 [] [] unclean",
+		"reassign 0s false 0 [3 2 1] [] ", "rebalance 0s false 0 [] [pay] ",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
