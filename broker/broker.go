@@ -4,7 +4,6 @@ package broker
 import (
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
@@ -94,7 +93,8 @@ func (n *Node) startController() {
 			SnapshotEveryBytes: values.Int64("metadata.log.max.record.bytes.between.snapshots"),
 		},
 	})
-	servers := n.listen(n.host, n.config.ControllerListeners, wire.Service{Routes: append(n.controller.Routes(), n.identityRoute())})
+	handlers := api.New(api.Node{ClusterID: n.folder.ClusterID, Controller: n.controller, Voter: n.controller.Voter()})
+	servers := n.listen(n.host, n.config.ControllerListeners, handlers.Service(wire.Controller))
 	if !n.config.IsBroker && len(servers) > 0 {
 		n.host.Emit(event.NodeReady{Node: n.config.ID, Addr: servers[0].Addr()})
 	}
@@ -152,13 +152,11 @@ func (n *Node) assemble() {
 		n.replicas.Stop()
 		return
 	}
-	handlers := api.New(api.Broker{
-		Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas, Transactions: transactions,
-	})
-	n.servers = n.listen(n.host, n.config.BrokerListeners, wire.Service{
-		Routes:   slices.Concat(handlers.Routes(), n.groups.Routes(), transactions.Routes()),
-		Features: handlers.AddFeatures, StartHeld: true,
-	})
+	service := api.New(api.Node{
+		Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: transactions,
+	}).Service(wire.Broker)
+	service.StartHeld = true
+	n.servers = n.listen(n.host, n.config.BrokerListeners, service)
 }
 
 func (n *Node) serve() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
@@ -21,13 +22,6 @@ const (
 	introductionAttempts = 3
 )
 
-// identityRoute tells another voter which cluster this one's folder belongs to.
-func (n *Node) identityRoute() wire.Route {
-	return wire.Handle(0, 0, func(call *wire.Call, _ *kmsg.DescribeClusterRequest) {
-		call.Reply(&kmsg.DescribeClusterResponse{ClusterID: n.folder.ClusterID(), ControllerID: -1})
-	})
-}
-
 // introduce ends the node if another voter is of another cluster. That must be known before this one votes, since
 // Raft would overwrite one cluster's log with the other's. It listens before it asks, so that of two voters that
 // start together at least one hears the other.
@@ -36,7 +30,8 @@ func (n *Node) introduce(done func()) {
 		done()
 		return
 	}
-	servers := n.listen(quietHost{n.host}, n.config.ControllerListeners, wire.Service{Routes: []wire.Route{n.identityRoute()}})
+	identity := api.New(api.Node{ClusterID: n.folder.ClusterID}).IdentityRoute()
+	servers := n.listen(quietHost{n.host}, n.config.ControllerListeners, wire.Service{Routes: []wire.Route{identity}})
 	waiting := len(n.config.Voters) - 1
 	for _, voter := range n.config.Voters {
 		if voter.ID == n.config.ID {

@@ -14,17 +14,26 @@ const maxScratchBytes = 256 << 10
 
 // Call is a request that is being served. Exactly one of Reply, ReplyFetch, NoReply and Drop ends it.
 type Call struct {
+	*Session
+	Route *Route
+	// Request is for the chain. It is nil once the handler has had its first turn.
+	Request kmsg.Request
+
 	conn     *serverConn
+	frame    []byte
 	header   RequestHeader
 	clientID []byte
-	borrows  bool
-	held     bool
-	ended    bool
+	// steps counts the steps of the chain that the call has reached.
+	steps  int
+	handle func(*Call)
+	held   bool
+	ended  bool
 }
 
-// read fills req, whose version is set, from a whole frame.
-func (c *Call) read(req kmsg.Request, frame []byte) error {
-	clientID, body, err := splitRequest(frame, req.IsFlexible())
+func (c *Call) read() error {
+	c.Request = c.Route.newRequest()
+	c.Request.SetVersion(c.header.Version)
+	clientID, body, err := splitRequest(c.frame, c.Request.IsFlexible())
 	if err != nil {
 		return err
 	}
@@ -32,17 +41,26 @@ func (c *Call) read(req kmsg.Request, frame []byte) error {
 	if err := c.conn.layouts.checkEntries(c.header, body); err != nil {
 		return err
 	}
-	return req.ReadFrom(body)
+	return c.Request.ReadFrom(body)
+}
+
+// Next passes the call to the next step of the chain, and after the last to its route's handler.
+func (c *Call) Next() {
+	if chain := c.conn.server.service.Chain; c.steps < len(chain) {
+		c.steps++
+		chain[c.steps-1](c)
+		return
+	}
+	c.handle(c)
+	if c.Route.borrows {
+		c.clientID = nil
+		host.Recycle(c.conn.conn, c.frame)
+	}
+	c.Request, c.frame, c.handle = nil, nil, nil
 }
 
 // ClientID is the name that the client gave itself.
 func (c *Call) ClientID() string { return string(c.clientID) }
-
-// RemoteAddr is the client's host:port.
-func (c *Call) RemoteAddr() string { return c.conn.conn.RemoteAddr() }
-
-// Listener is the name of the listener that took the request.
-func (c *Call) Listener() string { return c.conn.server.service.Listener }
 
 // Reply sends the answer, in the request's version.
 func (c *Call) Reply(resp kmsg.Response) {

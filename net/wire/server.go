@@ -7,7 +7,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
@@ -18,9 +17,14 @@ const maxAPIVersionsVersion = 4
 
 // Service is what a listener serves. ApiVersions is answered from its routes.
 type Service struct {
-	// Listener is the listener's name, which calls carry.
+	// Listener is the listener's name, which sessions carry.
 	Listener string
-	Routes   []Route
+	// Type picks the listener's routes from Routes. Zero picks all.
+	Type   ListenerType
+	Routes []Route
+	// Chain is what every request passes through, in order, on its way to its route's handler. A step either ends
+	// the call or calls its Next, in that turn or a later one.
+	Chain []func(*Call)
 	// MaxRequestBytes is the longest request. Zero means DefaultMaxRequestBytes.
 	MaxRequestBytes int
 	// Features adds feature flags to an ApiVersions answer. It may be nil.
@@ -35,7 +39,7 @@ type Server struct {
 	held    []host.Conn
 	host    host.Host
 	service Service
-	routes  map[int16]Route
+	routes  map[int16]*Route
 	keys    []kmsg.ApiVersionsResponseApiKey
 	scratch []byte
 }
@@ -43,9 +47,12 @@ type Server struct {
 // Serve listens on addr. As Kafka does, it reads nothing more from a connection until it has answered that
 // connection's request, and closes one whose request it cannot read.
 func Serve(h host.Host, addr string, service Service) (*Server, error) {
-	s := &Server{host: h, service: service, routes: map[int16]Route{}}
-	for _, route := range append(slices.Clone(service.Routes), Handle(0, maxAPIVersionsVersion, s.apiVersions)) {
-		s.routes[route.Key] = route
+	s := &Server{host: h, service: service, routes: map[int16]*Route{}}
+	for _, route := range append(slices.Clone(service.Routes), Handle(0, maxAPIVersionsVersion, s.apiVersions).On(service.Type)) {
+		if route.Listeners&service.Type != service.Type {
+			continue
+		}
+		s.routes[route.Key] = &route
 		if route.Key < FirstPrivateKey {
 			s.keys = append(s.keys, advertised(route))
 		}
@@ -66,7 +73,7 @@ func (s *Server) accept(conn host.Conn) host.Receiver {
 		conn.Hold()
 		s.held = append(s.held, conn)
 	}
-	return &serverConn{server: s, conn: conn}
+	return &serverConn{server: s, conn: conn, session: Session{Listener: s.service.Listener, RemoteAddr: conn.RemoteAddr(), Principal: Anonymous}}
 }
 
 // Open starts a server that was held.
@@ -87,7 +94,11 @@ func advertised(route Route) kmsg.ApiVersionsResponseApiKey {
 	return key
 }
 
-func (s *Server) apiVersions(call *Call, _ *kmsg.ApiVersionsRequest) {
+func (s *Server) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
+	if req.ClientSoftwareName != "" {
+		// They are cut short because they last as long as the connection.
+		call.SoftwareName, call.SoftwareVersion = fmt.Sprintf("%.255s", req.ClientSoftwareName), fmt.Sprintf("%.255s", req.ClientSoftwareVersion)
+	}
 	resp := kmsg.NewPtrApiVersionsResponse()
 	resp.Version, resp.ApiKeys = call.header.Version, s.keys
 	if s.service.Features != nil {
@@ -105,58 +116,26 @@ func refuseAPIVersions(call *Call) {
 	})
 }
 
-// decode runs outside the node's turns.
-func (s *Server) decode(call *Call, frame []byte) (handle func(*Call), err error) {
-	header, ok := PeekRequest(frame)
+// decode fills in a call from its frame. It runs outside the node's turns.
+func (s *Server) decode(call *Call) error {
+	header, ok := PeekRequest(call.frame)
 	if !ok {
-		return nil, fmt.Errorf("a request of %d bytes has no header", len(frame))
+		return fmt.Errorf("a request of %d bytes has no header", len(call.frame))
 	}
-	call.header = header
-	route, ok := s.routes[header.Key]
+	route := s.routes[header.Key]
+	call.header, call.Route = header, route
 	switch {
-	case !ok:
-		return nil, fmt.Errorf("API key %d (%s) is not served", header.Key, kmsg.NameForKey(header.Key))
+	case route == nil:
+		return fmt.Errorf("API key %d (%s) is not served", header.Key, kmsg.NameForKey(header.Key))
 	case header.Key == int16(kmsg.ApiVersions) && header.Version > route.MaxVersion:
-		return refuseAPIVersions, nil
+		call.Request, call.handle = route.newRequest(), refuseAPIVersions
+		return nil
 	case header.Version < route.MinVersion || header.Version > route.MaxVersion:
-		return nil, fmt.Errorf("%s version %d is not served", kmsg.NameForKey(header.Key), header.Version)
+		return fmt.Errorf("%s version %d is not served", kmsg.NameForKey(header.Key), header.Version)
 	}
-	req := route.newRequest()
-	req.SetVersion(header.Version)
-	if err := call.read(req, frame); err != nil {
-		return nil, fmt.Errorf("%s version %d cannot be read: %w", kmsg.NameForKey(header.Key), header.Version, err)
+	if err := call.read(); err != nil {
+		return fmt.Errorf("%s version %d cannot be read: %w", kmsg.NameForKey(header.Key), header.Version, err)
 	}
-	call.borrows = route.Borrows
-	return route.prepare(req), nil
+	call.handle = route.prepare(call.Request)
+	return nil
 }
-
-type serverConn struct {
-	server *Server
-	conn   host.Conn
-	// layouts belongs to Prepare, which sees one frame at a time.
-	layouts layouts
-}
-
-func (c *serverConn) Prepare(frame []byte) func() {
-	call := &Call{conn: c}
-	handle, err := c.server.decode(call, frame)
-	if err != nil {
-		return func() {
-			c.server.host.Emit(event.Warning{Text: fmt.Sprintf("closed the connection from %s: %v", c.conn.RemoteAddr(), err)})
-			c.conn.Close()
-		}
-	}
-	return func() {
-		handle(call)
-		if call.borrows {
-			call.clientID = nil
-			host.Recycle(c.conn, frame)
-		}
-		if !call.ended {
-			call.held = true
-			c.conn.Hold()
-		}
-	}
-}
-
-func (c *serverConn) Closed(error) { c.conn.Close() }

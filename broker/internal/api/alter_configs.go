@@ -15,10 +15,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (h *Handlers) alterConfigsRoutes() []wire.Route {
-	return []wire.Route{wire.Handle(0, 2, h.alterConfigs), wire.Handle(0, 1, h.incrementalAlterConfigs)}
-}
-
 func (h *Handlers) alterConfigs(call *wire.Call, req *kmsg.AlterConfigsRequest) {
 	var refused []kmsg.AlterConfigsResponseResource
 	req.Resources = slices.DeleteFunc(req.Resources, func(r kmsg.AlterConfigsRequestResource) bool {
@@ -30,11 +26,7 @@ func (h *Handlers) alterConfigs(call *wire.Call, req *kmsg.AlterConfigsRequest) 
 		}
 		return why != nil
 	})
-	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(answer kmsg.Response, err error) {
-		if err != nil {
-			answer = controller.RefuseAlterConfigs(req, kerr.RequestTimedOut)
-		}
-		resp := answer.(*kmsg.AlterConfigsResponse)
+	askController(h, req, controller.AlterConfigs.Refuse, func(resp *kmsg.AlterConfigsResponse) {
 		resp.Resources = append(resp.Resources, refused...)
 		call.Reply(resp)
 	})
@@ -51,11 +43,7 @@ func (h *Handlers) incrementalAlterConfigs(call *wire.Call, req *kmsg.Incrementa
 		}
 		return why != nil
 	})
-	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(answer kmsg.Response, err error) {
-		if err != nil {
-			answer = controller.RefuseIncrementalAlterConfigs(req, kerr.RequestTimedOut)
-		}
-		resp := answer.(*kmsg.IncrementalAlterConfigsResponse)
+	askController(h, req, controller.IncrementalAlterConfigs.Refuse, func(resp *kmsg.IncrementalAlterConfigsResponse) {
 		resp.Resources = append(resp.Resources, refused...)
 		call.Reply(resp)
 	})

@@ -7,8 +7,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/broker/internal/group"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
+	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/broker/internal/txn"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -17,42 +20,32 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-// Broker is the parts of a broker that requests act on.
-type Broker struct {
-	Host         host.Host
-	ID           int32
+// Node is the parts of a node that requests act on. Those of a role that it lacks, or has yet to start, are nil.
+type Node struct {
+	Host host.Host
+	ID   int32
+	// ClusterID is the cluster that the node's folder belongs to, or empty.
+	ClusterID func() string
+
+	Controller *controller.Controller
+	Voter      *quorum.Voter
+
 	Settings     settings.Values
 	Member       *membership.Member
 	Replicas     *replica.Manager
+	Groups       *group.Coordinator
 	Transactions *txn.Coordinator
 }
 
 // Handlers answers requests.
 type Handlers struct {
-	Broker
+	Node
 	// creating holds the topics whose automatic creation the controller has yet to answer.
 	creating map[string]bool
 }
 
-// New returns the handlers for a broker.
-func New(b Broker) *Handlers { return &Handlers{Broker: b, creating: map[string]bool{}} }
-
-// Routes is the table of what a broker serves.
-func (h *Handlers) Routes() []wire.Route {
-	return slices.Concat([]wire.Route{
-		h.produceRoute(),
-		h.fetchRoute(),
-		h.listOffsetsRoute(),
-		h.metadataRoute(),
-		h.findCoordinatorRoute(),
-		h.createTopicsRoute(),
-		h.initProducerIDRoute(),
-		h.offsetForLeaderEpochRoute(),
-		h.describeClusterRoute(),
-		h.describeTopicPartitionsRoute(),
-		describeACLsRoute(),
-	}, h.forwardedRoutes(), h.describeConfigsRoutes(), h.alterConfigsRoutes(), h.moveRoutes(), h.logRoutes())
-}
+// New returns the handlers for a node.
+func New(n Node) *Handlers { return &Handlers{Node: n, creating: map[string]bool{}} }
 
 // ledPartition returns a partition that this broker leads, in the epoch that the sender expects.
 func (h *Handlers) ledPartition(topic string, index, senderEpoch int32) (*replica.Partition, *kerr.Error) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 const (
@@ -18,30 +17,6 @@ const (
 	// maxAutomaticCreations bounds the topics that wait to be created. Clients ask again for the rest.
 	maxAutomaticCreations = 1000
 )
-
-func (h *Handlers) createTopicsRoute() wire.Route {
-	return wire.Handle(0, createTopicsMaxVersion, func(call *wire.Call, req *kmsg.CreateTopicsRequest) {
-		h.forward(call, req, func() kmsg.Response {
-			resp := kmsg.NewPtrCreateTopicsResponse()
-			for _, topic := range req.Topics {
-				answer := kmsg.NewCreateTopicsResponseTopic()
-				answer.Topic, answer.ErrorCode = topic.Topic, kerr.RequestTimedOut.Code
-				resp.Topics = append(resp.Topics, answer)
-			}
-			return resp
-		})
-	})
-}
-
-// forward has the active controller answer a request. If none does, the answer is timedOut's.
-func (h *Handlers) forward(call *wire.Call, req kmsg.Request, timedOut func() kmsg.Response) {
-	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(resp kmsg.Response, err error) {
-		if err != nil {
-			resp = timedOut()
-		}
-		call.Reply(resp)
-	})
-}
 
 // createAutomatically asks for topics with the cluster's defaults, and does not wait for them.
 func (h *Handlers) createAutomatically(names ...string) {

@@ -13,13 +13,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (h *Handlers) logRoutes() []wire.Route {
-	return []wire.Route{
-		wire.Handle(0, 2, h.deleteRecords), wire.Handle(1, 4, h.describeLogDirs), wire.Handle(1, 2, h.alterReplicaLogDirs),
-		wire.Handle(1, 2, h.writeTxnMarkers), wire.Handle(0, 0, h.describeProducers),
-	}
-}
-
 func (h *Handlers) deleteRecords(call *wire.Call, req *kmsg.DeleteRecordsRequest) {
 	resp := &kmsg.DeleteRecordsResponse{Topics: make([]kmsg.DeleteRecordsResponseTopic, len(req.Topics))}
 	remaining := 1

@@ -9,10 +9,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func describeACLsRoute() wire.Route {
-	return wire.Handle(0, 3, func(call *wire.Call, _ *kmsg.DescribeACLsRequest) {
-		call.Reply(&kmsg.DescribeACLsResponse{
-			ErrorCode: kerr.SecurityDisabled.Code, ErrorMessage: new("No Authorizer is configured on the broker"),
-		})
-	})
+func describeACLs(call *wire.Call, _ *kmsg.DescribeACLsRequest) {
+	call.Reply(&kmsg.DescribeACLsResponse{ErrorCode: kerr.SecurityDisabled.Code, ErrorMessage: new("No Authorizer is configured on the broker")})
 }

@@ -18,13 +18,11 @@ const (
 	controllerEndpoints = 2
 )
 
-func (h *Handlers) describeClusterRoute() wire.Route { return wire.Handle(0, 2, h.describeCluster) }
-
 func (h *Handlers) describeCluster(call *wire.Call, req *kmsg.DescribeClusterRequest) {
 	resp := kmsg.NewPtrDescribeClusterResponse()
 	switch req.EndpointType {
 	case brokerEndpoints:
-		h.describeBrokers(resp, call.Listener(), req.IncludeFencedBrokers)
+		h.describeBrokers(resp, call.Listener, req.IncludeFencedBrokers)
 		if req.IncludeClusterAuthorizedOperations {
 			resp.ClusterAuthorizedOperations = allClusterOperations
 		}

@@ -21,10 +21,6 @@ import (
 // maxDescribedSettings bounds one answer, which is far larger than its request. It holds 10,000 topics.
 const maxDescribedSettings = 400_000
 
-func (h *Handlers) describeConfigsRoutes() []wire.Route {
-	return []wire.Route{wire.Handle(0, 4, h.describeConfigs), wire.Handle(0, 1, h.listConfigResources)}
-}
-
 func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsRequest) {
 	node := configs.OfNode(h.Member.Image(), h.ID, h.fileSettings())
 	resp, described := &kmsg.DescribeConfigsResponse{}, 0

@@ -12,10 +12,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (h *Handlers) describeTopicPartitionsRoute() wire.Route {
-	return wire.Handle(0, 0, h.describeTopicPartitions)
-}
-
 func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTopicPartitionsRequest) {
 	resp, names := &kmsg.DescribeTopicPartitionsResponse{}, h.topicsToDescribe(req)
 	var cursor kmsg.DescribeTopicPartitionsRequestCursor
@@ -46,7 +42,7 @@ func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTo
 			partitions = partitions[max(0, min(int(cursor.Partition), len(partitions))):]
 		}
 		fitting := min(room, len(partitions))
-		resp.Topics, room = append(resp.Topics, h.topicPage(topic, partitions[:fitting], call.Listener())), room-fitting
+		resp.Topics, room = append(resp.Topics, h.topicPage(topic, partitions[:fitting], call.Listener)), room-fitting
 		if fitting < len(partitions) {
 			resp.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name, Partition: partitions[fitting].Index}
 			break

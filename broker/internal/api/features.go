@@ -25,8 +25,8 @@ func (h *Handlers) features() []feature {
 	}
 }
 
-// AddFeatures gives an ApiVersions answer the features, by which clients choose their protocols.
-func (h *Handlers) AddFeatures(resp *kmsg.ApiVersionsResponse) {
+// addFeatures gives an ApiVersions answer the features, by which clients choose their protocols.
+func (h *Handlers) addFeatures(resp *kmsg.ApiVersionsResponse) {
 	// Java takes in features only at an epoch above the last it saw, which starts at -1.
 	resp.FinalizedFeaturesEpoch = 1
 	for _, f := range h.features() {

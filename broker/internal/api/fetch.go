@@ -14,18 +14,16 @@ const (
 	fetchLeaderHintVersion = 16
 )
 
-func (h *Handlers) fetchRoute() wire.Route {
-	return wire.Handle(4, 17, func(call *wire.Call, req *kmsg.FetchRequest) {
-		if req.Version < fetchSessionVersion {
-			req.SessionEpoch = -1
+func (h *Handlers) fetch(call *wire.Call, req *kmsg.FetchRequest) {
+	if req.Version < fetchSessionVersion {
+		req.SessionEpoch = -1
+	}
+	wantsHints := req.Version >= fetchLeaderHintVersion
+	h.Replicas.Fetch(req, func(answer *wire.FetchAnswer) {
+		if wantsHints {
+			h.pointToLeaders(answer, call.Listener)
 		}
-		wantsHints := req.Version >= fetchLeaderHintVersion
-		h.Replicas.Fetch(req, func(answer *wire.FetchAnswer) {
-			if wantsHints {
-				h.pointToLeaders(answer, call.Listener())
-			}
-			call.ReplyFetch(answer)
-		})
+		call.ReplyFetch(answer)
 	})
 }
 

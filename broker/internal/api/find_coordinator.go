@@ -17,16 +17,14 @@ const findCoordinatorBatchVersion = 4
 // coordinatorTopics has the topic behind each type of key.
 var coordinatorTopics = map[int8]string{0: metadata.OffsetsTopic, 1: metadata.TransactionsTopic}
 
-func (h *Handlers) findCoordinatorRoute() wire.Route { return wire.Handle(0, 6, h.findCoordinator) }
-
 func (h *Handlers) findCoordinator(call *wire.Call, req *kmsg.FindCoordinatorRequest) {
 	resp := kmsg.NewPtrFindCoordinatorResponse()
 	if req.Version < findCoordinatorBatchVersion {
-		found := h.coordinatorOf(req.CoordinatorType, req.CoordinatorKey, call.Listener())
+		found := h.coordinatorOf(req.CoordinatorType, req.CoordinatorKey, call.Listener)
 		resp.ErrorCode, resp.NodeID, resp.Host, resp.Port = found.ErrorCode, found.NodeID, found.Host, found.Port
 	}
 	for _, key := range req.CoordinatorKeys {
-		resp.Coordinators = append(resp.Coordinators, h.coordinatorOf(req.CoordinatorType, key, call.Listener()))
+		resp.Coordinators = append(resp.Coordinators, h.coordinatorOf(req.CoordinatorType, key, call.Listener))
 	}
 	call.Reply(resp)
 }

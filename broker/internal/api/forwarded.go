@@ -1,29 +1,43 @@
 package api
 
-// The APIs that the controller answers alone: DeleteTopics, versions 0 to 6, CreatePartitions, 0 to 3, and
-// DescribeQuorum, 0 to 2. This broker may learn of a change after its client does.
-
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
-	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (h *Handlers) forwardedRoutes() []wire.Route {
-	return []wire.Route{
-		wire.Handle(0, 6, forwarding(h, controller.RefuseDeleteTopics)),
-		wire.Handle(0, 3, forwarding(h, controller.RefuseCreatePartitions)),
-		wire.Handle(0, 2, forwarding(h, quorum.RefuseDescribe)),
+// The APIs that the controller answers (KIP-590). This broker may learn of a change after its client does.
+
+// forwardToController is the step of a broker's chain at which those APIs leave it.
+func forwardToController(call *wire.Call) {
+	if call.Route.Forward != nil {
+		call.Route.Forward(call)
+	} else {
+		call.Next()
 	}
 }
 
-func forwarding[Request kmsg.Request, Response kmsg.Response](
-	h *Handlers, refuse func(Request, *kerr.Error) Response,
-) func(*wire.Call, Request) {
+// forwarded is the row of an operation that a broker passes on as it came.
+func forwarded[T any, Request wire.RequestPointer[T], Response kmsg.Response](
+	h *Handlers, minVersion, maxVersion int16, op controller.Operation[Request, Response],
+) wire.Route {
+	return wire.HandleForwarded(minVersion, maxVersion, forwarder(h, op.Refuse), op.By(h.Controller))
+}
+
+func forwarder[Request kmsg.Request, Response kmsg.Response](h *Handlers, refuse func(Request, *kerr.Error) Response) func(*wire.Call, Request) {
 	return func(call *wire.Call, req Request) {
-		h.forward(call, req, func() kmsg.Response { return refuse(req, kerr.RequestTimedOut) })
+		askController(h, req, refuse, func(resp Response) { call.Reply(resp) })
 	}
+}
+
+// askController gives done the active controller's answer or, if none comes, a refusal with REQUEST_TIMED_OUT.
+func askController[Request kmsg.Request, Response kmsg.Response](h *Handlers, req Request, refuse func(Request, *kerr.Error) Response, done func(Response)) {
+	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(resp kmsg.Response, err error) {
+		if err != nil {
+			resp = refuse(req, kerr.RequestTimedOut)
+		}
+		done(resp.(Response))
+	})
 }

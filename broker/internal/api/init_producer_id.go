@@ -9,8 +9,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (h *Handlers) initProducerIDRoute() wire.Route { return wire.Handle(0, 5, h.initProducerID) }
-
 func (h *Handlers) initProducerID(call *wire.Call, req *kmsg.InitProducerIDRequest) {
 	refuse := func(err *kerr.Error) {
 		call.Reply(&kmsg.InitProducerIDResponse{ErrorCode: err.Code, ProducerID: -1, ProducerEpoch: -1})

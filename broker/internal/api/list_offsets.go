@@ -29,8 +29,6 @@ var specialTimestampVersions = map[int64]int16{
 
 var nothingFound = log.Found{Offset: -1, Timestamp: -1, Epoch: -1}
 
-func (h *Handlers) listOffsetsRoute() wire.Route { return wire.Handle(1, 9, h.listOffsets) }
-
 func (h *Handlers) listOffsets(call *wire.Call, req *kmsg.ListOffsetsRequest) {
 	mentions := map[event.TopicPartition]int{}
 	for _, topic := range req.Topics {

@@ -24,14 +24,12 @@ const (
 	allClusterOperations int32 = 0b1_1111_1010_0000
 )
 
-func (h *Handlers) metadataRoute() wire.Route { return wire.Handle(0, 13, h.metadata) }
-
 func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
 	image := h.Member.Image()
 	resp := kmsg.NewPtrMetadataResponse()
 	resp.ClusterID = new(image.ClusterID())
 	for _, broker := range image.Brokers() {
-		if at, ok := h.liveEndpoint(broker.ID, call.Listener()); ok {
+		if at, ok := h.liveEndpoint(broker.ID, call.Listener); ok {
 			resp.Brokers = append(resp.Brokers, kmsg.MetadataResponseBroker{NodeID: at.id, Host: at.Host, Port: at.Port, Rack: at.rack})
 		}
 	}
@@ -41,10 +39,10 @@ func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
 	}
 	if req.Topics == nil || len(req.Topics) == 0 && req.Version < metadataNullMeansAllVersion {
 		for _, topic := range image.Topics() {
-			resp.Topics = append(resp.Topics, h.describeTopic(topic, call.Listener()))
+			resp.Topics = append(resp.Topics, h.describeTopic(topic, call.Listener))
 		}
 	}
-	resp.Topics = append(resp.Topics, h.describeAsked(req, call.Listener())...)
+	resp.Topics = append(resp.Topics, h.describeAsked(req, call.Listener)...)
 	if req.IncludeClusterAuthorizedOperations {
 		resp.AuthorizedOperations = allClusterOperations
 	}

@@ -8,10 +8,6 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (h *Handlers) offsetForLeaderEpochRoute() wire.Route {
-	return wire.Handle(2, 4, h.offsetForLeaderEpoch)
-}
-
 func (h *Handlers) offsetForLeaderEpoch(call *wire.Call, req *kmsg.OffsetForLeaderEpochRequest) {
 	resp := kmsg.NewPtrOffsetForLeaderEpochResponse()
 	for _, topic := range req.Topics {

@@ -19,23 +19,19 @@ import (
 
 const produceZstdVersion = 7
 
-func (h *Handlers) produceRoute() wire.Route {
-	route := wire.HandlePrepared(3, 12, func(req *kmsg.ProduceRequest) func(*wire.Call) {
-		writes := validateWrites(req)
-		return func(call *wire.Call) {
-			h.enlistWrites(req, writes, func() {
-				h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
-					if req.Acks == 0 {
-						endUnacknowledged(call, writes)
-						return
-					}
-					h.findCulprits(writes, func() { h.answerProduce(call, req, writes) })
-				})
+func (h *Handlers) produce(req *kmsg.ProduceRequest) func(*wire.Call) {
+	writes := validateWrites(req)
+	return func(call *wire.Call) {
+		h.enlistWrites(req, writes, func() {
+			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
+				if req.Acks == 0 {
+					endUnacknowledged(call, writes)
+					return
+				}
+				h.findCulprits(writes, func() { h.answerProduce(call, req, writes) })
 			})
-		}
-	})
-	route.Borrows = true
-	return route
+		})
+	}
 }
 
 // validateWrites does all the checking that needs no state. It returns a write for each partition, in order.
@@ -100,7 +96,7 @@ func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writ
 	answers := make([]kmsg.ProduceResponseTopicPartition, len(writes))
 	var hints leaderHints
 	for i := range writes {
-		answers[i] = h.writeOutcome(&writes[i], &hints, call.Listener())
+		answers[i] = h.writeOutcome(&writes[i], &hints, call.Listener)
 	}
 	for i, topic := range req.Topics {
 		count := len(topic.Partitions)

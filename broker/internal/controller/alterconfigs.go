@@ -27,8 +27,10 @@ type alteration struct {
 	replaces bool
 }
 
-// RefuseAlterConfigs gives every resource of a request the same error.
-func RefuseAlterConfigs(req *kmsg.AlterConfigsRequest, why *kerr.Error) *kmsg.AlterConfigsResponse {
+// AlterConfigs replaces all the settings of topics and brokers.
+var AlterConfigs = operation((*state).alterConfigs, refuseAlterConfigs)
+
+func refuseAlterConfigs(req *kmsg.AlterConfigsRequest, why *kerr.Error) *kmsg.AlterConfigsResponse {
 	resp := &kmsg.AlterConfigsResponse{}
 	for _, r := range req.Resources {
 		resp.Resources = append(resp.Resources, kmsg.AlterConfigsResponseResource{
@@ -38,8 +40,10 @@ func RefuseAlterConfigs(req *kmsg.AlterConfigsRequest, why *kerr.Error) *kmsg.Al
 	return resp
 }
 
-// RefuseIncrementalAlterConfigs gives every resource of a request the same error.
-func RefuseIncrementalAlterConfigs(req *kmsg.IncrementalAlterConfigsRequest, why *kerr.Error) *kmsg.IncrementalAlterConfigsResponse {
+// IncrementalAlterConfigs changes single settings.
+var IncrementalAlterConfigs = operation((*state).incrementalAlterConfigs, refuseIncrementalAlterConfigs)
+
+func refuseIncrementalAlterConfigs(req *kmsg.IncrementalAlterConfigsRequest, why *kerr.Error) *kmsg.IncrementalAlterConfigsResponse {
 	resp := &kmsg.IncrementalAlterConfigsResponse{}
 	for _, r := range req.Resources {
 		resp.Resources = append(resp.Resources, kmsg.IncrementalAlterConfigsResponseResource{

@@ -15,6 +15,9 @@ import (
 // unknownBrokerEpoch stands in an ISR proposal for a member whose epoch the leader does not vouch for.
 const unknownBrokerEpoch = -1
 
+// AlterPartition changes ISRs for their leader.
+var AlterPartition = operation((*state).alterPartition, refuseAlterPartition)
+
 func refuseAlterPartition(_ *kmsg.AlterPartitionRequest, why *kerr.Error) *kmsg.AlterPartitionResponse {
 	return &kmsg.AlterPartitionResponse{ErrorCode: why.Code}
 }

@@ -7,18 +7,12 @@
 package controller
 
 import (
-	"slices"
-
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/rare"
-	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 // maxHeldAnswers bounds the answers that wait for a commit. Past it, requests are refused as by a standby.
@@ -51,7 +45,7 @@ type heldAnswer struct {
 	abandon func()
 }
 
-// Start joins the quorum. The caller serves Routes on the controller listener.
+// Start joins the quorum. The caller serves the operations, and the voter's requests, on the controller listener.
 func Start(h host.Host, config Config) *Controller {
 	c := &Controller{host: h, config: config}
 	c.expiry = host.NewAlarm(h, func() { c.decide((*state).expireSession) })
@@ -60,47 +54,11 @@ func Start(h host.Host, config Config) *Controller {
 	return c
 }
 
-// Routes is the controller's APIs and its voter's.
-func (c *Controller) Routes() []wire.Route {
-	return slices.Concat([]wire.Route{
-		wire.Handle(0, 4, serve(c, (*state).register, refuseRegistration)),
-		wire.Handle(0, 1, serve(c, (*state).heartbeat, refuseHeartbeat)),
-		wire.Handle(3, 3, serve(c, (*state).alterPartition, refuseAlterPartition)),
-		wire.Handle(0, 0, serve(c, (*state).allocateProducerIDs, refuseProducerIDs)),
-		wire.Handle(0, 7, serve(c, (*state).createTopics, refuseCreateTopics)),
-		wire.Handle(0, 6, serve(c, (*state).deleteTopics, RefuseDeleteTopics)),
-		wire.Handle(0, 3, serve(c, (*state).createPartitions, RefuseCreatePartitions)),
-		wire.Handle(0, 2, serve(c, (*state).alterConfigs, RefuseAlterConfigs)),
-		wire.Handle(0, 1, serve(c, (*state).incrementalAlterConfigs, RefuseIncrementalAlterConfigs)),
-	}, c.moveRoutes(), c.voter.Routes())
-}
+// Voter is this controller's member of the quorum.
+func (c *Controller) Voter() *quorum.Voter { return c.voter }
 
 // StepDown hands the quorum to another voter, if this one leads it, and calls done in a later turn.
 func (c *Controller) StepDown(done func()) { c.voter.StepDown(done) }
-
-// serve makes the handler of an operation. Even an answer that decides nothing waits for the entries in flight,
-// since it was worked out from them.
-func serve[Request kmsg.Request, Response kmsg.Response](
-	c *Controller, operation func(*state, Request) Response, refuse func(Request, *kerr.Error) Response,
-) func(*wire.Call, Request) {
-	return func(call *wire.Call, req Request) {
-		abandon := func() { call.Reply(refuse(req, kerr.NotController)) }
-		var resp kmsg.Response
-		judge := func(s *state) {
-			if id, forwarded := metadata.ParseForwarding(call.ClientID()); !forwarded {
-				resp = operation(s, req)
-			} else if resp = s.once(id, req, func() kmsg.Response { return operation(s, req) }); resp == nil {
-				resp = refuse(req, kerr.RequestTimedOut)
-			}
-		}
-		if len(c.held) >= maxHeldAnswers || !c.decide(judge) {
-			abandon()
-			return
-		}
-		c.held = append(c.held, heldAnswer{c.active.image.Offset(), func() { call.Reply(resp) }, abandon})
-		c.releaseAnswers()
-	}
-}
 
 // decide runs an operation and proposes its decisions as one entry. It reports whether this controller is active.
 func (c *Controller) decide(operation func(*state)) bool {

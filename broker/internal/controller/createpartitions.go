@@ -7,8 +7,10 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 )
 
-// RefuseCreatePartitions gives every topic of a request the same error.
-func RefuseCreatePartitions(req *kmsg.CreatePartitionsRequest, why *kerr.Error) *kmsg.CreatePartitionsResponse {
+// CreatePartitions adds partitions to topics.
+var CreatePartitions = operation((*state).createPartitions, refuseCreatePartitions)
+
+func refuseCreatePartitions(req *kmsg.CreatePartitionsRequest, why *kerr.Error) *kmsg.CreatePartitionsResponse {
 	return answerEachGrowth(req, func(kmsg.CreatePartitionsRequestTopic) *refusal { return &refusal{why, why.Description} })
 }
 

@@ -19,6 +19,9 @@ const (
 	useDefault = -1
 )
 
+// CreateTopics makes topics and places their replicas.
+var CreateTopics = operation((*state).createTopics, refuseCreateTopics)
+
 func refuseCreateTopics(req *kmsg.CreateTopicsRequest, why *kerr.Error) *kmsg.CreateTopicsResponse {
 	return refuseEveryTopic(req, &refusal{why, why.Description})
 }

@@ -46,8 +46,10 @@ func (r topicRef) answer(why *refusal) kmsg.DeleteTopicsResponseTopic {
 	return answer
 }
 
-// RefuseDeleteTopics gives every topic of a request the same error.
-func RefuseDeleteTopics(req *kmsg.DeleteTopicsRequest, why *kerr.Error) *kmsg.DeleteTopicsResponse {
+// DeleteTopics removes topics, by name or by id.
+var DeleteTopics = operation((*state).deleteTopics, refuseDeleteTopics)
+
+func refuseDeleteTopics(req *kmsg.DeleteTopicsRequest, why *kerr.Error) *kmsg.DeleteTopicsResponse {
 	return refuseEveryDeletion(req, &refusal{why, why.Description})
 }
 

@@ -41,6 +41,9 @@ func (s *state) balanceLeaders() {
 	}
 }
 
+// ElectLeaders holds preferred or unclean elections.
+var ElectLeaders = operation((*state).electLeaders, refuseElectLeaders)
+
 // refuseElectLeaders repeats the error for each partition, since version 0 has no other place for it.
 func refuseElectLeaders(req *kmsg.ElectLeadersRequest, why *kerr.Error) *kmsg.ElectLeadersResponse {
 	resp := &kmsg.ElectLeadersResponse{ErrorCode: why.Code}

@@ -10,6 +10,9 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 )
 
+// BrokerHeartbeat keeps a broker's session alive.
+var BrokerHeartbeat = operation((*state).heartbeat, refuseHeartbeat)
+
 func refuseHeartbeat(_ *kmsg.BrokerHeartbeatRequest, why *kerr.Error) *kmsg.BrokerHeartbeatResponse {
 	return &kmsg.BrokerHeartbeatResponse{ErrorCode: why.Code, IsFenced: true}
 }

@@ -9,6 +9,9 @@ import (
 
 const producerIDsPerBlock = 1000
 
+// AllocateProducerIDs hands out producer ids.
+var AllocateProducerIDs = operation((*state).allocateProducerIDs, refuseProducerIDs)
+
 func refuseProducerIDs(_ *kmsg.AllocateProducerIDsRequest, why *kerr.Error) *kmsg.AllocateProducerIDsResponse {
 	return &kmsg.AllocateProducerIDsResponse{ErrorCode: why.Code}
 }

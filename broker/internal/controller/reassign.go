@@ -8,16 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
-	"github.com/brokerlab/brokerlab/net/wire"
 )
-
-func (c *Controller) moveRoutes() []wire.Route {
-	return []wire.Route{
-		wire.Handle(0, 1, serve(c, (*state).alterReassignments, refuseAlterReassignments)),
-		wire.Handle(0, 0, serve(c, (*state).listReassignments, refuseListReassignments)),
-		wire.Handle(0, 2, serve(c, (*state).electLeaders, refuseElectLeaders)),
-	}
-}
 
 // layout is a partition's replicas, and those among them that a reassignment has yet to add and remove.
 type layout struct {
@@ -41,6 +32,9 @@ func completeReassignment(p *metadata.Partition) {
 		p.Replicas, p.ISR, p.Adding, p.Removing = replicas, isr, nil, nil
 	}
 }
+
+// AlterPartitionReassignments moves replicas between brokers.
+var AlterPartitionReassignments = operation((*state).alterReassignments, refuseAlterReassignments)
 
 func refuseAlterReassignments(req *kmsg.AlterPartitionAssignmentsRequest, why *kerr.Error) *kmsg.AlterPartitionAssignmentsResponse {
 	return &kmsg.AlterPartitionAssignmentsResponse{ErrorCode: why.Code, AllowReplicationFactorChange: req.AllowReplicationFactorChange}
@@ -117,6 +111,9 @@ func (s *state) cancelReassignment(t *metadata.Topic, p *metadata.Partition) *re
 	s.changePartition(t, p, rules, want, "the reassignment was cancelled")
 	return nil
 }
+
+// ListPartitionReassignments lists the moves in progress.
+var ListPartitionReassignments = operation((*state).listReassignments, refuseListReassignments)
 
 func refuseListReassignments(_ *kmsg.ListPartitionReassignmentsRequest, why *kerr.Error) *kmsg.ListPartitionReassignmentsResponse {
 	return &kmsg.ListPartitionReassignmentsResponse{ErrorCode: why.Code}

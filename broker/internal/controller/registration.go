@@ -10,6 +10,9 @@ import (
 	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
+// BrokerRegistration gives a broker's new incarnation its epoch.
+var BrokerRegistration = operation((*state).register, refuseRegistration)
+
 func refuseRegistration(_ *kmsg.BrokerRegistrationRequest, why *kerr.Error) *kmsg.BrokerRegistrationResponse {
 	return &kmsg.BrokerRegistrationResponse{ErrorCode: why.Code, BrokerEpoch: -1}
 }

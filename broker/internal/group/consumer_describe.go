@@ -15,14 +15,15 @@ const consumerMemberType = 1
 
 type consumerDescription = kmsg.ConsumerGroupDescribeResponseGroup
 
-func (c *Coordinator) consumerDescribe(config consumerConfig, call *wire.Call, req *kmsg.ConsumerGroupDescribeRequest) {
+// ConsumerGroupDescribe shows each member with what it has and what it is to get.
+func (c *Coordinator) ConsumerGroupDescribe(call *wire.Call, req *kmsg.ConsumerGroupDescribeRequest) {
 	resp := &kmsg.ConsumerGroupDescribeResponse{Groups: make([]consumerDescription, len(req.Groups))}
 	left := len(req.Groups)
 	if left == 0 {
 		call.Reply(resp)
 	}
 	for i, id := range req.Groups {
-		c.describeConsumerGroup(config, id, func(description consumerDescription) {
+		c.describeConsumerGroup(consumerConfigOf(c.settings), id, func(description consumerDescription) {
 			description.Group = id
 			description.AuthorizedOperations = authorizedOperations(req.IncludeAuthorizedOperations && description.ErrorCode == 0)
 			resp.Groups[i] = description

@@ -21,16 +21,9 @@ type (
 	consumerResponse = kmsg.ConsumerGroupHeartbeatResponse
 )
 
-func (c *Coordinator) consumerRoutes() []wire.Route {
-	config := consumerConfigOf(c.settings)
-	return []wire.Route{
-		wire.Handle(0, 1, func(call *wire.Call, req *consumerRequest) { c.consumerHeartbeat(config, call, req) }),
-		wire.Handle(0, 1, func(call *wire.Call, req *kmsg.ConsumerGroupDescribeRequest) { c.consumerDescribe(config, call, req) }),
-	}
-}
-
-func (c *Coordinator) consumerHeartbeat(config consumerConfig, call *wire.Call, req *consumerRequest) {
-	if refusal := config.check(req); refusal != nil {
+// ConsumerGroupHeartbeat is the whole consumer protocol: a member joins, learns its partitions, gives them up and leaves by it.
+func (c *Coordinator) ConsumerGroupHeartbeat(call *wire.Call, req *consumerRequest) {
+	if refusal := consumerConfigOf(c.settings).check(req); refusal != nil {
 		call.Reply(refusal)
 		return
 	}

@@ -59,23 +59,6 @@ func Start(h host.Host, config Config, replicas *replica.Manager, image func() *
 	return c
 }
 
-// Routes is every group API but FindCoordinator.
-func (c *Coordinator) Routes() []wire.Route {
-	return append([]wire.Route{
-		c.offsetCommitRoute(),
-		c.offsetFetchRoute(),
-		c.joinGroupRoute(),
-		c.heartbeatRoute(),
-		c.leaveGroupRoute(),
-		c.syncGroupRoute(),
-		c.describeGroupsRoute(),
-		c.listGroupsRoute(),
-		c.deleteGroupsRoute(),
-		c.offsetDeleteRoute(),
-		c.txnOffsetCommitRoute(),
-	}, c.consumerRoutes()...)
-}
-
 // MetadataChanged must follow each change of the image.
 func (c *Coordinator) MetadataChanged(delta metadata.Delta) {
 	if !delta.All && len(delta.Partitions) == 0 {
@@ -112,7 +95,7 @@ func errorCode(err *kerr.Error) int16 {
 
 // clientHost is the caller's address as Java prints one.
 func clientHost(call *wire.Call) string {
-	address, _, _ := net.SplitHostPort(call.RemoteAddr())
+	address, _, _ := net.SplitHostPort(call.RemoteAddr)
 	return "/" + address
 }
 

@@ -10,9 +10,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) deleteGroupsRoute() wire.Route { return wire.Handle(0, 2, c.deleteGroups) }
-
-func (c *Coordinator) deleteGroups(call *wire.Call, req *kmsg.DeleteGroupsRequest) {
+// DeleteGroups removes groups that have no members, with their offsets.
+func (c *Coordinator) DeleteGroups(call *wire.Call, req *kmsg.DeleteGroupsRequest) {
 	resp := &kmsg.DeleteGroupsResponse{}
 	named := map[string]bool{}
 	for _, id := range req.Groups {

@@ -11,9 +11,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) describeGroupsRoute() wire.Route { return wire.Handle(0, 6, c.describeGroups) }
-
-func (c *Coordinator) describeGroups(call *wire.Call, req *kmsg.DescribeGroupsRequest) {
+// DescribeGroups shows the state and the members of classic groups.
+func (c *Coordinator) DescribeGroups(call *wire.Call, req *kmsg.DescribeGroupsRequest) {
 	resp := &kmsg.DescribeGroupsResponse{}
 	for _, id := range req.Groups {
 		described := c.describeGroup(id, req.Version)

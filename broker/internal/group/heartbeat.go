@@ -9,9 +9,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) heartbeatRoute() wire.Route { return wire.Handle(0, 4, c.heartbeat) }
-
-func (c *Coordinator) heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
+// Heartbeat renews a classic member's session. Its answer is how the member learns that it must join again.
+func (c *Coordinator) Heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
 	answer := func(err *kerr.Error) { call.Reply(&kmsg.HeartbeatResponse{ErrorCode: errorCode(err)}) }
 	var m *classicMember
 	g, err := c.classicGroupOf(req.Group)

@@ -23,9 +23,8 @@ const newMemberTimeout = 5 * time.Minute
 // memberIDSuffixBytes is the length of the dash and UUID that end a member's id.
 const memberIDSuffixBytes = 37
 
-func (c *Coordinator) joinGroupRoute() wire.Route { return wire.Handle(0, 9, c.joinGroup) }
-
-func (c *Coordinator) joinGroup(call *wire.Call, req *kmsg.JoinGroupRequest) {
+// JoinGroup is the first phase of a classic rebalance. Its answer waits for the other members.
+func (c *Coordinator) JoinGroup(call *wire.Call, req *kmsg.JoinGroupRequest) {
 	g, err := c.groupToJoin(call, req)
 	if err != nil {
 		call.Reply(joinRefusal(req.MemberID, err))

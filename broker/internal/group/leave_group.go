@@ -11,9 +11,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) leaveGroupRoute() wire.Route { return wire.Handle(0, 5, c.leaveGroup) }
-
-func (c *Coordinator) leaveGroup(call *wire.Call, req *kmsg.LeaveGroupRequest) {
+// LeaveGroup starts a rebalance at once, where a silent member would cost a session timeout.
+func (c *Coordinator) LeaveGroup(call *wire.Call, req *kmsg.LeaveGroupRequest) {
 	leavers := req.Members
 	if req.Version < 3 {
 		leavers = []kmsg.LeaveGroupRequestMember{{MemberID: req.MemberID}}

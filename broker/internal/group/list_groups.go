@@ -11,9 +11,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) listGroupsRoute() wire.Route { return wire.Handle(0, 5, c.listGroups) }
-
-func (c *Coordinator) listGroups(call *wire.Call, req *kmsg.ListGroupsRequest) {
+// ListGroups lists the groups of this broker's shards only, so a client asks every broker.
+func (c *Coordinator) ListGroups(call *wire.Call, req *kmsg.ListGroupsRequest) {
 	shards, loading := c.shards.Machines()
 	if loading {
 		call.Reply(&kmsg.ListGroupsResponse{ErrorCode: kerr.CoordinatorLoadInProgress.Code})

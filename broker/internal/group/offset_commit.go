@@ -14,9 +14,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) offsetCommitRoute() wire.Route { return wire.Handle(2, 9, c.offsetCommit) }
-
-func (c *Coordinator) offsetCommit(call *wire.Call, req *kmsg.OffsetCommitRequest) {
+// OffsetCommit stores a group's positions, and answers once they are replicated.
+func (c *Coordinator) OffsetCommit(call *wire.Call, req *kmsg.OffsetCommitRequest) {
 	resp, changes, anyKnown := c.readCommit(req)
 	answer := func(err *kerr.Error) {
 		if err != nil {

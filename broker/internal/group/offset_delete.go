@@ -10,9 +10,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) offsetDeleteRoute() wire.Route { return wire.Handle(0, 0, c.offsetDelete) }
-
-func (c *Coordinator) offsetDelete(call *wire.Call, req *kmsg.OffsetDeleteRequest) {
+// OffsetDelete removes a group's positions in topics that no member reads.
+func (c *Coordinator) OffsetDelete(call *wire.Call, req *kmsg.OffsetDeleteRequest) {
 	var topics []kmsg.OffsetDeleteResponseTopic
 	answer := func(err *kerr.Error) {
 		if err != nil {

@@ -18,9 +18,8 @@ type (
 	fetchedOffset = kmsg.OffsetFetchResponseGroupTopicPartition
 )
 
-func (c *Coordinator) offsetFetchRoute() wire.Route { return wire.Handle(1, 9, c.offsetFetch) }
-
-func (c *Coordinator) offsetFetch(call *wire.Call, req *kmsg.OffsetFetchRequest) {
+// OffsetFetch reads a group's positions.
+func (c *Coordinator) OffsetFetch(call *wire.Call, req *kmsg.OffsetFetchRequest) {
 	if req.Version < 8 {
 		c.offsetFetchOfOneGroup(call, req)
 		return

@@ -12,9 +12,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) syncGroupRoute() wire.Route { return wire.Handle(0, 5, c.syncGroup) }
-
-func (c *Coordinator) syncGroup(call *wire.Call, req *kmsg.SyncGroupRequest) {
+// SyncGroup is the second phase of a classic rebalance. Its answer waits for the leader's assignment.
+func (c *Coordinator) SyncGroup(call *wire.Call, req *kmsg.SyncGroupRequest) {
 	g, err := c.classicGroupOf(req.Group)
 	if err == nil {
 		err = g.sync(call, req)

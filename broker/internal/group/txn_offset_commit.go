@@ -15,9 +15,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) txnOffsetCommitRoute() wire.Route { return wire.Handle(0, 5, c.txnOffsetCommit) }
-
-func (c *Coordinator) txnOffsetCommit(call *wire.Call, req *kmsg.TxnOffsetCommitRequest) {
+// TxnOffsetCommit stores positions that take effect only if the producer's transaction commits.
+func (c *Coordinator) TxnOffsetCommit(call *wire.Call, req *kmsg.TxnOffsetCommitRequest) {
 	commit := asPlainCommit(req)
 	resp, _, anyKnown := c.readCommit(commit)
 	answer := func(err *kerr.Error) {

@@ -1,4 +1,4 @@
-package membership
+package membership_test
 
 import (
 	"fmt"
@@ -8,7 +8,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -36,7 +38,7 @@ type lab struct {
 }
 
 type broker struct {
-	*Member
+	*membership.Member
 	changes int
 	serves  bool
 	exit    error
@@ -54,7 +56,7 @@ func newLab(t *testing.T, seed uint64) *lab {
 		l.startVoter(id)
 	}
 	for _, id := range brokerIDs {
-		l.startBroker(id, NoEpoch)
+		l.startBroker(id, membership.NoEpoch)
 	}
 	l.await("every broker serves", time.Second, l.allServe)
 	return l
@@ -88,7 +90,7 @@ func (l *lab) startVoter(id int32) {
 		Boot: func(h host.Host) {
 			// Frequent snapshots make restarted voters and brokers load one.
 			c := controller.Start(h, controller.Config{Quorum: quorum.Config{ID: id, Voters: l.voters, Dir: "/quorum", SnapshotEveryBytes: 1000}})
-			if _, err := wire.Serve(h, ":9093", wire.Service{Routes: c.Routes()}); err != nil {
+			if _, err := wire.Serve(h, ":9093", api.New(api.Node{Controller: c, Voter: c.Voter()}).Service(wire.Controller)); err != nil {
 				h.Exit(err)
 			}
 		},
@@ -98,12 +100,12 @@ func (l *lab) startVoter(id int32) {
 }
 
 func (l *lab) startBroker(id int32, previousEpoch int64) {
-	b, config := &broker{}, Config{ID: id, PreviousEpoch: previousEpoch}
+	b, config := &broker{}, membership.Config{ID: id, PreviousEpoch: previousEpoch}
 	for _, voter := range l.voters {
 		config.Controllers = append(config.Controllers, voter.Addr)
 	}
 	l.brokers[id] = b
-	hooks := Hooks{
+	hooks := membership.Hooks{
 		Changed: func(delta metadata.Delta) {
 			if b.changes++; b.changes == 1 && (!delta.All || b.Image().Broker(id).Epoch != b.Epoch()) {
 				l.t.Errorf("broker %d was first told of %+v, in epoch %d", id, delta, b.Epoch())
@@ -112,7 +114,7 @@ func (l *lab) startBroker(id int32, previousEpoch int64) {
 		Serving: func() { b.serves = true },
 	}
 	l.Machine(nameOf(id)).Start(host.Process{
-		Boot:   func(h host.Host) { b.Member = Join(h, config, hooks) },
+		Boot:   func(h host.Host) { b.Member = membership.Join(h, config, hooks) },
 		Events: l.hear,
 		Exited: func(err error) { b.exit = err },
 	})
@@ -132,7 +134,7 @@ func (l *lab) awaitEvent(text string, limit time.Duration) {
 }
 
 // on runs fn in a turn of a broker, and waits until it calls done.
-func (l *lab) on(id int32, limit time.Duration, fn func(m *Member, done func())) {
+func (l *lab) on(id int32, limit time.Duration, fn func(m *membership.Member, done func())) {
 	l.t.Helper()
 	finished := false
 	l.Machine(nameOf(id)).Post(func() { fn(l.brokers[id].Member, func() { finished = true }) })
@@ -156,7 +158,7 @@ func (l *lab) isolate(id int32, from ...int32) (undo func()) {
 func (l *lab) createTopic(name string, timeout time.Duration) (code int16, err error) {
 	l.t.Helper()
 	req := &kmsg.CreateTopicsRequest{Version: 7, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: 1, ReplicationFactor: 3}}}
-	l.on(2, 2*timeout, func(m *Member, done func()) {
+	l.on(2, 2*timeout, func(m *membership.Member, done func()) {
 		m.Forward(req, timeout, func(resp kmsg.Response, failure error) {
 			if err = failure; err == nil {
 				code = resp.(*kmsg.CreateTopicsResponse).Topics[0].ErrorCode

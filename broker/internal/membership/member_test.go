@@ -1,4 +1,4 @@
-package membership
+package membership_test
 
 import (
 	"errors"
@@ -12,10 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 )
 
-func leave(m *Member, done func()) { m.Leave(done) }
+func leave(m *membership.Member, done func()) { m.Leave(done) }
 
 func TestABrokerCutOffFromTheControllersStillThinksItLeads(t *testing.T) {
 	l := newOrders(t)
@@ -31,7 +32,7 @@ func TestABrokerCutOffFromTheControllersStillThinksItLeads(t *testing.T) {
 func TestAKilledBrokerWaitsOutItsOldSession(t *testing.T) {
 	l := newOrders(t)
 	l.Machine(nameOf(1)).Kill()
-	l.startBroker(1, NoEpoch)
+	l.startBroker(1, membership.NoEpoch)
 	l.RunFor(6 * time.Second)
 	equal(t, l.brokers[1].changes, 0)
 	equal(t, l.heard["broker 1: another broker has this node.id, or the session of this one's last run has yet to expire"], 1)
@@ -63,7 +64,7 @@ func TestWithoutControllersLeavingAndRegisteringGiveUp(t *testing.T) {
 	l.isolate(1, voterIDs...)
 	l.on(1, 10*time.Second, leave)
 	l.Machine(nameOf(1)).Kill()
-	l.startBroker(1, NoEpoch)
+	l.startBroker(1, membership.NoEpoch)
 	l.RunFor(59 * time.Second)
 	equal(t, l.brokers[1].exit, nil)
 	l.RunFor(2 * time.Second)
@@ -103,7 +104,7 @@ func TestAnISRProposalOutlastsTheLossOfTheQuorum(t *testing.T) {
 		l.Machine(nameOf(id)).PowerLoss()
 		l.After(20*time.Second, func() { l.startVoter(id) })
 	}
-	l.on(1, time.Minute, func(m *Member, done func()) {
+	l.on(1, time.Minute, func(m *membership.Member, done func()) {
 		m.AlterPartition(&kmsg.AlterPartitionRequest{Topics: []kmsg.AlterPartitionRequestTopic{{
 			TopicID: m.Image().Topic("orders").ID,
 			Partitions: []kmsg.AlterPartitionRequestTopicPartition{{
@@ -119,8 +120,8 @@ func TestProducerIDsAreUniqueAndTheirQueueIsBounded(t *testing.T) {
 	var ids []int64
 	refused := 0
 	for _, broker := range []int32{1, 2, 1} {
-		l.on(broker, time.Second, func(m *Member, done func()) {
-			for range maxProducerIDWaiters + 1 {
+		l.on(broker, time.Second, func(m *membership.Member, done func()) {
+			for range membership.MaxProducerIDWaiters + 1 {
 				m.NextProducerID(func(id int64, err error) {
 					if errors.Is(err, kerr.CoordinatorLoadInProgress) {
 						refused++
@@ -133,7 +134,7 @@ func TestProducerIDsAreUniqueAndTheirQueueIsBounded(t *testing.T) {
 		})
 	}
 	slices.Sort(ids)
-	equal(t, len(slices.Compact(ids)), 3*maxProducerIDWaiters)
+	equal(t, len(slices.Compact(ids)), 3*membership.MaxProducerIDWaiters)
 	equal(t, refused, 3)
 }
 
@@ -145,7 +146,7 @@ func TestBrokersAgreeAfterRandomFaults(t *testing.T) {
 			id := everyone[random.IntN(len(everyone))]
 			machine, undo := l.Machine(nameOf(id)), func() { l.startVoter(id) }
 			if l.brokers[id] != nil {
-				undo = func() { l.startBroker(id, NoEpoch) }
+				undo = func() { l.startBroker(id, membership.NoEpoch) }
 			}
 			[]func(){
 				machine.Kill,

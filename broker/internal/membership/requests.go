@@ -1,7 +1,7 @@
 package membership
 
 import (
-	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -30,59 +30,47 @@ func (m *Member) AlterPartition(req *kmsg.AlterPartitionRequest, done func(*kmsg
 func (m *Member) Forward(req kmsg.Request, timeout time.Duration, done func(kmsg.Response, error)) {
 	m.forwarded++
 	id := metadata.Forwarding{Broker: m.config.ID, BrokerEpoch: m.epoch, Sequence: m.forwarded}
-	m.forwardLink.DoAs(id.ClientID(), req, timeout, isNotController, done)
+	m.forwardLink.DoAs(id.ClientID(), req, timeout, isFromStandby, done)
 }
 
 // ask sends a request of the broker's own, and turns a top-level error code into a refusedError.
 func ask[R kmsg.Response](link *quorum.Link, req kmsg.Request, timeout time.Duration, done func(R, error)) {
-	link.Do(req, timeout, isNotController, func(resp kmsg.Response, err error) {
-		if err == nil && errorCode(resp) != 0 {
-			err = refusedError{errorCode(resp)}
+	codeOf := func(resp kmsg.Response) int16 { return errorCode(reflect.ValueOf(resp).Elem()) }
+	notController := func(resp kmsg.Response) bool { return codeOf(resp) == kerr.NotController.Code }
+	link.Do(req, timeout, notController, func(resp kmsg.Response, err error) {
+		if err == nil && codeOf(resp) != 0 {
+			err = refusedError{codeOf(resp)}
 		}
 		typed, _ := resp.(R)
 		done(typed, err)
 	})
 }
 
-// isNotController reads an answer that has no code of its own by its first part: a standby refuses every part alike.
-func isNotController(resp kmsg.Response) bool {
-	refused := kerr.NotController.Code
-	switch resp := resp.(type) {
-	case *kmsg.CreateTopicsResponse:
-		return len(resp.Topics) > 0 && resp.Topics[0].ErrorCode == refused
-	case *kmsg.DeleteTopicsResponse:
-		return len(resp.Topics) > 0 && resp.Topics[0].ErrorCode == refused
-	case *kmsg.CreatePartitionsResponse:
-		return len(resp.Topics) > 0 && resp.Topics[0].ErrorCode == refused
-	case *kmsg.AlterConfigsResponse:
-		return len(resp.Resources) > 0 && resp.Resources[0].ErrorCode == refused
-	case *kmsg.IncrementalAlterConfigsResponse:
-		return len(resp.Resources) > 0 && resp.Resources[0].ErrorCode == refused
-	case *kmsg.ElectLeadersResponse:
-		// Version 0 carries codes only for partitions.
-		return resp.ErrorCode == refused ||
-			len(resp.Topics) > 0 && len(resp.Topics[0].Partitions) > 0 && resp.Topics[0].Partitions[0].ErrorCode == refused
-	case *kmsg.DescribeQuorumResponse:
-		return len(resp.Topics) > 0 && len(resp.Topics[0].Partitions) > 0 &&
-			resp.Topics[0].Partitions[0].ErrorCode == kerr.NotLeaderForPartition.Code
+// isFromStandby reads the answer to any forwarded API. A standby refuses every part of a request alike, so the first
+// code that it finds decides: the answer's own, or else that of its first topic, or else of that topic's first
+// partition. DescribeQuorum speaks of the metadata log as a partition, which a standby does not lead.
+func isFromStandby(resp kmsg.Response) bool {
+	part := reflect.ValueOf(resp).Elem()
+	for part.IsValid() && errorCode(part) == 0 {
+		part = firstPart(part)
 	}
-	return errorCode(resp) == refused
+	return part.IsValid() && (errorCode(part) == kerr.NotController.Code || errorCode(part) == kerr.NotLeaderForPartition.Code)
 }
 
-func errorCode(resp kmsg.Response) int16 {
-	switch resp := resp.(type) {
-	case *kmsg.BrokerRegistrationResponse:
-		return resp.ErrorCode
-	case *kmsg.BrokerHeartbeatResponse:
-		return resp.ErrorCode
-	case *kmsg.AlterPartitionResponse:
-		return resp.ErrorCode
-	case *kmsg.AllocateProducerIDsResponse:
-		return resp.ErrorCode
-	case *kmsg.AlterPartitionAssignmentsResponse:
-		return resp.ErrorCode
-	case *kmsg.ListPartitionReassignmentsResponse:
-		return resp.ErrorCode
+// errorCode is 0 for a struct of kmsg's that has no code of its own.
+func errorCode(part reflect.Value) int16 {
+	if code := part.FieldByName("ErrorCode"); code.IsValid() {
+		return int16(code.Int())
 	}
-	panic(fmt.Sprintf("membership: %s is not a request for the controller", kmsg.NameForKey(resp.Key())))
+	return 0
+}
+
+// firstPart is the first struct that a struct of kmsg's lists, or the zero Value.
+func firstPart(whole reflect.Value) reflect.Value {
+	for _, field := range whole.Fields() {
+		if field.Kind() == reflect.Slice && field.Len() > 0 && field.Index(0).Kind() == reflect.Struct {
+			return field.Index(0)
+		}
+	}
+	return reflect.Value{}
 }

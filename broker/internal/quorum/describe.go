@@ -66,7 +66,8 @@ func (v *Voter) matched(voter uint64) (index uint64) {
 	return index
 }
 
-func (v *Voter) serveDescribe(call *wire.Call, req *kmsg.DescribeQuorumRequest) {
+// DescribeQuorum is refused by every voter but the active one.
+func (v *Voter) DescribeQuorum(call *wire.Call, req *kmsg.DescribeQuorumRequest) {
 	resp := &kmsg.DescribeQuorumResponse{}
 	if len(req.Topics) != 1 || req.Topics[0].Topic != Topic ||
 		len(req.Topics[0].Partitions) != 1 || req.Topics[0].Partitions[0].Partition != 0 {
@@ -82,7 +83,7 @@ func (v *Voter) serveDescribe(call *wire.Call, req *kmsg.DescribeQuorumRequest) 
 		name, portText, _ := net.SplitHostPort(voter.Addr)
 		port, _ := strconv.ParseUint(portText, 10, 16)
 		resp.Nodes = append(resp.Nodes, kmsg.DescribeQuorumResponseNode{
-			NodeID: voter.ID, Listeners: []kmsg.DescribeQuorumResponseNodeListener{{Name: call.Listener(), Host: name, Port: uint16(port)}},
+			NodeID: voter.ID, Listeners: []kmsg.DescribeQuorumResponseNodeListener{{Name: call.Listener, Host: name, Port: uint16(port)}},
 		})
 	}
 	call.Reply(resp)

@@ -73,7 +73,9 @@ type waitingPoll struct {
 	timeout host.Timer
 }
 
-func (f *feed) serve(call *wire.Call, req *pollRequest) {
+// ServePoll answers a request of Follow.
+func (v *Voter) ServePoll(call *wire.Call, req *pollRequest) {
+	f := &v.feed
 	if f.voter.activeTerm == 0 {
 		call.Reply(&pollResponse{notActive: true})
 		return

@@ -78,7 +78,7 @@ func (l *lab) start(id int32) {
 	l.machine(id).Start(host.Process{
 		Boot: func(h host.Host) {
 			n.voter = Start(h, Config{ID: id, Voters: l.peers, Dir: testDir, SnapshotEveryBytes: l.snapshotBytes}, n)
-			routes := append(n.voter.Routes(), wire.Handle(0, 0, n.heartbeat))
+			routes := []wire.Route{wire.Handle(0, 0, n.voter.ServeExchange), wire.Handle(0, 0, n.voter.ServePoll), wire.Handle(0, 0, n.heartbeat)}
 			if _, err := wire.Serve(h, l.peers[id].Addr, wire.Service{Routes: routes}); err != nil {
 				h.Exit(err)
 			}

@@ -79,14 +79,15 @@ func (v *Voter) lose(p *peer) {
 	}
 }
 
-func (v *Voter) serveExchange(call *wire.Call, req *exchange) {
+// ServeExchange takes in another voter's raft messages, and answers with this one's.
+func (v *Voter) ServeExchange(call *wire.Call, req *exchange) {
 	if v.raft == nil || len(req.messages) == 0 {
 		call.Reply(&exchange{})
 		return
 	}
 	p := v.peer(req.messages[0].GetFrom())
 	if err := v.check(p, req.messages); err != nil {
-		v.host.Emit(event.Warning{Text: fmt.Sprintf("closed the connection from %s: %v", call.RemoteAddr(), err)})
+		v.host.Emit(event.Warning{Text: fmt.Sprintf("closed the connection from %s: %v", call.RemoteAddr, err)})
 		call.Drop()
 		return
 	}

@@ -104,11 +104,6 @@ func (v *Voter) begin(s *storage) {
 	v.standSoon()
 }
 
-// Routes are the requests that other voters and brokers send to this one.
-func (v *Voter) Routes() []wire.Route {
-	return []wire.Route{wire.Handle(0, 0, v.serveExchange), wire.Handle(0, 0, v.feed.serve), wire.Handle(0, 2, v.serveDescribe)}
-}
-
 // IsLeader reports whether this voter won the latest election it knows of, and has not stepped down. It is true a
 // little before Lead, while the voter commits what earlier terms left.
 func (v *Voter) IsLeader() bool { return v.role == raft.StateLeader && !v.retired }

@@ -31,11 +31,8 @@ type verdict func(event.TopicPartition) *kerr.Error
 
 func forAll(err *kerr.Error) verdict { return func(event.TopicPartition) *kerr.Error { return err } }
 
-func (c *Coordinator) addPartitionsRoute() wire.Route { return wire.Handle(0, 5, c.addPartitions) }
-
-func (c *Coordinator) addOffsetsRoute() wire.Route { return wire.Handle(0, 4, c.addOffsets) }
-
-func (c *Coordinator) addPartitions(call *wire.Call, req *kmsg.AddPartitionsToTxnRequest) {
+// AddPartitionsToTxn notes where a transaction writes, so that its markers can follow.
+func (c *Coordinator) AddPartitionsToTxn(call *wire.Call, req *kmsg.AddPartitionsToTxnRequest) {
 	if req.Version >= addPartitionsBatchVersion {
 		c.addForBroker(call, req.Transactions)
 		return
@@ -89,8 +86,8 @@ func (c *Coordinator) addForBroker(call *wire.Call, asked []kmsg.AddPartitionsTo
 	done()
 }
 
-// addOffsets may come before anything has had the offsets topic created.
-func (c *Coordinator) addOffsets(call *wire.Call, req *kmsg.AddOffsetsToTxnRequest) {
+// AddOffsetsToTxn may come before anything has had the offsets topic created.
+func (c *Coordinator) AddOffsetsToTxn(call *wire.Call, req *kmsg.AddOffsetsToTxnRequest) {
 	count := c.settings.Int("offsets.topic.num.partitions")
 	if topic := c.cluster.Image().Topic(metadata.OffsetsTopic); topic != nil {
 		count = len(topic.Partitions)

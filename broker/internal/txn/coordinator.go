@@ -13,7 +13,6 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
-	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 // Topic holds the state of all transactional ids.
@@ -58,17 +57,6 @@ func Start(h host.Host, config Config, replicas *replica.Manager, cluster Cluste
 		Broker: config.Broker, Topic: Topic, CommitTimeout: config.Settings.Millis("request.timeout.ms"),
 	}, replicas, c.newShard)
 	return c
-}
-
-// Routes is every API of a transaction coordinator but FindCoordinator and InitProducerId.
-func (c *Coordinator) Routes() []wire.Route {
-	return []wire.Route{
-		c.addPartitionsRoute(),
-		c.addOffsetsRoute(),
-		c.endTxnRoute(),
-		c.describeTransactionsRoute(),
-		c.listTransactionsRoute(),
-	}
 }
 
 func (c *Coordinator) shardFor(id string) (*shard, *kerr.Error) {

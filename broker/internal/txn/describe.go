@@ -13,15 +13,8 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-func (c *Coordinator) describeTransactionsRoute() wire.Route {
-	return wire.Handle(0, 0, c.describeTransactions)
-}
-
-func (c *Coordinator) listTransactionsRoute() wire.Route {
-	return wire.Handle(0, 2, c.listTransactions)
-}
-
-func (c *Coordinator) describeTransactions(call *wire.Call, req *kmsg.DescribeTransactionsRequest) {
+// DescribeTransactions shows the state of transactional ids.
+func (c *Coordinator) DescribeTransactions(call *wire.Call, req *kmsg.DescribeTransactionsRequest) {
 	resp := &kmsg.DescribeTransactionsResponse{}
 	for _, id := range req.TransactionalIDs {
 		resp.TransactionStates = append(resp.TransactionStates, c.describe(id))
@@ -48,7 +41,8 @@ func (c *Coordinator) describe(id string) kmsg.DescribeTransactionsResponseTrans
 	return described
 }
 
-func (c *Coordinator) listTransactions(call *wire.Call, req *kmsg.ListTransactionsRequest) {
+// ListTransactions lists the transactional ids of this broker's shards only.
+func (c *Coordinator) ListTransactions(call *wire.Call, req *kmsg.ListTransactionsRequest) {
 	shards, loading := c.shards.Machines()
 	if loading {
 		call.Reply(&kmsg.ListTransactionsResponse{ErrorCode: kerr.CoordinatorLoadInProgress.Code})

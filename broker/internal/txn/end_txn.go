@@ -18,9 +18,8 @@ const (
 	endTxnBumpVersion  = 5
 )
 
-func (c *Coordinator) endTxnRoute() wire.Route { return wire.Handle(0, 5, c.endTxn) }
-
-func (c *Coordinator) endTxn(call *wire.Call, req *kmsg.EndTxnRequest) {
+// EndTxn commits or aborts a transaction.
+func (c *Coordinator) EndTxn(call *wire.Call, req *kmsg.EndTxnRequest) {
 	reply := func(next producer, err *kerr.Error) {
 		if err != nil {
 			next = noProducer
@@ -47,7 +46,7 @@ func (c *Coordinator) endTxn(call *wire.Call, req *kmsg.EndTxnRequest) {
 		s.answerWhenCommitted(err, func(err *kerr.Error) { reply(t.producer, err) })
 		return
 	}
-	s.decide(t, req.Commit, version, func() { c.endTxn(call, req) }, reply)
+	s.decide(t, req.Commit, version, func() { c.EndTxn(call, req) }, reply)
 }
 
 // judgeEnd reports whether a request of the older protocol decides the transaction. If not, no error means that it
