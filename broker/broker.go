@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
 	"github.com/brokerlab/brokerlab/broker/internal/datadir"
 	"github.com/brokerlab/brokerlab/broker/internal/group"
@@ -36,6 +37,8 @@ type Node struct {
 	host   host.Host
 	config properties.Node
 	bugs   bugs.Set
+	// settings is the broker's live view, from when it has registered. Before then, its file stands alone.
+	settings configs.View
 
 	folder     *datadir.Folder
 	controller *controller.Controller
@@ -129,6 +132,13 @@ func (n *Node) join(store *log.Store) {
 
 func (n *Node) metadataChanged(delta metadata.Delta) {
 	if n.replicas == nil {
+		n.config = n.config.SizedFor(len(n.member.Image().Brokers()))
+	}
+	if delta.All || delta.BrokerConfigs {
+		n.settings = configs.ViewOf(n.member.Image(), n.config.ID, n.config.Settings)
+		n.store.ConfigureCleaner(log.CleanerConfigFrom(n.settings.Values))
+	}
+	if n.replicas == nil {
 		n.assemble()
 	}
 	n.replicas.Apply(delta)
@@ -138,22 +148,16 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 // assemble runs once the broker is registered. It listens before it is unfenced, so that whoever hears of it
 // first finds it there, and answers only after.
 func (n *Node) assemble() {
-	n.config = n.config.SizedFor(len(n.member.Image().Brokers()))
-	n.replicas = replica.NewManager(n.host, replica.Config{
-		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Settings, Bugs: n.bugs,
-	}, n.member, n.store)
-	n.groups = group.Start(n.host, group.Config{
-		Broker: n.config.ID, Settings: n.config.Settings, Bugs: n.bugs, Verifier: n.replicas.Verifier(),
-	}, n.replicas, n.member.Image)
-	transactions := txn.Start(n.host, txn.Config{
-		Broker: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: n.config.Values,
-	}, n.replicas, n.member)
+	self := configs.Broker{ID: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: &n.settings, Bugs: n.bugs}
+	n.replicas = replica.NewManager(n.host, self, n.member, n.store)
+	n.groups = group.Start(n.host, self, n.replicas, n.member.Image)
+	transactions := txn.Start(n.host, self, n.replicas, n.member)
 	if n.stopping {
 		n.replicas.Stop()
 		return
 	}
 	service := api.New(api.Node{
-		Host: n.host, ID: n.config.ID, Settings: n.config.Values, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: transactions,
+		Host: n.host, ID: n.config.ID, Settings: &n.settings, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: transactions,
 	}).Service(wire.Broker)
 	service.StartHeld = true
 	n.servers = n.listen(n.host, n.config.BrokerListeners, service)

@@ -51,6 +51,8 @@ func CheckChange(name, value string) error {
 		return errors.New("Cannot update these configs dynamically: [" + name + "]")
 	case d.Is(DynamicOnly):
 		return d.check(value)
+	case name == "log.cleaner.threads" && d.check(value) == nil && number(strings.TrimSpace(value)) == 0:
+		return errors.New("Log cleaner threads should be at least 1") //nolint:staticcheck // Kafka's words
 	}
 	return Broker.Check(name, value)
 }

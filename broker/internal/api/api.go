@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/controller"
 	"github.com/brokerlab/brokerlab/broker/internal/group"
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
@@ -16,7 +17,6 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/txn"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -30,7 +30,7 @@ type Node struct {
 	Controller *controller.Controller
 	Voter      *quorum.Voter
 
-	Settings     settings.Values
+	Settings     *configs.View
 	Member       *membership.Member
 	Replicas     *replica.Manager
 	Groups       *group.Coordinator

@@ -14,7 +14,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
-	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -22,7 +21,6 @@ import (
 const maxDescribedSettings = 400_000
 
 func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsRequest) {
-	node := configs.OfNode(h.Member.Image(), h.ID, h.fileSettings())
 	resp, described := &kmsg.DescribeConfigsResponse{}, 0
 	type resource struct {
 		kind kmsg.ConfigResourceType
@@ -38,7 +36,7 @@ func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsReq
 		answer := kmsg.DescribeConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
 		var err *kerr.Error
 		if described < maxDescribedSettings {
-			answer.Configs, err, answer.ErrorMessage = h.settingsOf(node, asked.ResourceType, asked.ResourceName)
+			answer.Configs, err, answer.ErrorMessage = h.settingsOf(asked.ResourceType, asked.ResourceName)
 		} else {
 			err = kerr.InvalidRequest
 			answer.ErrorMessage = new(fmt.Sprintf("One request may describe at most %d settings.", maxDescribedSettings))
@@ -60,26 +58,14 @@ func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsReq
 	call.Reply(resp)
 }
 
-func (h *Handlers) fileSettings() map[string]string {
-	file := map[string]string{}
-	for _, d := range settings.Broker.All() {
-		if h.Settings.IsSet(d.Name) {
-			file[d.Name] = h.Settings.String(d.Name)
-		}
-	}
-	return file
-}
-
-func (h *Handlers) settingsOf(
-	node configs.Node, kind kmsg.ConfigResourceType, name string,
-) (entries []configs.Entry, refusal *kerr.Error, message *string) {
+func (h *Handlers) settingsOf(kind kmsg.ConfigResourceType, name string) (entries []configs.Entry, refusal *kerr.Error, message *string) {
 	switch kind {
 	case kmsg.ConfigResourceTypeTopic:
 		if err := metadata.CheckTopicName(name); err != nil {
 			return nil, kerr.InvalidTopicException, new(err.Error())
 		}
 		if topic := h.Member.Image().Topic(name); topic != nil {
-			return node.Topic(topic.Config), nil, nil
+			return h.Settings.DescribeTopic(topic.Config), nil, nil
 		}
 		return nil, kerr.UnknownTopicOrPartition, nil
 	case kmsg.ConfigResourceTypeBroker:
@@ -87,14 +73,14 @@ func (h *Handlers) settingsOf(
 			return nil, kerr.InvalidRequest, why
 		}
 		if name == "" {
-			return node.ClusterDefaults(), nil, nil
+			return h.Settings.DescribeClusterDefaults(), nil, nil
 		}
-		return node.Broker(), nil, nil
+		return h.Settings.DescribeBroker(), nil, nil
 	case kmsg.ConfigResourceTypeGroupConfig:
 		if name == "" {
 			return nil, kerr.InvalidRequest, new("Group name must not be empty")
 		}
-		return node.Group(), nil, nil
+		return h.Settings.DescribeGroup(), nil, nil
 	case kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigResourceTypeClientMetrics:
 		return nil, nil, nil
 	}

@@ -1,5 +1,3 @@
-// Package configs is the settings of topics and brokers as the admin APIs show them: where each value comes from,
-// and which may change while a broker runs.
 package configs
 
 import (
@@ -9,7 +7,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -18,23 +15,9 @@ type Entry = kmsg.DescribeConfigsResponseResourceConfig
 
 type synonym = kmsg.DescribeConfigsResponseResourceConfigConfigSynonym
 
-// Node is the settings of one node, layer by layer.
-type Node struct {
-	own, cluster, file, inForce map[string]string
-}
-
-// OfNode joins a node's file with the dynamic settings in an image.
-func OfNode(image *metadata.Image, id int32, file map[string]string) Node {
-	n := Node{cluster: image.BrokerConfig(metadata.AllBrokers), file: file, inForce: image.BrokerSettings(id, file)}
-	if id != metadata.AllBrokers {
-		n.own = image.BrokerConfig(id)
-	}
-	return n
-}
-
-// Topic is every setting of a topic that was given config. As in Kafka, an internal one is listed only if it is set.
-func (n Node) Topic(config map[string]string) []Entry {
-	values := settings.TopicValues(config, n.inForce)
+// DescribeTopic is every setting of a topic that was given config. As in Kafka, an internal one is listed only if it is set.
+func (v *View) DescribeTopic(config map[string]string) []Entry {
+	values := v.Topic(config)
 	var entries []Entry
 	for _, d := range settings.Topic.All() {
 		var synonyms []synonym
@@ -44,67 +27,67 @@ func (n Node) Topic(config map[string]string) []Entry {
 			continue
 		}
 		if len(d.Synonyms) > 0 {
-			synonyms = append(synonyms, n.synonyms(d.Synonyms[0])...)
+			synonyms = append(synonyms, v.synonyms(d.Synonyms[0])...)
 		}
 		entries = append(entries, newEntry(d, new(values.String(d.Name)), synonyms))
 	}
 	return entries
 }
 
-// Broker is every setting of the node.
-func (n Node) Broker() []Entry {
+// DescribeBroker is every setting of the node.
+func (v *View) DescribeBroker() []Entry {
 	var entries []Entry
 	for _, d := range settings.Broker.All() {
-		if _, given := n.inForce[d.Name]; !d.Is(settings.Older) && (given || !d.Is(settings.Internal|settings.DynamicOnly)) {
-			entries = append(entries, n.brokerEntry(d, n.inForce))
+		if _, given := v.inForce[d.Name]; !d.Is(settings.Older) && (given || !d.Is(settings.Internal|settings.DynamicOnly)) {
+			entries = append(entries, v.brokerEntry(d, v.inForce))
 		}
 	}
 	return entries
 }
 
-// ClusterDefaults is the dynamic settings that were given for all brokers.
-func (n Node) ClusterDefaults() []Entry {
-	n.own = nil
+// DescribeClusterDefaults is the dynamic settings that were given for all brokers.
+func (v *View) DescribeClusterDefaults() []Entry {
+	defaults := View{cluster: v.cluster, file: v.file}
 	var entries []Entry
-	for _, name := range slices.Sorted(maps.Keys(n.cluster)) {
-		entries = append(entries, n.brokerEntry(brokerDefinition(name), n.cluster))
+	for _, name := range slices.Sorted(maps.Keys(v.cluster)) {
+		entries = append(entries, defaults.brokerEntry(brokerDefinition(name), v.cluster))
 	}
 	return entries
 }
 
-// Group is the settings of any consumer group, all of which are the broker's.
-func (n Node) Group() []Entry {
+// DescribeGroup is the settings of any consumer group, all of which are the broker's.
+func (v *View) DescribeGroup() []Entry {
 	var entries []Entry
 	for _, name := range []string{"consumer.assignment.interval.ms", "consumer.heartbeat.interval.ms", "consumer.session.timeout.ms"} {
-		entry := n.brokerEntry(brokerDefinition("group."+name), n.inForce)
+		entry := v.brokerEntry(brokerDefinition("group."+name), v.inForce)
 		entry.Name, entry.ReadOnly = name, true
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-func (n Node) brokerEntry(d settings.Definition, given map[string]string) Entry {
+func (v *View) brokerEntry(d settings.Definition, given map[string]string) Entry {
 	value := defaultOf(d)
 	if text, ok := given[d.Name]; ok {
 		value = new(strings.TrimSpace(text))
 	}
-	entry := newEntry(d, value, n.synonyms(d.Name))
+	entry := newEntry(d, value, v.synonyms(d.Name))
 	entry.ReadOnly = !d.Is(settings.Dynamic)
 	return entry
 }
 
 // synonyms is every value that a broker setting has under any of its names, by precedence. As in Kafka the list
 // starts at the setting's own name, so a retention.ms that comes from log.retention.hours shows as a default.
-func (n Node) synonyms(name string) []synonym {
+func (v *View) synonyms(name string) []synonym {
 	names := namesOf(name)
 	var found []synonym
 	for _, layer := range []struct {
 		given  map[string]string
 		source kmsg.ConfigSource
 	}{
-		{n.own, kmsg.ConfigSourceDynamicBrokerConfig},
-		{n.cluster, kmsg.ConfigSourceDynamicDefaultBrokerConfig},
-		{n.file, kmsg.ConfigSourceStaticBrokerConfig},
+		{v.own, kmsg.ConfigSourceDynamicBrokerConfig},
+		{v.cluster, kmsg.ConfigSourceDynamicDefaultBrokerConfig},
+		{v.file, kmsg.ConfigSourceStaticBrokerConfig},
 	} {
 		for _, name := range names {
 			if value, ok := layer.given[name]; ok {

@@ -11,13 +11,6 @@ import (
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
-func (s *state) nodeID() int32 { return int32(s.settings.Int("node.id")) }
-
-// topicValues is what is in force for a topic that was given config, dynamic defaults included.
-func (s *state) topicValues(config map[string]string) settings.Values {
-	return settings.TopicValues(config, s.image.BrokerSettings(s.nodeID(), s.properties))
-}
-
 func (s *state) hasELR() bool { return s.settings.Int("eligible.leader.replicas.version") > 0 }
 
 // pinMinISR makes the first controller's min.insync.replicas the cluster's default, as Kafka does. An ELR is safe

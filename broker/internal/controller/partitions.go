@@ -72,7 +72,7 @@ func (s *state) countElection(p, next *metadata.Partition, election event.Electi
 }
 
 func (s *state) rulesFor(t *metadata.Topic) rules {
-	config := s.topicValues(t.Config)
+	config := s.settings.Topic(t.Config)
 	return rules{
 		minISR:   config.Int("min.insync.replicas"),
 		unclean:  config.Bool("unclean.leader.election.enable"),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/rare"
@@ -19,9 +20,10 @@ type state struct {
 	image      *metadata.Image
 	sessions   map[int32]*session
 	properties map[string]string
-	settings   settings.Values
-	random     *rand.Rand
-	bugs       bugs.Set
+	// settings follows image, and so is not the view that the node's broker has.
+	settings configs.View
+	random   *rand.Rand
+	bugs     bugs.Set
 
 	// The operation that is running: its time, and the offset and records of the entry that it is filling.
 	now     time.Duration
@@ -31,10 +33,13 @@ type state struct {
 }
 
 func newState(image *metadata.Image, properties map[string]string, random *rand.Rand) *state {
-	return &state{
-		image: image, sessions: map[int32]*session{},
-		properties: properties, settings: settings.Broker.Values(properties), random: random,
-	}
+	s := &state{image: image, sessions: map[int32]*session{}, properties: properties, random: random}
+	s.readSettings()
+	return s
+}
+
+func (s *state) readSettings() {
+	s.settings = configs.ViewOf(s.image, int32(settings.Broker.Values(s.properties).Int("node.id")), s.properties)
 }
 
 // run performs an operation and returns its decisions, which the caller must append to the log at offset.
@@ -50,6 +55,9 @@ func (s *state) count(path rare.Path) { s.reached = append(s.reached, path) }
 func (s *state) record(r metadata.Record) {
 	if _, err := s.image.Apply(s.offset, r); err != nil {
 		panic(fmt.Sprintf("the controller made a decision that does not apply: %v", err))
+	}
+	if r.BrokerConfig != nil {
+		s.readSettings()
 	}
 	s.records = append(s.records, r)
 }

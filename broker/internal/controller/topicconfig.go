@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -40,7 +39,7 @@ func (s *state) checkTopicConfig(config map[string]string) *refusal {
 			return refuseSetting(err)
 		}
 	}
-	if err := settings.CheckTopic(s.topicValues(config)); err != nil {
+	if err := settings.CheckTopic(s.settings.Topic(config)); err != nil {
 		return refusef(kerr.InvalidConfig, "%v", err)
 	}
 	return nil
@@ -68,9 +67,9 @@ func refuseSetting(err error) *refusal {
 
 // describeTopicConfig is every setting of a topic by name, with where its value comes from.
 func (s *state) describeTopicConfig(config map[string]string) []kmsg.CreateTopicsResponseTopicConfig {
-	values := s.topicValues(config)
+	values := s.settings.Topic(config)
 	var described []kmsg.CreateTopicsResponseTopicConfig
-	for _, entry := range configs.OfNode(s.image, s.nodeID(), s.properties).Topic(config) {
+	for _, entry := range s.settings.DescribeTopic(config) {
 		if entry.IsDefault && values.IsSet(entry.Name) {
 			// Unlike its brokers, Kafka's controller owns up to a value that its file gives in hours or minutes.
 			entry.Source = kmsg.ConfigSourceStaticBrokerConfig

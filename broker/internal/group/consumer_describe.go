@@ -23,7 +23,7 @@ func (c *Coordinator) ConsumerGroupDescribe(call *wire.Call, req *kmsg.ConsumerG
 		call.Reply(resp)
 	}
 	for i, id := range req.Groups {
-		c.describeConsumerGroup(consumerConfigOf(c.settings), id, func(description consumerDescription) {
+		c.describeConsumerGroup(id, func(description consumerDescription) {
 			description.Group = id
 			description.AuthorizedOperations = authorizedOperations(req.IncludeAuthorizedOperations && description.ErrorCode == 0)
 			resp.Groups[i] = description
@@ -34,9 +34,9 @@ func (c *Coordinator) ConsumerGroupDescribe(call *wire.Call, req *kmsg.ConsumerG
 	}
 }
 
-func (c *Coordinator) describeConsumerGroup(config consumerConfig, id string, done func(consumerDescription)) {
+func (c *Coordinator) describeConsumerGroup(id string, done func(consumerDescription)) {
 	s, err := c.shardFor(id)
-	if !config.enabled {
+	if !c.servesConsumerProtocol() {
 		err = kerr.UnsupportedVersion
 	}
 	if err != nil {

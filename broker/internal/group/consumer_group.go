@@ -13,43 +13,34 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // consumerFirstEpoch is that of a group in which nothing has happened. Its target assignment is empty.
 const consumerFirstEpoch = 1
 
-// consumerConfig is the broker's settings for the consumer protocol.
-type consumerConfig struct {
-	enabled                                               bool
-	heartbeatInterval, sessionTimeout, assignmentInterval time.Duration
-	maxSize                                               int
-	// assignors are names, the default first.
-	assignors []string
+func (c *Coordinator) servesConsumerProtocol() bool {
+	return slices.Contains(c.settings.List("group.coordinator.rebalance.protocols"), "consumer")
 }
 
-func consumerConfigOf(values settings.Values) consumerConfig {
-	config := consumerConfig{
-		enabled:            slices.Contains(values.List("group.coordinator.rebalance.protocols"), "consumer"),
-		heartbeatInterval:  values.Millis("group.consumer.heartbeat.interval.ms"),
-		sessionTimeout:     values.Millis("group.consumer.session.timeout.ms"),
-		assignmentInterval: values.Millis("group.consumer.assignment.interval.ms"),
-		maxSize:            values.Int("group.consumer.max.size"),
-	}
-	for _, listed := range values.List("group.consumer.assignors") {
+// assignors is the names of those that a member may ask for, the default first.
+func (c *Coordinator) assignors() (names []string) {
+	for _, listed := range c.settings.List("group.consumer.assignors") {
 		if name, assign := assignor.Named(listed); assign != nil {
-			config.assignors = append(config.assignors, name)
+			names = append(names, name)
 		}
 	}
-	return config
+	return names
+}
+
+func (g *consumerGroup) sessionTimeout() time.Duration {
+	return g.shard.settings.Millis("group.consumer.session.timeout.ms")
 }
 
 // consumerGroup is a group under the protocol of KIP-848. A change of members, subscriptions or topics raises its
 // epoch. The next heartbeat computes a target assignment for that epoch, which each member then reaches at its own pace.
 type consumerGroup struct {
-	shard  *shard
-	id     string
-	config consumerConfig
+	shard *shard
+	id    string
 
 	// These change only by apply, so that a new coordinator comes to the same state.
 	epoch        int32
@@ -71,7 +62,7 @@ type consumerGroup struct {
 
 func (s *shard) newConsumerGroup(id string) *consumerGroup {
 	return &consumerGroup{
-		shard: s, id: id, config: consumerConfigOf(s.settings), epoch: consumerFirstEpoch, targetEpoch: consumerFirstEpoch,
+		shard: s, id: id, epoch: consumerFirstEpoch, targetEpoch: consumerFirstEpoch,
 		targets: map[string][]assignor.Partition{}, members: map[string]*consumerMember{},
 		regexes: map[string]consumerRegex{}, holders: map[assignor.Partition]int{},
 	}
@@ -215,7 +206,7 @@ func (g *consumerGroup) topicsChanged(metadata.Delta) { g.hashStale, g.regexesSt
 func (g *consumerGroup) start() {
 	g.hashStale, g.regexesStale, g.rebalancing = true, true, !g.isSettled()
 	for _, m := range g.sortedMembers() {
-		m.session.Set(g.config.sessionTimeout)
+		m.session.Set(g.sessionTimeout())
 		m.timeRevocation()
 	}
 }

@@ -23,7 +23,7 @@ type (
 
 // ConsumerGroupHeartbeat is the whole consumer protocol: a member joins, learns its partitions, gives them up and leaves by it.
 func (c *Coordinator) ConsumerGroupHeartbeat(call *wire.Call, req *consumerRequest) {
-	if refusal := consumerConfigOf(c.settings).check(req); refusal != nil {
+	if refusal := c.checkHeartbeat(req); refusal != nil {
 		call.Reply(refusal)
 		return
 	}
@@ -53,20 +53,21 @@ func consumerFailure(err *kerr.Error) *consumerResponse {
 	return &consumerResponse{ErrorCode: err.Code}
 }
 
-// check refuses a request that is wrong whatever the group's state.
-func (config consumerConfig) check(req *consumerRequest) *consumerResponse {
-	if !config.enabled {
+// checkHeartbeat refuses a request that is wrong whatever the group's state.
+func (c *Coordinator) checkHeartbeat(req *consumerRequest) *consumerResponse {
+	if !c.servesConsumerProtocol() {
 		return consumerRefusal(kerr.UnsupportedVersion, "group.coordinator.rebalance.protocols does not list consumer.")
 	}
 	if flaw := consumerRequestFlaw(req); flaw != "" {
 		return consumerRefusal(kerr.InvalidRequest, flaw)
 	}
-	if len(config.assignors) == 0 {
+	assignors := c.assignors()
+	if len(assignors) == 0 {
 		return consumerRefusal(kerr.UnsupportedAssignor, "group.consumer.assignors lists neither uniform nor range.")
 	}
-	if req.ServerAssignor != nil && !slices.Contains(config.assignors, *req.ServerAssignor) {
+	if req.ServerAssignor != nil && !slices.Contains(assignors, *req.ServerAssignor) {
 		return consumerRefusal(kerr.UnsupportedAssignor,
-			fmt.Sprintf("There is no assignor %q. The choices are: %s.", *req.ServerAssignor, strings.Join(config.assignors, ", ")))
+			fmt.Sprintf("There is no assignor %q. The choices are: %s.", *req.ServerAssignor, strings.Join(assignors, ", ")))
 	}
 	if req.SubscribedTopicRegex != nil {
 		if _, err := compileConsumerRegex(*req.SubscribedTopicRegex); err != nil {
@@ -169,9 +170,9 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 	if req.InstanceID != nil {
 		old = g.staticMember(*req.InstanceID, req.MemberID)
 	}
-	switch known := g.members[req.MemberID]; {
-	case old == nil && known == nil && len(g.members) >= g.config.maxSize:
-		return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", g.config.maxSize))
+	switch known, maxSize := g.members[req.MemberID], g.shard.settings.Int("group.consumer.max.size"); {
+	case old == nil && known == nil && len(g.members) >= maxSize:
+		return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", maxSize))
 	case old == nil:
 		return nil
 	case old.current.epoch != consumerAwayEpoch:
@@ -234,7 +235,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim c
 		return consumerFailure(err)
 	}
 	m := g.members[req.MemberID]
-	m.session.Set(g.config.sessionTimeout)
+	m.session.Set(g.sessionTimeout())
 	newRegex := profile.regex != before.profile.regex
 	g.regexesStale = g.regexesStale || newRegex
 
@@ -254,7 +255,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim c
 	}
 	g.announceIfSettled()
 
-	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.config.heartbeatInterval.Milliseconds())}
+	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.shard.settings.Int("group.consumer.heartbeat.interval.ms"))}
 	// A member sends every field when it joins and after any error, when it may have missed an assignment.
 	full := req.RebalanceTimeoutMillis != -1 && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) && claim.stated
 	if full || !slices.Equal(before.current.assigned, m.current.assigned) {

@@ -51,7 +51,7 @@ func (g *consumerGroup) ensureMember(id string) *consumerMember {
 	m := &consumerMember{id: id}
 	m.session = host.NewAlarm(g.shard.host, func() {
 		g.shard.host.Emit(rare.MemberSessionExpires)
-		g.evict(m, m.session, fmt.Sprintf("it sent no heartbeat for %v", g.config.sessionTimeout))
+		g.evict(m, m.session, fmt.Sprintf("it sent no heartbeat for %v", g.sessionTimeout()))
 	})
 	m.revocation = host.NewAlarm(g.shard.host, func() {
 		g.shard.host.Emit(rare.MemberRevokesTooLate)
@@ -136,7 +136,7 @@ func (g *consumerGroup) replace(old *consumerMember, id string) *kerr.Error {
 	if err != nil {
 		return err
 	}
-	g.members[id].session.Set(g.config.sessionTimeout)
+	g.members[id].session.Set(g.sessionTimeout())
 	g.announceRemoval(old, fmt.Sprintf("instance %s came back as a new member", old.profile.instanceID))
 	return nil
 }

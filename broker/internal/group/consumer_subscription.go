@@ -91,10 +91,11 @@ func (g *consumerGroup) preferredAssignor(profiles []consumerProfile) string {
 	for _, profile := range profiles {
 		votes[profile.assignor]++
 	}
-	if len(g.config.assignors) == 0 {
+	assignors := g.shard.assignors()
+	if len(assignors) == 0 {
 		return ""
 	}
-	return slices.MaxFunc(g.config.assignors, func(a, b string) int { return cmp.Compare(votes[a], votes[b]) })
+	return slices.MaxFunc(assignors, func(a, b string) int { return cmp.Compare(votes[a], votes[b]) })
 }
 
 // updateProfile stores what a member says of itself, and makes the member if it is new.

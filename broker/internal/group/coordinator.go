@@ -10,13 +10,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -26,35 +26,21 @@ const Topic = metadata.OffsetsTopic
 // maxStoredStringBytes is the longest string that the records can hold.
 const maxStoredStringBytes = math.MaxInt16
 
-// Config is the broker that a coordinator runs on.
-type Config struct {
-	Broker   int32
-	Settings map[string]string
-	Bugs     bugs.Set
-	Verifier *enlist.Verifier
-}
-
 // Coordinator serves the groups whose partitions of the offsets topic this broker leads.
 type Coordinator struct {
 	host     host.Host
-	settings settings.Values
+	settings *configs.View
 	bugs     bugs.Set
 	verifier *enlist.Verifier
 	image    func() *metadata.Image
 	shards   *coordinator.Runtime[*shard]
-
-	maxMetadataLength int
 }
 
 // Start must be called before replicas is given any metadata.
-func Start(h host.Host, config Config, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
-	values := settings.Broker.Values(config.Settings)
-	c := &Coordinator{
-		host: h, settings: values, image: image, bugs: config.Bugs, verifier: config.Verifier,
-		maxMetadataLength: values.Int("offset.metadata.max.bytes"),
-	}
+func Start(h host.Host, broker configs.Broker, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
+	c := &Coordinator{host: h, settings: broker.Settings, image: image, bugs: broker.Bugs, verifier: replicas.Verifier()}
 	c.shards = coordinator.Start(h, coordinator.Config{
-		Broker: config.Broker, Topic: Topic, CommitTimeout: values.Millis("offsets.commit.timeout.ms"),
+		Broker: broker.ID, Topic: Topic, CommitTimeout: c.settings.Millis("offsets.commit.timeout.ms"),
 	}, replicas, c.newShard)
 	return c
 }

@@ -75,7 +75,7 @@ func (c *Coordinator) readCommit(req *kmsg.OffsetCommitRequest) (resp *kmsg.Offs
 
 // isMetadataTooLong counts UTF-16 units, as Kafka does in spite of the setting's name. Each takes 1 to 3 bytes.
 func (c *Coordinator) isMetadataTooLong(note string) bool {
-	limit := c.maxMetadataLength
+	limit := c.settings.Int("offset.metadata.max.bytes")
 	return len(note) > limit && (len(note) > 3*limit || len(utf16.Encode([]rune(note))) > limit)
 }
 

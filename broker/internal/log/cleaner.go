@@ -47,13 +47,24 @@ func (l *Log) cleanerCheckpoint() int64 {
 func startCleaner(s *Store) *cleaner {
 	c := &cleaner{store: s}
 	c.alarm = host.NewAlarm(s.host, c.cleanDirtiest)
-	if s.config.Cleaner.Enabled {
-		c.backOff()
-	}
+	c.backOff()
 	return c
 }
 
-func (c *cleaner) backOff() { c.alarm.Set(max(c.store.config.Cleaner.Backoff, time.Millisecond)) }
+// ConfigureCleaner begins the cleaner's pause anew if its settings have changed. A round in progress keeps its key map.
+func (s *Store) ConfigureCleaner(config CleanerConfig) {
+	changed := config != s.config.Cleaner
+	s.config.Cleaner = config
+	if c := s.cleaner; changed && !c.working && c.stopped == nil {
+		c.backOff()
+	}
+}
+
+func (c *cleaner) backOff() {
+	if config := c.store.config.Cleaner; config.Enabled {
+		c.alarm.Set(max(config.Backoff, time.Millisecond))
+	}
+}
 
 // stop gives up the round in progress after its present step.
 func (c *cleaner) stop(done func()) {
@@ -64,6 +75,9 @@ func (c *cleaner) stop(done func()) {
 }
 
 func (c *cleaner) cleanDirtiest() {
+	if !c.store.config.Cleaner.Enabled {
+		return
+	}
 	var dirtiest *Log
 	var most dirt
 	for _, l := range c.store.sorted() {

@@ -13,7 +13,7 @@ import (
 func Agreement(managers []*Manager) error {
 	byID := map[int32]*Manager{}
 	for _, m := range managers {
-		byID[m.config.Broker] = m
+		byID[m.broker.ID] = m
 	}
 	for _, m := range managers {
 		for _, p := range m.Partitions() {
@@ -27,7 +27,7 @@ func Agreement(managers []*Manager) error {
 			offset, differ := p.firstDifferenceFrom(leader)
 			if differ {
 				return fmt.Errorf("brokers %d and %d hold different batches at offset %d of %s, below the high watermark",
-					p.leader, m.config.Broker, offset, p.name.Name())
+					p.leader, m.broker.ID, offset, p.name.Name())
 			}
 		}
 	}

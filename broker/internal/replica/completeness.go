@@ -15,9 +15,9 @@ func Completeness(managers []*Manager, decision event.PartitionChanged, joiner i
 	var leader, joined *Partition
 	for _, m := range managers {
 		switch p := m.partitions[decision.TopicPartition]; {
-		case m.config.Broker == decision.Leader:
+		case m.broker.ID == decision.Leader:
 			leader = p
-		case m.config.Broker == joiner && m.cluster.Epoch() == joinerEpoch:
+		case m.broker.ID == joiner && m.cluster.Epoch() == joinerEpoch:
 			joined = p
 		}
 	}

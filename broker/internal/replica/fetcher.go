@@ -128,9 +128,9 @@ func (f *fetcher) connect() bool {
 	if broker == nil {
 		return false
 	}
-	endpoint, ok := broker.Endpoint(m.config.InterBrokerListener)
+	endpoint, ok := broker.Endpoint(m.broker.InterBrokerListener)
 	if ok {
-		f.client = wire.NewClient(m.host, endpoint.Addr(), fmt.Sprintf("broker-%d-fetcher-0", m.config.Broker))
+		f.client = wire.NewClient(m.host, endpoint.Addr(), fmt.Sprintf("broker-%d-fetcher-0", m.broker.ID))
 		f.client.Borrows = true
 	}
 	return ok
@@ -151,7 +151,7 @@ func (f *fetcher) nextRequest() *kmsg.FetchRequest {
 	}
 	req := &kmsg.FetchRequest{
 		Version: followerFetchVersion, ReplicaID: -1,
-		ReplicaState:  kmsg.FetchRequestReplicaState{ID: m.config.Broker, Epoch: m.cluster.Epoch()},
+		ReplicaState:  kmsg.FetchRequestReplicaState{ID: m.broker.ID, Epoch: m.cluster.Epoch()},
 		MaxWaitMillis: int32(m.tuning.fetchWait.Milliseconds()),
 		MinBytes:      m.tuning.fetchMinBytes, MaxBytes: m.tuning.fetchResponseSize,
 		SessionID: f.sessionID, SessionEpoch: f.sessionEpoch,

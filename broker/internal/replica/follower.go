@@ -131,7 +131,7 @@ func (f *following) truncate(offset int64) {
 	f.matched = false
 	p.log.Truncate(offset, f.occupy())
 	if to := p.log.EndOffset(); to < from {
-		p.manager.host.Emit(event.LogTruncated{TopicPartition: p.name, Broker: p.manager.config.Broker, From: from, To: to})
+		p.manager.host.Emit(event.LogTruncated{TopicPartition: p.name, Broker: p.manager.broker.ID, From: from, To: to})
 	}
 	p.wakeWatchers(everyone)
 }
@@ -182,7 +182,7 @@ func (f *following) findLeadersRange() {
 // askOffset calls then only if the leader answered and is still being followed.
 func (f *following) askOffset(timestamp int64, then func(offset int64)) {
 	p, m := f.partition, f.partition.manager
-	req := &kmsg.ListOffsetsRequest{Version: followerListOffsetsVersion, ReplicaID: m.config.Broker}
+	req := &kmsg.ListOffsetsRequest{Version: followerListOffsetsVersion, ReplicaID: m.broker.ID}
 	req.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: p.name.Topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{
 		{Partition: p.name.Partition, CurrentLeaderEpoch: p.leaderEpoch, Timestamp: timestamp},
 	}}}

@@ -78,7 +78,7 @@ func (p *Partition) propose(isr []int32) {
 	}
 	p.leading.proposal = &proposal{partition: p, isr: isr, request: request}
 	m.proposals.unsent = append(m.proposals.unsent, p.leading.proposal)
-	m.host.Emit(event.ISRProposed{TopicPartition: p.name, Broker: m.config.Broker, ISR: isr})
+	m.host.Emit(event.ISRProposed{TopicPartition: p.name, Broker: m.broker.ID, ISR: isr})
 }
 
 func (pr *proposal) isCurrent() bool {
@@ -97,7 +97,7 @@ func (m *Manager) sendProposals() {
 	if m.proposals.inFlight || len(m.proposals.unsent) == 0 {
 		return
 	}
-	req := &kmsg.AlterPartitionRequest{Version: alterPartitionVersion, BrokerID: m.config.Broker, BrokerEpoch: m.cluster.Epoch()}
+	req := &kmsg.AlterPartitionRequest{Version: alterPartitionVersion, BrokerID: m.broker.ID, BrokerEpoch: m.cluster.Epoch()}
 	sent := map[partitionID]*proposal{}
 	for _, pr := range m.proposals.unsent {
 		if !pr.isCurrent() {

@@ -58,11 +58,11 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 		l.epochStart = p.log.EndOffset()
 		p.log.BeginEpoch(p.leaderEpoch)
 		p.reseat()
-		m.host.Emit(event.BecameLeader{TopicPartition: p.name, Broker: m.config.Broker, Epoch: p.leaderEpoch, EndOffset: l.epochStart})
+		m.host.Emit(event.BecameLeader{TopicPartition: p.name, Broker: m.broker.ID, Epoch: p.leaderEpoch, EndOffset: l.epochStart})
 	}
 	l.followers = slices.DeleteFunc(l.followers, func(f *follower) bool { return !slices.Contains(p.replicas, f.id) })
 	for _, id := range p.replicas {
-		if id == m.config.Broker || l.follower(id) != nil {
+		if id == m.broker.ID || l.follower(id) != nil {
 			continue
 		}
 		f := &follower{id: id, brokerEpoch: -1, start: -1, end: -1, caughtUpAt: longAgo, fetchedAt: longAgo, leaderEndAtFetch: -1}

@@ -11,13 +11,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
-	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -32,26 +31,14 @@ type Cluster interface {
 	AlterPartition(*kmsg.AlterPartitionRequest, func(*kmsg.AlterPartitionResponse))
 }
 
-// Config is what a manager needs to know of its broker.
-type Config struct {
-	Broker int32
-	// InterBrokerListener names the endpoint at which followers reach a leader.
-	InterBrokerListener string
-	// Settings are the broker's properties, already checked.
-	Settings map[string]string
-	Bugs     bugs.Set
-}
-
 // Manager holds a broker's partitions.
 type Manager struct {
 	host     host.Host
-	config   Config
+	broker   configs.Broker
 	tuning   tuning
 	cluster  Cluster
 	store    *log.Store
 	verifier *enlist.Verifier
-	// inForce is the broker's settings, with the dynamic ones over those of its file.
-	inForce map[string]string
 	// sendQuota bounds what throttled replicas send as leaders, and copyQuota what they take in as followers.
 	sendQuota, copyQuota quota
 
@@ -77,6 +64,7 @@ type Manager struct {
 	answerSpace []wire.FetchedPartition
 }
 
+// tuning is the settings that every fetch needs, parsed once. None of them is dynamic.
 type tuning struct {
 	lagTime            time.Duration
 	fetchWait          time.Duration
@@ -90,10 +78,10 @@ type tuning struct {
 }
 
 // NewManager returns a manager with no partitions. Apply gives it some.
-func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *Manager {
-	values := settings.Broker.Values(config.Settings)
+func NewManager(h host.Host, broker configs.Broker, cluster Cluster, store *log.Store) *Manager {
+	values := broker.Settings
 	m := &Manager{
-		host: h, config: config, cluster: cluster, store: store,
+		host: h, broker: broker, cluster: cluster, store: store,
 		partitions:   map[event.TopicPartition]*Partition{},
 		fetchers:     map[int32]*fetcher{},
 		sessions:     map[int32]*session{},
@@ -111,9 +99,8 @@ func NewManager(h host.Host, config Config, cluster Cluster, store *log.Store) *
 			maxSessions:        values.Int("max.incremental.fetch.session.cache.slots"),
 		},
 	}
-	m.sendQuota, m.copyQuota = newQuota(values), newQuota(values)
-	m.verifier = enlist.New(h, enlist.Config{Broker: config.Broker, InterBrokerListener: config.InterBrokerListener, Settings: values}, cluster.Image)
-	m.readSettings()
+	m.sendQuota, m.copyQuota = quota{settings: values, rate: leaderRate}, quota{settings: values, rate: followerRate}
+	m.verifier = enlist.New(h, broker, cluster.Image)
 	m.keepUnknownLogsAsStrays()
 	store.OnStartMoved(m.startMoved)
 	m.settleSoon = host.NewAlarm(h, m.settle)
@@ -137,7 +124,7 @@ func (m *Manager) keepUnknownLogsAsStrays() {
 
 func (m *Manager) isAssigned(l *log.Log) bool {
 	topic, state := m.stateOf(l.Name())
-	return state != nil && slices.Contains(state.Replicas, m.config.Broker) && l.TopicID() == topic.ID
+	return state != nil && slices.Contains(state.Replicas, m.broker.ID) && l.TopicID() == topic.ID
 }
 
 // Apply brings the partitions that a change of metadata touched into line with the image.
@@ -147,20 +134,13 @@ func (m *Manager) Apply(delta metadata.Delta) {
 	}
 	names := delta.Partitions
 	if delta.All || delta.BrokerConfigs {
-		m.readSettings()
 		names = m.everyKnownName()
 	}
-	configs := topicConfigs{}
+	parsed := topicConfigs{}
 	for _, name := range names {
-		m.refresh(name, configs)
+		m.refresh(name, parsed)
 	}
 	m.settle()
-}
-
-func (m *Manager) readSettings() {
-	m.inForce = m.cluster.Image().BrokerSettings(m.config.Broker, m.config.Settings)
-	m.sendQuota.setRate(m.inForce["leader.replication.throttled.rate"])
-	m.copyQuota.setRate(m.inForce["follower.replication.throttled.rate"])
 }
 
 // everyKnownName lists the partitions on the disk and those in the image. A name may come twice.
@@ -177,7 +157,7 @@ func (m *Manager) everyKnownName() []event.TopicPartition {
 	return names
 }
 
-func (m *Manager) refresh(name event.TopicPartition, configs topicConfigs) {
+func (m *Manager) refresh(name event.TopicPartition, parsed topicConfigs) {
 	p := m.partitions[name]
 	if p != nil && p.busy {
 		p.refreshWhenIdle = true
@@ -192,10 +172,10 @@ func (m *Manager) refresh(name event.TopicPartition, configs topicConfigs) {
 		m.store.Delete(l)
 	}
 	topic, state := m.stateOf(name)
-	if state == nil || !slices.Contains(state.Replicas, m.config.Broker) {
+	if state == nil || !slices.Contains(state.Replicas, m.broker.ID) {
 		return
 	}
-	config := configs.of(topic, m.config.Broker, m.inForce)
+	config := parsed.of(topic, m.broker)
 	if p == nil {
 		if p = m.open(name, topic.ID, config); p == nil {
 			return

@@ -72,16 +72,16 @@ func (p *Partition) adopt(state *metadata.Partition) {
 	}
 	newEpoch, newState := state.LeaderEpoch != p.leaderEpoch, state.PartitionEpoch != p.partitionEpoch
 	p.leader, p.leaderEpoch, p.partitionEpoch = state.Leader, state.LeaderEpoch, state.PartitionEpoch
-	p.replicas, p.inISR = state.Replicas, slices.Contains(state.ISR, p.manager.config.Broker)
+	p.replicas, p.inISR = state.Replicas, slices.Contains(state.ISR, p.manager.broker.ID)
 	switch {
-	case state.Leader == p.manager.config.Broker:
+	case state.Leader == p.manager.broker.ID:
 		p.stopFollowing()
 		p.lead(state.ISR, newEpoch, newState)
 	case newEpoch:
 		p.resign()
 		p.stopFollowing()
 		p.manager.host.Emit(event.BecameFollower{
-			TopicPartition: p.name, Broker: p.manager.config.Broker, Leader: p.leader, Epoch: p.leaderEpoch,
+			TopicPartition: p.name, Broker: p.manager.broker.ID, Leader: p.leader, Epoch: p.leaderEpoch,
 		})
 		if p.leader != event.NoLeader {
 			p.follow()
@@ -98,7 +98,7 @@ func (p *Partition) retire() {
 	p.wakeWatchers(everyone)
 }
 
-func (p *Partition) has(bug bugs.Set) bool { return p.manager.config.Bugs.Has(bug) }
+func (p *Partition) has(bug bugs.Set) bool { return p.manager.broker.Bugs.Has(bug) }
 
 // checkEpoch fences a sender whose view of the leader differs from ours (KIP-320).
 func (p *Partition) checkEpoch(senderEpoch int32) *kerr.Error {

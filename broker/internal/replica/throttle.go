@@ -1,21 +1,25 @@
 package replica
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
+)
+
+const (
+	leaderRate   = "leader.replication.throttled.rate"
+	followerRate = "follower.replication.throttled.rate"
 )
 
 // quota measures a rate of bytes over a few recent windows, as Kafka's replication quotas do (KIP-73). After a
 // quiet time it lets through, in one burst, what all but one of the windows allow.
 type quota struct {
-	bytesPerSecond float64
-	window         time.Duration
-	windows        int
+	settings *configs.View
+	// rate names the setting that holds the bytes a second. While it is not set there is no limit.
+	rate string
 	// samples are the windows in which bytes were recorded, oldest first.
 	samples []sample
 }
@@ -25,35 +29,26 @@ type sample struct {
 	bytes int64
 }
 
-func newQuota(broker settings.Values) quota {
-	return quota{
-		window:  time.Duration(broker.Int("replication.quota.window.size.seconds")) * time.Second,
-		windows: broker.Int("replication.quota.window.num"),
-	}
+func (q *quota) window() time.Duration {
+	return time.Duration(q.settings.Int("replication.quota.window.size.seconds")) * time.Second
 }
 
-// setRate takes a checked setting, which is empty for no limit.
-func (q *quota) setRate(setting string) {
-	q.bytesPerSecond = math.Inf(1)
-	if rate, err := strconv.ParseInt(strings.TrimSpace(setting), 10, 64); err == nil {
-		q.bytesPerSecond = float64(rate)
-	}
-}
+func (q *quota) windows() int { return q.settings.Int("replication.quota.window.num") }
 
 func (q *quota) record(now time.Duration, bytes int) {
 	q.forget(now)
-	if n := len(q.samples); n == 0 || now-q.samples[n-1].began >= q.window {
+	if n := len(q.samples); n == 0 || now-q.samples[n-1].began >= q.window() {
 		q.samples = append(q.samples, sample{began: now})
 	}
 	q.samples[len(q.samples)-1].bytes += int64(bytes)
 }
 
 func (q *quota) forget(now time.Duration) {
-	q.samples = slices.DeleteFunc(q.samples, func(s sample) bool { return int((now-s.began)/q.window) >= q.windows })
+	q.samples = slices.DeleteFunc(q.samples, func(s sample) bool { return int((now-s.began)/q.window()) >= q.windows() })
 }
 
 func (q *quota) isExceeded(now time.Duration) bool {
-	if q.forget(now); len(q.samples) == 0 {
+	if q.forget(now); len(q.samples) == 0 || !q.settings.IsSet(q.rate) {
 		return false
 	}
 	var bytes int64
@@ -61,8 +56,8 @@ func (q *quota) isExceeded(now time.Duration) bool {
 		bytes += s.bytes
 	}
 	elapsed := now - q.samples[0].began
-	missingWindows := max(0, q.windows-1-int(elapsed/q.window))
-	return float64(bytes) > q.bytesPerSecond*(elapsed.Seconds()+float64(missingWindows)*q.window.Seconds())
+	missingWindows := max(0, q.windows()-1-int(elapsed/q.window()))
+	return float64(bytes) > q.settings.Float(q.rate)*(elapsed.Seconds()+float64(missingWindows)*q.window().Seconds())
 }
 
 // throttledSet is the partitions of a topic that a list of throttled replicas names on one broker.

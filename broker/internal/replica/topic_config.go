@@ -3,6 +3,7 @@ package replica
 import (
 	"time"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -29,9 +30,9 @@ type TopicConfig struct {
 // topicConfigs keeps a topic's settings from being parsed again for each of its partitions.
 type topicConfigs map[[16]byte]*TopicConfig
 
-func (c topicConfigs) of(topic *metadata.Topic, id int32, broker map[string]string) *TopicConfig {
+func (c topicConfigs) of(topic *metadata.Topic, broker configs.Broker) *TopicConfig {
 	if c[topic.ID] == nil {
-		c[topic.ID] = parseTopicConfig(id, settings.TopicValues(topic.Config, broker), settings.Broker.Values(broker))
+		c[topic.ID] = parseTopicConfig(broker.ID, broker.Settings.Topic(topic.Config), broker.Settings.Values)
 	}
 	return c[topic.ID]
 }

@@ -8,11 +8,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // Topic holds the state of all transactional ids.
@@ -20,13 +20,6 @@ const Topic = metadata.TransactionsTopic
 
 // maxIDBytes is the longest transactional id that a record's key can hold.
 const maxIDBytes = math.MaxInt16
-
-// Config is the broker that a coordinator runs on.
-type Config struct {
-	Broker              int32
-	InterBrokerListener string
-	Settings            settings.Values
-}
 
 // Cluster is what a coordinator needs of its broker's membership.
 type Cluster interface {
@@ -37,7 +30,7 @@ type Cluster interface {
 // Coordinator serves the transactional ids whose partitions of Topic this broker leads.
 type Coordinator struct {
 	host     host.Host
-	settings settings.Values
+	settings *configs.View
 	cluster  Cluster
 	shards   *coordinator.Runtime[*shard]
 	markers  *markerSender
@@ -48,13 +41,13 @@ type Coordinator struct {
 }
 
 // Start must be called before replicas is given any metadata.
-func Start(h host.Host, config Config, replicas *replica.Manager, cluster Cluster) *Coordinator {
+func Start(h host.Host, broker configs.Broker, replicas *replica.Manager, cluster Cluster) *Coordinator {
 	c := &Coordinator{
-		host: h, settings: config.Settings, cluster: cluster, markers: newMarkerSender(h, config, cluster),
-		version: int16(config.Settings.Int("transaction.version")),
+		host: h, settings: broker.Settings, cluster: cluster, markers: newMarkerSender(h, broker, cluster),
+		version: int16(broker.Settings.Int("transaction.version")),
 	}
 	c.shards = coordinator.Start(h, coordinator.Config{
-		Broker: config.Broker, Topic: Topic, CommitTimeout: config.Settings.Millis("request.timeout.ms"),
+		Broker: broker.ID, Topic: Topic, CommitTimeout: broker.Settings.Millis("request.timeout.ms"),
 	}, replicas, c.newShard)
 	return c
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/wire"
@@ -23,7 +24,7 @@ const (
 // until they have, or until the transaction's shard stops. Each leader has one request in flight.
 type markerSender struct {
 	host    host.Host
-	config  Config
+	broker  configs.Broker
 	cluster Cluster
 	leaders map[string]*leaderQueue
 }
@@ -47,8 +48,8 @@ type delivery struct {
 	partitions []event.TopicPartition
 }
 
-func newMarkerSender(h host.Host, config Config, cluster Cluster) *markerSender {
-	return &markerSender{host: h, config: config, cluster: cluster, leaders: map[string]*leaderQueue{}}
+func newMarkerSender(h host.Host, broker configs.Broker, cluster Cluster) *markerSender {
+	return &markerSender{host: h, broker: broker, cluster: cluster, leaders: map[string]*leaderQueue{}}
 }
 
 func (m *markerSender) send(s *shard, t transaction) {
@@ -96,13 +97,13 @@ func (m *markerSender) addrOf(id int32) (string, bool) {
 	if broker == nil {
 		return "", false
 	}
-	endpoint, ok := broker.Endpoint(m.config.InterBrokerListener)
+	endpoint, ok := broker.Endpoint(m.broker.InterBrokerListener)
 	return endpoint.Addr(), ok
 }
 
 func (m *markerSender) queueFor(addr string) *leaderQueue {
 	if m.leaders[addr] == nil {
-		m.leaders[addr] = &leaderQueue{client: wire.NewClient(m.host, addr, fmt.Sprintf("broker-%d-txn-marker-sender", m.config.Broker))}
+		m.leaders[addr] = &leaderQueue{client: wire.NewClient(m.host, addr, fmt.Sprintf("broker-%d-txn-marker-sender", m.broker.ID))}
 	}
 	return m.leaders[addr]
 }
@@ -118,7 +119,7 @@ func (m *markerSender) flush(q *leaderQueue) {
 	for _, d := range sent {
 		req.Markers = append(req.Markers, d.marker())
 	}
-	wire.Ask(q.client, req, m.config.Settings.Millis("request.timeout.ms"), func(resp *kmsg.WriteTxnMarkersResponse, err error) {
+	wire.Ask(q.client, req, m.broker.Settings.Millis("request.timeout.ms"), func(resp *kmsg.WriteTxnMarkersResponse, err error) {
 		q.busy = false
 		written := map[writtenMarker]bool{}
 		if err == nil {

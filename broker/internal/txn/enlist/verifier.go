@@ -7,22 +7,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/placement"
-	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
-
-const stateTopic = "__transaction_state"
-
-// Config is the broker that asks.
-type Config struct {
-	Broker              int32
-	InterBrokerListener string
-	Settings            settings.Values
-}
 
 // Request names partitions that a producer is about to write to.
 type Request struct {
@@ -42,21 +33,14 @@ type Refusals map[event.TopicPartition]*kerr.Error
 // Verifier talks to transaction coordinators, with one request in flight to each.
 type Verifier struct {
 	host   host.Host
-	config Config
+	broker configs.Broker
 	image  func() *metadata.Image
 	links  map[string]*link
-
-	requestTimeout, retryBackoff, retryFor time.Duration
 }
 
 // New returns a Verifier that has not dialled yet.
-func New(h host.Host, config Config, image func() *metadata.Image) *Verifier {
-	return &Verifier{
-		host: h, config: config, image: image, links: map[string]*link{},
-		requestTimeout: config.Settings.Millis("request.timeout.ms"),
-		retryBackoff:   config.Settings.Millis("add.partitions.to.txn.retry.backoff.ms"),
-		retryFor:       config.Settings.Millis("add.partitions.to.txn.retry.backoff.max.ms"),
-	}
+func New(h host.Host, broker configs.Broker, image func() *metadata.Image) *Verifier {
+	return &Verifier{host: h, broker: broker, image: image, links: map[string]*link{}}
 }
 
 // Enlist calls done once, in a later turn. A refusal is the coordinator's own error, but for these:
@@ -65,7 +49,9 @@ func New(h host.Host, config Config, image func() *metadata.Image) *Verifier {
 //   - INVALID_TXN_STATE in place of TRANSACTION_ABORTABLE, for a client that does not know the latter.
 //
 // An addition is tried again for a short while if the producer's last transaction is still ending.
-func (v *Verifier) Enlist(req Request, done func(Refusals)) { v.try(req, v.retryFor, done) }
+func (v *Verifier) Enlist(req Request, done func(Refusals)) {
+	v.try(req, v.broker.Settings.Millis("add.partitions.to.txn.retry.backoff.max.ms"), done)
+}
 
 func (v *Verifier) try(req Request, patience time.Duration, done func(Refusals)) {
 	l := v.linkFor(req.TransactionalID)
@@ -75,7 +61,8 @@ func (v *Verifier) try(req Request, patience time.Duration, done func(Refusals))
 	}
 	l.ask(question{req, func(refusals Refusals) {
 		if req.Add && patience > 0 && req.metEndingTransaction(refusals) {
-			v.host.After(v.retryBackoff, func() { v.try(req, patience-v.retryBackoff, done) })
+			backoff := v.broker.Settings.Millis("add.partitions.to.txn.retry.backoff.ms")
+			v.host.After(backoff, func() { v.try(req, patience-backoff, done) })
 			return
 		}
 		done(refusals)
@@ -85,7 +72,7 @@ func (v *Verifier) try(req Request, patience time.Duration, done func(Refusals))
 // linkFor returns nil if the transactional id has no live coordinator.
 func (v *Verifier) linkFor(transactionalID string) *link {
 	image := v.image()
-	topic := image.Topic(stateTopic)
+	topic := image.Topic(metadata.TransactionsTopic)
 	if topic == nil {
 		return nil
 	}
@@ -93,13 +80,13 @@ func (v *Verifier) linkFor(transactionalID string) *link {
 	if leader == nil || leader.Fenced {
 		return nil
 	}
-	endpoint, ok := leader.Endpoint(v.config.InterBrokerListener)
+	endpoint, ok := leader.Endpoint(v.broker.InterBrokerListener)
 	if !ok {
 		return nil
 	}
 	addr := endpoint.Addr()
 	if v.links[addr] == nil {
-		v.links[addr] = &link{client: wire.NewClient(v.host, addr, "AddPartitionsManager"), timeout: v.requestTimeout}
+		v.links[addr] = &link{client: wire.NewClient(v.host, addr, "AddPartitionsManager"), timeout: v.broker.Settings.Millis("request.timeout.ms")}
 	}
 	return v.links[addr]
 }
