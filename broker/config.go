@@ -47,18 +47,13 @@ func (c Config) IsController() bool { return c.node.IsController }
 func (c Config) Controllers() []string { return append([]string(nil), c.node.Controllers...) }
 
 // Listeners are the addresses that the node binds.
-func (c Config) Listeners() []string {
-	var addrs []string
-	for _, listener := range c.node.Listeners() {
-		addrs = append(addrs, listener.Addr())
-	}
-	return addrs
-}
+func (c Config) Listeners() []string { return addrsOf(c.node.Listeners()) }
 
 // Advertised are the addresses that clients are told. A node that is only a controller has none.
-func (c Config) Advertised() []string {
-	var addrs []string
-	for _, listener := range c.node.Advertised {
+func (c Config) Advertised() []string { return addrsOf(c.node.Advertised) }
+
+func addrsOf(listeners []metadata.Endpoint) (addrs []string) {
+	for _, listener := range listeners {
 		addrs = append(addrs, listener.Addr())
 	}
 	return addrs

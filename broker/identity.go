@@ -3,6 +3,7 @@ package broker
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -32,18 +33,11 @@ func (n *Node) introduce(done func()) {
 	}
 	identity := api.New(api.Node{ClusterID: n.folder.ClusterID}).IdentityRoute()
 	servers := n.listen(quietHost{n.host}, n.config.ControllerListeners, wire.Service{Routes: []wire.Route{identity}})
-	waiting := len(n.config.Voters) - 1
-	for _, voter := range n.config.Voters {
-		if voter.ID == n.config.ID {
-			continue
-		}
-		n.compareClusters(voter, introductionAttempts, func() {
-			if waiting--; waiting == 0 {
-				closeAll(servers)
-				done()
-			}
-		})
-	}
+	others := slices.DeleteFunc(slices.Clone(n.config.Voters), func(voter quorum.Peer) bool { return voter.ID == n.config.ID })
+	wire.Gather(len(others), func(i int, compared func()) { n.compareClusters(others[i], introductionAttempts, compared) }, func() {
+		closeAll(servers)
+		done()
+	})
 }
 
 // quietHost hides the warnings about requests that reach a voter before it serves them.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -103,4 +104,31 @@ func detach(encoded []byte, scratch *[]byte) []byte {
 	}
 	*scratch = encoded
 	return bytes.Clone(encoded)
+}
+
+// ReplyAfter starts each part of a request, and sends resp once all of them have called done.
+func (c *Call) ReplyAfter(resp kmsg.Response, parts int, start func(part int, done func())) {
+	Gather(parts, start, func() { c.Reply(resp) })
+}
+
+// Gather starts each part of some work, and calls then, perhaps before it returns, once all of them have called done.
+func Gather(parts int, start func(part int, done func()), then func()) {
+	left := parts + 1
+	done := func() {
+		if left--; left == 0 {
+			then()
+		}
+	}
+	for i := range parts {
+		start(i, done)
+	}
+	done()
+}
+
+// Code is an error as an answer carries it: 0 for none.
+func Code(err *kerr.Error) int16 {
+	if err == nil {
+		return 0
+	}
+	return err.Code
 }

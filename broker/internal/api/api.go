@@ -63,11 +63,14 @@ func (h *Handlers) liveEndpoint(id int32, listener string) (address, bool) {
 		return address{}, false
 	}
 	endpoint, ok := broker.Endpoint(listener)
-	found := address{Endpoint: endpoint, id: id}
-	if broker.Rack != "" {
-		found.rack = &broker.Rack
+	return address{endpoint, id, rackOf(broker)}, ok
+}
+
+func rackOf(broker *metadata.Broker) *string {
+	if broker.Rack == "" {
+		return nil
 	}
-	return found, ok
+	return &broker.Rack
 }
 
 type address struct {
@@ -83,7 +86,7 @@ type leaderHints struct {
 
 // hint returns nil if this broker knows of no such partition.
 func (h *Handlers) hint(hints *leaderHints, topic *metadata.Topic, index int32, listener string) *wire.LeaderHint {
-	if topic == nil || topic.Partition(index) == nil {
+	if topic.Partition(index) == nil {
 		return nil
 	}
 	state := topic.Partitions[index]

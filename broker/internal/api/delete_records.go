@@ -15,17 +15,12 @@ import (
 
 func (h *Handlers) deleteRecords(call *wire.Call, req *kmsg.DeleteRecordsRequest) {
 	resp := &kmsg.DeleteRecordsResponse{Topics: make([]kmsg.DeleteRecordsResponseTopic, len(req.Topics))}
-	remaining := 1
-	release := func() {
-		if remaining--; remaining == 0 {
-			call.Reply(resp)
-		}
-	}
-	for i, topic := range req.Topics {
+	call.ReplyAfter(resp, len(req.Topics), func(i int, topicDone func()) {
+		topic := req.Topics[i]
 		answers := make([]kmsg.DeleteRecordsResponseTopicPartition, len(topic.Partitions))
 		resp.Topics[i] = kmsg.DeleteRecordsResponseTopic{Topic: topic.Topic, Partitions: answers}
-		for j, asked := range topic.Partitions {
-			remaining++
+		wire.Gather(len(answers), func(j int, release func()) {
+			asked := topic.Partitions[j]
 			done := func(lowWatermark int64, err error) {
 				answers[j] = kmsg.DeleteRecordsResponseTopicPartition{
 					Partition: asked.Partition, LowWatermark: lowWatermark, ErrorCode: replica.ErrorCode(err),
@@ -40,7 +35,6 @@ func (h *Handlers) deleteRecords(call *wire.Call, req *kmsg.DeleteRecordsRequest
 			default:
 				p.DeleteRecords(asked.Offset, time.Duration(req.TimeoutMillis)*time.Millisecond, done)
 			}
-		}
-	}
-	release()
+		}, topicDone)
+	})
 }

@@ -50,11 +50,9 @@ func (h *Handlers) describeBrokers(resp *kmsg.DescribeClusterResponse, listener 
 		if !ok || broker.Fenced && !withFenced {
 			continue
 		}
-		described := kmsg.DescribeClusterResponseBroker{NodeID: broker.ID, Host: endpoint.Host, Port: endpoint.Port, IsFenced: broker.Fenced}
-		if broker.Rack != "" {
-			described.Rack = &broker.Rack
-		}
-		resp.Brokers = append(resp.Brokers, described)
+		resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{
+			NodeID: broker.ID, Host: endpoint.Host, Port: endpoint.Port, Rack: rackOf(broker), IsFenced: broker.Fenced,
+		})
 		if !broker.Fenced {
 			live = append(live, broker.ID)
 		}

@@ -41,9 +41,7 @@ func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsReq
 			err = kerr.InvalidRequest
 			answer.ErrorMessage = new(fmt.Sprintf("One request may describe at most %d settings.", maxDescribedSettings))
 		}
-		if err != nil {
-			answer.ErrorCode = err.Code
-		}
+		answer.ErrorCode = wire.Code(err)
 		described += len(answer.Configs)
 		answer.Configs = slices.DeleteFunc(answer.Configs, func(entry configs.Entry) bool {
 			return len(asked.ConfigNames) > 0 && !slices.Contains(asked.ConfigNames, entry.Name)

@@ -37,17 +37,12 @@ func (h *Handlers) listOffsets(call *wire.Call, req *kmsg.ListOffsetsRequest) {
 		}
 	}
 	resp := &kmsg.ListOffsetsResponse{Topics: make([]kmsg.ListOffsetsResponseTopic, len(req.Topics))}
-	remaining := 1
-	release := func() {
-		if remaining--; remaining == 0 {
-			call.Reply(resp)
-		}
-	}
-	for i, topic := range req.Topics {
+	call.ReplyAfter(resp, len(req.Topics), func(i int, topicDone func()) {
+		topic := req.Topics[i]
 		answers := make([]kmsg.ListOffsetsResponseTopicPartition, len(topic.Partitions))
 		resp.Topics[i] = kmsg.ListOffsetsResponseTopic{Topic: topic.Topic, Partitions: answers}
-		for j, asked := range topic.Partitions {
-			remaining++
+		wire.Gather(len(answers), func(j int, release func()) {
+			asked := topic.Partitions[j]
 			done := func(found log.Found, err error) {
 				if err != nil {
 					found = nothingFound
@@ -63,9 +58,8 @@ func (h *Handlers) listOffsets(call *wire.Call, req *kmsg.ListOffsetsRequest) {
 			} else {
 				h.findOffset(req, topic.Topic, asked, done)
 			}
-		}
-	}
-	release()
+		}, topicDone)
+	})
 }
 
 func (h *Handlers) findOffset(req *kmsg.ListOffsetsRequest, topic string, asked kmsg.ListOffsetsRequestTopicPartition, done func(log.Found, error)) {

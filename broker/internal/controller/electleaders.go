@@ -94,9 +94,7 @@ func (s *state) electInTopic(topic string, indexes []int32, electionType int8) k
 			why = s.electPreferred(t, t.Partition(index), "a preferred election was requested")
 		}
 		result := kmsg.ElectLeadersResponseTopicPartition{Partition: index}
-		if why != nil {
-			result.ErrorCode, result.ErrorMessage = why.kind.Code, &why.message
-		}
+		result.ErrorCode, result.ErrorMessage = why.onWire()
 		answer.Partitions = append(answer.Partitions, result)
 	}
 	return answer

@@ -48,9 +48,7 @@ func (s *state) alterReassignments(req *kmsg.AlterPartitionAssignmentsRequest) *
 		answer := kmsg.AlterPartitionAssignmentsResponseTopic{Topic: topic.Topic}
 		for _, asked := range topic.Partitions {
 			result := kmsg.AlterPartitionAssignmentsResponseTopicPartition{Partition: asked.Partition}
-			if why := s.alterReassignment(topic.Topic, asked.Partition, asked.Replicas, mayResize); why != nil {
-				result.ErrorCode, result.ErrorMessage = why.kind.Code, &why.message
-			}
+			result.ErrorCode, result.ErrorMessage = s.alterReassignment(topic.Topic, asked.Partition, asked.Replicas, mayResize).onWire()
 			answer.Partitions = append(answer.Partitions, result)
 		}
 		resp.Topics = append(resp.Topics, answer)

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -94,6 +95,12 @@ func (s *Shard) WhenCommitted(done func(*kerr.Error)) {
 			done(kerr.CoordinatorNotAvailable)
 		}
 	})
+}
+
+// AnswerWhenCommitted holds back an outcome until the state that it rests on is committed, or gives the reason why
+// that failed. A refusal waits too: PRODUCER_FENCED is fatal to a client, and must not rest on an epoch that is then lost.
+func (s *Shard) AnswerWhenCommitted(outcome *kerr.Error, answer func(*kerr.Error)) {
+	s.WhenCommitted(func(err *kerr.Error) { answer(cmp.Or(err, outcome)) })
 }
 
 // load replays the log to its end, which is past the high watermark: this leader will commit all of it.

@@ -77,7 +77,7 @@ func (s *shard) replayClassic(rawKey, rawValue []byte) error {
 
 // restore leaves each member with the group's protocol alone, since the record holds no other.
 func (g *classicGroup) restore(value kmsg.GroupMetadataValue) {
-	g.protocolType, g.protocol, g.generation = value.ProtocolType, textOrEmpty(value.Protocol), value.Generation
+	g.protocolType, g.protocol, g.generation = value.ProtocolType, textOr(value.Protocol, ""), value.Generation
 	if value.CurrentStateTimestamp >= 0 {
 		g.stateSinceMs = value.CurrentStateTimestamp
 	}
@@ -92,6 +92,6 @@ func (g *classicGroup) restore(value kmsg.GroupMetadataValue) {
 			},
 		})
 	}
-	g.leader = cmp.Or(g.byID[textOrEmpty(value.Leader)], g.leader)
+	g.leader = cmp.Or(g.byID[textOr(value.Leader, "")], g.leader)
 	g.topics = g.readSubscriptions()
 }

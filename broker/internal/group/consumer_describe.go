@@ -18,20 +18,14 @@ type consumerDescription = kmsg.ConsumerGroupDescribeResponseGroup
 // ConsumerGroupDescribe shows each member with what it has and what it is to get.
 func (c *Coordinator) ConsumerGroupDescribe(call *wire.Call, req *kmsg.ConsumerGroupDescribeRequest) {
 	resp := &kmsg.ConsumerGroupDescribeResponse{Groups: make([]consumerDescription, len(req.Groups))}
-	left := len(req.Groups)
-	if left == 0 {
-		call.Reply(resp)
-	}
-	for i, id := range req.Groups {
-		c.describeConsumerGroup(id, func(description consumerDescription) {
-			description.Group = id
+	call.ReplyAfter(resp, len(req.Groups), func(i int, done func()) {
+		c.describeConsumerGroup(req.Groups[i], func(description consumerDescription) {
+			description.Group = req.Groups[i]
 			description.AuthorizedOperations = authorizedOperations(req.IncludeAuthorizedOperations && description.ErrorCode == 0)
 			resp.Groups[i] = description
-			if left--; left == 0 {
-				call.Reply(resp)
-			}
+			done()
 		})
-	}
+	})
 }
 
 func (c *Coordinator) describeConsumerGroup(id string, done func(consumerDescription)) {
@@ -65,7 +59,7 @@ func (g *consumerGroup) describe() consumerDescription {
 		p := m.profile
 		description.Members = append(description.Members, kmsg.ConsumerGroupDescribeResponseGroupMember{
 			MemberID: m.id, MemberEpoch: m.current.epoch, MemberType: consumerMemberType,
-			InstanceID: consumerNullable(p.instanceID), RackID: consumerNullable(p.rackID), ClientID: p.clientID, ClientHost: p.clientHost,
+			InstanceID: nullIfEmpty(p.instanceID), RackID: nullIfEmpty(p.rackID), ClientID: p.clientID, ClientHost: p.clientHost,
 			SubscribedTopics: p.topics, SubscribedTopicRegex: &p.regex,
 			Assignment: g.describeAssignment(m.current.assigned.partitions()), TargetAssignment: g.describeAssignment(g.targets[m.id]),
 		})

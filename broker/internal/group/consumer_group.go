@@ -162,7 +162,7 @@ func (g *consumerGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 			topic = g.shard.image().TopicByID(asked.TopicID)
 		}
 		for _, p := range asked.Partitions {
-			if topic == nil || topic.Partition(p.Partition) == nil {
+			if topic.Partition(p.Partition) == nil {
 				continue // It gets an error of its own.
 			}
 			if since, ok := m.current.heldSince(assignor.Partition{Topic: topic.ID, Index: p.Partition}); !ok || req.Generation < since {

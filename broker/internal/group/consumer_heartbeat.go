@@ -70,7 +70,7 @@ func (c *Coordinator) checkHeartbeat(req *consumerRequest) *consumerResponse {
 			fmt.Sprintf("There is no assignor %q. The choices are: %s.", *req.ServerAssignor, strings.Join(assignors, ", ")))
 	}
 	if req.SubscribedTopicRegex != nil {
-		if _, err := compileConsumerRegex(*req.SubscribedTopicRegex); err != nil {
+		if _, err := metadata.CompilePattern(*req.SubscribedTopicRegex); err != nil {
 			return consumerRefusal(kerr.InvalidRegularExpression, fmt.Sprintf("SubscribedTopicRegex is not valid: %v.", err))
 		}
 	}
@@ -89,7 +89,7 @@ func consumerRequestFlaw(req *consumerRequest) string {
 		return "InstanceId is empty."
 	case blank(req.RackID):
 		return "RackId is empty."
-	case max(len(req.MemberID), len(consumerOr(req.SubscribedTopicRegex, ""))) > maxStoredStringBytes:
+	case max(len(req.MemberID), len(textOr(req.SubscribedTopicRegex, ""))) > maxStoredStringBytes:
 		return fmt.Sprintf("MemberId and SubscribedTopicRegex may have at most %d bytes.", maxStoredStringBytes)
 	case joins && req.RebalanceTimeoutMillis == -1:
 		return "A member that joins must give RebalanceTimeoutMs."
@@ -270,10 +270,10 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim c
 // updatedBy keeps whatever the request leaves out.
 func (p consumerProfile) updatedBy(call *wire.Call, req *consumerRequest) consumerProfile {
 	p.clientID, p.clientHost = call.ClientID(), clientHost(call)
-	p.instanceID = consumerOr(req.InstanceID, p.instanceID)
-	p.rackID = consumerOr(req.RackID, p.rackID)
-	p.regex = consumerOr(req.SubscribedTopicRegex, p.regex)
-	p.assignor = consumerOr(req.ServerAssignor, p.assignor)
+	p.instanceID = textOr(req.InstanceID, p.instanceID)
+	p.rackID = textOr(req.RackID, p.rackID)
+	p.regex = textOr(req.SubscribedTopicRegex, p.regex)
+	p.assignor = textOr(req.ServerAssignor, p.assignor)
 	if req.RebalanceTimeoutMillis != -1 {
 		p.rebalanceTimeoutMs = req.RebalanceTimeoutMillis
 	}

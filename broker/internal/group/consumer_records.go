@@ -47,14 +47,14 @@ func (g *consumerGroup) targetEpochRecord(epoch int32, timeMs int64) coordinator
 }
 
 func (g *consumerGroup) profileRecord(memberID string, p consumerProfile) coordinator.Record {
-	b := kbin.AppendCompactNullableString(nil, consumerNullable(p.instanceID))
-	b = kbin.AppendCompactNullableString(b, consumerNullable(p.rackID))
+	b := kbin.AppendCompactNullableString(nil, nullIfEmpty(p.instanceID))
+	b = kbin.AppendCompactNullableString(b, nullIfEmpty(p.rackID))
 	b = kbin.AppendCompactString(b, p.clientID)
 	b = kbin.AppendCompactString(b, p.clientHost)
 	b = appendConsumerArray(b, p.topics, kbin.AppendCompactString)
 	b = kbin.AppendCompactString(b, p.regex)
 	b = kbin.AppendInt32(b, p.rebalanceTimeoutMs)
-	b = kbin.AppendCompactNullableString(b, consumerNullable(p.assignor))
+	b = kbin.AppendCompactNullableString(b, nullIfEmpty(p.assignor))
 	return g.record(consumerProfileRecord, memberID, b, nil)
 }
 
@@ -111,15 +111,15 @@ func appendConsumerTag(b, tagged []byte) []byte {
 	return append(kbin.AppendUvarint(append(b, 1, 0), uint32(len(tagged))), tagged...)
 }
 
-func consumerNullable(s string) *string {
+func nullIfEmpty(s string) *string {
 	if s == "" {
 		return nil
 	}
 	return &s
 }
 
-// consumerOr reads a nullable string.
-func consumerOr(s *string, fallback string) string {
+// textOr reads a nullable string.
+func textOr(s *string, fallback string) string {
 	if s == nil {
 		return fallback
 	}

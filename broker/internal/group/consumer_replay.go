@@ -110,7 +110,7 @@ func (g *consumerGroup) setAssignment(m *consumerMember, next consumerAssignment
 }
 
 func readConsumerProfile(r *kbin.Reader) consumerProfile {
-	nullable := func() string { return consumerOr(r.CompactNullableString(), "") }
+	nullable := func() string { return textOr(r.CompactNullableString(), "") }
 	return consumerProfile{
 		instanceID: nullable(), rackID: nullable(), clientID: r.CompactString(), clientHost: r.CompactString(),
 		topics: readConsumerArray(r, r.CompactString), regex: nullable(), rebalanceTimeoutMs: r.Int32(), assignor: nullable(),

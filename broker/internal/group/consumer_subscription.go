@@ -6,13 +6,13 @@ import (
 	"encoding/binary"
 	"hash/fnv"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 )
 
 // consumerRegexIntervalMs is the least time between two matchings of a group's regexes. Kafka has no setting for it.
@@ -23,16 +23,6 @@ type consumerRegex struct {
 	topics         []string
 	metadataOffset int64
 	timeMs         int64
-}
-
-// compileConsumerRegex makes a pattern match whole names. Kafka's syntax is RE2, as Go's is.
-func compileConsumerRegex(pattern string) (func(name string) bool, error) {
-	compiled, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, err
-	}
-	compiled.Longest()
-	return func(name string) bool { return compiled.FindString(name) == name }, nil
 }
 
 func (g *consumerGroup) profiles() []consumerProfile { return g.profilesWithout("") }
@@ -182,7 +172,7 @@ func (g *consumerGroup) matchRegexes() *kerr.Error {
 func (g *consumerGroup) matchRegex(pattern string) consumerRegex {
 	image := g.shard.image()
 	regex := consumerRegex{metadataOffset: int64(image.Offset()), timeMs: g.shard.nowMs()}
-	if matches, err := compileConsumerRegex(pattern); err == nil {
+	if matches, err := metadata.CompilePattern(pattern); err == nil {
 		for _, topic := range image.Topics() {
 			if matches(topic.Name) {
 				regex.topics = append(regex.topics, topic.Name)

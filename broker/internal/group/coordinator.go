@@ -8,7 +8,6 @@ import (
 	"net"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
@@ -66,19 +65,6 @@ func (c *Coordinator) shardFor(groupID string) (*shard, *kerr.Error) {
 
 func (c *Coordinator) nowMs() int64 { return c.host.Wall().UnixMilli() }
 
-func (c *Coordinator) partitionExists(topic string, index int32) bool {
-	known := c.image().Topic(topic)
-	return known != nil && known.Partition(index) != nil
-}
-
-// errorCode is 0 for no error.
-func errorCode(err *kerr.Error) int16 {
-	if err == nil {
-		return 0
-	}
-	return err.Code
-}
-
 // clientHost is the caller's address as Java prints one.
 func clientHost(call *wire.Call) string {
 	address, _, _ := net.SplitHostPort(call.RemoteAddr)
@@ -91,18 +77,4 @@ func authorizedOperations(asked bool) int32 {
 		return math.MinInt32
 	}
 	return 1<<3 | 1<<6 | 1<<8 | 1<<10 | 1<<11
-}
-
-// replyAfterEach starts each part of a request, and sends resp once all of them are done.
-func replyAfterEach(call *wire.Call, resp kmsg.Response, parts int, start func(i int, done func())) {
-	left := parts + 1
-	done := func() {
-		if left--; left == 0 {
-			call.Reply(resp)
-		}
-	}
-	for i := range parts {
-		start(i, done)
-	}
-	done()
 }

@@ -20,16 +20,16 @@ func (c *Coordinator) DeleteGroups(call *wire.Call, req *kmsg.DeleteGroupsReques
 			resp.Groups = append(resp.Groups, kmsg.DeleteGroupsResponseGroup{Group: id})
 		}
 	}
-	replyAfterEach(call, resp, len(resp.Groups), func(i int, done func()) {
+	call.ReplyAfter(resp, len(resp.Groups), func(i int, done func()) {
 		result := &resp.Groups[i]
 		answer := func(err *kerr.Error) {
-			result.ErrorCode = errorCode(err)
+			result.ErrorCode = wire.Code(err)
 			done()
 		}
 		if s, err := c.shards.For(result.Group); err != nil {
 			answer(err)
 		} else {
-			s.answerWhenCommitted(s.deleteGroup(result.Group), answer)
+			s.log.AnswerWhenCommitted(s.deleteGroup(result.Group), answer)
 		}
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 // Heartbeat renews a classic member's session. Its answer is how the member learns that it must join again.
 func (c *Coordinator) Heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
-	answer := func(err *kerr.Error) { call.Reply(&kmsg.HeartbeatResponse{ErrorCode: errorCode(err)}) }
+	answer := func(err *kerr.Error) { call.Reply(&kmsg.HeartbeatResponse{ErrorCode: wire.Code(err)}) }
 	var m *classicMember
 	g, err := c.classicGroupOf(req.Group)
 	if err == nil {
@@ -25,7 +25,7 @@ func (c *Coordinator) Heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
 		answer(err)
 	case g.state == classicJoining:
 		m.renewSession()
-		g.shard.answerWhenCommitted(kerr.RebalanceInProgress, answer)
+		g.shard.log.AnswerWhenCommitted(kerr.RebalanceInProgress, answer)
 	default:
 		m.renewSession()
 		g.shard.log.WhenCommitted(answer)

@@ -85,7 +85,7 @@ func (c *Coordinator) groupToJoin(call *wire.Call, req *kmsg.JoinGroupRequest) (
 }
 
 func (c *Coordinator) checkJoin(call *wire.Call, req *kmsg.JoinGroupRequest) *kerr.Error {
-	longest := max(len(req.ProtocolType), max(len(call.ClientID()), len(textOrEmpty(req.InstanceID)))+memberIDSuffixBytes)
+	longest := max(len(req.ProtocolType), max(len(call.ClientID()), len(textOr(req.InstanceID, "")))+memberIDSuffixBytes)
 	for _, p := range req.Protocols {
 		longest = max(longest, len(p.Name))
 	}
@@ -173,7 +173,7 @@ func (g *classicGroup) rejoin(call *wire.Call, req *kmsg.JoinGroupRequest) {
 
 // withClientReason adds the words that a client sent along (KIP-800), cut to the length that Kafka's clients keep to.
 func withClientReason(cause string, reason *string) string {
-	if textOrEmpty(reason) == "" {
+	if textOr(reason, "") == "" {
 		return cause
 	}
 	return fmt.Sprintf("%s (%.255s)", cause, *reason)

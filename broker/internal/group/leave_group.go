@@ -47,7 +47,7 @@ func (g *classicGroup) leave(leavers []kmsg.LeaveGroupRequestMember, results []k
 	var causes []string
 	for i, leaver := range leavers {
 		cause, err := g.letGo(leaver)
-		if results[i].ErrorCode = errorCode(err); err == nil {
+		if results[i].ErrorCode = wire.Code(err); err == nil {
 			causes = append(causes, withClientReason(cause, leaver.Reason))
 		}
 	}

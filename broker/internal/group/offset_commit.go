@@ -51,12 +51,12 @@ func (c *Coordinator) readCommit(req *kmsg.OffsetCommitRequest) (resp *kmsg.Offs
 		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, Partitions: answers}
 		for j, p := range topic.Partitions {
 			answers[j].Partition = p.Partition
-			if known == nil || known.Partition(p.Partition) == nil {
+			if known.Partition(p.Partition) == nil {
 				answers[j].ErrorCode = kerr.UnknownTopicOrPartition.Code
 				continue
 			}
 			anyKnown = true
-			note := textOrEmpty(p.Metadata)
+			note := textOr(p.Metadata, "")
 			if c.isMetadataTooLong(note) {
 				answers[j].ErrorCode = kerr.OffsetMetadataTooLarge.Code
 				continue
@@ -90,34 +90,39 @@ func failCommit(resp *kmsg.OffsetCommitResponse, err *kerr.Error) {
 }
 
 func (s *shard) commitOffsets(req *kmsg.OffsetCommitRequest, changes []offsetChange) *kerr.Error {
-	g := s.groups[req.Group]
-	switch {
-	case g != nil:
-	case len(req.Group) > maxStoredStringBytes:
-		return kerr.InvalidGroupID
-	case req.Generation < 0:
-		// A client that assigns its own partitions uses a group only to keep offsets in.
-		g = s.newClassicGroup(req.Group)
-		s.groups[req.Group] = g
-	case req.Version >= 9:
-		return kerr.GroupIDNotFound
-	default:
-		return kerr.IllegalGeneration
+	missing := kerr.IllegalGeneration
+	if req.Version >= 9 {
+		missing = kerr.GroupIDNotFound
+	}
+	g, err := s.groupToCommitIn(req, missing)
+	if err != nil {
+		return err
 	}
 	if err := g.checkCommit(req); err != nil && !s.bugs.Has(bugs.UnfencedCommit) {
 		s.host.Emit(rare.CommitFenced)
 		return err
 	}
-	err := s.offsets.write(changes)
-	if err == kerr.MessageTooLarge {
-		return kerr.InvalidCommitOffsetSize
-	}
-	return err
+	return commitError(s.offsets.write(changes))
 }
 
-func textOrEmpty(text *string) string {
-	if text == nil {
-		return ""
+// groupToCommitIn gives missing to a member of a group that does not exist.
+func (s *shard) groupToCommitIn(req *kmsg.OffsetCommitRequest, missing *kerr.Error) (group, *kerr.Error) {
+	switch {
+	case s.groups[req.Group] != nil:
+	case len(req.Group) > maxStoredStringBytes:
+		return nil, kerr.InvalidGroupID
+	case req.Generation >= 0:
+		return nil, missing
+	default:
+		// A client that assigns its own partitions uses a group only to keep offsets in.
+		s.groups[req.Group] = s.newClassicGroup(req.Group)
 	}
-	return *text
+	return s.groups[req.Group], nil
+}
+
+func commitError(written *kerr.Error) *kerr.Error {
+	if written == kerr.MessageTooLarge {
+		return kerr.InvalidCommitOffsetSize
+	}
+	return written
 }

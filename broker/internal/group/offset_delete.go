@@ -17,7 +17,7 @@ func (c *Coordinator) OffsetDelete(call *wire.Call, req *kmsg.OffsetDeleteReques
 		if err != nil {
 			topics = nil
 		}
-		call.Reply(&kmsg.OffsetDeleteResponse{ErrorCode: errorCode(err), Topics: topics})
+		call.Reply(&kmsg.OffsetDeleteResponse{ErrorCode: wire.Code(err), Topics: topics})
 	}
 	s, err := c.shardFor(req.Group)
 	if err == nil {
@@ -45,7 +45,7 @@ func (s *shard) deleteOffsets(req *kmsg.OffsetDeleteRequest) ([]kmsg.OffsetDelet
 		for _, p := range topic.Partitions {
 			answer := kmsg.OffsetDeleteResponseTopicPartition{Partition: p.Partition}
 			switch {
-			case !s.partitionExists(topic.Topic, p.Partition):
+			case s.image().Topic(topic.Topic).Partition(p.Partition) == nil:
 				answer.ErrorCode = kerr.UnknownTopicOrPartition.Code
 			case g.subscribesTo(topic.Topic):
 				answer.ErrorCode = kerr.GroupSubscribedToTopic.Code

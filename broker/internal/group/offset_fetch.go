@@ -25,9 +25,9 @@ func (c *Coordinator) OffsetFetch(call *wire.Call, req *kmsg.OffsetFetchRequest)
 		return
 	}
 	resp := &kmsg.OffsetFetchResponse{Groups: make([]kmsg.OffsetFetchResponseGroup, len(req.Groups))}
-	replyAfterEach(call, resp, len(req.Groups), func(i int, done func()) {
+	call.ReplyAfter(resp, len(req.Groups), func(i int, done func()) {
 		c.fetchOffsets(req.Groups[i], req.RequireStable, func(topics []fetchedTopic, err *kerr.Error) {
-			resp.Groups[i] = kmsg.OffsetFetchResponseGroup{Group: req.Groups[i].Group, Topics: topics, ErrorCode: errorCode(err)}
+			resp.Groups[i] = kmsg.OffsetFetchResponseGroup{Group: req.Groups[i].Group, Topics: topics, ErrorCode: wire.Code(err)}
 			done()
 		})
 	})
@@ -42,7 +42,7 @@ func (c *Coordinator) offsetFetchOfOneGroup(call *wire.Call, req *kmsg.OffsetFet
 		asked.Topics[i] = kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic, Partitions: topic.Partitions}
 	}
 	c.fetchOffsets(asked, req.RequireStable, func(topics []fetchedTopic, err *kerr.Error) {
-		resp := &kmsg.OffsetFetchResponse{ErrorCode: errorCode(err)}
+		resp := &kmsg.OffsetFetchResponse{ErrorCode: wire.Code(err)}
 		if err != nil && req.Version < 2 {
 			// The error has no field of its own yet, and goes on each partition.
 			topics = lookUpOffsets(nil, asked.Topics)

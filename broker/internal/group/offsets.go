@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,9 +43,7 @@ type offsetChange struct {
 type groupOffsets map[event.TopicPartition]storedOffset
 
 func (o groupOffsets) partitions() []event.TopicPartition {
-	return slices.SortedFunc(maps.Keys(o), func(a, b event.TopicPartition) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
-	})
+	return slices.SortedFunc(maps.Keys(o), event.TopicPartition.Compare)
 }
 
 // offsetTable is the positions of each group that has any.

@@ -124,14 +124,3 @@ func (s *shard) removeGroup(id string) *kerr.Error {
 	delete(s.groups, id)
 	return nil
 }
-
-// answerWhenCommitted holds back an outcome until the state that it rests on is committed, or gives the reason why
-// that failed.
-func (s *shard) answerWhenCommitted(outcome *kerr.Error, answer func(*kerr.Error)) {
-	s.log.WhenCommitted(func(err *kerr.Error) {
-		if err == nil {
-			err = outcome
-		}
-		answer(err)
-	})
-}

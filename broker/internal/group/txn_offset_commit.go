@@ -77,16 +77,9 @@ func (s *shard) enlist(req *kmsg.TxnOffsetCommitRequest, transaction coordinator
 }
 
 func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction coordinator.Transaction, changes []offsetChange) *kerr.Error {
-	g := s.groups[req.Group]
-	switch {
-	case g != nil:
-	case len(req.Group) > maxStoredStringBytes:
-		return kerr.InvalidGroupID
-	case req.Generation < 0:
-		g = s.newClassicGroup(req.Group)
-		s.groups[req.Group] = g
-	default:
-		return kerr.IllegalGeneration
+	g, err := s.groupToCommitIn(req, kerr.IllegalGeneration)
+	if err != nil {
+		return err
 	}
 	// A producer that names no member cannot be fenced by the group (KIP-447).
 	namesMember := req.Generation >= 0 || req.MemberID != "" || req.InstanceID != nil
@@ -96,11 +89,7 @@ func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction c
 			return err
 		}
 	}
-	err := s.offsets.writePending(transaction, changes)
-	if err == kerr.MessageTooLarge {
-		return kerr.InvalidCommitOffsetSize
-	}
-	return err
+	return commitError(s.offsets.writePending(transaction, changes))
 }
 
 func asPlainCommit(req *kmsg.TxnOffsetCommitRequest) *kmsg.OffsetCommitRequest {

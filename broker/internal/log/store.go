@@ -76,9 +76,7 @@ func (s *Store) Logs() []*Log { return slices.Clone(s.sorted()) }
 
 func (s *Store) sorted() []*Log {
 	if s.inOrder == nil {
-		s.inOrder = slices.SortedFunc(maps.Values(s.logs), func(a, b *Log) int {
-			return cmp.Or(cmp.Compare(a.name.Topic, b.name.Topic), cmp.Compare(a.name.Partition, b.name.Partition))
-		})
+		s.inOrder = slices.SortedFunc(maps.Values(s.logs), func(a, b *Log) int { return a.name.Compare(b.name) })
 	}
 	return s.inOrder
 }

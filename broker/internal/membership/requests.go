@@ -11,11 +11,14 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
 )
 
+// alterPartitionVersion is the first that carries broker epochs (KIP-903).
+const alterPartitionVersion = 3
+
 // AlterPartition proposes ISRs in this broker's name. It repeats the request until a controller judges its
 // partitions, since an attempt that got no answer may have taken effect (KIP-497). The caller must leave req alone
 // until done, and bounds how many it has outstanding.
 func (m *Member) AlterPartition(req *kmsg.AlterPartitionRequest, done func(*kmsg.AlterPartitionResponse)) {
-	req.Version, req.BrokerID, req.BrokerEpoch = 3, m.config.ID, m.epoch
+	req.Version, req.BrokerID, req.BrokerEpoch = alterPartitionVersion, m.config.ID, m.epoch
 	ask(m.isrLink, req, m.requestTimeout(), func(resp *kmsg.AlterPartitionResponse, err error) {
 		if err != nil {
 			m.host.After(retryBackoff, func() { m.AlterPartition(req, done) })

@@ -6,6 +6,8 @@ import (
 	"net"
 	"slices"
 	"strconv"
+
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 // Image is the cluster's metadata as of one offset of the metadata log. Its zero value is the empty image.
@@ -110,6 +112,20 @@ func (im *Image) Topic(name string) *Topic { return im.topicsByName[name] }
 // TopicByID is nil if there is none with that id.
 func (im *Image) TopicByID(id [16]byte) *Topic { return im.topicsByID[id] }
 
+// Partition is nil if the cluster has no such partition.
+func (im *Image) Partition(name event.TopicPartition) *Partition {
+	return im.Topic(name.Topic).Partition(name.Partition)
+}
+
+// Addr is where a broker is reached on a listener, unless it never registered or has no such listener.
+func (im *Image) Addr(broker int32, listener string) (string, bool) {
+	if b := im.Broker(broker); b != nil {
+		endpoint, ok := b.Endpoint(listener)
+		return endpoint.Addr(), ok
+	}
+	return "", false
+}
+
 // Topics lists the topics by name.
 func (im *Image) Topics() []*Topic { return im.topics }
 
@@ -127,9 +143,9 @@ func (im *Image) Clone() *Image {
 	return clone
 }
 
-// Partition is nil if the topic has no such index.
+// Partition is nil if the topic is nil, or has no such index.
 func (t *Topic) Partition(index int32) *Partition {
-	if index < 0 || int(index) >= len(t.Partitions) {
+	if t == nil || index < 0 || int(index) >= len(t.Partitions) {
 		return nil
 	}
 	return t.Partitions[index]

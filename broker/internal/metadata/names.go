@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 
 	"github.com/brokerlab/brokerlab/internal/placement"
@@ -76,4 +77,14 @@ func (id *UUID) UnmarshalText(text []byte) error {
 	}
 	*id = UUID(raw)
 	return nil
+}
+
+// CompilePattern makes a client's regular expression match whole names. Kafka's syntax is RE2, as Go's is.
+func CompilePattern(pattern string) (matches func(name string) bool, err error) {
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	compiled.Longest()
+	return func(name string) bool { return compiled.FindString(name) == name }, nil
 }

@@ -124,13 +124,9 @@ func (f *fetcher) connect() bool {
 		return true
 	}
 	m := f.manager
-	broker := m.cluster.Image().Broker(f.leader)
-	if broker == nil {
-		return false
-	}
-	endpoint, ok := broker.Endpoint(m.broker.InterBrokerListener)
+	addr, ok := m.cluster.Image().Addr(f.leader, m.broker.InterBrokerListener)
 	if ok {
-		f.client = wire.NewClient(m.host, endpoint.Addr(), fmt.Sprintf("broker-%d-fetcher-0", m.broker.ID))
+		f.client = wire.NewClient(m.host, addr, fmt.Sprintf("broker-%d-fetcher-0", m.broker.ID))
 		f.client.Borrows = true
 	}
 	return ok

@@ -11,9 +11,6 @@ import (
 	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
-// alterPartitionVersion is the first that carries broker epochs (KIP-903).
-const alterPartitionVersion = 3
-
 // proposal is a change of ISR that a leader has asked for. A partition has at most one at a time.
 type proposal struct {
 	partition *Partition
@@ -29,9 +26,8 @@ type proposalQueue struct {
 
 // mayJoinISR refuses a broker that is fenced or stopping (KIP-841), or that has restarted since it fetched (KIP-903).
 func (p *Partition) mayJoinISR(f *follower) bool {
-	broker := p.manager.cluster.Image().Broker(f.id)
-	return broker != nil && !broker.Fenced && !broker.ShuttingDown && f.end >= 0 &&
-		(f.brokerEpoch == -1 || f.brokerEpoch == broker.Epoch)
+	image := p.manager.cluster.Image()
+	return image.IsActive(f.id) && f.end >= 0 && (f.brokerEpoch == -1 || f.brokerEpoch == image.Broker(f.id).Epoch)
 }
 
 func (p *Partition) considerAdding(f *follower) {
@@ -97,7 +93,7 @@ func (m *Manager) sendProposals() {
 	if m.proposals.inFlight || len(m.proposals.unsent) == 0 {
 		return
 	}
-	req := &kmsg.AlterPartitionRequest{Version: alterPartitionVersion, BrokerID: m.broker.ID, BrokerEpoch: m.cluster.Epoch()}
+	req := &kmsg.AlterPartitionRequest{}
 	sent := map[partitionID]*proposal{}
 	for _, pr := range m.proposals.unsent {
 		if !pr.isCurrent() {

@@ -3,7 +3,6 @@
 package replica
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -27,7 +26,7 @@ type Cluster interface {
 	Image() *metadata.Image
 	// Epoch is the broker epoch of this incarnation.
 	Epoch() int64
-	// AlterPartition retries until a controller has judged each partition.
+	// AlterPartition fills in the version and the sender, and retries until a controller has judged each partition.
 	AlterPartition(*kmsg.AlterPartitionRequest, func(*kmsg.AlterPartitionResponse))
 }
 
@@ -202,9 +201,6 @@ func (m *Manager) open(name event.TopicPartition, topicID [16]byte, config *Topi
 
 func (m *Manager) stateOf(name event.TopicPartition) (*metadata.Topic, *metadata.Partition) {
 	topic := m.cluster.Image().Topic(name.Topic)
-	if topic == nil {
-		return nil, nil
-	}
 	return topic, topic.Partition(name.Partition)
 }
 
@@ -221,9 +217,7 @@ func (m *Manager) Partition(name event.TopicPartition) (*Partition, *kerr.Error)
 
 // Partitions lists this broker's replicas by name.
 func (m *Manager) Partitions() []*Partition {
-	return slices.SortedFunc(maps.Values(m.partitions), func(a, b *Partition) int {
-		return cmp.Or(cmp.Compare(a.name.Topic, b.name.Topic), cmp.Compare(a.name.Partition, b.name.Partition))
-	})
+	return slices.SortedFunc(maps.Values(m.partitions), func(a, b *Partition) int { return a.name.Compare(b.name) })
 }
 
 // Stop gives up every partition, so that nothing more is appended to the logs.

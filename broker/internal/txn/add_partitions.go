@@ -58,13 +58,8 @@ func (c *Coordinator) AddPartitionsToTxn(call *wire.Call, req *kmsg.AddPartition
 
 func (c *Coordinator) addForBroker(call *wire.Call, asked []kmsg.AddPartitionsToTxnRequestTransaction) {
 	resp := &kmsg.AddPartitionsToTxnResponse{Transactions: make([]kmsg.AddPartitionsToTxnResponseTransaction, len(asked))}
-	left := len(asked) + 1
-	done := func() {
-		if left--; left == 0 {
-			call.Reply(resp)
-		}
-	}
-	for i, t := range asked {
+	call.ReplyAfter(resp, len(asked), func(i int, done func()) {
+		t := asked[i]
 		a := addition{id: t.TransactionalID, sender: producer{t.ProducerID, t.ProducerEpoch}, version: bumpingVersion, verifyOnly: t.VerifyOnly}
 		for _, topic := range t.Topics {
 			a.partitions = appendPartitions(a.partitions, topic.Topic, topic.Partitions)
@@ -75,15 +70,14 @@ func (c *Coordinator) addForBroker(call *wire.Call, asked []kmsg.AddPartitionsTo
 				answer := kmsg.AddPartitionsToTxnResponseTransactionTopic{Topic: topic.Topic}
 				for _, p := range appendPartitions(nil, topic.Topic, topic.Partitions) {
 					answer.Partitions = append(answer.Partitions, kmsg.AddPartitionsToTxnResponseTransactionTopicPartition{
-						Partition: p.Partition, ErrorCode: errorCode(outcome(p)),
+						Partition: p.Partition, ErrorCode: wire.Code(outcome(p)),
 					})
 				}
 				resp.Transactions[i].Topics = append(resp.Transactions[i].Topics, answer)
 			}
 			done()
 		})
-	}
-	done()
+	})
 }
 
 // AddOffsetsToTxn may come before anything has had the offsets topic created.
@@ -102,7 +96,7 @@ func (c *Coordinator) AddOffsetsToTxn(call *wire.Call, req *kmsg.AddOffsetsToTxn
 // addExisting adds nothing if any of the partitions is unknown.
 func (c *Coordinator) addExisting(a addition, done func(verdict)) {
 	image := c.cluster.Image()
-	unknown := func(p event.TopicPartition) bool { return partitionIn(image, p) == nil }
+	unknown := func(p event.TopicPartition) bool { return image.Partition(p) == nil }
 	if !slices.ContainsFunc(a.partitions, unknown) {
 		c.add(a, done)
 		return
@@ -135,7 +129,7 @@ func (c *Coordinator) add(a addition, done func(verdict)) {
 			err = s.store(t)
 		}
 	}
-	s.answerWhenCommitted(err, func(err *kerr.Error) {
+	s.log.AnswerWhenCommitted(err, func(err *kerr.Error) {
 		done(func(p event.TopicPartition) *kerr.Error {
 			if err == nil && !t.has(p) {
 				return kerr.TransactionAbortable
@@ -143,12 +137,4 @@ func (c *Coordinator) add(a addition, done func(verdict)) {
 			return err
 		})
 	})
-}
-
-// partitionIn is nil for a partition that the cluster does not have.
-func partitionIn(image *metadata.Image, p event.TopicPartition) *metadata.Partition {
-	if topic := image.Topic(p.Topic); topic != nil {
-		return topic.Partition(p.Partition)
-	}
-	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 // Topic holds the state of all transactional ids.
@@ -79,18 +80,10 @@ func (c *Coordinator) takeProducerID(retry func(), fail func(*kerr.Error)) (id i
 
 func (c *Coordinator) nowMs() int64 { return c.host.Wall().UnixMilli() }
 
-// errorCode is 0 for no error.
-func errorCode(err *kerr.Error) int16 {
-	if err == nil {
-		return 0
-	}
-	return err.Code
-}
-
-// codeFor is errorCode for a client that may be older than PRODUCER_FENCED.
+// codeFor is wire.Code for a client that may be older than PRODUCER_FENCED.
 func codeFor(err *kerr.Error, knowsFenced bool) int16 {
 	if err == kerr.ProducerFenced && !knowsFenced {
 		return kerr.InvalidProducerEpoch.Code
 	}
-	return errorCode(err)
+	return wire.Code(err)
 }

@@ -1,17 +1,17 @@
 package txn
 
-// DescribeTransactions, version 0, and ListTransactions, versions 0 to 2. They may show a state that is written and
-// not yet committed.
-
 import (
-	"regexp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
+
+// DescribeTransactions, version 0, and ListTransactions, versions 0 to 2. They may show a state that is written and
+// not yet committed.
 
 // DescribeTransactions shows the state of transactional ids.
 func (c *Coordinator) DescribeTransactions(call *wire.Call, req *kmsg.DescribeTransactionsRequest) {
@@ -48,7 +48,11 @@ func (c *Coordinator) ListTransactions(call *wire.Call, req *kmsg.ListTransactio
 		call.Reply(&kmsg.ListTransactionsResponse{ErrorCode: kerr.CoordinatorLoadInProgress.Code})
 		return
 	}
-	matches, err := wholeMatch(req.TransactionalIDPattern)
+	pattern := "(?s).*"
+	if given := req.TransactionalIDPattern; given != nil && *given != "" {
+		pattern = *given
+	}
+	matches, err := metadata.CompilePattern(pattern)
 	if err != nil {
 		call.Reply(&kmsg.ListTransactionsResponse{ErrorCode: kerr.InvalidRegularExpression.Code})
 		return
@@ -81,17 +85,4 @@ func listFilter[T comparable](values []T) func(T) bool {
 		wanted[value] = true
 	}
 	return func(value T) bool { return len(wanted) == 0 || wanted[value] }
-}
-
-// wholeMatch matches everything if there is no pattern.
-func wholeMatch(pattern *string) (func(string) bool, error) {
-	if pattern == nil || *pattern == "" {
-		return func(string) bool { return true }, nil
-	}
-	compiled, err := regexp.Compile(*pattern)
-	if err != nil {
-		return nil, err
-	}
-	compiled.Longest()
-	return func(id string) bool { return compiled.FindString(id) == id }, nil
 }

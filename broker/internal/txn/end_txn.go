@@ -43,7 +43,7 @@ func (c *Coordinator) EndTxn(call *wire.Call, req *kmsg.EndTxnRequest) {
 		decides, err = t.judgeEnd(sender, req.Commit)
 	}
 	if !decides {
-		s.answerWhenCommitted(err, func(err *kerr.Error) { reply(t.producer, err) })
+		s.log.AnswerWhenCommitted(err, func(err *kerr.Error) { reply(t.producer, err) })
 		return
 	}
 	s.decide(t, req.Commit, version, func() { c.EndTxn(call, req) }, reply)

@@ -34,10 +34,10 @@ func (c *Coordinator) InitProducerID(call *wire.Call, req *kmsg.InitProducerIDRe
 	}
 	switch {
 	case known && !t.recognises(claimed):
-		s.answerWhenCommitted(kerr.ProducerFenced, refuse)
+		s.log.AnswerWhenCommitted(kerr.ProducerFenced, refuse)
 		return
 	case t.isEnding():
-		s.answerWhenCommitted(kerr.ConcurrentTransactions, refuse)
+		s.log.AnswerWhenCommitted(kerr.ConcurrentTransactions, refuse)
 		return
 	case t.state == ongoing:
 		s.fence(t, retry, func(err *kerr.Error) {
@@ -59,11 +59,11 @@ func (c *Coordinator) InitProducerID(call *wire.Call, req *kmsg.InitProducerIDRe
 	case claimed == noProducer, claimed == t.producer:
 		t.producer.epoch, t.lastEpoch = t.producer.epoch+1, claimed.epoch
 	case claimed.epoch != t.lastEpoch:
-		s.answerWhenCommitted(kerr.ProducerFenced, refuse)
+		s.log.AnswerWhenCommitted(kerr.ProducerFenced, refuse)
 		return
 	}
 	t.state, t.timeoutMs, t.startedMs = empty, req.TransactionTimeoutMillis, noTime
-	s.answerWhenCommitted(s.store(t), func(err *kerr.Error) {
+	s.log.AnswerWhenCommitted(s.store(t), func(err *kerr.Error) {
 		if err != nil {
 			refuse(err)
 			return

@@ -58,17 +58,17 @@ func (m *markerSender) send(s *shard, t transaction) {
 
 // route queues markers for their partitions' present leaders. A partition that has been deleted needs none.
 func (m *markerSender) route(e *ending, partitions []event.TopicPartition) {
-	if e.shard.stopped {
+	if e.shard.log.HasEnded() {
 		return
 	}
 	var addrs []string
 	var leaderless []event.TopicPartition
 	led, deleted := map[string][]event.TopicPartition{}, 0
 	for _, p := range partitions {
-		state := partitionIn(m.cluster.Image(), p)
+		state := m.cluster.Image().Partition(p)
 		if state == nil {
 			deleted++
-		} else if addr, ok := m.addrOf(state.Leader); !ok {
+		} else if addr, ok := m.cluster.Image().Addr(state.Leader, m.broker.InterBrokerListener); !ok {
 			leaderless = append(leaderless, p)
 		} else if led[addr] = append(led[addr], p); len(led[addr]) == 1 {
 			addrs = append(addrs, addr)
@@ -92,15 +92,6 @@ func (m *markerSender) settle(e *ending, written int, again []event.TopicPartiti
 	}
 }
 
-func (m *markerSender) addrOf(id int32) (string, bool) {
-	broker := m.cluster.Image().Broker(id)
-	if broker == nil {
-		return "", false
-	}
-	endpoint, ok := broker.Endpoint(m.broker.InterBrokerListener)
-	return endpoint.Addr(), ok
-}
-
 func (m *markerSender) queueFor(addr string) *leaderQueue {
 	if m.leaders[addr] == nil {
 		m.leaders[addr] = &leaderQueue{client: wire.NewClient(m.host, addr, fmt.Sprintf("broker-%d-txn-marker-sender", m.broker.ID))}
@@ -109,7 +100,7 @@ func (m *markerSender) queueFor(addr string) *leaderQueue {
 }
 
 func (m *markerSender) flush(q *leaderQueue) {
-	q.waiting = slices.DeleteFunc(q.waiting, func(d delivery) bool { return d.ending.shard.stopped })
+	q.waiting = slices.DeleteFunc(q.waiting, func(d delivery) bool { return d.ending.shard.log.HasEnded() })
 	if q.busy || len(q.waiting) == 0 {
 		return
 	}

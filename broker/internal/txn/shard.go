@@ -17,7 +17,6 @@ type shard struct {
 	log              *coordinator.Shard
 	transactions     map[string]transaction
 	timeouts, expiry *host.Alarm
-	stopped          bool
 }
 
 func (c *Coordinator) newShard(log *coordinator.Shard) *shard {
@@ -37,7 +36,6 @@ func (s *shard) Start() {
 
 // Stop implements coordinator.Machine.
 func (s *shard) Stop() {
-	s.stopped = true
 	s.timeouts.Stop()
 	s.expiry.Stop()
 }
@@ -57,22 +55,11 @@ func (s *shard) store(t transaction) *kerr.Error {
 	return err
 }
 
-// answerWhenCommitted holds back an outcome until the state that it rests on is committed, or gives the reason why
-// that failed.
-func (s *shard) answerWhenCommitted(outcome *kerr.Error, answer func(*kerr.Error)) {
-	s.log.WhenCommitted(func(err *kerr.Error) {
-		if err == nil {
-			err = outcome
-		}
-		answer(err)
-	})
-}
-
 // finish sends the markers of a transaction once its decision is committed, and then completes it.
 func (s *shard) finish(t transaction) {
 	s.log.WhenCommitted(func(err *kerr.Error) {
 		switch {
-		case s.stopped:
+		case s.log.HasEnded():
 		case err != nil:
 			s.host.After(retryBackoff, func() { s.finish(t) })
 		default:
@@ -91,7 +78,7 @@ func (s *shard) complete(t transaction) {
 	if t.nextID != noProducerID {
 		done.producer, done.previousID, done.nextID = t.successor(), t.producer.id, noProducerID
 	}
-	if !s.stopped && s.store(done) != nil {
+	if !s.log.HasEnded() && s.store(done) != nil {
 		s.host.After(retryBackoff, func() { s.complete(t) })
 	}
 }

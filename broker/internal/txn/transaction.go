@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -87,17 +86,13 @@ func (t transaction) admits(p producer) *kerr.Error {
 }
 
 func (t transaction) has(partition event.TopicPartition) bool {
-	_, found := slices.BinarySearchFunc(t.partitions, partition, comparePartitions)
+	_, found := slices.BinarySearchFunc(t.partitions, partition, event.TopicPartition.Compare)
 	return found
-}
-
-func comparePartitions(a, b event.TopicPartition) int {
-	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 }
 
 func union(a, b []event.TopicPartition) []event.TopicPartition {
 	all := slices.Concat(a, b)
-	slices.SortFunc(all, comparePartitions)
+	slices.SortFunc(all, event.TopicPartition.Compare)
 	return slices.Compact(all)
 }
 

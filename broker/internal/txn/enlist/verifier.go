@@ -76,15 +76,11 @@ func (v *Verifier) linkFor(transactionalID string) *link {
 	if topic == nil {
 		return nil
 	}
-	leader := image.Broker(topic.Partitions[placement.PartitionFor(transactionalID, len(topic.Partitions))].Leader)
-	if leader == nil || leader.Fenced {
+	leader := topic.Partitions[placement.PartitionFor(transactionalID, len(topic.Partitions))].Leader
+	addr, ok := image.Addr(leader, v.broker.InterBrokerListener)
+	if !ok || image.Broker(leader).Fenced {
 		return nil
 	}
-	endpoint, ok := leader.Endpoint(v.broker.InterBrokerListener)
-	if !ok {
-		return nil
-	}
-	addr := endpoint.Addr()
 	if v.links[addr] == nil {
 		v.links[addr] = &link{client: wire.NewClient(v.host, addr, "AddPartitionsManager"), timeout: v.broker.Settings.Millis("request.timeout.ms")}
 	}
