@@ -57,7 +57,7 @@ func Start(h host.Host, config Config) *Node {
 	n := &Node{host: h, config: config.node, bugs: config.bugs}
 	datadir.Open(h, n.config.Dir, n.config.ID, func(folder *datadir.Folder) {
 		n.folder = folder
-		n.introduce(n.startRoles)
+		n.checkVoters(n.startRoles)
 	})
 	return n
 }

@@ -64,42 +64,44 @@ func (c Config) Ineffective() []string {
 	return settings.Broker.Notice(c.node.Settings).IgnoredSettings
 }
 
-// Vacancy tells what a node could use on its machine.
-type Vacancy interface {
+// Availability tells what a node could use on its machine.
+type Availability interface {
 	AddrIsFree(addr string) bool
 	FolderIsFree(dir string) bool
 }
 
-// Census is the brokers that a cluster has registered. The zero value means that no cluster answered.
-type Census struct{ image *metadata.Image }
+// RegisteredBrokers is the brokers that a cluster has registered. The zero value means that no cluster answered.
+type RegisteredBrokers struct{ image *metadata.Image }
 
 // Answered reports whether a cluster answered.
-func (c Census) Answered() bool { return c.image != nil }
+func (c RegisteredBrokers) Answered() bool { return c.image != nil }
 
-// TakeCensus asks the quorum that config names, without joining it, and ends its host once it has called done.
-func TakeCensus(h host.Host, config Config, done func(Census)) {
+// ListRegisteredBrokers asks the quorum that config names, without joining it, and ends its host once it has called done.
+func ListRegisteredBrokers(h host.Host, config Config, done func(RegisteredBrokers)) {
 	// The log's end is not announced, so a pause is taken for it.
 	const patience, pause = time.Second, 100 * time.Millisecond
-	var census Census
+	var registered RegisteredBrokers
 	finish := func() {
-		done(census)
+		done(registered)
 		h.Exit(nil)
 	}
 	h.After(patience, finish)
 	caughtUp := host.NewAlarm(h, finish)
-	clientID := fmt.Sprintf("broker-%d-census", config.node.ID)
+	clientID := fmt.Sprintf("broker-%d-observer", config.node.ID)
 	membership.Observe(h, config.node.Controllers, clientID, func(image *metadata.Image) (more bool) {
-		census.image = image
+		registered.image = image
 		caughtUp.Set(pause)
 		return true
 	})
 }
 
 // Clashes describes each way in which the node would be taken for a running broker.
-func (c Config) Clashes(census Census) []error { return c.node.Clashes(census.image) }
+func (c Config) Clashes(registered RegisteredBrokers) []error {
+	return c.node.Clashes(registered.image)
+}
 
 // Remedy is the lines to change so that the node gets out of the others' way. Joins says whether they make it a
 // further broker of the running cluster.
-func (c Config) Remedy(census Census, vacancy Vacancy) (lines []string, joins bool) {
-	return c.node.Remedy(census.image, vacancy)
+func (c Config) Remedy(registered RegisteredBrokers, available Availability) (lines []string, joins bool) {
+	return c.node.Remedy(registered.image, available)
 }

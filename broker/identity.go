@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	// introductionTimeout is how long a silent voter delays the start of another.
-	introductionTimeout  = 500 * time.Millisecond
-	introductionAttempts = 3
+	// checkTimeout is how long a silent voter delays the start of another.
+	checkTimeout  = 500 * time.Millisecond
+	checkAttempts = 3
 )
 
-// introduce ends the node if another voter is of another cluster. That must be known before this one votes, since
+// checkVoters ends the node if another voter is of another cluster. That must be known before this one votes, since
 // Raft would overwrite one cluster's log with the other's. It listens before it asks, so that of two voters that
 // start together at least one hears the other.
-func (n *Node) introduce(done func()) {
+func (n *Node) checkVoters(done func()) {
 	if !n.config.IsController || len(n.config.Voters) == 1 || n.folder.ClusterID() == "" {
 		done()
 		return
@@ -34,7 +34,7 @@ func (n *Node) introduce(done func()) {
 	identity := api.New(api.Node{ClusterID: n.folder.ClusterID}).IdentityRoute()
 	servers := n.listen(quietHost{n.host}, n.config.ControllerListeners, wire.Service{Routes: []wire.Route{identity}})
 	others := slices.DeleteFunc(slices.Clone(n.config.Voters), func(voter quorum.Peer) bool { return voter.ID == n.config.ID })
-	wire.Gather(len(others), func(i int, compared func()) { n.compareClusters(others[i], introductionAttempts, compared) }, func() {
+	wire.Gather(len(others), func(i int, compared func()) { n.compareClusters(others[i], checkAttempts, compared) }, func() {
 		closeAll(servers)
 		done()
 	})
@@ -47,14 +47,14 @@ func (quietHost) Emit(event.Event) {}
 
 func (n *Node) compareClusters(voter quorum.Peer, attempts int, done func()) {
 	client := wire.NewClient(n.host, voter.Addr, fmt.Sprintf("voter-%d-introduction", n.config.ID))
-	wire.Ask(client, &kmsg.DescribeClusterRequest{}, introductionTimeout, func(resp *kmsg.DescribeClusterResponse, err error) {
+	wire.Ask(client, &kmsg.DescribeClusterRequest{}, checkTimeout, func(resp *kmsg.DescribeClusterResponse, err error) {
 		client.Close()
 		switch {
 		case err == nil && resp.ClusterID != "" && resp.ClusterID != n.folder.ClusterID():
 			n.host.Exit(n.folder.Foreign(fmt.Sprintf("voter %d at %s", voter.ID, voter.Addr)))
 		case err == nil || attempts == 1 || errors.Is(err, wire.ErrNotSent) || errors.Is(err, wire.ErrTimeout):
 			done()
-		default: // It hung up, as a voter does when its own introduction ends.
+		default: // It hung up, as a voter does when its own check ends.
 			n.compareClusters(voter, attempts-1, done)
 		}
 	})

@@ -58,18 +58,18 @@ func claim(config broker.Config, copied error, picked bool) (unlock func(), err 
 	if conflicts == nil && !isNewBroker {
 		return unlock, nil
 	}
-	census := takeCensus(config)
-	if conflicts = errors.Join(conflicts, errors.Join(config.Clashes(census)...)); conflicts == nil {
+	registered := listRegisteredBrokers(config)
+	if conflicts = errors.Join(conflicts, errors.Join(config.Clashes(registered)...)); conflicts == nil {
 		return unlock, nil
 	}
 	if unlock != nil {
 		unlock()
 	}
-	cure := remedy(config, census, machine, picked)
+	cure := remedy(config, registered, machine, picked)
 	switch {
 	case copied == nil:
 		return nil, fmt.Errorf("%w\n%s", conflicts, cure)
-	case census.Answered():
+	case registered.Answered():
 		return nil, badInput(fmt.Errorf("%w: %w\n%s", broker.ErrCopied, conflicts, cure))
 	}
 	// The cure would take away what may be the only controller.
@@ -77,8 +77,8 @@ func claim(config broker.Config, copied error, picked bool) (unlock func(), err 
 		"and this command then prints the lines to change", conflicts, strings.Join(config.Controllers(), ",")))
 }
 
-func remedy(config broker.Config, census broker.Census, machine thisMachine, picked bool) string {
-	lines, joins := config.Remedy(census, machine)
+func remedy(config broker.Config, registered broker.RegisteredBrokers, machine thisMachine, picked bool) string {
+	lines, joins := config.Remedy(registered, machine)
 	purpose := "To run this node all the same"
 	if joins {
 		purpose = "To run this node as a further broker of the cluster"
@@ -89,17 +89,19 @@ func remedy(config broker.Config, census broker.Census, machine thisMachine, pic
 	return purpose + ", change these lines, or give each as an --override:" + indented(lines)
 }
 
-func takeCensus(config broker.Config) (census broker.Census) {
-	machine, exited := live.NewMachine("census", live.Options{}), make(chan error, 1)
+func listRegisteredBrokers(config broker.Config) (registered broker.RegisteredBrokers) {
+	machine, exited := live.NewMachine("observer", live.Options{}), make(chan error, 1)
 	defer machine.Close()
 	machine.Start(host.Process{
-		Boot:   func(h host.Host) { broker.TakeCensus(h, config, func(taken broker.Census) { census = taken }) },
+		Boot: func(h host.Host) {
+			broker.ListRegisteredBrokers(h, config, func(listed broker.RegisteredBrokers) { registered = listed })
+		},
 		Exited: func(err error) { exited <- err },
 	})
 	if err := <-exited; err != nil {
-		return broker.Census{} // A log that cannot be read is the node's to report.
+		return broker.RegisteredBrokers{} // A log that cannot be read is the node's to report.
 	}
-	return census
+	return registered
 }
 
 func indented(lines []string) string { return "\n  " + strings.Join(lines, "\n  ") }

@@ -46,34 +46,34 @@ func (r Rules) judge(s Summary, keyless bool, ms int64) *refusal {
 // Rejection is the error of a batch that some of its records have spoilt.
 type Rejection struct {
 	*refusal
-	// Culprits is empty until FindCulprits has run.
-	Culprits []Culprit
+	// RecordErrors is empty until FindRecordErrors has run.
+	RecordErrors []RecordError
 
 	batch   Batch
 	summary Summary
 	rules   Rules
 }
 
-// Culprit is a record that breaks a rule (KIP-467).
-type Culprit struct {
+// RecordError is a record that breaks a rule (KIP-467).
+type RecordError struct {
 	Index int32
 	Why   string
 }
 
-// FindCulprits lists the first of the bad records, up to limit. As in Kafka, a bad timestamp among them decides the
+// FindRecordErrors lists the first of the bad records, up to limit. As in Kafka, a bad timestamp among them decides the
 // error's code. It costs as much as Validate, so it has no place in a node's turn.
-func (r *Rejection) FindCulprits(limit int) {
+func (r *Rejection) FindRecordErrors(limit int) {
 	if r.batch.Codec() != None {
 		validating <- struct{}{}
 		defer func() { <-validating }()
 	}
 	// The batch has been validated, so it is well formed and its offsets count from 0.
 	_ = r.batch.skim(func(offsetDelta, timeDelta int64, keyless bool, _ int) {
-		if len(r.Culprits) >= limit {
+		if len(r.RecordErrors) >= limit {
 			return
 		}
 		if why := r.rules.judge(r.summary, keyless, r.batch.timestampOf(timeDelta)); why != nil {
-			r.Culprits = append(r.Culprits, Culprit{int32(offsetDelta), why.cause})
+			r.RecordErrors = append(r.RecordErrors, RecordError{int32(offsetDelta), why.cause})
 			if r.refusal == errKeyless {
 				r.refusal = why
 			}

@@ -53,7 +53,7 @@ func (c *Call) Next() {
 		return
 	}
 	c.handle(c)
-	if c.Route.borrows {
+	if c.Route.recyclesFrames {
 		c.clientID = nil
 		host.Recycle(c.conn.conn, c.frame)
 	}

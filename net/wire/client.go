@@ -25,9 +25,9 @@ type Client struct {
 	// failures of the requests in flight, and does not come for Close. Either may be nil.
 	OnOpen  func()
 	OnClose func(error)
-	// Borrows promises that an answer's byte slices are not used once its callback has returned, so that the frame's
+	// RecyclesFrames promises that an answer's byte slices are not used once its callback has returned, so that the frame's
 	// memory can be used again.
-	Borrows bool
+	RecyclesFrames bool
 	// ClientID goes with each request, and may change between them.
 	ClientID string
 
@@ -174,7 +174,7 @@ func (c *clientConn) receive(frame []byte) {
 		c.client.timeout.SetIfSooner(max(0, request.deadline-c.client.host.Now()))
 	}
 	oldest.done(oldest.response, nil)
-	if c.client.Borrows {
+	if c.client.RecyclesFrames {
 		host.Recycle(c.conn, frame)
 	}
 }

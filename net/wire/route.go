@@ -23,9 +23,9 @@ type Route struct {
 	// Forward is set for an API that the controller answers. It is how a broker passes a call on.
 	Forward func(*Call)
 
-	borrows    bool
-	newRequest func() kmsg.Request
-	prepare    func(kmsg.Request) func(*Call)
+	recyclesFrames bool
+	newRequest     func() kmsg.Request
+	prepare        func(kmsg.Request) func(*Call)
 }
 
 // RequestPointer is a pointer to a request struct. It lets a route take its key, and make new requests, from the
@@ -67,9 +67,9 @@ func (r Route) On(listeners ListenerType) Route {
 	return r
 }
 
-// Borrowing promises that the handler uses neither the request's byte slices nor the call's ClientID after its first
+// RecyclingFrames promises that the handler uses neither the request's byte slices nor the call's ClientID after its first
 // turn, so that the frame's memory can be used again.
-func (r Route) Borrowing() Route {
-	r.borrows = true
+func (r Route) RecyclingFrames() Route {
+	r.recyclesFrames = true
 	return r
 }

@@ -22,13 +22,13 @@ const produceZstdVersion = 7
 func (h *Handlers) produce(req *kmsg.ProduceRequest) func(*wire.Call) {
 	writes := validateWrites(req)
 	return func(call *wire.Call) {
-		h.enlistWrites(req, writes, func() {
+		h.verifyWrites(req, writes, func() {
 			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
 				if req.Acks == 0 {
 					endUnacknowledged(call, writes)
 					return
 				}
-				h.findCulprits(writes, func() { h.answerProduce(call, req, writes) })
+				h.findRecordErrors(writes, func() { h.answerProduce(call, req, writes) })
 			})
 		})
 	}
@@ -71,9 +71,9 @@ func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batc
 	return b, summary, err
 }
 
-// findCulprits has each batch that was rejected for its records say which they are. A few compressed bytes can hold
+// findRecordErrors has each batch that was rejected for its records say which they are. A few compressed bytes can hold
 // millions, so an answer names no more than a request may have entries.
-func (h *Handlers) findCulprits(writes []replica.Write, done func()) {
+func (h *Handlers) findRecordErrors(writes []replica.Write, done func()) {
 	var rejections []*batch.Rejection
 	for i := range writes {
 		if rejection, ok := errors.AsType[*batch.Rejection](writes[i].Err); ok {
@@ -86,7 +86,7 @@ func (h *Handlers) findCulprits(writes []replica.Write, done func()) {
 	}
 	h.Host.Background(func() {
 		for _, rejection := range rejections {
-			rejection.FindCulprits(wire.MaxRequestEntries / len(rejections))
+			rejection.FindRecordErrors(wire.MaxRequestEntries / len(rejections))
 		}
 	}, done)
 }
@@ -132,10 +132,10 @@ func (h *Handlers) writeOutcome(write *replica.Write, hints *leaderHints, listen
 		answer.ErrorMessage = new(write.Err.Error())
 	}
 	if rejection, ok := errors.AsType[*batch.Rejection](write.Err); ok {
-		for i := range rejection.Culprits {
-			culprit := &rejection.Culprits[i]
+		for i := range rejection.RecordErrors {
+			bad := &rejection.RecordErrors[i]
 			answer.ErrorRecords = append(answer.ErrorRecords,
-				kmsg.ProduceResponseTopicPartitionErrorRecord{RelativeOffset: culprit.Index, ErrorMessage: &culprit.Why})
+				kmsg.ProduceResponseTopicPartitionErrorRecord{RelativeOffset: bad.Index, ErrorMessage: &bad.Why})
 		}
 	}
 	if answer.ErrorCode == kerr.NotLeaderForPartition.Code {

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
-	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -24,14 +24,14 @@ func isTransactional(write *replica.Write) bool {
 	return write.Err == nil && write.Batch.IsTransactional()
 }
 
-// enlistWrites calls proceed, perhaps before it returns, once each transactional write is vouched for or has its error.
-func (h *Handlers) enlistWrites(req *kmsg.ProduceRequest, writes []replica.Write, proceed func()) {
+// verifyWrites calls proceed, perhaps before it returns, once each transactional write is vouched for or has its error.
+func (h *Handlers) verifyWrites(req *kmsg.ProduceRequest, writes []replica.Write, proceed func()) {
 	adds := req.Version >= produceAddsVersion
 	if req.TransactionID == nil || !adds && !h.Settings.Bool("transaction.partition.verification.enable") {
 		proceed()
 		return
 	}
-	question := enlist.Request{TransactionalID: *req.TransactionID, Add: adds, Abortable: req.Version >= produceAbortableVersion}
+	question := verification.Request{TransactionalID: *req.TransactionID, Add: adds, Abortable: req.Version >= produceAbortableVersion}
 	var first batch.Batch
 	var asked []*replica.Write
 	for i := range writes {
@@ -57,7 +57,7 @@ func (h *Handlers) enlistWrites(req *kmsg.ProduceRequest, writes []replica.Write
 	for i := range writes {
 		writes[i].Batch = bytes.Clone(writes[i].Batch)
 	}
-	h.Replicas.Verifier().Enlist(question, func(refusals enlist.Refusals) {
+	h.Replicas.Verifier().AddOrVerify(question, func(refusals verification.Refusals) {
 		for _, write := range asked {
 			if refusal := refusals[write.Partition]; refusal != nil {
 				write.Err = forProducer(refusal, adds)

@@ -22,7 +22,7 @@ func (h *Handlers) Service(listener wire.ListenerType) wire.Service {
 func (h *Handlers) Routes() []wire.Route {
 	groups, transactions, c := h.Groups, h.Transactions, h.Controller
 	return []wire.Route{
-		wire.HandlePrepared(3, 12, h.produce).On(wire.Broker).Borrowing(),
+		wire.HandlePrepared(3, 12, h.produce).On(wire.Broker).RecyclingFrames(),
 		wire.Handle(4, 17, h.fetch).On(wire.Broker),
 		wire.Handle(1, 9, h.listOffsets).On(wire.Broker),
 		wire.Handle(0, 13, h.metadata).On(wire.Broker),

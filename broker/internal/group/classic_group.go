@@ -18,10 +18,10 @@ type classicState string
 
 const (
 	classicEmpty classicState = "Empty"
-	// classicJoining waits for the members to join, and classicSyncing for the leader's assignment to commit.
-	classicJoining classicState = "PreparingRebalance"
-	classicSyncing classicState = "CompletingRebalance"
-	classicStable  classicState = "Stable"
+	// preparingRebalance waits for the members to join, and completingRebalance for the leader's assignment to commit.
+	preparingRebalance  classicState = "PreparingRebalance"
+	completingRebalance classicState = "CompletingRebalance"
+	classicStable       classicState = "Stable"
 	// classicDead is a group that was deleted, or whose shard has ended.
 	classicDead classicState = "Dead"
 )
@@ -51,8 +51,8 @@ type classicGroup struct {
 	// pending holds the ids that were handed out and have yet to join, each with its expiry.
 	pending map[string]host.Timer
 
-	// gathering is set during the first rebalance after the group was empty.
-	gathering *gathering
+	// initialRebalance is set during the first rebalance after the group was empty.
+	initialRebalance *initialRebalance
 	// joinDeadline and syncDeadline end the two phases of a rebalance.
 	joinDeadline, syncDeadline *host.Alarm
 }
@@ -160,7 +160,7 @@ func (g *classicGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 	if err != nil {
 		return err
 	}
-	if g.state == classicSyncing {
+	if g.state == completingRebalance {
 		return kerr.RebalanceInProgress
 	}
 	m.renewSession()

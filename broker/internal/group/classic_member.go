@@ -20,7 +20,7 @@ type classicMember struct {
 	id                   string
 	instanceID           *string
 	clientID, clientHost string
-	classicTerms
+	joinParameters
 	assignment []byte
 
 	session *host.Alarm
@@ -30,8 +30,8 @@ type classicMember struct {
 	isNew, owesSync bool
 }
 
-// classicTerms is what a member asks for when it joins.
-type classicTerms struct {
+// joinParameters is what a member asks for when it joins.
+type joinParameters struct {
 	sessionTimeout, rebalanceTimeout time.Duration
 	// protocols is in order of preference.
 	protocols []kmsg.JoinGroupRequestProtocol
@@ -39,23 +39,23 @@ type classicTerms struct {
 
 func millis(ms int32) time.Duration { return time.Duration(ms) * time.Millisecond }
 
-// termsOf copies from the request, and keeps only the first mention of a protocol.
-func termsOf(req *kmsg.JoinGroupRequest) classicTerms {
-	terms := classicTerms{sessionTimeout: millis(req.SessionTimeoutMillis), rebalanceTimeout: millis(req.RebalanceTimeoutMillis)}
+// parametersOf copies from the request, and keeps only the first mention of a protocol.
+func parametersOf(req *kmsg.JoinGroupRequest) joinParameters {
+	parameters := joinParameters{sessionTimeout: millis(req.SessionTimeoutMillis), rebalanceTimeout: millis(req.RebalanceTimeoutMillis)}
 	if req.Version == 0 {
-		terms.rebalanceTimeout = terms.sessionTimeout
+		parameters.rebalanceTimeout = parameters.sessionTimeout
 	}
 	named := map[string]bool{}
 	for _, p := range req.Protocols {
 		if !named[p.Name] {
 			named[p.Name] = true
-			terms.protocols = append(terms.protocols, kmsg.JoinGroupRequestProtocol{Name: p.Name, Metadata: bytes.Clone(p.Metadata)})
+			parameters.protocols = append(parameters.protocols, kmsg.JoinGroupRequestProtocol{Name: p.Name, Metadata: bytes.Clone(p.Metadata)})
 		}
 	}
-	return terms
+	return parameters
 }
 
-func (t classicTerms) subscription(protocol string) []byte {
+func (t joinParameters) subscription(protocol string) []byte {
 	for _, p := range t.protocols {
 		if p.Name == protocol {
 			return p.Metadata
@@ -64,7 +64,7 @@ func (t classicTerms) subscription(protocol string) []byte {
 	return nil
 }
 
-func (t classicTerms) offersSameAs(other classicTerms) bool {
+func (t joinParameters) offersSameAs(other joinParameters) bool {
 	return slices.EqualFunc(t.protocols, other.protocols, func(a, b kmsg.JoinGroupRequestProtocol) bool {
 		return a.Name == b.Name && bytes.Equal(a.Metadata, b.Metadata)
 	})
@@ -143,9 +143,9 @@ func (g *classicGroup) rename(m *classicMember, id string) {
 	m.id, g.byID[id] = id, m
 }
 
-func (g *classicGroup) setTerms(m *classicMember, terms classicTerms) {
+func (g *classicGroup) setParameters(m *classicMember, parameters joinParameters) {
 	g.countSupport(m, -1)
-	m.classicTerms = terms
+	m.joinParameters = parameters
 	g.countSupport(m, +1)
 }
 

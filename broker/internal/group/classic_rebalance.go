@@ -12,9 +12,9 @@ import (
 	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
-// gathering is the wait for more members that group.initial.rebalance.delay.ms asks for. It starts over while
+// initialRebalance is the wait for more members that group.initial.rebalance.delay.ms asks for. It starts over while
 // members keep coming, for at most the rebalance timeout.
-type gathering struct {
+type initialRebalance struct {
 	remaining   time.Duration
 	anyNewcomer bool
 }
@@ -34,25 +34,25 @@ func (g *classicGroup) rebalanceTimeout() time.Duration {
 
 // rebalance follows any change of members. It begins a rebalance, or moves on the one that has begun.
 func (g *classicGroup) rebalance(cause string) {
-	if g.state != classicJoining {
+	if g.state != preparingRebalance {
 		g.beginJoin(cause)
 	}
 	g.completeJoinIfReady()
 }
 
 func (g *classicGroup) beginJoin(cause string) {
-	if g.state == classicSyncing {
+	if g.state == completingRebalance {
 		g.shard.host.Emit(rare.RebalanceInterruptsSync)
 		g.abandonSync(kerr.RebalanceInProgress)
 	}
 	g.syncDeadline.Clear()
 	if g.isEmpty() {
-		g.gathering = &gathering{remaining: max(g.rebalanceTimeout()-g.initialDelay(), 0)}
+		g.initialRebalance = &initialRebalance{remaining: max(g.rebalanceTimeout()-g.initialDelay(), 0)}
 		g.joinDeadline.Set(g.initialDelay())
 	} else {
 		g.joinDeadline.Set(g.rebalanceTimeout())
 	}
-	g.enter(classicJoining)
+	g.enter(preparingRebalance)
 	g.shard.host.Emit(event.GroupRebalancing{Group: g.id, Generation: g.generation, Cause: cause})
 }
 
@@ -74,15 +74,15 @@ func (g *classicGroup) countJoined() int {
 }
 
 func (g *classicGroup) completeJoinIfReady() {
-	if g.state == classicJoining && g.gathering == nil && len(g.pending) == 0 && g.countJoined() == len(g.members) {
+	if g.state == preparingRebalance && g.initialRebalance == nil && len(g.pending) == 0 && g.countJoined() == len(g.members) {
 		g.completeJoin()
 	}
 }
 
 func (g *classicGroup) joinDeadlinePassed() {
-	if wait := g.gathering; wait != nil && wait.anyNewcomer && wait.remaining > 0 {
+	if wait := g.initialRebalance; wait != nil && wait.anyNewcomer && wait.remaining > 0 {
 		delay := min(g.initialDelay(), wait.remaining)
-		*wait = gathering{remaining: wait.remaining - delay}
+		*wait = initialRebalance{remaining: wait.remaining - delay}
 		g.joinDeadline.Set(delay)
 		return
 	}
@@ -92,7 +92,7 @@ func (g *classicGroup) joinDeadlinePassed() {
 // completeJoin begins the next generation. A static member that has not joined stays in it until its session ends.
 func (g *classicGroup) completeJoin() {
 	g.joinDeadline.Clear()
-	g.gathering = nil
+	g.initialRebalance = nil
 	for _, m := range slices.Clone(g.members) {
 		if m.joining == nil && m.instanceID == nil {
 			g.shard.host.Emit(rare.MemberMissesJoin)
@@ -105,7 +105,7 @@ func (g *classicGroup) completeJoin() {
 		g.nextGeneration("", classicEmpty)
 		g.shard.warnUnwritten(g.id, g.store())
 	case g.electLeader():
-		g.nextGeneration(g.voteOnProtocol(), classicSyncing)
+		g.nextGeneration(g.voteOnProtocol(), completingRebalance)
 		g.syncDeadline.Set(g.rebalanceTimeout())
 		for _, m := range g.members {
 			m.isNew, m.owesSync = false, true

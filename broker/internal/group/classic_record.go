@@ -86,7 +86,7 @@ func (g *classicGroup) restore(value kmsg.GroupMetadataValue) {
 		g.add(&classicMember{
 			id: stored.MemberID, instanceID: stored.InstanceID, clientID: stored.ClientID, clientHost: stored.ClientHost,
 			assignment: stored.Assignment,
-			classicTerms: classicTerms{
+			joinParameters: joinParameters{
 				sessionTimeout: millis(stored.SessionTimeoutMillis), rebalanceTimeout: millis(stored.RebalanceTimeoutMillis),
 				protocols: []kmsg.JoinGroupRequestProtocol{{Name: g.protocol, Metadata: stored.Subscription}},
 			},

@@ -16,7 +16,7 @@ func (g *classicGroup) replaceStatic(call *wire.Call, req *kmsg.JoinGroupRequest
 	m.dismiss(kerr.FencedInstanceID)
 	g.announceRemoval(m, "another process joined with its instance id")
 	g.rename(m, id)
-	g.setTerms(m, termsOf(req))
+	g.setParameters(m, parametersOf(req))
 	m.clientID, m.clientHost, m.joining = call.ClientID(), clientHost(call), call
 	m.renewSession()
 
@@ -49,7 +49,7 @@ func (g *classicGroup) undoReplacement(m, old *classicMember, err *kerr.Error) {
 	m.clientID, m.clientHost = old.clientID, old.clientHost
 	// A rebalance may have admitted others meanwhile, on the strength of the new protocols.
 	if g.state == classicStable {
-		g.setTerms(m, old.classicTerms)
+		g.setParameters(m, old.joinParameters)
 	}
 	m.renewSession()
 }

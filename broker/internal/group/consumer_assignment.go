@@ -16,55 +16,55 @@ type consumerState int8
 
 const (
 	consumerStable consumerState = iota
-	// consumerRevoking stays in its epoch until it says that it has given up partitions.
-	consumerRevoking
-	// consumerWaiting is in the target's epoch, but some of its partitions are still held by others.
-	consumerWaiting
+	// unrevokedPartitions stays in its epoch until it says that it has given up partitions.
+	unrevokedPartitions
+	// unreleasedPartitions is in the target's epoch, but some of its partitions are still held by others.
+	unreleasedPartitions
 )
 
-// consumerGrant is a partition, and the epoch in which its holder got it.
-type consumerGrant struct {
+// assignedPartition is a partition, and the epoch in which its holder got it.
+type assignedPartition struct {
 	assignor.Partition
 	since int32
 }
 
-// consumerGrants are ordered by partition, and never changed in place.
-type consumerGrants []consumerGrant
+// assignedPartitions are ordered by partition, and never changed in place.
+type assignedPartitions []assignedPartition
 
-func (grants consumerGrants) find(p assignor.Partition) (since int32, ok bool) {
-	i, ok := slices.BinarySearchFunc(grants, p, func(g consumerGrant, p assignor.Partition) int { return assignor.Compare(g.Partition, p) })
+func (assigned assignedPartitions) find(p assignor.Partition) (since int32, ok bool) {
+	i, ok := slices.BinarySearchFunc(assigned, p, func(g assignedPartition, p assignor.Partition) int { return assignor.Compare(g.Partition, p) })
 	if !ok {
 		return 0, false
 	}
-	return grants[i].since, true
+	return assigned[i].since, true
 }
 
-func (grants consumerGrants) has(p assignor.Partition) bool {
-	_, ok := grants.find(p)
+func (assigned assignedPartitions) has(p assignor.Partition) bool {
+	_, ok := assigned.find(p)
 	return ok
 }
 
-func (grants consumerGrants) with(more consumerGrants) consumerGrants {
-	all := slices.Concat(grants, more)
-	slices.SortFunc(all, func(a, b consumerGrant) int { return assignor.Compare(a.Partition, b.Partition) })
+func (assigned assignedPartitions) with(more assignedPartitions) assignedPartitions {
+	all := slices.Concat(assigned, more)
+	slices.SortFunc(all, func(a, b assignedPartition) int { return assignor.Compare(a.Partition, b.Partition) })
 	return all
 }
 
-func (grants consumerGrants) split(keep func(assignor.Partition) bool) (kept, lost consumerGrants) {
-	for _, grant := range grants {
-		if keep(grant.Partition) {
-			kept = append(kept, grant)
+func (assigned assignedPartitions) split(keep func(assignor.Partition) bool) (kept, lost assignedPartitions) {
+	for _, held := range assigned {
+		if keep(held.Partition) {
+			kept = append(kept, held)
 		} else {
-			lost = append(lost, grant)
+			lost = append(lost, held)
 		}
 	}
 	return kept, lost
 }
 
-func (grants consumerGrants) partitions() []assignor.Partition {
-	partitions := make([]assignor.Partition, len(grants))
-	for i, grant := range grants {
-		partitions[i] = grant.Partition
+func (assigned assignedPartitions) partitions() []assignor.Partition {
+	partitions := make([]assignor.Partition, len(assigned))
+	for i, held := range assigned {
+		partitions[i] = held.Partition
 	}
 	return partitions
 }
@@ -73,7 +73,7 @@ func (grants consumerGrants) partitions() []assignor.Partition {
 type consumerAssignment struct {
 	epoch, previousEpoch int32
 	state                consumerState
-	assigned, revoking   consumerGrants
+	assigned, revoking   assignedPartitions
 }
 
 func (a consumerAssignment) hasReached(epoch int32) bool {
@@ -87,18 +87,18 @@ func (a consumerAssignment) heldSince(p assignor.Partition) (epoch int32, ok boo
 	return a.revoking.find(p)
 }
 
-// consumerClaim is what a heartbeat says that its sender owns. One that is not stated may be anything.
-type consumerClaim struct {
+// ownedPartitions is what a heartbeat says that its sender owns. One that is not stated may be anything.
+type ownedPartitions struct {
 	stated     bool
 	partitions []assignor.Partition
 }
 
-func (c consumerClaim) mayOverlap(grants consumerGrants) bool {
-	return !c.stated || slices.ContainsFunc(c.partitions, grants.has)
+func (c ownedPartitions) mayOverlap(assigned assignedPartitions) bool {
+	return !c.stated || slices.ContainsFunc(c.partitions, assigned.has)
 }
 
-func (c consumerClaim) isWithin(grants consumerGrants) bool {
-	return c.stated && !slices.ContainsFunc(c.partitions, func(p assignor.Partition) bool { return !grants.has(p) })
+func (c ownedPartitions) isWithin(assigned assignedPartitions) bool {
+	return c.stated && !slices.ContainsFunc(c.partitions, func(p assignor.Partition) bool { return !assigned.has(p) })
 }
 
 // updateTarget runs the assignor if the group's epoch has moved on, at most once in an assignment interval (KIP-1263).
@@ -109,9 +109,9 @@ func (g *consumerGroup) updateTarget() *kerr.Error {
 	}
 	var members []assignor.Member
 	for _, m := range g.sortedMembers() {
-		members = append(members, assignor.Member{ID: m.id, InstanceID: m.profile.instanceID, Topics: g.topicsOf(m), Previous: g.targets[m.id]})
+		members = append(members, assignor.Member{ID: m.id, InstanceID: m.meta.instanceID, Topics: g.topicsOf(m), Previous: g.targets[m.id]})
 	}
-	_, assign := assignor.Named(g.preferredAssignor(g.profiles()))
+	_, assign := assignor.Named(g.preferredAssignor(g.allMetadata()))
 	var records []coordinator.Record
 	for i, share := range assign(members) {
 		if old, ok := g.targets[members[i].ID]; !ok || !slices.Equal(old, share) {
@@ -122,13 +122,13 @@ func (g *consumerGroup) updateTarget() *kerr.Error {
 }
 
 // reconcile takes a member as far towards its target as is safe.
-func (g *consumerGroup) reconcile(m *consumerMember, claim consumerClaim, resubscribed bool) *kerr.Error {
+func (g *consumerGroup) reconcile(m *consumerMember, owned ownedPartitions, resubscribed bool) *kerr.Error {
 	var next consumerAssignment
-	switch blocked := m.current.state == consumerRevoking && claim.mayOverlap(m.current.revoking); {
+	switch blocked := m.current.state == unrevokedPartitions && owned.mayOverlap(m.current.revoking); {
 	case !blocked && !m.current.hasReached(g.targetEpoch):
-		next = g.advance(m, claim)
+		next = g.advance(m, owned)
 	case resubscribed:
-		next = g.dropUnsubscribed(m, claim)
+		next = g.dropUnsubscribed(m, owned)
 	default:
 		return nil
 	}
@@ -144,27 +144,27 @@ func (g *consumerGroup) reconcile(m *consumerMember, claim consumerClaim, resubs
 }
 
 // advance has the member give up what it must, before it enters the target's epoch and gets what others have released.
-func (g *consumerGroup) advance(m *consumerMember, claim consumerClaim) consumerAssignment {
+func (g *consumerGroup) advance(m *consumerMember, owned ownedPartitions) consumerAssignment {
 	current, subscribed := m.current, g.subscriptionOf(m)
 	target := slices.DeleteFunc(slices.Clone(g.targets[m.id]), func(p assignor.Partition) bool { return !subscribed(p) })
 	kept, lost := current.assigned.split(func(p assignor.Partition) bool {
 		_, ok := slices.BinarySearchFunc(target, p, assignor.Compare)
 		return ok
 	})
-	if len(lost) > 0 && claim.mayOverlap(lost) {
+	if len(lost) > 0 && owned.mayOverlap(lost) {
 		g.shard.host.Emit(rare.MemberMustRevoke)
-		return consumerAssignment{epoch: current.epoch, previousEpoch: current.epoch, state: consumerRevoking, assigned: kept, revoking: lost}
+		return consumerAssignment{epoch: current.epoch, previousEpoch: current.epoch, state: unrevokedPartitions, assigned: kept, revoking: lost}
 	}
 	next := consumerAssignment{epoch: g.targetEpoch, previousEpoch: current.epoch}
-	var gained consumerGrants
+	var gained assignedPartitions
 	for _, p := range target {
 		switch {
 		case kept.has(p):
 		case g.holders[p] == 0 || current.revoking.has(p):
-			gained = append(gained, consumerGrant{p, g.targetEpoch})
+			gained = append(gained, assignedPartition{p, g.targetEpoch})
 		default:
 			g.shard.host.Emit(rare.MemberWaitsForPartition)
-			next.state = consumerWaiting
+			next.state = unreleasedPartitions
 		}
 	}
 	next.assigned = kept.with(gained)
@@ -172,15 +172,15 @@ func (g *consumerGroup) advance(m *consumerMember, claim consumerClaim) consumer
 }
 
 // dropUnsubscribed takes away the topics that a member no longer wants, without waiting for a new target.
-func (g *consumerGroup) dropUnsubscribed(m *consumerMember, claim consumerClaim) consumerAssignment {
+func (g *consumerGroup) dropUnsubscribed(m *consumerMember, owned ownedPartitions) consumerAssignment {
 	next := m.current
 	kept, lost := next.assigned.split(g.subscriptionOf(m))
 	if len(lost) == 0 {
 		return next
 	}
 	next.previousEpoch, next.assigned = next.epoch, kept
-	if revoking := next.revoking.with(lost); claim.mayOverlap(revoking) {
-		next.state, next.revoking = consumerRevoking, revoking
+	if revoking := next.revoking.with(lost); owned.mayOverlap(revoking) {
+		next.state, next.revoking = unrevokedPartitions, revoking
 	}
 	return next
 }

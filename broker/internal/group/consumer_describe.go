@@ -53,10 +53,10 @@ func (c *Coordinator) describeConsumerGroup(id string, done func(consumerDescrip
 
 func (g *consumerGroup) describe() consumerDescription {
 	description := consumerDescription{
-		State: g.stateName(), Epoch: g.epoch, AssignmentEpoch: g.targetEpoch, AssignorName: g.preferredAssignor(g.profiles()),
+		State: g.stateName(), Epoch: g.epoch, AssignmentEpoch: g.targetEpoch, AssignorName: g.preferredAssignor(g.allMetadata()),
 	}
 	for _, m := range g.sortedMembers() {
-		p := m.profile
+		p := m.meta
 		description.Members = append(description.Members, kmsg.ConsumerGroupDescribeResponseGroupMember{
 			MemberID: m.id, MemberEpoch: m.current.epoch, MemberType: consumerMemberType,
 			InstanceID: nullIfEmpty(p.instanceID), RackID: nullIfEmpty(p.rackID), ClientID: p.clientID, ClientHost: p.clientHost,

@@ -138,7 +138,7 @@ func (g *consumerGroup) listing() kmsg.ListGroupsResponseGroup {
 func (g *consumerGroup) isEmpty() bool { return len(g.members) == 0 }
 
 func (g *consumerGroup) subscribesTo(topic string) bool {
-	return slices.Contains(consumerTopicNames(g.profiles(), g.regexes), topic)
+	return slices.Contains(consumerTopicNames(g.allMetadata(), g.regexes), topic)
 }
 
 // checkCommit accepts an old member epoch for partitions that the member has held since that epoch (KIP-1251).

@@ -97,9 +97,9 @@ func consumerRequestFlaw(req *consumerRequest) string {
 		return "A member that joins must give an empty TopicPartitions."
 	case joins && req.SubscribedTopicNames == nil && req.SubscribedTopicRegex == nil:
 		return "A member that joins must give SubscribedTopicNames or SubscribedTopicRegex."
-	case req.MemberEpoch == consumerAwayEpoch && req.InstanceID == nil:
+	case req.MemberEpoch == consumerStaticLeaveEpoch && req.InstanceID == nil:
 		return "A member that leaves for a while must give InstanceId."
-	case req.MemberEpoch < consumerAwayEpoch:
+	case req.MemberEpoch < consumerStaticLeaveEpoch:
 		return "MemberEpoch is below -2."
 	default:
 		return ""
@@ -111,11 +111,11 @@ func (s *shard) consumerHeartbeat(call *wire.Call, req *consumerRequest) *consum
 	if refusal != nil {
 		return refusal
 	}
-	claim := consumerClaimOf(req)
+	owned := ownedPartitionsOf(req)
 	if req.MemberEpoch == consumerJoinEpoch {
 		refusal = g.admit(req)
 	} else {
-		refusal = g.recognize(req, claim)
+		refusal = g.recognize(req, owned)
 	}
 	switch {
 	case refusal != nil:
@@ -123,7 +123,7 @@ func (s *shard) consumerHeartbeat(call *wire.Call, req *consumerRequest) *consum
 	case req.MemberEpoch < 0:
 		return g.leave(req)
 	default:
-		return g.heartbeat(call, req, claim)
+		return g.heartbeat(call, req, owned)
 	}
 }
 
@@ -151,14 +151,14 @@ func (s *shard) whyNoConsumerGroup(id string) string {
 	return fmt.Sprintf("Group %s uses the classic protocol, and can change protocol only while it is empty.", id)
 }
 
-func consumerClaimOf(req *consumerRequest) consumerClaim {
-	claim := consumerClaim{stated: req.Topics != nil}
+func ownedPartitionsOf(req *consumerRequest) ownedPartitions {
+	owned := ownedPartitions{stated: req.Topics != nil}
 	for _, topic := range req.Topics {
 		for _, index := range topic.Partitions {
-			claim.partitions = append(claim.partitions, assignor.Partition{Topic: topic.TopicID, Index: index})
+			owned.partitions = append(owned.partitions, assignor.Partition{Topic: topic.TopicID, Index: index})
 		}
 	}
-	return claim
+	return owned
 }
 
 // admit makes room for a member that joins, and fills in its id if version 0 left that to the coordinator.
@@ -175,7 +175,7 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 		return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", maxSize))
 	case old == nil:
 		return nil
-	case old.current.epoch != consumerAwayEpoch:
+	case old.current.epoch != consumerStaticLeaveEpoch:
 		g.shard.host.Emit(rare.InstanceStillHeld)
 		return consumerRefusal(kerr.UnreleasedInstanceID, fmt.Sprintf("Instance %s is still held by member %s.", *req.InstanceID, old.id))
 	case known != nil && known != old:
@@ -189,7 +189,7 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 }
 
 // recognize refuses a sender that is not the member it claims to be, or that has missed an epoch.
-func (g *consumerGroup) recognize(req *consumerRequest, claim consumerClaim) *consumerResponse {
+func (g *consumerGroup) recognize(req *consumerRequest, owned ownedPartitions) *consumerResponse {
 	m := g.members[req.MemberID]
 	if req.InstanceID != nil {
 		m = g.staticMember(*req.InstanceID, req.MemberID)
@@ -201,7 +201,7 @@ func (g *consumerGroup) recognize(req *consumerRequest, claim consumerClaim) *co
 		return consumerRefusal(kerr.FencedInstanceID, fmt.Sprintf("Instance %s now belongs to member %s.", *req.InstanceID, m.id))
 	case req.MemberEpoch < 0, req.MemberEpoch == m.current.epoch:
 		return nil
-	case req.MemberEpoch < m.current.epoch && req.MemberEpoch == m.current.previousEpoch && claim.isWithin(m.current.assigned):
+	case req.MemberEpoch < m.current.epoch && req.MemberEpoch == m.current.previousEpoch && owned.isWithin(m.current.assigned):
 		g.shard.host.Emit(rare.MemberMissedItsEpoch)
 		return nil // The answer that raised its epoch was lost.
 	default:
@@ -213,8 +213,8 @@ func (g *consumerGroup) recognize(req *consumerRequest, claim consumerClaim) *co
 
 func (g *consumerGroup) leave(req *consumerRequest) *consumerResponse {
 	var err *kerr.Error
-	if m := g.members[req.MemberID]; req.MemberEpoch == consumerAwayEpoch {
-		err = g.stepAway(m)
+	if m := g.members[req.MemberID]; req.MemberEpoch == consumerStaticLeaveEpoch {
+		err = g.leaveTemporarily(m)
 	} else {
 		err = g.remove(m, "it left")
 	}
@@ -225,18 +225,18 @@ func (g *consumerGroup) leave(req *consumerRequest) *consumerResponse {
 }
 
 // heartbeat writes in steps, and the group is sound after any of them.
-func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim consumerClaim) *consumerResponse {
+func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned ownedPartitions) *consumerResponse {
 	var before consumerMember
 	if m := g.members[req.MemberID]; m != nil {
 		before = *m
 	}
-	profile := before.profile.updatedBy(call, req)
-	if err := g.updateProfile(req.MemberID, profile); err != nil {
+	meta := before.meta.updatedBy(call, req)
+	if err := g.updateMember(req.MemberID, meta); err != nil {
 		return consumerFailure(err)
 	}
 	m := g.members[req.MemberID]
 	m.session.Set(g.sessionTimeout())
-	newRegex := profile.regex != before.profile.regex
+	newRegex := meta.regex != before.meta.regex
 	g.regexesStale = g.regexesStale || newRegex
 
 	err := g.noticeTopics()
@@ -244,7 +244,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim c
 		err = g.updateTarget()
 	}
 	if err == nil {
-		err = g.reconcile(m, claim, newRegex || !slices.Equal(profile.topics, before.profile.topics))
+		err = g.reconcile(m, owned, newRegex || !slices.Equal(meta.topics, before.meta.topics))
 	}
 	if err == nil {
 		// Kafka matches in the background, so the outcome reaches only later heartbeats.
@@ -257,7 +257,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim c
 
 	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.shard.settings.Int("group.consumer.heartbeat.interval.ms"))}
 	// A member sends every field when it joins and after any error, when it may have missed an assignment.
-	full := req.RebalanceTimeoutMillis != -1 && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) && claim.stated
+	full := req.RebalanceTimeoutMillis != -1 && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) && owned.stated
 	if full || !slices.Equal(before.current.assigned, m.current.assigned) {
 		resp.Assignment = &kmsg.ConsumerGroupHeartbeatResponseAssignment{}
 		for _, topic := range consumerTopicsOf(m.current.assigned.partitions()) {
@@ -268,7 +268,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, claim c
 }
 
 // updatedBy keeps whatever the request leaves out.
-func (p consumerProfile) updatedBy(call *wire.Call, req *consumerRequest) consumerProfile {
+func (p memberMetadata) updatedBy(call *wire.Call, req *consumerRequest) memberMetadata {
 	p.clientID, p.clientHost = call.ClientID(), clientHost(call)
 	p.instanceID = textOr(req.InstanceID, p.instanceID)
 	p.rackID = textOr(req.RackID, p.rackID)

@@ -17,15 +17,15 @@ import (
 const (
 	consumerJoinEpoch  = 0
 	consumerLeaveEpoch = -1
-	// consumerAwayEpoch is a static member's, from when it leaves until its instance returns or its session ends.
-	consumerAwayEpoch = -2
+	// consumerStaticLeaveEpoch is a static member's, from when it leaves until its instance returns or its session ends.
+	consumerStaticLeaveEpoch = -2
 )
 
 // consumerRemovalRetry is the wait after a member's removal could not be written.
 const consumerRemovalRetry = 500 * time.Millisecond
 
-// consumerProfile is what a member has said about itself. What it left out is empty.
-type consumerProfile struct {
+// memberMetadata is what a member has said about itself. What it left out is empty.
+type memberMetadata struct {
 	instanceID, rackID   string
 	clientID, clientHost string
 	// topics are sorted, without repeats.
@@ -37,7 +37,7 @@ type consumerProfile struct {
 
 type consumerMember struct {
 	id      string
-	profile consumerProfile
+	meta    memberMetadata
 	current consumerAssignment
 
 	session, revocation *host.Alarm
@@ -63,11 +63,11 @@ func (g *consumerGroup) ensureMember(id string) *consumerMember {
 
 // staticMember is nil if no member has the instance id.
 func (g *consumerGroup) staticMember(instanceID, likelyMemberID string) *consumerMember {
-	if m := g.members[likelyMemberID]; m != nil && m.profile.instanceID == instanceID {
+	if m := g.members[likelyMemberID]; m != nil && m.meta.instanceID == instanceID {
 		return m
 	}
 	for _, m := range g.sortedMembers() {
-		if m.profile.instanceID == instanceID {
+		if m.meta.instanceID == instanceID {
 			return m
 		}
 	}
@@ -75,12 +75,12 @@ func (g *consumerGroup) staticMember(instanceID, likelyMemberID string) *consume
 }
 
 func (m *consumerMember) rebalanceTimeout() time.Duration {
-	return time.Duration(m.profile.rebalanceTimeoutMs) * time.Millisecond
+	return time.Duration(m.meta.rebalanceTimeoutMs) * time.Millisecond
 }
 
 // timeRevocation must follow each change of the member's assignment.
 func (m *consumerMember) timeRevocation() {
-	if m.current.state == consumerRevoking && m.current.epoch != consumerAwayEpoch {
+	if m.current.state == unrevokedPartitions && m.current.epoch != consumerStaticLeaveEpoch {
 		m.revocation.Set(max(m.rebalanceTimeout(), 0))
 	} else {
 		m.revocation.Clear()
@@ -100,13 +100,13 @@ func (g *consumerGroup) evict(m *consumerMember, timer *host.Alarm, reason strin
 
 // remove frees the member's partitions at once, whether or not it is still reading them.
 func (g *consumerGroup) remove(m *consumerMember, reason string) *kerr.Error {
-	others := g.profilesWithout(m.id)
+	others := g.metadataWithout(m.id)
 	records := append(g.memberTombstones(m.id), g.unusedRegexTombstones(others)...)
 	if len(others) == 0 {
 		// No heartbeat will come to compute the empty assignment, and the next member need not wait for its own.
 		records = append(records, g.targetEpochRecord(g.epoch+1, 0))
 	}
-	cause := fmt.Sprintf("%s was removed: %s", m.profile.clientID, reason)
+	cause := fmt.Sprintf("%s was removed: %s", m.meta.clientID, reason)
 	if err := g.writeNewEpoch(cause, g.hashTopics(others, g.regexes), records...); err != nil {
 		return err
 	}
@@ -115,10 +115,10 @@ func (g *consumerGroup) remove(m *consumerMember, reason string) *kerr.Error {
 	return nil
 }
 
-// stepAway keeps a static member's partitions for its return, apart from those it was giving up.
-func (g *consumerGroup) stepAway(m *consumerMember) *kerr.Error {
+// leaveTemporarily keeps a static member's partitions for its return, apart from those it was giving up.
+func (g *consumerGroup) leaveTemporarily(m *consumerMember) *kerr.Error {
 	away := m.current
-	away.epoch, away.revoking, away.assigned = consumerAwayEpoch, nil, slices.Clone(away.assigned)
+	away.epoch, away.revoking, away.assigned = consumerStaticLeaveEpoch, nil, slices.Clone(away.assigned)
 	for i := range away.assigned {
 		away.assigned[i].since = 0
 	}
@@ -132,21 +132,21 @@ func (g *consumerGroup) replace(old *consumerMember, id string) *kerr.Error {
 	current := old.current
 	current.epoch, current.previousEpoch = consumerJoinEpoch, consumerJoinEpoch
 	err := g.write(append(g.memberTombstones(old.id),
-		g.profileRecord(id, old.profile), g.targetRecord(id, g.targets[old.id]), g.assignmentRecord(id, current))...)
+		g.memberRecord(id, old.meta), g.targetRecord(id, g.targets[old.id]), g.assignmentRecord(id, current))...)
 	if err != nil {
 		return err
 	}
 	g.members[id].session.Set(g.sessionTimeout())
-	g.announceRemoval(old, fmt.Sprintf("instance %s came back as a new member", old.profile.instanceID))
+	g.announceRemoval(old, fmt.Sprintf("instance %s came back as a new member", old.meta.instanceID))
 	return nil
 }
 
 func (g *consumerGroup) memberTombstones(id string) []coordinator.Record {
 	return []coordinator.Record{
-		g.tombstone(consumerAssignmentRecord, id), g.tombstone(consumerTargetRecord, id), g.tombstone(consumerProfileRecord, id),
+		g.tombstone(consumerAssignmentRecord, id), g.tombstone(consumerTargetRecord, id), g.tombstone(consumerMemberRecord, id),
 	}
 }
 
 func (g *consumerGroup) announceRemoval(m *consumerMember, reason string) {
-	g.shard.host.Emit(event.MemberRemoved{Group: g.id, Member: m.id, ClientID: m.profile.clientID, Reason: reason})
+	g.shard.host.Emit(event.MemberRemoved{Group: g.id, Member: m.id, ClientID: m.meta.clientID, Reason: reason})
 }

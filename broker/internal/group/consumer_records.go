@@ -11,7 +11,7 @@ import (
 
 const (
 	consumerEpochRecord       = 3  // ConsumerGroupMetadata
-	consumerProfileRecord     = 5  // ConsumerGroupMemberMetadata
+	consumerMemberRecord      = 5  // ConsumerGroupMemberMetadata
 	consumerTargetEpochRecord = 6  // ConsumerGroupTargetAssignmentMetadata
 	consumerTargetRecord      = 7  // ConsumerGroupTargetAssignmentMember
 	consumerAssignmentRecord  = 8  // ConsumerGroupCurrentMemberAssignment
@@ -46,7 +46,7 @@ func (g *consumerGroup) targetEpochRecord(epoch int32, timeMs int64) coordinator
 	return g.record(consumerTargetEpochRecord, "", kbin.AppendInt32(nil, epoch), kbin.AppendInt64(nil, timeMs))
 }
 
-func (g *consumerGroup) profileRecord(memberID string, p consumerProfile) coordinator.Record {
+func (g *consumerGroup) memberRecord(memberID string, p memberMetadata) coordinator.Record {
 	b := kbin.AppendCompactNullableString(nil, nullIfEmpty(p.instanceID))
 	b = kbin.AppendCompactNullableString(b, nullIfEmpty(p.rackID))
 	b = kbin.AppendCompactString(b, p.clientID)
@@ -55,7 +55,7 @@ func (g *consumerGroup) profileRecord(memberID string, p consumerProfile) coordi
 	b = kbin.AppendCompactString(b, p.regex)
 	b = kbin.AppendInt32(b, p.rebalanceTimeoutMs)
 	b = kbin.AppendCompactNullableString(b, nullIfEmpty(p.assignor))
-	return g.record(consumerProfileRecord, memberID, b, nil)
+	return g.record(consumerMemberRecord, memberID, b, nil)
 }
 
 func (g *consumerGroup) targetRecord(memberID string, target []assignor.Partition) coordinator.Record {
@@ -69,8 +69,8 @@ func (g *consumerGroup) assignmentRecord(memberID string, a consumerAssignment) 
 	b := kbin.AppendInt32(nil, a.epoch)
 	b = kbin.AppendInt32(b, a.previousEpoch)
 	b = kbin.AppendInt8(b, int8(a.state))
-	b = appendConsumerGrants(b, a.assigned)
-	b = appendConsumerGrants(b, a.revoking)
+	b = appendAssigned(b, a.assigned)
+	b = appendAssigned(b, a.revoking)
 	return g.record(consumerAssignmentRecord, memberID, b, nil)
 }
 
@@ -81,10 +81,10 @@ func (g *consumerGroup) regexRecord(pattern string, regex consumerRegex) coordin
 	return g.record(consumerRegexRecord, pattern, b, nil)
 }
 
-func appendConsumerGrants(b []byte, grants consumerGrants) []byte {
-	return appendConsumerArray(b, consumerTopicsOf(grants.partitions()), func(b []byte, topic consumerTopic) []byte {
+func appendAssigned(b []byte, assigned assignedPartitions) []byte {
+	return appendConsumerArray(b, consumerTopicsOf(assigned.partitions()), func(b []byte, topic consumerTopic) []byte {
 		epochs := appendConsumerArray(nil, topic.indexes, func(b []byte, index int32) []byte {
-			since, _ := grants.find(assignor.Partition{Topic: topic.id, Index: index})
+			since, _ := assigned.find(assignor.Partition{Topic: topic.id, Index: index})
 			return kbin.AppendInt32(b, since)
 		})
 		return appendConsumerTopic(b, topic, epochs)

@@ -28,7 +28,7 @@ func parseConsumerKey(raw []byte) consumerKey {
 // come before its group's, and a tombstone may have nothing to delete.
 func (s *shard) replayConsumer(recordType int16, rawKey, value []byte) error {
 	switch recordType {
-	case consumerEpochRecord, consumerProfileRecord, consumerTargetEpochRecord, consumerTargetRecord, consumerAssignmentRecord, consumerRegexRecord:
+	case consumerEpochRecord, consumerMemberRecord, consumerTargetEpochRecord, consumerTargetRecord, consumerAssignmentRecord, consumerRegexRecord:
 	default:
 		return nil
 	}
@@ -64,14 +64,14 @@ func (g *consumerGroup) apply(key consumerKey, value []byte) error {
 		g.epoch, g.topicsHash = r.Int32(), readConsumerTag(r).Int64()
 	case consumerTargetEpochRecord:
 		g.targetEpoch, g.targetTimeMs = r.Int32(), readConsumerTag(r).Int64()
-	case consumerProfileRecord:
-		g.ensureMember(key.name).profile = readConsumerProfile(r)
+	case consumerMemberRecord:
+		g.ensureMember(key.name).meta = readMemberMetadata(r)
 	case consumerTargetRecord:
-		g.targets[key.name] = readConsumerGrants(r).partitions()
+		g.targets[key.name] = readAssigned(r).partitions()
 	case consumerAssignmentRecord:
 		g.setAssignment(g.ensureMember(key.name), consumerAssignment{
 			epoch: r.Int32(), previousEpoch: r.Int32(), state: consumerState(r.Int8()),
-			assigned: readConsumerGrants(r), revoking: readConsumerGrants(r),
+			assigned: readAssigned(r), revoking: readAssigned(r),
 		})
 	case consumerRegexRecord:
 		g.regexes[key.name] = consumerRegex{topics: readConsumerArray(r, r.CompactString), metadataOffset: r.Int64(), timeMs: r.Int64()}
@@ -87,7 +87,7 @@ func (g *consumerGroup) applyTombstone(key consumerKey) {
 		delete(g.targets, key.name)
 	case consumerRegexRecord:
 		delete(g.regexes, key.name)
-	case consumerProfileRecord:
+	case consumerMemberRecord:
 		// The tombstone of its assignment is in the same batch, so this one stands for both.
 		if m := g.members[key.name]; m != nil {
 			g.setAssignment(m, consumerAssignment{})
@@ -98,41 +98,41 @@ func (g *consumerGroup) applyTombstone(key consumerKey) {
 }
 
 func (g *consumerGroup) setAssignment(m *consumerMember, next consumerAssignment) {
-	for _, grant := range slices.Concat(m.current.assigned, m.current.revoking) {
-		if g.holders[grant.Partition]--; g.holders[grant.Partition] == 0 {
-			delete(g.holders, grant.Partition)
+	for _, held := range slices.Concat(m.current.assigned, m.current.revoking) {
+		if g.holders[held.Partition]--; g.holders[held.Partition] == 0 {
+			delete(g.holders, held.Partition)
 		}
 	}
-	for _, grant := range slices.Concat(next.assigned, next.revoking) {
-		g.holders[grant.Partition]++
+	for _, held := range slices.Concat(next.assigned, next.revoking) {
+		g.holders[held.Partition]++
 	}
 	m.current = next
 }
 
-func readConsumerProfile(r *kbin.Reader) consumerProfile {
+func readMemberMetadata(r *kbin.Reader) memberMetadata {
 	nullable := func() string { return textOr(r.CompactNullableString(), "") }
-	return consumerProfile{
+	return memberMetadata{
 		instanceID: nullable(), rackID: nullable(), clientID: r.CompactString(), clientHost: r.CompactString(),
 		topics: readConsumerArray(r, r.CompactString), regex: nullable(), rebalanceTimeoutMs: r.Int32(), assignor: nullable(),
 	}
 }
 
-// readConsumerGrants also reads a target, which has the same form without the epochs.
-func readConsumerGrants(r *kbin.Reader) consumerGrants {
-	var grants consumerGrants
+// readAssigned also reads a target, which has the same form without the epochs.
+func readAssigned(r *kbin.Reader) assignedPartitions {
+	var assigned assignedPartitions
 	for range r.CompactArrayLen() {
 		topic, indexes, tagged := r.Uuid(), readConsumerArray(r, r.Int32), readConsumerTag(r)
 		epochs := readConsumerArray(tagged, tagged.Int32)
 		for i, index := range indexes {
-			var grant consumerGrant
-			grant.Topic, grant.Index = topic, index
+			var held assignedPartition
+			held.Topic, held.Index = topic, index
 			if i < len(epochs) {
-				grant.since = epochs[i]
+				held.since = epochs[i]
 			}
-			grants = append(grants, grant)
+			assigned = append(assigned, held)
 		}
 	}
-	return grants.with(nil)
+	return assigned.with(nil)
 }
 
 func readConsumerArray[T any](r *kbin.Reader, readItem func() T) []T {

@@ -25,32 +25,32 @@ type consumerRegex struct {
 	timeMs         int64
 }
 
-func (g *consumerGroup) profiles() []consumerProfile { return g.profilesWithout("") }
+func (g *consumerGroup) allMetadata() []memberMetadata { return g.metadataWithout("") }
 
-func (g *consumerGroup) profilesWithout(memberID string) []consumerProfile {
-	var profiles []consumerProfile
+func (g *consumerGroup) metadataWithout(memberID string) []memberMetadata {
+	var allMetadata []memberMetadata
 	for _, m := range g.sortedMembers() {
 		if m.id != memberID {
-			profiles = append(profiles, m.profile)
+			allMetadata = append(allMetadata, m.meta)
 		}
 	}
-	return profiles
+	return allMetadata
 }
 
-// consumerTopicNames is all that the profiles subscribe to, sorted. A regex that awaits matching adds nothing.
-func consumerTopicNames(profiles []consumerProfile, regexes map[string]consumerRegex) []string {
+// consumerTopicNames is all that the members subscribe to, sorted. A regex that awaits matching adds nothing.
+func consumerTopicNames(allMetadata []memberMetadata, regexes map[string]consumerRegex) []string {
 	var names []string
-	for _, profile := range profiles {
-		names = append(append(names, profile.topics...), regexes[profile.regex].topics...)
+	for _, meta := range allMetadata {
+		names = append(append(names, meta.topics...), regexes[meta.regex].topics...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // existingTopics is those of the subscribed topics that exist, by name.
-func (g *consumerGroup) existingTopics(profiles []consumerProfile, regexes map[string]consumerRegex) []assignor.Topic {
+func (g *consumerGroup) existingTopics(allMetadata []memberMetadata, regexes map[string]consumerRegex) []assignor.Topic {
 	var topics []assignor.Topic
-	for _, name := range consumerTopicNames(profiles, regexes) {
+	for _, name := range consumerTopicNames(allMetadata, regexes) {
 		if topic := g.shard.image().Topic(name); topic != nil {
 			topics = append(topics, assignor.Topic{ID: topic.ID, Partitions: int32(len(topic.Partitions))})
 		}
@@ -59,12 +59,12 @@ func (g *consumerGroup) existingTopics(profiles []consumerProfile, regexes map[s
 }
 
 func (g *consumerGroup) topicsOf(m *consumerMember) []assignor.Topic {
-	return g.existingTopics([]consumerProfile{m.profile}, g.regexes)
+	return g.existingTopics([]memberMetadata{m.meta}, g.regexes)
 }
 
 // hashTopics changes when a subscribed topic comes, goes or grows. It is 0 when there are none.
-func (g *consumerGroup) hashTopics(profiles []consumerProfile, regexes map[string]consumerRegex) int64 {
-	topics := g.existingTopics(profiles, regexes)
+func (g *consumerGroup) hashTopics(allMetadata []memberMetadata, regexes map[string]consumerRegex) int64 {
+	topics := g.existingTopics(allMetadata, regexes)
 	if len(topics) == 0 {
 		return 0
 	}
@@ -76,10 +76,10 @@ func (g *consumerGroup) hashTopics(profiles []consumerProfile, regexes map[strin
 }
 
 // preferredAssignor is the one that most members ask for. A tie goes to the one that the broker lists first.
-func (g *consumerGroup) preferredAssignor(profiles []consumerProfile) string {
+func (g *consumerGroup) preferredAssignor(allMetadata []memberMetadata) string {
 	votes := map[string]int{}
-	for _, profile := range profiles {
-		votes[profile.assignor]++
+	for _, meta := range allMetadata {
+		votes[meta.assignor]++
 	}
 	assignors := g.shard.assignors()
 	if len(assignors) == 0 {
@@ -88,35 +88,35 @@ func (g *consumerGroup) preferredAssignor(profiles []consumerProfile) string {
 	return slices.MaxFunc(assignors, func(a, b string) int { return cmp.Compare(votes[a], votes[b]) })
 }
 
-// updateProfile stores what a member says of itself, and makes the member if it is new.
-func (g *consumerGroup) updateProfile(id string, profile consumerProfile) *kerr.Error {
-	record := g.profileRecord(id, profile)
-	var old consumerProfile
-	cause := profile.clientID + " joined"
+// updateMember stores what a member says of itself, and makes the member if it is new.
+func (g *consumerGroup) updateMember(id string, meta memberMetadata) *kerr.Error {
+	record := g.memberRecord(id, meta)
+	var old memberMetadata
+	cause := meta.clientID + " joined"
 	if m := g.members[id]; m != nil {
-		if bytes.Equal(record.Value, g.profileRecord(id, m.profile).Value) {
+		if bytes.Equal(record.Value, g.memberRecord(id, m.meta).Value) {
 			return nil
 		}
-		old, cause = m.profile, profile.clientID+" changed its subscription"
+		old, cause = m.meta, meta.clientID+" changed its subscription"
 	}
-	profiles := append(g.profilesWithout(id), profile)
-	records := append(g.unusedRegexTombstones(profiles), record)
-	_, matched := g.regexes[profile.regex]
+	allMetadata := append(g.metadataWithout(id), meta)
+	records := append(g.unusedRegexTombstones(allMetadata), record)
+	_, matched := g.regexes[meta.regex]
 	switch {
-	case !slices.Equal(profile.topics, old.topics), profile.regex != old.regex && (matched || profile.regex == ""):
-	case g.preferredAssignor(profiles) != g.preferredAssignor(g.profiles()):
-		cause = profile.clientID + " changed the group's assignor to " + g.preferredAssignor(profiles)
+	case !slices.Equal(meta.topics, old.topics), meta.regex != old.regex && (matched || meta.regex == ""):
+	case g.preferredAssignor(allMetadata) != g.preferredAssignor(g.allMetadata()):
+		cause = meta.clientID + " changed the group's assignor to " + g.preferredAssignor(allMetadata)
 	default:
-		g.hashStale = g.hashStale || profile.regex != old.regex
+		g.hashStale = g.hashStale || meta.regex != old.regex
 		return g.write(records...)
 	}
-	return g.writeNewEpoch(cause, g.hashTopics(profiles, g.regexes), records...)
+	return g.writeNewEpoch(cause, g.hashTopics(allMetadata, g.regexes), records...)
 }
 
-func (g *consumerGroup) unusedRegexTombstones(profiles []consumerProfile) []coordinator.Record {
+func (g *consumerGroup) unusedRegexTombstones(allMetadata []memberMetadata) []coordinator.Record {
 	var records []coordinator.Record
 	for _, pattern := range slices.Sorted(maps.Keys(g.regexes)) {
-		if !slices.ContainsFunc(profiles, func(p consumerProfile) bool { return p.regex == pattern }) {
+		if !slices.ContainsFunc(allMetadata, func(p memberMetadata) bool { return p.regex == pattern }) {
 			records = append(records, g.tombstone(consumerRegexRecord, pattern))
 		}
 	}
@@ -128,7 +128,7 @@ func (g *consumerGroup) noticeTopics() *kerr.Error {
 	if !g.hashStale {
 		return nil
 	}
-	if hash := g.hashTopics(g.profiles(), g.regexes); hash != g.topicsHash {
+	if hash := g.hashTopics(g.allMetadata(), g.regexes); hash != g.topicsHash {
 		if err := g.writeNewEpoch("its topics or their partitions changed", hash); err != nil {
 			return err
 		}
@@ -147,21 +147,21 @@ func (g *consumerGroup) matchRegexes() *kerr.Error {
 			return nil
 		}
 	}
-	profiles, regexes := g.profiles(), map[string]consumerRegex{}
+	allMetadata, regexes := g.allMetadata(), map[string]consumerRegex{}
 	var records []coordinator.Record
 	var news, moves bool
-	for _, profile := range profiles {
-		if _, done := regexes[profile.regex]; done || profile.regex == "" {
+	for _, meta := range allMetadata {
+		if _, done := regexes[meta.regex]; done || meta.regex == "" {
 			continue
 		}
-		old, known := g.regexes[profile.regex]
-		regex := g.matchRegex(profile.regex)
-		regexes[profile.regex], records = regex, append(records, g.regexRecord(profile.regex, regex))
+		old, known := g.regexes[meta.regex]
+		regex := g.matchRegex(meta.regex)
+		regexes[meta.regex], records = regex, append(records, g.regexRecord(meta.regex, regex))
 		news, moves = news || !known, moves || !slices.Equal(regex.topics, old.topics)
 	}
 	var err *kerr.Error
 	if moves {
-		err = g.writeNewEpoch("the topics that match its patterns changed", g.hashTopics(profiles, regexes), records...)
+		err = g.writeNewEpoch("the topics that match its patterns changed", g.hashTopics(allMetadata, regexes), records...)
 	} else if news {
 		err = g.write(records...)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
-	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/wire"
@@ -30,7 +30,7 @@ type Coordinator struct {
 	host     host.Host
 	settings *configs.View
 	bugs     bugs.Set
-	verifier *enlist.Verifier
+	verifier *verification.Verifier
 	image    func() *metadata.Image
 	shards   *coordinator.Runtime[*shard]
 }

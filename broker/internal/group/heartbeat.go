@@ -23,7 +23,7 @@ func (c *Coordinator) Heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
 		answer(nil)
 	case err != nil:
 		answer(err)
-	case g.state == classicJoining:
+	case g.state == preparingRebalance:
 		m.renewSession()
 		g.shard.log.AnswerWhenCommitted(kerr.RebalanceInProgress, answer)
 	default:

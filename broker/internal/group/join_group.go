@@ -103,7 +103,7 @@ func (c *Coordinator) checkJoin(call *wire.Call, req *kmsg.JoinGroupRequest) *ke
 // hasRoomFor counts, during a rebalance, only those who have joined, so that a group that is too large shrinks.
 func (g *classicGroup) hasRoomFor(memberID string) bool {
 	m := g.byID[memberID]
-	if g.state == classicJoining {
+	if g.state == preparingRebalance {
 		return m != nil && m.joining != nil || g.countJoined() < g.maxSize()
 	}
 	return m != nil || len(g.members) < g.maxSize()
@@ -138,13 +138,13 @@ func (g *classicGroup) joinWithoutID(call *wire.Call, req *kmsg.JoinGroupRequest
 func (g *classicGroup) admit(call *wire.Call, req *kmsg.JoinGroupRequest, id string) {
 	m := &classicMember{
 		id: id, instanceID: req.InstanceID, clientID: call.ClientID(), clientHost: clientHost(call),
-		classicTerms: termsOf(req), joining: call, isNew: true,
+		joinParameters: parametersOf(req), joining: call, isNew: true,
 	}
 	g.protocolType = req.ProtocolType
 	g.add(m)
 	m.session.Set(newMemberTimeout)
-	if g.gathering != nil {
-		g.gathering.anyNewcomer = true
+	if g.initialRebalance != nil {
+		g.initialRebalance.anyNewcomer = true
 	}
 	g.rebalance(m.name() + " joined")
 }
@@ -155,18 +155,18 @@ func (g *classicGroup) rejoin(call *wire.Call, req *kmsg.JoinGroupRequest) {
 		call.Reply(joinRefusal(req.MemberID, err))
 		return
 	}
-	terms := termsOf(req)
+	parameters := parametersOf(req)
 	cause := m.name() + " rejoined with a change in what it subscribes to or owns"
-	if m.offersSameAs(terms) {
+	if m.offersSameAs(parameters) {
 		// A leader rejoins a stable group to assign anew. Anyone else has only missed the answer.
-		if g.state == classicSyncing || g.state == classicStable && m != g.leader {
+		if g.state == completingRebalance || g.state == classicStable && m != g.leader {
 			g.shard.host.Emit(rare.JoinAnsweredAgain)
 			call.Reply(g.joinAnswer(m))
 			return
 		}
 		cause = "its leader " + m.name() + " rejoined"
 	}
-	g.setTerms(m, terms)
+	g.setParameters(m, parameters)
 	m.awaitJoin(call)
 	g.rebalance(withClientReason(cause, req.Reason))
 }

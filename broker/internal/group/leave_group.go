@@ -46,7 +46,7 @@ func (c *Coordinator) LeaveGroup(call *wire.Call, req *kmsg.LeaveGroupRequest) {
 func (g *classicGroup) leave(leavers []kmsg.LeaveGroupRequestMember, results []kmsg.LeaveGroupResponseMember) {
 	var causes []string
 	for i, leaver := range leavers {
-		cause, err := g.letGo(leaver)
+		cause, err := g.removeLeaver(leaver)
 		if results[i].ErrorCode = wire.Code(err); err == nil {
 			causes = append(causes, withClientReason(cause, leaver.Reason))
 		}
@@ -56,7 +56,7 @@ func (g *classicGroup) leave(leavers []kmsg.LeaveGroupRequestMember, results []k
 	}
 }
 
-func (g *classicGroup) letGo(leaver kmsg.LeaveGroupRequestMember) (cause string, err *kerr.Error) {
+func (g *classicGroup) removeLeaver(leaver kmsg.LeaveGroupRequestMember) (cause string, err *kerr.Error) {
 	if g.dropPending(leaver.MemberID) {
 		return leaver.MemberID + " left before it had joined", nil
 	}

@@ -40,7 +40,7 @@ func (g *classicGroup) sync(call *wire.Call, req *kmsg.SyncGroupRequest) *kerr.E
 	case req.ProtocolType != nil && *req.ProtocolType != g.protocolType,
 		req.Protocol != nil && g.protocol != "" && *req.Protocol != g.protocol:
 		return kerr.InconsistentGroupProtocol
-	case g.state == classicJoining:
+	case g.state == preparingRebalance:
 		return kerr.RebalanceInProgress
 	}
 	m.answerSync(syncRefusal(kerr.RebalanceInProgress))
@@ -67,7 +67,7 @@ func (g *classicGroup) assign(assignments []kmsg.SyncGroupRequestGroupAssignment
 	generation := g.generation
 	g.storeThen(func(err *kerr.Error) {
 		switch {
-		case g.state != classicSyncing || g.generation != generation:
+		case g.state != completingRebalance || g.generation != generation:
 			// Another rebalance has overtaken this one.
 		case err != nil:
 			g.shard.host.Emit(rare.AssignmentNotStored)

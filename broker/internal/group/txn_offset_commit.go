@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
-	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/rare"
@@ -35,7 +35,7 @@ func (c *Coordinator) TxnOffsetCommit(call *wire.Call, req *kmsg.TxnOffsetCommit
 		return
 	}
 	transaction := s.log.Transaction(req.ProducerID, req.ProducerEpoch)
-	s.enlist(req, transaction, func(err *kerr.Error) {
+	s.addOrVerify(req, transaction, func(err *kerr.Error) {
 		if err == nil {
 			// Topics may have gone while the transaction's coordinator was asked.
 			var changes []offsetChange
@@ -50,18 +50,18 @@ func (c *Coordinator) TxnOffsetCommit(call *wire.Call, req *kmsg.TxnOffsetCommit
 	})
 }
 
-// enlist makes sure that the transaction's coordinator will send this shard a marker.
-func (s *shard) enlist(req *kmsg.TxnOffsetCommitRequest, transaction coordinator.Transaction, done func(*kerr.Error)) {
+// addOrVerify makes sure that the transaction's coordinator will send this shard a marker.
+func (s *shard) addOrVerify(req *kmsg.TxnOffsetCommitRequest, transaction coordinator.Transaction, done func(*kerr.Error)) {
 	add := req.Version >= 5
 	if transaction.IsOpen() || !add && !s.settings.Bool("transaction.partition.verification.enable") {
 		done(nil)
 		return
 	}
 	partition := s.log.Name()
-	s.verifier.Enlist(enlist.Request{
+	s.verifier.AddOrVerify(verification.Request{
 		TransactionalID: req.TransactionalID, ProducerID: req.ProducerID, ProducerEpoch: req.ProducerEpoch,
 		Partitions: []event.TopicPartition{partition}, Add: add, Abortable: req.Version >= 4,
-	}, func(refusals enlist.Refusals) {
+	}, func(refusals verification.Refusals) {
 		switch err := refusals[partition]; {
 		case s.log.HasEnded():
 			done(kerr.NotCoordinator)

@@ -79,12 +79,12 @@ func (c *cleaner) cleanDirtiest() {
 		return
 	}
 	var dirtiest *Log
-	var most dirt
+	var most cleanable
 	for _, l := range c.store.sorted() {
 		if !l.config.Compact || l.cleaning.damaged || l.retention.removing || l.cuts != l.settledCuts {
 			continue
 		}
-		if d, err := l.measureDirt(); err != nil {
+		if d, err := l.measureCleanable(); err != nil {
 			l.giveUpCleaning(err)
 		} else if d.ratio > most.ratio && (d.overdue || d.ratio > l.config.MinDirtyRatio) {
 			dirtiest, most = l, d
@@ -107,8 +107,8 @@ func (c *cleaner) cleanDirtiest() {
 	})
 }
 
-// dirt describes the leading segments of a log that may be cleaned.
-type dirt struct {
+// cleanable describes the leading segments of a log that may be cleaned.
+type cleanable struct {
 	segments int
 	// ratio is the share of their bytes that has not been.
 	ratio float64
@@ -116,9 +116,9 @@ type dirt struct {
 	overdue bool
 }
 
-// measureDirt counts only segments that are sealed, stable and durable: a record must not give way to one that
+// measureCleanable counts only segments that are sealed, stable and durable: a record must not give way to one that
 // an abort, a truncation or a power loss could take back.
-func (l *Log) measureDirt() (d dirt, err error) {
+func (l *Log) measureCleanable() (d cleanable, err error) {
 	var allBytes, dirtyBytes int64
 	nowMs, stable := l.host.Wall().UnixMilli(), l.LastStableOffset()
 	for _, s := range l.segments {

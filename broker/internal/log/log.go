@@ -42,7 +42,7 @@ type Log struct {
 	nextExpiry    time.Duration
 
 	flush  flushState
-	points pointState
+	points recoveryPoints
 	tasks  []task
 	// cuts counts truncations, so that work planned before one can tell.
 	cuts int

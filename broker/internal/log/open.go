@@ -34,7 +34,7 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 	s.cleanedOffsets = checkpoint{store: s, name: cleanerFile, offsetOf: (*Log).cleanerCheckpoint}
 	s.startOffsets = checkpoint{store: s, name: startOffsetFile, offsetOf: (*Log).startCheckpoint}
 	o := &opening{store: s, deleted: map[string]bool{}, defaults: defaultConfig(), brokerEpoch: -1}
-	s.background(o.survey, func() {
+	s.background(o.listFolders, func() {
 		inParallel(o.partitions, o.load, func() {
 			s.loading, s.previousEpoch = false, o.brokerEpoch
 			s.noteLogsChanged()
@@ -56,8 +56,8 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 	})
 }
 
-// survey runs as a job.
-func (o *opening) survey() (err error) {
+// listFolders runs as a job.
+func (o *opening) listFolders() (err error) {
 	s, dir := o.store, o.store.dir
 	if err := dir.disk.MkdirAll(dir.path); err != nil {
 		return err

@@ -24,26 +24,26 @@ type producers struct {
 type producer struct {
 	epoch int16
 	// batches are the latest of this epoch, oldest first. Markers and a coordinator's batches have no sequence.
-	batches []sequenced
+	batches []batchMetadata
 	// timestamp is that of the last batch of any kind, and coordinatorEpoch that of the last marker, or -1.
 	timestamp        int64
 	coordinatorEpoch int32
 }
 
-type sequenced struct {
+type batchMetadata struct {
 	lastSequence int32
 	offsetDelta  int32
 	lastOffset   int64
 	timestamp    int64
 }
 
-func sequencedOf(b batch.Batch) sequenced {
-	return sequenced{b.LastSequence(), int32(b.LastOffset() - b.BaseOffset()), b.LastOffset(), b.MaxTimestamp()}
+func metadataOf(b batch.Batch) batchMetadata {
+	return batchMetadata{b.LastSequence(), int32(b.LastOffset() - b.BaseOffset()), b.LastOffset(), b.MaxTimestamp()}
 }
 
-func (p *producer) last() sequenced {
+func (p *producer) last() batchMetadata {
 	if len(p.batches) == 0 {
-		return sequenced{lastSequence: -1, lastOffset: -1, timestamp: p.timestamp}
+		return batchMetadata{lastSequence: -1, lastOffset: -1, timestamp: p.timestamp}
 	}
 	return p.batches[len(p.batches)-1]
 }
@@ -70,7 +70,7 @@ func (ps *producers) check(b batch.Batch) (Appended, error) {
 	}
 	var expected int32
 	if b.ProducerEpoch() == p.epoch {
-		sent := sequencedOf(b)
+		sent := metadataOf(b)
 		for _, old := range p.batches {
 			if old.lastSequence == sent.lastSequence && old.offsetDelta == sent.offsetDelta {
 				return Appended{old.lastOffset - int64(old.offsetDelta), old.lastOffset, old.timestamp, true}, nil
@@ -109,7 +109,7 @@ func (ps *producers) record(b batch.Batch) (t Transaction, closed bool) {
 		return Transaction{ProducerID: id, FirstOffset: first, LastOffset: b.LastOffset()}, open
 	}
 	if b.BaseSequence() >= 0 {
-		p.remember(sequencedOf(b))
+		p.remember(metadataOf(b))
 	}
 	if b.IsTransactional() && !open && b.Count() > 0 {
 		ps.open[id] = b.BaseOffset()
@@ -134,7 +134,7 @@ func (ps *producers) enter(id int64, epoch int16, timestamp int64) *producer {
 	return p
 }
 
-func (p *producer) remember(s sequenced) {
+func (p *producer) remember(s batchMetadata) {
 	if len(p.batches) == rememberedBatches {
 		p.batches = p.batches[:copy(p.batches, p.batches[1:])]
 	}

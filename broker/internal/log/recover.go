@@ -55,23 +55,23 @@ func (r *recovery) load() error {
 		if err := r.choosePoint(min(limit, indexedUpTo)); err != nil {
 			return err
 		}
-		point := r.recoveryPoint()
-		if err := r.loadAborted(point); err != nil {
+		pendingRecoveryPoint := r.recoveryPoint()
+		if err := r.loadAborted(pendingRecoveryPoint); err != nil {
 			return err
 		}
-		if err := r.scan(point); err != nil || r.segments[r.last].end >= point && r.soundBelow(point) {
+		if err := r.scan(pendingRecoveryPoint); err != nil || r.segments[r.last].end >= pendingRecoveryPoint && r.soundBelow(pendingRecoveryPoint) {
 			return err
 		}
 		// The damage reaches below the point, so its snapshot and its indexes speak of batches that may be gone.
-		r.shortened, limit = true, point-1
+		r.shortened, limit = true, pendingRecoveryPoint-1
 		closeAll(r.segments)
 	}
 }
 
 // soundBelow is false if the scan failed at the indexed batch where it began, which leaves the end unknown.
-func (r *recovery) soundBelow(point int64) bool {
+func (r *recovery) soundBelow(pendingRecoveryPoint int64) bool {
 	s := r.segments[r.last]
-	return s.base >= point || len(s.recent) > 0
+	return s.base >= pendingRecoveryPoint || len(s.recent) > 0
 }
 
 // list reads the folder, and returns the offset below which every segment has its index files.
@@ -173,12 +173,12 @@ func (r *recovery) choosePoint(limit int64) error {
 }
 
 // scan checks the batches from point on, and finds where the log ends.
-func (r *recovery) scan(point int64) error {
+func (r *recovery) scan(pendingRecoveryPoint int64) error {
 	r.cut, r.droppedBytes = false, 0
-	for r.last = r.segmentAt(point); ; r.last++ {
+	for r.last = r.segmentAt(pendingRecoveryPoint); ; r.last++ {
 		s := r.segments[r.last]
 		fileBytes, later := s.sizeBytes, r.segments[r.last+1:]
-		if err := r.scanSegment(s, point); err != nil {
+		if err := r.scanSegment(s, pendingRecoveryPoint); err != nil {
 			return err
 		}
 		r.cut = s.sizeBytes < fileBytes || len(later) > 0 && (later[0].base != s.end || s.sizeBytes == 0)
@@ -199,17 +199,17 @@ func (r *recovery) scan(point int64) error {
 }
 
 // scanSegment resumes from the last index entry below point, and rebuilds the indexes from there.
-func (r *recovery) scanSegment(s *segment, point int64) error {
+func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
 	fileBytes := s.sizeBytes
 	if err := s.reopen(r.dir); err != nil {
 		return err
 	}
 	w := s.writer
 	err := cmp.Or(
-		w.offsets.keepSound(func(e entry) bool { return s.base+e.key < point && 0 < e.value && e.value < fileBytes }),
-		w.times.keepSound(func(e entry) bool { return s.base+e.value < point }),
+		w.offsets.keepSound(func(e entry) bool { return s.base+e.key < pendingRecoveryPoint && 0 < e.value && e.value < fileBytes }),
+		w.times.keepSound(func(e entry) bool { return s.base+e.value < pendingRecoveryPoint }),
 		w.trim(),
-		s.rewindToIndex(point))
+		s.rewindToIndex(pendingRecoveryPoint))
 	if err != nil {
 		return err
 	}
@@ -224,7 +224,7 @@ func (r *recovery) scanSegment(s *segment, point int64) error {
 			return nil
 		}
 		s.extend(b, r.config.IndexIntervalBytes)
-		if b.BaseOffset() >= point {
+		if b.BaseOffset() >= pendingRecoveryPoint {
 			r.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
 			r.noteProducer(b)
 		}
@@ -236,8 +236,8 @@ func (r *recovery) scanSegment(s *segment, point int64) error {
 
 // finish runs in a turn after load. It cuts off what was bad, and makes the rest durable.
 func (r *recovery) finish(highWatermark int64, done func()) {
-	l, point := r.Log, r.recoveryPoint()
-	l.flush = flushState{durable: point, rooted: point > l.firstBase(), namesChanged: true}
+	l, pendingRecoveryPoint := r.Log, r.recoveryPoint()
+	l.flush = flushState{durable: pendingRecoveryPoint, rooted: pendingRecoveryPoint > l.firstBase(), namesChanged: true}
 	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
 	l.ended.unreplicated = l.ended.unreplicated[endingFrom(l.ended.unreplicated, l.highWatermark):]
 	l.segments[r.last].writer.openedAt = l.host.Now()
@@ -246,9 +246,9 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 		l.cutAfter(r.last)
 		l.finishCut(func() { l.whenIdle(done) })
 	} else {
-		l.secure(done)
+		l.flushAll(done)
 	}
-	if r.cut || r.shortened || r.unclean && l.EndOffset() > point {
+	if r.cut || r.shortened || r.unclean && l.EndOffset() > pendingRecoveryPoint {
 		l.host.Emit(event.LogRecovered{
 			TopicPartition: l.name, Broker: l.store.config.Broker, EndOffset: l.EndOffset(), DroppedBytes: r.droppedBytes,
 		})

@@ -94,8 +94,8 @@ func (l *Log) expireByTime() error {
 	return nil
 }
 
-// sighting is when a segment without timestamps was first seen at some size.
-type sighting struct{ sizeBytes, ms int64 }
+// firstSeen is when a segment without timestamps was first seen at some size.
+type firstSeen struct{ sizeBytes, ms int64 }
 
 // dateOf is a segment's latest timestamp. One that compaction emptied has it in its headers. One that never had
 // any dates from the first check that saw it at its present size.
@@ -115,7 +115,7 @@ func (l *Log) dateOf(s *segment) (int64, error) {
 		return ms, err
 	}
 	if s.undated == nil || s.undated.sizeBytes != s.sizeBytes {
-		s.undated = &sighting{s.sizeBytes, l.host.Wall().UnixMilli()}
+		s.undated = &firstSeen{s.sizeBytes, l.host.Wall().UnixMilli()}
 	}
 	return s.undated.ms, nil
 }
@@ -169,12 +169,12 @@ func (l *Log) planRemoveFirst() []step {
 					return nil
 				}
 				obsolete = l.forgetFirst()
-				return dir.doom([]string{numbered(first.base, logSuffix)})
+				return dir.markForDeletion([]string{numbered(first.base, logSuffix)})
 			}),
 			// The indexes and the old snapshot are needed for as long as a power loss could bring the segment back.
 			inJob(dir.sync),
-			inTurn(func() error { return dir.doom(obsolete) }),
-			inJob(func() error { return dir.removeDoomed(obsolete) }),
+			inTurn(func() error { return dir.markForDeletion(obsolete) }),
+			inJob(func() error { return dir.removeMarked(obsolete) }),
 		})
 }
 

@@ -17,17 +17,17 @@ import (
 // Reading and copying are jobs beside the log's tasks, so that no sync waits for them. They may meet files that were
 // cut or deleted meanwhile, and then their work, and their errors, are thrown away.
 type round struct {
-	log   *Log
-	cuts  int
-	sieve *sieve
+	log          *Log
+	cuts         int
+	recordFilter *recordFilter
 	// left are the segments that have yet to be replaced.
 	left []view
 	done func()
 }
 
 func startRound(l *Log, segments int, done func()) {
-	r := &round{log: l, cuts: l.cuts, sieve: newSieve(l), left: l.views()[:segments], done: done}
-	r.learn(r.left[l.segmentAt(r.sieve.end):])
+	r := &round{log: l, cuts: l.cuts, recordFilter: newRecordFilter(l), left: l.views()[:segments], done: done}
+	r.mapOffsets(r.left[l.segmentAt(r.recordFilter.end):])
 }
 
 // isStale means that the round no longer speaks of the log as it is, or that the store is closing.
@@ -58,12 +58,12 @@ func (l *Log) giveUpCleaning(err error) {
 	}
 }
 
-func (r *round) learn(dirty []view) {
-	if len(dirty) == 0 || r.sieve.isFull() {
+func (r *round) mapOffsets(dirty []view) {
+	if len(dirty) == 0 || r.recordFilter.isFull() {
 		r.replaceNextGroup()
 		return
 	}
-	r.job(func() error { return dirty[0].eachBatch(r.sieve.learn) }, func() { r.learn(dirty[1:]) }, r.done)
+	r.job(func() error { return dirty[0].eachBatch(r.recordFilter.mapOffsets) }, func() { r.mapOffsets(dirty[1:]) }, r.done)
 }
 
 func (r *round) replaceNextGroup() {
@@ -71,13 +71,13 @@ func (r *round) replaceNextGroup() {
 	switch {
 	case r.isStale():
 		r.done()
-	case len(r.left) == 0 || r.left[0].base >= r.sieve.end:
-		l.setCleanedUpTo(r.sieve.end)
+	case len(r.left) == 0 || r.left[0].base >= r.recordFilter.end:
+		l.setCleanedUpTo(r.recordFilter.end)
 		l.store.cleanedOffsets.save(nil)
 		r.done()
 	default:
 		group := r.takeGroup()
-		if c, err := newCopy(l, group[0].base, group[len(group)-1].end, r.sieve.end); l.fatal(err) == nil {
+		if c, err := newCopy(l, group[0].base, group[len(group)-1].end, r.recordFilter.end); l.fatal(err) == nil {
 			r.fill(c, group)
 		}
 	}
@@ -90,7 +90,7 @@ func (r *round) takeGroup() []view {
 	first, n := r.left[0], 1
 	for roomBytes -= first.sizeBytes; n < len(r.left); n++ {
 		v := r.left[n]
-		if roomBytes -= v.sizeBytes; roomBytes < 0 || v.end-first.base > math.MaxInt32 || v.base >= r.sieve.end {
+		if roomBytes -= v.sizeBytes; roomBytes < 0 || v.end-first.base > math.MaxInt32 || v.base >= r.recordFilter.end {
 			break
 		}
 	}
@@ -105,8 +105,8 @@ func (r *round) fill(c *cleanedCopy, sources []view) {
 		r.job(c.finish, func() { r.swap(c, discard) }, discard)
 		return
 	}
-	sift := func(b batch.Batch) error {
-		switch kept, err := r.sieve.sift(b); {
+	filter := func(b batch.Batch) error {
+		switch kept, err := r.recordFilter.filter(b); {
 		case kept != nil:
 			return c.add(kept)
 		case err == nil && b.LastOffset()+1 == c.finalEnd:
@@ -118,11 +118,11 @@ func (r *round) fill(c *cleanedCopy, sources []view) {
 	}
 	copyFirst := func() error {
 		if sources[0].base == c.base {
-			if err := r.sieve.passSnapshot(c.dir, c.base); err != nil {
+			if err := r.recordFilter.passSnapshot(c.dir, c.base); err != nil {
 				return err
 			}
 		}
-		return sources[0].eachBatch(sift)
+		return sources[0].eachBatch(filter)
 	}
 	r.job(copyFirst, func() { r.fill(c, sources[1:]) }, discard)
 }

@@ -24,7 +24,7 @@ type segment struct {
 	// writer is nil once the segment is sealed and durable, which leaves it a few words of memory.
 	writer  *writer
 	recent  []boundary
-	undated *sighting
+	undated *firstSeen
 	// hasAbortIndex means that the segment has a .txnindex file, as few do.
 	hasAbortIndex bool
 	// endsInFiller is what the file said of its last batch when it had checkedBytes.

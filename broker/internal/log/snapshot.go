@@ -50,7 +50,7 @@ func decodeProducers(data []byte) (ps producers, ok bool) {
 		return ps, false
 	}
 	for e := range slices.Chunk(data[snapshotHeaderBytes:], snapshotEntryBytes) {
-		id, s := int64(be.Uint64(e)), sequenced{
+		id, s := int64(be.Uint64(e)), batchMetadata{
 			lastSequence: int32(be.Uint32(e[10:])),
 			lastOffset:   int64(be.Uint64(e[14:])),
 			offsetDelta:  int32(be.Uint32(e[22:])),

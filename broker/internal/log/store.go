@@ -194,7 +194,7 @@ func (s *Store) Close(brokerEpoch int64, done func()) {
 func (s *Store) closeLogs(brokerEpoch int64, done func()) {
 	closeLog := func(l *Log, next func()) {
 		l.flush.stop()
-		l.whenIdle(func() { l.secure(next) })
+		l.whenIdle(func() { l.flushAll(next) })
 	}
 	inParallel(s.Logs(), closeLog, func() {
 		s.awaitCheckpoints(func() {

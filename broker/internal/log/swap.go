@@ -53,12 +53,12 @@ func (r *round) swap(c *cleanedCopy, discard func()) {
 					return dir.rename(c.swapName(), cleanedName(c.base, logSuffix))
 				}
 				replaced, doomed = l.adopt(c)
-				l.cleaning.droppedTombstones = l.cleaning.droppedTombstones || r.sieve.droppedTombstones
-				return cmp.Or(dir.nameCleanedIndexes(c.base), dir.doom(doomed))
+				l.cleaning.droppedTombstones = l.cleaning.droppedTombstones || r.recordFilter.droppedTombstones
+				return cmp.Or(dir.nameCleanedIndexes(c.base), dir.markForDeletion(doomed))
 			}),
 			inJob(dir.sync),
 			inTurn(whenSwapped(func() error { return dir.rename(c.swapName(), numbered(c.base, logSuffix)) })),
-			inJob(whenSwapped(func() error { return cmp.Or(dir.sync(), dir.removeDoomed(doomed)) })),
+			inJob(whenSwapped(func() error { return cmp.Or(dir.sync(), dir.removeMarked(doomed)) })),
 		}
 	}, func() {
 		if replaced == nil {
@@ -125,7 +125,7 @@ func (f folder) finishSwaps() error {
 				}
 			}
 		}
-		if err := cmp.Or(f.nameCleanedIndexes(base), f.doom(doomed), f.sync()); err != nil {
+		if err := cmp.Or(f.nameCleanedIndexes(base), f.markForDeletion(doomed), f.sync()); err != nil {
 			return err
 		}
 		if err := cmp.Or(f.rename(swap.Name, numbered(base, logSuffix)), f.sync()); err != nil {

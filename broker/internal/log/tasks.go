@@ -92,10 +92,10 @@ func (f folder) removal(names []string) []step {
 	if len(names) == 0 {
 		return nil
 	}
-	return []step{inTurn(func() error { return f.doom(names) }), inJob(func() error { return f.removeDoomed(names) })}
+	return []step{inTurn(func() error { return f.markForDeletion(names) }), inJob(func() error { return f.removeMarked(names) })}
 }
 
-func (f folder) doom(names []string) error {
+func (f folder) markForDeletion(names []string) error {
 	for _, name := range names {
 		if err := f.rename(name, name+doomedSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -104,8 +104,8 @@ func (f folder) doom(names []string) error {
 	return nil
 }
 
-// removeDoomed blocks.
-func (f folder) removeDoomed(names []string) error {
+// removeMarked blocks.
+func (f folder) removeMarked(names []string) error {
 	for _, name := range names {
 		if err := f.disk.Remove(f.join(name + doomedSuffix)); err != nil {
 			return err

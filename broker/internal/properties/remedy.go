@@ -15,8 +15,8 @@ import (
 // maxProbes bounds the search for a free port or folder.
 const maxProbes = 100
 
-// Vacancy tells what a node could use on its machine.
-type Vacancy interface {
+// Availability tells what a node could use on its machine.
+type Availability interface {
 	AddrIsFree(addr string) bool
 	FolderIsFree(dir string) bool
 }
@@ -53,15 +53,15 @@ func holdsAddr(endpoints []metadata.Endpoint, wanted metadata.Endpoint) bool {
 }
 
 // Remedy is the lines to change so that the node gets out of the others' way, and whether it then joins them.
-func (n Node) Remedy(image *metadata.Image, vacancy Vacancy) (lines []string, joins bool) {
+func (n Node) Remedy(image *metadata.Image, available Availability) (lines []string, joins bool) {
 	idIsLive := slices.ContainsFunc(running(image), func(b *metadata.Broker) bool { return b.ID == n.ID })
 	joins = n.copied || idIsLive || image != nil && len(n.Voters) <= 1
-	r := &remedy{Node: n, image: image, vacancy: vacancy}
+	r := &remedy{Node: n, image: image, available: available}
 	if joins {
 		r.becomeBroker(idIsLive)
 	}
 	r.moveListeners()
-	for i := max(r.ID, 2); i < r.ID+maxProbes && !vacancy.FolderIsFree(r.Dir); i++ {
+	for i := max(r.ID, 2); i < r.ID+maxProbes && !available.FolderIsFree(r.Dir); i++ {
 		r.Dir = fmt.Sprintf("%s-%d", path.Clean(n.Dir), i)
 	}
 	if r.Dir != n.Dir {
@@ -73,9 +73,9 @@ func (n Node) Remedy(image *metadata.Image, vacancy Vacancy) (lines []string, jo
 // remedy is a copy of a node, and the lines that have changed it.
 type remedy struct {
 	Node
-	image   *metadata.Image
-	vacancy Vacancy
-	lines   []string
+	image     *metadata.Image
+	available Availability
+	lines     []string
 	// relisten means that the listeners line must change.
 	relisten bool
 }
@@ -139,7 +139,7 @@ func (r *remedy) moveListeners() {
 // vacate moves a listener to the first free port from its own.
 func (r *remedy) vacate(listener metadata.Endpoint, taken []metadata.Endpoint) metadata.Endpoint {
 	for range maxProbes {
-		if !holdsAddr(taken, listener) && r.vacancy.AddrIsFree(listener.Addr()) {
+		if !holdsAddr(taken, listener) && r.available.AddrIsFree(listener.Addr()) {
 			break
 		}
 		listener.Port = cmp.Or((listener.Port+1)%(math.MaxUint16+1), defaultPort)

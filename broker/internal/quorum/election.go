@@ -41,17 +41,17 @@ func (v *Voter) jitter(below time.Duration) time.Duration {
 	return time.Duration(v.host.Rand().Int64N(int64(below)))
 }
 
-// standSoon starts a voter's first election. A pre-vote cannot unseat a leader that the others still hear.
-func (v *Voter) standSoon() {
+// campaignSoon starts a voter's first election. A pre-vote cannot unseat a leader that the others still hear.
+func (v *Voter) campaignSoon() {
 	v.backoff = min(firstBackoff, v.config.ElectionTimeout)
 	if len(v.peers) == 0 {
-		v.stand()
+		v.campaign()
 		return
 	}
 	v.election.Set(v.jitter(2 * v.backoff))
 }
 
-func (v *Voter) stand() {
+func (v *Voter) campaign() {
 	if v.retired {
 		return
 	}

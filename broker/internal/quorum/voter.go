@@ -62,7 +62,7 @@ func Start(h host.Host, config Config, machine StateMachine) *Voter {
 	v := &Voter{host: h, config: config.withDefaults(), id: raftID(config.ID), machine: machine}
 	v.feed = feed{voter: v, observers: map[int32]progress{}}
 	v.heartbeat = host.NewAlarm(h, v.tick)
-	v.election = host.NewAlarm(h, v.stand)
+	v.election = host.NewAlarm(h, v.campaign)
 	var voters []uint64
 	for _, p := range config.Voters {
 		voters = append(voters, raftID(p.ID))
@@ -101,7 +101,7 @@ func (v *Voter) begin(s *storage) {
 		v.host.Emit(rare.VoterRestartsFromSnapshot)
 		v.restore(snapshot)
 	}
-	v.standSoon()
+	v.campaignSoon()
 }
 
 // IsLeader reports whether this voter won the latest election it knows of, and has not stepped down. It is true a

@@ -11,7 +11,7 @@ import (
 // firstCompactedDifference compares logs that their brokers compact apart. A record that both hold must be the
 // same. One that only one holds must be one that compaction may have taken from the other.
 func firstCompactedDifference(leader, follower *log.Log, epoch int32) (offset int64, differ bool) {
-	a, b := survey(leader), survey(follower)
+	a, b := readAll(leader), readAll(follower)
 	from := max(leader.StartOffset(), follower.StartOffset())
 	limit := min(leader.HighWatermark(), follower.HighWatermark(), a.end, b.end)
 
@@ -23,7 +23,7 @@ func firstCompactedDifference(leader, follower *log.Log, epoch int32) (offset in
 			r.Offset < max(a.lastOfKey[string(r.Key)], b.lastOfKey[string(r.Key)])
 	}
 	offset = limit
-	for _, pair := range [][2]holdings{{a, b}, {b, a}} {
+	for _, pair := range [][2]logContents{{a, b}, {b, a}} {
 		for _, r := range pair[0].records {
 			if r.Offset < from || r.Offset >= offset {
 				continue
@@ -36,8 +36,8 @@ func firstCompactedDifference(leader, follower *log.Log, epoch int32) (offset in
 	return offset, offset < limit
 }
 
-// holdings is a log's records, as far as they can be read.
-type holdings struct {
+// logContents is a log's records, as far as they can be read.
+type logContents struct {
 	records   []heldRecord
 	lastOfKey map[string]int64
 	end       int64
@@ -54,8 +54,8 @@ type heldRecord struct {
 	unconfirmed bool
 }
 
-func survey(l *log.Log) holdings {
-	h := holdings{lastOfKey: map[string]int64{}, end: l.StartOffset()}
+func readAll(l *log.Log) logContents {
+	h := logContents{lastOfKey: map[string]int64{}, end: l.StartOffset()}
 	reader := batchReader{log: l, offset: l.StartOffset(), limit: l.EndOffset()}
 	// No checksum covers a batch's offset, so it is trusted only once the next batch, or the end, follows it.
 	for b := reader.next(); b != nil; {
@@ -83,7 +83,7 @@ func isUnconfirmed(l *log.Log, b batch.Batch) bool {
 	return b.BaseOffset() >= l.LastStableOffset() || slices.ContainsFunc(l.Aborted(b.BaseOffset(), b.LastOffset()+1), isOwn)
 }
 
-func (h holdings) find(offset int64) (heldRecord, bool) {
+func (h logContents) find(offset int64) (heldRecord, bool) {
 	i, found := slices.BinarySearchFunc(h.records, offset, func(r heldRecord, offset int64) int { return int(r.Offset - offset) })
 	if !found {
 		return heldRecord{}, false

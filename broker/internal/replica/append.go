@@ -36,11 +36,11 @@ type Write struct {
 	guarded bool
 	guard   *Guard
 	replica *Partition
-	pending *pendingWrites
+	pending *delayedProduce
 }
 
-// pendingWrites is the writes of one request.
-type pendingWrites struct {
+// delayedProduce is the writes of one request.
+type delayedProduce struct {
 	manager   *Manager
 	writes    []Write
 	acks      int16
@@ -52,7 +52,7 @@ type pendingWrites struct {
 // Append appends each write to the partition that it names, and calls done, perhaps before it returns, once all
 // have an outcome. It does not use their batches after it has returned.
 func (m *Manager) Append(writes []Write, acks int16, timeout time.Duration, done func()) {
-	pending := &pendingWrites{manager: m, writes: writes, acks: acks, remaining: 1, done: done}
+	pending := &delayedProduce{manager: m, writes: writes, acks: acks, remaining: 1, done: done}
 	for i := range writes {
 		if write := &writes[i]; write.Err == nil {
 			write.Err = m.append(write, pending)
@@ -61,10 +61,10 @@ func (m *Manager) Append(writes []Write, acks int16, timeout time.Duration, done
 	if pending.release(); pending.remaining > 0 && acks == AcksAll {
 		pending.timer = m.host.After(timeout, pending.expire)
 	}
-	m.settle()
+	m.runDeferred()
 }
 
-func (m *Manager) append(write *Write, pending *pendingWrites) error {
+func (m *Manager) append(write *Write, pending *delayedProduce) error {
 	p, refusal := m.Partition(write.Partition)
 	switch {
 	case refusal != nil:
@@ -127,13 +127,13 @@ func (p *Partition) store(b batch.Batch) (log.Appended, error) {
 		if p.leading == l {
 			p.flushed(end)
 			p.resolveWrites()
-			p.manager.settle()
+			p.manager.runDeferred()
 		}
 	})
 	return appended, nil
 }
 
-func (p *Partition) await(write *Write, pending *pendingWrites) {
+func (p *Partition) await(write *Write, pending *delayedProduce) {
 	write.replica, write.pending = p, pending
 	pending.remaining++
 	p.leading.waiting = append(p.leading.waiting, write)
@@ -201,26 +201,26 @@ func (w *Write) resolve(err error) {
 	pending.release()
 }
 
-func (pw *pendingWrites) release() {
-	if pw.remaining--; pw.remaining == 0 {
-		pw.manager.finished = append(pw.manager.finished, pw)
+func (d *delayedProduce) release() {
+	if d.remaining--; d.remaining == 0 {
+		d.manager.finished = append(d.manager.finished, d)
 	}
 }
 
-func (pw *pendingWrites) expire() {
-	for i := range pw.writes {
-		if write := &pw.writes[i]; write.pending != nil {
+func (d *delayedProduce) expire() {
+	for i := range d.writes {
+		if write := &d.writes[i]; write.pending != nil {
 			l := write.replica.leading
 			l.waiting = slices.DeleteFunc(l.waiting, func(other *Write) bool { return other == write })
 			write.resolve(kerr.RequestTimedOut)
 		}
 	}
-	pw.manager.settle()
+	d.manager.runDeferred()
 }
 
-func (pw *pendingWrites) finish() {
-	if pw.timer != nil {
-		pw.timer.Stop()
+func (d *delayedProduce) finish() {
+	if d.timer != nil {
+		d.timer.Stop()
 	}
-	pw.done()
+	d.done()
 }

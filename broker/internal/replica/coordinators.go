@@ -15,9 +15,9 @@ func (m *Manager) OnLeadership(topic string, changed func(*Partition)) {
 	m.coordinators[topic] = changed
 }
 
-func (p *Partition) reseat() {
+func (p *Partition) noteLeadershipChange() {
 	if m := p.manager; m.coordinators[p.name.Topic] != nil {
-		m.reseated = append(m.reseated, p)
+		m.leadershipChanges = append(m.leadershipChanges, p)
 	}
 }
 
@@ -39,7 +39,7 @@ func (p *Partition) AppendOwn(b batch.Batch, epoch int32) error {
 		return kerr.MessageTooLarge
 	}
 	_, err := p.store(b)
-	p.manager.settleSoon.SetIfSooner(0)
+	p.manager.runDeferredSoon.SetIfSooner(0)
 	return err
 }
 
@@ -53,12 +53,12 @@ func (p *Partition) AwaitCommit(timeout time.Duration, done func(error)) {
 	case p.log.HighWatermark() == p.log.EndOffset() && len(m.finished) == 0:
 		done(nil)
 	default:
-		pending := &pendingWrites{manager: m, acks: acksCommitted, writes: []Write{{Appended: log.Appended{Last: p.log.EndOffset() - 1}}}}
+		pending := &delayedProduce{manager: m, acks: acksCommitted, writes: []Write{{Appended: log.Appended{Last: p.log.EndOffset() - 1}}}}
 		pending.done = func() { done(pending.writes[0].Err) }
 		pending.timer = m.host.After(timeout, pending.expire)
 		p.await(&pending.writes[0], pending)
 		if p.resolveWrites(); pending.remaining == 0 {
-			m.settleSoon.SetIfSooner(0)
+			m.runDeferredSoon.SetIfSooner(0)
 		}
 	}
 }

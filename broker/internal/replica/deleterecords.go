@@ -14,8 +14,8 @@ import (
 // upToHighWatermark is the offset that asks for every committed record to be deleted.
 const upToHighWatermark int64 = -1
 
-// purge is a deletion of records that waits for the replicas. A request in progress has one for each partition.
-type purge struct {
+// delayedDelete is a deletion of records that waits for the replicas. A request in progress has one for each partition.
+type delayedDelete struct {
 	offset int64
 	// saved means that the leader's new start is on its disk.
 	saved bool
@@ -29,7 +29,7 @@ func (p *Partition) DeleteRecords(offset int64, timeout time.Duration, done func
 	if offset == upToHighWatermark {
 		offset = p.log.HighWatermark()
 	}
-	waiting := &purge{offset: offset, done: done}
+	waiting := &delayedDelete{offset: offset, done: done}
 	err := p.log.DeleteBefore(offset, func() {
 		waiting.saved = true
 		p.startOffsetsChanged()
@@ -39,14 +39,14 @@ func (p *Partition) DeleteRecords(offset int64, timeout time.Duration, done func
 		return
 	}
 	waiting.timer = p.manager.host.After(max(timeout, 0), func() {
-		p.purges = slices.DeleteFunc(p.purges, func(other *purge) bool { return other == waiting })
+		p.delayedDeletes = slices.DeleteFunc(p.delayedDeletes, func(other *delayedDelete) bool { return other == waiting })
 		if low := p.lowWatermark(); low < offset {
 			done(low, kerr.RequestTimedOut)
 		} else {
 			done(low, nil)
 		}
 	})
-	p.purges = append(p.purges, waiting)
+	p.delayedDeletes = append(p.delayedDeletes, waiting)
 	p.startOffsetsChanged()
 }
 
@@ -63,14 +63,14 @@ func (p *Partition) lowWatermark() int64 {
 
 // startOffsetsChanged answers, in turns of their own, the deletions that are over.
 func (p *Partition) startOffsetsChanged() {
-	if len(p.purges) == 0 {
+	if len(p.delayedDeletes) == 0 {
 		return
 	}
 	low, err := int64(-1), error(kerr.NotLeaderForPartition)
 	if p.leading != nil {
 		low, err = p.lowWatermark(), nil
 	}
-	p.purges = slices.DeleteFunc(p.purges, func(waiting *purge) bool {
+	p.delayedDeletes = slices.DeleteFunc(p.delayedDeletes, func(waiting *delayedDelete) bool {
 		over := err != nil || waiting.saved && low >= waiting.offset
 		if over {
 			waiting.timer.Stop()
@@ -90,7 +90,7 @@ func (m *Manager) startMoved(l *log.Log) {
 	if p.following != nil {
 		p.following.fetcher.markChanged(p.following)
 	}
-	m.settleSoon.Set(0)
+	m.runDeferredSoon.Set(0)
 }
 
 // restartAtBatch handles an empty log that begins at its leader's start, when that lies inside a batch. The log
@@ -102,7 +102,7 @@ func (f *following) restartAtBatch(records []byte) bool {
 	if err != nil || b.BaseOffset() >= start || b.BaseOffset() < 0 || b.LastOffset() < start || l.SizeBytes() > 0 || b.CheckCRC() != nil {
 		return false
 	}
-	b, release := slices.Clone(b), f.occupy()
+	b, release := slices.Clone(b), f.pause()
 	l.Reset(b.BaseOffset(), func() {
 		if !p.retired && l.AppendAsFollower(b) == nil {
 			l.SetHighWatermark(start)

@@ -60,14 +60,14 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 	if !s.tryAnswer(req.MaxWaitMillis <= 0 || len(s.all) == 0) {
 		s.deadline.Set(time.Duration(req.MaxWaitMillis) * time.Millisecond)
 	}
-	m.settle()
+	m.runDeferred()
 }
 
 // reportProgress tells each partition how far the follower has got.
 func (s *session) reportProgress() {
-	for _, in := range s.touched {
-		if diverging, err := in.check(); err == nil && diverging == nil {
-			in.partition.followerFetched(in.partition.leading.follower(s.replica), s, in.startOffset, in.offset)
+	for _, cp := range s.touched {
+		if diverging, err := cp.check(); err == nil && diverging == nil {
+			cp.partition.followerFetched(cp.partition.leading.follower(s.replica), s, cp.startOffset, cp.offset)
 		}
 	}
 }
@@ -86,9 +86,9 @@ func (s *session) tryAnswer(must bool) bool {
 	}
 	m := s.manager
 	results, bytes := m.answerSpace[:0], 0
-	for _, in := range s.touched {
+	for _, cp := range s.touched {
 		// The first batch goes out whatever its size, so that a reader can always get past it.
-		result := in.read(min(int(in.maxBytes), s.waiting.maxBytes-bytes), bytes == 0)
+		result := cp.read(min(int(cp.maxBytes), s.waiting.maxBytes-bytes), bytes == 0)
 		bytes += result.Records.Length
 		must = must || result.ErrorCode != 0 || result.Diverging != nil
 		results = append(results, result)
@@ -108,73 +108,73 @@ func (s *session) tryAnswer(must bool) bool {
 	return true
 }
 
-// conclude takes the result of each touched interest, and returns those that the fetcher must hear. Interests that
+// conclude takes the result of each touched partition, and returns those that the fetcher must hear. Those that
 // need another look stay touched: first those that got nothing, so that a busy partition cannot starve the rest.
 func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartition {
-	var servedSpace [16]*interest
+	var servedSpace [16]*cachedPartition
 	served, looked, news := servedSpace[:0], s.touched, results[:0]
 	s.touched = s.touched[:0]
-	for i, in := range looked {
+	for i, cp := range looked {
 		result := results[i]
 		exceptional := result.ErrorCode != 0 || result.Diverging != nil
 		switch {
 		case result.Records.Length > 0:
-			served = append(served, in)
-			in.chargeQuota(result.Records.Length)
+			served = append(served, cp)
+			cp.chargeQuota(result.Records.Length)
 			if !s.isFollower() {
-				in.partition.traffic.BytesOut += int64(result.Records.Length)
+				cp.partition.traffic.BytesOut += int64(result.Records.Length)
 			}
-		case exceptional || in.offset < in.limit() || in.awaitsISR():
-			s.touched = append(s.touched, in)
+		case exceptional || cp.offset < cp.limit() || cp.awaitsISR():
+			s.touched = append(s.touched, cp)
 		default:
-			in.touched = false
+			cp.touched = false
 		}
 		if s.waiting.full || exceptional || result.Records.Length > 0 ||
-			result.HighWatermark != in.toldHighWatermark || result.LogStartOffset != in.toldStartOffset {
+			result.HighWatermark != cp.toldHighWatermark || result.LogStartOffset != cp.toldStartOffset {
 			news = append(news, result)
 		}
-		in.toldHighWatermark, in.toldStartOffset = result.HighWatermark, result.LogStartOffset
+		cp.toldHighWatermark, cp.toldStartOffset = result.HighWatermark, result.LogStartOffset
 	}
 	s.touched = append(s.touched, served...)
 	return news
 }
 
-func (in *interest) awaitsISR() bool {
-	return in.session.isFollower() && !slices.Contains(in.partition.leading.isr, in.session.replica)
+func (cp *cachedPartition) awaitsISR() bool {
+	return cp.session.isFollower() && !slices.Contains(cp.partition.leading.isr, cp.session.replica)
 }
 
-// limit is the offset below which the interest may read.
-func (in *interest) limit() int64 {
-	if in.session.isFollower() {
-		return in.partition.log.EndOffset()
+// limit is the offset below which the fetcher may read.
+func (cp *cachedPartition) limit() int64 {
+	if cp.session.isFollower() {
+		return cp.partition.log.EndOffset()
 	}
-	if in.session.waiting.committedOnly && !in.partition.has(bugs.ReadPastLSO) {
-		return in.partition.log.LastStableOffset()
+	if cp.session.waiting.committedOnly && !cp.partition.has(bugs.ReadPastLSO) {
+		return cp.partition.log.LastStableOffset()
 	}
-	return in.partition.log.HighWatermark()
+	return cp.partition.log.HighWatermark()
 }
 
-func (in *interest) read(maxBytes int, atLeastOne bool) wire.FetchedPartition {
+func (cp *cachedPartition) read(maxBytes int, atLeastOne bool) wire.FetchedPartition {
 	result := wire.FetchedPartition{
-		Topic: in.key.topic, TopicID: in.key.topicID, Partition: in.key.index,
+		Topic: cp.key.topic, TopicID: cp.key.topicID, Partition: cp.key.index,
 		HighWatermark: -1, LastStableOffset: -1, LogStartOffset: -1,
 	}
-	diverging, refusal := in.check()
+	diverging, refusal := cp.check()
 	if refusal != nil {
 		result.ErrorCode = refusal.Code
 		return result
 	}
-	l := in.partition.log
-	if diverging == nil && in.offset < in.limit() && (maxBytes > 0 || atLeastOne) && !in.isHeldBack() {
+	l := cp.partition.log
+	if diverging == nil && cp.offset < cp.limit() && (maxBytes > 0 || atLeastOne) && !cp.isHeldBack() {
 		var err error
-		if result.Records, err = l.Read(in.offset, in.limit(), maxBytes, atLeastOne); err != nil {
+		if result.Records, err = l.Read(cp.offset, cp.limit(), maxBytes, atLeastOne); err != nil {
 			result.ErrorCode = ErrorCode(err)
 			return result
 		}
 	}
-	if in.session.waiting.committedOnly {
+	if cp.session.waiting.committedOnly {
 		var err error
-		if result.Aborted, err = in.abortedIn(result.Records); err != nil {
+		if result.Aborted, err = cp.abortedIn(result.Records); err != nil {
 			result.ErrorCode, result.Records = ErrorCode(err), host.Range{}
 			return result
 		}
@@ -184,39 +184,39 @@ func (in *interest) read(maxBytes int, atLeastOne bool) wire.FetchedPartition {
 	return result
 }
 
-// check says why the interest cannot be read from, or where the fetcher's log parts from ours.
-func (in *interest) check() (*wire.EpochEnd, *kerr.Error) {
-	if err := in.resolve(); err != nil {
+// check says why the partition cannot be read from, or where the fetcher's log parts from ours.
+func (cp *cachedPartition) check() (*wire.EpochEnd, *kerr.Error) {
+	if err := cp.resolve(); err != nil {
 		return nil, err
 	}
-	if err := in.checkRole(); err != nil {
+	if err := cp.checkRole(); err != nil {
 		return nil, err
 	}
-	l := in.partition.log
-	if in.offset < l.StartOffset() {
+	l := cp.partition.log
+	if cp.offset < l.StartOffset() {
 		return nil, kerr.OffsetOutOfRange
 	}
-	if in.lastFetchedEpoch >= 0 {
-		epoch, end := l.EndOfEpoch(in.lastFetchedEpoch)
+	if cp.lastFetchedEpoch >= 0 {
+		epoch, end := l.EndOfEpoch(cp.lastFetchedEpoch)
 		if epoch < 0 || end < 0 {
 			return nil, kerr.OffsetOutOfRange
 		}
-		if epoch < in.lastFetchedEpoch && !in.partition.has(bugs.KIP279) || end < in.offset {
+		if epoch < cp.lastFetchedEpoch && !cp.partition.has(bugs.KIP279) || end < cp.offset {
 			return &wire.EpochEnd{Epoch: epoch, EndOffset: end}, nil
 		}
 	}
-	if in.offset > l.EndOffset() {
+	if cp.offset > l.EndOffset() {
 		return nil, kerr.OffsetOutOfRange
 	}
 	return nil, nil
 }
 
-func (in *interest) checkRole() *kerr.Error {
-	s, p := in.session, in.partition
+func (cp *cachedPartition) checkRole() *kerr.Error {
+	s, p := cp.session, cp.partition
 	if !s.isFollower() && s.waiting.version >= fetchFromFollowerVersion {
-		return p.checkEpoch(in.leaderEpoch)
+		return p.checkEpoch(cp.leaderEpoch)
 	}
-	if err := p.CheckLeader(in.leaderEpoch); err != nil || !s.isFollower() {
+	if err := p.CheckLeader(cp.leaderEpoch); err != nil || !s.isFollower() {
 		return err
 	}
 	if p.leading.follower(s.replica) == nil {
@@ -229,16 +229,16 @@ func (in *interest) checkRole() *kerr.Error {
 	return nil
 }
 
-// resolve points the interest at the replica that it names.
-func (in *interest) resolve() *kerr.Error {
-	if in.partition != nil && !in.partition.retired {
+// resolve finds the replica that the key names.
+func (cp *cachedPartition) resolve() *kerr.Error {
+	if cp.partition != nil && !cp.partition.retired {
 		return nil
 	}
-	in.watch(nil)
-	m, name := in.session.manager, event.TopicPartition{Topic: in.key.topic, Partition: in.key.index}
-	byID := in.session.waiting.version >= topicIDVersion
+	cp.watch(nil)
+	m, name := cp.session.manager, event.TopicPartition{Topic: cp.key.topic, Partition: cp.key.index}
+	byID := cp.session.waiting.version >= topicIDVersion
 	if byID {
-		topic := m.cluster.Image().TopicByID(in.key.topicID)
+		topic := m.cluster.Image().TopicByID(cp.key.topicID)
 		if topic == nil {
 			return kerr.UnknownTopicID
 		}
@@ -248,10 +248,10 @@ func (in *interest) resolve() *kerr.Error {
 	if err != nil {
 		return err
 	}
-	if byID && p.log.TopicID() != in.key.topicID {
+	if byID && p.log.TopicID() != cp.key.topicID {
 		return kerr.InconsistentTopicID
 	}
-	in.watch(p)
+	cp.watch(p)
 	return nil
 }
 

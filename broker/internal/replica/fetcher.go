@@ -32,9 +32,9 @@ type fetcher struct {
 	sessionID    int32
 	sessionEpoch int32
 	// holds counts what the next request waits for: an answer, the disk, a backoff.
-	holds  int
-	kicked bool
-	retry  *host.Alarm
+	holds    int
+	fetchDue bool
+	retry    *host.Alarm
 }
 
 func (m *Manager) fetcherFor(leader int32) *fetcher {
@@ -42,8 +42,8 @@ func (m *Manager) fetcherFor(leader int32) *fetcher {
 	if f == nil {
 		f = &fetcher{manager: m, leader: leader, members: map[partitionID]*following{}}
 		f.retry = host.NewAlarm(m.host, func() {
-			f.kick()
-			m.settle()
+			f.fetchSoon()
+			m.runDeferred()
 		})
 		m.fetchers[leader] = f
 	}
@@ -63,7 +63,7 @@ func (f *fetcher) remove(member *following) {
 	if member.inSession {
 		f.departed = append(f.departed, id)
 	}
-	f.kick()
+	f.fetchSoon()
 }
 
 func (f *fetcher) markChanged(member *following) {
@@ -71,23 +71,23 @@ func (f *fetcher) markChanged(member *following) {
 		member.changed = true
 		f.changed = append(f.changed, member)
 	}
-	f.kick()
+	f.fetchSoon()
 }
 
-func (f *fetcher) kick() {
-	if !f.kicked {
-		f.kicked = true
-		f.manager.kicked = append(f.manager.kicked, f)
+func (f *fetcher) fetchSoon() {
+	if !f.fetchDue {
+		f.fetchDue = true
+		f.manager.fetchDue = append(f.manager.fetchDue, f)
 	}
 }
 
 func (f *fetcher) release() {
 	f.holds--
-	f.kick()
+	f.fetchSoon()
 }
 
 func (f *fetcher) fetch() {
-	f.kicked = false
+	f.fetchDue = false
 	if len(f.members) == 0 {
 		f.close()
 		return
@@ -127,7 +127,7 @@ func (f *fetcher) connect() bool {
 	addr, ok := m.cluster.Image().Addr(f.leader, m.broker.InterBrokerListener)
 	if ok {
 		f.client = wire.NewClient(m.host, addr, fmt.Sprintf("broker-%d-fetcher-0", m.broker.ID))
-		f.client.Borrows = true
+		f.client.RecyclesFrames = true
 	}
 	return ok
 }
@@ -198,7 +198,7 @@ func (f *fetcher) include(req *kmsg.FetchRequest, member *following) bool {
 }
 
 func (f *fetcher) answered(resp *kmsg.FetchResponse, err error) {
-	defer f.manager.settle()
+	defer f.manager.runDeferred()
 	switch {
 	case len(f.members) == 0:
 		return
@@ -230,6 +230,6 @@ func (f *fetcher) backOff() {
 	f.sessionEpoch = openSession
 	f.manager.host.After(f.manager.tuning.fetchBackoff, func() {
 		f.release()
-		f.manager.settle()
+		f.manager.runDeferred()
 	})
 }

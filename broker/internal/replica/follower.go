@@ -129,7 +129,7 @@ func (f *following) truncate(offset int64) {
 	p := f.partition
 	from := p.log.EndOffset()
 	f.matched = false
-	p.log.Truncate(offset, f.occupy())
+	p.log.Truncate(offset, f.pause())
 	if to := p.log.EndOffset(); to < from {
 		p.manager.host.Emit(event.LogTruncated{TopicPartition: p.name, Broker: p.manager.broker.ID, From: from, To: to})
 	}
@@ -139,12 +139,12 @@ func (f *following) truncate(offset int64) {
 // awaitFlush keeps the leader from counting what flush.messages has yet to make durable.
 func (f *following) awaitFlush() {
 	if f.partition.log.FlushPending() {
-		f.partition.log.WhenFlushed(f.occupy())
+		f.partition.log.WhenFlushed(f.pause())
 	}
 }
 
-// occupy holds the partition and its fetcher still until the returned function is called.
-func (f *following) occupy() (done func()) {
+// pause holds the partition and its fetcher still until the returned function is called.
+func (f *following) pause() (done func()) {
 	p := f.partition
 	p.busy = true
 	f.fetcher.holds++
@@ -156,7 +156,7 @@ func (f *following) occupy() (done func()) {
 			p.refreshWhenIdle = false
 			p.manager.refresh(p.name, topicConfigs{})
 		}
-		p.manager.settle()
+		p.manager.runDeferred()
 	}
 }
 
@@ -171,7 +171,7 @@ func (f *following) findLeadersRange() {
 		f.askOffset(EarliestTimestamp, func(leaderStart int64) {
 			if leaderStart > l.EndOffset() {
 				f.partition.manager.host.Emit(rare.FollowerBehindLeadersStart)
-				l.Reset(leaderStart, f.occupy())
+				l.Reset(leaderStart, f.pause())
 			} else {
 				f.delay()
 			}
@@ -196,6 +196,6 @@ func (f *following) askOffset(timestamp int64, then func(offset int64)) {
 			then(resp.Topics[0].Partitions[0].Offset)
 		}
 		f.fetcher.release()
-		m.settle()
+		m.runDeferred()
 	})
 }

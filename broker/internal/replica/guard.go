@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -26,7 +26,7 @@ type Guard struct {
 }
 
 // Verifier is how this broker asks coordinators about transactions.
-func (m *Manager) Verifier() *enlist.Verifier { return m.verifier }
+func (m *Manager) Verifier() *verification.Verifier { return m.verifier }
 
 // Guard returns nil if there is nothing to ask the coordinator: the producer's transaction is open in the
 // partition, or this replica does not lead.

@@ -13,8 +13,8 @@ type abortedTransaction = kmsg.FetchResponseTopicPartitionAbortedTransaction
 
 // abortedIn lists the aborted transactions that have a part in records, by first offset, which some clients rely on.
 // Only an answer to read_uncommitted has no list at all.
-func (in *interest) abortedIn(records host.Range) ([]abortedTransaction, error) {
-	found, err := in.partition.log.AbortedIn(in.offset, records)
+func (cp *cachedPartition) abortedIn(records host.Range) ([]abortedTransaction, error) {
+	found, err := cp.partition.log.AbortedIn(cp.offset, records)
 	aborted := make([]abortedTransaction, len(found))
 	for i, t := range found {
 		aborted[i] = abortedTransaction{ProducerID: t.ProducerID, FirstOffset: t.FirstOffset}

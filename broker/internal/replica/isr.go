@@ -57,7 +57,7 @@ func (m *Manager) dropLaggingFollowers() {
 			p.propose(inSync)
 		}
 	}
-	m.settle()
+	m.runDeferred()
 }
 
 func (p *Partition) propose(isr []int32) {
@@ -120,7 +120,7 @@ func (m *Manager) sendProposals() {
 				}
 			}
 		}
-		m.settle()
+		m.runDeferred()
 	})
 }
 

@@ -57,7 +57,7 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 		l.followers = nil
 		l.epochStart = p.log.EndOffset()
 		p.log.BeginEpoch(p.leaderEpoch)
-		p.reseat()
+		p.noteLeadershipChange()
 		m.host.Emit(event.BecameLeader{TopicPartition: p.name, Broker: m.broker.ID, Epoch: p.leaderEpoch, EndOffset: l.epochStart})
 	}
 	l.followers = slices.DeleteFunc(l.followers, func(f *follower) bool { return !slices.Contains(p.replicas, f.id) })
@@ -84,7 +84,7 @@ func (p *Partition) resign() {
 	}
 	p.leading = nil
 	p.startOffsetsChanged()
-	p.reseat()
+	p.noteLeadershipChange()
 }
 
 func (l *leadership) follower(id int32) *follower {

@@ -13,7 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
-	"github.com/brokerlab/brokerlab/broker/internal/txn/enlist"
+	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/batch"
@@ -37,7 +37,7 @@ type Manager struct {
 	tuning   tuning
 	cluster  Cluster
 	store    *log.Store
-	verifier *enlist.Verifier
+	verifier *verification.Verifier
 	// sendQuota bounds what throttled replicas send as leaders, and copyQuota what they take in as followers.
 	sendQuota, copyQuota quota
 
@@ -50,15 +50,15 @@ type Manager struct {
 	coordinators map[string]func(*Partition)
 	markerHooks  map[string]func(*Partition, batch.Batch)
 
-	// Work that an operation made possible waits in these until settle, so that no callback runs while a
+	// Work that an operation made possible waits in these until runDeferred, so that no callback runs while a
 	// partition is half changed, and so that one request that touches many partitions wakes a fetch once.
-	reseated []*Partition
-	finished []*pendingWrites
-	woken    []*session
-	kicked   []*fetcher
-	settling bool
-	// settleSoon settles after a turn that could not.
-	settleSoon *host.Alarm
+	leadershipChanges []*Partition
+	finished          []*delayedProduce
+	woken             []*session
+	fetchDue          []*fetcher
+	runningDeferred   bool
+	// runDeferredSoon does that work after a turn that could not.
+	runDeferredSoon *host.Alarm
 
 	answerSpace []wire.FetchedPartition
 }
@@ -99,10 +99,10 @@ func NewManager(h host.Host, broker configs.Broker, cluster Cluster, store *log.
 		},
 	}
 	m.sendQuota, m.copyQuota = quota{settings: values, rate: leaderRate}, quota{settings: values, rate: followerRate}
-	m.verifier = enlist.New(h, broker, cluster.Image)
+	m.verifier = verification.New(h, broker, cluster.Image)
 	m.keepUnknownLogsAsStrays()
 	store.OnStartMoved(m.startMoved)
-	m.settleSoon = host.NewAlarm(h, m.settle)
+	m.runDeferredSoon = host.NewAlarm(h, m.runDeferred)
 	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
 	host.Every(h, sessionIdleLimit, func() {
 		m.dropIdleSessions()
@@ -139,7 +139,7 @@ func (m *Manager) Apply(delta metadata.Delta) {
 	for _, name := range names {
 		m.refresh(name, parsed)
 	}
-	m.settle()
+	m.runDeferred()
 }
 
 // everyKnownName lists the partitions on the disk and those in the image. A name may come twice.
@@ -182,7 +182,7 @@ func (m *Manager) refresh(name event.TopicPartition, parsed topicConfigs) {
 	}
 	p.config = config
 	p.log.Configure(config.log)
-	p.adopt(state)
+	p.applyState(state)
 }
 
 // open returns nil if the disk failed, which has ended the node.
@@ -227,23 +227,23 @@ func (m *Manager) Stop() {
 		p.retire()
 	}
 	clear(m.partitions)
-	m.settle()
+	m.runDeferred()
 }
 
-// settle does the work that has been put off. Every turn that changes a partition ends with it.
-func (m *Manager) settle() {
-	if m.settling {
+// runDeferred does the work that has been put off. Every turn that changes a partition ends with it.
+func (m *Manager) runDeferred() {
+	if m.runningDeferred {
 		return
 	}
-	m.settling = true
-	for len(m.reseated)+len(m.finished)+len(m.woken)+len(m.kicked) > 0 {
-		drain(&m.reseated, func(p *Partition) { m.coordinators[p.name.Topic](p) })
+	m.runningDeferred = true
+	for len(m.leadershipChanges)+len(m.finished)+len(m.woken)+len(m.fetchDue) > 0 {
+		drain(&m.leadershipChanges, func(p *Partition) { m.coordinators[p.name.Topic](p) })
 		drain(&m.woken, (*session).wake)
-		drain(&m.finished, (*pendingWrites).finish)
-		drain(&m.kicked, (*fetcher).fetch)
+		drain(&m.finished, (*delayedProduce).finish)
+		drain(&m.fetchDue, (*fetcher).fetch)
 	}
 	m.sendProposals()
-	m.settling = false
+	m.runningDeferred = false
 }
 
 // drain empties a queue through fn, which may add to it.

@@ -40,9 +40,9 @@ type Partition struct {
 	retired         bool
 
 	// watchers are the fetches to wake when the partition changes.
-	watchers []*interest
-	// purges are the DeleteRecords that wait for the followers.
-	purges []*purge
+	watchers []*cachedPartition
+	// delayedDeletes are the DeleteRecords that wait for the followers.
+	delayedDeletes []*delayedDelete
 
 	traffic labtag.Traffic
 }
@@ -65,7 +65,7 @@ func (p *Partition) IsLeader() bool { return p.leading != nil }
 // matchesLeader reports whether the leader of the current epoch has accepted this follower's log as a prefix of its own.
 func (p *Partition) matchesLeader() bool { return p.following != nil && p.following.matched }
 
-func (p *Partition) adopt(state *metadata.Partition) {
+func (p *Partition) applyState(state *metadata.Partition) {
 	// The controller's answer to an ISR change can run ahead of the metadata log.
 	if state.PartitionEpoch < p.partitionEpoch {
 		return

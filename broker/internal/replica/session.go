@@ -25,7 +25,7 @@ const (
 // session is the partitions that one fetcher reads, and the fetch of it that waits, if any. A fetch without a
 // session gets one that lasts until it is answered.
 //
-// A fetch examines only the interests that are touched: those that the request changed, those whose partition
+// A fetch examines only the partitions that are touched: those that the request changed, those whose partition
 // changed, and those that were not settled by the last answer. So its cost follows what changed.
 type session struct {
 	manager   *Manager
@@ -36,26 +36,26 @@ type session struct {
 	brokerEpoch int64
 	fetchedAt   time.Duration
 
-	interests map[interestKey]*interest
-	all       []*interest
-	touched   []*interest
+	cached  map[cachedKey]*cachedPartition
+	all     []*cachedPartition
+	touched []*cachedPartition
 
 	waiting  waitingFetch
 	deadline *host.Alarm
 	woken    bool
 }
 
-// interestKey has the topic's name or its id, whichever the request's version carries.
-type interestKey struct {
+// cachedKey has the topic's name or its id, whichever the request's version carries.
+type cachedKey struct {
 	topic   string
 	topicID [16]byte
 	index   int32
 }
 
-// interest is one partition of a session.
-type interest struct {
+// cachedPartition is one partition of a session.
+type cachedPartition struct {
 	session *session
-	key     interestKey
+	key     cachedKey
 	// partition is the replica that is being watched, if the last look found one.
 	partition *Partition
 
@@ -77,7 +77,7 @@ func (s *session) isFollower() bool { return s.replica >= 0 }
 
 func nextSessionEpoch(epoch int32) int32 { return epoch%math.MaxInt32 + 1 }
 
-// sessionFor finds or makes the session of a request, and brings its interests up to date.
+// sessionFor finds or makes the session of a request, and brings its partitions up to date.
 func (m *Manager) sessionFor(req *kmsg.FetchRequest, replica int32) (*session, *kerr.Error) {
 	s := m.sessions[req.SessionID]
 	if req.SessionEpoch == openSession || req.SessionEpoch == noSession {
@@ -108,7 +108,7 @@ func (m *Manager) sessionFor(req *kmsg.FetchRequest, replica int32) (*session, *
 
 // newSession always has room for a follower. A consumer that finds none makes do with full requests.
 func (m *Manager) newSession(replica int32, lasting bool) *session {
-	s := &session{manager: m, replica: replica, interests: map[interestKey]*interest{}}
+	s := &session{manager: m, replica: replica, cached: map[cachedKey]*cachedPartition{}}
 	s.deadline = host.NewAlarm(m.host, s.answerNow)
 	isBroker := m.cluster.Image().Broker(replica) != nil
 	if lasting && (isBroker || len(m.sessions) < m.tuning.maxSessions) {
@@ -125,16 +125,16 @@ func (s *session) update(req *kmsg.FetchRequest) {
 		topic := &req.Topics[i]
 		for j := range topic.Partitions {
 			asked := &topic.Partitions[j]
-			key := interestKey{topic.Topic, topic.TopicID, asked.Partition}
-			in := s.interests[key]
-			if in == nil {
-				in = &interest{session: s, key: key, toldHighWatermark: -1, toldStartOffset: -1}
-				s.interests[key] = in
-				s.all = append(s.all, in)
+			key := cachedKey{topic.Topic, topic.TopicID, asked.Partition}
+			cp := s.cached[key]
+			if cp == nil {
+				cp = &cachedPartition{session: s, key: key, toldHighWatermark: -1, toldStartOffset: -1}
+				s.cached[key] = cp
+				s.all = append(s.all, cp)
 			}
-			in.offset, in.startOffset, in.maxBytes = asked.FetchOffset, asked.LogStartOffset, asked.PartitionMaxBytes
-			in.leaderEpoch, in.lastFetchedEpoch = asked.CurrentLeaderEpoch, asked.LastFetchedEpoch
-			s.touch(in)
+			cp.offset, cp.startOffset, cp.maxBytes = asked.FetchOffset, asked.LogStartOffset, asked.PartitionMaxBytes
+			cp.leaderEpoch, cp.lastFetchedEpoch = asked.CurrentLeaderEpoch, asked.LastFetchedEpoch
+			s.touch(cp)
 		}
 	}
 	if len(req.ForgottenTopics) == 0 {
@@ -142,21 +142,21 @@ func (s *session) update(req *kmsg.FetchRequest) {
 	}
 	for _, topic := range req.ForgottenTopics {
 		for _, index := range topic.Partitions {
-			if in := s.interests[interestKey{topic.Topic, topic.TopicID, index}]; in != nil {
-				in.forgotten = true
-				in.watch(nil)
-				delete(s.interests, in.key)
+			if cp := s.cached[cachedKey{topic.Topic, topic.TopicID, index}]; cp != nil {
+				cp.forgotten = true
+				cp.watch(nil)
+				delete(s.cached, cp.key)
 			}
 		}
 	}
-	isForgotten := func(in *interest) bool { return in.forgotten }
+	isForgotten := func(cp *cachedPartition) bool { return cp.forgotten }
 	s.all, s.touched = slices.DeleteFunc(s.all, isForgotten), slices.DeleteFunc(s.touched, isForgotten)
 }
 
-func (s *session) touch(in *interest) {
-	if !in.touched {
-		in.touched = true
-		s.touched = append(s.touched, in)
+func (s *session) touch(cp *cachedPartition) {
+	if !cp.touched {
+		cp.touched = true
+		s.touched = append(s.touched, cp)
 	}
 	if s.waiting.reply != nil && !s.woken {
 		s.woken = true
@@ -164,12 +164,12 @@ func (s *session) touch(in *interest) {
 	}
 }
 
-func (in *interest) watch(p *Partition) {
-	if old := in.partition; old != nil {
-		old.watchers = slices.DeleteFunc(old.watchers, func(other *interest) bool { return other == in })
+func (cp *cachedPartition) watch(p *Partition) {
+	if old := cp.partition; old != nil {
+		old.watchers = slices.DeleteFunc(old.watchers, func(other *cachedPartition) bool { return other == cp })
 	}
-	if in.partition = p; p != nil {
-		p.watchers = append(p.watchers, in)
+	if cp.partition = p; p != nil {
+		p.watchers = append(p.watchers, cp)
 	}
 }
 
@@ -179,10 +179,10 @@ func (s *session) end() {
 		s.waiting.reply = nil
 		reply(&wire.FetchAnswer{ErrorCode: kerr.FetchSessionIDNotFound.Code})
 	}
-	for _, in := range s.all {
-		in.watch(nil)
+	for _, cp := range s.all {
+		cp.watch(nil)
 	}
-	s.interests, s.all, s.touched = nil, nil, nil
+	s.cached, s.all, s.touched = nil, nil, nil
 	s.deadline.Stop()
 	delete(s.manager.sessions, s.id)
 }

@@ -82,19 +82,19 @@ func parseThrottled(entries []string, broker int32) throttledSet {
 
 func (s throttledSet) has(index int32) bool { return s.all || s.partitions[index] }
 
-func (in *interest) isThrottled() bool {
-	return in.session.isFollower() && in.partition.config.throttledAsLeader.has(in.key.index)
+func (cp *cachedPartition) isThrottled() bool {
+	return cp.session.isFollower() && cp.partition.config.throttledAsLeader.has(cp.key.index)
 }
 
 // isHeldBack reports whether the leader must send the follower no records for now.
-func (in *interest) isHeldBack() bool {
-	m := in.session.manager
-	return in.isThrottled() && in.awaitsISR() && m.sendQuota.isExceeded(m.host.Now())
+func (cp *cachedPartition) isHeldBack() bool {
+	m := cp.session.manager
+	return cp.isThrottled() && cp.awaitsISR() && m.sendQuota.isExceeded(m.host.Now())
 }
 
 // chargeQuota counts what goes to replicas in the ISR too. They are never held back, so they leave less for the rest.
-func (in *interest) chargeQuota(bytes int) {
-	if m := in.session.manager; in.isThrottled() {
+func (cp *cachedPartition) chargeQuota(bytes int) {
+	if m := cp.session.manager; cp.isThrottled() {
 		m.sendQuota.record(m.host.Now(), bytes)
 	}
 }

@@ -35,8 +35,8 @@ type leaderQueue struct {
 	busy    bool
 }
 
-// ending is a decided transaction, and how many of its markers are yet to be written.
-type ending struct {
+// pendingComplete is a decided transaction, and how many of its markers are yet to be written.
+type pendingComplete struct {
 	transaction
 	shard     *shard
 	unwritten int
@@ -44,8 +44,8 @@ type ending struct {
 
 // delivery is the markers of one transaction for one leader.
 type delivery struct {
-	ending     *ending
-	partitions []event.TopicPartition
+	pendingComplete *pendingComplete
+	partitions      []event.TopicPartition
 }
 
 func newMarkerSender(h host.Host, broker configs.Broker, cluster Cluster) *markerSender {
@@ -53,11 +53,11 @@ func newMarkerSender(h host.Host, broker configs.Broker, cluster Cluster) *marke
 }
 
 func (m *markerSender) send(s *shard, t transaction) {
-	m.route(&ending{transaction: t, shard: s, unwritten: len(t.partitions)}, t.partitions)
+	m.route(&pendingComplete{transaction: t, shard: s, unwritten: len(t.partitions)}, t.partitions)
 }
 
 // route queues markers for their partitions' present leaders. A partition that has been deleted needs none.
-func (m *markerSender) route(e *ending, partitions []event.TopicPartition) {
+func (m *markerSender) route(e *pendingComplete, partitions []event.TopicPartition) {
 	if e.shard.log.HasEnded() {
 		return
 	}
@@ -79,11 +79,11 @@ func (m *markerSender) route(e *ending, partitions []event.TopicPartition) {
 		q.waiting = append(q.waiting, delivery{e, led[addr]})
 		m.flush(q)
 	}
-	m.settle(e, deleted, leaderless)
+	m.account(e, deleted, leaderless)
 }
 
-// settle counts markers that are done with, and tries others again.
-func (m *markerSender) settle(e *ending, written int, again []event.TopicPartition) {
+// account counts markers that are done with, and tries others again.
+func (m *markerSender) account(e *pendingComplete, written int, again []event.TopicPartition) {
 	if len(again) > 0 {
 		m.host.After(retryBackoff, func() { m.route(e, again) })
 	}
@@ -100,7 +100,7 @@ func (m *markerSender) queueFor(addr string) *leaderQueue {
 }
 
 func (m *markerSender) flush(q *leaderQueue) {
-	q.waiting = slices.DeleteFunc(q.waiting, func(d delivery) bool { return d.ending.shard.log.HasEnded() })
+	q.waiting = slices.DeleteFunc(q.waiting, func(d delivery) bool { return d.pendingComplete.shard.log.HasEnded() })
 	if q.busy || len(q.waiting) == 0 {
 		return
 	}
@@ -121,16 +121,16 @@ func (m *markerSender) flush(q *leaderQueue) {
 		}
 		for _, d := range sent {
 			again := slices.DeleteFunc(slices.Clone(d.partitions), func(p event.TopicPartition) bool {
-				return written[writtenMarker{d.ending.producer.id, p}]
+				return written[writtenMarker{d.pendingComplete.producer.id, p}]
 			})
-			m.settle(d.ending, len(d.partitions)-len(again), again)
+			m.account(d.pendingComplete, len(d.partitions)-len(again), again)
 		}
 		m.flush(q)
 	})
 }
 
 func (d delivery) marker() kmsg.WriteTxnMarkersRequestMarker {
-	e := d.ending
+	e := d.pendingComplete
 	marker := kmsg.WriteTxnMarkersRequestMarker{
 		ProducerID: e.producer.id, ProducerEpoch: e.producer.epoch, Committed: e.commits(),
 		CoordinatorEpoch: e.shard.log.Epoch(), TransactionVersion: int8(e.version),

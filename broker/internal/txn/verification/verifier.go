@@ -1,6 +1,6 @@
-// Package enlist asks a transaction's coordinator whether partitions belong to the transaction, or to add them to
+// Package verification asks a transaction's coordinator whether partitions belong to the transaction, or to add them to
 // it (KIP-890). A partition's leader does so before the first write of each transaction.
-package enlist
+package verification
 
 import (
 	"time"
@@ -43,13 +43,13 @@ func New(h host.Host, broker configs.Broker, image func() *metadata.Image) *Veri
 	return &Verifier{host: h, broker: broker, image: image, links: map[string]*link{}}
 }
 
-// Enlist calls done once, in a later turn. A refusal is the coordinator's own error, but for these:
+// AddOrVerify calls done once, in a later turn. A refusal is the coordinator's own error, but for these:
 //   - COORDINATOR_NOT_AVAILABLE if no coordinator is known, and NETWORK_EXCEPTION if it gave no answer;
 //   - INVALID_PRODUCER_EPOCH in place of PRODUCER_FENCED;
 //   - INVALID_TXN_STATE in place of TRANSACTION_ABORTABLE, for a client that does not know the latter.
 //
 // An addition is tried again for a short while if the producer's last transaction is still ending.
-func (v *Verifier) Enlist(req Request, done func(Refusals)) {
+func (v *Verifier) AddOrVerify(req Request, done func(Refusals)) {
 	v.try(req, v.broker.Settings.Millis("add.partitions.to.txn.retry.backoff.max.ms"), done)
 }
 

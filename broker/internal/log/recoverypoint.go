@@ -7,15 +7,15 @@ import (
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
-// pointState tracks recovery points: the offsets that have a producer snapshot, below which nothing needs checking.
-type pointState struct {
+// recoveryPoints tracks recovery points: the offsets that have a producer snapshot, below which nothing needs checking.
+type recoveryPoints struct {
 	// offsets are the snapshots on disk, in order. All but the last are at the base of a segment.
 	offsets []int64
 	// next is the point to be made. A later one replaces it if the disk is slow.
-	next *point
+	next *pendingRecoveryPoint
 }
 
-type point struct {
+type pendingRecoveryPoint struct {
 	offset   int64
 	snapshot []byte
 }
@@ -27,14 +27,14 @@ func (l *Log) recoveryPoint() int64 { return lastOr(l.points.offsets, l.firstBas
 func (l *Log) markRecoveryPoint() {
 	l.saveEpochs()
 	queued := l.points.next != nil
-	l.points.next = &point{l.EndOffset(), l.producers.encode()}
+	l.points.next = &pendingRecoveryPoint{l.EndOffset(), l.producers.encode()}
 	if !queued {
 		l.enqueue(l.planRecoveryPoint, nil)
 	}
 }
 
-// secure makes the whole log durable, so that the next start has nothing to check.
-func (l *Log) secure(done func()) {
+// flushAll makes the whole log durable, so that the next start has nothing to check.
+func (l *Log) flushAll(done func()) {
 	if l.EndOffset() > l.recoveryPoint() {
 		if s := l.active(); s.sizeBytes > 0 && l.fatal(s.completeIndexes(l.dir)) != nil {
 			return
@@ -78,7 +78,7 @@ func (l *Log) planRecoveryPoint() []step {
 }
 
 // planSnapshot needs no sync: a snapshot that is lost or torn only makes recovery check more.
-func (l *Log) planSnapshot(p *point) []step {
+func (l *Log) planSnapshot(p *pendingRecoveryPoint) []step {
 	offsets := l.points.offsets
 	previous := lastOr(offsets, -1)
 	if previous == p.offset {

@@ -17,28 +17,28 @@ func digestOf(key []byte) keyDigest {
 	return keyDigest(sum[:len(keyDigest{})])
 }
 
-// sieve alone decides what a round of compaction keeps. It shares nothing with its log, so jobs may use it.
-type sieve struct {
-	// latest has the last offset of each key, from where the log was clean up to end.
-	latest  map[keyDigest]int64
-	end     int64
-	maxKeys int
+// recordFilter alone decides what a round of compaction keeps. It shares nothing with its log, so jobs may use it.
+type recordFilter struct {
+	// offsetMap has the last offset of each key, from where the log was clean up to end.
+	offsetMap map[keyDigest]int64
+	end       int64
+	maxKeys   int
 
 	nowMs, newHorizonMs int64
 	// producerEnds has the last offset of each live producer.
 	producerEnds map[int64]int64
-	outcomes
+	cleanedTransactions
 
 	droppedTombstones bool
 }
 
-func newSieve(l *Log) *sieve {
+func newRecordFilter(l *Log) *recordFilter {
 	l.expireProducers()
 	nowMs := l.host.Wall().UnixMilli()
-	s := &sieve{
-		latest: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
+	s := &recordFilter{
+		offsetMap: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
 		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
-		producerEnds: map[int64]int64{}, outcomes: outcomesOf(l),
+		producerEnds: map[int64]int64{}, cleanedTransactions: cleanedTransactionsOf(l),
 	}
 	for id, p := range l.producers.byID {
 		s.producerEnds[id] = p.last().lastOffset
@@ -46,10 +46,10 @@ func newSieve(l *Log) *sieve {
 	return s
 }
 
-func (s *sieve) isFull() bool { return len(s.latest) >= s.maxKeys }
+func (s *recordFilter) isFull() bool { return len(s.offsetMap) >= s.maxKeys }
 
-// learn notes the keys of the next batch, unless the map is full.
-func (s *sieve) learn(b batch.Batch) error {
+// mapOffsets notes the keys of the next batch, unless the map is full.
+func (s *recordFilter) mapOffsets(b batch.Batch) error {
 	if b.LastOffset() < s.end || s.isFull() {
 		return nil
 	}
@@ -57,20 +57,20 @@ func (s *sieve) learn(b batch.Batch) error {
 	supersedes := !b.IsControl() && !s.isAborted(b)
 	for _, r := range records {
 		if r.Key != nil && supersedes {
-			s.latest[digestOf(r.Key)] = r.Offset
+			s.offsetMap[digestOf(r.Key)] = r.Offset
 		}
 	}
 	s.end = b.LastOffset() + 1
 	return err
 }
 
-// sift returns what stays of a batch: all of it, a part, its bare header, or nil.
-func (s *sieve) sift(b batch.Batch) (batch.Batch, error) {
+// filter returns what stays of a batch: all of it, a part, its bare header, or nil.
+func (s *recordFilter) filter(b batch.Batch) (batch.Batch, error) {
 	if b.LastOffset() >= s.end {
 		return b, nil
 	}
 	if b.IsControl() {
-		return s.siftMarker(b)
+		return s.filterMarker(b)
 	}
 	records, err := b.Records()
 	if err != nil {
@@ -93,8 +93,8 @@ func (s *sieve) sift(b batch.Batch) (batch.Batch, error) {
 	return b.Retain(records, horizonMs), nil
 }
 
-func (s *sieve) keepsRecord(r batch.Record, horizonMs int64) bool {
-	if r.Key == nil || r.Offset < s.latest[digestOf(r.Key)] {
+func (s *recordFilter) keepsRecord(r batch.Record, horizonMs int64) bool {
+	if r.Key == nil || r.Offset < s.offsetMap[digestOf(r.Key)] {
 		return false
 	}
 	expired := isTombstone(r) && horizonMs != batch.NoDeleteHorizon && s.nowMs >= horizonMs
@@ -103,7 +103,7 @@ func (s *sieve) keepsRecord(r batch.Record, horizonMs int64) bool {
 }
 
 // keepsHeader is true of the batch from which a new replica learns a producer's sequence.
-func (s *sieve) keepsHeader(b batch.Batch) bool {
+func (s *recordFilter) keepsHeader(b batch.Batch) bool {
 	last, live := s.producerEnds[b.ProducerID()]
 	return live && last == b.LastOffset()
 }

@@ -1,4 +1,4 @@
-package enlist
+package verification
 
 import (
 	"time"

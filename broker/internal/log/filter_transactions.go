@@ -2,8 +2,9 @@ package log
 
 import "github.com/brokerlab/brokerlab/net/batch"
 
-// outcomes is what a sieve knows of transactions. All that it meets are decided: it stays below the last stable offset.
-type outcomes struct {
+// cleanedTransactions is what a recordFilter knows of transactions. All that it meets are decided, since it stays
+// below the last stable offset.
+type cleanedTransactions struct {
 	aborted map[int64][]Transaction
 	// surviving has the producers whose present transaction has kept a record so far in the round.
 	surviving map[int64]bool
@@ -13,8 +14,8 @@ type outcomes struct {
 	unsequenced map[int64]producer
 }
 
-func outcomesOf(l *Log) outcomes {
-	o := outcomes{map[int64][]Transaction{}, map[int64]bool{}, map[int64]bool{}, map[int64]producer{}}
+func cleanedTransactionsOf(l *Log) cleanedTransactions {
+	o := cleanedTransactions{map[int64][]Transaction{}, map[int64]bool{}, map[int64]bool{}, map[int64]producer{}}
 	for _, t := range l.ended.aborted {
 		o.aborted[t.ProducerID] = append(o.aborted[t.ProducerID], t)
 	}
@@ -26,7 +27,7 @@ func outcomesOf(l *Log) outcomes {
 	return o
 }
 
-func (o *outcomes) isAborted(b batch.Batch) bool {
+func (o *cleanedTransactions) isAborted(b batch.Batch) bool {
 	ts := o.aborted[b.ProducerID()]
 	i := endingFrom(ts, b.BaseOffset())
 	return b.IsTransactional() && i < len(ts) && ts[i].FirstOffset <= b.BaseOffset()
@@ -34,7 +35,7 @@ func (o *outcomes) isAborted(b batch.Batch) bool {
 
 // passSnapshot takes note of a snapshot that will outlast the round. A replay from it must find an end to each of
 // its open transactions, or they would hold back the last stable offset for good.
-func (o *outcomes) passSnapshot(dir folder, offset int64) error {
+func (o *cleanedTransactions) passSnapshot(dir folder, offset int64) error {
 	ps, _, err := newestSnapshot(dir, []int64{offset})
 	for id := range ps.open {
 		o.awaited[id] = true
@@ -42,9 +43,9 @@ func (o *outcomes) passSnapshot(dir folder, offset int64) error {
 	return err
 }
 
-// siftMarker treats a marker as a tombstone once its transaction's records are gone, so that a reader who saw them
+// filterMarker treats a marker as a tombstone once its transaction's records are gone, so that a reader who saw them
 // has delete.retention.ms to learn their fate.
-func (s *sieve) siftMarker(b batch.Batch) (batch.Batch, error) {
+func (s *recordFilter) filterMarker(b batch.Batch) (batch.Batch, error) {
 	id, horizonMs := b.ProducerID(), b.DeleteHorizon()
 	surviving, awaited := s.surviving[id], s.awaited[id]
 	delete(s.surviving, id)
