@@ -1,4 +1,11 @@
 // Package broker is a Kafka-compatible node: a broker, a controller, or both. It runs on any host.
+//
+// A controller keeps the cluster's metadata, and decides who leads what. A broker holds partitions, and serves clients.
+// [Start] checks whose the data folder is, and starts the controller if the node has that role. A broker then recovers
+// its logs, registers with the active controller, and follows the metadata log up to its own registration. Only then
+// are its replicas, coordinators and listeners put together, and it answers once the controller has unfenced it.
+//
+// Each part has a package under internal. The package api has the table of every request that a node serves.
 package broker
 
 import (

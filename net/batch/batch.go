@@ -1,7 +1,3 @@
-// Package batch reads, checks and builds Kafka's version 2 record batches, in every compression codec.
-//
-// It keeps no state but pools of codecs and a bound on their use, so it may be used from any goroutine. Its errors about a batch's contents
-// wrap the *kerr.Error that a broker answers with.
 package batch
 
 import (

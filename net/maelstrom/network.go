@@ -1,5 +1,9 @@
-// Package maelstrom is the transport on Maelstrom's messages, which may be delayed, reordered, repeated or lost.
-// All the streams between two nodes share one numbered sequence of messages, which are sent until acknowledged.
+// Package maelstrom is the transport on Maelstrom's messages, which may be delayed, reordered, repeated or lost. All
+// the streams between two nodes share one numbered sequence of messages, which are sent until acknowledged.
+//
+// Maelstrom runs each node as a process that reads and writes lines of JSON, and injects faults between them. A broker
+// needs ordered streams of bytes, so this package stands where TCP would. The protocol is in internal/link. Here are
+// the goroutines, the clock and the ports.
 package maelstrom
 
 import (

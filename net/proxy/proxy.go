@@ -2,6 +2,11 @@
 //
 // Each listener of a cluster gets a front, whose address the node advertises in place of its own. The proxy relays
 // Kafka's frames between a front and its backend, and stalls, delays or drops them by who is calling whom.
+//
+// Kafka's clients connect wherever Metadata tells them to, which is why a proxy in front of the bootstrap address alone
+// would be bypassed. All callers come from one address, so the proxy names them by the client id of their first
+// request. A cut stalls bytes and closes nothing, as a real partition does: both ends learn of it only by their
+// timeouts.
 package proxy
 
 import (

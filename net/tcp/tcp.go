@@ -1,4 +1,8 @@
 // Package tcp is the transport on real sockets. Bytes leave through writev, and ranges of files through sendfile.
+//
+// A Fetch answer is a little framing around long stretches of segment files. With sendfile the kernel moves those from
+// the page cache to the socket, and the broker never copies them. Writes do not wait for the peer: one sends what fits,
+// and its caller awaits room for the rest.
 package tcp
 
 import (

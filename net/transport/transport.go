@@ -1,4 +1,8 @@
 // Package transport says what the live host needs from a network: ordered streams of bytes between addresses.
+//
+// The host cuts streams into frames, and a transport only moves bytes. The packages tcp and maelstrom are transports,
+// and the proxy wraps the first. What is sent is a list of [Piece]s, which may be ranges of files, so that a transport
+// can send records without reading them.
 package transport
 
 import (

@@ -1,5 +1,13 @@
-// Package api serves Kafka's APIs on a broker's listeners. Each API has a file, which opens with its versions and
-// any departure from Kafka.
+// Package api is what a node serves: the table of all its APIs, and the handlers of those that no other package owns.
+//
+// [Handlers.Routes] has one row for each API. A broker answers most of them from its own state. Metadata and the other
+// descriptions come from its copy of the metadata log, which may be stale, and Produce and Fetch go to its replicas.
+// Requests about groups and transactions go to those coordinators. A request that changes the cluster is forwarded to
+// the active controller, whose answer the broker passes back. So a client can be told that its topic was created, and
+// at once be told by the same broker that there is no such topic.
+//
+// Most requests name many topics or partitions, and each gets an error code of its own. Each API has a file, which
+// opens with its versions and any departure from Kafka.
 package api
 
 import (

@@ -94,6 +94,9 @@ func (s *state) checkISR(
 
 // isIneligible is true of a broker that is fenced or stopping (KIP-841), or that has restarted, perhaps with less
 // data, since the leader saw it catch up (KIP-903).
+//
+// For example, a leader proposes broker 3 in broker epoch 7, and the request is delayed. Broker 3 loses its disk and
+// registers in epoch 9. Granting the request would put an empty replica in the ISR.
 func (s *state) isIneligible(member kmsg.AlterPartitionRequestTopicPartitionNewEpochISR) bool {
 	switch {
 	case !s.image.IsActive(member.BrokerID):

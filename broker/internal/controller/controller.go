@@ -1,9 +1,3 @@
-// Package controller makes the cluster's decisions as Kafka's KRaft controller does: which brokers are alive, which
-// topics exist, and who leads each partition.
-//
-// The rules are methods of state, which does no I/O: each takes a request and yields decisions and an answer.
-// Controller puts the decisions through the quorum and holds the answer until they commit. A new operation is one
-// such method, a function that words a refusal of it, and a line in Routes.
 package controller
 
 import (

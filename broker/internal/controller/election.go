@@ -78,6 +78,10 @@ func (r rules) next(p *metadata.Partition, want proposal) (metadata.Partition, e
 
 // eligible is the ELR that goes with the next ISR. Below min.insync.replicas the high watermark stands still, so
 // a replica that leaves the ISR then keeps everything that was committed (KIP-966).
+//
+// For example, with a minimum of 2, the ISR [1 2 3] loses 3, which is not eligible, since [1 2] commit on without it.
+// It then loses 2, which is. If 1 now loses power and its unsynced records, 2 leads, and nothing that was acknowledged
+// is lost.
 func (r rules) eligible(p, next *metadata.Partition, distrusted []int32) []int32 {
 	if !r.elr || len(next.ISR) >= min(r.minISR, len(next.Replicas)) {
 		return nil

@@ -19,6 +19,9 @@ func isReassigning(p *metadata.Partition) bool { return len(p.Adding)+len(p.Remo
 
 // completeReassignment drops the replicas that are being removed, once those being added are in the ISR. One that
 // is merely kept may lag, unless the partition is to have fewer replicas than before (KAFKA-19975).
+//
+// For example, a move from [1 2 3] to [2 3 4] ends when 4 is in the ISR, even if 3 is not. One from [1 2 3] to [2 3]
+// waits for both 2 and 3.
 func completeReassignment(p *metadata.Partition) {
 	if !isReassigning(p) {
 		return

@@ -1,5 +1,10 @@
-// Package coordinator runs state machines whose state lives in a replicated internal topic. Each partition of the
-// topic is a shard, which the partition's leader loads from the log and then serves.
+// Package coordinator runs state machines whose state lives in a replicated internal topic. Each partition of the topic
+// is a shard, which the partition's leader loads from the log and then serves.
+//
+// Groups and transactions both work so. A key, such as a group's id, hashes to one partition, and that partition's
+// leader is the key's coordinator. So a coordinator needs no election of its own: when its broker dies, the next leader
+// replays the log into a new [Machine], and clients find it with FindCoordinator. While it loads they are told
+// COORDINATOR_LOAD_IN_PROGRESS. What was never written, such as a rebalance in progress, is lost.
 package coordinator
 
 import (

@@ -104,6 +104,9 @@ func (s *Shard) AnswerWhenCommitted(outcome *kerr.Error, answer func(*kerr.Error
 }
 
 // load replays the log to its end, which is past the high watermark: this leader will commit all of it.
+//
+// For example, the old coordinator acknowledged a commit at offset 41, and this replica holds it but last heard of a
+// mark of 40. Stopping at the mark would forget that commit.
 func (s *Shard) load(machine Machine, offset int64) {
 	if s.ended {
 		return

@@ -1,6 +1,8 @@
 // Package datadir keeps the stamp that says whose a data folder is: its format, its node and its cluster.
 //
-// A folder is stamped when its node first joins a cluster, so a start that was refused binds it to nothing.
+// The stamp is the file meta.properties. It keeps a node from taking another node's logs for its own, and from joining
+// another cluster, whose metadata would give it none of the partitions that it holds. A folder is stamped when its node
+// first joins a cluster, so a start that was refused binds it to nothing.
 package datadir
 
 import (

@@ -14,6 +14,9 @@ import (
 
 // initialRebalance is the wait for more members that group.initial.rebalance.delay.ms asks for. It starts over while
 // members keep coming, for at most the rebalance timeout.
+//
+// For example, with a delay of 3 s, members that join at 0 s and 2 s get their generation at 6 s: the first wait saw a
+// newcomer, and the second none.
 type initialRebalance struct {
 	remaining   time.Duration
 	anyNewcomer bool

@@ -144,6 +144,10 @@ func (g *consumerGroup) reconcile(m *consumerMember, owned ownedPartitions, resu
 }
 
 // advance has the member give up what it must, before it enters the target's epoch and gets what others have released.
+//
+// For example, A holds partitions 0 and 1 in epoch 2, and B joins, with 1 as its target in epoch 3. B enters epoch 3
+// with nothing. A is told to keep only 0, and stays in epoch 2 until a heartbeat of its own leaves out 1. B gets 1 at
+// its next heartbeat after that.
 func (g *consumerGroup) advance(m *consumerMember, owned ownedPartitions) consumerAssignment {
 	current, subscribed := m.current, g.subscriptionOf(m)
 	target := slices.DeleteFunc(slices.Clone(g.targets[m.id]), func(p assignor.Partition) bool { return !subscribed(p) })

@@ -142,6 +142,9 @@ func (g *consumerGroup) subscribesTo(topic string) bool {
 }
 
 // checkCommit accepts an old member epoch for partitions that the member has held since that epoch (KIP-1251).
+//
+// For example, a member got partition 0 in epoch 2 and partition 1 in epoch 4, and is now in epoch 5. A commit under
+// epoch 3 is good for partition 0, which nobody else can have read since, and stale for partition 1.
 func (g *consumerGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 	m := g.members[req.MemberID]
 	switch {

@@ -1,6 +1,3 @@
-// Package group is the group coordinator: the classic protocol, the consumer protocol of KIP-848, and committed
-// offsets. Its state lives in __consumer_offsets, in Kafka's own records. Each API has a file, which opens with its
-// versions and any departure from Kafka.
 package group
 
 import (

@@ -94,6 +94,9 @@ func (c *Coordinator) fetchOffsets(asked kmsg.OffsetFetchRequestGroup, stable bo
 }
 
 // withholdPending has the client ask again for each offset that an open transaction may yet replace (KIP-447).
+//
+// For example, a member's open transaction holds the output up to position 20, and the stored position is 10. If the
+// partition's next owner began at 10 and the transaction then committed, ten records would be processed twice.
 func withholdPending(topics []fetchedTopic, pending groupOffsets) {
 	for _, topic := range topics {
 		for i, p := range topic.Partitions {

@@ -44,6 +44,9 @@ func (o *offsetStore) notePending(producerID int64, change offsetChange, logOffs
 
 // endTransaction takes in a marker. An offset that was written after the transaction's own stays, since that is
 // the one that compaction keeps.
+//
+// For example, a transaction commits position 10, a plain commit then stores 7, and the transaction's marker comes
+// last. The position is 7.
 func (o *offsetStore) endTransaction(producerID int64, commit bool, markerOffset int64) {
 	table := o.pending[producerID]
 	delete(o.pending, producerID)

@@ -33,6 +33,9 @@ func (l *Log) LastEpoch() int32 {
 
 // EndOfEpoch returns the largest known epoch that is not above the given one, and the offset where the next begins
 // (KIP-279). An epoch before all known ones ends where the first begins. One after them all gives -1, -1.
+//
+// For example, if epoch 1 begins at offset 0 and epoch 4 at 10, and the log ends at 15, then epochs 1 to 3 give (1, 10)
+// and epoch 4 gives (4, 15).
 func (l *Log) EndOfEpoch(epoch int32) (found int32, end int64) {
 	starts := l.epochs.starts
 	next := sort.Search(len(starts), func(i int) bool { return starts[i].epoch > epoch })

@@ -93,6 +93,9 @@ func (s *recordFilter) filter(b batch.Batch) (batch.Batch, error) {
 	return b.Retain(records, horizonMs), nil
 }
 
+// keepsRecord keeps the last record of a key. A tombstone stays until its delete horizon, so that a reader who saw the
+// value sees it go. For example, of a=1, b=1, a=2 and b=null, the first round keeps a=2 and b=null, and a round
+// delete.retention.ms later keeps only a=2.
 func (s *recordFilter) keepsRecord(r batch.Record, horizonMs int64) bool {
 	if r.Key == nil || r.Offset < s.offsetMap[digestOf(r.Key)] {
 		return false

@@ -52,6 +52,9 @@ func (p *producer) last() batchMetadata {
 //
 // A producer that is not known may begin at any sequence, as in Kafka 4.4. So its first batch can be overtaken by
 // its second, and then never gets in (KAFKA-15591).
+//
+// For example, after batches with the sequences 0-4 and 5-9, a second 0-4 is answered with its first offsets and not
+// stored again. A batch from 10 is appended, and one from 12 is refused, since 10 and 11 are missing.
 func (ps *producers) check(b batch.Batch) (Appended, error) {
 	p := ps.byID[b.ProducerID()]
 	if p == nil {

@@ -57,6 +57,8 @@ func (l *Log) readable() []*segment { return l.segments[l.segmentAt(l.StartOffse
 func (l *Log) mayExpire(s *segment) bool { return s.sizeBytes > 0 && s.end <= l.highWatermark }
 
 // expireBySize never takes the log below retention.bytes.
+//
+// For example, with segments of 100, 100 and 50 bytes and a limit of 120, only the first goes, and 150 bytes stay.
 func (l *Log) expireBySize() {
 	if l.config.RetentionBytes < 0 {
 		return

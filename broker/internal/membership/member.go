@@ -1,5 +1,10 @@
-// Package membership is a broker's side of its dealings with the controller: it registers, sends heartbeats,
-// follows the metadata log, carries requests, and asks leave to shut down.
+// Package membership is a broker's side of its dealings with the controller: it registers, sends heartbeats, follows
+// the metadata log, carries requests, and asks leave to shut down.
+//
+// Each start of a broker is an incarnation. Registering gives it a broker epoch, by which the controller tells its
+// requests from the late ones of an earlier incarnation. It begins fenced, which means that it leads nothing and
+// clients are not told of it. The controller unfences it once a heartbeat shows that it has followed the metadata log
+// up to its own registration.
 //
 // As in Kafka, a broker never fences itself. One that is cut off from the controller serves on from a stale image.
 package membership

@@ -1,5 +1,10 @@
-// Package metadata is what the cluster knows about itself: the Image, and the Records of the metadata log that
-// change it. Records are decisions, not requests, so that any release replays a log to the same image.
+// Package metadata is what the cluster knows about itself: the Image, and the Records of the metadata log that change
+// it. Records are decisions, not requests, so that any release replays a log to the same image.
+//
+// The active controller writes the records. Every other node applies them in the same order, so two images at one
+// offset are equal, and a node that lags has an image that was once true. For example, when broker 1 dies the log does
+// not say "elect leaders". It says that broker 1 is fenced, and that orders/0 now has leader 2 and ISR [2 3]. Applying
+// an entry yields a [Delta], which tells a broker what to look at again.
 package metadata
 
 import (

@@ -1,4 +1,12 @@
 // Package properties turns a server.properties into what a node needs to start, or says what to change in it.
+//
+// The package settings checks each value alone. This one checks what they say together: the node's id and roles, its
+// listeners, and the quorum. A listener has a name, an address that the node binds, and one that it advertises. A
+// client is told the advertised addresses of the listener that it came in by, so one that is wrong lets it connect once
+// and then fail.
+//
+// People make a second node by copying the first one's file. [ErrCopied] marks a file that looks so, and [Node.Remedy]
+// gives the lines to change.
 package properties
 
 import (

@@ -144,6 +144,9 @@ func (v *Voter) noteLeader(m *pb.Message) {
 
 // doubtLeader lets this voter answer a candidate if its own leader has gone quiet too, or is that candidate, having
 // restarted. Raft ignores candidates for as long as it knows a leader, and without ticks it never forgets one.
+//
+// For example, voter 1 led and is dead. Voter 2 times out first, and asks 3 for its vote. Unless 3 forgets 1, it
+// ignores 2 until its own timer rings.
 func (v *Voter) doubtLeader(candidate uint64) {
 	quiet := v.host.Now()-v.leaderHeardAt >= v.config.FetchTimeout-v.heartbeatInterval()
 	if quiet || candidate == v.raft.BasicStatus().Lead {

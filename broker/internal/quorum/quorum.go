@@ -1,7 +1,12 @@
 // Package quorum replicates the metadata log among the controllers, on etcd's raft, and carries it to the brokers.
 //
-// A Voter is one member of the quorum. A Link sends requests to whichever voter is active, and Follow keeps a
-// broker's copy of the log. Entries and snapshots are opaque bytes, which nobody may change once handed over.
+// The voters elect a leader for a term, and an entry is committed once a majority has it on disk. So three voters
+// outlast the loss of one, and five of two. The leader becomes the active controller once it has applied all that
+// earlier terms left. Brokers do not vote. They are observers, which poll the leader for committed entries, or for a
+// snapshot if they are too far behind.
+//
+// A Voter is one member of the quorum. A Link sends requests to whichever voter is active, and Follow keeps a broker's
+// copy of the log. Entries and snapshots are opaque bytes, which nobody may change once handed over.
 package quorum
 
 import (

@@ -38,6 +38,9 @@ type following struct {
 }
 
 // follow resumes from the log's end. It cuts nothing until the leader's epochs show where the two logs part (KIP-101).
+//
+// A follower hears of the high watermark one fetch late. It may hold an acknowledged record at offset 7 while its own
+// mark is still 7. If it cut to its mark on a restart and were then elected, that record would be lost.
 func (p *Partition) follow() {
 	p.following = &following{partition: p, fetcher: p.manager.fetcherFor(p.leader), rejectedAt: -1}
 	p.following.fetcher.add(p.following)
@@ -110,6 +113,10 @@ func (f *following) reject(err error) {
 
 // divergence is where to cut, given the leader's latest epoch that is not past our last, and its end. If we never
 // had that epoch, we go back to the end of our own before it, and the next fetch asks again (KIP-279).
+//
+// For example, we hold offsets 0-4 from epoch 1 and 5-7 from epoch 3, and the leader holds 0-2 from epoch 1 and 3-9
+// from epoch 2, and leads in epoch 4. It answers our epoch 3 with "epoch 2 ends at 10". Cutting there would keep 3-7,
+// which differ. So we cut to 5, ask about epoch 1, hear that it ends at 3, and cut to 3.
 func (f *following) divergence(leaderEpoch int32, leaderEnd int64) int64 {
 	l := f.partition.log
 	ownEpoch, ownEnd := l.EndOfEpoch(leaderEpoch)

@@ -17,6 +17,10 @@ const guardIdleLimit = 15 * time.Minute
 
 // Guard stands for a transaction that has yet to write to a partition, while its coordinator is asked about it.
 // A marker voids it, since the coordinator's answer may then be about a transaction that has ended (KIP-890).
+//
+// For example, the leader asks about a batch, the coordinator says that the partition is in the transaction, and the
+// transaction's abort marker arrives before that answer does. Appending the batch now would open a transaction that
+// nobody ends.
 type Guard struct {
 	leading *leadership
 	epoch   int16

@@ -30,6 +30,9 @@ func (p *Partition) mayJoinISR(f *follower) bool {
 	return image.IsActive(f.id) && f.end >= 0 && (f.brokerEpoch == -1 || f.brokerEpoch == image.Broker(f.id).Epoch)
 }
 
+// considerAdding proposes a follower that holds all that may be committed. For example, the old leader committed up to
+// 100 and died, and this one begins its epoch at 100 with a high watermark of 90. A follower at 95 has reached the
+// mark, yet lacks five acknowledged records.
 func (p *Partition) considerAdding(f *follower) {
 	l := p.leading
 	if l.proposal != nil || slices.Contains(l.isr, f.id) || !p.mayJoinISR(f) {

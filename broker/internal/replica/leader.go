@@ -97,6 +97,9 @@ func (l *leadership) follower(id int32) *follower {
 }
 
 // mayBeInISR counts a replica that a pending proposal adds or removes, since the controller may elect either (KIP-497).
+//
+// For example, the leader asks to add broker 3, and the answer is slow. If it went on committing without 3, the
+// controller, which has already added it, could elect a replica that lacks acknowledged records.
 func (l *leadership) mayBeInISR(id int32) bool {
 	return slices.Contains(l.isr, id) || l.proposal != nil && slices.Contains(l.proposal.isr, id)
 }
@@ -106,6 +109,9 @@ func (p *Partition) underMinISR() bool {
 }
 
 // followerFetched takes in a fetch that showed the follower's log to be a prefix of ours, from start to offset.
+//
+// Under steady writes a follower is never at the log's end. If its last fetch, at 10 s, found the end at 100, and it
+// now asks for 100 while the end is 120, it counts as caught up as of 10 s.
 func (p *Partition) followerFetched(f *follower, s *session, start, offset int64) {
 	now, end := p.manager.host.Now(), p.log.EndOffset()
 	switch {

@@ -1,5 +1,3 @@
-// Package replica keeps a broker's partitions in step with the cluster: it leads some, follows the leaders of the
-// rest, and serves appends and reads on them.
 package replica
 
 import (

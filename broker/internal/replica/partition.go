@@ -127,6 +127,9 @@ func (p *Partition) CheckLeader(senderEpoch int32) *kerr.Error {
 
 // HighWatermarkIsCurrent is false while a new leader's high watermark may be below one that its predecessor
 // gave out. Clients are told no end offset until then (KIP-207).
+//
+// For example, the old leader told a client that the log ends at 100, and this one takes over with 100 records and a
+// mark of 90. To say 90 would make the end go backwards.
 func (p *Partition) HighWatermarkIsCurrent() bool {
 	return p.leading != nil && (p.log.HighWatermark() >= p.leading.epochStart || p.has(bugs.KIP207))
 }

@@ -16,6 +16,8 @@ const (
 
 // quota measures a rate of bytes over a few recent windows, as Kafka's replication quotas do (KIP-73). After a
 // quiet time it lets through, in one burst, what all but one of the windows allow.
+//
+// For example, at 1 MB/s with 11 windows of 1 s, the first 10 MB pass at once. The rate is exceeded only above that.
 type quota struct {
 	settings *configs.View
 	// rate names the setting that holds the bytes a second. While it is not set there is no limit.

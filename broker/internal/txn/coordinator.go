@@ -1,6 +1,3 @@
-// Package txn is the transaction coordinator, for the older protocol and that of KIP-890. Its state lives in
-// __transaction_state, in Kafka's own records. Each API has a file, which opens with its versions and any departure
-// from Kafka.
 package txn
 
 import (

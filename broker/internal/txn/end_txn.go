@@ -65,6 +65,10 @@ func (t transaction) judgeEnd(sender producer, commit bool) (decides bool, err *
 }
 
 // judgeBumpingEnd is judgeEnd under KIP-890, where a repeated request is known by its epoch.
+//
+// For example, a commit under epoch 5 raises the epoch to 6. A copy of it that comes once the commit is complete is
+// answered as a repeat. One that comes after the next transaction has begun is fenced, where the older protocol would
+// commit half of that transaction.
 func (t transaction) judgeBumpingEnd(sender producer, commit bool) (decides bool, err *kerr.Error) {
 	beforeBump := sender.id == t.producer.id && int(sender.epoch)+1 == int(t.producer.epoch)
 	beforeRotation := sender == producer{t.previousID, lastClientEpoch} && t.producer.epoch == 0

@@ -73,6 +73,9 @@ func (c *Coordinator) InitProducerID(call *wire.Call, req *kmsg.InitProducerIDRe
 }
 
 // recognises reports whether a producer that asks for a new epoch (KIP-360) names an id that was given to it, or none.
+//
+// For example, producer 7 used up its epochs and was given the id 9, but the answer was lost. It asks again as 7, in
+// its last epoch, and is recognised.
 func (t transaction) recognises(claimed producer) bool {
 	return claimed == noProducer || claimed.id == t.producer.id || claimed.id == t.previousID && claimed.epoch >= lastClientEpoch
 }

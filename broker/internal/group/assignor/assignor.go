@@ -1,4 +1,8 @@
 // Package assignor shares partitions among the members of a group, for the consumer protocol of KIP-848.
+//
+// An assignor is a pure function from the members and their subscriptions to a target for each. [Range] suits a service
+// that joins topics by key, since a member gets the same partitions of each topic. [Uniform] suits the rest: it evens
+// out the load, and moves few partitions. Handing partitions over safely is the coordinator's job, not the assignor's.
 package assignor
 
 import (

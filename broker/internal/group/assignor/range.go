@@ -7,6 +7,9 @@ import (
 
 // Range cuts each topic into consecutive ranges, one for each subscriber, so that topics with the same size and the
 // same subscribers are co-partitioned. The first subscribers get the longer ranges.
+//
+// For example, two members share 5 partitions as 0-2 and 3-4. With three such topics, the first has 9 partitions and
+// the second 6.
 func Range(members []Member) [][]Partition {
 	shares := make([][]Partition, len(members))
 	for _, topic := range audiencesOf(members) {

@@ -1,5 +1,9 @@
 // Package verification asks a transaction's coordinator whether partitions belong to the transaction, or to add them to
 // it (KIP-890). A partition's leader does so before the first write of each transaction.
+//
+// Without that, a Produce that is delayed until after its transaction's abort would open a transaction in the partition
+// that no coordinator knows of. No marker would ever end it, and read_committed consumers would stop there for good: a
+// hanging transaction.
 package verification
 
 import (
