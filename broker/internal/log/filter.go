@@ -35,57 +35,57 @@ type recordFilter struct {
 func newRecordFilter(l *Log) *recordFilter {
 	l.expireProducers()
 	nowMs := l.host.Wall().UnixMilli()
-	s := &recordFilter{
+	f := &recordFilter{
 		offsetMap: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
 		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
 		producerEnds: map[int64]int64{}, cleanedTransactions: cleanedTransactionsOf(l),
 	}
 	for id, p := range l.producers.byID {
-		s.producerEnds[id] = p.last().lastOffset
+		f.producerEnds[id] = p.last().lastOffset
 	}
-	return s
+	return f
 }
 
-func (s *recordFilter) isFull() bool { return len(s.offsetMap) >= s.maxKeys }
+func (f *recordFilter) isFull() bool { return len(f.offsetMap) >= f.maxKeys }
 
 // mapOffsets notes the keys of the next batch, unless the map is full.
-func (s *recordFilter) mapOffsets(b batch.Batch) error {
-	if b.LastOffset() < s.end || s.isFull() {
+func (f *recordFilter) mapOffsets(b batch.Batch) error {
+	if b.LastOffset() < f.end || f.isFull() {
 		return nil
 	}
 	records, err := b.Records()
-	supersedes := !b.IsControl() && !s.isAborted(b)
+	supersedes := !b.IsControl() && !f.isAborted(b)
 	for _, r := range records {
 		if r.Key != nil && supersedes {
-			s.offsetMap[digestOf(r.Key)] = r.Offset
+			f.offsetMap[digestOf(r.Key)] = r.Offset
 		}
 	}
-	s.end = b.LastOffset() + 1
+	f.end = b.LastOffset() + 1
 	return err
 }
 
-// filter returns what stays of a batch: all of it, a part, its bare header, or nil.
-func (s *recordFilter) filter(b batch.Batch) (batch.Batch, error) {
-	if b.LastOffset() >= s.end {
+// apply returns what stays of a batch: all of it, a part, its bare header, or nil.
+func (f *recordFilter) apply(b batch.Batch) (batch.Batch, error) {
+	if b.LastOffset() >= f.end {
 		return b, nil
 	}
 	if b.IsControl() {
-		return s.filterMarker(b)
+		return f.filterMarker(b)
 	}
 	records, err := b.Records()
 	if err != nil {
 		return nil, err
 	}
-	horizonMs, aborted := b.DeleteHorizon(), s.isAborted(b)
-	records = slices.DeleteFunc(records, func(r batch.Record) bool { return aborted || !s.keepsRecord(r, horizonMs) })
+	horizonMs, aborted := b.DeleteHorizon(), f.isAborted(b)
+	records = slices.DeleteFunc(records, func(r batch.Record) bool { return aborted || !f.keepsRecord(r, horizonMs) })
 	if len(records) > 0 && b.IsTransactional() {
-		s.surviving[b.ProducerID()] = true
+		f.surviving[b.ProducerID()] = true
 	}
 	if horizonMs == batch.NoDeleteHorizon && slices.ContainsFunc(records, isTombstone) {
-		horizonMs = s.newHorizonMs
+		horizonMs = f.newHorizonMs
 	}
 	switch {
-	case len(records) == 0 && !s.keepsHeader(b):
+	case len(records) == 0 && !f.keepsHeader(b):
 		return nil, nil
 	case len(records) == b.Count() && horizonMs == b.DeleteHorizon():
 		return b, nil
@@ -96,18 +96,18 @@ func (s *recordFilter) filter(b batch.Batch) (batch.Batch, error) {
 // keepsRecord keeps the last record of a key. A tombstone stays until its delete horizon, so that a reader who saw the
 // value sees it go. For example, of a=1, b=1, a=2 and b=null, the first round keeps a=2 and b=null, and a round
 // delete.retention.ms later keeps only a=2.
-func (s *recordFilter) keepsRecord(r batch.Record, horizonMs int64) bool {
-	if r.Key == nil || r.Offset < s.offsetMap[digestOf(r.Key)] {
+func (f *recordFilter) keepsRecord(r batch.Record, horizonMs int64) bool {
+	if r.Key == nil || r.Offset < f.offsetMap[digestOf(r.Key)] {
 		return false
 	}
-	expired := isTombstone(r) && horizonMs != batch.NoDeleteHorizon && s.nowMs >= horizonMs
-	s.droppedTombstones = s.droppedTombstones || expired
+	expired := isTombstone(r) && horizonMs != batch.NoDeleteHorizon && f.nowMs >= horizonMs
+	f.droppedTombstones = f.droppedTombstones || expired
 	return !expired
 }
 
 // keepsHeader is true of the batch from which a new replica learns a producer's sequence.
-func (s *recordFilter) keepsHeader(b batch.Batch) bool {
-	last, live := s.producerEnds[b.ProducerID()]
+func (f *recordFilter) keepsHeader(b batch.Batch) bool {
+	last, live := f.producerEnds[b.ProducerID()]
 	return live && last == b.LastOffset()
 }
 

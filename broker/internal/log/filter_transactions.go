@@ -45,24 +45,24 @@ func (o *cleanedTransactions) passSnapshot(dir folder, offset int64) error {
 
 // filterMarker treats a marker as a tombstone once its transaction's records are gone, so that a reader who saw them
 // has delete.retention.ms to learn their fate.
-func (s *recordFilter) filterMarker(b batch.Batch) (batch.Batch, error) {
+func (f *recordFilter) filterMarker(b batch.Batch) (batch.Batch, error) {
 	id, horizonMs := b.ProducerID(), b.DeleteHorizon()
-	surviving, awaited := s.surviving[id], s.awaited[id]
-	delete(s.surviving, id)
-	delete(s.awaited, id)
+	surviving, awaited := f.surviving[id], f.awaited[id]
+	delete(f.surviving, id)
+	delete(f.awaited, id)
 	switch {
 	case b.Count() == 0:
-	case surviving || s.nowMs < horizonMs:
+	case surviving || f.nowMs < horizonMs:
 		return b, nil
 	case horizonMs == batch.NoDeleteHorizon:
 		records, err := b.Records()
-		return b.Retain(records, s.newHorizonMs), err
+		return b.Retain(records, f.newHorizonMs), err
 	default:
-		s.droppedTombstones = true
+		f.droppedTombstones = true
 	}
-	p, live := s.unsequenced[id]
+	p, live := f.unsequenced[id]
 	tellsEpoch := live && p.epoch == b.ProducerEpoch() && p.timestamp == b.MaxTimestamp()
-	if awaited || tellsEpoch || s.keepsHeader(b) {
+	if awaited || tellsEpoch || f.keepsHeader(b) {
 		return b.Retain(nil, batch.NoDeleteHorizon), nil
 	}
 	return nil, nil

@@ -12,22 +12,22 @@ import (
 )
 
 // round is one compaction of a log's first segments. It learns the keys of the dirty ones, and then replaces each
-// group of segments with a sifted copy. It goes from the oldest on, so a tombstone never goes before what it deletes.
+// group of segments with a filtered copy. It goes from the oldest on, so a tombstone never goes before what it deletes.
 //
 // Reading and copying are jobs beside the log's tasks, so that no sync waits for them. They may meet files that were
 // cut or deleted meanwhile, and then their work, and their errors, are thrown away.
 type round struct {
-	log          *Log
-	cuts         int
-	recordFilter *recordFilter
+	log    *Log
+	cuts   int
+	filter *recordFilter
 	// left are the segments that have yet to be replaced.
 	left []view
 	done func()
 }
 
 func startRound(l *Log, segments int, done func()) {
-	r := &round{log: l, cuts: l.cuts, recordFilter: newRecordFilter(l), left: l.views()[:segments], done: done}
-	r.mapOffsets(r.left[l.segmentAt(r.recordFilter.end):])
+	r := &round{log: l, cuts: l.cuts, filter: newRecordFilter(l), left: l.views()[:segments], done: done}
+	r.mapOffsets(r.left[l.segmentAt(r.filter.end):])
 }
 
 // isStale means that the round no longer speaks of the log as it is, or that the store is closing.
@@ -59,11 +59,11 @@ func (l *Log) giveUpCleaning(err error) {
 }
 
 func (r *round) mapOffsets(dirty []view) {
-	if len(dirty) == 0 || r.recordFilter.isFull() {
+	if len(dirty) == 0 || r.filter.isFull() {
 		r.replaceNextGroup()
 		return
 	}
-	r.job(func() error { return dirty[0].eachBatch(r.recordFilter.mapOffsets) }, func() { r.mapOffsets(dirty[1:]) }, r.done)
+	r.job(func() error { return dirty[0].eachBatch(r.filter.mapOffsets) }, func() { r.mapOffsets(dirty[1:]) }, r.done)
 }
 
 func (r *round) replaceNextGroup() {
@@ -71,13 +71,13 @@ func (r *round) replaceNextGroup() {
 	switch {
 	case r.isStale():
 		r.done()
-	case len(r.left) == 0 || r.left[0].base >= r.recordFilter.end:
-		l.setCleanedUpTo(r.recordFilter.end)
+	case len(r.left) == 0 || r.left[0].base >= r.filter.end:
+		l.setCleanedUpTo(r.filter.end)
 		l.store.cleanedOffsets.save(nil)
 		r.done()
 	default:
 		group := r.takeGroup()
-		if c, err := newCopy(l, group[0].base, group[len(group)-1].end, r.recordFilter.end); l.fatal(err) == nil {
+		if c, err := newCopy(l, group[0].base, group[len(group)-1].end, r.filter.end); l.fatal(err) == nil {
 			r.fill(c, group)
 		}
 	}
@@ -90,7 +90,7 @@ func (r *round) takeGroup() []view {
 	first, n := r.left[0], 1
 	for roomBytes -= first.sizeBytes; n < len(r.left); n++ {
 		v := r.left[n]
-		if roomBytes -= v.sizeBytes; roomBytes < 0 || v.end-first.base > math.MaxInt32 || v.base >= r.recordFilter.end {
+		if roomBytes -= v.sizeBytes; roomBytes < 0 || v.end-first.base > math.MaxInt32 || v.base >= r.filter.end {
 			break
 		}
 	}
@@ -106,7 +106,7 @@ func (r *round) fill(c *cleanedCopy, sources []view) {
 		return
 	}
 	filter := func(b batch.Batch) error {
-		switch kept, err := r.recordFilter.filter(b); {
+		switch kept, err := r.filter.apply(b); {
 		case kept != nil:
 			return c.add(kept)
 		case err == nil && b.LastOffset()+1 == c.finalEnd:
@@ -118,7 +118,7 @@ func (r *round) fill(c *cleanedCopy, sources []view) {
 	}
 	copyFirst := func() error {
 		if sources[0].base == c.base {
-			if err := r.recordFilter.passSnapshot(c.dir, c.base); err != nil {
+			if err := r.filter.passSnapshot(c.dir, c.base); err != nil {
 				return err
 			}
 		}
@@ -134,18 +134,18 @@ type cleanedCopy struct {
 	finalEnd           int64
 	indexIntervalBytes int64
 	unwritten          []byte
-	// siftedEnd is the offset below which the copy holds no aborted record, and needs no entry for one.
-	siftedEnd  int64
-	abortIndex host.File
+	// filteredEnd is the offset below which the copy holds no aborted record, and needs no entry for one.
+	filteredEnd int64
+	abortIndex  host.File
 }
 
-func newCopy(l *Log, base, end, siftedEnd int64) (*cleanedCopy, error) {
+func newCopy(l *Log, base, end, filteredEnd int64) (*cleanedCopy, error) {
 	c := &cleanedCopy{segment: newSegment(base), dir: l.dir, finalEnd: end, indexIntervalBytes: l.config.IndexIntervalBytes}
-	c.siftedEnd = min(siftedEnd, end)
+	c.filteredEnd = min(filteredEnd, end)
 	c.hasAbortIndex = slices.ContainsFunc(l.segments[l.segmentAt(base):l.segmentAt(end)], func(s *segment) bool { return s.hasAbortIndex })
 	var logErr, offsetsErr, timesErr, abortsErr error
 	if c.hasAbortIndex {
-		kept := encodeAborted(endingWithin(l.ended.aborted, c.siftedEnd, end))
+		kept := encodeAborted(endingWithin(l.ended.aborted, c.filteredEnd, end))
 		c.abortIndex, abortsErr = l.dir.write(cleanedName(base, abortIndexSuffix), kept)
 	}
 	c.file, logErr = l.dir.write(cleanedName(base, logSuffix), nil)

@@ -53,7 +53,7 @@ func (r *round) swap(c *cleanedCopy, discard func()) {
 					return dir.rename(c.swapName(), cleanedName(c.base, logSuffix))
 				}
 				replaced, doomed = l.adopt(c)
-				l.cleaning.droppedTombstones = l.cleaning.droppedTombstones || r.recordFilter.droppedTombstones
+				l.cleaning.droppedTombstones = l.cleaning.droppedTombstones || r.filter.droppedTombstones
 				return cmp.Or(dir.nameCleanedIndexes(c.base), dir.markForDeletion(doomed))
 			}),
 			inJob(dir.sync),
@@ -77,7 +77,7 @@ func (l *Log) adopt(c *cleanedCopy) (replaced []*segment, obsolete []string) {
 	c.releaseWriter()
 	c.closeAbortIndex()
 	c.recent = nil
-	l.ended.aborted = slices.Delete(l.ended.aborted, endingFrom(l.ended.aborted, c.base), endingFrom(l.ended.aborted, c.siftedEnd))
+	l.ended.aborted = slices.Delete(l.ended.aborted, endingFrom(l.ended.aborted, c.base), endingFrom(l.ended.aborted, c.filteredEnd))
 	l.segments = slices.Replace(l.segments, from, to, c.segment)
 
 	points := l.points.offsets

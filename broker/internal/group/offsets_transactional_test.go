@@ -1,4 +1,4 @@
-package broker_test
+package group_test
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 )
 
 // offsetSender is a transactional producer that sends only offsets.
@@ -25,64 +27,64 @@ func newOffsetSenderLab(t *testing.T, brokers int32) *classicLab {
 }
 
 func (l *classicLab) offsetSender(id string) *offsetSender {
-	l.t.Helper()
+	l.T.Helper()
 	s := &offsetSender{lab: l, id: id}
 	s.locate()
-	resp := ask[*kmsg.InitProducerIDResponse](l.lab, s.coordinator, &kmsg.InitProducerIDRequest{
+	resp := rig.Ask[*kmsg.InitProducerIDResponse](l.Cluster, s.coordinator, &kmsg.InitProducerIDRequest{
 		Version: 4, TransactionalID: &id, TransactionTimeoutMillis: 600_000, ProducerID: -1, ProducerEpoch: -1,
 	})
-	requireCode(l.t, resp.ErrorCode, nil)
+	rig.RequireCode(l.T, resp.ErrorCode, nil)
 	s.producerID, s.epoch = resp.ProducerID, resp.ProducerEpoch
 	return s
 }
 
 func (s *offsetSender) locate() {
 	l := s.lab
-	l.t.Helper()
+	l.T.Helper()
 	for range 60 {
-		found := ask[*kmsg.FindCoordinatorResponse](l.lab, l.coordinator, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: s.id})
-		l.world.RunFor(time.Second)
-		if found.ErrorCode == 0 && l.nodes[found.NodeID] != nil {
+		found := rig.Ask[*kmsg.FindCoordinatorResponse](l.Cluster, l.coordinator, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: s.id})
+		l.World.RunFor(time.Second)
+		if found.ErrorCode == 0 && l.Nodes[found.NodeID] != nil {
 			s.coordinator = found.NodeID
 			return
 		}
 	}
-	l.t.Fatal("no transaction coordinator was found")
+	l.T.Fatal("no transaction coordinator was found")
 }
 
 func (s *offsetSender) request(version int16, offset int64) *kmsg.TxnOffsetCommitRequest {
 	return &kmsg.TxnOffsetCommitRequest{
 		Version: version, TransactionalID: s.id, Group: classicID, ProducerID: s.producerID, ProducerEpoch: s.epoch, Generation: -1,
-		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset}}}},
+		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: rig.Topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset}}}},
 	}
 }
 
 // end waits for the markers too.
 func (s *offsetSender) end(version int16, commit bool) {
 	l := s.lab
-	l.t.Helper()
-	resp := ask[*kmsg.EndTxnResponse](l.lab, s.coordinator, &kmsg.EndTxnRequest{
+	l.T.Helper()
+	resp := rig.Ask[*kmsg.EndTxnResponse](l.Cluster, s.coordinator, &kmsg.EndTxnRequest{
 		Version: version, TransactionalID: s.id, ProducerID: s.producerID, ProducerEpoch: s.epoch, Commit: commit,
 	})
-	requireCode(l.t, resp.ErrorCode, nil)
+	rig.RequireCode(l.T, resp.ErrorCode, nil)
 	if version >= 5 {
 		s.producerID, s.epoch = resp.ProducerID, resp.ProducerEpoch
 	}
-	l.world.RunFor(time.Second)
+	l.World.RunFor(time.Second)
 }
 
 func (l *classicLab) requireTxnCommit(req *kmsg.TxnOffsetCommitRequest, want *kerr.Error) {
-	l.t.Helper()
-	requireCode(l.t, ask[*kmsg.TxnOffsetCommitResponse](l.lab, l.coordinator, req).Topics[0].Partitions[0].ErrorCode, want)
+	l.T.Helper()
+	rig.RequireCode(l.T, rig.Ask[*kmsg.TxnOffsetCommitResponse](l.Cluster, l.coordinator, req).Topics[0].Partitions[0].ErrorCode, want)
 }
 
 func (l *classicLab) requireStableOffset(want int64, wantErr *kerr.Error) {
-	l.t.Helper()
+	l.T.Helper()
 	req := firstOffsetRequest(7)
 	req.RequireStable = true
-	got := ask[*kmsg.OffsetFetchResponse](l.lab, l.coordinator, req).Topics[0].Partitions[0]
-	requireCode(l.t, got.ErrorCode, wantErr)
-	requireEqual(l.t, got.Offset, want)
+	got := rig.Ask[*kmsg.OffsetFetchResponse](l.Cluster, l.coordinator, req).Topics[0].Partitions[0]
+	rig.RequireCode(l.T, got.ErrorCode, wantErr)
+	rig.RequireEqual(l.T, got.Offset, want)
 }
 
 func TestTransactionalOffsetsWaitForTheirMarkerAcrossFailover(t *testing.T) {
@@ -101,7 +103,7 @@ func TestTransactionalOffsetsWaitForTheirMarkerAcrossFailover(t *testing.T) {
 	l.requireStableOffset(1, nil)
 
 	l.requireTxnCommit(s.request(5, 3), nil)
-	l.kill(l.coordinator)
+	l.Kill(l.coordinator)
 	l.locate(l.followers()[0])
 	l.requireOffset(1)
 	l.requireStableOffset(-1, kerr.UnstableOffsetCommit)
@@ -114,13 +116,13 @@ func TestTransactionalOffsetYieldsToALaterRecord(t *testing.T) {
 	l := newOffsetSenderLab(t, 1)
 	s := l.offsetSender("a")
 	l.requireTxnCommit(s.request(5, 1), nil)
-	l.requireCommit(outsiderCommit(2), nil)
+	l.requireCommit(standaloneCommit(2), nil)
 	s.end(5, true)
 	l.requireStableOffset(2, nil)
 
 	l.requireTxnCommit(s.request(5, 3), nil)
-	deleted := ask[*kmsg.DeleteGroupsResponse](l.lab, 1, &kmsg.DeleteGroupsRequest{Groups: []string{classicID}})
-	requireCode(t, deleted.Groups[0].ErrorCode, nil)
+	deleted := rig.Ask[*kmsg.DeleteGroupsResponse](l.Cluster, 1, &kmsg.DeleteGroupsRequest{Groups: []string{classicID}})
+	rig.RequireCode(t, deleted.Groups[0].ErrorCode, nil)
 	s.end(5, true)
 	l.requireStableOffset(-1, nil)
 }
@@ -130,10 +132,10 @@ func TestOlderTransactionalOffsetsMustBeAddedFirst(t *testing.T) {
 	s := l.offsetSender("a")
 	l.requireTxnCommit(s.request(4, 1), kerr.TransactionAbortable)
 	for version := range int16(5) {
-		added := ask[*kmsg.AddOffsetsToTxnResponse](l.lab, 1, &kmsg.AddOffsetsToTxnRequest{
+		added := rig.Ask[*kmsg.AddOffsetsToTxnResponse](l.Cluster, 1, &kmsg.AddOffsetsToTxnRequest{
 			TransactionalID: s.id, ProducerID: s.producerID, ProducerEpoch: s.epoch, Group: classicID,
 		})
-		requireCode(t, added.ErrorCode, nil)
+		rig.RequireCode(t, added.ErrorCode, nil)
 		l.requireTxnCommit(s.request(version, int64(version)), nil)
 		s.end(3, true)
 		l.requireTxnCommit(s.request(3, 9), kerr.InvalidTxnState)

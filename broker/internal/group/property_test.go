@@ -1,4 +1,4 @@
-package broker_test
+package group_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"pgregory.net/rapid"
 
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/property"
 )
@@ -48,7 +49,7 @@ func TestGroupsKeepOneOwnerFenceCommitsAndConverge(t *testing.T) {
 			t.Parallel()
 			property.Check(t, func(rt *rapid.T) {
 				g := newDrawnGroup(t, rt)
-				defer g.world.Close()
+				defer g.World.Close()
 				poll := func(*rapid.T) {
 					for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(g.clients)-1), 1, 12).Draw(rt, "clients") {
 						p.poll(g, g.clients[i])
@@ -81,23 +82,23 @@ func (g *drawnGroup) drawClient() *drawnClient {
 }
 
 func (g *drawnGroup) pass(t *rapid.T) {
-	g.world.RunFor(time.Duration(rapid.IntRange(1, 4).Draw(t, "seconds")) * time.Second)
+	g.World.RunFor(time.Duration(rapid.IntRange(1, 4).Draw(t, "seconds")) * time.Second)
 }
 
 func (g *drawnGroup) moveCoordinator(t *rapid.T) {
 	old := g.coordinator
 	if rapid.Bool().Draw(t, "graceful") {
-		g.stop(old)
+		g.Stop(old)
 	} else {
-		g.kill(old)
+		g.Kill(old)
 	}
-	g.start(old)
-	g.await("the other broker coordinates, with a full ISR", func() bool {
-		state := g.state[event.TopicPartition{Topic: "__consumer_offsets"}]
+	g.Start(old)
+	g.Await("the other broker coordinates, with a full ISR", func() bool {
+		state := g.State[event.TopicPartition{Topic: "__consumer_offsets"}]
 		g.coordinator = state.Leader
 		return state.Leader != old && len(state.ISR) == 2
 	})
-	g.world.RunFor(100 * time.Millisecond)
+	g.World.RunFor(100 * time.Millisecond)
 	g.requireCommitted()
 }
 
@@ -123,7 +124,7 @@ func (g *drawnGroup) assign(c *drawnClient, partitions []int32) {
 }
 
 func (g *drawnGroup) wasRemoved(c *drawnClient) bool {
-	return slices.ContainsFunc(g.events, func(e event.Event) bool {
+	return slices.ContainsFunc(g.Events, func(e event.Event) bool {
 		removed, ok := e.(event.MemberRemoved)
 		return ok && removed.Member == c.id
 	})
@@ -142,9 +143,9 @@ func (g *drawnGroup) commitAny(t *rapid.T) {
 
 func (g *drawnGroup) commitAs(as grant) (accepted bool) {
 	g.lastOffset++
-	req := outsiderCommit(g.lastOffset)
+	req := standaloneCommit(g.lastOffset)
 	req.MemberID, req.Generation, req.Topics[0].Partitions[0].Partition = as.member, as.epoch, as.partition
-	if accepted = ask[*kmsg.OffsetCommitResponse](g.lab, g.coordinator, req).Topics[0].Partitions[0].ErrorCode == 0; accepted {
+	if accepted = rig.Ask[*kmsg.OffsetCommitResponse](g.Cluster, g.coordinator, req).Topics[0].Partitions[0].ErrorCode == 0; accepted {
 		g.committed[as.partition] = g.lastOffset
 	}
 	g.requireCommitted()
@@ -154,7 +155,7 @@ func (g *drawnGroup) commitAs(as grant) (accepted bool) {
 func (g *drawnGroup) requireCommitted() {
 	req := firstOffsetRequest(7)
 	req.Topics[0].Partitions = []int32{0, 1, 2, 3}
-	resp := ask[*kmsg.OffsetFetchResponse](g.lab, g.coordinator, req)
+	resp := rig.Ask[*kmsg.OffsetFetchResponse](g.Cluster, g.coordinator, req)
 	if resp.ErrorCode != 0 {
 		g.rt.Fatalf("OffsetFetch failed with code %d", resp.ErrorCode)
 	}
@@ -172,7 +173,7 @@ func (g *drawnGroup) converge(p protocol) {
 		for _, c := range g.clients {
 			p.poll(g, c)
 		}
-		g.world.RunFor(interval)
+		g.World.RunFor(interval)
 	}
 	var all []int32
 	for _, c := range g.clients {

@@ -1,4 +1,4 @@
-package broker_test
+package group_test
 
 import (
 	"fmt"
@@ -10,38 +10,39 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 // beatGroup drives the group "g" by the heartbeats of KIP-848. Its topic has four partitions.
 type beatGroup struct {
-	*lab
+	*rig.Cluster
 	coordinator int32
 	topicID     [16]byte
 }
 
 func newBeatGroup(t *testing.T, brokers int32, settings ...string) *beatGroup {
 	t.Helper()
-	g := &beatGroup{lab: newLab(t, brokers, append([]string{
+	g := &beatGroup{Cluster: rig.Start(t, brokers, append([]string{
 		"offsets.topic.num.partitions=1", fmt.Sprint("offsets.topic.replication.factor=", brokers), "group.consumer.assignment.interval.ms=0",
 	}, settings...)...)}
-	g.createTopic([][]int32{{1}, {1}, {1}, {1}})
-	g.topicID = ask[*kmsg.MetadataResponse](g.lab, 1, &kmsg.MetadataRequest{Version: 12}).Topics[0].TopicID
+	g.CreateTopic([][]int32{{1}, {1}, {1}, {1}})
+	g.topicID = rig.Ask[*kmsg.MetadataResponse](g.Cluster, 1, &kmsg.MetadataRequest{Version: 12}).Topics[0].TopicID
 	g.findCoordinator(1)
 	return g
 }
 
 func (g *beatGroup) findCoordinator(via int32) {
-	g.t.Helper()
+	g.T.Helper()
 	for range 60 {
-		g.world.RunFor(time.Second)
-		found := ask[*kmsg.FindCoordinatorResponse](g.lab, via, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorKey: "g"})
-		if g.coordinator = found.NodeID; found.ErrorCode == 0 && g.nodes[found.NodeID] != nil {
-			g.world.RunFor(time.Second)
+		g.World.RunFor(time.Second)
+		found := rig.Ask[*kmsg.FindCoordinatorResponse](g.Cluster, via, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorKey: "g"})
+		if g.coordinator = found.NodeID; found.ErrorCode == 0 && g.Nodes[found.NodeID] != nil {
+			g.World.RunFor(time.Second)
 			return
 		}
 	}
-	g.t.Fatal("the group has no coordinator")
+	g.T.Fatal("the group has no coordinator")
 }
 
 type beatRequest = kmsg.ConsumerGroupHeartbeatRequest
@@ -58,15 +59,15 @@ func (g *beatGroup) owning(indexes ...int32) beatOption {
 
 // beat requires an answer: an error's name, or the member's epoch and then its partitions, if they were sent.
 func (g *beatGroup) beat(member string, epoch int32, want string, options ...beatOption) {
-	g.t.Helper()
+	g.T.Helper()
 	req := &beatRequest{Version: 1, Group: "g", MemberID: member, MemberEpoch: epoch, RebalanceTimeoutMillis: -1}
 	if epoch == 0 {
-		req.RebalanceTimeoutMillis, req.SubscribedTopicNames, req.Topics = 20_000, []string{topic}, []kmsg.ConsumerGroupHeartbeatRequestTopic{}
+		req.RebalanceTimeoutMillis, req.SubscribedTopicNames, req.Topics = 20_000, []string{rig.Topic}, []kmsg.ConsumerGroupHeartbeatRequestTopic{}
 	}
 	for _, option := range options {
 		option(req)
 	}
-	resp := ask[*kmsg.ConsumerGroupHeartbeatResponse](g.lab, g.coordinator, req)
+	resp := rig.Ask[*kmsg.ConsumerGroupHeartbeatResponse](g.Cluster, g.coordinator, req)
 	got := fmt.Sprint(resp.MemberEpoch)
 	if resp.ErrorCode != 0 {
 		got = kerr.TypedErrorForCode(resp.ErrorCode).Message
@@ -77,12 +78,12 @@ func (g *beatGroup) beat(member string, epoch int32, want string, options ...bea
 		}
 		got += fmt.Sprint(" ", indexes)
 	}
-	requireEqual(g.t, got, want)
+	rig.RequireEqual(g.T, got, want)
 }
 
 // shareBetweenTwo leaves a with partitions 0 and 1 and b with 2 and 3, in epoch 3.
 func (g *beatGroup) shareBetweenTwo(optionsOfB ...beatOption) {
-	g.t.Helper()
+	g.T.Helper()
 	g.beat("a", 0, "2 [0 1 2 3]")
 	g.beat("b", 0, "3 []", optionsOfB...)
 	g.beat("a", 2, "2 [0 1]")
@@ -91,9 +92,9 @@ func (g *beatGroup) shareBetweenTwo(optionsOfB ...beatOption) {
 }
 
 func (g *beatGroup) requireDescription(want string) {
-	g.t.Helper()
-	described := ask[*kmsg.ConsumerGroupDescribeResponse](g.lab, g.coordinator, &kmsg.ConsumerGroupDescribeRequest{Version: 1, Groups: []string{"g"}}).Groups[0]
-	requireCode(g.t, described.ErrorCode, nil)
+	g.T.Helper()
+	described := rig.Ask[*kmsg.ConsumerGroupDescribeResponse](g.Cluster, g.coordinator, &kmsg.ConsumerGroupDescribeRequest{Version: 1, Groups: []string{"g"}}).Groups[0]
+	rig.RequireCode(g.T, described.ErrorCode, nil)
 	got := fmt.Sprint(described.State, " ", described.Epoch, " ", described.AssignorName)
 	for _, m := range described.Members {
 		got += fmt.Sprintf(", %s@%d", m.MemberID, m.MemberEpoch)
@@ -101,28 +102,28 @@ func (g *beatGroup) requireDescription(want string) {
 			got += fmt.Sprint(" ", assigned.Topic, assigned.Partitions)
 		}
 	}
-	requireEqual(g.t, got, want)
+	rig.RequireEqual(g.T, got, want)
 }
 
 func (g *beatGroup) commit(member string, epoch, index int32, want *kerr.Error) {
-	g.t.Helper()
-	resp := ask[*kmsg.OffsetCommitResponse](g.lab, g.coordinator, &kmsg.OffsetCommitRequest{
+	g.T.Helper()
+	resp := rig.Ask[*kmsg.OffsetCommitResponse](g.Cluster, g.coordinator, &kmsg.OffsetCommitRequest{
 		Version: 9, Group: "g", MemberID: member, Generation: epoch,
-		Topics: []kmsg.OffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: index, Offset: 1}}}},
+		Topics: []kmsg.OffsetCommitRequestTopic{{Topic: rig.Topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: index, Offset: 1}}}},
 	})
-	requireCode(g.t, resp.Topics[0].Partitions[0].ErrorCode, want)
+	rig.RequireCode(g.T, resp.Topics[0].Partitions[0].ErrorCode, want)
 }
 
 func (g *beatGroup) requireStory(want ...string) {
-	g.t.Helper()
+	g.T.Helper()
 	var got []string
-	for _, e := range g.events {
+	for _, e := range g.Events {
 		switch e.(type) {
 		case event.GroupRebalancing, event.GroupRebalanced, event.MemberRemoved:
 			got = append(got, strings.TrimPrefix(e.String(), "group g "))
 		}
 	}
-	requireEqual(g.t, strings.Join(got[max(0, len(got)-len(want)):], "\n"), strings.Join(want, "\n"))
+	rig.RequireEqual(g.T, strings.Join(got[max(0, len(got)-len(want)):], "\n"), strings.Join(want, "\n"))
 }
 
 func TestHeartbeatWithholdsAPartitionUntilItIsReleased(t *testing.T) {
@@ -162,14 +163,14 @@ func TestHeartbeatTimeouts(t *testing.T) {
 	g.beat("a", 0, "2 [0 1 2 3]")
 	g.beat("b", 0, "3 []")
 	g.beat("a", 2, "2 [0 1]")
-	g.world.RunFor(19 * time.Second)
+	g.World.RunFor(19 * time.Second)
 	g.beat("a", 2, "2")
-	g.world.RunFor(2 * time.Second)
+	g.World.RunFor(2 * time.Second)
 	g.requireStory("removed test: it did not give up partitions within 20s")
 	g.beat("b", 3, "4 [0 1 2 3]")
-	g.world.RunFor(44 * time.Second)
+	g.World.RunFor(44 * time.Second)
 	g.requireDescription("Stable 4 uniform, b@4 t[0 1 2 3]")
-	g.world.RunFor(2 * time.Second)
+	g.World.RunFor(2 * time.Second)
 	g.requireStory("removed test: it sent no heartbeat for 45s", "settled in generation 5 with 0 members")
 }
 
@@ -191,7 +192,7 @@ func TestHeartbeatWaitsOutTheAssignmentInterval(t *testing.T) {
 	g.beat("b", 0, "2 []", func(r *beatRequest) { r.ServerAssignor = kmsg.StringPtr("range") })
 	g.beat("a", 2, "2 []", func(r *beatRequest) { r.SubscribedTopicNames = []string{} })
 	g.requireDescription("Assigning 4 range, a@2, b@2")
-	g.world.RunFor(time.Second)
+	g.World.RunFor(time.Second)
 	g.beat("a", 2, "4", g.owning())
 	g.beat("b", 2, "4 [0 1 2 3]")
 }
@@ -199,11 +200,11 @@ func TestHeartbeatWaitsOutTheAssignmentInterval(t *testing.T) {
 func TestHeartbeatFollowsTopicsByNameAndByRegex(t *testing.T) {
 	g := newBeatGroup(t, 1)
 	create := func(name string) {
-		resp := ask[*kmsg.CreateTopicsResponse](g.lab, 1, &kmsg.CreateTopicsRequest{
+		resp := rig.Ask[*kmsg.CreateTopicsResponse](g.Cluster, 1, &kmsg.CreateTopicsRequest{
 			Version: 7, TimeoutMillis: 30_000, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: 1, ReplicationFactor: 1}},
 		})
-		requireCode(t, resp.Topics[0].ErrorCode, nil)
-		g.world.RunFor(time.Second)
+		rig.RequireCode(t, resp.Topics[0].ErrorCode, nil)
+		g.World.RunFor(time.Second)
 	}
 	g.beat("a", 0, "2 []", func(r *beatRequest) {
 		r.SubscribedTopicNames, r.SubscribedTopicRegex = []string{"named"}, kmsg.StringPtr("u|u[0-9]")
@@ -213,7 +214,7 @@ func TestHeartbeatFollowsTopicsByNameAndByRegex(t *testing.T) {
 	create("u1")
 	create("u1x")
 	g.beat("a", 3, "3")
-	g.world.RunFor(10 * time.Second)
+	g.World.RunFor(10 * time.Second)
 	g.beat("a", 3, "3")
 	g.beat("a", 3, "4 [0 0]")
 	g.requireStory("began to rebalance: the topics that match its patterns changed", "settled in generation 4 with 1 member")
@@ -230,10 +231,10 @@ func TestCommitsAndFetchesAreCheckedByMemberEpoch(t *testing.T) {
 	g.commit("a", 4, 0, kerr.StaleMemberEpoch)
 	g.commit("", -1, 0, kerr.UnknownMemberID)
 	for i, want := range []*kerr.Error{kerr.StaleMemberEpoch, nil} {
-		resp := ask[*kmsg.OffsetFetchResponse](g.lab, g.coordinator, &kmsg.OffsetFetchRequest{
+		resp := rig.Ask[*kmsg.OffsetFetchResponse](g.Cluster, g.coordinator, &kmsg.OffsetFetchRequest{
 			Version: 9, Groups: []kmsg.OffsetFetchRequestGroup{{Group: "g", MemberID: kmsg.StringPtr("a"), MemberEpoch: int32(2 + i)}},
 		})
-		requireCode(t, resp.Groups[0].ErrorCode, want)
+		rig.RequireCode(t, resp.Groups[0].ErrorCode, want)
 	}
 }
 
@@ -242,7 +243,7 @@ func TestHeartbeatsGoOnAfterTheCoordinatorDiesInARebalance(t *testing.T) {
 	g.beat("a", 0, "2 [0 1 2 3]")
 	g.beat("b", 0, "3 []")
 	g.beat("a", 2, "2 [0 1]")
-	g.kill(g.coordinator)
+	g.Kill(g.coordinator)
 	g.findCoordinator(g.coordinator%3 + 1)
 	g.beat("b", 3, "3")
 	g.beat("a", 2, "3", g.owning(0, 1))
@@ -262,14 +263,14 @@ func TestHeartbeatsGoOnFromACompactedLog(t *testing.T) {
 	for _, letter := range "vwxyz" {
 		g.beat("a", 5, "5", func(r *beatRequest) { r.RackID = kmsg.StringPtr(strings.Repeat(string(letter), 600_000)) })
 	}
-	g.world.RunFor(35 * time.Second)
-	req := fetchRequest(0, 0)
+	g.World.RunFor(35 * time.Second)
+	req := rig.FetchRequest(0, 0)
 	req.Topics[0].Topic = "__consumer_offsets"
-	if slices.ContainsFunc(valuesOf(t, g.fetch(1, req).RecordBatches), func(value string) bool { return strings.Contains(value, "vvvv") }) {
+	if slices.ContainsFunc(rig.ValuesOf(t, g.Fetch(1, req).RecordBatches), func(value string) bool { return strings.Contains(value, "vvvv") }) {
 		t.Fatal("the log was not compacted")
 	}
-	g.stop(1)
-	g.start(1)
+	g.Stop(1)
+	g.Start(1)
 	g.findCoordinator(1)
 	g.requireDescription("Stable 5 uniform, a@5 t[0 1], b@5 t[2 3]")
 	g.beat("c", 0, "6 []")

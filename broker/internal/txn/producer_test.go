@@ -1,4 +1,4 @@
-package broker_test
+package txn_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
@@ -21,7 +22,7 @@ const (
 
 // txnLab has three brokers. The topic's one partition lives on a single broker, which is not the first coordinator.
 type txnLab struct {
-	*lab
+	*rig.Cluster
 	// bumps says that producers speak the protocol of KIP-890.
 	bumps  bool
 	leader int32
@@ -36,29 +37,29 @@ func underBothProtocols(t *testing.T, test func(*txnLab), settings ...string) {
 
 func newTxnLab(t *testing.T, version int, settings ...string) *txnLab {
 	settings = append([]string{"transaction.state.log.num.partitions=1", fmt.Sprint("transaction.version=", version)}, settings...)
-	l := &txnLab{lab: newLab(t, 3, settings...), bumps: version == 2}
-	found := ask[*kmsg.FindCoordinatorResponse](l.lab, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: transactionalID})
-	requireCode(t, found.ErrorCode, kerr.CoordinatorNotAvailable)
-	l.world.RunFor(2 * time.Second)
+	l := &txnLab{Cluster: rig.Start(t, 3, settings...), bumps: version == 2}
+	found := rig.Ask[*kmsg.FindCoordinatorResponse](l.Cluster, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: transactionalID})
+	rig.RequireCode(t, found.ErrorCode, kerr.CoordinatorNotAvailable)
+	l.World.RunFor(2 * time.Second)
 	l.leader = l.coordinator()%3 + 1
-	l.createTopic([][]int32{{l.leader}})
+	l.CreateTopic([][]int32{{l.leader}})
 	return l
 }
 
 func (l *txnLab) coordinator() int32 {
-	return l.state[event.TopicPartition{Topic: "__transaction_state"}].Leader
+	return l.State[event.TopicPartition{Topic: "__transaction_state"}].Leader
 }
 
 // killCoordinator returns once another broker has taken over.
 func (l *txnLab) killCoordinator() {
 	old := l.coordinator()
-	l.kill(old)
-	l.await("another broker coordinates", func() bool { return l.coordinator() != old })
-	l.world.RunFor(2 * time.Second)
+	l.Kill(old)
+	l.Await("another broker coordinates", func() bool { return l.coordinator() != old })
+	l.World.RunFor(2 * time.Second)
 }
 
 // settle gives markers the time to be written.
-func (l *txnLab) settle() { l.world.RunFor(time.Second) }
+func (l *txnLab) settle() { l.World.RunFor(time.Second) }
 
 // txnProducer is a value, so a copy is a producer that has not heard what came later.
 type txnProducer struct {
@@ -69,7 +70,7 @@ type txnProducer struct {
 }
 
 func (l *txnLab) newProducer() txnProducer {
-	l.t.Helper()
+	l.T.Helper()
 	return l.unknownProducer().init(nil)
 }
 
@@ -84,24 +85,24 @@ func (p txnProducer) initRequest() *kmsg.InitProducerIDRequest {
 
 func (p txnProducer) init(want *kerr.Error) txnProducer {
 	l := p.lab
-	l.t.Helper()
-	resp := ask[*kmsg.InitProducerIDResponse](l.lab, l.coordinator(), p.initRequest())
-	requireCode(l.t, resp.ErrorCode, want)
+	l.T.Helper()
+	resp := rig.Ask[*kmsg.InitProducerIDResponse](l.Cluster, l.coordinator(), p.initRequest())
+	rig.RequireCode(l.T, resp.ErrorCode, want)
 	return txnProducer{lab: l, id: resp.ProducerID, epoch: resp.ProducerEpoch}
 }
 
 func (p txnProducer) add(indexes ...int32) []kmsg.AddPartitionsToTxnResponseTopicPartition {
-	return ask[*kmsg.AddPartitionsToTxnResponse](p.lab.lab, p.lab.coordinator(), &kmsg.AddPartitionsToTxnRequest{
+	return rig.Ask[*kmsg.AddPartitionsToTxnResponse](p.lab.Cluster, p.lab.coordinator(), &kmsg.AddPartitionsToTxnRequest{
 		Version: 3, TransactionalID: transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch,
-		Topics: []kmsg.AddPartitionsToTxnRequestTopic{{Topic: topic, Partitions: indexes}},
+		Topics: []kmsg.AddPartitionsToTxnRequestTopic{{Topic: rig.Topic, Partitions: indexes}},
 	}).Topics[0].Partitions
 }
 
 // send adds the partition, as its protocol does, and writes a record.
 func (p *txnProducer) send(value string) {
-	p.lab.t.Helper()
+	p.lab.T.Helper()
 	if !p.lab.bumps {
-		requireCode(p.lab.t, p.add(0)[0].ErrorCode, nil)
+		rig.RequireCode(p.lab.T, p.add(0)[0].ErrorCode, nil)
 	}
 	p.write(value, nil)
 	p.sequence++
@@ -109,12 +110,12 @@ func (p *txnProducer) send(value string) {
 
 func (p txnProducer) write(value string, want *kerr.Error) {
 	l := p.lab
-	l.t.Helper()
-	req := produceRequest(-1, 0, l.records(batch.Options{ProducerID: p.id, ProducerEpoch: p.epoch, BaseSequence: p.sequence, Transactional: true}, value))
+	l.T.Helper()
+	req := rig.ProduceRequest(-1, 0, l.Records(batch.Options{ProducerID: p.id, ProducerEpoch: p.epoch, BaseSequence: p.sequence, Transactional: true}, value))
 	if req.TransactionID = new(transactionalID); l.bumps {
 		req.Version = 12
 	}
-	requireCode(l.t, ask[*kmsg.ProduceResponse](l.lab, l.leader, req).Topics[0].Partitions[0].ErrorCode, want)
+	rig.RequireCode(l.T, rig.Ask[*kmsg.ProduceResponse](l.Cluster, l.leader, req).Topics[0].Partitions[0].ErrorCode, want)
 }
 
 const commit, abort = true, false
@@ -130,9 +131,9 @@ func (p txnProducer) endRequest(commits bool) *kmsg.EndTxnRequest {
 // end returns the producer that carries on.
 func (p txnProducer) end(commits bool, want *kerr.Error) txnProducer {
 	l := p.lab
-	l.t.Helper()
-	resp := ask[*kmsg.EndTxnResponse](l.lab, l.coordinator(), p.endRequest(commits))
-	requireCode(l.t, resp.ErrorCode, want)
+	l.T.Helper()
+	resp := rig.Ask[*kmsg.EndTxnResponse](l.Cluster, l.coordinator(), p.endRequest(commits))
+	rig.RequireCode(l.T, resp.ErrorCode, want)
 	if l.bumps {
 		return txnProducer{lab: l, id: resp.ProducerID, epoch: resp.ProducerEpoch}
 	}
@@ -141,35 +142,35 @@ func (p txnProducer) end(commits bool, want *kerr.Error) txnProducer {
 
 func (l *txnLab) describe() kmsg.DescribeTransactionsResponseTransactionState {
 	req := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{transactionalID}}
-	return ask[*kmsg.DescribeTransactionsResponse](l.lab, l.coordinator(), req).TransactionStates[0]
+	return rig.Ask[*kmsg.DescribeTransactionsResponse](l.Cluster, l.coordinator(), req).TransactionStates[0]
 }
 
 func (l *txnLab) requireState(want string) {
-	l.t.Helper()
-	requireEqual(l.t, l.describe().State, want)
+	l.T.Helper()
+	rig.RequireEqual(l.T, l.describe().State, want)
 }
 
 // requireCommitted requires what a read_committed consumer is given.
 func (l *txnLab) requireCommitted(want string) {
-	l.t.Helper()
-	req := fetchRequest(0, 0)
+	l.T.Helper()
+	req := rig.FetchRequest(0, 0)
 	req.IsolationLevel = 1
-	fetched := l.fetch(l.leader, req)
-	requireCode(l.t, fetched.ErrorCode, nil)
+	fetched := l.Fetch(l.leader, req)
+	rig.RequireCode(l.T, fetched.ErrorCode, nil)
 	var visible []string
 	aborting := map[int64]bool{}
 	for data := fetched.RecordBatches; len(data) > 0; {
 		b, rest, err := batch.Next(data)
 		if err != nil {
-			l.t.Fatal(err)
+			l.T.Fatal(err)
 		}
 		begins := slices.ContainsFunc(fetched.AbortedTransactions, func(a kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
 			return a.FirstOffset == b.BaseOffset()
 		})
 		aborting[b.ProducerID()] = (aborting[b.ProducerID()] || begins) && !b.IsControl()
 		if data = rest; !b.IsControl() && !aborting[b.ProducerID()] {
-			visible = append(visible, valuesOf(l.t, b)...)
+			visible = append(visible, rig.ValuesOf(l.T, b)...)
 		}
 	}
-	requireEqual(l.t, strings.Join(visible, " "), want)
+	rig.RequireEqual(l.T, strings.Join(visible, " "), want)
 }

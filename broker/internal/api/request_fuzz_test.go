@@ -1,4 +1,4 @@
-package broker_test
+package api_test
 
 import (
 	"reflect"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/batch"
@@ -30,12 +31,12 @@ func FuzzRequest(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		l := labWithATopicAndAGroup(t)
-		l.world.Machine("client").Post(func() {
-			l.client.Dial(name(1)+":9092", deafReceiver{}).Send(host.Part{Bytes: append([]byte{}, frame...)})
+		l.World.Machine("client").Post(func() {
+			l.Client.Dial(rig.Name(1)+":9092", deafReceiver{}).Send(host.Part{Bytes: append([]byte{}, frame...)})
 		})
-		l.world.RunFor(time.Second)
-		requireEqual(t, len(ask[*kmsg.MetadataResponse](l, 1, &kmsg.MetadataRequest{Version: 9}).Brokers), 1)
-		for _, e := range l.events {
+		l.World.RunFor(time.Second)
+		rig.RequireEqual(t, len(rig.Ask[*kmsg.MetadataResponse](l, 1, &kmsg.MetadataRequest{Version: 9}).Brokers), 1)
+		for _, e := range l.Events {
 			if broken, ok := e.(event.InvariantBroken); ok {
 				t.Fatal(broken)
 			}
@@ -43,22 +44,24 @@ func FuzzRequest(f *testing.F) {
 	})
 }
 
-const fuzzedGroup = "g"
+const fuzzedGroup, transactionalID = "g", "payments"
 
-func labWithATopicAndAGroup(t *testing.T) *lab {
-	l := newLab(t, 1, "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0",
+func labWithATopicAndAGroup(t *testing.T) *rig.Cluster {
+	l := rig.Start(t, 1, "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0",
 		"transaction.state.log.replication.factor=1", "transaction.state.log.num.partitions=1", "transaction.state.log.min.isr=1")
-	l.createTopic([][]int32{{1}})
-	l.produce(1, -1, nil, "a", "b")
-	ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{CoordinatorKey: fuzzedGroup})
-	ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: transactionalID})
-	l.world.RunFor(time.Second)
-	(&txnLab{lab: l}).newProducer()
-	joined := ask[*kmsg.JoinGroupResponse](l, 1, &kmsg.JoinGroupRequest{
+	l.CreateTopic([][]int32{{1}})
+	l.Produce(1, -1, nil, "a", "b")
+	rig.Ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{CoordinatorKey: fuzzedGroup})
+	rig.Ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: transactionalID})
+	l.World.RunFor(time.Second)
+	rig.RequireCode(t, rig.Ask[*kmsg.InitProducerIDResponse](l, 1, &kmsg.InitProducerIDRequest{
+		Version: 5, TransactionalID: new(transactionalID), TransactionTimeoutMillis: 30_000, ProducerID: -1, ProducerEpoch: -1,
+	}).ErrorCode, nil)
+	joined := rig.Ask[*kmsg.JoinGroupResponse](l, 1, &kmsg.JoinGroupRequest{
 		Version: 3, Group: fuzzedGroup, SessionTimeoutMillis: 10_000, RebalanceTimeoutMillis: 10_000,
-		ProtocolType: "consumer", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: topic}},
+		ProtocolType: "consumer", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: rig.Topic}},
 	})
-	requireCode(t, joined.ErrorCode, nil)
+	rig.RequireCode(t, joined.ErrorCode, nil)
 	return l
 }
 
@@ -88,7 +91,7 @@ func fillPlausibly(v reflect.Value, field string) {
 	case kind == reflect.String && (field == "TransactionalID" || field == "TransactionalIDs"):
 		v.SetString(transactionalID)
 	case kind == reflect.String:
-		v.SetString(topic)
+		v.SetString(rig.Topic)
 	case field == "Acks", field == "Replicas", field == "NumPartitions", field == "ReplicationFactor":
 		if v.CanInt() {
 			v.SetInt(1)

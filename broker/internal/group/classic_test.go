@@ -1,4 +1,4 @@
-package broker_test
+package group_test
 
 import (
 	"strings"
@@ -7,32 +7,34 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 )
 
 func TestClassicMembersGatherAndVoteOnAProtocol(t *testing.T) {
 	l := newClassicLab(t, 1)
 	a := l.joiner("own", "range", "sticky").join()
-	l.world.RunFor(2 * time.Second)
+	l.World.RunFor(2 * time.Second)
 	b := l.joiner("sticky", "range").join()
-	l.world.RunFor(2 * time.Second)
+	l.World.RunFor(2 * time.Second)
 	c := l.joiner("sticky", "range").join()
 	l.joiner("own").send().joined(kerr.InconsistentGroupProtocol)
 
 	led := a.joined(nil)
-	requireEqual(t, *led.Protocol, "sticky")
-	requireEqual(t, led.Generation, 1)
-	requireEqual(t, len(led.Members), 3)
-	requireEqual(t, len(b.joined(nil).Members), 0)
-	requireEqual(t, c.joined(nil).LeaderID, led.MemberID)
+	rig.RequireEqual(t, *led.Protocol, "sticky")
+	rig.RequireEqual(t, led.Generation, 1)
+	rig.RequireEqual(t, len(led.Members), 3)
+	rig.RequireEqual(t, len(b.joined(nil).Members), 0)
+	rig.RequireEqual(t, c.joined(nil).LeaderID, led.MemberID)
 
 	early := b.sync()
-	requireEqual(t, early.came, false)
+	rig.RequireEqual(t, early.Came, false)
 	b.commit(1, kerr.RebalanceInProgress)
 	a.sync(a, b)
-	requireEqual(t, string(early.wait().MemberAssignment), "1")
-	requireEqual(t, string(c.sync().wait().MemberAssignment), "")
+	rig.RequireEqual(t, string(early.Wait().MemberAssignment), "1")
+	rig.RequireEqual(t, string(c.sync().Wait().MemberAssignment), "")
 
-	requireEqual(t, b.join().joined(nil).Generation, 1)
+	rig.RequireEqual(t, b.join().joined(nil).Generation, 1)
 	l.requireGroup("Stable", 3)
 	a.join()
 	b.heartbeat(kerr.RebalanceInProgress)
@@ -45,7 +47,7 @@ func TestClassicJoinInEveryVersion(t *testing.T) {
 		m := l.joiner("range")
 		m.request.Version = version
 		l.settle(m)
-		requireEqual(t, m.generation, 2*int32(version)+1)
+		rig.RequireEqual(t, m.generation, 2*int32(version)+1)
 		m.leave(nil)
 		m.leave(kerr.UnknownMemberID)
 	}
@@ -75,10 +77,10 @@ func TestClassicPendingMemberHoldsUpARebalanceUntilItExpires(t *testing.T) {
 	ghost.request.SessionTimeoutMillis = 6000
 	ghost.send().joined(kerr.MemberIDRequired)
 	a.join()
-	l.world.RunFor(5 * time.Second)
-	requireEqual(t, a.waiting.came, false)
-	l.world.RunFor(2 * time.Second)
-	requireEqual(t, a.waiting.came, true)
+	l.World.RunFor(5 * time.Second)
+	rig.RequireEqual(t, a.waiting.Came, false)
+	l.World.RunFor(2 * time.Second)
+	rig.RequireEqual(t, a.waiting.Came, true)
 	ghost.join().joined(kerr.UnknownMemberID)
 }
 
@@ -89,23 +91,23 @@ func TestClassicLeaveFinishesAJoin(t *testing.T) {
 	a.join()
 	b.leave(nil)
 	l.requireGroup("CompletingRebalance", 1)
-	requireEqual(t, a.joined(nil).Generation, 2)
+	rig.RequireEqual(t, a.joined(nil).Generation, 2)
 }
 
 func TestClassicZombieCannotCommit(t *testing.T) {
 	l := newClassicLab(t, 1)
 	a, zombie := l.joiner("range"), l.joiner("range")
 	l.settle(a, zombie)
-	l.world.RunFor(20 * time.Second)
+	l.World.RunFor(20 * time.Second)
 	a.commit(10, nil)
-	l.world.RunFor(11 * time.Second)
+	l.World.RunFor(11 * time.Second)
 	a.heartbeat(kerr.RebalanceInProgress)
 	a.commit(20, nil)
 	earlier := *a
 	l.settle(a)
 	zombie.commit(5, kerr.UnknownMemberID)
 	earlier.commit(5, kerr.IllegalGeneration)
-	l.requireCommit(outsiderCommit(5), kerr.UnknownMemberID)
+	l.requireCommit(standaloneCommit(5), kerr.UnknownMemberID)
 	l.requireOffset(20)
 	l.requireCauses("test joined", "test sent no heartbeat for 30s")
 }
@@ -116,13 +118,13 @@ func TestClassicRebalanceDropsWhoeverDoesNotJoinOrSync(t *testing.T) {
 	l.settle(slow, b)
 	c.join()
 	b.join()
-	l.world.RunFor(15 * time.Second)
+	l.World.RunFor(15 * time.Second)
 	slow.heartbeat(kerr.RebalanceInProgress)
-	requireEqual(t, len(b.joined(nil).Members), 2)
+	rig.RequireEqual(t, len(b.joined(nil).Members), 2)
 	slow.heartbeat(kerr.UnknownMemberID)
 
 	c.joined(nil)
-	requireCode(t, c.sync().wait().ErrorCode, kerr.RebalanceInProgress)
+	rig.RequireCode(t, c.sync().Wait().ErrorCode, kerr.RebalanceInProgress)
 	b.heartbeat(kerr.UnknownMemberID)
 	l.requireCauses("test joined", "test joined", "test did not ask for an assignment in time")
 }
@@ -133,21 +135,21 @@ func TestClassicStaticMemberReturnsWithoutARebalance(t *testing.T) {
 	l.settle(a, b)
 
 	second := l.staticJoiner("a")
-	requireEqual(t, second.join().joined(nil).SkipAssignment, true)
-	requireEqual(t, string(second.sync().wait().MemberAssignment), "0")
+	rig.RequireEqual(t, second.join().joined(nil).SkipAssignment, true)
+	rig.RequireEqual(t, string(second.sync().Wait().MemberAssignment), "0")
 	a.heartbeat(kerr.FencedInstanceID)
 	a.commit(1, kerr.FencedInstanceID)
 
 	third := l.staticJoiner("a")
 	third.request.Version = 5
-	requireEqual(t, third.join().joined(nil).LeaderID, second.request.MemberID)
+	rig.RequireEqual(t, third.join().joined(nil).LeaderID, second.request.MemberID)
 	b.heartbeat(nil)
 
-	removed := ask[*kmsg.LeaveGroupResponse](l.lab, 1, &kmsg.LeaveGroupRequest{
+	removed := rig.Ask[*kmsg.LeaveGroupResponse](l.Cluster, 1, &kmsg.LeaveGroupRequest{
 		Version: 5, Group: classicID, Members: []kmsg.LeaveGroupRequestMember{{InstanceID: new("a")}, {InstanceID: new("nobody")}},
 	})
-	requireCode(t, removed.Members[0].ErrorCode, nil)
-	requireCode(t, removed.Members[1].ErrorCode, kerr.UnknownMemberID)
+	rig.RequireCode(t, removed.Members[0].ErrorCode, nil)
+	rig.RequireCode(t, removed.Members[1].ErrorCode, kerr.UnknownMemberID)
 	l.requireCauses("test joined", "test was removed by an administrator")
 }
 
@@ -155,8 +157,8 @@ func TestClassicAbsentStaticMemberOutlastsARebalance(t *testing.T) {
 	l := newClassicLab(t, 1)
 	l.settle(l.staticJoiner("absent"))
 	led := l.joiner("range").join().joined(nil)
-	requireEqual(t, led.LeaderID, led.MemberID)
-	requireEqual(t, len(led.Members), 2)
+	rig.RequireEqual(t, led.LeaderID, led.MemberID)
+	rig.RequireEqual(t, len(led.Members), 2)
 }
 
 func TestClassicGroupMovesWithItsCoordinator(t *testing.T) {
@@ -164,16 +166,16 @@ func TestClassicGroupMovesWithItsCoordinator(t *testing.T) {
 	a, b := l.joiner("range"), l.staticJoiner("b")
 	l.settle(a, b)
 	a.commit(7, nil)
-	l.kill(l.coordinator)
+	l.Kill(l.coordinator)
 	l.locate(l.followers()[0])
 
 	a.heartbeat(nil)
-	requireEqual(t, string(b.sync().wait().MemberAssignment), "1")
+	rig.RequireEqual(t, string(b.sync().Wait().MemberAssignment), "1")
 	l.requireOffset(7)
 	l.requireCauses("test joined")
 
 	a.join()
-	l.stop(l.coordinator)
+	l.Stop(l.coordinator)
 	a.joined(kerr.NotCoordinator)
 }
 
@@ -181,7 +183,7 @@ func TestClassicAssignmentIsWithheldUntilItCommits(t *testing.T) {
 	l := newClassicLab(t, 3)
 	a := l.joiner("range").join()
 	a.joined(nil)
-	l.cut(l.coordinator, l.followers()...)
-	requireCode(t, a.sync(a).wait().ErrorCode, kerr.CoordinatorNotAvailable)
+	l.Cut(l.coordinator, l.followers()...)
+	rig.RequireCode(t, a.sync(a).Wait().ErrorCode, kerr.CoordinatorNotAvailable)
 	l.requireGroup("PreparingRebalance", 1)
 }

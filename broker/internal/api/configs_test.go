@@ -1,4 +1,4 @@
-package broker_test
+package api_test
 
 import (
 	"fmt"
@@ -10,20 +10,20 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brokerlab/brokerlab/net/batch"
-
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/batch"
 )
 
 // configurable is a resource whose settings are asked of broker 1.
 type configurable struct {
-	*lab
+	*rig.Cluster
 	kind kmsg.ConfigResourceType
 	name string
 }
 
-func (l *lab) configurables() (theTopic, firstBroker, allBrokers configurable) {
-	return configurable{l, kmsg.ConfigResourceTypeTopic, topic},
+func configurables(l *rig.Cluster) (theTopic, firstBroker, allBrokers configurable) {
+	return configurable{l, kmsg.ConfigResourceTypeTopic, rig.Topic},
 		configurable{l, kmsg.ConfigResourceTypeBroker, "1"}, configurable{l, kmsg.ConfigResourceTypeBroker, ""}
 }
 
@@ -44,14 +44,14 @@ func (c configurable) editRequest(edits ...string) *kmsg.IncrementalAlterConfigs
 }
 
 func (c configurable) edit(want *kerr.Error, edits ...string) {
-	c.t.Helper()
-	requireCode(c.t, ask[*kmsg.IncrementalAlterConfigsResponse](c.lab, 1, c.editRequest(edits...)).Resources[0].ErrorCode, want)
-	c.world.RunFor(100 * time.Millisecond)
+	c.T.Helper()
+	rig.RequireCode(c.T, rig.Ask[*kmsg.IncrementalAlterConfigsResponse](c.Cluster, 1, c.editRequest(edits...)).Resources[0].ErrorCode, want)
+	c.World.RunFor(100 * time.Millisecond)
 }
 
 func (c configurable) describe(keys ...string) kmsg.DescribeConfigsResponseResource {
-	c.t.Helper()
-	return ask[*kmsg.DescribeConfigsResponse](c.lab, 1, &kmsg.DescribeConfigsRequest{
+	c.T.Helper()
+	return rig.Ask[*kmsg.DescribeConfigsResponse](c.Cluster, 1, &kmsg.DescribeConfigsRequest{
 		Version: 4, IncludeSynonyms: true,
 		Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: c.kind, ResourceName: c.name, ConfigNames: keys}},
 	}).Resources[0]
@@ -59,71 +59,71 @@ func (c configurable) describe(keys ...string) kmsg.DescribeConfigsResponseResou
 
 // shows requires a setting's value, and then the source and value of each synonym.
 func (c configurable) shows(key, want string) {
-	c.t.Helper()
+	c.T.Helper()
 	entry := c.describe(key).Configs[0]
 	got := *entry.Value
 	for _, synonym := range entry.ConfigSynonyms {
 		got += fmt.Sprintf(" %s:%s", strings.TrimSuffix(synonym.Source.String(), "_CONFIG"), *synonym.Value)
 	}
-	requireEqual(c.t, got, want)
+	rig.RequireEqual(c.T, got, want)
 }
 
 func TestSettingsComeInLayersAndOutliveRestarts(t *testing.T) {
-	l := newLab(t, 1, "message.max.bytes=5000", "log.retention.hours=1")
-	l.createTopic([][]int32{{1}})
-	theTopic, firstBroker, allBrokers := l.configurables()
+	l := rig.Start(t, 1, "message.max.bytes=5000", "log.retention.hours=1")
+	l.CreateTopic([][]int32{{1}})
+	theTopic, firstBroker, allBrokers := configurables(l)
 	theTopic.shows("cleanup.policy", "delete DEFAULT:delete")
 	theTopic.shows("retention.ms", "3600000")
 	allBrokers.edit(nil, "set message.max.bytes=4000")
 	firstBroker.edit(nil, "set message.max.bytes=300", "set leader.replication.throttled.rate=10")
-	l.produce(1, 1, kerr.MessageTooLarge, strings.Repeat("x", 1000))
+	l.Produce(1, 1, kerr.MessageTooLarge, strings.Repeat("x", 1000))
 	theTopic.edit(nil, "set max.message.bytes=2000")
-	l.produce(1, 1, nil, strings.Repeat("x", 1000))
+	l.Produce(1, 1, nil, strings.Repeat("x", 1000))
 
-	l.stop(1)
-	l.stop(controllerID)
-	l.start(controllerID)
-	l.start(1)
+	l.Stop(1)
+	l.Stop(rig.ControllerID)
+	l.Start(rig.ControllerID)
+	l.Start(1)
 	theTopic.shows("max.message.bytes", "2000 DYNAMIC_TOPIC:2000 DYNAMIC_BROKER:300 DYNAMIC_DEFAULT_BROKER:4000 STATIC_BROKER:5000 DEFAULT:1048588")
 	firstBroker.shows("leader.replication.throttled.rate", "10 DYNAMIC_BROKER:10")
 	allBrokers.shows("message.max.bytes", "4000 DYNAMIC_DEFAULT_BROKER:4000 STATIC_BROKER:5000 DEFAULT:1048588")
-	requireEqual(t, len(allBrokers.describe().Configs), 2)
+	rig.RequireEqual(t, len(allBrokers.describe().Configs), 2)
 
 	var traits []string
 	for _, c := range firstBroker.describe("log.retention.ms", "node.id", "ssl.key.password").Configs {
 		traits = append(traits, fmt.Sprint(c.ConfigType, c.ReadOnly, c.IsSensitive, c.Value == nil))
 	}
-	requireEqual(t, strings.Join(traits, ", "), "LONG false false true, INT true false false, PASSWORD true true true")
+	rig.RequireEqual(t, strings.Join(traits, ", "), "LONG false false true, INT true false false, PASSWORD true true true")
 }
 
 func TestEditsOfListsAndWholeReplacement(t *testing.T) {
-	l := newLab(t, 1)
-	l.createTopic([][]int32{{1}}, "retention.ms=5")
-	theTopic, _, _ := l.configurables()
+	l := rig.Start(t, 1)
+	l.CreateTopic([][]int32{{1}}, "retention.ms=5")
+	theTopic, _, _ := configurables(l)
 	theTopic.edit(nil, "append cleanup.policy=compact,delete")
 	theTopic.shows("cleanup.policy", "delete,compact DYNAMIC_TOPIC:delete,compact DEFAULT:delete")
 	theTopic.edit(nil, "subtract cleanup.policy=delete", "delete retention.ms")
 	theTopic.shows("retention.ms", "604800000")
 	dryRun := theTopic.editRequest("delete cleanup.policy")
 	dryRun.ValidateOnly = true
-	requireCode(t, ask[*kmsg.IncrementalAlterConfigsResponse](l, 1, dryRun).Resources[0].ErrorCode, nil)
+	rig.RequireCode(t, rig.Ask[*kmsg.IncrementalAlterConfigsResponse](l, 1, dryRun).Resources[0].ErrorCode, nil)
 	theTopic.shows("cleanup.policy", "compact DYNAMIC_TOPIC:compact DEFAULT:delete")
 
-	replaced := ask[*kmsg.AlterConfigsResponse](l, 1, &kmsg.AlterConfigsRequest{Resources: []kmsg.AlterConfigsRequestResource{
-		{ResourceType: theTopic.kind, ResourceName: topic, Configs: []kmsg.AlterConfigsRequestResourceConfig{{Name: "retention.ms", Value: new("9")}}},
+	replaced := rig.Ask[*kmsg.AlterConfigsResponse](l, 1, &kmsg.AlterConfigsRequest{Resources: []kmsg.AlterConfigsRequestResource{
+		{ResourceType: theTopic.kind, ResourceName: rig.Topic, Configs: []kmsg.AlterConfigsRequestResourceConfig{{Name: "retention.ms", Value: new("9")}}},
 	}})
-	requireCode(t, replaced.Resources[0].ErrorCode, nil)
-	l.world.RunFor(time.Second)
+	rig.RequireCode(t, replaced.Resources[0].ErrorCode, nil)
+	l.World.RunFor(time.Second)
 	theTopic.shows("retention.ms", "9 DYNAMIC_TOPIC:9")
 	theTopic.shows("cleanup.policy", "delete DEFAULT:delete")
 }
 
 func TestBadEditsChangeNothing(t *testing.T) {
-	l := newLab(t, 2)
-	theTopic, firstBroker, allBrokers := l.configurables()
+	l := rig.Start(t, 2)
+	theTopic, firstBroker, allBrokers := configurables(l)
 	theTopic.edit(kerr.UnknownTopicOrPartition, "set retention.ms=1")
-	requireCode(t, theTopic.describe().ErrorCode, kerr.UnknownTopicOrPartition)
-	l.createTopic([][]int32{{1}})
+	rig.RequireCode(t, theTopic.describe().ErrorCode, kerr.UnknownTopicOrPartition)
+	l.CreateTopic([][]int32{{1}})
 	for _, bad := range []string{
 		"set retension.bytes=1", "set segment.bytes=1", "append segment.ms=1", "append cleanup.policy=shred",
 		"set leader.replication.throttled.replicas=0-1", "set remote.storage.enable=true",
@@ -141,57 +141,57 @@ func TestBadEditsChangeNothing(t *testing.T) {
 	allBrokers.edit(kerr.InvalidConfig, "delete min.insync.replicas")
 	other := configurable{l, kmsg.ConfigResourceTypeBroker, "2"}
 	other.edit(kerr.InvalidRequest, "set log.retention.ms=1")
-	requireCode(t, other.describe().ErrorCode, kerr.InvalidRequest)
+	rig.RequireCode(t, other.describe().ErrorCode, kerr.InvalidRequest)
 	aGroup := configurable{l, kmsg.ConfigResourceTypeGroupConfig, "g"}
 	aGroup.edit(kerr.InvalidRequest, "set consumer.session.timeout.ms=50000")
 	aGroup.shows("consumer.session.timeout.ms", "45000 DEFAULT:45000")
 }
 
 func TestTurningUncleanElectionOnElectsAtOnce(t *testing.T) {
-	l := newLab(t, 3)
-	l.createTopic([][]int32{{2, 3}})
-	l.stop(3)
-	l.stop(2)
-	l.start(3)
-	requireEqual(t, l.state[partition0].Leader, event.NoLeader)
-	_, _, allBrokers := l.configurables()
+	l := rig.Start(t, 3)
+	l.CreateTopic([][]int32{{2, 3}})
+	l.Stop(3)
+	l.Stop(2)
+	l.Start(3)
+	rig.RequireEqual(t, l.State[rig.Partition0].Leader, event.NoLeader)
+	_, _, allBrokers := configurables(l)
 	allBrokers.edit(nil, "set unclean.leader.election.enable=true")
-	requireEqual(t, l.state[partition0].Leader, 3)
+	rig.RequireEqual(t, l.State[rig.Partition0].Leader, 3)
 }
 
 func TestChangingMinISREmptiesTheELR(t *testing.T) {
-	l := newLab(t, 2)
-	l.createTopic([][]int32{{1, 2}})
-	theTopic, _, allBrokers := l.configurables()
+	l := rig.Start(t, 2)
+	l.CreateTopic([][]int32{{1, 2}})
+	theTopic, _, allBrokers := configurables(l)
 	allBrokers.edit(nil, "set min.insync.replicas=2")
-	l.stop(2)
-	l.awaitState(1, 1)
-	l.produce(1, -1, kerr.NotEnoughReplicas, "a")
-	requireEqual(t, fmt.Sprint(l.firstPage().Partitions[0].EligibleLeaderReplicas), "[2]")
+	l.Stop(2)
+	l.AwaitState(1, 1)
+	l.Produce(1, -1, kerr.NotEnoughReplicas, "a")
+	rig.RequireEqual(t, fmt.Sprint(firstPage(l).Partitions[0].EligibleLeaderReplicas), "[2]")
 	theTopic.edit(nil, "set min.insync.replicas=1")
-	requireEqual(t, fmt.Sprint(l.firstPage().Partitions[0].EligibleLeaderReplicas), "[]")
-	l.produce(1, -1, nil, "a")
+	rig.RequireEqual(t, fmt.Sprint(firstPage(l).Partitions[0].EligibleLeaderReplicas), "[]")
+	l.Produce(1, -1, nil, "a")
 }
 
 func TestListConfigResources(t *testing.T) {
-	l := newLab(t, 1)
-	l.createTopic([][]int32{{1}})
+	l := rig.Start(t, 1)
+	l.CreateTopic([][]int32{{1}})
 	list := func(version int16, kinds ...int8) (names string) {
-		resp := ask[*kmsg.ListConfigResourcesResponse](l, 1, &kmsg.ListConfigResourcesRequest{Version: version, ResourceTypes: kinds})
+		resp := rig.Ask[*kmsg.ListConfigResourcesResponse](l, 1, &kmsg.ListConfigResourcesRequest{Version: version, ResourceTypes: kinds})
 		for _, r := range resp.ConfigResources {
 			names += fmt.Sprintf("%d:%s ", r.Type, r.Name)
 		}
 		return fmt.Sprint(names, "error ", resp.ErrorCode)
 	}
-	requireEqual(t, list(1), "8:1 4:1 2:t error 0")
-	requireEqual(t, list(1, 2, 32), "2:t error 0")
-	requireEqual(t, list(0), "error 0")
-	requireEqual(t, list(1, 99), "error 35")
+	rig.RequireEqual(t, list(1), "8:1 4:1 2:t error 0")
+	rig.RequireEqual(t, list(1, 2, 32), "2:t error 0")
+	rig.RequireEqual(t, list(0), "error 0")
+	rig.RequireEqual(t, list(1, 99), "error 35")
 }
 
 func TestChangesThatLoseDataOrGuardNothingAreRefused(t *testing.T) {
-	l := newLab(t, 1)
-	_, firstBroker, allBrokers := l.configurables()
+	l := rig.Start(t, 1)
+	_, firstBroker, allBrokers := configurables(l)
 	for _, c := range []configurable{firstBroker, allBrokers} {
 		for _, bad := range []string{"log.retention.ms=0", "log.roll.ms=0", "max.connections.per.ip=0", "max.connections=5", "max.connections.per.ip.overrides=a:0"} {
 			c.edit(kerr.InvalidRequest, "set "+bad)
@@ -202,14 +202,14 @@ func TestChangesThatLoseDataOrGuardNothingAreRefused(t *testing.T) {
 
 func TestMaxDecompressedMessageBytesLimitsEachCompressedRecord(t *testing.T) {
 	// A value of 1,000 bytes makes a record of 1,007.
-	l := newLab(t, 1, "max.decompressed.message.bytes=1007")
-	l.createTopic([][]int32{{1}})
-	theTopic, _, _ := l.configurables()
+	l := rig.Start(t, 1, "max.decompressed.message.bytes=1007")
+	l.CreateTopic([][]int32{{1}})
+	theTopic, _, _ := configurables(l)
 	produce := func(codec batch.Codec, valueBytes int, want *kerr.Error) {
 		t.Helper()
 		options, value := batch.NoProducer, strings.Repeat("x", valueBytes)
 		options.Codec = codec
-		requireCode(t, l.produceBatch(1, 1, l.records(options, value, value, "small")).ErrorCode, want)
+		rig.RequireCode(t, l.ProduceBatch(1, 1, l.Records(options, value, value, "small")).ErrorCode, want)
 	}
 	produce(batch.Gzip, 1000, nil)
 	produce(batch.Gzip, 1001, kerr.InvalidRecord)

@@ -1,4 +1,4 @@
-package broker_test
+package api_test
 
 import (
 	"fmt"
@@ -10,15 +10,16 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 // The codes and the records named are those that Apache Kafka 4.4 answers with.
 func TestARefusedBatchNamesItsBadRecords(t *testing.T) {
-	compacted, stamping := single(t, "cleanup.policy=compact"), single(t, "message.timestamp.type=LogAppendTime")
+	compacted, stamping := rig.Single(t, "cleanup.policy=compact"), rig.Single(t, "message.timestamp.type=LogAppendTime")
 	for _, c := range []struct {
-		lab *lab
+		lab *rig.Cluster
 		// Each letter is a record: good, keyless, from the future, or both.
 		records          string
 		claimsAppendTime bool
@@ -35,7 +36,7 @@ func TestARefusedBatchNamesItsBadRecords(t *testing.T) {
 	} {
 		for _, codec := range []batch.Codec{batch.None, batch.Gzip} {
 			var builder batch.Builder
-			nowMs := c.lab.client.Wall().UnixMilli()
+			nowMs := c.lab.Client.Wall().UnixMilli()
 			for _, kind := range c.records {
 				ms, key := nowMs, []byte("k")
 				if kind == 'k' || kind == 'b' {
@@ -52,27 +53,27 @@ func TestARefusedBatchNamesItsBadRecords(t *testing.T) {
 			if c.claimsAppendTime {
 				b.StampAppendTime(nowMs)
 			}
-			answer := c.lab.produceBatch(1, 1, b)
-			requireCode(t, answer.ErrorCode, c.want)
+			answer := c.lab.ProduceBatch(1, 1, b)
+			rig.RequireCode(t, answer.ErrorCode, c.want)
 			var named []string
 			for _, bad := range answer.ErrorRecords {
 				named = append(named, fmt.Sprintf("%d:%s", bad.RelativeOffset, faultWord.FindString(*bad.ErrorMessage)))
 			}
-			requireEqual(t, strings.Join(named, " "), c.named)
+			rig.RequireEqual(t, strings.Join(named, " "), c.named)
 		}
 	}
-	requireEqual(t, batch.Batch(compacted.fetch(1, fetchRequest(0, 0)).RecordBatches).HasAppendTime(), false)
+	rig.RequireEqual(t, batch.Batch(compacted.Fetch(1, rig.FetchRequest(0, 0)).RecordBatches).HasAppendTime(), false)
 }
 
 var faultWord = regexp.MustCompile("key|timestamp")
 
 func TestAnAnswerNamesABoundedNumberOfRecords(t *testing.T) {
-	l := single(t, "cleanup.policy=compact")
+	l := rig.Single(t, "cleanup.policy=compact")
 	options := batch.NoProducer
 	options.Codec = batch.Zstd
-	keyless := l.records(options, make([]string, wire.MaxRequestEntries/2+1)...)
-	req := produceRequest(1, 0, keyless)
+	keyless := l.Records(options, make([]string, wire.MaxRequestEntries/2+1)...)
+	req := rig.ProduceRequest(1, 0, keyless)
 	req.Topics[0].Partitions = append(req.Topics[0].Partitions, kmsg.ProduceRequestTopicPartition{Partition: 1, Records: keyless})
-	answers := ask[*kmsg.ProduceResponse](l, 1, req).Topics[0].Partitions
-	requireEqual(t, [2]int{len(answers[0].ErrorRecords), len(answers[1].ErrorRecords)}, [2]int{wire.MaxRequestEntries / 2, wire.MaxRequestEntries / 2})
+	answers := rig.Ask[*kmsg.ProduceResponse](l, 1, req).Topics[0].Partitions
+	rig.RequireEqual(t, [2]int{len(answers[0].ErrorRecords), len(answers[1].ErrorRecords)}, [2]int{wire.MaxRequestEntries / 2, wire.MaxRequestEntries / 2})
 }

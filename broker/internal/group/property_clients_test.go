@@ -1,4 +1,4 @@
-package broker_test
+package group_test
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 )
 
 // drawnClient is what one client believes. Its zero value has just started.
@@ -18,8 +20,8 @@ type drawnClient struct {
 	revoked []int32
 
 	// The classic protocol's request that is waiting for the other members, if any.
-	joining *answer[*kmsg.JoinGroupResponse]
-	syncing *answer[*kmsg.SyncGroupResponse]
+	joining *rig.Answer[*kmsg.JoinGroupResponse]
+	syncing *rig.Answer[*kmsg.SyncGroupResponse]
 }
 
 // protocol is a client's side of a group protocol. A poll is its next step, and never waits for another client.
@@ -39,11 +41,11 @@ func (consumerProtocol) poll(g *drawnGroup, c *drawnClient) {
 	if c.epoch == 0 {
 		g.joins++
 		c.id = fmt.Sprint("member-", g.joins)
-		req.RebalanceTimeoutMillis, req.SubscribedTopicNames = int32(drawnSession.Milliseconds()), []string{topic}
+		req.RebalanceTimeoutMillis, req.SubscribedTopicNames = int32(drawnSession.Milliseconds()), []string{rig.Topic}
 		req.Topics = []kmsg.ConsumerGroupHeartbeatRequestTopic{}
 	}
 	req.MemberID = c.id
-	resp := ask[*kmsg.ConsumerGroupHeartbeatResponse](g.lab, g.coordinator, req)
+	resp := rig.Ask[*kmsg.ConsumerGroupHeartbeatResponse](g.Cluster, g.coordinator, req)
 	if resp.ErrorCode != 0 {
 		g.requireOneOf(resp.ErrorCode, kerr.UnknownMemberID, kerr.FencedMemberEpoch)
 		*c = drawnClient{}
@@ -64,7 +66,7 @@ func (consumerProtocol) poll(g *drawnGroup, c *drawnClient) {
 }
 
 func (consumerProtocol) leave(g *drawnGroup, c *drawnClient) {
-	ask[*kmsg.ConsumerGroupHeartbeatResponse](g.lab, g.coordinator, &beatRequest{
+	rig.Ask[*kmsg.ConsumerGroupHeartbeatResponse](g.Cluster, g.coordinator, &beatRequest{
 		Version: 1, Group: classicID, MemberID: c.id, MemberEpoch: -1, RebalanceTimeoutMillis: -1,
 	})
 }
@@ -84,16 +86,16 @@ func (p classicProtocol) poll(g *drawnGroup, c *drawnClient) {
 		p.join(g, c)
 	default:
 		beat := &kmsg.HeartbeatRequest{Version: 4, Group: classicID, Generation: c.epoch, MemberID: c.id}
-		p.rejoinOn(g, c, nil, ask[*kmsg.HeartbeatResponse](g.lab, g.coordinator, beat).ErrorCode)
+		p.rejoinOn(g, c, nil, rig.Ask[*kmsg.HeartbeatResponse](g.Cluster, g.coordinator, beat).ErrorCode)
 	}
-	g.world.RunFor(10 * time.Millisecond)
+	g.World.RunFor(10 * time.Millisecond)
 }
 
 func (classicProtocol) join(g *drawnGroup, c *drawnClient) {
 	timeout := int32(drawnSession.Milliseconds())
-	c.owned, c.joining = nil, sendOn[*kmsg.JoinGroupResponse](g.lab, g.dial(g.coordinator), &kmsg.JoinGroupRequest{
+	c.owned, c.joining = nil, rig.SendOn[*kmsg.JoinGroupResponse](g.Cluster, g.Dial(g.coordinator), &kmsg.JoinGroupRequest{
 		Version: 9, Group: classicID, MemberID: c.id, SessionTimeoutMillis: timeout, RebalanceTimeoutMillis: timeout, ProtocolType: "consumer",
-		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: (&kmsg.ConsumerMemberMetadata{Topics: []string{topic}}).AppendTo(nil)}},
+		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: (&kmsg.ConsumerMemberMetadata{Topics: []string{rig.Topic}}).AppendTo(nil)}},
 	})
 }
 
@@ -114,17 +116,17 @@ func (p classicProtocol) rejoinOn(g *drawnGroup, c *drawnClient, err error, code
 
 func (p classicProtocol) afterJoin(g *drawnGroup, c *drawnClient) {
 	joined := c.joining
-	if !joined.came {
+	if !joined.Came {
 		return
 	}
 	resp := new(kmsg.JoinGroupResponse)
-	if c.joining = nil; joined.err == nil {
-		resp = joined.response
+	if c.joining = nil; joined.Err == nil {
+		resp = joined.Response
 	}
 	if resp.ErrorCode == kerr.MemberIDRequired.Code {
 		c.id = resp.MemberID
 	}
-	if p.rejoinOn(g, c, joined.err, resp.ErrorCode) {
+	if p.rejoinOn(g, c, joined.Err, resp.ErrorCode) {
 		return
 	}
 	c.epoch = resp.Generation
@@ -136,19 +138,19 @@ func (p classicProtocol) afterJoin(g *drawnGroup, c *drawnClient) {
 		}
 		req.GroupAssignment = append(req.GroupAssignment, share)
 	}
-	c.syncing = sendOn[*kmsg.SyncGroupResponse](g.lab, g.dial(g.coordinator), req)
+	c.syncing = rig.SendOn[*kmsg.SyncGroupResponse](g.Cluster, g.Dial(g.coordinator), req)
 }
 
 func (p classicProtocol) afterSync(g *drawnGroup, c *drawnClient) {
 	synced := c.syncing
-	if !synced.came {
+	if !synced.Came {
 		return
 	}
 	resp := new(kmsg.SyncGroupResponse)
-	if c.syncing = nil; synced.err == nil {
-		resp = synced.response
+	if c.syncing = nil; synced.Err == nil {
+		resp = synced.Response
 	}
-	if p.rejoinOn(g, c, synced.err, resp.ErrorCode) {
+	if p.rejoinOn(g, c, synced.Err, resp.ErrorCode) {
 		return
 	}
 	var partitions []int32
@@ -159,7 +161,7 @@ func (p classicProtocol) afterSync(g *drawnGroup, c *drawnClient) {
 }
 
 func (classicProtocol) leave(g *drawnGroup, c *drawnClient) {
-	ask[*kmsg.LeaveGroupResponse](g.lab, g.coordinator, &kmsg.LeaveGroupRequest{Version: 1, Group: classicID, MemberID: c.id})
+	rig.Ask[*kmsg.LeaveGroupResponse](g.Cluster, g.coordinator, &kmsg.LeaveGroupRequest{Version: 1, Group: classicID, MemberID: c.id})
 }
 
 func (g *drawnGroup) requireOneOf(code int16, expected ...*kerr.Error) {

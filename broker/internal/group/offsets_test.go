@@ -1,4 +1,4 @@
-package broker_test
+package group_test
 
 import (
 	"strings"
@@ -7,34 +7,36 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/rig"
 )
 
 func TestOffsetsInEveryVersion(t *testing.T) {
 	l := newClassicLab(t, 1)
 	for version := int16(2); version <= 9; version++ {
-		req := outsiderCommit(int64(version))
+		req := standaloneCommit(int64(version))
 		req.Version, req.RetentionTimeMillis, req.Topics[0].Partitions[0].Metadata = version, -1, new("é\x00")
 		l.requireCommit(req, nil)
-		got := ask[*kmsg.OffsetFetchResponse](l.lab, 1, firstOffsetRequest(min(version-1, 7))).Topics[0].Partitions[0]
-		requireEqual(t, got.Offset, int64(version))
-		requireEqual(t, *got.Metadata, "é\x00")
+		got := rig.Ask[*kmsg.OffsetFetchResponse](l.Cluster, 1, firstOffsetRequest(min(version-1, 7))).Topics[0].Partitions[0]
+		rig.RequireEqual(t, got.Offset, int64(version))
+		rig.RequireEqual(t, *got.Metadata, "é\x00")
 	}
-	groups := ask[*kmsg.OffsetFetchResponse](l.lab, 1, &kmsg.OffsetFetchRequest{Version: 9, Groups: []kmsg.OffsetFetchRequestGroup{
+	groups := rig.Ask[*kmsg.OffsetFetchResponse](l.Cluster, 1, &kmsg.OffsetFetchRequest{Version: 9, Groups: []kmsg.OffsetFetchRequestGroup{
 		{Group: classicID},
 		{Group: classicID, Topics: []kmsg.OffsetFetchRequestGroupTopic{}},
-		{Group: "other", Topics: []kmsg.OffsetFetchRequestGroupTopic{{Topic: topic, Partitions: []int32{0}}}},
+		{Group: "other", Topics: []kmsg.OffsetFetchRequestGroupTopic{{Topic: rig.Topic, Partitions: []int32{0}}}},
 	}}).Groups
-	requireEqual(t, groups[0].Topics[0].Partitions[0].Offset, 9)
-	requireEqual(t, len(groups[1].Topics), 0)
-	requireEqual(t, groups[2].Topics[0].Partitions[0].Offset, -1)
-	requireEqual(t, *groups[2].Topics[0].Partitions[0].Metadata, "")
+	rig.RequireEqual(t, groups[0].Topics[0].Partitions[0].Offset, 9)
+	rig.RequireEqual(t, len(groups[1].Topics), 0)
+	rig.RequireEqual(t, groups[2].Topics[0].Partitions[0].Offset, -1)
+	rig.RequireEqual(t, *groups[2].Topics[0].Partitions[0].Metadata, "")
 }
 
 func TestOffsetCommitRefusals(t *testing.T) {
 	l := newClassicLab(t, 1)
 	refuse := func(want *kerr.Error, spoil func(*kmsg.OffsetCommitRequest)) {
 		t.Helper()
-		req := outsiderCommit(1)
+		req := standaloneCommit(1)
 		spoil(req)
 		l.requireCommit(req, want)
 	}
@@ -55,27 +57,27 @@ func TestOffsetCommitRefusals(t *testing.T) {
 
 func TestOffsetThatTimedOutIsHiddenUntilItCommits(t *testing.T) {
 	l := newClassicLab(t, 3)
-	l.requireCommit(outsiderCommit(1), nil)
-	heal := l.cut(l.coordinator, l.followers()...)
-	l.requireCommit(outsiderCommit(2), kerr.CoordinatorNotAvailable)
+	l.requireCommit(standaloneCommit(1), nil)
+	heal := l.Cut(l.coordinator, l.followers()...)
+	l.requireCommit(standaloneCommit(2), kerr.CoordinatorNotAvailable)
 	l.requireOffset(1)
 
 	req := firstOffsetRequest(7)
 	req.RequireStable = true
-	stable := sendOn[*kmsg.OffsetFetchResponse](l.lab, l.dial(l.coordinator), req)
-	l.world.RunFor(100 * time.Millisecond)
-	requireEqual(t, stable.came, false)
+	stable := rig.SendOn[*kmsg.OffsetFetchResponse](l.Cluster, l.Dial(l.coordinator), req)
+	l.World.RunFor(100 * time.Millisecond)
+	rig.RequireEqual(t, stable.Came, false)
 	heal()
-	requireEqual(t, stable.wait().Topics[0].Partitions[0].Offset, 2)
+	rig.RequireEqual(t, stable.Wait().Topics[0].Partitions[0].Offset, 2)
 	l.requireOffset(2)
 
-	elsewhere := ask[*kmsg.OffsetFetchResponse](l.lab, l.followers()[0], firstOffsetRequest(1))
-	requireCode(t, elsewhere.Topics[0].Partitions[0].ErrorCode, kerr.NotCoordinator)
+	elsewhere := rig.Ask[*kmsg.OffsetFetchResponse](l.Cluster, l.followers()[0], firstOffsetRequest(1))
+	rig.RequireCode(t, elsewhere.Topics[0].Partitions[0].ErrorCode, kerr.NotCoordinator)
 }
 
 func (l *classicLab) restartOnlyBroker() {
-	l.stop(1)
-	l.start(1)
+	l.Stop(1)
+	l.Start(1)
 	l.locate(1)
 }
 
@@ -85,14 +87,14 @@ func TestOffsetsExpireOnceTheGroupHasBeenEmptyForTheRetention(t *testing.T) {
 	l.settle(a)
 	a.commit(3, nil)
 	for range 4 {
-		l.world.RunFor(20 * time.Second)
+		l.World.RunFor(20 * time.Second)
 		a.heartbeat(nil)
 	}
 	a.leave(nil)
 	l.restartOnlyBroker()
-	l.world.RunFor(45 * time.Second)
+	l.World.RunFor(45 * time.Second)
 	l.requireOffset(3)
-	l.world.RunFor(20 * time.Second)
+	l.World.RunFor(20 * time.Second)
 	l.requireOffset(-1)
 
 	l.restartOnlyBroker()
@@ -102,13 +104,13 @@ func TestOffsetsExpireOnceTheGroupHasBeenEmptyForTheRetention(t *testing.T) {
 
 func TestOffsetExpiresWhenAnOldClientAsked(t *testing.T) {
 	l := newClassicLab(t, 1, "offsets.retention.check.interval.ms=1000")
-	req := outsiderCommit(3)
+	req := standaloneCommit(3)
 	req.Version, req.RetentionTimeMillis = 2, 10_000
 	l.requireCommit(req, nil)
 	l.restartOnlyBroker()
 	l.requireOffset(3)
 	l.requireGroup("Empty", 0)
-	l.world.RunFor(11 * time.Second)
+	l.World.RunFor(11 * time.Second)
 	l.requireOffset(-1)
 }
 
@@ -116,34 +118,34 @@ func TestOffsetsAndGroupsAreDeletedOnlyWhenOutOfUse(t *testing.T) {
 	l := newClassicLab(t, 1)
 	deleteOffset := func(want *kerr.Error) {
 		t.Helper()
-		resp := ask[*kmsg.OffsetDeleteResponse](l.lab, 1, &kmsg.OffsetDeleteRequest{Group: classicID, Topics: []kmsg.OffsetDeleteRequestTopic{
-			{Topic: topic, Partitions: []kmsg.OffsetDeleteRequestTopicPartition{{}}},
+		resp := rig.Ask[*kmsg.OffsetDeleteResponse](l.Cluster, 1, &kmsg.OffsetDeleteRequest{Group: classicID, Topics: []kmsg.OffsetDeleteRequestTopic{
+			{Topic: rig.Topic, Partitions: []kmsg.OffsetDeleteRequestTopicPartition{{}}},
 		}})
-		requireCode(t, resp.Topics[0].Partitions[0].ErrorCode, want)
+		rig.RequireCode(t, resp.Topics[0].Partitions[0].ErrorCode, want)
 	}
 	deleteGroup := func(want *kerr.Error) {
 		t.Helper()
-		requireCode(t, ask[*kmsg.DeleteGroupsResponse](l.lab, 1, &kmsg.DeleteGroupsRequest{Version: 2, Groups: []string{classicID}}).Groups[0].ErrorCode, want)
+		rig.RequireCode(t, rig.Ask[*kmsg.DeleteGroupsResponse](l.Cluster, 1, &kmsg.DeleteGroupsRequest{Version: 2, Groups: []string{classicID}}).Groups[0].ErrorCode, want)
 	}
 	listed := func(state string) int {
-		return len(ask[*kmsg.ListGroupsResponse](l.lab, 1, &kmsg.ListGroupsRequest{Version: 5, StatesFilter: []string{state}, TypesFilter: []string{"Classic"}}).Groups)
+		return len(rig.Ask[*kmsg.ListGroupsResponse](l.Cluster, 1, &kmsg.ListGroupsRequest{Version: 5, StatesFilter: []string{state}, TypesFilter: []string{"Classic"}}).Groups)
 	}
 	a := l.joiner("range")
 	l.settle(a)
 	a.commit(3, nil)
-	requireEqual(t, listed("stable"), 1)
-	requireEqual(t, listed("Empty"), 0)
-	requireEqual(t, string(l.described(6).Members[0].MemberAssignment), "0")
+	rig.RequireEqual(t, listed("stable"), 1)
+	rig.RequireEqual(t, listed("Empty"), 0)
+	rig.RequireEqual(t, string(l.described(6).Members[0].MemberAssignment), "0")
 	deleteOffset(kerr.GroupSubscribedToTopic)
 	deleteGroup(kerr.NonEmptyGroup)
 
 	a.leave(nil)
 	deleteOffset(nil)
 	l.requireOffset(-1)
-	l.requireCommit(outsiderCommit(4), nil)
+	l.requireCommit(standaloneCommit(4), nil)
 	deleteGroup(nil)
 	l.restartOnlyBroker()
 	l.requireOffset(-1)
 	deleteGroup(kerr.GroupIDNotFound)
-	requireCode(t, l.described(6).ErrorCode, kerr.GroupIDNotFound)
+	rig.RequireCode(t, l.described(6).ErrorCode, kerr.GroupIDNotFound)
 }
