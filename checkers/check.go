@@ -1,5 +1,16 @@
 // Package checkers judges a history: it finds the anomalies in what clients saw, says which of them Kafka itself
 // permits, and gives the verdict.
+//
+// Kafka does not promise a perfect log. Under acks=1 it may lose an acknowledged write, and under acks=all it may not,
+// so the same sight is a lesson in one run and a bug in another. A judgement therefore has three steps, each a package
+// under internal, and each kind of anomaly is one row of a table that ties them together:
+//
+//	detect  what clients saw that a perfect log would never show    record a was acknowledged, and is gone
+//	permit  whether what happened lets Kafka do that                acks=1, and a new leader began without it
+//	chain   how it came about, and what would have prevented it     the cut, the election, and acks=all
+//
+// A run passes if each anomaly is permitted, and of a kind that its scenario expects or allows. Where a check cannot
+// decide, the verdict is unknown and never pass.
 package checkers
 
 import (
@@ -7,6 +18,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/detect"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
@@ -29,60 +41,31 @@ func Check(h *history.History) Result {
 	}
 	if run.Flaw != "" {
 		// Anomalies found in such a history could be the recorder's and not the cluster's.
-		result.Verdict, result.Reasons = Unknown, []string{fmt.Sprintf("The history cannot be judged: %s.", run.Flaw)}
+		result.Undecided = []string{fmt.Sprintf("The history cannot be judged: %s.", run.Flaw)}
+		result.Verdict, result.Reasons = Unknown, result.Undecided
 		return result
 	}
-	undecided := unexercised(run)
-	findings := detectAll(run)
-	for _, kind := range Kinds() {
-		undecided = append(undecided, findings[kind].Undecided...)
-		for _, f := range findings[kind].List {
-			result.Anomalies = append(result.Anomalies, newAnomaly(run, kind, f))
+	if len(run.Partitions) == 0 && len(run.Sends) == 0 && len(run.Groups) == 0 {
+		result.Undecided = []string{"The history holds no operation to check."}
+	}
+	rules := permit.New(run)
+	detector := detect.New(run, rules)
+	for _, kind := range kinds {
+		found := kind.find(detector)
+		result.Undecided = append(result.Undecided, found.Undecided...)
+		for _, f := range found.List {
+			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, kind.plot, f)))
 		}
 	}
-	result.Verdict, result.Reasons = judge(h.Header, result.Anomalies, undecided)
+	result.Verdict, result.Reasons = judge(h.Header, result.Anomalies, append(unfired(run), result.Undecided...))
 	return result
 }
 
-func detectAll(run *facts.Run) map[Kind]detect.Findings {
-	rules := permit.New(run)
-	notLinearizable, stale := detect.Order(run, rules)
-	zombies, lostCommits := detect.Commits(run, rules, &notLinearizable, &stale)
-	skips, wentBack := detect.Polls(run, rules)
-	unseen, redelivered := detect.Work(run, rules)
-	duplicates := detect.Duplicates(run, rules)
-	detect.Pipelines(run, rules, &unseen, &duplicates)
-	return map[Kind]detect.Findings{
-		LostWrite:           detect.LostWrites(run, rules),
-		Duplicate:           duplicates,
-		InconsistentOffsets: detect.InconsistentOffsets(run, rules),
-		Phantom:             detect.Phantoms(run, rules),
-		AbortedRead:         detect.AbortedReads(run, rules),
-		NonmonotonicSend:    detect.NonmonotonicSends(run, rules),
-		PollSkip:            skips,
-		NonmonotonicPoll:    wentBack,
-		NotLinearizable:     notLinearizable,
-		Unseen:              unseen,
-		DoubleOwnership:     detect.DoubleOwnerships(run, rules),
-		ZombieCommit:        zombies,
-		LostCommit:          lostCommits,
-		TornTransaction:     detect.TornTransactions(run, rules),
-		Stuck:               detect.Stalls(run, rules),
-		Invariant:           detect.Invariants(run),
-		Redelivery:          redelivered,
-		StaleRead:           stale,
-	}
-}
-
-// unexercised says how a run fell short of what it was meant to test.
-func unexercised(run *facts.Run) []string {
-	var reasons []string
-	if len(run.Partitions) == 0 && len(run.Sends) == 0 && len(run.Groups) == 0 {
-		reasons = append(reasons, "The history holds no operation to check.")
-	}
-	for _, e := range run.Faults {
-		if e.Fault.Phase == history.NeverFired {
-			reasons = append(reasons, fmt.Sprintf("A %s fault never fired: %s.", e.Fault.Verb, e.Fault.Text))
+// unfired says how a run fell short of what it was meant to test.
+func unfired(run *facts.Run) (reasons []string) {
+	for _, f := range run.Account.Faults {
+		if !f.Fired() {
+			reasons = append(reasons, fmt.Sprintf("A %s fault never fired: %s.", f.Verb, f.Text))
 		}
 	}
 	return reasons
@@ -97,7 +80,7 @@ func judge(header history.Header, anomalies []Anomaly, undecided []string) (Verd
 		switch {
 		case a.PermittedBy == "":
 			wrong = append(wrong, fmt.Sprintf("Nothing in this run permits %s.", name))
-		case !a.Kind.IsNote() && !slices.Contains(header.Expect, name) && !slices.Contains(header.Allow, name):
+		case a.Fails(header):
 			wrong = append(wrong, fmt.Sprintf("%s appeared, permitted by %s, but the scenario neither expects nor allows it.", name, a.PermittedBy))
 		}
 	}

@@ -80,7 +80,7 @@ func TestAnAnomalySaysWhereWhenAndWhy(t *testing.T) {
 	if a.Explanation != want {
 		t.Errorf("got %q", a.Explanation)
 	}
-	evidence := []checkers.Evidence{{Topic: "orders", Count: 2, FirstOffset: 1, LastOffset: 2, From: 6 * time.Millisecond, To: 8 * time.Millisecond}}
+	evidence := []checkers.Evidence{{TopicPartition: orders, Count: 2, FirstOffset: 1, LastOffset: 2, From: 6 * time.Millisecond, To: 8 * time.Millisecond}}
 	if !reflect.DeepEqual(a.Evidence, evidence) {
 		t.Errorf("got %+v", a.Evidence)
 	}

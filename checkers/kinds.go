@@ -1,5 +1,12 @@
 package checkers
 
+import (
+	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
+	"github.com/brokerlab/brokerlab/checkers/internal/detect"
+)
+
 // Kind is a kind of anomaly, by the name that scenarios and results use.
 type Kind string
 
@@ -25,48 +32,109 @@ const (
 	StaleRead           Kind = "stale-read"
 )
 
-var meanings = []struct {
+// kindRow is all that the checkers know of a kind.
+type kindRow struct {
 	kind Kind
-	text string
-}{
-	{LostWrite, "An acknowledged record is missing from the final log, and neither retention nor compaction explains it."},
-	{Duplicate, "One record stands at two offsets, or an exactly-once pipeline wrote two outputs for one input."},
-	{InconsistentOffsets, "Two records were reported at one offset."},
-	{Phantom, "A record was read that nobody sent, or whose bytes changed."},
-	{AbortedRead, "A record was read whose send definitely failed or, under read_committed, whose transaction had aborted or was still open."},
-	{NonmonotonicSend, "One producer's records landed in a partition out of order."},
-	{PollSkip, "A consumer jumped over a record within one assignment."},
-	{NonmonotonicPoll, "A consumer went back within one assignment."},
-	{NotLinearizable, "No order of a partition's operations, or of a group's commits, fits their timing."},
-	{Unseen, "A record is in the log, and a group never processed it, or a pipeline has no output for it."},
-	{DoubleOwnership, "A member was given a partition before its last owner revoked it, left or was evicted."},
-	{ZombieCommit, "A commit was accepted from a member that had already been replaced."},
-	{LostCommit, "An acknowledged offset commit vanished."},
-	{TornTransaction, "Only part of a transaction is visible."},
-	{Stuck, "There was no progress after healing."},
-	{Invariant, "A simulated broker broke a rule of its own, or panicked."},
-	{Redelivery, "A group processed a record more than once."},
-	{StaleRead, "A deposed leader or coordinator gave an old answer, which Kafka allows."},
+	find func(*detect.Detector) detect.Findings
+	plot chain.Plot
+	note bool
+	// meaning defines it. one and several open an explanation, and say what its count counts.
+	meaning, one, several string
 }
+
+// kinds is in the order in which a result lists its anomalies.
+var kinds = []kindRow{{
+	kind: LostWrite, find: (*detect.Detector).LostWrites, plot: chain.LostWrite,
+	meaning: "An acknowledged record is missing from the final log, and neither retention nor compaction explains it.",
+	one:     "An acknowledged record is missing from the final log", several: "%d acknowledged records are missing from the final log",
+}, {
+	kind: Duplicate, find: (*detect.Detector).Duplicates, plot: chain.Duplicate,
+	meaning: "One record stands at two offsets, or an exactly-once pipeline wrote two outputs for one input.",
+	one:     "A record stands at a second offset", several: "%d records are further copies of one at a lower offset",
+}, {
+	kind: InconsistentOffsets, find: (*detect.Detector).InconsistentOffsets, plot: chain.RivalRecords,
+	meaning: "Two records were reported at one offset.",
+	one:     "An offset was reported with different records", several: "%d offsets were each reported with different records",
+}, {
+	kind: Phantom, find: (*detect.Detector).Phantoms, plot: chain.Phantom,
+	meaning: "A record was read that nobody sent, or whose bytes changed.",
+	one:     "A record was read that nobody sent like that", several: "%d records were read that nobody sent like that",
+}, {
+	kind: AbortedRead, find: (*detect.Detector).AbortedReads, plot: chain.AbortedRead,
+	meaning: "A record was read whose send definitely failed or, under read_committed, whose transaction had aborted or was still open.",
+	one:     "A record was read although its send had failed or its transaction had not committed", several: "%d records were read although their sends had failed or their transactions had not committed",
+}, {
+	kind: NonmonotonicSend, find: (*detect.Detector).NonmonotonicSends, plot: chain.Reorder,
+	meaning: "One producer's records landed in a partition out of order.",
+	one:     "A record landed behind one that its producer sent later", several: "%d records landed behind ones that their producer sent later",
+}, {
+	kind: PollSkip, find: (*detect.Detector).PollSkips, plot: chain.Jump,
+	meaning: "A consumer jumped over a record within one assignment.",
+	one:     "A consumer jumped over a record", several: "Consumers jumped over %d records",
+}, {
+	kind: NonmonotonicPoll, find: (*detect.Detector).NonmonotonicPolls, plot: chain.Jump,
+	meaning: "A consumer went back within one assignment.",
+	one:     "A consumer went back in a partition", several: "Consumers went back in a partition %d times",
+}, {
+	kind: NotLinearizable, find: (*detect.Detector).NotLinearizable, plot: chain.OldAnswer,
+	meaning: "No order of a partition's operations, or of a group's commits, fits their timing.",
+	one:     "An operation fits no order of its partition's operations", several: "%d operations fit no order of their partition's operations",
+}, {
+	kind: Unseen, find: (*detect.Detector).Unseen, plot: chain.Unseen,
+	meaning: "A record is in the log, and a group never processed it, or a pipeline has no output for it.",
+	one:     "A group never processed a record that is in the log", several: "%d records are in the log, and a group never processed them",
+}, {
+	kind: DoubleOwnership, find: (*detect.Detector).DoubleOwnerships, plot: chain.DoubleOwnership,
+	meaning: "A member was given a partition before its last owner revoked it, left or was evicted.",
+	one:     "A member was given a partition that another still owned", several: "Members were given a partition that another still owned %d times",
+}, {
+	kind: ZombieCommit, find: (*detect.Detector).ZombieCommits, plot: chain.ZombieCommit,
+	meaning: "A commit was accepted from a member that had already been replaced.",
+	one:     "A commit was accepted from a member that had been replaced", several: "%d commits were accepted from members that had been replaced",
+}, {
+	kind: LostCommit, find: (*detect.Detector).LostCommits, plot: chain.LostCommit,
+	meaning: "An acknowledged offset commit vanished.",
+	one:     "An acknowledged commit vanished", several: "%d acknowledged commits vanished",
+}, {
+	kind: TornTransaction, find: (*detect.Detector).TornTransactions, plot: chain.TornTransaction,
+	meaning: "Only part of a transaction is visible.",
+	one:     "Only part of a transaction is visible", several: "%d transactions are visible only in part",
+}, {
+	kind: Stuck, find: (*detect.Detector).Stalls, plot: chain.Stuck,
+	meaning: "There was no progress after healing.",
+	one:     "A client made no progress after healing", several: "Clients made no progress after healing, in %d cases",
+}, {
+	kind: Invariant, find: (*detect.Detector).Invariants, plot: chain.Invariant,
+	meaning: "A simulated broker broke a rule of its own, or panicked.",
+	one:     "A broker broke a rule of its own", several: "Brokers broke rules of their own %d times",
+}, {
+	kind: Redelivery, find: (*detect.Detector).Redeliveries, plot: chain.Redelivery, note: true,
+	meaning: "A group processed a record more than once.",
+	one:     "A group processed a record again", several: "Groups processed a record again %d times",
+}, {
+	kind: StaleRead, find: (*detect.Detector).StaleReads, plot: chain.OldAnswer, note: true,
+	meaning: "A deposed leader or coordinator gave an old answer, which Kafka allows.",
+	one:     "A deposed leader or coordinator gave an old answer", several: "Deposed leaders or coordinators gave %d old answers",
+}}
 
 // Kinds lists every kind, in the order in which a result lists its anomalies.
 func Kinds() []Kind {
-	kinds := make([]Kind, len(meanings))
-	for i, m := range meanings {
-		kinds[i] = m.kind
+	names := make([]Kind, len(kinds))
+	for i, row := range kinds {
+		names[i] = row.kind
 	}
-	return kinds
+	return names
+}
+
+func (k Kind) row() kindRow {
+	if i := slices.IndexFunc(kinds, func(row kindRow) bool { return row.kind == k }); i >= 0 {
+		return kinds[i]
+	}
+	return kindRow{}
 }
 
 // Meaning defines the kind in one sentence. It is empty for a name that is no kind.
-func (k Kind) Meaning() string {
-	for _, m := range meanings {
-		if m.kind == k {
-			return m.text
-		}
-	}
-	return ""
-}
+func (k Kind) Meaning() string { return k.row().meaning }
 
 // IsNote reports whether the kind is ordinary behaviour of Kafka, which may appear in any run that passes.
-func (k Kind) IsNote() bool { return k == Redelivery || k == StaleRead }
+func (k Kind) IsNote() bool { return k.row().note }

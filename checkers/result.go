@@ -3,8 +3,11 @@ package checkers
 import (
 	"fmt"
 	"io"
-	"time"
+	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/detect"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -29,7 +32,9 @@ type Result struct {
 	Seed     uint64  `json:"seed"`
 	Verdict  Verdict `json:"verdict"`
 	// Reasons says why the verdict is not Pass, a sentence for each cause.
-	Reasons          []string `json:"reasons,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+	// Undecided is those of the Reasons that say what a check could not judge.
+	Undecided        []string `json:"-"`
 	TraceHash        string   `json:"trace_hash,omitempty"`
 	SimulatedSeconds float64  `json:"simulated_seconds"`
 	WallSeconds      float64  `json:"wall_seconds"`
@@ -57,6 +62,9 @@ type Anomaly struct {
 	// PermittedBy names the setting, the open Kafka ticket or the faults under which Kafka itself allows these
 	// instances, given what happened in this run. It is empty for a bug.
 	PermittedBy string `json:"permitted_by"`
+	// Source is how Kafka is known to allow them, and Cure what would have prevented them. A bug has neither.
+	Source      string `json:"-"`
+	Cure        Cure   `json:"-"`
 	Explanation string `json:"explanation"`
 	// Chain tells how one instance came about, in order of time. Where a setting is the cure, the last step says what
 	// it would have done.
@@ -83,13 +91,34 @@ func (s Step) Time() string {
 	return fmt.Sprintf("%.3f s", *s.Seconds)
 }
 
-// Evidence is the extent of an anomaly in one partition. Topic is empty if it concerns no partition.
-type Evidence struct {
-	Topic     string
-	Partition int32
-	Count     int
-	// FirstOffset and LastOffset are -1 if the anomaly concerns no offset.
-	FirstOffset, LastOffset int64
-	// From and To are on the history's clock.
-	From, To time.Duration
+type (
+	// Evidence is the extent of an anomaly in one partition.
+	Evidence = detect.Extent
+	// Cure is what other settings would have done, in words and as Settings.
+	Cure = permit.Cure
+	// Setting is a value for a setting of the cluster, a topic, the producers or the consumers.
+	Setting = permit.Setting
+)
+
+// The scopes of a Setting.
+const (
+	ClusterScope  = permit.ClusterScope
+	TopicScope    = permit.TopicScope
+	ProducerScope = permit.ProducerScope
+	ConsumerScope = permit.ConsumerScope
+)
+
+// Fails reports whether the anomaly fails a run that has a header.
+func (a Anomaly) Fails(header history.Header) bool {
+	return a.PermittedBy == "" || !a.Kind.IsNote() && !slices.Contains(slices.Concat(header.Expect, header.Allow), string(a.Kind))
+}
+
+// Count adds up the instances of a kind, whatever permits them.
+func (r Result) Count(kind Kind) (count int) {
+	for _, a := range r.Anomalies {
+		if a.Kind == kind {
+			count += a.Count
+		}
+	}
+	return count
 }

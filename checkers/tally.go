@@ -24,7 +24,7 @@ func countRecords(run *facts.Run) Records {
 		}
 	}
 	for _, p := range run.Partitions {
-		for _, s := range p.Sightings {
+		for _, s := range p.Observations {
 			if s.Entry.Op == history.OpPoll && (s.Send == nil || !s.Send.Client.Lab) {
 				r.Consumed++
 			}

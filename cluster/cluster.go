@@ -6,7 +6,7 @@
 // the director's turns.
 //
 // A fault comes by hand, through [Cluster.Inject], or from a scenario, through [Cluster.Schedule]. Either way the engine
-// parses it, asks the target whether it can, resolves its selectors against the [View] of the moment, carries it out,
+// parses it, asks the target whether it can, resolves its selectors against the [fold.State] of the moment, carries it out,
 // and records it. Most verbs act on machines and links at once. An administrator's verbs are requests in Kafka's
 // protocol, and take time.
 package cluster
@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -36,8 +37,10 @@ type Cluster struct {
 	// listener takes each event and each phase of a fault. It may inject faults.
 	listener func(history.Entry)
 
-	nodes      []*node
-	view       View
+	nodes []*node
+	view  *fold.State
+	// controller is the incarnation that was elected in the view's latest term.
+	controller *incarnation
 	invariants invariants
 	// cuts counts the faults that cut each link between two nodes.
 	cuts map[[2]string]int
@@ -61,7 +64,7 @@ func Start(spec Spec, target Target, director host.Host, record func(history.Ent
 	c := &Cluster{
 		spec: spec, scope: spec.Scope(), target: target, can: target.Abilities(),
 		director: director, post: target.Machine(DirectorName).Post, listener: record,
-		view: newView(), invariants: newInvariants(), cuts: map[[2]string]int{}, guestsLeaving: map[string]int{}, onExit: func() {},
+		view: fold.NewState(), invariants: newInvariants(), cuts: map[[2]string]int{}, guestsLeaving: map[string]int{}, onExit: func() {},
 	}
 	c.scope.ExternalClients = c.can.ExternalClients
 	for _, server := range spec.Servers() {
@@ -160,7 +163,15 @@ func (c *Cluster) Running(name string) bool {
 }
 
 // View is the cluster's state, as far as its events have told it.
-func (c *Cluster) View() *View { return &c.view }
+func (c *Cluster) View() *fold.State { return c.view }
+
+// ActiveController returns the id of the controller with the latest term, unless its process has ended or is stopping.
+func (c *Cluster) ActiveController() (id int32, ok bool) {
+	if c.controller == nil || c.controller.node.life != c.controller || c.controller.stopping {
+		return 0, false
+	}
+	return c.view.Controller(), true
+}
 
 // Shutdown lifts every fault without restarting anyone, and stops the nodes gracefully: clients, then brokers,
 // and then the separate controllers, which the brokers need until they have gone.
@@ -184,8 +195,8 @@ func (c *Cluster) Shutdown(done func()) {
 	c.onExit()
 }
 
-func (c *Cluster) recordEvent(life *incarnation, at time.Duration, e event.Event) {
-	c.record(history.Entry{Time: at, Type: history.Event, Client: life.node.Name, Incarnation: life.number, Event: e})
+func (life *incarnation) entry(at time.Duration, e event.Event) history.Entry {
+	return history.Entry{Time: at, Type: history.Event, Client: life.node.Name, Incarnation: life.number, Event: e}
 }
 
 // Abandon kills every node for good, lifts every fault, and cancels every administrator's job.
@@ -200,26 +211,31 @@ func (c *Cluster) Abandon() {
 
 // observe takes in an event that an incarnation emitted at a time.
 func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
-	joiners, triggers := c.view.joiners(e), c.view.triggersOf(e)
-	if !c.view.apply(life, e) {
-		return
-	}
 	if _, ok := e.(event.NodeReady); ok {
 		life.ready, life.node.halt = true, nil
 	}
-	c.recordEvent(life, at, e)
-	c.trigger(triggers)
-	if c.can.Simulated {
-		if err := cmp.Or(c.invariants.observe(e), c.checkCompleteness(e, joiners)); err != nil {
-			c.report(life, at, event.InvariantBroken{Rule: err.Error()})
+	if u := c.announce(life.entry(at, e), life); !u.Repeated && c.can.Simulated {
+		if err := cmp.Or(c.invariants.observe(e), c.checkCompleteness(e, u.Before)); err != nil {
+			c.announce(life.entry(at, event.InvariantBroken{Rule: err.Error()}), life)
 		}
 	}
 }
 
-// report is for what the engine itself has found out about an incarnation.
-func (c *Cluster) report(life *incarnation, at time.Duration, e event.Event) {
-	c.recordEvent(life, at, e)
-	c.trigger([]string{e.Kind()})
+// announce folds an event about an incarnation into the view. Unless it is a repeat, the history and the schedules
+// hear of it.
+func (c *Cluster) announce(entry history.Entry, about *incarnation) fold.Update {
+	u := c.view.Apply(&entry)
+	if u.Repeated {
+		return u
+	}
+	if _, elected := entry.Event.(event.ControllerElected); elected && !u.Superseded {
+		c.controller = about
+	}
+	c.record(entry)
+	for _, s := range c.schedules {
+		s.observe(triggersOf(entry.Event, u))
+	}
+	return u
 }
 
 func (c *Cluster) record(entry history.Entry) {

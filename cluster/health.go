@@ -46,7 +46,7 @@ func (c *Cluster) CheckLed(tp event.TopicPartition) error {
 	if err := c.checkServes(leader); err != nil {
 		return fmt.Errorf("%s, but %w", p, err)
 	}
-	if !c.can.Polled && c.view.leading[replica{tp, p.Leader}] != (leadership{leader.life.number, p.LeaderEpoch}) {
+	if !c.can.Polled && !c.view.HasTakenUp(tp, leader.life.number) {
 		return fmt.Errorf("%s, but %s has yet to take it up", p, leader.Name)
 	}
 	return nil
@@ -56,13 +56,14 @@ func (c *Cluster) CheckLed(tp event.TopicPartition) error {
 func (c *Cluster) CheckInSync(topic string) error {
 	topics := []string{topic}
 	if topic == "" {
-		topics = slices.Sorted(maps.Keys(c.view.topics))
-	} else if c.view.topics[topic] == 0 {
+		topics = slices.Sorted(maps.Keys(c.view.Topics()))
+	} else if c.view.Topics()[topic] == 0 {
 		return fmt.Errorf("there is no topic %.300q", topic)
 	}
 	for _, topic := range topics {
 		for _, tp := range c.view.PartitionsOf(topic) {
-			if err := cmp.Or(c.CheckLed(tp), c.checkFollowers(c.view.partitions[tp])); err != nil {
+			p, _ := c.view.Partition(tp)
+			if err := cmp.Or(c.CheckLed(tp), c.checkFollowers(p)); err != nil {
 				return err
 			}
 		}
@@ -90,7 +91,7 @@ func (c *Cluster) checkRuns(n *node) error {
 	switch {
 	case n.state() != Running:
 		return fmt.Errorf("%s is %s", n.Name, n.state())
-	case c.view.fenced[n.ID]:
+	case c.view.IsFenced(n.ID):
 		return fmt.Errorf("%s is fenced", n.Name)
 	}
 	return nil
@@ -112,7 +113,7 @@ func (c *Cluster) checkServes(n *node) error {
 
 // activeController is nil if there is none, or it is cut off from its quorum.
 func (c *Cluster) activeController() *node {
-	if id, ok := c.view.ActiveController(); ok && c.reachesQuorum(c.server(id)) {
+	if id, ok := c.ActiveController(); ok && c.reachesQuorum(c.server(id)) {
 		return c.server(id)
 	}
 	return nil

@@ -69,7 +69,7 @@ func (f *firing) onUndo(fn func()) { f.undos = append(f.undos, fn) }
 // present. Cancel gives up on an administrator's request, which may take effect all the same.
 func (c *Cluster) Inject(f fault.Fault, done func(Standing, error)) (cancel func(cause error)) {
 	scope := c.scope
-	scope.Topics, scope.Started = c.view.topics, namesOf(c.nodes)
+	scope.Topics, scope.Started = c.view.Topics(), namesOf(c.nodes)
 	plan, err := scope.Parse(f)
 	if err == nil {
 		err = c.can.Check(plan)

@@ -78,11 +78,15 @@ func (c *Cluster) CheckAgreement() {
 	}
 }
 
-// checkCompleteness checks that the brokers which an event has put in an ISR hold what was committed.
-func (c *Cluster) checkCompleteness(e event.Event, joiners []int32) error {
-	for _, id := range joiners {
+// checkCompleteness checks that the brokers which an event has put in an ISR, under the same leader, hold what was committed.
+func (c *Cluster) checkCompleteness(e event.Event, before *event.PartitionChanged) error {
+	after, _ := e.(event.PartitionChanged)
+	if before == nil || before.PartitionEpoch+1 != after.PartitionEpoch || before.Leader != after.Leader {
+		return nil
+	}
+	for _, id := range without(after.ISR, before.ISR) {
 		_, brokers := c.runningBrokers()
-		if err := broker.Completeness(brokers, e.(event.PartitionChanged), id, c.invariants.brokerEpochs[id]); err != nil {
+		if err := broker.Completeness(brokers, after, id, c.invariants.brokerEpochs[id]); err != nil {
 			return err
 		}
 	}

@@ -121,7 +121,7 @@ func (n *node) exited(life *incarnation, at time.Duration, err error) {
 			n.halt = err
 		}
 	}
-	c.report(life, at, exitEvent(err))
+	c.announce(life.entry(at, exitEvent(err)), life)
 	switch {
 	case !current:
 		return

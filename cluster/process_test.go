@@ -62,7 +62,7 @@ func TestTheActiveControllerIsNobodyBetweenElections(t *testing.T) {
 	first := r.lastFault().Nodes[0]
 	r.expectNobody(do("kill", "active-controller"))
 	r.await("another controller", func() bool {
-		id, ok := r.View().ActiveController()
+		id, ok := r.ActiveController()
 		return ok && fault.BrokerName(id) != first
 	})
 }

@@ -88,8 +88,5 @@ func (c *Cluster) observePolled(e event.Event) {
 			n.seenServing = true
 		}
 	}
-	triggers := c.view.triggersOf(e)
-	c.view.update(announcer, e)
-	c.record(history.Entry{Time: c.target.Clock(), Type: history.Event, Client: WatcherName, Event: e})
-	c.trigger(triggers)
+	c.announce(history.Entry{Time: c.target.Clock(), Type: history.Event, Client: WatcherName, Event: e}, announcer)
 }

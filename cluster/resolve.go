@@ -42,7 +42,7 @@ func (c *Cluster) selected(s fault.Selector, starting bool) []*node {
 	case fault.AnyBroker:
 		return c.pickOne(filter(filter(c.nodes, (*node).isBroker), fits))
 	case fault.ActiveController:
-		if id, ok := c.view.ActiveController(); ok {
+		if id, ok := c.ActiveController(); ok {
 			return c.byID(id)
 		}
 		return nil

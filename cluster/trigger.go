@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/workloads"
@@ -42,39 +43,25 @@ func isPolled(trigger string) bool {
 	return !slices.Contains(event.Kinds(), trigger) || trigger == event.NodeExited{}.Kind() || slices.Contains(workloads.WatchedKinds(), trigger)
 }
 
-// triggersOf lists the names that an event, not yet applied, answers to.
-func (v *View) triggersOf(e event.Event) []string {
+// triggersOf lists the names that an event answers to, given what it did to the view.
+func triggersOf(e event.Event, u fold.Update) []string {
 	names := []string{e.Kind()}
-	after, ok := e.(event.PartitionChanged)
-	if before, existed := v.partitions[after.TopicPartition]; ok && existed && after.MetadataOffset >= before.MetadataOffset {
-		for _, change := range changes {
-			if change.holds(before, after) {
-				names = append(names, change.name)
-			}
+	for _, change := range changes {
+		if u.Before != nil && change.holds(*u.Before, e.(event.PartitionChanged)) {
+			names = append(names, change.name)
 		}
 	}
 	return names
 }
 
-func (c *Cluster) trigger(names []string) {
-	for _, s := range c.schedules {
-		s.observe(names)
-	}
-}
-
 // TriggersIn yields each event of a history, with the names that it answered to.
 func TriggersIn(h *history.History) iter.Seq2[*history.Entry, []string] {
 	return func(yield func(*history.Entry, []string) bool) {
-		view := newView()
+		view := fold.NewState()
 		for i := range h.Entries {
-			entry := &h.Entries[i]
-			if entry.Event == nil {
-				continue
-			}
-			if !yield(entry, view.triggersOf(entry.Event)) {
+			if entry := &h.Entries[i]; entry.Event != nil && !yield(entry, triggersOf(entry.Event, view.Apply(entry))) {
 				return
 			}
-			view.update(&incarnation{number: entry.Incarnation}, entry.Event)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func failover(name string, partitions int32) (*history.History, checkers.Result)
 		now += 2 * time.Millisecond
 		add(history.Entry{Type: history.OK, Op: history.OpPoll, Client: "audit", Topic: name, Records: records})
 	}
-	lost := checkers.Evidence{Topic: name, Partition: partitions - 1, Count: 1980, FirstOffset: 50, LastOffset: 99, From: 5 * time.Second, To: 10 * time.Second}
+	lost := checkers.Evidence{TopicPartition: event.TopicPartition{Topic: name, Partition: partitions - 1}, Count: 1980, FirstOffset: 50, LastOffset: 99, From: 5 * time.Second, To: 10 * time.Second}
 	return h, checkers.Result{
 		Version: checkers.Version, Scenario: name, Target: "sim", Verdict: checkers.Fail, Reasons: []string{name},
 		Anomalies: []checkers.Anomaly{{Kind: checkers.LostWrite, Count: 1980, PermittedBy: name, Explanation: name, Evidence: []checkers.Evidence{lost, lost}}},

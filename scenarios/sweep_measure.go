@@ -7,6 +7,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 // shortestOutage tells an outage from a slow acknowledgement.
@@ -23,13 +24,9 @@ func newSweepTally(seeds int) sweepTally {
 }
 
 func (t sweepTally) add(nth int, result checkers.Result, sends sendMeasures) {
-	found := map[checkers.Kind]float64{}
-	for _, anomaly := range result.Anomalies {
-		found[anomaly.Kind] += float64(anomaly.Count)
-	}
 	t.runs[nth] = SweepRun{result.Seed, result.Verdict, result.Reasons, SweepFigures{
 		Sent: float64(result.Records.Sent), Acked: float64(result.Records.Acked),
-		Lost: found[checkers.LostWrite], Repeated: found[checkers.Duplicate], Redelivered: found[checkers.Redelivery],
+		Lost: float64(result.Count(checkers.LostWrite)), Repeated: float64(result.Count(checkers.Duplicate)), Redelivered: float64(result.Count(checkers.Redelivery)),
 		UnavailableSeconds: sends.unavailable.Seconds(), LongestGapSeconds: result.UnavailableSeconds,
 	}}
 	for _, took := range sends.latencies {
@@ -73,37 +70,18 @@ type sendMeasures struct {
 }
 
 func measureSends(h *history.History) sendMeasures {
-	type send struct {
-		client      string
-		incarnation int
-		id          int64
-	}
-	type partition struct {
-		topic string
-		index int32
-	}
-	lab := map[string]bool{}
-	for _, client := range h.Header.Clients {
-		lab[client.Name] = client.Role == history.RoleLab
-	}
 	var m sendMeasures
-	invoked, partitions := map[send]time.Duration{}, map[partition]outages{}
-	for i := range h.Entries {
-		e := &h.Entries[i]
-		if e.Op != history.OpSend || lab[e.Client] {
-			continue
-		}
-		s, p := send{e.Client, e.Incarnation, e.ID}, partition{e.Topic, e.Partition}
-		if e.Type == history.Invoke {
-			invoked[s] = e.Time
+	partitions := map[event.TopicPartition]outages{}
+	for e, sent := range h.Workload() {
+		if e.Op != history.OpSend || e.Type == history.Invoke {
 			continue
 		}
 		if e.Type == history.OK {
-			m.latencies = append(m.latencies, e.Time-invoked[s])
+			m.latencies = append(m.latencies, e.Time-sent)
 		}
-		partitions[p] = partitions[p].after(invoked[s], e.Time, e.Type == history.OK)
+		p := e.TopicPartition()
+		partitions[p] = partitions[p].after(sent, e.Time, e.Type == history.OK)
 		m.unavailable = max(m.unavailable, partitions[p].total())
-		delete(invoked, s)
 	}
 	return m
 }

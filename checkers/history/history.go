@@ -1,4 +1,9 @@
 // Package history is the record of a run: what clients asked and saw, the faults, and the cluster's events.
+//
+// It follows Jepsen. An operation is two entries, an invoke and a completion, and took effect somewhere between them.
+// A completion is ok, fail (it certainly had no effect) or unknown (it may have had one, or may yet). That third
+// outcome is what a timeout leaves, and a checker must accept either fate for it. All times are on one clock that no
+// fault moves, so the order of entries is the real order.
 package history
 
 import (

@@ -34,7 +34,7 @@ var layers = []string{
 
 // nodeCode runs in turns on any host, so it may know the world only through the seam.
 var nodeCode = []string{
-	"broker", "cluster", "workloads", "scenarios/internal/director", "net/wire", "net/batch", "internal/host", "internal/event", "internal/fault",
+	"broker", "cluster", "workloads", "checkers/fold", "scenarios/internal/director", "net/wire", "net/batch", "internal/host", "internal/event", "internal/fault",
 }
 
 // outsideNodes are the folders among nodeCode that drive real sockets from outside.

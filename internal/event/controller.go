@@ -119,7 +119,7 @@ func (e PartitionChanged) String() string {
 	if len(e.Removing) > 0 {
 		text += fmt.Sprintf(", removing %v", e.Removing)
 	}
-	if e.Election == ElectedUnclean || e.Election == ElectedLastKnown {
+	if e.Election.IsLossy() {
 		text += fmt.Sprintf(", by %s election", e.Election)
 	}
 	if e.Reason != "" {

@@ -6,6 +6,9 @@ import "unicode/utf16"
 // OffsetsTopic holds the state and the offsets of groups.
 const OffsetsTopic = "__consumer_offsets"
 
+// TransactionsTopic holds the state of transactions.
+const TransactionsTopic = "__transaction_state"
+
 // PartitionFor is where Kafka keeps a key: Java's hash of the string, made positive, modulo the partitions.
 func PartitionFor(key string, partitions int) int32 {
 	var hash int32

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -101,9 +102,9 @@ func (o Options) plan() ([]*scenarios.Scenario, Result) {
 func withoutPowerLoss(s *scenarios.Scenario) (_ *scenarios.Scenario, change string) {
 	changed := *s
 	changed.Faults = slices.Clone(s.Faults)
-	for i, fault := range s.Faults {
-		if fault.Verb == "power-loss" && len(s.Expect) == 0 {
-			changed.Faults[i].Verb, change = "kill", "kill in place of power-loss"
+	for i, f := range s.Faults {
+		if f.Verb == fault.PowerLoss && len(s.Expect) == 0 {
+			changed.Faults[i].Verb, change = fault.Kill, "kill in place of power-loss"
 		}
 	}
 	return &changed, change

@@ -91,13 +91,11 @@ type Run struct {
 
 func (r *Run) judged(result checkers.Result) {
 	r.Verdict, r.Reasons, r.UnavailableSeconds = result.Verdict, result.Reasons, result.UnavailableSeconds
-	counts := map[checkers.Kind]float64{}
 	for _, anomaly := range result.Anomalies {
 		r.Kinds = append(r.Kinds, anomaly.Kind)
-		counts[anomaly.Kind] += float64(anomaly.Count)
 	}
 	r.Kinds = distinct(r.Kinds)
-	r.Lost, r.Repeated, r.Redelivered = counts[checkers.LostWrite], counts[checkers.Duplicate], counts[checkers.Redelivery]
+	r.Lost, r.Repeated, r.Redelivered = float64(result.Count(checkers.LostWrite)), float64(result.Count(checkers.Duplicate)), float64(result.Count(checkers.Redelivery))
 }
 
 func (s Summary) judgedRuns() []Run {

@@ -5,47 +5,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
-	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // roles says, for each fault that struck a server, whether a victim then led one of the scenario's partitions, and
 // whether one was the active controller. It reads only what held before each fault, and nothing that clients saw.
 func roles(h *history.History) []string {
-	var controller event.ControllerElected
-	leaders := map[event.TopicPartition]int32{}
-	all := []string{}
-	for _, entry := range h.Entries {
-		switch e := entry.Event.(type) {
-		case event.ControllerElected:
-			if e.Term >= controller.Term {
-				controller = e
+	state, all := fold.NewState(), []string{}
+	for i, entry := range h.Entries {
+		if entry.Event != nil {
+			state.Apply(&h.Entries[i])
+		} else if f := entry.Fault; f != nil && f.Phase == history.Injected {
+			if victims := serverIDs(f.Nodes, h.Header); len(victims) > 0 {
+				all = append(all, f.Verb+" "+role(victims, h.Header.Topics, state))
 			}
-		case event.PartitionChanged:
-			if slices.ContainsFunc(h.Header.Topics, func(t history.Topic) bool { return t.Name == e.Topic }) {
-				leaders[e.TopicPartition] = e.Leader
-			}
-		}
-		if entry.Fault == nil || entry.Fault.Phase != history.Injected {
-			continue
-		}
-		if victims := serverIDs(entry.Fault.Nodes, h.Header); len(victims) > 0 {
-			all = append(all, entry.Fault.Verb+" "+role(victims, leaders, controller.Controller))
 		}
 	}
 	return all
 }
 
-func role(victims []int32, leaders map[event.TopicPartition]int32, controller int32) string {
+func role(victims []int32, topics []history.Topic, state *fold.State) string {
 	var held []string
-	for _, leader := range leaders {
-		if slices.Contains(victims, leader) {
-			held = []string{"leader"}
+	for _, topic := range topics {
+		for _, tp := range state.PartitionsOf(topic.Name) {
+			if p, known := state.Partition(tp); known && slices.Contains(victims, p.Leader) {
+				held = []string{"leader"}
+			}
 		}
 	}
-	if slices.Contains(victims, controller) {
+	if slices.Contains(victims, state.Controller()) {
 		held = append(held, "controller")
 	}
 	return cmp.Or(strings.Join(held, "+"), "other")

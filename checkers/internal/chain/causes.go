@@ -2,15 +2,15 @@ package chain
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // weight is how much a fault or an event tells. The lightest give way when a chain would grow too long.
@@ -22,8 +22,6 @@ const (
 	related
 	decisive
 )
-
-const forever time.Duration = math.MaxInt64
 
 type cause struct {
 	entry  *history.Entry
@@ -38,13 +36,18 @@ func (s *Story) causes() []Step {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(s.distance(a.entry.Time), s.distance(b.entry.Time)))
 	})
 	found = found[:min(len(found), maxCauses)]
+	// At one instant faults come before events, and each in the order of the history.
 	var steps []Step
-	for _, e := range slices.Concat(s.run.Faults, s.run.Events) { // which keeps the order of those at one instant
-		switch {
-		case !slices.ContainsFunc(found, func(c cause) bool { return c.entry == e }):
-		case e.Fault != nil:
-			steps = append(steps, Step{e.Time, s.tellFault(e)})
-		default:
+	isFound := func(e *history.Entry) bool {
+		return slices.ContainsFunc(found, func(c cause) bool { return c.entry == e })
+	}
+	for _, f := range s.run.Account.Faults {
+		if isFound(f.Entry) {
+			steps = append(steps, Step{f.From, tellFault(f)})
+		}
+	}
+	for _, e := range s.run.Account.Events {
+		if isFound(e) {
 			steps = append(steps, Step{e.Time, s.tellEvent(e)})
 		}
 	}
@@ -52,7 +55,7 @@ func (s *Story) causes() []Step {
 }
 
 func (s *Story) distance(at time.Duration) time.Duration {
-	nearest := forever
+	nearest := fold.Never
 	for _, step := range s.steps {
 		nearest = min(nearest, (step.At - at).Abs())
 	}
@@ -66,7 +69,7 @@ func (s *Story) replicas() []string {
 		for _, at := range []time.Duration{s.from, s.to} {
 			state, _ := s.stateAt(p, at)
 			for _, id := range state.Replicas {
-				names = append(names, machineOf(id))
+				names = append(names, fault.BrokerName(id))
 			}
 		}
 	}
@@ -75,42 +78,19 @@ func (s *Story) replicas() []string {
 
 func (s *Story) faults(replicas []string) []cause {
 	var found []cause
-	for _, e := range s.run.Faults {
-		f := e.Fault
-		if f.Phase != history.Injected || e.Time > s.to || s.endOf(e) < s.from {
-			continue
-		}
-		switch {
+	for _, f := range s.run.Account.Faults {
+		switch e := f.Entry; {
+		case !f.Overlaps(s.from, s.to):
 		case f.Topic != "" && !slices.Contains(s.partitions, event.TopicPartition{Topic: f.Topic, Partition: f.Partition}):
 		case f.Topic != "" || overlap(f.Nodes, s.actors):
 			found = append(found, cause{e, decisive})
 		case overlap(f.Nodes, replicas) || overlap(f.Others, s.actors) || slices.ContainsFunc(f.Nodes, s.isMember):
 			found = append(found, cause{e, related})
-		case len(replicas) == 0 || slices.ContainsFunc(f.Nodes, func(name string) bool { return strings.HasPrefix(name, "controller-") }):
+		case len(replicas) == 0 || slices.ContainsFunc(f.Nodes, func(name string) bool { return strings.HasPrefix(name, fault.ControllerFamily+"-") }):
 			found = append(found, cause{e, background})
 		}
 	}
 	return found
-}
-
-// endOf is when a fault stopped acting.
-func (s *Story) endOf(injected *history.Entry) time.Duration {
-	f := injected.Fault
-	if f.Traits().Momentary {
-		return injected.Time
-	}
-	if undone := first(s.run.Faults, func(e *history.Entry) bool { return e.Fault.ID == f.ID && e.Fault.Phase == history.Undone }); undone != nil {
-		return undone.Time
-	}
-	return forever
-}
-
-// faultOn is the last fault of some verbs that was acting on a node at a time, or nil.
-func (s *Story) faultOn(node string, at time.Duration, verbs ...string) *history.Entry {
-	return last(s.run.Faults, func(e *history.Entry) bool {
-		f := e.Fault
-		return f.Phase == history.Injected && e.Time <= at && slices.Contains(verbs, f.Verb) && slices.Contains(f.Nodes, node) && s.endOf(e) >= at
-	})
 }
 
 func (s *Story) isMember(client string) bool {
@@ -124,25 +104,19 @@ func overlap(a, b []string) bool {
 func (s *Story) events(replicas []string) []cause {
 	var found []cause
 	// An ISR that had shrunk before the story began is part of it.
-	if state, entry := s.stateAt(s.extent.TopicPartition, s.from-1); entry != nil && len(state.ISR) < len(state.Replicas) {
-		found = append(found, cause{entry, related})
+	if state, known := s.stateAt(s.extent.TopicPartition, s.from-1); known && len(state.ISR) < len(state.Replicas) {
+		found = append(found, cause{state.Entry, related})
 	}
-	decided := map[event.TopicPartition]event.PartitionChanged{}
-	for _, e := range s.run.Events {
-		if e.Time-s.lag() > s.to {
+	// A change that came late, or left a partition as leaderless as it was, tells nothing.
+	tells := map[*history.Entry]bool{}
+	for _, c := range s.run.Account.Changes {
+		tells[c.Entry] = c.Leader != event.NoLeader || c.Before == nil || c.Before.Leader != event.NoLeader
+	}
+	for _, e := range s.run.Account.Events {
+		if e.Time-s.run.Account.Lag > s.to {
 			break
 		}
-		if c, ok := e.Event.(event.PartitionChanged); ok {
-			before, met := decided[c.TopicPartition]
-			if met && c.PartitionEpoch <= before.PartitionEpoch {
-				continue // a new controller repeats it
-			}
-			decided[c.TopicPartition] = c
-			if before.Leader == event.NoLeader && c.Leader == event.NoLeader {
-				continue
-			}
-		}
-		if e.Time < max(s.from, 0) || slices.Contains(s.told, e) {
+		if _, isChange := e.Event.(event.PartitionChanged); isChange && !tells[e] || e.Time < max(s.from, 0) || slices.Contains(s.told, e) {
 			continue
 		}
 		if w := s.weigh(e, replicas); w != unrelated {
@@ -150,14 +124,6 @@ func (s *Story) events(replicas []string) []cause {
 		}
 	}
 	return found
-}
-
-// lag is how late the history's events can be.
-func (s *Story) lag() time.Duration {
-	if s.run.Header.Polled {
-		return facts.PollLag
-	}
-	return 0
 }
 
 func (s *Story) weigh(entry *history.Entry, replicas []string) weight {
@@ -170,9 +136,9 @@ func (s *Story) weigh(entry *history.Entry, replicas []string) weight {
 	switch e := entry.Event.(type) {
 	case event.PartitionChanged:
 		switch {
-		case isLossy(e.Election):
+		case e.Election.IsLossy():
 			return decisive.when(in(e.TopicPartition))
-		case e.Leader == event.NoLeader, s.run.Header.Polled && e.Election != "":
+		case e.Leader == event.NoLeader, s.showsOnlyHere(e):
 			return related.when(in(e.TopicPartition))
 		}
 		return background.when(in(e.TopicPartition) && e.Election == "") // an election shows in its winner's event
@@ -185,7 +151,7 @@ func (s *Story) weigh(entry *history.Entry, replicas []string) weight {
 	case event.LogStartMoved:
 		return related.when(in(e.TopicPartition) && e.Reason != event.StartByLeader && e.From <= s.extent.LastOffset && s.extent.FirstOffset < e.To)
 	case event.BrokerFenced:
-		return background.when(slices.Contains(replicas, machineOf(e.Broker)))
+		return background.when(slices.Contains(replicas, fault.BrokerName(e.Broker)))
 	case event.ControllerElected:
 		return background.when(len(s.partitions) == 0)
 	case event.NodeExited:
@@ -206,7 +172,3 @@ func (w weight) when(holds bool) weight {
 }
 
 func (s *Story) isGroup(name string) bool { return s.group != nil && s.group.Name == name }
-
-func isLossy(e event.Election) bool { return e == event.ElectedUnclean || e == event.ElectedLastKnown }
-
-func machineOf(broker int32) string { return fmt.Sprint("broker-", broker) }

@@ -1,5 +1,12 @@
 // Package chain tells how an anomaly came about. It follows one instance: the entries in which clients saw it, the
 // faults and events that bear on those, and the setting that would have prevented it. It decides nothing.
+//
+// A [Plot] adds what clients saw to a [Story], and each entry that it adds widens the story's time and names more
+// actors. The causes are then picked from the run's account by that time, those actors and the story's partitions:
+//
+//	 5.0 s  isolate broker-1                                               a fault on an actor
+//	 5.1 s  broker 1 acknowledged offsets 500-900 alone (acks=1)           from the plot
+//	14.0 s  broker 2 led orders/0 from offset 500, without the record      an event that lacks the offset
 package chain
 
 import (
@@ -7,10 +14,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/detect"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // maxCauses is the most faults and events in a chain.
@@ -26,8 +36,7 @@ type Step struct {
 type Chain struct {
 	// Steps are in order of time.
 	Steps []Step
-	// Cure says what another setting would have done. It is empty if none is the cure.
-	Cure string
+	Cure  permit.Cure
 }
 
 // Plot picks what clients saw of the earliest instance in a story's extent. There is one for each kind of anomaly.
@@ -36,6 +45,7 @@ type Plot func(*Story)
 // Story is a chain in the making.
 type Story struct {
 	run    *facts.Run
+	rules  *permit.Rules
 	extent detect.Extent
 	// log is what clients saw of the extent's partition. It may be empty.
 	log *facts.Partition
@@ -55,9 +65,9 @@ type Story struct {
 }
 
 // Tell gives the chain of a finding's first instance.
-func Tell(run *facts.Run, plot Plot, f *detect.Finding) Chain {
+func Tell(run *facts.Run, rules *permit.Rules, plot Plot, f *detect.Finding) Chain {
 	extent := f.Extents[0]
-	s := &Story{run: run, extent: extent, offset: -1, log: cmp.Or(run.Partition(extent.Topic, extent.Partition), &facts.Partition{})}
+	s := &Story{run: run, rules: rules, extent: extent, offset: -1, log: cmp.Or(run.Partition(extent.Topic, extent.Partition), &facts.Partition{})}
 	if extent.Topic != "" {
 		s.partitions = append(s.partitions, extent.TopicPartition)
 	}
@@ -65,14 +75,13 @@ func Tell(run *facts.Run, plot Plot, f *detect.Finding) Chain {
 	if !s.dated {
 		s.cover(extent.From)
 	}
-	if run.Header.Polled {
-		s.coverPolledLoss()
-	} else {
-		s.coverLoss()
+	p := rules.For(extent.TopicPartition)
+	if loss := p.Evidence.ShowsLoss(s.offset, s.from); loss != nil {
+		s.cover(loss.Time)
 	}
 	steps := append(s.causes(), s.steps...)
 	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
-	return Chain{Steps: steps, Cure: s.cure(f.Permit.By)}
+	return Chain{steps, f.Grant.Cure(permit.Case{Partition: p, From: s.from, To: s.to, Group: s.group, Actors: s.actors})}
 }
 
 // cover widens the time in which causes are looked for.
@@ -95,26 +104,23 @@ func (s *Story) add(e *history.Entry, text string) {
 	s.cover(e.Time)
 	s.actors = append(s.actors, e.Client)
 	if e.Node != 0 {
-		s.actors = append(s.actors, machineOf(e.Node))
+		s.actors = append(s.actors, fault.BrokerName(e.Node))
 		s.coverSuccessor(e)
 	}
 }
 
 // coverSuccessor looks back to the election that had replaced the broker which gave an answer, if one had.
 func (s *Story) coverSuccessor(answer *history.Entry) {
-	election := last(s.run.Events, func(entry *history.Entry) bool {
-		e, ok := entry.Event.(event.PartitionChanged)
-		return ok && entry.Time <= answer.Time && e.Election != "" && e.TopicPartition == s.ledBy(answer)
-	})
-	if election != nil && election.Event.(event.PartitionChanged).Leader != answer.Node {
-		s.cover(election.Time)
+	changes := s.run.Account.Partition(s.ledBy(answer)).Changes.By(answer.Time)
+	if election := last(changes, func(c fold.Change) bool { return c.Election != "" }); election.Entry != nil && election.Leader != answer.Node {
+		s.cover(election.At)
 	}
 }
 
 // ledBy is the partition that a broker had to lead to give an answer.
 func (s *Story) ledBy(answer *history.Entry) event.TopicPartition {
 	if s.group != nil && (answer.Op.IsGroupRequest() || answer.Type == history.Assign || answer.Reason == history.SeekCommitted) {
-		return s.run.HomeOf(s.group.Name)
+		return s.run.OffsetsPartition(s.group.Name)
 	}
 	return s.extent.TopicPartition
 }
@@ -122,71 +128,16 @@ func (s *Story) ledBy(answer *history.Entry) event.TopicPartition {
 // about makes the story one of a group, and so of the partition that stores the group.
 func (s *Story) about(g *facts.Group) {
 	s.group = g
-	s.partitions = append(s.partitions, s.run.HomeOf(g.Name))
-}
-
-// coverLoss looks on until the followed offset was cut from a log, which can be long after clients last heard of it.
-// If no log was cut, it looks as far as the first leader that began without the offset.
-func (s *Story) coverLoss() {
-	var firstLack *history.Entry
-	for _, entry := range s.run.Events {
-		if entry.Time < s.from || !s.lacksOffset(entry.Event) {
-			continue
-		}
-		if _, cut := entry.Event.(event.LogTruncated); cut {
-			s.cover(entry.Time)
-			return
-		}
-		if _, led := entry.Event.(event.BecameLeader); led && firstLack == nil {
-			firstLack = entry
-		}
-	}
-	if firstLack != nil {
-		s.cover(firstLack.Time)
-	}
-}
-
-// coverPolledLoss looks on as far as the election that can have lost the followed offset, if the final log has
-// another record there or none: the next that gives up records, or else the next of any kind.
-func (s *Story) coverPolledLoss() {
-	if _, stands := s.log.At(s.offset); s.offset < 0 || stands && !s.log.IsContested(s.offset) {
-		return
-	}
-	next := func(fits func(event.Election) bool) *history.Entry {
-		return first(s.run.Events, func(entry *history.Entry) bool {
-			e, ok := entry.Event.(event.PartitionChanged)
-			return ok && entry.Time >= s.from && e.TopicPartition == s.extent.TopicPartition && fits(e.Election)
-		})
-	}
-	if election := cmp.Or(next(isLossy), next(func(e event.Election) bool { return e != "" })); election != nil {
-		s.cover(election.Time)
-	}
+	s.partitions = append(s.partitions, s.run.OffsetsPartition(g.Name))
 }
 
 // lacksOffset reports whether an event shows a log without the followed offset.
 func (s *Story) lacksOffset(e event.Event) bool {
-	switch e := e.(type) {
-	case event.BecameLeader:
-		return e.TopicPartition == s.extent.TopicPartition && e.EndOffset <= s.offset
-	case event.LogRecovered:
-		return e.TopicPartition == s.extent.TopicPartition && e.EndOffset <= s.offset
-	case event.LogTruncated:
-		return e.TopicPartition == s.extent.TopicPartition && e.To <= s.offset && s.offset < e.From
-	}
-	return false
+	return event.ShowsLogWithout(e, s.extent.TopicPartition, s.offset)
 }
 
-// stateAt is the controller's last decision on a partition up to a time. Its entry is nil if there is none.
-func (s *Story) stateAt(p event.TopicPartition, at time.Duration) (state event.PartitionChanged, entry *history.Entry) {
-	for _, e := range s.run.Events {
-		if e.Time > at {
-			break
-		}
-		if c, ok := e.Event.(event.PartitionChanged); ok && c.TopicPartition == p && (entry == nil || c.PartitionEpoch > state.PartitionEpoch) {
-			state, entry = c, e
-		}
-	}
-	return state, entry
+func (s *Story) stateAt(p event.TopicPartition, at time.Duration) (fold.Change, bool) {
+	return s.run.Account.Partition(p).Changes.At(at)
 }
 
 // first is the first of some values that fits, or the zero value.

@@ -9,11 +9,11 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
-// shares yields each group that dealt with the extent's partition.
-func (s *Story) shares() iter.Seq2[*facts.Group, *facts.Share] {
-	return func(yield func(*facts.Group, *facts.Share) bool) {
+// groups yields each group that dealt with the extent's partition.
+func (s *Story) groups() iter.Seq2[*facts.Group, *facts.GroupPartition] {
+	return func(yield func(*facts.Group, *facts.GroupPartition) bool) {
 		for _, g := range s.run.Groups {
-			if share := g.Share(s.extent.Topic, s.extent.Partition); share != nil && !yield(g, share) {
+			if gp := g.Partition(s.extent.Topic, s.extent.Partition); gp != nil && !yield(g, gp) {
 				return
 			}
 		}
@@ -23,26 +23,26 @@ func (s *Story) shares() iter.Seq2[*facts.Group, *facts.Share] {
 // Unseen follows a record until the group's position had passed it.
 func Unseen(s *Story) {
 	record, _ := s.log.At(s.extent.FirstOffset)
-	for g, share := range s.shares() {
+	for g, gp := range s.groups() {
 		if slices.ContainsFunc(g.Work, func(e *history.Entry) bool { return holds(e, record.Record.ID) }) {
 			continue
 		}
 		s.about(g)
-		s.addSighting(first(s.sightings(), func(seen facts.Sighting) bool { return seen.Record.ID == record.Record.ID }))
-		if poll := first(s.sightings(), func(seen facts.Sighting) bool {
+		s.addObservation(first(s.observations(), func(seen facts.Observation) bool { return seen.Record.ID == record.Record.ID }))
+		if poll := first(s.observations(), func(seen facts.Observation) bool {
 			return seen.Entry.Op == history.OpPoll && g.Member(seen.Entry) != nil
 		}); poll.Entry != nil {
-			s.addSighting(poll)
+			s.addObservation(poll)
 			if poll.Record.ID != record.Record.ID {
 				s.offset = record.Offset
 			}
 		}
-		passed := first(share.Commits, func(c facts.Mark) bool { return c.Stored != history.Fail && c.Offset > record.Offset })
-		if reset := first(share.Resets, func(r facts.Reset) bool { return r.Seek.Offset > record.Offset }); reset.Seek != nil {
+		passed := first(gp.Commits, func(c facts.GroupOffset) bool { return c.Stored != history.Fail && c.Offset > record.Offset })
+		if reset := first(gp.Resets, func(r facts.Reset) bool { return r.Seek.Offset > record.Offset }); reset.Seek != nil {
 			s.addSeek(reset.Seek)
 		} else if passed.Request != nil {
 			s.addCommit(passed)
-			s.addTenure(first(share.Tenures, func(t *facts.Tenure) bool { return t.Start != nil && t.Start.Offset > record.Offset }))
+			s.addOwnership(first(gp.Ownerships, func(t *facts.Ownership) bool { return t.Start != nil && t.Start.Offset > record.Offset }))
 		} else {
 			s.cover(s.run.End)
 		}
@@ -54,7 +54,7 @@ func Unseen(s *Story) {
 
 // Redelivery follows a record through the two members that processed it.
 func Redelivery(s *Story) {
-	for g, share := range s.shares() {
+	for g, gp := range s.groups() {
 		for i, again := range g.Work {
 			if again.Time != s.extent.From || !s.isHere(again) {
 				continue
@@ -62,8 +62,8 @@ func Redelivery(s *Story) {
 			for _, record := range again.Records {
 				if before := last(g.Work[:i], func(e *history.Entry) bool { return holds(e, record.ID) }); before != nil {
 					s.about(g)
-					s.addHandover(share, before, again)
-					s.add(before, fmt.Sprintf("%s processed record %s of %s", before.Client, record.ID, share.Name()))
+					s.addHandover(gp, before, again)
+					s.add(before, fmt.Sprintf("%s processed record %s of %s", before.Client, record.ID, gp.Name()))
 					s.add(again, fmt.Sprintf("%s processed it again, at offset %d", again.Client, record.Offset))
 					return
 				}
@@ -72,37 +72,37 @@ func Redelivery(s *Story) {
 	}
 }
 
-// addHandover tells of the later of the tenures in which two entries were made, and of the commit that it began from.
-// The later tenure does the earlier work if its predecessor is a zombie.
-func (s *Story) addHandover(share *facts.Share, a, b *history.Entry) {
-	older, newer := share.TenureOf(a), share.TenureOf(b)
+// addHandover tells of the later of the ownerships in which two entries were made, and of the commit that it began from.
+// The later ownership does the earlier work if its predecessor is a zombie.
+func (s *Story) addHandover(gp *facts.GroupPartition, a, b *history.Entry) {
+	older, newer := gp.OwnershipOf(a), gp.OwnershipOf(b)
 	if older == nil || newer == nil || older == newer {
 		return
 	}
 	if older.Assign.Time > newer.Assign.Time {
 		older, newer = newer, older
 	}
-	s.addCommit(last(share.Commits, func(c facts.Mark) bool { return isAnswered(c) && c.Done.Time <= newer.Assign.Time }))
-	s.addTenure(newer)
+	s.addCommit(last(gp.Commits, func(c facts.GroupOffset) bool { return isAnswered(c) && c.Done.Time <= newer.Assign.Time }))
+	s.addOwnership(newer)
 	s.actors = append(s.actors, older.Member.Client)
 }
 
 // DoubleOwnership follows two members that held a partition at once.
 func DoubleOwnership(s *Story) {
-	for g, share := range s.shares() {
-		i := slices.IndexFunc(share.Tenures, func(t *facts.Tenure) bool { return t.Assign.Time == s.extent.From })
+	for g, gp := range s.groups() {
+		i := slices.IndexFunc(gp.Ownerships, func(t *facts.Ownership) bool { return t.Assign.Time == s.extent.From })
 		if i < 0 {
 			continue
 		}
-		next := share.Tenures[i]
-		old := last(share.Tenures[:i], func(t *facts.Tenure) bool { return !t.IsOver(next.Assign.Time) })
+		next := gp.Ownerships[i]
+		old := last(gp.Ownerships[:i], func(t *facts.Ownership) bool { return !t.IsOver(next.Assign.Time) })
 		if old == nil {
 			continue
 		}
 		s.about(g)
 		s.addAssign(old.Assign, "")
 		if renewal := last(old.Renewals(), func(r *facts.Request) bool { return r.Done.Time <= next.Assign.Time }); renewal != nil {
-			s.add(renewal.Done, fmt.Sprintf("%s renewed the session of %s%s", answerer(renewal.Done), old.Member.Client, s.condition(renewal.Done)))
+			s.add(renewal.Done, fmt.Sprintf("%s renewed the session of %s%s", renewal.Done.Answerer(), old.Member.Client, s.condition(renewal.Done)))
 		}
 		s.addAssign(next.Assign, fmt.Sprintf(", while %s still held it", old.Member.Client))
 		return
@@ -111,14 +111,14 @@ func DoubleOwnership(s *Story) {
 
 // ZombieCommit follows a member from its assignment, past its replacement, to its commit.
 func ZombieCommit(s *Story) {
-	for g, share := range s.shares() {
-		commit, read := first(share.Commits, s.isFirstInstance), facts.Mark{}
+	for g, gp := range s.groups() {
+		commit, read := first(gp.Commits, s.isFirstInstance), facts.GroupOffset{}
 		if commit.Request == nil {
 			// The commit showed only when it was read back.
-			if read = first(share.Reads, s.isFirstInstance); read.Request == nil {
+			if read = first(gp.Reads, s.isFirstInstance); read.Request == nil {
 				continue
 			}
-			commit = last(share.Commits, func(c facts.Mark) bool {
+			commit = last(gp.Commits, func(c facts.GroupOffset) bool {
 				return c.Stored != history.Fail && c.Offset == read.Offset && c.Invoke.Time <= read.Done.Time
 			})
 		}
@@ -128,14 +128,14 @@ func ZombieCommit(s *Story) {
 		s.about(g)
 		sent := commit.Invoke
 		since := sent.Time
-		if own := share.TenureOf(sent); own != nil {
+		if own := gp.OwnershipOf(sent); own != nil {
 			since = own.Assign.Time
 			s.addAssign(own.Assign, "")
 		}
 		replaces := func(e *history.Entry) bool {
 			return since < e.Time && e.Time <= s.extent.From && e.Generation > sent.Generation
 		}
-		if next := first(share.Tenures, func(t *facts.Tenure) bool { return replaces(t.Assign) }); next != nil {
+		if next := first(gp.Ownerships, func(t *facts.Ownership) bool { return replaces(t.Assign) }); next != nil {
 			s.addAssign(next.Assign, "")
 		} else if assign := first(g.Generations, replaces); assign != nil {
 			s.add(assign, fmt.Sprintf("%s began work in generation %d", assign.Client, assign.Generation))
@@ -143,7 +143,7 @@ func ZombieCommit(s *Story) {
 		s.add(sent, fmt.Sprintf("%s sent a commit of offset %d in generation %d", sent.Client, commit.Offset, sent.Generation))
 		s.addCommit(commit)
 		if read.Request != nil {
-			s.addCommit(last(share.Commits, func(c facts.Mark) bool { return isAnswered(c) && c.Done.Time < read.Invoke.Time }))
+			s.addCommit(last(gp.Commits, func(c facts.GroupOffset) bool { return isAnswered(c) && c.Done.Time < read.Invoke.Time }))
 			s.addCommitted(read)
 		}
 		return
@@ -152,21 +152,23 @@ func ZombieCommit(s *Story) {
 
 // LostCommit follows a commit to the first read that missed it.
 func LostCommit(s *Story) {
-	for g, share := range s.shares() {
-		if commit := first(share.Commits, s.isFirstInstance); commit.Request != nil {
+	for g, gp := range s.groups() {
+		if commit := first(gp.Commits, s.isFirstInstance); commit.Request != nil {
 			s.about(g)
 			s.addCommit(commit)
-			s.addCommitted(first(share.Reads, func(r facts.Mark) bool { return r.Invoke.Time > commit.Done.Time && r.Offset != commit.Offset }))
+			s.addCommitted(first(gp.Reads, func(r facts.GroupOffset) bool { return r.Invoke.Time > commit.Done.Time && r.Offset != commit.Offset }))
 			return
 		}
 	}
 }
 
-func (s *Story) isFirstInstance(m facts.Mark) bool {
+func (s *Story) isFirstInstance(m facts.GroupOffset) bool {
 	return isAnswered(m) && m.Done.Time == s.extent.From && m.Offset <= s.extent.LastOffset
 }
 
-func isAnswered(m facts.Mark) bool { return m.Outcome() == history.OK && m.Stored != history.Fail }
+func isAnswered(m facts.GroupOffset) bool {
+	return m.Outcome() == history.OK && m.Stored != history.Fail
+}
 
 func holds(e *history.Entry, id string) bool {
 	return slices.ContainsFunc(e.Records, func(r history.Record) bool { return r.ID == id })
@@ -176,8 +178,8 @@ func (s *Story) addAssign(e *history.Entry, remark string) {
 	s.add(e, fmt.Sprintf("%s was given %s in generation %d%s", e.Client, s.extent.Name(), e.Generation, remark))
 }
 
-// addTenure tells of an assignment and of where the member began, unless there is none.
-func (s *Story) addTenure(t *facts.Tenure) {
+// addOwnership tells of an assignment and of where the member began, unless there is none.
+func (s *Story) addOwnership(t *facts.Ownership) {
 	switch {
 	case t == nil:
 	case t.Start == nil:
@@ -188,11 +190,11 @@ func (s *Story) addTenure(t *facts.Tenure) {
 }
 
 // addCommit tells of a commit, unless there is none.
-func (s *Story) addCommit(c facts.Mark) {
+func (s *Story) addCommit(c facts.GroupOffset) {
 	switch {
 	case c.Request == nil:
 	case isAnswered(c):
-		s.add(c.Done, fmt.Sprintf("%s accepted a commit of offset %d of %s from %s%s", answerer(c.Done), c.Offset, s.extent.Name(), c.Invoke.Client, s.condition(c.Done)))
+		s.add(c.Done, fmt.Sprintf("%s accepted a commit of offset %d of %s from %s%s", c.Done.Answerer(), c.Offset, s.extent.Name(), c.Invoke.Client, s.condition(c.Done)))
 		s.cover(c.Invoke.Time)
 	default:
 		s.add(c.Invoke, fmt.Sprintf("%s sent a commit of offset %d of %s, and got no answer", c.Invoke.Client, c.Offset, s.extent.Name()))
@@ -200,7 +202,7 @@ func (s *Story) addCommit(c facts.Mark) {
 }
 
 // addCommitted tells of a read of the committed offset, unless there is none.
-func (s *Story) addCommitted(r facts.Mark) {
+func (s *Story) addCommitted(r facts.GroupOffset) {
 	if r.Request == nil {
 		return
 	}
@@ -208,5 +210,5 @@ func (s *Story) addCommitted(r facts.Mark) {
 	if r.Offset < 0 {
 		answer = "no offset"
 	}
-	s.add(r.Done, fmt.Sprintf("%s told %s that group %s had committed %s of %s%s", answerer(r.Done), r.Done.Client, s.group.Name, answer, s.extent.Name(), s.condition(r.Done)))
+	s.add(r.Done, fmt.Sprintf("%s told %s that group %s had committed %s of %s%s", r.Done.Answerer(), r.Done.Client, s.group.Name, answer, s.extent.Name(), s.condition(r.Done)))
 }

@@ -21,7 +21,7 @@ func Jump(s *Story) {
 		return e.Time == s.extent.From && e.Op == history.OpPoll && s.isHere(e)
 	})
 	poll := s.run.Consumption[at]
-	own := func(e *history.Entry) bool { return s.isHere(e) && facts.ProcessOf(e) == facts.ProcessOf(poll) }
+	own := func(e *history.Entry) bool { return s.isHere(e) && e.Life() == poll.Life() }
 	before := last(s.run.Consumption[:at], func(e *history.Entry) bool { return own(e) && e.Op == history.OpPoll && len(e.Records) > 0 })
 	if before != nil {
 		s.offset = before.Records[len(before.Records)-1].Offset
@@ -39,7 +39,7 @@ func (s *Story) isHere(e *history.Entry) bool {
 
 func (s *Story) addPoll(e *history.Entry) {
 	if len(e.Records) > 0 {
-		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), answerer(e)))
+		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), e.Answerer()))
 	}
 }
 
@@ -57,13 +57,13 @@ func (s *Story) addSeek(e *history.Entry) {
 // OldAnswer follows an answer that falls short of an earlier one: of a committed offset, of the latest offset, or to a
 // send.
 func OldAnswer(s *Story) {
-	for g, share := range s.shares() {
-		if read := first(share.Reads, s.isFirstInstance); read.Request != nil {
+	for g, gp := range s.groups() {
+		if read := first(gp.Reads, s.isFirstInstance); read.Request != nil {
 			s.about(g)
-			before := func(m facts.Mark) bool {
+			before := func(m facts.GroupOffset) bool {
 				return isAnswered(m) && m.Done.Time < read.Done.Time && m.Offset != read.Offset
 			}
-			commit, other := last(share.Commits, before), last(share.Reads, before)
+			commit, other := last(gp.Commits, before), last(gp.Reads, before)
 			if other.Request != nil && (commit.Request == nil || other.Done.Time > commit.Done.Time) {
 				s.addCommitted(other)
 			}
@@ -92,14 +92,14 @@ func (s *Story) addHigher(offset int64, before time.Duration) {
 		return send.Outcome() == history.OK && send.Client.Acks == facts.AcksAll && send.Done.Offset >= offset && send.Done.Time < before
 	})
 	if ack != nil {
-		s.addSighting(facts.Sighting{Offset: ack.Done.Offset, Record: ack.Record(), Send: ack, Entry: ack.Done})
+		s.addObservation(ack.Ack())
 	} else if read := first(s.log.Reads, func(r facts.Read) bool { return r.Done.Offset > offset && r.Done.Time < before }); read.Done != nil {
 		s.addLatest(read)
 	}
 }
 
 func (s *Story) addLatest(r facts.Read) {
-	s.add(r.Done, fmt.Sprintf("%s told %s that %s ended at offset %d%s", answerer(r.Done), r.Done.Client, s.extent.Name(), r.Done.Offset, s.condition(r.Done)))
+	s.add(r.Done, fmt.Sprintf("%s told %s that %s ended at offset %d%s", r.Done.Answerer(), r.Done.Client, s.extent.Name(), r.Done.Offset, s.condition(r.Done)))
 	s.cover(r.Invoke.Time)
 }
 
@@ -119,24 +119,24 @@ func Stuck(s *Story) {
 		what = s.extent.Name()
 	}
 	if ack := last(s.log.Sends, func(send *facts.Send) bool { return send.Outcome() == history.OK && send.Done.Offset >= 0 }); ack != nil {
-		s.add(ack.Done, fmt.Sprintf("%s acknowledged offset %d, the last in %s", answerer(ack.Done), ack.Done.Offset, what))
+		s.add(ack.Done, fmt.Sprintf("%s acknowledged offset %d, the last in %s", ack.Done.Answerer(), ack.Done.Offset, what))
 	}
 	if !s.dated {
 		s.cover(0)
 	}
-	s.add(stall, fmt.Sprintf("%s gave up on %s%s", cmp.Or(stall.Client, "a client"), what, aside(stall.Reason)))
+	s.add(stall, fmt.Sprintf("%s gave up on %s%s", cmp.Or(stall.Client, "a client"), what, history.Aside(stall.Reason)))
 }
 
 // Invariant follows the node that broke a rule, and the partitions that the rule names.
 func Invariant(s *Story) {
-	broken := first(s.run.Events, func(e *history.Entry) bool {
+	broken := first(s.run.Account.Events, func(e *history.Entry) bool {
 		_, ok := e.Event.(event.InvariantBroken)
 		return ok
 	})
 	rule, _, _ := strings.Cut(broken.Event.(event.InvariantBroken).Rule, "\n")
 	words := strings.FieldsFunc(rule, func(r rune) bool { return strings.ContainsRune(" ,:;()'", r) })
-	for _, entry := range s.run.Events {
-		if e, ok := entry.Event.(event.PartitionChanged); ok && !slices.Contains(s.partitions, e.TopicPartition) && slices.Contains(words, e.Name()) {
+	for _, e := range s.run.Account.Changes {
+		if !slices.Contains(s.partitions, e.TopicPartition) && slices.Contains(words, e.Name()) {
 			s.partitions = append(s.partitions, e.TopicPartition)
 		}
 	}

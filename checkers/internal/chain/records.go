@@ -43,7 +43,7 @@ func (s *Story) tellAcks(sends []*facts.Send) string {
 	begin, end := sends[0], sends[len(sends)-1]
 	until := ""
 	if end.Done.Time > begin.Done.Time {
-		until = " until " + facts.Seconds(end.Done.Time)
+		until = " until " + history.Seconds(end.Done.Time)
 	}
 	if begin.Done.Offset < 0 {
 		return fmt.Sprintf("%s took records for written to %s%s, with no answer (acks=0)", begin.Client.Name, s.log.Name(), until)
@@ -54,7 +54,7 @@ func (s *Story) tellAcks(sends []*facts.Send) string {
 			lowest, highest = min(lowest, send.Done.Offset), max(highest, send.Done.Offset)
 		}
 	}
-	return fmt.Sprintf("%s acknowledged %s of %s %s%s%s", answerer(begin.Done), offsets(lowest, highest), s.log.Name(), manner(begin), until, s.condition(begin.Done))
+	return fmt.Sprintf("%s acknowledged %s of %s %s%s%s", begin.Done.Answerer(), offsets(lowest, highest), s.log.Name(), manner(begin), until, s.condition(begin.Done))
 }
 
 func manner(send *facts.Send) string {
@@ -66,8 +66,8 @@ func manner(send *facts.Send) string {
 
 // Duplicate follows a record from its send to its two offsets.
 func Duplicate(s *Story) {
-	for _, again := range s.sightings() {
-		original := first(s.log.Sightings, func(other facts.Sighting) bool { return other.Send == again.Send })
+	for _, again := range s.observations() {
+		original := first(s.log.Observations, func(other facts.Observation) bool { return other.Send == again.Send })
 		if again.Send == nil || original.Offset == again.Offset {
 			continue
 		}
@@ -75,8 +75,8 @@ func Duplicate(s *Story) {
 		if original.IsFinal() && again.IsFinal() {
 			s.add(again.Entry, fmt.Sprintf("the final log held record %s at offsets %d and %d", again.Record.ID, original.Offset, again.Offset))
 		}
-		s.addSighting(original)
-		s.addSighting(again)
+		s.addObservation(original)
+		s.addObservation(again)
 		return
 	}
 	secondOutput(s)
@@ -84,47 +84,47 @@ func Duplicate(s *Story) {
 
 // RivalRecords follows the first two records that were reported at one offset.
 func RivalRecords(s *Story) {
-	at := s.sightings()
+	at := s.observations()
 	if len(at) == 0 {
 		return
 	}
 	s.offset = at[0].Offset
-	s.addSighting(at[0])
-	if rival := first(at, func(other facts.Sighting) bool { return other.Record.ID != at[0].Record.ID }); rival.Entry != nil {
-		s.addSighting(rival)
+	s.addObservation(at[0])
+	if rival := first(at, func(other facts.Observation) bool { return other.Record.ID != at[0].Record.ID }); rival.Entry != nil {
+		s.addObservation(rival)
 	}
 }
 
 // Phantom follows a record that was not sent as it was read.
 func Phantom(s *Story) {
-	read := first(s.sightings(), func(seen facts.Sighting) bool { return seen.Entry.Time >= s.extent.From })
+	read := first(s.observations(), func(seen facts.Observation) bool { return seen.Entry.Time >= s.extent.From })
 	if read.Send == nil {
 		s.cover(0)
-		s.add(read.Entry, s.tellSighting(read)+", which nobody had sent")
+		s.add(read.Entry, s.tellObservation(read)+", which nobody had sent")
 		return
 	}
 	s.addSend(read.Send)
 	s.cover(read.Entry.Time)
-	s.add(read.Entry, s.tellSighting(read)+", which is not as it was sent")
+	s.add(read.Entry, s.tellObservation(read)+", which is not as it was sent")
 }
 
 // AbortedRead follows a record whose send failed, or whose transaction had not committed.
 func AbortedRead(s *Story) {
-	read := first(s.sightings(), func(seen facts.Sighting) bool {
+	read := first(s.observations(), func(seen facts.Observation) bool {
 		return seen.IsDirty() || seen.Send != nil && seen.Send.Outcome() == history.Fail
 	})
 	s.addSend(read.Send)
 	s.addEnds(read.Send.Transaction)
-	s.addSighting(read)
+	s.addObservation(read)
 }
 
 // Reorder follows a record and one that overtook it.
 func Reorder(s *Story) {
 	standing := s.log.Standing()
 	for _, behind := range facts.Between(standing, s.extent.FirstOffset, s.extent.FirstOffset+1) {
-		ahead := first(standing, func(other facts.Sighting) bool {
+		ahead := first(standing, func(other facts.Observation) bool {
 			return other.Send != nil && behind.Send != nil && other.Send.Order > behind.Send.Order &&
-				facts.ProcessOf(other.Send.Invoke) == facts.ProcessOf(behind.Send.Invoke)
+				other.Send.Invoke.Life() == behind.Send.Invoke.Life()
 		})
 		if ahead.Entry == nil {
 			continue
@@ -135,15 +135,15 @@ func Reorder(s *Story) {
 			s.add(behind.Entry, fmt.Sprintf("the final log held record %s at offset %d, ahead of record %s at offset %d",
 				ahead.Record.ID, ahead.Offset, behind.Record.ID, behind.Offset))
 		}
-		s.addSighting(ahead)
-		s.addSighting(behind)
+		s.addObservation(ahead)
+		s.addObservation(behind)
 		return
 	}
 }
 
-// sightings are those of the extent's first offset, in order of time.
-func (s *Story) sightings() []facts.Sighting {
-	return facts.Between(s.log.Sightings, s.extent.FirstOffset, s.extent.FirstOffset+1)
+// observations are those of the extent's first offset, in order of time.
+func (s *Story) observations() []facts.Observation {
+	return s.log.Observed(s.extent.FirstOffset)
 }
 
 // addSend tells of a send and of how it ended.
@@ -157,13 +157,13 @@ func (s *Story) addSend(send *facts.Send) {
 	var text string
 	switch {
 	case done.Type == history.Fail:
-		text = fmt.Sprintf("%s was told that record %s had failed%s", done.Client, id, aside(done.Reason))
+		text = fmt.Sprintf("%s was told that record %s had failed%s", done.Client, id, history.Aside(done.Reason))
 	case done.Type == history.Unknown:
-		text = fmt.Sprintf("%s gave up on record %s, not knowing whether it was stored%s", done.Client, id, aside(done.Reason))
+		text = fmt.Sprintf("%s gave up on record %s, not knowing whether it was stored%s", done.Client, id, history.Aside(done.Reason))
 	case done.Offset < 0:
 		text = fmt.Sprintf("%s took record %s for written, with no answer (acks=0)", done.Client, id)
 	default:
-		text = s.tellSighting(facts.Sighting{Offset: done.Offset, Record: send.Record(), Send: send, Entry: done})
+		text = s.tellObservation(send.Ack())
 	}
 	if done.Attempts > 1 {
 		text += fmt.Sprintf(", after %d attempts", done.Attempts)
@@ -171,23 +171,23 @@ func (s *Story) addSend(send *facts.Send) {
 	s.add(done, text)
 }
 
-func (s *Story) addSighting(seen facts.Sighting) {
+func (s *Story) addObservation(seen facts.Observation) {
 	if slices.Contains(s.told, seen.Entry) {
 		return
 	}
-	s.add(seen.Entry, s.tellSighting(seen))
+	s.add(seen.Entry, s.tellObservation(seen))
 	if seen.Send != nil {
 		s.cover(seen.Send.Invoke.Time)
 	}
 }
 
-func (s *Story) tellSighting(seen facts.Sighting) string {
+func (s *Story) tellObservation(seen facts.Observation) string {
 	what := fmt.Sprintf("record %s at offset %d of %s", seen.Record.ID, seen.Offset, s.log.Name())
 	switch {
 	case seen.IsFinal():
 		return "the final log held " + what
 	case seen.IsAck():
-		return fmt.Sprintf("%s acknowledged %s %s%s", answerer(seen.Entry), what, manner(seen.Send), s.condition(seen.Entry))
+		return fmt.Sprintf("%s acknowledged %s %s%s", seen.Entry.Answerer(), what, manner(seen.Send), s.condition(seen.Entry))
 	}
-	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, answerer(seen.Entry))
+	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, seen.Entry.Answerer())
 }

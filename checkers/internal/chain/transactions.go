@@ -46,9 +46,9 @@ func (s *Story) addEnd(end *facts.Request) {
 	}
 	switch end.Outcome() {
 	case history.OK:
-		answer = answerer(end.Done) + " agreed"
+		answer = end.Done.Answerer() + " agreed"
 	case history.Fail:
-		answer = "was refused" + aside(end.Done.Reason)
+		answer = "was refused" + history.Aside(end.Done.Reason)
 	default:
 	}
 	s.add(end.Invoke, fmt.Sprintf("%s asked to %s transaction %d, and %s", end.Invoke.Client, verb, end.Invoke.Transaction, answer))
@@ -68,7 +68,7 @@ func (s *Story) addOutputs(g *facts.Group, source string, fits func(*facts.Send)
 
 // secondOutput follows two outputs that a pipeline made of one input.
 func secondOutput(s *Story) {
-	again := first(s.sightings(), func(seen facts.Sighting) bool { return seen.IsFinal() && seen.Send != nil })
+	again := first(s.observations(), func(seen facts.Observation) bool { return seen.IsFinal() && seen.Send != nil })
 	if again.Send == nil || s.run.Group(again.Send.Client.Group) == nil {
 		return
 	}
@@ -78,13 +78,13 @@ func secondOutput(s *Story) {
 }
 
 // noOutput follows an input that a pipeline processed in vain.
-func noOutput(s *Story, input facts.Sighting) {
-	for g := range s.shares() {
+func noOutput(s *Story, input facts.Observation) {
+	for g := range s.groups() {
 		if g.Pipeline() == nil || slices.ContainsFunc(s.run.OutputsOf(g)[input.Record.ID], (*facts.Send).IsVisible) {
 			continue
 		}
 		s.about(g)
-		s.addSighting(s.sightings()[0])
+		s.addObservation(s.observations()[0])
 		s.addOutputs(g, input.Record.ID, func(*facts.Send) bool { return true })
 		s.steps = append(s.steps, Step{s.run.End, fmt.Sprintf("the run ended, and %s held no output for record %s", g.Pipeline().Output, input.Record.ID)})
 		return

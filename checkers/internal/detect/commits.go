@@ -13,44 +13,47 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
 
-// Commits checks each group's committed offset in each partition as a register. An old answer from a coordinator
+// orderCommits checks each group's committed offset in each partition as a register. An old answer from a coordinator
 // that clients had seen replaced is stale. Any other read that misses an acknowledged commit shows that commit lost,
 // or overwritten by a zombie's. The remaining reads go to porcupine. What fits no order, and what is stale, is added
-// to the findings of Order.
+// to the findings of orderPartitions.
 //
 // A commit in a transaction counts from its own acknowledgement if the transaction committed, since require_stable
 // holds reads back until then.
 //
+// For example, after commits of offsets 3 and then 5 were acknowledged, a read of 3 shows the commit of 5 lost. If a
+// commit of 3 had also timed out, it may have landed last: the read then settles that commit, and nothing is lost.
+//
 // It does not see a commit that was lost and made again between two reads, nor that one commit spans partitions.
-func Commits(run *facts.Run, rules *permit.Rules, notLinearizable, stale *Findings) (zombie, lost Findings) {
+func (d *Detector) orderCommits() {
 	z := &zombies{reported: map[*facts.Request]bool{}}
-	for _, g := range run.Groups {
-		for _, s := range g.Shares {
-			z.findSentLate(g, s, rules.Group(g))
-			r := newRegister(g, s, rules.Group(g))
-			r.zombies, r.lost, r.stale, r.disorder = z, &lost, stale, notLinearizable
+	for _, g := range d.run.Groups {
+		for _, s := range g.Partitions {
+			z.findSentLate(g, s, d.rules.Group(g))
+			r := newRegister(g, s, d.rules.Group(g))
+			r.run, r.zombies, r.lost, r.stale, r.disorder = d.run, z, &d.lostCommits, &d.stale, &d.notLinearizable
 			for _, read := range s.Reads {
 				r.judge(read)
 			}
 			r.search()
 		}
-		if isUnread(run, g) {
-			lost.Undecided = append(lost.Undecided, fmt.Sprintf("Nobody read the offsets of group %s, so lost commits cannot be ruled out.", g.Name))
+		if isUnread(d.run, g) {
+			d.lostCommits.Undecided = append(d.lostCommits.Undecided, fmt.Sprintf("Nobody read the offsets of group %s, so lost commits cannot be ruled out.", g.Name))
 		}
 	}
-	return z.Findings, lost
+	d.zombieCommits = z.Findings
 }
 
 func isUnread(run *facts.Run, g *facts.Group) bool {
 	return slices.ContainsFunc(g.Commits, func(c *facts.Request) bool { return c.Outcome() == history.OK }) &&
-		!slices.ContainsFunc(g.Shares, func(s *facts.Share) bool { return len(s.Reads) > 0 }) &&
+		!slices.ContainsFunc(g.Partitions, func(s *facts.GroupPartition) bool { return len(s.Reads) > 0 }) &&
 		!slices.ContainsFunc(run.Stalls, func(e *history.Entry) bool { return run.GroupOf(e) == g.Name })
 }
 
 // write is a commit that is known to have taken effect.
 type write struct {
 	linear.Write
-	commit facts.Mark
+	commit facts.GroupOffset
 	// newest is, of this write and the acknowledged ones before it, the one that was sent last.
 	newest *write
 }
@@ -61,15 +64,16 @@ type writesOf struct {
 	acked   []*write
 	longest time.Duration
 	// unknown is in order of invokes. Reads have shown that as many as settled took effect.
-	unknown []facts.Mark
+	unknown []facts.GroupOffset
 	settled []*write
 	// since is when the first of them all was sent.
 	since time.Duration
 }
 
 type register struct {
+	run   *facts.Run
 	group *facts.Group
-	share *facts.Share
+	gp    *facts.GroupPartition
 	rules *permit.Group
 	// acked is in order of return.
 	acked   []*write
@@ -78,15 +82,15 @@ type register struct {
 	firstAnswer map[int32]time.Duration
 	// reads are those that are left for porcupine, and marks the same as the history has them.
 	reads    []linear.Read
-	marks    []facts.Mark
+	answers  []facts.GroupOffset
 	lastLost *write
 
 	zombies               *zombies
 	lost, stale, disorder *Findings
 }
 
-func newRegister(g *facts.Group, s *facts.Share, rules *permit.Group) *register {
-	r := &register{group: g, share: s, rules: rules, offsets: map[int64]*writesOf{}, firstAnswer: map[int32]time.Duration{}}
+func newRegister(g *facts.Group, s *facts.GroupPartition, rules *permit.Group) *register {
+	r := &register{group: g, gp: s, rules: rules, offsets: map[int64]*writesOf{}, firstAnswer: map[int32]time.Duration{}}
 	for _, c := range s.Commits {
 		if c.Stored == history.Fail && c.Outcome() != history.Fail && rules.Overturned(c.Transaction, false).Granted() {
 			c.Stored = history.Unknown
@@ -129,7 +133,7 @@ func returnedBefore(writes []*write, t time.Duration) int {
 	return sort.Search(len(writes), func(i int) bool { return writes[i].Return >= t })
 }
 
-func (r *register) judge(read facts.Mark) {
+func (r *register) judge(read facts.GroupOffset) {
 	of := cmp.Or(r.offsets[read.Offset], &writesOf{since: read.Done.Time + 1})
 	if read.Offset != linear.NoValue && of.since > read.Done.Time {
 		r.disorder.add(r.instance(read), r.rules.Corruption(read.Done.Time), func() string { return r.tell(read) + ", which nobody had committed" })
@@ -158,7 +162,7 @@ func (r *register) judge(read facts.Mark) {
 	}
 	if floor != nil && !slices.ContainsFunc(sources, func(w *write) bool { return !isOutranked(w.commit, floor.commit) }) &&
 		(!unsettled || isOutranked(sent[len(sent)-1], floor.commit)) {
-		r.zombies.report(r.rules, r.share, sources[0].commit, floor.commit.Invoke, read.Done.Time)
+		r.zombies.report(r.rules, r.gp, sources[0].commit, floor.commit.Invoke, read.Done.Time)
 	}
 	r.keep(read, floor, sources, unsettled)
 }
@@ -175,50 +179,47 @@ func (of *writesOf) between(from, to time.Duration) []*write {
 }
 
 // isOutranked reports whether a commit is of an earlier generation than another member's, which was sent later.
-func isOutranked(c, by facts.Mark) bool {
+func isOutranked(c, by facts.GroupOffset) bool {
 	a, b := c.Invoke, by.Invoke
 	return a.Member != "" && a.Member != b.Member && a.Generation < b.Generation && a.Time <= b.Time
 }
 
 // isStale sets aside a read from a deposed coordinator, after another node had answered. It is a finding if it
 // differs from that answer.
-func (r *register) isStale(read facts.Mark, floor *write, sources []*write) bool {
-	var last facts.Mark
+func (r *register) isStale(read facts.GroupOffset, floor *write, sources []*write) bool {
+	var last facts.GroupOffset
 	if n := sort.Search(len(r.reads), func(i int) bool { return r.reads[i].Return >= read.Invoke.Time }); n > 0 {
-		last = r.marks[n-1]
+		last = r.answers[n-1]
 	}
 	if floor != nil && (last.Request == nil || last.Done.Time < floor.Return || last.Done.Node == read.Done.Node) {
 		last = floor.commit
 	}
-	if last.Request == nil || !r.rules.TellsApart(last.Done.Node, read.Done.Node) {
+	if last.Request == nil || !r.run.TellsApart(last.Done.Node, read.Done.Node) {
 		return false
 	}
 	differs := last.Offset != read.Offset && !slices.ContainsFunc(sources, func(w *write) bool { return w.Return >= last.Done.Time })
 	allowed := r.rules.StaleRead(read.Request, differs && r.firstAnswer[read.Done.Node] < last.Done.Time)
 	if allowed.Granted() && differs {
 		r.stale.add(r.instance(read), allowed, func() string {
-			return fmt.Sprintf("%s, after %s had answered for offset %d at %s", r.tell(read), nodeName(last.Done.Node), last.Offset, facts.Seconds(last.Done.Time))
+			return fmt.Sprintf("%s, after %s had answered for offset %d at %s", r.tell(read), last.Done.Answerer(), last.Offset, history.Seconds(last.Done.Time))
 		})
 	}
 	return allowed.Granted()
 }
 
-func (r *register) reportLost(read facts.Mark, w *write) {
+func (r *register) reportLost(read facts.GroupOffset, w *write) {
 	if r.lastLost == w {
 		return
 	}
 	r.lastLost = w
-	allowed := r.rules.LostCommit(w.commit.Done.Node, w.Call, read)
-	if !allowed.Granted() {
-		allowed = r.rules.Overturned(w.commit.Transaction, true)
-	}
-	r.lost.add(instance(r.share.TopicPartition, w.Value, w.Return), allowed, func() string {
-		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", nodeName(w.commit.Done.Node), w.Value, w.commit.Invoke.Client,
-			facts.Seconds(w.Return), r.tell(read))
+	allowed := cmp.Or(r.rules.LostCommit(w.commit.Done.Node, w.Call, read), r.rules.Overturned(w.commit.Transaction, true))
+	r.lost.add(instance(r.gp.TopicPartition, w.Value, w.Return), allowed, func() string {
+		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", w.commit.Done.Answerer(), w.Value, w.commit.Invoke.Client,
+			history.Seconds(w.Return), r.tell(read))
 	})
 }
 
-func (r *register) keep(read facts.Mark, floor *write, sources []*write, unsettled bool) {
+func (r *register) keep(read facts.GroupOffset, floor *write, sources []*write, unsettled bool) {
 	kept := linear.Read{Value: read.Offset, Call: read.Invoke.Time, Return: read.Done.Time, Unsettled: unsettled}
 	for _, w := range sources {
 		kept.Writes = append(kept.Writes, &w.Write)
@@ -226,19 +227,19 @@ func (r *register) keep(read facts.Mark, floor *write, sources []*write, unsettl
 	if floor != nil {
 		kept.Writes = append(kept.Writes, &floor.Write)
 	}
-	r.reads, r.marks = append(r.reads, kept), append(r.marks, read)
+	r.reads, r.answers = append(r.reads, kept), append(r.answers, read)
 }
 
 func (r *register) search() {
 	misreads, finished := linear.CheckRegister(r.reads)
 	for _, m := range misreads {
-		read, before := r.marks[m.Index], max(m.Index-1, 0)
+		read, before := r.answers[m.Index], max(m.Index-1, 0)
 		since := r.reads[before].Call
 		for _, w := range r.reads[before].Writes {
 			since = min(since, w.Call)
 		}
 		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(0, since, read), func() string {
-			return fmt.Sprintf("%s, and then %s", r.tell(r.marks[before]), r.tell(read))
+			return fmt.Sprintf("%s, and then %s", r.tell(r.answers[before]), r.tell(read))
 		})
 		if finding.WriteView == nil {
 			finding.WriteView = m.WriteView
@@ -246,19 +247,19 @@ func (r *register) search() {
 	}
 	if !finished {
 		r.disorder.Undecided = append(r.disorder.Undecided,
-			fmt.Sprintf("The search for an order of the commits of group %s in %s gave up: too many overlap.", r.group.Name, r.share.Name()))
+			fmt.Sprintf("The search for an order of the commits of group %s in %s gave up: too many overlap.", r.group.Name, r.gp.Name()))
 	}
 }
 
-func (r *register) instance(read facts.Mark) Extent {
-	return instance(r.share.TopicPartition, read.Offset, read.Done.Time)
+func (r *register) instance(read facts.GroupOffset) Extent {
+	return instance(r.gp.TopicPartition, read.Offset, read.Done.Time)
 }
 
-func (r *register) tell(read facts.Mark) string {
+func (r *register) tell(read facts.GroupOffset) string {
 	answer := fmt.Sprint("offset ", read.Offset)
 	if read.Offset == linear.NoValue {
 		answer = "no offset"
 	}
-	return fmt.Sprintf("%s told %s at %s that group %s had %s in %s", nodeName(read.Done.Node), read.Done.Client,
-		facts.Seconds(read.Done.Time), r.group.Name, answer, r.share.Name())
+	return fmt.Sprintf("%s told %s at %s that group %s had %s in %s", read.Done.Answerer(), read.Done.Client,
+		history.Seconds(read.Done.Time), r.group.Name, answer, r.gp.Name())
 }

@@ -1,5 +1,3 @@
-// Package detect finds the instances of each kind of anomaly, from what clients saw alone. Only Invariants reads
-// the cluster's events. Whether an instance is permitted is for package permit to say.
 package detect
 
 import (
@@ -8,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -16,18 +15,19 @@ import (
 // noOffset is the offset of an instance that concerns none.
 const noOffset = -1
 
-// Extent is where and when some instances happened in one partition.
+// Extent is where and when some instances happened in one partition. It has no topic if they concern none.
 type Extent struct {
 	event.TopicPartition
-	Count                   int
+	Count int
+	// FirstOffset and LastOffset are -1 if they concern no offset.
 	FirstOffset, LastOffset int64
 	From, To                time.Duration
 }
 
 // Finding is the instances of one kind that one cause permits, or that none does.
 type Finding struct {
-	// Permit and Example are the first instance's.
-	Permit    permit.Permit
+	// Grant and Example are the first instance's.
+	Grant     permit.Grant
 	Example   string
 	Extents   []Extent
 	WriteView func(io.Writer) error
@@ -46,10 +46,10 @@ func instance(p event.TopicPartition, offset int64, at time.Duration) Extent {
 }
 
 // add counts instances towards the finding with their permit. describe is called only for the first.
-func (f *Findings) add(e Extent, p permit.Permit, describe func() string) *Finding {
-	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Permit.By == p.By })
+func (f *Findings) add(e Extent, p permit.Grant, describe func() string) *Finding {
+	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Grant.By() == p.By() })
 	if i < 0 {
-		i, f.List = len(f.List), append(f.List, &Finding{Permit: p, Example: describe()})
+		i, f.List = len(f.List), append(f.List, &Finding{Grant: p, Example: describe()})
 	}
 	finding := f.List[i]
 	for j := len(finding.Extents) - 1; j >= 0; j-- {
@@ -71,26 +71,19 @@ func (e *Extent) widen(by Extent) {
 	}
 }
 
-// told says how a sighting came about, as in "record 7 was" told(s).
-func told(s facts.Sighting) string {
+// told says how an observation came about, as in "record 7 was" told(s).
+func told(s facts.Observation) string {
 	switch {
 	case s.IsFinal():
 		return "found in the final log"
 	case s.IsAck():
-		return fmt.Sprintf("acknowledged to %s by %s at %s", s.Entry.Client, nodeName(s.Entry.Node), facts.Seconds(s.Entry.Time))
+		return fmt.Sprintf("acknowledged to %s by %s at %s", s.Entry.Client, s.Entry.Answerer(), history.Seconds(s.Entry.Time))
 	}
-	return fmt.Sprintf("read by %s from %s at %s", s.Entry.Client, nodeName(s.Entry.Node), facts.Seconds(s.Entry.Time))
+	return fmt.Sprintf("read by %s from %s at %s", s.Entry.Client, s.Entry.Answerer(), history.Seconds(s.Entry.Time))
 }
 
-func nodeName(id int32) string {
-	if id == 0 {
-		return "a broker"
-	}
-	return fmt.Sprintf("broker %d", id)
-}
-
-// when is the time that places a sighting in the run. The final read's own time would not.
-func when(s facts.Sighting) time.Duration {
+// when is the time that places an observation in the run. The final read's own time would not.
+func when(s facts.Observation) time.Duration {
 	if s.IsFinal() && s.Send != nil {
 		return s.Send.Invoke.Time
 	}

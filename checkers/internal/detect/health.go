@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -12,16 +12,16 @@ import (
 // Stalls finds the clients that gave up on a partition after every fault was healed.
 //
 // It does not check how long recovery took, and it leaves to the client how long to wait.
-func Stalls(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) Stalls() Findings {
 	var found Findings
-	for _, e := range run.Stalls {
-		name := event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
-		found.add(instance(name, noOffset, e.Time), rules.For(name).Stuck(e), func() string {
+	for _, e := range d.run.Stalls {
+		name := e.TopicPartition()
+		found.add(instance(name, noOffset, e.Time), d.rules.For(name).Stuck(e), func() string {
 			what := name.Name()
 			if e.Topic == "" && e.Group != "" {
 				what = "group " + e.Group
 			}
-			return fmt.Sprintf("%s gave up on %s at %s%s", cmp.Or(e.Client, "a client"), what, facts.Seconds(e.Time), aside(e.Reason))
+			return fmt.Sprintf("%s gave up on %s at %s%s", cmp.Or(e.Client, "a client"), what, history.Seconds(e.Time), history.Aside(e.Reason))
 		})
 	}
 	return found
@@ -30,12 +30,12 @@ func Stalls(run *facts.Run, rules *permit.Rules) Findings {
 // Invariants finds the rules that a broker or the simulator reported broken. Nothing permits one.
 //
 // It checks no rule itself, and so finds nothing in a history without the cluster's events.
-func Invariants(run *facts.Run) Findings {
+func (d *Detector) Invariants() Findings {
 	var found Findings
-	for _, entry := range run.Events {
+	for _, entry := range d.run.Account.Events {
 		if e, broken := entry.Event.(event.InvariantBroken); broken {
-			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Permit{}, func() string {
-				return fmt.Sprintf("%s reported at %s: %s", cmp.Or(entry.Client, "the simulator"), facts.Seconds(entry.Time), e.Rule)
+			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Grant{}, func() string {
+				return fmt.Sprintf("%s reported at %s: %s", cmp.Or(entry.Client, "the simulator"), history.Seconds(entry.Time), e.Rule)
 			})
 		}
 	}

@@ -12,36 +12,36 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
 
-// Order finds the operations of each partition that fit no order. An old answer from a leader that clients had
+// orderPartitions finds the operations of each partition that fit no order. An old answer from a leader that clients had
 // already seen replaced is stale, and is set aside before the rest are checked.
 //
 // It covers acks=all appends and reads of the latest offset. Any other record in the final log counts only as a
 // write that cannot have committed before it was sent. It does not check fetches, which Kafka lets lag.
-func Order(run *facts.Run, rules *permit.Rules) (notLinearizable, stale Findings) {
-	for _, p := range run.Partitions {
+func (d *Detector) orderPartitions() {
+	for _, p := range d.run.Partitions {
 		expected := len(p.Sends) + len(p.Reads)
 		o := operations{
-			partition: p, rules: rules.For(p.TopicPartition),
+			run: d.run, partition: p, rules: d.rules.For(p.TopicPartition),
 			ops: make([]linear.Op, 0, expected), answers: make([]*history.Entry, 0, expected),
 		}
 		o.addAppends()
 		o.addReads()
-		o.setAsideStale(&stale)
-		o.addSettled(run.End)
+		o.setAsideStale(&d.stale)
+		o.addSettled(d.run.End)
 		conflicts, finished := linear.Check(o.ops)
 		for _, c := range conflicts {
-			o.report(c, &notLinearizable)
+			o.report(c, &d.notLinearizable)
 		}
 		if !finished {
-			notLinearizable.Undecided = append(notLinearizable.Undecided,
+			d.notLinearizable.Undecided = append(d.notLinearizable.Undecided,
 				fmt.Sprintf("The search for an order of the operations on %s gave up: too many reads overlap.", p.Name()))
 		}
 	}
-	return notLinearizable, stale
 }
 
 // operations is one partition's operations. The Source of each is the index of its answer.
 type operations struct {
+	run       *facts.Run
 	partition *facts.Partition
 	rules     *permit.Partition
 	ops       []linear.Op
@@ -57,7 +57,7 @@ func (o *operations) add(op linear.Op, answer *history.Entry) {
 func (o *operations) addAppends() {
 	// A producer that replaces a fenced one counts its batches afresh, but no batch spans transactions.
 	var transaction *facts.Transaction
-	for _, s := range o.partition.Sightings {
+	for _, s := range o.partition.Observations {
 		if !s.IsAck() || s.Send.Client.Acks != facts.AcksAll {
 			continue
 		}
@@ -73,7 +73,7 @@ func (o *operations) addAppends() {
 }
 
 func sameBatch(a, b *history.Entry) bool {
-	return a.Batch != 0 && a.Batch == b.Batch && facts.ProcessOf(a) == facts.ProcessOf(b)
+	return a.Batch != 0 && a.Batch == b.Batch && a.Life() == b.Life()
 }
 
 func (o *operations) addReads() {
@@ -119,7 +119,7 @@ func (o *operations) setAsideStale(stale *Findings) {
 		peak := peaks[before-1]
 		other := o.answers[peak.Source]
 		succeeded := other.Epoch > answer.Epoch || (firstAnswer[this] < peak.Return && (other.Epoch == answer.Epoch || !peak.IsRead()))
-		if !o.rules.TellsApart(other.Node, answer.Node) || !succeeded {
+		if !o.run.TellsApart(other.Node, answer.Node) || !succeeded {
 			return false
 		}
 		allowed := o.rules.StaleRead(answer)
@@ -132,10 +132,7 @@ func (o *operations) setAsideStale(stale *Findings) {
 }
 
 func (o *operations) report(c linear.Conflict, found *Findings) {
-	allowed := o.withdrawn(c.Higher)
-	if !allowed.Granted() {
-		allowed = o.withdrawn(c.Lower)
-	}
+	allowed := cmp.Or(o.withdrawn(c.Higher), o.withdrawn(c.Lower))
 	finding := found.add(instance(o.partition.TopicPartition, c.Lower.First, c.Lower.Call), allowed, func() string { return o.describe(c.Lower, c.Higher) })
 	if finding.WriteView == nil {
 		finding.WriteView = c.WriteView
@@ -143,10 +140,10 @@ func (o *operations) report(c linear.Conflict, found *Findings) {
 }
 
 // withdrawn decides whether Kafka may have taken back the last offset that an operation vouched for.
-func (o *operations) withdrawn(op linear.Op) permit.Permit {
+func (o *operations) withdrawn(op linear.Op) permit.Grant {
 	answer := o.answers[op.Source]
 	if answer.Type == history.FinalRead {
-		return permit.Permit{}
+		return permit.Grant{}
 	}
 	claim := permit.Claim{
 		Offset: op.End - 1, Node: answer.Node, Epoch: answer.Epoch, Committed: true,
@@ -169,11 +166,11 @@ func (o *operations) tell(op linear.Op) string {
 	answer := o.answers[op.Source]
 	switch {
 	case answer.Type == history.FinalRead:
-		return fmt.Sprintf("a record sent at %s stands at offset %d of the final log", facts.Seconds(op.Call), op.First)
+		return fmt.Sprintf("a record sent at %s stands at offset %d of the final log", history.Seconds(op.Call), op.First)
 	case op.IsRead():
 		return fmt.Sprintf("%s asked at %s for the latest offset and got %d from %s at %s",
-			answer.Client, facts.Seconds(op.Call), op.End, nodeName(answer.Node), facts.Seconds(op.Return))
+			answer.Client, history.Seconds(op.Call), op.End, answer.Answerer(), history.Seconds(op.Return))
 	}
 	return fmt.Sprintf("a batch that %s sent at %s was acknowledged for offset %d by %s at %s",
-		answer.Client, facts.Seconds(op.Call), op.First, nodeName(answer.Node), facts.Seconds(op.Return))
+		answer.Client, history.Seconds(op.Call), op.First, answer.Answerer(), history.Seconds(op.Return))
 }

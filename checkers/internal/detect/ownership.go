@@ -16,22 +16,22 @@ import (
 //
 // It does not mind an evicted member that works on, and it cannot tell whether a member that could have been
 // evicted really was.
-func DoubleOwnerships(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) DoubleOwnerships() Findings {
 	var found Findings
-	for _, g := range run.Groups {
-		for _, s := range g.Shares {
-			var open []*facts.Tenure
-			for _, t := range s.Tenures {
+	for _, g := range d.run.Groups {
+		for _, s := range g.Partitions {
+			var open []*facts.Ownership
+			for _, t := range s.Ownerships {
 				at := t.Assign.Time
-				open = slices.DeleteFunc(open, func(old *facts.Tenure) bool { return old.IsOver(at) })
+				open = slices.DeleteFunc(open, func(old *facts.Ownership) bool { return old.IsOver(at) })
 				for _, old := range open {
 					// An assignment can reach a member after its eviction, when its successor is already at work.
 					if t.Assign.Generation < old.Assign.Generation && t.MayBeEvicted(at, t.Renewals()) || old.MayBeEvicted(at, old.Renewals()) {
 						continue
 					}
-					found.add(instance(s.TopicPartition, noOffset, at), rules.Group(g).DoubleOwnership(old, t), func() string {
+					found.add(instance(s.TopicPartition, noOffset, at), d.rules.Group(g).DoubleOwnership(old, t), func() string {
 						return fmt.Sprintf("in group %s, %s was given %s at %s, which %s had held since %s and was still a member", g.Name,
-							t.Member.Client, s.Name(), facts.Seconds(at), old.Member.Client, facts.Seconds(old.Assign.Time))
+							t.Member.Client, s.Name(), history.Seconds(at), old.Member.Client, history.Seconds(old.Assign.Time))
 					})
 				}
 				open = append(open, t)
@@ -47,7 +47,7 @@ type zombies struct {
 	reported map[*facts.Request]bool
 }
 
-func (z *zombies) report(rules *permit.Group, s *facts.Share, commit facts.Mark, successor *history.Entry, seenAt time.Duration) {
+func (z *zombies) report(rules *permit.Group, s *facts.GroupPartition, commit facts.GroupOffset, successor *history.Entry, seenAt time.Duration) {
 	if z.reported[commit.Request] {
 		return
 	}
@@ -55,13 +55,13 @@ func (z *zombies) report(rules *permit.Group, s *facts.Share, commit facts.Mark,
 	sent := commit.Invoke
 	z.add(instance(s.TopicPartition, commit.Offset, seenAt), rules.ZombieCommit(sent, successor, seenAt), func() string {
 		return fmt.Sprintf("%s committed offset %d of %s at %s in generation %d, and that was stored after %s had taken over in generation %d by %s",
-			sent.Client, commit.Offset, s.Name(), facts.Seconds(sent.Time), sent.Generation, successor.Client, successor.Generation, facts.Seconds(successor.Time))
+			sent.Client, commit.Offset, s.Name(), history.Seconds(sent.Time), sent.Generation, successor.Client, successor.Generation, history.Seconds(successor.Time))
 	})
 }
 
 // findSentLate finds the acknowledged commits that were sent after their member had been replaced. A commit without
 // a member is the administrator's, and has no generation to check.
-func (z *zombies) findSentLate(g *facts.Group, s *facts.Share, rules *permit.Group) {
+func (z *zombies) findSentLate(g *facts.Group, s *facts.GroupPartition, rules *permit.Group) {
 	for _, c := range s.Commits {
 		if c.Stored != history.OK || c.Invoke.Member == "" {
 			continue
@@ -74,16 +74,16 @@ func (z *zombies) findSentLate(g *facts.Group, s *facts.Share, rules *permit.Gro
 
 // replacement is an assignment which shows that a commit's member or generation was out of date when it was sent.
 // Only those since the member joined count, because a group that expires begins its generations again.
-func replacement(g *facts.Group, s *facts.Share, commit *history.Entry) *history.Entry {
+func replacement(g *facts.Group, s *facts.GroupPartition, commit *history.Entry) *history.Entry {
 	m, joined := g.Member(commit), time.Duration(math.MinInt64)
 	join := m.JoinBy(commit.Time)
 	if join != nil && join.Done.Generation <= commit.Generation {
 		joined = join.Invoke.Time
 	}
 	// Under the consumer protocol each member has its own epoch, which fences it only from what it held in that epoch.
-	own := s.TenureOf(commit)
+	own := s.OwnershipOf(commit)
 	heldThen := own != nil && (own.Revoke == nil || own.Revoke.Time > commit.Time || commit.Generation <= own.Revoke.Generation)
-	for _, t := range slices.Backward(s.TenuresBy(commit.Time - 1)) {
+	for _, t := range slices.Backward(s.OwnershipsBy(commit.Time - 1)) {
 		if t == own || t.Assign.Time < joined {
 			break
 		}

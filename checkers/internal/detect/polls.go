@@ -18,10 +18,10 @@ type cursor struct {
 	forced *history.Entry
 }
 
-// Polls finds the jumps of consumers, forwards and back, in one pass.
-func Polls(run *facts.Run, rules *permit.Rules) (skips, nonmonotonic Findings) {
-	skipped, wentBack := pollSkips(run, rules, &skips), nonmonotonicPolls(rules, &nonmonotonic)
-	eachJump(run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+// findJumps finds the jumps of consumers, forwards and back, in one pass.
+func (d *Detector) findJumps() (skips, nonmonotonic Findings) {
+	skipped, wentBack := pollSkips(d.run, d.rules, &skips), nonmonotonicPolls(d.rules, &nonmonotonic)
+	eachJump(d.run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
 		skipped(p, c, poll, to)
 		wentBack(p, c, poll, to)
 	})
@@ -33,9 +33,9 @@ type jumpVisitor func(p *facts.Partition, from cursor, poll *history.Entry, to i
 // eachJump calls visit for each record that a poll gave and that was not at the consumer's position. An assignment,
 // a revocation, a restart and a seek of the application's own choosing each begin afresh.
 func eachJump(run *facts.Run, visit jumpVisitor) {
-	cursors := map[facts.Process]map[*facts.Partition]cursor{}
+	cursors := map[history.Life]map[*facts.Partition]cursor{}
 	for _, e := range run.Consumption {
-		consumer, p := facts.ProcessOf(e), run.Partition(e.Topic, e.Partition)
+		consumer, p := e.Life(), run.Partition(e.Topic, e.Partition)
 		own := cursors[consumer]
 		if own == nil || e.Topic == "" {
 			own = map[*facts.Partition]cursor{}
@@ -71,18 +71,18 @@ func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.J
 
 // claimAt is the claim that a poll or a seek makes for an offset.
 func claimAt(p *facts.Partition, offset int64, e *history.Entry) permit.Claim {
-	at := facts.Between(p.Sightings, offset, offset+1)
-	if i := slices.IndexFunc(at, func(s facts.Sighting) bool { return s.Entry == e }); i >= 0 {
+	at := p.Observed(offset)
+	if i := slices.IndexFunc(at, func(s facts.Observation) bool { return s.Entry == e }); i >= 0 {
 		return permit.ClaimOf(at[i])
 	}
-	return permit.ClaimOf(facts.Sighting{Offset: offset, Entry: e})
+	return permit.ClaimOf(facts.Observation{Offset: offset, Entry: e})
 }
 
 func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {
 	text := fmt.Sprintf("%s stood at offset %d of %s, and at %s it got offset %d from %s",
-		poll.Client, c.next, p.Name(), facts.Seconds(poll.Time), to, nodeName(poll.Node))
+		poll.Client, c.next, p.Name(), history.Seconds(poll.Time), to, poll.Answerer())
 	if c.forced != nil {
-		text += fmt.Sprintf(", after a seek to %d%s", c.forced.Offset, aside(c.forced.Reason))
+		text += fmt.Sprintf(", after a seek to %d%s", c.forced.Offset, history.Aside(c.forced.Reason))
 	}
 	return text
 }
@@ -129,11 +129,11 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 }
 
 // occupiedOffsets lists the offsets at which a consumer should have found a record. Where the final log cannot
-// say, any sighting counts, unless compaction may have removed its record or its transaction may have aborted.
+// say, any observation counts, unless compaction may have removed its record or its transaction may have aborted.
 func occupiedOffsets(p *facts.Partition, rules *permit.Partition, compacted bool) []int64 {
 	offsets := make([]int64, 0, len(p.Log))
 	cleaned := newCleaning(p, compacted)
-	for _, s := range p.Sightings {
+	for _, s := range p.Observations {
 		stands := s.IsFinal() && !cleaned.supersedes(s) || (!compacted && (p.Final == nil || s.Offset < p.Start()))
 		if stands && (!s.MayBeHidden() || s.Send.IsOwed() && !rules.Hidden(s.Send).Granted()) {
 			offsets = append(offsets, s.Offset)

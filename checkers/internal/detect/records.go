@@ -9,11 +9,11 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
 
-// byRecord splits the sightings at one offset into those of each record.
-func byRecord(at []facts.Sighting) [][]facts.Sighting {
-	var groups [][]facts.Sighting
+// byRecord splits the observations at one offset into those of each record.
+func byRecord(at []facts.Observation) [][]facts.Observation {
+	var groups [][]facts.Observation
 	for _, s := range at {
-		i := slices.IndexFunc(groups, func(g []facts.Sighting) bool { return g[0].Record.ID == s.Record.ID })
+		i := slices.IndexFunc(groups, func(g []facts.Observation) bool { return g[0].Record.ID == s.Record.ID })
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}
@@ -22,9 +22,9 @@ func byRecord(at []facts.Sighting) [][]facts.Sighting {
 	return groups
 }
 
-// eachCopy calls visit with the sightings of each record at each offset, in order of offset.
-func eachCopy(p *facts.Partition, visit func([]facts.Sighting)) {
-	for at := range facts.ByOffset(p.Sightings) {
+// eachCopy calls visit with the observations of each record at each offset, in order of offset.
+func eachCopy(p *facts.Partition, visit func([]facts.Observation)) {
+	for at := range facts.ByOffset(p.Observations) {
 		if !facts.Differ(at) {
 			visit(at)
 			continue
@@ -39,11 +39,11 @@ func eachCopy(p *facts.Partition, visit func([]facts.Sighting)) {
 //
 // It does not see an application that sends the same content twice, which makes two records. A copy in another
 // partition is a phantom.
-func Duplicates(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) Duplicates() Findings {
 	var found Findings
-	previous := make([][]facts.Sighting, len(run.Sends))
-	for _, p := range run.Partitions {
-		eachCopy(p, func(again []facts.Sighting) {
+	previous := make([][]facts.Observation, len(d.run.Sends))
+	for _, p := range d.run.Partitions {
+		eachCopy(p, func(again []facts.Observation) {
 			s := again[0].Send
 			if s == nil || !p.IsTargetOf(s) {
 				return
@@ -53,12 +53,15 @@ func Duplicates(run *facts.Run, rules *permit.Rules) Findings {
 			if first == nil {
 				return
 			}
-			allowed := rules.For(p.TopicPartition).Duplicate(s, first, again)
+			allowed := d.rules.For(p.TopicPartition).Duplicate(s, first, again)
 			found.add(instance(p.TopicPartition, again[0].Offset, when(again[0])), allowed, func() string {
 				return fmt.Sprintf("record %s stands in %s at offset %d (%s) and at offset %d (%s)",
 					s.Record().ID, p.Name(), first[0].Offset, told(first[0]), again[0].Offset, told(again[0]))
 			})
 		})
+	}
+	for _, g := range d.run.Groups {
+		repeatedOutputs(d.run, g, d.rules.Group(g), &found)
 	}
 	return found
 }
@@ -66,16 +69,16 @@ func Duplicates(run *facts.Run, rules *permit.Rules) Findings {
 // InconsistentOffsets finds offsets at which different records were reported.
 //
 // It does not see replicas that differ, unless clients heard from both.
-func InconsistentOffsets(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) InconsistentOffsets() Findings {
 	var found Findings
-	for _, p := range run.Partitions {
-		for at := range facts.ByOffset(p.Sightings) {
+	for _, p := range d.run.Partitions {
+		for at := range facts.ByOffset(p.Observations) {
 			if !facts.Differ(at) {
 				continue
 			}
 			rivals := byRecord(at)
 			a, b := rivals[0][0], rivals[1][0]
-			found.add(instance(p.TopicPartition, a.Offset, when(a)), allButOneWithdrawn(rules.For(p.TopicPartition), rivals), func() string {
+			found.add(instance(p.TopicPartition, a.Offset, when(a)), allButOneWithdrawn(d.rules.For(p.TopicPartition), rivals), func() string {
 				return fmt.Sprintf("at offset %d of %s, record %s was %s, and record %s was %s",
 					a.Offset, p.Name(), a.Record.ID, told(a), b.Record.ID, told(b))
 			})
@@ -85,11 +88,11 @@ func InconsistentOffsets(run *facts.Run, rules *permit.Rules) Findings {
 }
 
 // allButOneWithdrawn permits rival records at one offset if Kafka may have taken back all but one of them.
-func allButOneWithdrawn(rules *permit.Partition, rivals [][]facts.Sighting) permit.Permit {
-	var allowed permit.Permit
+func allButOneWithdrawn(rules *permit.Partition, rivals [][]facts.Observation) permit.Grant {
+	var allowed permit.Grant
 	standing := 0
-	for _, sightings := range rivals {
-		switch withdrawn := rules.Withdrawn(sightings); {
+	for _, observations := range rivals {
+		switch withdrawn := rules.Withdrawn(observations); {
 		case !withdrawn.Granted():
 			standing++
 		case !allowed.Granted():
@@ -97,7 +100,7 @@ func allButOneWithdrawn(rules *permit.Partition, rivals [][]facts.Sighting) perm
 		}
 	}
 	if standing > 1 {
-		return permit.Permit{}
+		return permit.Grant{}
 	}
 	return allowed
 }
@@ -106,13 +109,13 @@ func allButOneWithdrawn(rules *permit.Partition, rivals [][]facts.Sighting) perm
 // those bytes. It counts each once for each offset.
 //
 // It does not check headers or timestamps, nor a key or a value whose sum the history leaves out.
-func Phantoms(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) Phantoms() Findings {
 	var found Findings
-	for _, p := range run.Partitions {
-		eachCopy(p, func(sightings []facts.Sighting) {
-			for _, s := range sightings {
+	for _, p := range d.run.Partitions {
+		eachCopy(p, func(observations []facts.Observation) {
+			for _, s := range observations {
 				if wrong := mismatch(p, s); wrong != "" {
-					found.add(instance(p.TopicPartition, s.Offset, s.Entry.Time), rules.For(p.TopicPartition).Phantom(s), func() string {
+					found.add(instance(p.TopicPartition, s.Offset, s.Entry.Time), d.rules.For(p.TopicPartition).Phantom(s), func() string {
 						return fmt.Sprintf("record %q at offset %d of %s was %s, but %s", s.Record.ID, s.Offset, p.Name(), told(s), wrong)
 					})
 					return
@@ -123,7 +126,7 @@ func Phantoms(run *facts.Run, rules *permit.Rules) Findings {
 	return found
 }
 
-func mismatch(p *facts.Partition, s facts.Sighting) string {
+func mismatch(p *facts.Partition, s facts.Observation) string {
 	switch {
 	case s.Send == nil:
 		return "nobody sent it"
@@ -149,29 +152,22 @@ func differ[T comparable](a, b T) bool {
 // under read_committed although their transaction had aborted or was still open.
 //
 // It trusts a client that calls a failure certain, and takes a transaction for open only until its commit is asked for.
-func AbortedReads(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) AbortedReads() Findings {
 	var found Findings
-	for _, p := range run.Partitions {
-		eachCopy(p, func(sightings []facts.Sighting) {
-			s := sightings[0]
+	for _, p := range d.run.Partitions {
+		eachCopy(p, func(observations []facts.Observation) {
+			s := observations[0]
 			if s.Send == nil || s.Send.Outcome() != history.Fail {
 				if p.Transactional {
-					dirtyRead(p, rules, sightings, &found)
+					dirtyRead(p, d.rules, observations, &found)
 				}
 				return
 			}
-			found.add(instance(p.TopicPartition, s.Offset, when(s)), permit.Permit{}, func() string {
+			found.add(instance(p.TopicPartition, s.Offset, when(s)), permit.Grant{}, func() string {
 				return fmt.Sprintf("record %s at offset %d of %s was %s, but %s was told at %s that its send had failed%s", s.Record.ID,
-					s.Offset, p.Name(), told(s), s.Send.Client.Name, facts.Seconds(s.Send.Done.Time), aside(s.Send.Done.Reason))
+					s.Offset, p.Name(), told(s), s.Send.Client.Name, history.Seconds(s.Send.Done.Time), history.Aside(s.Send.Done.Reason))
 			})
 		})
 	}
 	return found
-}
-
-func aside(reason string) string {
-	if reason == "" {
-		return ""
-	}
-	return " (" + reason + ")"
 }

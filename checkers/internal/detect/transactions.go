@@ -46,25 +46,25 @@ func (f finalLogs) lacks(s *facts.Send) bool {
 //
 // It does not check records that retention or compaction may have removed, nor a transaction's offsets, which the
 // checks of commits and of pipelines cover.
-func TornTransactions(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) TornTransactions() Findings {
 	var found Findings
-	final := newFinalLogs(run)
-	for _, t := range run.Transactions {
+	final := newFinalLogs(d.run)
+	for _, t := range d.run.Transactions {
 		i := slices.IndexFunc(t.Sends, (*facts.Send).IsVisible)
 		if i < 0 {
 			continue
 		}
 		var missing *facts.Send
-		var allowed permit.Permit
+		var allowed permit.Grant
 		for _, s := range t.Sends {
 			if isAcked(s) && final.lacks(s) && (missing == nil || allowed.Granted()) {
-				missing, allowed = s, tearPermit(run, rules, t, s)
+				missing, allowed = s, tearPermit(d.run, d.rules, t, s)
 			}
 		}
 		if missing == nil {
 			continue
 		}
-		p := run.Partition(missing.Invoke.Topic, missing.Done.Partition)
+		p := d.run.Partition(missing.Invoke.Topic, missing.Done.Partition)
 		found.add(instance(p.TopicPartition, missing.Done.Offset, missing.Done.Time), allowed, func() string {
 			return fmt.Sprintf("of transaction %d of %s, which %s, the final log shows record %s and lacks record %s, acknowledged for offset %d of %s",
 				t.Number, t.Client, fate(t), t.Sends[i].Record().ID, missing.Record().ID, missing.Done.Offset, p.Name())
@@ -74,7 +74,7 @@ func TornTransactions(run *facts.Run, rules *permit.Rules) Findings {
 }
 
 // tearPermit needs a cause for whichever part went against the producer's will.
-func tearPermit(run *facts.Run, rules *permit.Rules, t *facts.Transaction, missing *facts.Send) (allowed permit.Permit) {
+func tearPermit(run *facts.Run, rules *permit.Rules, t *facts.Transaction, missing *facts.Send) (allowed permit.Grant) {
 	if t.Outcome() != history.Fail {
 		allowed = rules.For(run.Partition(missing.Invoke.Topic, missing.Done.Partition).TopicPartition).LostWrite(missing, false)
 	}
@@ -104,16 +104,16 @@ func fate(t *facts.Transaction) string {
 }
 
 // dirtyRead reports the first read of one copy of a record that read_committed should have hidden.
-func dirtyRead(p *facts.Partition, rules *permit.Rules, sightings []facts.Sighting, found *Findings) {
-	i := slices.IndexFunc(sightings, facts.Sighting.IsDirty)
+func dirtyRead(p *facts.Partition, rules *permit.Rules, observations []facts.Observation, found *Findings) {
+	i := slices.IndexFunc(observations, facts.Observation.IsDirty)
 	if i < 0 {
 		return
 	}
-	s, t := sightings[i], sightings[i].Send.Transaction
+	s, t := observations[i], observations[i].Send.Transaction
 	found.add(instance(p.TopicPartition, s.Offset, when(s)), rules.For(p.TopicPartition).Exposed(s.Send), func() string {
 		state := "did not commit"
 		if t.Outcome() != history.Fail {
-			state = "was open until " + facts.Seconds(t.OpenUntil())
+			state = "was open until " + history.Seconds(t.OpenUntil())
 		}
 		return fmt.Sprintf("record %s at offset %d of %s was %s under read_committed, but transaction %d of %s %s",
 			s.Record.ID, s.Offset, p.Name(), told(s), t.Number, t.Client, state)

@@ -17,31 +17,34 @@ type processed struct {
 	times int
 }
 
-// Work finds the records of the final log that a group never processed, and each further time that it processed
+// findWork finds the records of the final log that a group never processed, and each further time that it processed
 // one. It leaves out the lab's sentinels.
 //
 // It does not check records that retention, compaction or a truncation has removed from the log, nor those that
 // compaction may remove.
-func Work(run *facts.Run, rules *permit.Rules) (unseen, redelivered Findings) {
-	for _, g := range run.Groups {
-		done := redeliveries(run, g, rules.Group(g), &redelivered)
-		for _, s := range g.Shares {
-			for record := range owedWork(run, s) {
+func (d *Detector) findWork() (unseen, redelivered Findings) {
+	for _, g := range d.run.Groups {
+		done := redeliveries(d.run, g, d.rules.Group(g), &redelivered)
+		for _, s := range g.Partitions {
+			for record := range owedWork(d.run, s) {
 				if _, seen := done[record.Record.ID]; seen {
 					continue
 				}
-				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), rules.Group(g).Unseen(s, record), func() string {
+				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), d.rules.Group(g).Unseen(s, record), func() string {
 					return fmt.Sprintf("no member of group %s processed record %s, at offset %d of %s", g.Name, record.Record.ID, record.Offset, s.Name())
 				})
 			}
 		}
 	}
+	for _, g := range d.run.Groups {
+		missingOutputs(d.run, g, d.rules.Group(g), &unseen)
+	}
 	return unseen, redelivered
 }
 
 // owedWork yields the records of the final log that a group has to process.
-func owedWork(run *facts.Run, s *facts.Share) iter.Seq[facts.Sighting] {
-	return func(yield func(facts.Sighting) bool) {
+func owedWork(run *facts.Run, s *facts.GroupPartition) iter.Seq[facts.Observation] {
+	return func(yield func(facts.Observation) bool) {
 		p := run.Partition(s.Topic, s.Partition)
 		if p == nil {
 			return
@@ -76,10 +79,10 @@ func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Fi
 			if !again || exactlyOnce || isSentinel(run.SendOf(r.ID)) {
 				continue
 			}
-			s := g.Share(e.Topic, e.Partition)
+			s := g.Partition(e.Topic, e.Partition)
 			found.add(instance(s.TopicPartition, r.Offset, e.Time), rules.Redelivery(s, r, now.times), func() string {
 				return fmt.Sprintf("in group %s, record %s at offset %d of %s was processed by %s at %s and by %s at %s", g.Name, r.ID, r.Offset,
-					s.Name(), before.last.Client, facts.Seconds(before.last.Time), e.Client, facts.Seconds(e.Time))
+					s.Name(), before.last.Client, history.Seconds(before.last.Time), e.Client, history.Seconds(e.Time))
 			})
 		}
 	}

@@ -13,21 +13,21 @@ import (
 //
 // It does not check records below the final log's start, nor whether retention was right to move that start, nor
 // records of a compacted topic whose key comes again, nor those of a transaction that is not known to have committed.
-func LostWrites(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) LostWrites() Findings {
 	var found Findings
-	for _, p := range run.Partitions {
+	for _, p := range d.run.Partitions {
 		if p.Final == nil {
-			if slices.ContainsFunc(p.Sends, isAcked) && !isBeyondRecovery(run, rules, p) {
+			if slices.ContainsFunc(p.Sends, isAcked) && !isBeyondRecovery(d.run, d.rules, p) {
 				found.Undecided = append(found.Undecided, fmt.Sprintf("%s has no final read, so lost writes cannot be ruled out.", p.Name()))
 			}
 			continue
 		}
-		cleaned := newCleaning(p, run.Topic(p.Topic).Compacted)
+		cleaned := newCleaning(p, d.run.Topic(p.Topic).Compacted)
 		for _, s := range p.Sends {
 			if !s.IsOwed() || s.FinalOffset >= 0 || cleaned.explains(s) {
 				continue
 			}
-			allowed := rules.For(p.TopicPartition).LostWrite(s, wasPolled(p, s))
+			allowed := d.rules.For(p.TopicPartition).LostWrite(s, wasPolled(p, s))
 			found.add(instance(p.TopicPartition, s.Done.Offset, s.Done.Time), allowed, func() string { return describeLoss(p, s) })
 		}
 	}
@@ -44,20 +44,20 @@ func isBeyondRecovery(run *facts.Run, rules *permit.Rules, p *facts.Partition) b
 }
 
 func wasPolled(p *facts.Partition, s *facts.Send) bool {
-	return slices.ContainsFunc(facts.Between(p.Sightings, s.Done.Offset, s.Done.Offset+1),
-		func(other facts.Sighting) bool { return other.Send == s && !other.IsAck() })
+	return slices.ContainsFunc(p.Observed(s.Done.Offset),
+		func(other facts.Observation) bool { return other.Send == s && !other.IsAck() })
 }
 
 func describeLoss(p *facts.Partition, s *facts.Send) string {
 	if s.Done.Offset < 0 {
-		return fmt.Sprintf("%s took record %s for written to %s at %s", s.Client.Name, s.Record().ID, p.Name(), facts.Seconds(s.Done.Time))
+		return fmt.Sprintf("%s took record %s for written to %s at %s", s.Client.Name, s.Record().ID, p.Name(), history.Seconds(s.Done.Time))
 	}
 	holds := "nothing"
 	if other, ok := p.At(s.Done.Offset); ok {
 		holds = "record " + other.Record.ID
 	}
 	return fmt.Sprintf("record %s was %s for offset %d of %s, where the final log holds %s",
-		s.Record().ID, told(facts.Sighting{Entry: s.Done}), s.Done.Offset, p.Name(), holds)
+		s.Record().ID, told(facts.Observation{Entry: s.Done}), s.Done.Offset, p.Name(), holds)
 }
 
 // cleaning tells which records retention or compaction may have removed from a final log.
@@ -66,7 +66,7 @@ type cleaning struct {
 	// lastOfKey is nil unless the topic is compacted.
 	lastOfKey map[string]int64
 	// firstKept holds the order of each producer's first send in the log. It is nil if the log starts at 0.
-	firstKept map[facts.Process]int
+	firstKept map[history.Life]int
 }
 
 func newCleaning(p *facts.Partition, compacted bool) cleaning {
@@ -78,10 +78,10 @@ func newCleaning(p *facts.Partition, compacted bool) cleaning {
 		}
 	}
 	if p.Start() > 0 {
-		c.firstKept = map[facts.Process]int{}
+		c.firstKept = map[history.Life]int{}
 		for _, s := range slices.Backward(p.Log) {
 			if s.Send != nil {
-				c.firstKept[facts.ProcessOf(s.Send.Invoke)] = s.Send.Order
+				c.firstKept[s.Send.Invoke.Life()] = s.Send.Order
 			}
 		}
 	}
@@ -90,7 +90,7 @@ func newCleaning(p *facts.Partition, compacted bool) cleaning {
 
 // supersedes reports whether compaction may remove a record of the final log. It may have done so already on
 // another replica, and it goes on after the final read.
-func (c cleaning) supersedes(s facts.Sighting) bool { return c.lastOfKey[s.Record.Key] > s.Offset }
+func (c cleaning) supersedes(s facts.Observation) bool { return c.lastOfKey[s.Record.Key] > s.Offset }
 
 func (c cleaning) explains(s *facts.Send) bool {
 	offset := s.Done.Offset
@@ -102,7 +102,7 @@ func (c cleaning) explains(s *facts.Send) bool {
 	if offset >= 0 {
 		return offset < c.partition.Start()
 	}
-	first, kept := c.firstKept[facts.ProcessOf(s.Invoke)]
+	first, kept := c.firstKept[s.Invoke.Life()]
 	return c.firstKept != nil && (!kept || s.Order < first)
 }
 
@@ -110,11 +110,11 @@ func (c cleaning) explains(s *facts.Send) bool {
 //
 // It does not compare producers, or two lives of one, and looks only at a record's first copy. If there is a final
 // read, it does not look at records that are gone from it.
-func NonmonotonicSends(run *facts.Run, rules *permit.Rules) Findings {
+func (d *Detector) NonmonotonicSends() Findings {
 	var found Findings
-	placed := make([]bool, len(run.Sends))
-	for _, p := range run.Partitions {
-		newest := map[*facts.Process]facts.Sighting{}
+	placed := make([]bool, len(d.run.Sends))
+	for _, p := range d.run.Partitions {
+		newest := map[*history.Life]facts.Observation{}
 		for _, s := range p.Standing() {
 			if s.Send == nil || placed[s.Send.Order] || !p.IsTargetOf(s.Send) {
 				continue
@@ -126,9 +126,9 @@ func NonmonotonicSends(run *facts.Run, rules *permit.Rules) Findings {
 				newest[producer] = s
 				continue
 			}
-			found.add(instance(p.TopicPartition, s.Offset, when(s)), rules.For(p.TopicPartition).Reorder(s, ahead), func() string {
+			found.add(instance(p.TopicPartition, s.Offset, when(s)), d.rules.For(p.TopicPartition).Reorder(s, ahead), func() string {
 				return fmt.Sprintf("%s sent record %s at %s and then record %s, but in %s they stand at offsets %d and %d", producer.Client,
-					s.Record.ID, facts.Seconds(s.Send.Invoke.Time), ahead.Record.ID, p.Name(), s.Offset, ahead.Offset)
+					s.Record.ID, history.Seconds(s.Send.Invoke.Time), ahead.Record.ID, p.Name(), s.Offset, ahead.Offset)
 			})
 		}
 	}

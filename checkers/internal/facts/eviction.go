@@ -5,25 +5,26 @@ import (
 	"sort"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 )
 
 // IsOver reports whether, by a time, the member had revoked the partition, asked to leave, or been restarted,
 // or an administrator had asked to remove it.
-func (t *Tenure) IsOver(at time.Duration) bool {
+func (t *Ownership) IsOver(at time.Duration) bool {
 	m := t.Member
 	if (t.Revoke != nil && t.Revoke.Time <= at) || (m.Successor != nil && m.Successor.Time <= at) {
 		return true
 	}
-	if slices.ContainsFunc(m.Evictions, func(e *history.Entry) bool { return e.Time <= at && e.Fault.Member == t.Assign.Member }) {
+	if slices.ContainsFunc(m.Evictions, func(f *fold.Fault) bool { return f.From <= at && f.Member == t.Assign.Member }) {
 		return true
 	}
 	leaves := Before(m.Leaves, at+1)
 	return len(leaves) > 0 && leaves[len(leaves)-1].Invoke.Time >= t.Assign.Time
 }
 
-// Renewals are the member's renewals up to the end of the tenure.
-func (t *Tenure) Renewals() []*Request {
+// Renewals are the member's renewals up to the end of the ownership.
+func (t *Ownership) Renewals() []*Request {
 	if t.Revoke == nil {
 		return t.Member.Renewals
 	}
@@ -32,7 +33,7 @@ func (t *Tenure) Renewals() []*Request {
 
 // MayBeEvicted reports whether a timeout can have removed the member by a time, given its renewals. One that was
 // sent after that time shows that none had. With no renewal at all, nothing bounds the session.
-func (t *Tenure) MayBeEvicted(at time.Duration, renewals []*Request) bool {
+func (t *Ownership) MayBeEvicted(at time.Duration, renewals []*Request) bool {
 	if len(renewals) == 0 {
 		return true
 	}

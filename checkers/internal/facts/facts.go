@@ -1,25 +1,29 @@
-// Package facts indexes a history: it pairs invokes with their completions, and sorts what clients saw by
-// partition and offset. It judges nothing.
+// Package facts indexes what clients saw. It judges nothing.
+//
+// A history is in order of time, and nearly every check asks by place: what was reported at offset 7 of orders/0?
+// So the index pairs each invoke with its completion, and files every acknowledgement, poll and final read as an
+// [Observation] under its partition and offset. In a sound run all observations of one offset are of one record. A
+// group's requests are filed by member and by partition, and a transaction's under the transaction. What the cluster
+// did, as against what clients saw of it, is in the run's [fold.Account].
 package facts
 
 import (
 	"cmp"
 	"iter"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
-// PollLag is how long after a change a poll is taken to have shown it, where no leader epoch gives the order.
-const PollLag = 2 * time.Second
-
 // Run is an indexed history. It points into the history, which must not change.
 type Run struct {
 	Header history.Header
+	// Account is what the cluster did.
+	Account *fold.Account
 	// Sends are in order of their invokes.
 	Sends []*Send
 	// Partitions are in order of topic and number.
@@ -32,8 +36,6 @@ type Run struct {
 	Consumption []*history.Entry
 	// Stalls are the drains that failed.
 	Stalls []*history.Entry
-	Faults []*history.Entry
-	Events []*history.Entry
 	// End is the time of the last entry.
 	End time.Duration
 	// Flaw describes the first entry that does not fit with the others, if there is one.
@@ -58,7 +60,7 @@ type Send struct {
 	// FinalOffset is the lowest offset at which a final read holds the record, or -1.
 	FinalOffset int64
 	// Producer is shared by the sends of one life of a client.
-	Producer *Process
+	Producer *history.Life
 	// Transaction is nil outside one.
 	Transaction *Transaction
 	// Sent is the time of the invoke.
@@ -94,35 +96,26 @@ func (s *Send) MayHaveRetried() bool {
 	return s.Done.Attempts > 1
 }
 
-// Process is one life of a client.
-type Process struct {
-	Client      string
-	Incarnation int
-}
-
-// ProcessOf is the life of the client that made an entry.
-func ProcessOf(e *history.Entry) Process { return Process{e.Client, e.Incarnation} }
-
-// Sighting is a report that a record stands at an offset: an acknowledgement, a poll or the final read.
-type Sighting struct {
+// Observation is a report that a record stands at an offset: an acknowledgement, a poll or the final read.
+type Observation struct {
 	Offset int64
 	Record *history.Record
 	// Send is nil if nobody sent the record.
 	Send  *Send
 	Entry *history.Entry
 
-	// time is the entry's, in a sighting of the index. Reading it here spares a visit to the entry.
+	// time is the entry's, in an observation of the index. Reading it here spares a visit to the entry.
 	time time.Duration
 }
 
-// PrecedesSend reports whether a sighting of the index came before its record was sent.
-func (s Sighting) PrecedesSend() bool { return s.time < s.Send.Sent }
+// PrecedesSend reports whether an observation of the index came before its record was sent.
+func (s Observation) PrecedesSend() bool { return s.time < s.Send.Sent }
 
-// IsAck reports whether the sighting is a producer's.
-func (s Sighting) IsAck() bool { return s.Entry.Op == history.OpSend }
+// IsAck reports whether the observation is a producer's.
+func (s Observation) IsAck() bool { return s.Entry.Op == history.OpSend }
 
-// IsFinal reports whether the sighting is the final read's.
-func (s Sighting) IsFinal() bool { return s.Entry.Type == history.FinalRead }
+// IsFinal reports whether the observation is the final read's.
+func (s Observation) IsFinal() bool { return s.Entry.Type == history.FinalRead }
 
 // Read is a request for the latest offset that got an answer.
 type Read struct {
@@ -134,13 +127,13 @@ type Partition struct {
 	event.TopicPartition
 	// Sends are those whose completion names this partition, in order of completion.
 	Sends []*Send
-	// Sightings are in order of offset, and then of time.
-	Sightings []Sighting
+	// Observations are in order of offset, and then of time.
+	Observations []Observation
 	// Reads are in order of completion.
 	Reads []Read
 	// Final is the last final read, or nil. Log is its records in order of offset.
 	Final *history.Entry
-	Log   []Sighting
+	Log   []Observation
 	// Transactional says that a transaction wrote to the topic, so that markers and aborted records take offsets.
 	Transactional bool
 }
@@ -154,31 +147,29 @@ func (p *Partition) Start() int64 {
 }
 
 // At is the final log's record at an offset.
-func (p *Partition) At(offset int64) (Sighting, bool) {
+func (p *Partition) At(offset int64) (Observation, bool) {
 	if at := Between(p.Log, offset, offset+1); len(at) > 0 {
 		return at[0], true
 	}
-	return Sighting{}, false
+	return Observation{}, false
 }
 
 // IsContested reports whether two records were reported at an offset.
-func (p *Partition) IsContested(offset int64) bool {
-	return Differ(Between(p.Sightings, offset, offset+1))
+func (p *Partition) IsContested(offset int64) bool { return Differ(p.Observed(offset)) }
+
+// Between is the part of some ordered observations whose offsets lie in [from, to).
+func Between(observations []Observation, from, to int64) []Observation {
+	compare := func(s Observation, offset int64) int { return cmp.Compare(s.Offset, offset) }
+	first, _ := slices.BinarySearchFunc(observations, from, compare)
+	count, _ := slices.BinarySearchFunc(observations[first:], to, compare)
+	return observations[first : first+count]
 }
 
-// Between is the part of some ordered sightings whose offsets lie in [from, to).
-func Between(sightings []Sighting, from, to int64) []Sighting {
-	compare := func(s Sighting, offset int64) int { return cmp.Compare(s.Offset, offset) }
-	first, _ := slices.BinarySearchFunc(sightings, from, compare)
-	count, _ := slices.BinarySearchFunc(sightings[first:], to, compare)
-	return sightings[first : first+count]
-}
-
-// Differ reports whether sightings are of more than one record.
-func Differ(sightings []Sighting) bool {
-	for i := 1; i < len(sightings); i++ {
+// Differ reports whether observations are of more than one record.
+func Differ(observations []Observation) bool {
+	for i := 1; i < len(observations); i++ {
 		// One send has one id, and comparing sends spares a visit to the records, which lie all over the history.
-		first, s := &sightings[0], &sightings[i]
+		first, s := &observations[0], &observations[i]
 		if (s.Send == nil || s.Send != first.Send) && s.Record.ID != first.Record.ID {
 			return true
 		}
@@ -186,10 +177,10 @@ func Differ(sightings []Sighting) bool {
 	return false
 }
 
-// ByOffset yields the runs of ordered sightings that share an offset.
-func ByOffset(sightings []Sighting) iter.Seq[[]Sighting] {
-	return func(yield func([]Sighting) bool) {
-		for rest := sightings; len(rest) > 0; {
+// ByOffset yields the runs of ordered observations that share an offset.
+func ByOffset(observations []Observation) iter.Seq[[]Observation] {
+	return func(yield func([]Observation) bool) {
+		for rest := observations; len(rest) > 0; {
 			n := 1
 			for n < len(rest) && rest[n].Offset == rest[0].Offset {
 				n++
@@ -213,5 +204,21 @@ func (r *Run) Group(name string) *Group { return r.groups[name] }
 // SendOf is the send of a record, or nil if nobody sent it.
 func (r *Run) SendOf(id string) *Send { return r.sends[id] }
 
-// Seconds writes a time on the history's clock for an explanation.
-func Seconds(t time.Duration) string { return strconv.FormatFloat(t.Seconds(), 'f', 3, 64) + " s" }
+// TellsApart reports whether two answers are known to come from different nodes. Node 0 means that none was named,
+// except in a polled history: the lab names them all there, and a user's broker may have that id.
+func (r *Run) TellsApart(one, other int32) bool {
+	return one != other && (r.Account.Polled || one != 0 && other != 0)
+}
+
+// Ack is the observation that the send's acknowledgement makes.
+func (s *Send) Ack() Observation {
+	return Observation{Offset: s.Done.Offset, Record: s.Record(), Send: s, Entry: s.Done}
+}
+
+// Observed is the observations of one offset, in order of time.
+func (p *Partition) Observed(offset int64) []Observation {
+	return Between(p.Observations, offset, offset+1)
+}
+
+// GroupOf is the name of the group that an entry concerns. It is empty if there is none.
+func (r *Run) GroupOf(e *history.Entry) string { return r.Account.GroupOf(e) }

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -14,8 +15,8 @@ type Group struct {
 	Name string
 	// Members are in order of appearance.
 	Members []*Member
-	// Shares are in order of topic and number.
-	Shares []*Share
+	// Partitions are in order of topic and number.
+	Partitions []*GroupPartition
 	// Commits are in order of their invokes.
 	Commits []*Request
 	// Generations holds each Assign whose generation differs from that of the one before.
@@ -25,8 +26,8 @@ type Group struct {
 	// Overrun is the last poll whose work outlasted max.poll.interval.ms, or nil.
 	Overrun *history.Entry
 
-	members map[Process]*Member
-	shares  map[event.TopicPartition]*Share
+	members    map[history.Life]*Member
+	partitions map[event.TopicPartition]*GroupPartition
 }
 
 // Request is a request to a coordinator.
@@ -47,18 +48,18 @@ func (r *Request) Outcome() history.Type {
 
 // Member is one life of a client in a group, under however many member ids.
 type Member struct {
-	Process
+	history.Life
 	Settings *Client
 	// Joins and Leaves are in order of their invokes.
 	Joins, Leaves []*Request
 	// Renewals are the joins and heartbeats that got an OK, in order of their invokes.
 	Renewals []*Request
-	// Disowned is the last heartbeat that was told that the group does not exist, or nil.
-	Disowned *Request
-	// ShutOut is the halt of a member whose group.instance.id the coordinator held under another member id, or nil.
-	ShutOut *history.Entry
+	// ToldNoGroup is the last heartbeat that was told that the group does not exist, or nil.
+	ToldNoGroup *Request
+	// Fenced is the halt of a member whose group.instance.id the coordinator held under another member id, or nil.
+	Fenced *history.Entry
 	// Evictions are the faults that asked to remove the client from its group.
-	Evictions []*history.Entry
+	Evictions []*fold.Fault
 	// Successor is the first entry of the client's next life, or nil.
 	Successor *history.Entry
 
@@ -85,23 +86,24 @@ func (m *Member) IsTwinOf(other *Member) bool {
 	return m != other && m.Settings.Instance != "" && m.Settings.Instance == other.Settings.Instance
 }
 
-// Share is a group's dealings with one partition.
-type Share struct {
+// GroupPartition is a group's dealings with one partition.
+type GroupPartition struct {
 	event.TopicPartition
-	// Tenures are in order of their assignments.
-	Tenures []*Tenure
+	// Ownerships are in order of their assignments.
+	Ownerships []*Ownership
 	// Commits are in order of their invokes, and Reads in order of completion.
-	Commits, Reads []Mark
+	Commits, Reads []GroupOffset
 	// Resets are in order of time.
 	Resets []Reset
 	// Reached is the highest offset that the group processed, or -1.
 	Reached int64
 
-	held map[*Member]*Tenure
+	// latest holds the last ownership of each member.
+	latest map[*Member]*Ownership
 }
 
-// Mark is a commit or a read of the committed offset, as far as it concerns one partition.
-type Mark struct {
+// GroupOffset is a commit or a read of the committed offset, as far as it concerns one partition.
+type GroupOffset struct {
 	*Request
 	Offset int64
 	// Stored is a commit's outcome for this partition.
@@ -111,34 +113,33 @@ type Mark struct {
 // Reset is a seek that auto.offset.reset chose.
 type Reset struct {
 	Seek *history.Entry
-	// Tenure is nil if the member held none.
-	Tenure *Tenure
-	// Reached is the share's at that time.
+	// Ownership is nil if the member held none.
+	Ownership *Ownership
+	// Reached is the partition's at that time.
 	Reached int64
 }
 
-// Tenure is the time for which a member took a partition to be its own.
-type Tenure struct {
+// Ownership is a [fold.Ownership], with what its member did in it.
+type Ownership struct {
+	*fold.Ownership
 	Member *Member
-	// Revoke is nil if the member never gave the partition up.
-	Assign, Revoke *history.Entry
 	// Start is the first seek, and Told the last read of the committed offset before it. Either may be nil.
 	Start *history.Entry
-	Told  *Mark
-	// Committed is the highest offset that the member tried to commit in the tenure, or -1.
+	Told  *GroupOffset
+	// Committed is the highest offset that the member tried to commit in the ownership, or -1.
 	Committed int64
 	// Rewound says that the log forced a seek on the member.
 	Rewound bool
 	// Returns are the later seeks by which a pipeline went back to what it had just been told was committed.
 	Returns []*history.Entry
 
-	lastTold *Mark
+	lastTold *GroupOffset
 }
 
 // BeganAsTold reports whether the member began at the committed offset that it read, or reset because there was none.
-func (t *Tenure) BeganAsTold() bool { return t.Start == nil || followsRead(t.Start, t.Told) }
+func (t *Ownership) BeganAsTold() bool { return t.Start == nil || followsRead(t.Start, t.Told) }
 
-func followsRead(seek *history.Entry, told *Mark) bool {
+func followsRead(seek *history.Entry, told *GroupOffset) bool {
 	if told == nil {
 		return true
 	}
@@ -148,25 +149,25 @@ func followsRead(seek *history.Entry, told *Mark) bool {
 	return seek.Offset == told.Offset
 }
 
-// TenuresBy is the tenures that had begun by a time.
-func (s *Share) TenuresBy(t time.Duration) []*Tenure {
-	return s.Tenures[:sort.Search(len(s.Tenures), func(i int) bool { return s.Tenures[i].Assign.Time > t })]
+// OwnershipsBy is the ownerships that had begun by a time.
+func (s *GroupPartition) OwnershipsBy(t time.Duration) []*Ownership {
+	return s.Ownerships[:sort.Search(len(s.Ownerships), func(i int) bool { return s.Ownerships[i].Assign.Time > t })]
 }
 
-// TenureOf is the last tenure that the maker of an entry had begun by then, or nil.
-func (s *Share) TenureOf(e *history.Entry) *Tenure {
-	for _, t := range slices.Backward(s.TenuresBy(e.Time)) {
-		if t.Member.Process == ProcessOf(e) {
+// OwnershipOf is the last ownership that the maker of an entry had begun by then, or nil.
+func (s *GroupPartition) OwnershipOf(e *history.Entry) *Ownership {
+	for _, t := range slices.Backward(s.OwnershipsBy(e.Time)) {
+		if t.Member.Life == e.Life() {
 			return t
 		}
 	}
 	return nil
 }
 
-// Share is the group's dealings with a partition, or nil if it has none.
-func (g *Group) Share(topic string, number int32) *Share {
-	return g.shares[event.TopicPartition{Topic: topic, Partition: number}]
+// Partition is the group's dealings with one, or nil if it has none.
+func (g *Group) Partition(topic string, number int32) *GroupPartition {
+	return g.partitions[event.TopicPartition{Topic: topic, Partition: number}]
 }
 
 // Member is the member that made an entry, or nil.
-func (g *Group) Member(e *history.Entry) *Member { return g.members[ProcessOf(e)] }
+func (g *Group) Member(e *history.Entry) *Member { return g.members[e.Life()] }

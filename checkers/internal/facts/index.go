@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 type operation struct {
-	Process
+	history.Life
 	id int64
 }
 
@@ -21,9 +22,9 @@ type indexer struct {
 	openRequests map[operation]*Request
 	// lives holds the last life of each client that is in a group.
 	lives     map[string]*Member
-	producers map[Process]*Process
+	producers map[history.Life]*history.Life
 	// lastTransactions holds the newest of each producer, and transactional the topics that any wrote to.
-	lastTransactions map[Process]*Transaction
+	lastTransactions map[history.Life]*Transaction
 	transactional    map[string]bool
 }
 
@@ -32,6 +33,7 @@ func Index(h *history.History) *Run {
 	x := indexer{
 		Run: &Run{
 			Header:     h.Header,
+			Account:    fold.Begin(h.Header),
 			partitions: map[event.TopicPartition]*Partition{},
 			cluster:    clusterSettings(h.Header),
 			topics:     map[string]Topic{},
@@ -39,10 +41,10 @@ func Index(h *history.History) *Run {
 			groups:     map[string]*Group{},
 			sends:      make(map[string]*Send, len(h.Entries)/3),
 		},
-		lastTransactions: map[Process]*Transaction{},
+		lastTransactions: map[history.Life]*Transaction{},
 		transactional:    map[string]bool{},
 		openRequests:     map[operation]*Request{},
-		producers:        map[Process]*Process{},
+		producers:        map[history.Life]*history.Life{},
 		lives:            map[string]*Member{},
 		openSends:        map[operation]*Send{},
 		openReads:        map[operation]*history.Entry{},
@@ -54,12 +56,11 @@ func Index(h *history.History) *Run {
 		x.add(&h.Entries[i])
 		x.End = h.Entries[i].Time
 	}
+	x.Account.Close()
 	for _, p := range x.Partitions {
 		x.finish(p)
 	}
-	slices.SortFunc(x.Partitions, func(a, b *Partition) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
-	})
+	slices.SortFunc(x.Partitions, func(a, b *Partition) int { return a.Compare(b.TopicPartition) })
 	for _, g := range x.Groups {
 		x.finishGroup(g)
 	}
@@ -67,11 +68,9 @@ func Index(h *history.History) *Run {
 }
 
 func (x *indexer) add(e *history.Entry) {
+	x.Account.Add(e)
 	switch {
-	case e.Type == history.Fault:
-		x.Faults = append(x.Faults, e)
-	case e.Type == history.Event:
-		x.Events = append(x.Events, e)
+	case e.Type == history.Fault || e.Type == history.Event:
 	case e.Type == history.FinalRead:
 		x.partition(e.Topic, e.Partition).Final = e
 	case e.Type == history.Assign || e.Type == history.Revoke:
@@ -88,7 +87,7 @@ func (x *indexer) add(e *history.Entry) {
 	case e.Op == history.OpSend:
 		x.completeSend(e)
 	case e.Op == history.OpHalt && (e.Reason == history.ReasonInstanceTaken || e.Reason == history.ReasonInstanceFenced):
-		x.member(x.group(x.GroupOf(e)), e).ShutOut = e
+		x.member(x.group(x.GroupOf(e)), e).Fenced = e
 	case e.Op == history.OpEnd:
 		x.addEnd(e)
 	case e.Op == history.OpLatest:
@@ -98,7 +97,7 @@ func (x *indexer) add(e *history.Entry) {
 	case (e.Op == history.OpPoll || e.Op == history.OpSeek) && e.Type == history.OK:
 		x.Consumption = append(x.Consumption, e)
 		p := x.partition(e.Topic, e.Partition)
-		p.Sightings = appendSightings(p.Sightings, e)
+		p.Observations = appendObservations(p.Observations, e)
 		x.addToGroup(e)
 	}
 }
@@ -115,16 +114,16 @@ func (x *indexer) partition(topic string, number int32) *Partition {
 
 func (x *indexer) flaw(e *history.Entry, what string) {
 	if x.Flaw == "" {
-		x.Flaw = fmt.Sprintf("the %s of operation %d by %q at %s %s", e.Type, e.ID, e.Client, Seconds(e.Time), what)
+		x.Flaw = fmt.Sprintf("the %s of operation %d by %q at %s %s", e.Type, e.ID, e.Client, history.Seconds(e.Time), what)
 	}
 }
 
 func (x *indexer) beginSend(e *history.Entry) {
 	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1, Sent: e.Time, record: e.Records[0]}
-	op := operation{ProcessOf(e), e.ID}
-	if s.Producer = x.producers[op.Process]; s.Producer == nil {
-		s.Producer = new(op.Process)
-		x.producers[op.Process] = s.Producer
+	op := operation{e.Life(), e.ID}
+	if s.Producer = x.producers[op.Life]; s.Producer == nil {
+		s.Producer = new(op.Life)
+		x.producers[op.Life] = s.Producer
 	}
 	known := len(x.sends)
 	if x.sends[s.Record().ID] = s; len(x.sends) == known {
@@ -141,7 +140,7 @@ func (x *indexer) beginSend(e *history.Entry) {
 }
 
 func (x *indexer) completeSend(e *history.Entry) {
-	op := operation{ProcessOf(e), e.ID}
+	op := operation{e.Life(), e.ID}
 	s := x.openSends[op]
 	if s == nil {
 		x.flaw(e, "has no invoke")
@@ -155,12 +154,12 @@ func (x *indexer) completeSend(e *history.Entry) {
 	p := x.partition(s.Invoke.Topic, e.Partition)
 	s.completedIn, p.Sends = p, append(p.Sends, s)
 	if e.Type == history.OK && e.Offset >= 0 {
-		p.Sightings = append(reserve(p.Sightings, 1), Sighting{Offset: e.Offset, Record: s.Record(), Send: s, Entry: e, time: e.Time})
+		p.Observations = append(reserve(p.Observations, 1), Observation{Offset: e.Offset, Record: s.Record(), Send: s, Entry: e, time: e.Time})
 	}
 }
 
 func (x *indexer) addRead(e *history.Entry) {
-	op := operation{ProcessOf(e), e.ID}
+	op := operation{e.Life(), e.ID}
 	if e.Type == history.Invoke {
 		x.openReads[op] = e
 		return
@@ -176,31 +175,31 @@ func (x *indexer) addRead(e *history.Entry) {
 	}
 }
 
-func appendSightings(dst []Sighting, e *history.Entry) []Sighting {
+func appendObservations(dst []Observation, e *history.Entry) []Observation {
 	dst = reserve(dst, len(e.Records))
 	for i := range e.Records {
-		dst = append(dst, Sighting{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e, time: e.Time})
+		dst = append(dst, Observation{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e, time: e.Time})
 	}
 	return dst
 }
 
-// reserve makes room for more sightings by doubling. Left to itself, append copies a long slice five times over.
-func reserve(sightings []Sighting, more int) []Sighting {
-	if cap(sightings)-len(sightings) >= more {
-		return sightings
+// reserve makes room for more observations by doubling. Left to itself, append copies a long slice five times over.
+func reserve(observations []Observation, more int) []Observation {
+	if cap(observations)-len(observations) >= more {
+		return observations
 	}
-	return slices.Grow(sightings, max(more, len(sightings)))
+	return slices.Grow(observations, max(more, len(observations)))
 }
 
-func byOffsetAndTime(a, b Sighting) int {
+func byOffsetAndTime(a, b Observation) int {
 	if a.Offset != b.Offset {
 		return cmp.Compare(a.Offset, b.Offset)
 	}
 	return cmp.Compare(a.time, b.time)
 }
 
-// merge adds ordered sightings to others, in the memory of the first if it has room.
-func merge(into, more []Sighting) []Sighting {
+// merge adds ordered observations to others, in the memory of the first if it has room.
+func merge(into, more []Observation) []Observation {
 	kept := len(into)
 	into = append(into, more...)
 	for added := len(more); added > 0; {
@@ -217,13 +216,13 @@ func merge(into, more []Sighting) []Sighting {
 func (x *indexer) finish(p *Partition) {
 	p.Transactional = x.transactional[p.Topic]
 	// The final read is sorted apart, because each of the two is nearly in order already.
-	slices.SortStableFunc(p.Sightings, byOffsetAndTime)
+	slices.SortStableFunc(p.Observations, byOffsetAndTime)
 	if p.Final != nil {
-		final := appendSightings(nil, p.Final)
+		final := appendObservations(nil, p.Final)
 		slices.SortStableFunc(final, byOffsetAndTime)
-		p.Sightings, p.Log = merge(p.Sightings, final), final[:0]
+		p.Observations, p.Log = merge(p.Observations, final), final[:0]
 	}
-	for at := range ByOffset(p.Sightings) {
+	for at := range ByOffset(p.Observations) {
 		x.findSends(at)
 		for _, s := range at {
 			if p.Transactional && s.Send != nil && s.Entry.ReadCommitted {
@@ -240,10 +239,10 @@ func (x *indexer) finish(p *Partition) {
 	}
 }
 
-// findSends gives each sighting at one offset its send. That is nearly always the one acknowledged there, which is
+// findSends gives each observation at one offset its send. That is nearly always the one acknowledged there, which is
 // cheaper to try than the table of all sends.
-func (x *indexer) findSends(at []Sighting) {
-	ack := slices.IndexFunc(at, func(s Sighting) bool { return s.Send != nil })
+func (x *indexer) findSends(at []Observation) {
+	ack := slices.IndexFunc(at, func(s Observation) bool { return s.Send != nil })
 	for i := range at {
 		switch s := &at[i]; {
 		case s.Send != nil:
@@ -263,10 +262,10 @@ func (p *Partition) IsTargetOf(s *Send) bool {
 	return s.Invoke.Topic == p.Topic
 }
 
-// Standing is the best account of the log, in order of offset: the final read, or else every sighting.
-func (p *Partition) Standing() []Sighting {
+// Standing is the best account of the log, in order of offset: the final read, or else every observation.
+func (p *Partition) Standing() []Observation {
 	if p.Final == nil {
-		return p.Sightings
+		return p.Observations
 	}
 	return p.Log
 }

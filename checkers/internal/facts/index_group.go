@@ -1,24 +1,16 @@
 package facts
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// GroupOf is the name of the group that an entry concerns. It is empty if there is none.
-func (r *Run) GroupOf(e *history.Entry) string {
-	if e.Group != "" {
-		return e.Group
-	}
-	return r.Client(e.Client).Group
-}
-
 func (x *indexer) group(name string) *Group {
 	if x.groups[name] == nil {
-		x.groups[name] = &Group{Name: name, members: map[Process]*Member{}, shares: map[event.TopicPartition]*Share{}}
+		x.groups[name] = &Group{Name: name, members: map[history.Life]*Member{}, partitions: map[event.TopicPartition]*GroupPartition{}}
 		x.Groups = append(x.Groups, x.groups[name])
 	}
 	return x.groups[name]
@@ -27,8 +19,8 @@ func (x *indexer) group(name string) *Group {
 func (x *indexer) member(g *Group, e *history.Entry) *Member {
 	m := g.Member(e)
 	if m == nil {
-		m = &Member{Process: ProcessOf(e), Settings: x.Client(e.Client)}
-		g.members[m.Process], g.Members = m, append(g.Members, m)
+		m = &Member{Life: e.Life(), Settings: x.Client(e.Client)}
+		g.members[m.Life], g.Members = m, append(g.Members, m)
 		if earlier := x.lives[e.Client]; earlier != nil && earlier.Incarnation < e.Incarnation {
 			earlier.Successor = e
 		}
@@ -37,17 +29,17 @@ func (x *indexer) member(g *Group, e *history.Entry) *Member {
 	return m
 }
 
-func (g *Group) share(topic string, number int32) *Share {
-	s := g.Share(topic, number)
+func (g *Group) partition(topic string, number int32) *GroupPartition {
+	s := g.Partition(topic, number)
 	if s == nil {
-		s = &Share{TopicPartition: event.TopicPartition{Topic: topic, Partition: number}, Reached: -1, held: map[*Member]*Tenure{}}
-		g.shares[s.TopicPartition], g.Shares = s, append(g.Shares, s)
+		s = &GroupPartition{TopicPartition: event.TopicPartition{Topic: topic, Partition: number}, Reached: -1, latest: map[*Member]*Ownership{}}
+		g.partitions[s.TopicPartition], g.Partitions = s, append(g.Partitions, s)
 	}
 	return s
 }
 
 func (x *indexer) beginRequest(e *history.Entry) {
-	op, r := operation{ProcessOf(e), e.ID}, &Request{Invoke: e}
+	op, r := operation{e.Life(), e.ID}, &Request{Invoke: e}
 	if x.openRequests[op] != nil {
 		x.flaw(e, "has the id of an operation that is still open")
 	}
@@ -72,7 +64,7 @@ func (x *indexer) beginRequest(e *history.Entry) {
 			r.Transaction.Commits = append(r.Transaction.Commits, r)
 		}
 		for _, o := range e.Offsets {
-			if t := g.share(o.Topic, o.Partition).held[m]; t != nil {
+			if t := g.partition(o.Topic, o.Partition).held(m); t != nil {
 				t.Committed = max(t.Committed, o.Offset)
 			}
 		}
@@ -80,7 +72,7 @@ func (x *indexer) beginRequest(e *history.Entry) {
 }
 
 func (x *indexer) completeRequest(e *history.Entry) {
-	op := operation{ProcessOf(e), e.ID}
+	op := operation{e.Life(), e.ID}
 	r := x.openRequests[op]
 	if r == nil || r.Invoke.Op != e.Op {
 		x.flaw(e, "has no invoke")
@@ -90,15 +82,15 @@ func (x *indexer) completeRequest(e *history.Entry) {
 	r.Done = e
 	g := x.group(x.GroupOf(r.Invoke))
 	if e.Op == history.OpHeartbeat && e.Reason == history.ReasonNoGroup {
-		g.Member(e).Disowned = r
+		g.Member(e).ToldNoGroup = r
 	}
 	if e.Op != history.OpCommitted || e.Type != history.OK {
 		return
 	}
 	for _, o := range e.Offsets {
-		s, read := g.share(o.Topic, o.Partition), Mark{Request: r, Offset: max(o.Offset, -1)}
+		s, read := g.partition(o.Topic, o.Partition), GroupOffset{Request: r, Offset: max(o.Offset, -1)}
 		s.Reads = append(s.Reads, read)
-		if t := s.held[g.Member(e)]; t != nil {
+		if t := s.held(g.Member(e)); t != nil {
 			if t.lastTold = &read; t.Start == nil {
 				t.Told = &read
 			}
@@ -114,18 +106,12 @@ func (x *indexer) addToGroup(e *history.Entry) {
 	g := x.group(x.GroupOf(e))
 	m := x.member(g, e)
 	if e.Topic == "" {
-		if e.Type == history.Revoke {
-			for _, s := range g.Shares {
-				s.revoke(m, e)
-			}
-		}
 		return
 	}
-	switch s := g.share(e.Topic, e.Partition); {
+	switch s := g.partition(e.Topic, e.Partition); {
 	case e.Type == history.Assign:
-		g.assign(s, m, e)
+		g.assign(s, m, e, x.Account.Group(g.Name).Owners[s.TopicPartition])
 	case e.Type == history.Revoke:
-		s.revoke(m, e)
 	case e.Type == history.Process:
 		g.Work = append(g.Work, e)
 		s.reach(e)
@@ -139,33 +125,34 @@ func (x *indexer) addToGroup(e *history.Entry) {
 	}
 }
 
-func (g *Group) assign(s *Share, m *Member, e *history.Entry) {
+func (g *Group) assign(s *GroupPartition, m *Member, e *history.Entry, owners []*fold.Ownership) {
 	if n := len(g.Generations); n == 0 || g.Generations[n-1].Generation != e.Generation {
 		g.Generations = append(g.Generations, e)
 	}
-	if s.held[m] == nil {
-		s.held[m] = &Tenure{Member: m, Assign: e, Committed: -1}
-		s.Tenures = append(s.Tenures, s.held[m])
+	if n := len(s.Ownerships); n < len(owners) {
+		s.latest[m] = &Ownership{Ownership: owners[n], Member: m, Committed: -1}
+		s.Ownerships = append(s.Ownerships, s.latest[m])
 	}
 }
 
-func (s *Share) revoke(m *Member, e *history.Entry) {
-	if t := s.held[m]; t != nil {
-		t.Revoke = e
-		delete(s.held, m)
+// held is the ownership that a member has as of the entry being indexed, or nil.
+func (s *GroupPartition) held(m *Member) *Ownership {
+	if t := s.latest[m]; t != nil && t.Revoke == nil {
+		return t
 	}
+	return nil
 }
 
-func (s *Share) reach(work *history.Entry) {
+func (s *GroupPartition) reach(work *history.Entry) {
 	for _, r := range work.Records {
 		s.Reached = max(s.Reached, r.Offset)
 	}
 }
 
-func (s *Share) seek(m *Member, e *history.Entry) {
-	t := s.held[m]
+func (s *GroupPartition) seek(m *Member, e *history.Entry) {
+	t := s.held(m)
 	if e.Reason == history.SeekStart || e.Reason == history.SeekOutOfRange {
-		s.Resets = append(s.Resets, Reset{Seek: e, Tenure: t, Reached: s.Reached})
+		s.Resets = append(s.Resets, Reset{Seek: e, Ownership: t, Reached: s.Reached})
 	}
 	switch {
 	case t == nil:
@@ -181,9 +168,9 @@ func (s *Share) seek(m *Member, e *history.Entry) {
 func (x *indexer) finishGroup(g *Group) {
 	for _, m := range g.Members {
 		m.Renewals = slices.DeleteFunc(m.Renewals, func(r *Request) bool { return r.Outcome() != history.OK })
-		for _, e := range x.Faults {
-			if e.Fault.Member != "" && slices.Contains(e.Fault.Groups, g.Name) {
-				m.Evictions = append(m.Evictions, e)
+		for _, f := range x.Account.Faults {
+			if f.Member != "" && slices.Contains(f.Groups, g.Name) {
+				m.Evictions = append(m.Evictions, f)
 			}
 		}
 	}
@@ -194,7 +181,7 @@ func (x *indexer) finishGroup(g *Group) {
 		for _, e := range x.Consumption {
 			if e.Op == history.OpPoll && x.GroupOf(e) == g.Name {
 				g.Work = append(g.Work, e)
-				g.share(e.Topic, e.Partition).reach(e)
+				g.partition(e.Topic, e.Partition).reach(e)
 			}
 		}
 	}
@@ -205,12 +192,10 @@ func (x *indexer) finishGroup(g *Group) {
 	}
 	for _, p := range x.Partitions {
 		if topics[p.Topic] {
-			g.share(p.Topic, p.Partition)
+			g.partition(p.Topic, p.Partition)
 		}
 	}
-	slices.SortFunc(g.Shares, func(a, b *Share) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
-	})
+	slices.SortFunc(g.Partitions, func(a, b *GroupPartition) int { return a.Compare(b.TopicPartition) })
 }
 
 func (g *Group) addCommit(c *Request) {
@@ -222,11 +207,11 @@ func (g *Group) addCommit(c *Request) {
 		}
 	}
 	for _, o := range c.Invoke.Offsets {
-		mark := Mark{Request: c, Offset: o.Offset, Stored: c.stored()}
+		commit := GroupOffset{Request: c, Offset: o.Offset, Stored: c.stored()}
 		if stored != nil && !stored[o] {
-			mark.Stored = history.Fail
+			commit.Stored = history.Fail
 		}
-		s := g.share(o.Topic, o.Partition)
-		s.Commits = append(s.Commits, mark)
+		s := g.partition(o.Topic, o.Partition)
+		s.Commits = append(s.Commits, commit)
 	}
 }

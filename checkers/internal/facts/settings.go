@@ -89,7 +89,9 @@ func (r *Run) Client(name string) *Client {
 // Topic is what a topic's settings come to, with the cluster's settings and Kafka's defaults behind them.
 type Topic struct {
 	// MinISR is min.insync.replicas, or the number of replicas if that is lower.
-	MinISR           int
+	MinISR int
+	// Replication is 0 if it is not known.
+	Replication      int
 	UncleanElections bool
 	// ELR says that the controller keeps eligible leader replicas.
 	ELR             bool
@@ -114,7 +116,7 @@ func (r *Run) newTopic(name string) Topic {
 	if name == placement.OffsetsTopic {
 		declared.Replication = r.cluster.Positive("offsets.topic.replication.factor")
 	}
-	if name == transactionTopic {
+	if name == placement.TransactionsTopic {
 		declared = r.transactionLog()
 	}
 	for _, t := range r.Header.Topics {
@@ -126,6 +128,7 @@ func (r *Run) newTopic(name string) Topic {
 	minISR := v.Positive("min.insync.replicas")
 	return Topic{
 		MinISR:           min(minISR, cmp.Or(declared.Replication, minISR)),
+		Replication:      declared.Replication,
 		UncleanElections: v.Bool("unclean.leader.election.enable"),
 		ELR:              r.cluster.String("eligible.leader.replicas.version") != "0",
 		SyncsEveryWrite:  v.Int64("flush.messages") == 1,
@@ -141,8 +144,8 @@ func clusterSettings(h history.Header) settings.Values {
 	return settings.Broker.Values(config)
 }
 
-// HomeOf is the partition of the offsets topic that holds a group.
-func (r *Run) HomeOf(group string) event.TopicPartition {
+// OffsetsPartition is the partition of the offsets topic that holds a group.
+func (r *Run) OffsetsPartition(group string) event.TopicPartition {
 	partitions := r.cluster.Positive("offsets.topic.num.partitions")
 	return event.TopicPartition{Topic: placement.OffsetsTopic, Partition: placement.PartitionFor(group, partitions)}
 }

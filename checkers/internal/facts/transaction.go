@@ -13,7 +13,7 @@ import (
 
 // Transaction is one transaction, as its producer saw it.
 type Transaction struct {
-	Process
+	history.Life
 	Number int64
 	// Began is the time of its first operation.
 	Began time.Duration
@@ -70,15 +70,15 @@ func (s *Send) IsOwed() bool {
 }
 
 // IsDirty reports whether a read_committed reader was given a record of an aborted or open transaction.
-func (s Sighting) IsDirty() bool {
+func (s Observation) IsDirty() bool {
 	if s.Send == nil || s.Send.Transaction == nil || !s.Entry.ReadCommitted {
 		return false
 	}
 	return s.Send.Transaction.Outcome() == history.Fail || s.Entry.Time < s.Send.Transaction.OpenUntil()
 }
 
-// MayBeHidden reports whether the sighting is of a transaction's record, and leaves open whether that committed.
-func (s Sighting) MayBeHidden() bool {
+// MayBeHidden reports whether the observation is of a transaction's record, and leaves open whether that committed.
+func (s Observation) MayBeHidden() bool {
 	return s.Send != nil && s.Send.Transaction != nil && (!s.IsFinal() || !s.Entry.ReadCommitted)
 }
 
@@ -90,10 +90,8 @@ func (s *Send) IsVisible() bool {
 // CoordinatorOf is the partition that holds a client's transactional id.
 func (r *Run) CoordinatorOf(client string) event.TopicPartition {
 	partitions := r.cluster.Positive("transaction.state.log.num.partitions")
-	return event.TopicPartition{Topic: transactionTopic, Partition: placement.PartitionFor(cmp.Or(r.Client(client).TransactionalID, client), partitions)}
+	return event.TopicPartition{Topic: placement.TransactionsTopic, Partition: placement.PartitionFor(cmp.Or(r.Client(client).TransactionalID, client), partitions)}
 }
-
-const transactionTopic = "__transaction_state"
 
 // transactionLog is the transaction topic as Kafka creates it.
 func (r *Run) transactionLog() history.Topic {
@@ -111,24 +109,24 @@ func (x *indexer) transaction(e *history.Entry) *Transaction {
 	if e.Transaction == 0 {
 		return nil
 	}
-	latest := x.lastTransactions[ProcessOf(e)]
+	latest := x.lastTransactions[e.Life()]
 	for t := latest; t != nil && t.Number >= e.Transaction; t = t.Previous {
 		if t.Number == e.Transaction {
 			return t
 		}
 	}
-	t := &Transaction{Process: ProcessOf(e), Number: e.Transaction, Began: e.Time, Previous: latest}
+	t := &Transaction{Life: e.Life(), Number: e.Transaction, Began: e.Time, Previous: latest}
 	if latest != nil {
 		if latest.Next = t; latest.Number > t.Number {
 			x.flaw(e, "begins a transaction whose number is below that of the one before")
 		}
 	}
-	x.lastTransactions[t.Process], x.Transactions = t, append(x.Transactions, t)
+	x.lastTransactions[t.Life], x.Transactions = t, append(x.Transactions, t)
 	return t
 }
 
 func (x *indexer) addEnd(e *history.Entry) {
-	op := operation{ProcessOf(e), e.ID}
+	op := operation{e.Life(), e.ID}
 	switch r := x.openRequests[op]; {
 	case e.Type == history.Invoke && r != nil:
 		x.flaw(e, "has the id of an operation that is still open")

@@ -4,18 +4,29 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
+	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
-	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
-const (
-	byAcksOne         = "acks=1"
-	byUncleanSetting  = "unclean.leader.election.enable=true"
-	byUncleanOperator = "an unclean election on request"
-	byNoELR           = "eligible.leader.replicas.version=0"
-	byCorruption      = "a corrupted log"
+var (
+	byAcksZero = declare("acks=0", "ProducerConfig", cureBy(
+		"acks=all with enable.idempotence=true would have told the producer what was stored, and kept its retries in order",
+		producer("acks", "all"), producer("enable.idempotence", "true")))
+	byAcksOne        = declare("acks=1", "run: acks-one", cureAcks)
+	byUncleanSetting = declare("unclean.leader.election.enable=true", "run: unclean-election", cureBy(
+		"unclean.leader.election.enable=false would have left the partition without a leader until a complete replica returned",
+		topic("unclean.leader.election.enable", "false")))
+	byUncleanRequest = declare("an unclean election on request", "KIP-460", nil)
+	byCrashes        = declare("more crashes than min.insync.replicas=N tolerates", "KIP-966", cureCrashes)
+	byNoELR          = declare("eligible.leader.replicas.version=0", "KIP-966", cureBy(
+		"eligible.leader.replicas.version=1 would have passed over the broker that lost data, for a replica that was still complete",
+		cluster("eligible.leader.replicas.version", "1")))
+	byCorruption = declare("a corrupted log", reasoning, nil)
 )
 
 // Claim is a leader's word to a client that its log reached an offset.
@@ -30,7 +41,7 @@ type Claim struct {
 }
 
 // ClaimOf is the claim that an acknowledgement or a poll makes.
-func ClaimOf(s facts.Sighting) Claim {
+func ClaimOf(s facts.Observation) Claim {
 	c := Claim{
 		Offset: s.Offset, Node: s.Entry.Node, Epoch: s.Entry.Epoch, Committed: true,
 		Written: LongAgo, Asked: LongAgo, Answered: s.Entry.Time,
@@ -44,126 +55,66 @@ func ClaimOf(s facts.Sighting) Claim {
 
 // LostWrite decides on an acknowledged record that is gone. polled says that a consumer had read it, which makes
 // it committed whatever its producer asked for.
-func (p *Partition) LostWrite(s *facts.Send, polled bool) Permit {
+func (p *Partition) LostWrite(s *facts.Send, polled bool) Grant {
 	if s.Client.Acks == facts.AcksNone && !polled && (p.disturbed() || p.topic.LimitsSize) {
-		return grant("acks=0", "%s waits for no answer, so it cannot learn that a record was refused or dropped", s.Client.Name)
+		return p.grant(byAcksZero, "%s waits for no answer, so it cannot learn that a record was refused or dropped", s.Client.Name)
 	}
-	c := ClaimOf(facts.Sighting{Offset: s.Done.Offset, Send: s, Entry: s.Done})
+	c := ClaimOf(s.Ack())
 	c.Committed = c.Committed || polled
 	if c.Offset < 0 {
 		c.Offset = math.MaxInt64 - 1
 	}
-	if permit := p.Loss(c); permit.Granted() {
-		return permit
+	if granted := p.Loss(c); granted.Granted() {
+		return granted
 	}
 	return p.Hidden(s)
 }
 
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and
 // either the offset was not committed or that leader came to power in a way that gives up committed records.
-func (p *Partition) Loss(c Claim) Permit {
-	if permit := p.takenForRetry(c); permit.Granted() {
-		return permit
+func (p *Partition) Loss(c Claim) Grant {
+	if granted := p.takenForRetry(c); granted.Granted() {
+		return granted
 	}
-	if p.isPolled() {
-		return p.lossFromPolls(c, never)
-	}
-	if len(p.reigns) == 0 {
-		return p.lossWithoutEvents(c)
-	}
-	first := slices.IndexFunc(p.reigns, func(g *reign) bool { return g.mayHaveMade(c) })
-	if first < 0 {
-		return p.Corruption(c.Answered)
-	}
-	judged := p.reigns[first].Epoch // each election is judged once, since a flapping cluster holds thousands
-	for _, successor := range p.reigns[first+1:] {
-		if !p.mayLack(successor, c.Offset) {
-			continue
-		}
-		if !c.Committed {
-			return grant(byAcksOne, "broker %d answered without waiting for its followers, and at %s broker %d began "+
-				"epoch %d without the record, at offset %d", p.reigns[first].Broker, facts.Seconds(successor.from),
-				successor.Broker, successor.Epoch, successor.EndOffset)
-		}
-		if permit := p.lossyElection(judged, successor, c.Written); permit.Granted() {
-			return permit
-		}
-		judged = successor.Epoch
-	}
-	return p.Corruption(never)
+	return p.Evidence.loss(c)
 }
 
-func (g *reign) mayHaveMade(c Claim) bool {
-	return (c.Node == 0 || c.Node == g.Broker) && g.from <= c.Answered && g.until >= c.Asked
+// lossBetween decides whether the partition may have given up, by one time, what it had committed since another.
+// It serves where clients cannot know the offset of what was written.
+func (p *Partition) lossBetween(from, to time.Duration) Grant { return p.lossOf(0, from, to) }
+
+// lossOf is lossBetween for what one node had committed. Node 0 stands for any.
+func (p *Partition) lossOf(node int32, from, to time.Duration) Grant {
+	return p.Evidence.lossBy(Claim{Offset: math.MaxInt64, Node: node, Written: from, Asked: from, Answered: to, Committed: true}, to)
 }
 
-// mayLack reports whether a leader's log ended at or below an offset, or held another record there. The second
-// happens when leaders alternate: a follower then truncates below the leader's start, or it or the final log gave a
-// record there that is older than the reign.
-func (p *Partition) mayLack(g *reign, offset int64) bool {
-	if g.forkedAt <= offset {
-		return true
-	}
-	inherited := func(s facts.Sighting) bool {
-		served := s.IsFinal() || s.Entry.Node == g.Broker && s.Entry.Time >= g.from && !s.IsAck()
-		return served && s.Send != nil && s.Send.Invoke.Time < g.from
-	}
-	return p.seen.IsContested(offset) && slices.ContainsFunc(facts.Between(p.seen.Sightings, offset, offset+1), inherited)
+// within names the partition in a cause, for an anomaly that showed elsewhere.
+func (p *Partition) within(g Grant) Grant { return g.after("in %s, ", p.name.Name()) }
+
+// byTooManyCrashes is byCrashes with the number in its name.
+func byTooManyCrashes(minISR int) *Permit {
+	numbered := *byCrashes
+	numbered.Name = strings.Replace(numbered.Name, "=N", fmt.Sprint("=", minISR), 1)
+	return &numbered
 }
 
-// lossyElection looks at the elections after an epoch, up to the successor's own. It cannot look at that one
-// alone, since a broker that was elected uncleanly and died at once is the only ISR member at the next election.
-func (p *Partition) lossyElection(after int32, successor *reign, written time.Duration) Permit {
-	for _, c := range p.changes {
-		if c.Election == "" || c.LeaderEpoch <= after || c.LeaderEpoch > successor.Epoch {
-			continue
-		}
-		if by, how := p.judgeElection(c, written); by != "" {
-			return grant(by, "%s, and epoch %d began at offset %d", how, successor.Epoch, successor.EndOffset)
-		}
-	}
-	return Permit{}
-}
-
-func (p *Partition) judgeElection(c change, written time.Duration) (by, how string) {
-	if c.Election == event.ElectedUnclean {
-		how = fmt.Sprintf("at %s broker %d was elected from outside the ISR", facts.Seconds(c.at), c.Leader)
-		switch {
-		case p.topic.UncleanElections:
-			return byUncleanSetting, how
-		case anyIn(p.rules.elections, LongAgo, c.at):
-			return byUncleanOperator, how
-		}
-	}
-	lostAt, lost := p.lostData(c.Leader, written, c.at)
-	if !lost {
-		return "", ""
-	}
-	how = fmt.Sprintf("broker %d lost data at %s and was elected at %s", c.Leader, facts.Seconds(lostAt), facts.Seconds(c.at))
-	minISR := p.lowestMinISR(written, c.at)
+// byUncleanElection is what lets a broker be elected from outside the ISR by a time, or nil.
+func (p *Partition) byUncleanElection(at time.Duration) *Permit {
 	switch {
-	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(p.lastHealthy(written), c.at) >= minISR:
-		return byMinISR(minISR), how + " as the last known leader, since no replica was left that had shut down cleanly"
-	case !p.returnedAsOnlyMember(c.Leader, written, c.at):
-		return "", ""
-	case minISR == 1:
-		return byMinISR(minISR), how + " as the only member of the ISR"
-	case !p.topic.ELR:
-		return byNoELR, how + " as the only member of the ISR"
+	case p.topic.UncleanElections:
+		return byUncleanSetting
+	case p.rules.elections.Any(LongAgo, at):
+		return byUncleanRequest
 	}
-	return "", ""
-}
-
-func byMinISR(minISR int) string {
-	return fmt.Sprintf("more crashes than min.insync.replicas=%d tolerates", minISR)
+	return nil
 }
 
 // lowestMinISR is the least that min.insync.replicas came to between two times. It is capped at the number of
 // replicas, which a reassignment can lower.
 func (p *Partition) lowestMinISR(from, to time.Duration) int {
 	lowest := p.topic.MinISR
-	for i, c := range p.changes {
-		if replaced := i+1 < len(p.changes) && p.changes[i+1].at < from; !replaced && c.at <= to && len(c.Replicas) > 0 {
+	for i, c := range p.Changes {
+		if replaced := i+1 < len(p.Changes) && p.Changes[i+1].At < from; !replaced && c.At <= to && len(c.Replicas) > 0 {
 			lowest = min(lowest, len(c.Replicas))
 		}
 	}
@@ -172,69 +123,52 @@ func (p *Partition) lowestMinISR(from, to time.Duration) int {
 
 // lostData finds a fault in [from, to] that could take records from a broker's disk. A kill cannot.
 func (p *Partition) lostData(id int32, from, to time.Duration) (time.Duration, bool) {
-	b := p.rules.broker(id)
-	at, _ := firstIn(b.wipes, from, to)
-	if powerLoss, _ := firstIn(b.powerLosses, from, to); !p.topic.SyncsEveryWrite {
-		at = min(at, powerLoss)
+	at := p.firstLoss(p.rules.account.Broker(id), from, to)
+	return at, at != fold.Never
+}
+
+func (p *Partition) firstLoss(b *fold.Node, from, to time.Duration) time.Duration {
+	if p.topic.SyncsEveryWrite {
+		return b.Wipes.First(from, to)
 	}
-	return at, at != never
+	return min(b.Wipes.First(from, to), b.PowerLosses.First(from, to))
 }
 
 // lastHealthy is the last time, up to a write, that the controller held the ISR to be of min.insync.replicas. A leader
 // with stale metadata can commit a write after that, on replicas that an earlier crash has made ineligible.
 func (p *Partition) lastHealthy(written time.Duration) time.Duration {
-	for _, c := range slices.Backward(p.changes) {
-		if c.at > written {
+	for _, c := range slices.Backward(p.Changes) {
+		if c.At > written {
 			continue
 		}
 		if len(c.ISR) >= min(p.topic.MinISR, len(c.Replicas)) {
 			break
 		}
-		written = c.at
+		written = c.At
 	}
 	return written
 }
 
 // uncleanBrokers counts kills too, since the controller cannot tell which unclean shutdown lost data.
 func (r *Rules) uncleanBrokers(from, to time.Duration) int {
-	count := 0
-	for _, b := range r.brokers {
-		if anyIn(b.crashes, from, to) || anyIn(b.uncleanRegistrations, from, to) {
-			count++
-		}
-	}
-	return count
-}
-
-// returnedAsOnlyMember reports whether a broker was the whole ISR when it came back from an unclean shutdown. One
-// that joined the ISR later had to catch up first.
-func (p *Partition) returnedAsOnlyMember(id int32, from, to time.Duration) bool {
-	return slices.ContainsFunc(p.rules.broker(id).uncleanRegistrations, func(at time.Duration) bool {
-		if at < from || at > to {
-			return false
-		}
-		state, _ := p.stateAt(at)
-		return slices.Equal(state.ISR, []int32{id})
-	})
+	return r.account.CountBrokers(func(b *fold.Node) bool { return b.Crashes.Any(from, to) || b.UncleanRegistrations.Any(from, to) })
 }
 
 // disturbed reports whether the run had a fault, or the partition a second leader.
-func (p *Partition) disturbed() bool {
-	return p.rules.firstFault != never || len(p.reigns) > 1 || len(p.terms) > 1
-}
+func (p *Partition) disturbed() bool { return p.rules.anyFault || p.Evidence.changedLeader() }
 
 // Corruption permits what happened by a time, if a broker led the partition after its copy was damaged. Kafka
 // serves its files unchecked, and no checksum covers a batch's offset. Damage to a follower alone permits nothing.
-func (p *Partition) Corruption(by time.Duration) Permit {
-	for _, c := range p.rules.corruptions {
-		if c.at > by || (c.partition.Topic != "" && c.partition != p.name) {
+func (p *Partition) Corruption(by time.Duration) Grant {
+	for _, f := range p.rules.account.Fired(fault.Corrupt) {
+		if f.From > by || f.Topic != "" && (f.Topic != p.name.Topic || f.Partition != p.name.Partition) {
 			continue
 		}
-		led := func(g *reign) bool { return g.Broker == c.broker && g.until >= c.at && g.from <= by }
-		unknown := len(p.reigns) == 0 && !p.isPolled()
-		if unknown || slices.ContainsFunc(p.reigns, led) || p.mayHaveLed(c.broker, c.at, by) {
-			return grant(byCorruption, "broker %d led the partition with a log that was damaged at %s", c.broker, facts.Seconds(c.at))
+		for _, id := range f.Brokers() {
+			if p.Evidence.mayHaveLed(id, f.From, by) {
+				return p.grant(byCorruption, "broker %d led the partition with a log that was damaged at %s", id, history.Seconds(f.From))
+			}
 		}
 	}
-	return Permit{}
+	return Grant{}
 }

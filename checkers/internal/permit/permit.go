@@ -1,105 +1,78 @@
 // Package permit decides whether Kafka itself allows one instance of an anomaly, given what happened in the run.
-// It is the only part of the checkers that reads faults and the cluster's events. A setting alone permits nothing:
-// each rule also needs the cause to have happened, to this partition and to this record.
+//
+// Kafka loses, repeats and reorders records by design, under certain settings and faults. A [Permit] is one such way,
+// and is declared beside the rule that grants it. A setting alone permits nothing: each rule also needs the cause to
+// have happened, to this partition and to this record. What no rule grants is a bug.
+//
+// Most rules come down to one question, which [Partition.Loss] answers: a leader told a client that its log reached an
+// offset, so may Kafka have taken that back? If it may, that explains the lost write, and also the second record at its
+// offset, the consumer that went back and the commit that vanished. How exactly the question can be answered depends
+// on what the history shows of the cluster, which is the partition's [Evidence].
 package permit
 
 import (
 	"fmt"
-	"math"
-	"time"
+	"slices"
 
-	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// Permit is the reason why Kafka allows an instance. The zero Permit means that it does not.
+// Permit is one way in which Kafka allows anomalies.
 type Permit struct {
-	// By is the same for all instances with a like cause.
-	By string
+	// Name is the permitted_by of results. Released names never change.
+	Name string
+	// Source is how Kafka is known to do this: a KIP, a ticket, one of its classes, "run: " and a built-in scenario
+	// that has shown it on Apache Kafka, or else "reasoning".
+	Source string
+	// cure is nil if no setting prevents it.
+	cure func(Case) Cure
+}
+
+const reasoning = "reasoning"
+
+var declared []*Permit
+
+func declare(name, source string, cure func(Case) Cure) *Permit {
+	declared = append(declared, &Permit{name, source, cure})
+	return declared[len(declared)-1]
+}
+
+// All lists every permit.
+func All() []*Permit { return slices.Clone(declared) }
+
+// Grant is a permit as it applies to one instance. The zero Grant means that Kafka does not allow the instance, so
+// cmp.Or picks the first that is granted.
+type Grant struct {
+	Permit *Permit
 	// Because tells this instance's cause, as a clause.
 	Because string
+	// Where is the partition in which the cause lay. It has no topic if the cause lay in a client or a group.
+	Where event.TopicPartition
 }
 
 // Granted reports whether Kafka allows the instance.
-func (p Permit) Granted() bool { return p.By != "" }
+func (g Grant) Granted() bool { return g.Permit != nil }
 
-func grant(by, format string, args ...any) Permit {
-	return Permit{By: by, Because: fmt.Sprintf(format, args...)}
-}
-
-const (
-	// LongAgo stands for a time that is not known, and may be any.
-	LongAgo time.Duration = math.MinInt64
-	never   time.Duration = math.MaxInt64
-)
-
-// Rules answers for one run.
-type Rules struct {
-	run        *facts.Run
-	partitions map[event.TopicPartition]*Partition
-	brokers    map[int32]*broker
-	// firstFault is when the first fault was injected.
-	firstFault time.Duration
-	// elections are the elect faults, by which an operator may force an unclean election.
-	elections   []time.Duration
-	corruptions []corruption
-	clockJumps  []time.Duration
-	// clientEnds holds when each client crashed, and emptied when each group was left without members.
-	clientEnds, emptied map[string][]time.Duration
-	// rebalances holds when each group began one, and settled when it ended one with members.
-	rebalances, settled map[string][]time.Duration
-}
-
-// Partition answers for one partition.
-type Partition struct {
-	rules *Rules
-	name  event.TopicPartition
-	topic facts.Topic
-	// seen is nil if no client mentioned the partition.
-	seen *facts.Partition
-	// reigns are in order of epoch.
-	reigns  []*reign
-	changes []change
-	starts  []startMove
-	// loads are those of the coordinators, in a partition of the offsets topic.
-	loads []load
-	// terms take the place of reigns in a polled history. lastReads, filled on first use, has each leader's last.
-	terms     []term
-	lastReads map[leader]facts.Read
-	// lastAcks holds when each leader last acknowledged a send. It is filled on first use.
-	lastAcks map[leader]time.Duration
-	// falseStarts is filled on first use too.
-	falseStarts map[facts.Process]falseStart
-}
-
-type leader struct{ node, epoch int32 }
-
-// New reads a run's faults and events.
-func New(run *facts.Run) *Rules {
-	r := &Rules{
-		run:        run,
-		partitions: map[event.TopicPartition]*Partition{},
-		brokers:    map[int32]*broker{},
-		firstFault: never,
-		clientEnds: map[string][]time.Duration{},
-		rebalances: map[string][]time.Duration{},
-		settled:    map[string][]time.Duration{},
-		emptied:    map[string][]time.Duration{},
+// By is the permit's name, or empty.
+func (g Grant) By() string {
+	if g.Permit == nil {
+		return ""
 	}
-	r.readFaults()
-	r.readEvents()
-	return r
+	return g.Permit.Name
 }
 
-// For is the rules as they apply to one partition.
-func (r *Rules) For(name event.TopicPartition) *Partition {
-	if r.partitions[name] == nil {
-		r.partitions[name] = &Partition{
-			rules: r,
-			name:  name,
-			topic: r.run.Topic(name.Topic),
-			seen:  r.run.Partition(name.Topic, name.Partition),
-		}
+func grant(by *Permit, format string, args ...any) Grant {
+	return Grant{Permit: by, Because: fmt.Sprintf(format, args...)}
+}
+
+func (p *Partition) grant(by *Permit, format string, args ...any) Grant {
+	return Grant{by, fmt.Sprintf(format, args...), p.name}
+}
+
+// after puts words in front of the cause, if there is one.
+func (g Grant) after(format string, args ...any) Grant {
+	if g.Granted() {
+		g.Because = fmt.Sprintf(format, args...) + g.Because
 	}
-	return r.partitions[name]
+	return g
 }

@@ -9,22 +9,22 @@ import (
 )
 
 // NoOutput decides on an input that a pipeline processed, given its sends, of which the final log shows none.
-func (g *Group) NoOutput(s *facts.Share, input facts.Sighting, outputs []*facts.Send) Permit {
+func (g *Group) NoOutput(s *facts.GroupPartition, input facts.Observation, outputs []*facts.Send) Grant {
 	run := g.rules.run
 	for _, out := range outputs {
-		var permit Permit
+		var granted Grant
 		if t := out.Transaction; out.Outcome() == history.OK && (t == nil || t.Outcome() != history.Fail) {
-			permit = g.rules.For(run.Partition(out.Invoke.Topic, out.Done.Partition).TopicPartition).LostWrite(out, false)
+			granted = g.rules.For(run.Partition(out.Invoke.Topic, out.Done.Partition).TopicPartition).LostWrite(out, false)
 		}
-		if t := out.Transaction; !permit.Granted() && t != nil && t.Outcome() != history.OK && len(t.Commits) > 0 {
-			permit = g.Overturned(t, false)
+		if t := out.Transaction; !granted.Granted() && t != nil && t.Outcome() != history.OK && len(t.Commits) > 0 {
+			granted = g.Overturned(t, false)
 		}
-		if permit.Granted() {
-			return permit
+		if granted.Granted() {
+			return granted
 		}
 	}
-	if permit := g.lateOffsets(run.End); permit.Granted() {
-		return permit
+	if granted := g.lateOffsets(run.End); granted.Granted() {
+		return granted
 	}
 	for _, stall := range run.Stalls {
 		if run.GroupOf(stall) == g.seen.Name {
@@ -35,28 +35,28 @@ func (g *Group) NoOutput(s *facts.Share, input facts.Sighting, outputs []*facts.
 }
 
 // SecondOutput decides on an input of which an exactly-once pipeline's output shows two results.
-func (g *Group) SecondOutput(s *facts.Share, polls []facts.Sighting, first, again *facts.Send) Permit {
-	if slices.ContainsFunc(polls, func(poll facts.Sighting) bool { return poll.Offset != polls[0].Offset }) {
-		return grant("a duplicate", "the log gave the input at two offsets, which is judged by itself")
+func (g *Group) SecondOutput(s *facts.GroupPartition, polls []facts.Observation, first, again *facts.Send) Grant {
+	if slices.ContainsFunc(polls, func(poll facts.Observation) bool { return poll.Offset != polls[0].Offset }) {
+		return grant(byDuplicate, "the log gave the input at two offsets, which is judged by itself")
 	}
 	for _, out := range []*facts.Send{first, again} {
-		if permit := g.withoutOffsets(out); permit.Granted() {
-			return permit
+		if granted := g.withoutOffsets(out); granted.Granted() {
+			return granted
 		}
 	}
 	since, at := min(first.Sent, again.Sent), max(first.Sent, again.Sent)
-	if permit := g.home.lossBetween(since, g.rules.run.End); permit.Granted() {
-		return permit
+	if granted := g.offsets.lossBetween(since, g.rules.run.End); granted.Granted() {
+		return granted
 	}
 	for _, poll := range polls {
-		if permit := g.misled(s, s.TenureOf(poll.Entry), since); permit.Granted() {
-			return permit
+		if granted := g.misled(s, s.OwnershipOf(poll.Entry), since); granted.Granted() {
+			return granted
 		}
 	}
 	for _, reset := range s.Resets {
 		if reset.Seek.Reason == history.SeekOutOfRange && reset.Seek.Time <= at {
-			if permit := g.rules.For(s.TopicPartition).lossBetween(LongAgo, reset.Seek.Time); permit.Granted() {
-				return permit
+			if granted := g.rules.For(s.TopicPartition).lossBetween(LongAgo, reset.Seek.Time); granted.Granted() {
+				return granted
 			}
 		}
 	}
@@ -64,57 +64,57 @@ func (g *Group) SecondOutput(s *facts.Share, polls []facts.Sighting, first, agai
 }
 
 // withoutOffsets decides whether an output can have been committed without the offsets that went with it.
-func (g *Group) withoutOffsets(out *facts.Send) Permit {
+func (g *Group) withoutOffsets(out *facts.Send) Grant {
 	t := out.Transaction
 	if t == nil {
-		return Permit{}
+		return Grant{}
 	}
 	if t.Outcome() != history.OK {
 		for _, seen := range g.rules.run.Partitions {
 			if !seen.IsTargetOf(out) {
 				continue
 			}
-			if permit := g.rules.For(seen.TopicPartition).Exposed(out); permit.Granted() {
-				return permit
+			if granted := g.rules.For(seen.TopicPartition).Exposed(out); granted.Granted() {
+				return granted
 			}
 		}
 	}
 	return g.Overturned(t, true)
 }
 
-// misled decides on a tenure that began at an offset which Kafka may have given out though a higher was committed.
-func (g *Group) misled(s *facts.Share, t *facts.Tenure, since time.Duration) Permit {
+// misled decides on an ownership that began at an offset which Kafka may have given out though a higher was committed.
+func (g *Group) misled(s *facts.GroupPartition, t *facts.Ownership, since time.Duration) Grant {
 	if t == nil {
-		return Permit{}
+		return Grant{}
 	}
 	for _, read := range s.Reads {
-		if facts.ProcessOf(read.Done) != t.Member.Process || read.Done.Time < t.Assign.Time || t.Revoke != nil && read.Done.Time > t.Revoke.Time {
+		if read.Done.Life() != t.Member.Life || read.Done.Time < t.Assign.Time || t.Revoke != nil && read.Done.Time > t.Revoke.Time {
 			continue
 		}
-		if permit := g.StaleRead(read.Request, false); permit.Granted() {
-			return permit
+		if granted := g.StaleRead(read.Request, false); granted.Granted() {
+			return granted
 		}
-		if permit := g.LostCommit(0, since, read); read.Done.Time > since && permit.Granted() {
-			return permit
+		if granted := g.LostCommit(0, since, read); read.Done.Time > since && granted.Granted() {
+			return granted
 		}
 	}
-	return Permit{}
+	return Grant{}
 }
 
 // lateOffsets permits a group's offsets to be out of step with its output, if a TxnOffsetCommit of the older protocol
 // had gone unanswered by a time. It has no sequence number, so a later transaction takes it for its own.
-func (g *Group) lateOffsets(by time.Duration) Permit {
+func (g *Group) lateOffsets(by time.Duration) Grant {
 	for _, c := range facts.Before(g.seen.Commits, by) {
 		if t := c.Transaction; t != nil && t.Next != nil && t.IsUnfenced() && wentUnanswered(c) {
-			return grant("a late offset commit", "%s got no answer to the offsets that it sent at %s, and under transaction.version=1 "+
-				"they can still land in a later transaction", t.Client, facts.Seconds(c.Invoke.Time))
+			return grant(byLateOffsets, "%s got no answer to the offsets that it sent at %s, and under transaction.version=1 "+
+				"they can still land in a later transaction", t.Client, history.Seconds(c.Invoke.Time))
 		}
 	}
-	return Permit{}
+	return Grant{}
 }
 
 // cannotWrite permits a pipeline to stand still, if Kafka too could not take its output or begin its transactions.
-func (g *Group) cannotWrite(at time.Duration) Permit {
+func (g *Group) cannotWrite(at time.Duration) Grant {
 	run := g.rules.run
 	var needed []*Partition
 	for _, m := range g.seen.Members {

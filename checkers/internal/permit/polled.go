@@ -1,62 +1,72 @@
 package permit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
+	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// A polled history shows a partition's leaders and ISRs, late and with gaps, and nothing of any log. So the rules
-// here order by leader epoch where they can, and take a leader that may have lacked a record to have lacked it.
+// polled is the evidence of asking the cluster again and again. Its rules order by leader epoch where they can, and take
+// a leader that may have lacked a record to have lacked it. What no poll shows is judged as without events.
+type polled struct {
+	eventless
+	epochs []polledEpoch
+	// lastReads has each leader's last read of the latest offset. It is filled on first use.
+	lastReads map[leader]facts.Read
+}
 
-// term is a leader epoch as polling saw it. Its leader may act on until it is known to have stopped.
-type term struct {
+// polledEpoch is a leader epoch as polling saw it. Its leader may act on until it is known to have stopped.
+type polledEpoch struct {
 	broker, epoch int32
 	seen, until   time.Duration
 }
 
-// isPolled reports whether polling saw the partition. If it did not, the history says as little as one without events.
-func (p *Partition) isPolled() bool { return p.rules.run.Header.Polled && len(p.changes) > 0 }
+func newPolled(p *Partition) *polled {
+	evidence := &polled{eventless: eventless{Partition: p}}
+	evidence.addLastLeader()
+	evidence.findEpochs()
+	return evidence
+}
 
 // addLastLeader takes from the final read an election that came after the last poll, since a run can end that soon.
-func (p *Partition) addLastLeader() {
-	last := p.changes[len(p.changes)-1]
+func (p *polled) addLastLeader() {
+	last := p.Changes[len(p.Changes)-1]
 	if p.seen != nil && p.seen.Final != nil && p.seen.Final.Epoch > last.LeaderEpoch {
 		final := p.seen.Final
-		last.Leader, last.LeaderEpoch, last.at = final.Node, final.Epoch, max(last.at, final.Time)
-		p.changes = append(p.changes, last)
+		last.Leader, last.LeaderEpoch, last.At = final.Node, final.Epoch, max(last.At, final.Time)
+		p.Changes = append(slices.Clip(p.Changes), last)
 	}
 }
 
-// findTerms ends a term when its leader ends, leads in a later epoch, or is in sync with another.
-func (p *Partition) findTerms() {
-	for i, c := range p.changes {
-		if c.Leader == event.NoLeader || i > 0 && p.changes[i-1].LeaderEpoch == c.LeaderEpoch {
+// findEpochs ends an epoch when its leader ends, leads in a later epoch, or is in sync with another.
+func (p *polled) findEpochs() {
+	for i, c := range p.Changes {
+		if c.Leader == event.NoLeader || i > 0 && p.Changes[i-1].LeaderEpoch == c.LeaderEpoch {
 			continue
 		}
-		b := p.rules.broker(c.Leader)
-		crash, _ := firstIn(b.crashes, c.at, never)
-		exit, _ := firstIn(b.exits, c.at, never)
-		t := term{broker: c.Leader, epoch: c.LeaderEpoch, seen: c.at, until: min(crash, exit)}
-		for _, later := range p.changes[i+1:] {
+		t := polledEpoch{broker: c.Leader, epoch: c.LeaderEpoch, seen: c.At, until: p.rules.account.Broker(c.Leader).EndAfter(c.At)}
+		for _, later := range p.Changes[i+1:] {
 			if later.LeaderEpoch > t.epoch && later.Leader != event.NoLeader && slices.Contains(later.ISR, t.broker) {
-				t.until = min(t.until, later.at+facts.PollLag)
+				t.until = min(t.until, later.At+fold.PollLag)
 				break
 			}
 		}
-		p.terms = append(p.terms, t)
+		p.epochs = append(p.epochs, t)
 	}
 }
 
 // earliestEpoch is the first leader epoch in which a claim can have been made.
-func (p *Partition) earliestEpoch(c Claim) int32 {
-	for _, t := range p.terms {
-		if (c.Node == 0 || c.Node == t.broker) && t.epoch >= c.Epoch && t.until >= c.Asked && t.seen-facts.PollLag <= c.Answered {
+func (p *polled) earliestEpoch(c Claim) int32 {
+	for _, t := range p.epochs {
+		if (c.Node == 0 || c.Node == t.broker) && t.epoch >= c.Epoch && t.until >= c.Asked && t.seen-fold.PollLag <= c.Answered {
 			if t.seen > c.Asked && c.Node != 0 {
-				break // it may have come after a term that no poll saw
+				break // it may have come after an epoch that no poll saw
 			}
 			return t.epoch
 		}
@@ -64,38 +74,42 @@ func (p *Partition) earliestEpoch(c Claim) int32 {
 	return c.Epoch
 }
 
-// lossFromPolls is Loss for a polled history. It counts the elections up to a time.
-func (p *Partition) lossFromPolls(c Claim, by time.Duration) Permit {
+// lossUpTo counts the elections up to a time.
+func (p *polled) lossUpTo(c Claim, by time.Duration) Grant {
 	epoch, committed := p.earliestEpoch(c), c.Committed || p.wasSeenCommitted(c)
-	for i := 1; i < len(p.changes) && p.changes[i].at-facts.PollLag <= by; i++ {
-		before, after := p.changes[i-1], p.changes[i]
+	for i := 1; i < len(p.Changes) && p.Changes[i].At-fold.PollLag <= by; i++ {
+		before, after := p.Changes[i-1], p.Changes[i]
 		if after.LeaderEpoch <= max(epoch, before.LeaderEpoch) || after.Leader == event.NoLeader {
 			continue
 		}
 		if !committed && p.mayHaveReplaced(c, before, after) {
-			return grant(byAcksOne, "the leader answered without waiting for its followers, and at %s broker %d was seen to lead epoch %d",
-				facts.Seconds(after.at), after.Leader, after.LeaderEpoch)
+			return p.grant(byAcksOne, "the leader answered without waiting for its followers, and at %s broker %d was seen to lead epoch %d",
+				history.Seconds(after.At), after.Leader, after.LeaderEpoch)
 		}
-		if cause, how := p.judgePolledElection(i, c.Written); cause != "" {
-			return Permit{By: cause, Because: how}
+		if cause, how := p.judgeElection(i, c.Written); cause != nil {
+			return p.grant(cause, "%s", how)
 		}
 	}
 	return p.Corruption(by)
 }
 
-// skipsAnEpoch reports whether another replica can have led between two polls.
-func skipsAnEpoch(before, after change) bool {
+func (p *polled) loss(c Claim) Grant                     { return p.lossUpTo(c, fold.Never) }
+func (p *polled) lossBy(c Claim, by time.Duration) Grant { return p.within(p.lossUpTo(c, by)) }
+
+// skipsAnEpoch reports whether another replica can have led between two polls. If one shows broker 1 in epoch 4 and
+// the next shows broker 1 in epoch 6, then broker 2 may have led epoch 5 and cut the log.
+func skipsAnEpoch(before, after fold.Change) bool {
 	return after.LeaderEpoch > before.LeaderEpoch+1 && len(after.Replicas) > 1
 }
 
 // mayHaveReplaced reports whether a later epoch can have begun with another log than the one that a claim was about.
-func (p *Partition) mayHaveReplaced(c Claim, before, after change) bool {
-	_, lost := p.lostData(after.Leader, c.Written, after.at)
+func (p *polled) mayHaveReplaced(c Claim, before, after fold.Change) bool {
+	_, lost := p.lostData(after.Leader, c.Written, after.At)
 	return lost || after.Leader != c.Node || skipsAnEpoch(before, after)
 }
 
 // wasSeenCommitted reports whether the leader that made a claim went on to give a latest offset above it.
-func (p *Partition) wasSeenCommitted(c Claim) bool {
+func (p *polled) wasSeenCommitted(c Claim) bool {
 	if p.lastReads == nil {
 		p.lastReads = map[leader]facts.Read{}
 		for _, read := range p.seen.Reads {
@@ -106,77 +120,88 @@ func (p *Partition) wasSeenCommitted(c Claim) bool {
 	return found && read.Invoke.Time >= c.Answered && read.Done.Offset > c.Offset
 }
 
-// judgePolledElection decides whether the change at an index, which begins an epoch, can have given up committed records.
-func (p *Partition) judgePolledElection(i int, written time.Duration) (by, how string) {
-	before, after := p.changes[i-1], p.changes[i]
+// judgeElection decides whether the change at an index, which begins an epoch, can have given up committed records.
+func (p *polled) judgeElection(i int, written time.Duration) (by *Permit, how string) {
+	before, after := p.Changes[i-1], p.Changes[i]
 	if after.Leader == before.Leader && after.LeaderEpoch == before.LeaderEpoch+1 {
-		return "", ""
+		return nil, ""
 	}
-	if !slices.Contains(before.ISR, after.Leader) && !slices.Contains(before.ELR, after.Leader) || skipsAnEpoch(before, after) {
-		how = fmt.Sprintf("at %s broker %d was seen to lead epoch %d, and no poll shows that it came from the ISR",
-			facts.Seconds(after.at), after.Leader, after.LeaderEpoch)
-		switch {
-		case p.topic.UncleanElections:
-			return byUncleanSetting, how
-		case anyIn(p.rules.elections, LongAgo, after.at+facts.PollLag):
-			return byUncleanOperator, how
-		}
+	mayBeUnclean := !slices.Contains(before.ISR, after.Leader) && !slices.Contains(before.ELR, after.Leader) || skipsAnEpoch(before, after)
+	if by := p.byUncleanElection(after.At + fold.PollLag); by != nil && mayBeUnclean {
+		return by, fmt.Sprintf("at %s broker %d was seen to lead epoch %d, and no poll shows that it came from the ISR",
+			history.Seconds(after.At), after.Leader, after.LeaderEpoch)
 	}
 	// In epochs that no poll saw, any replica may have led, with any ISR. A whole cluster comes back that fast.
 	leaders, alone := []int32{after.Leader}, len(before.ISR) <= 1 || len(after.ISR) == 1
 	if skipsAnEpoch(before, after) {
 		leaders = append(leaders, after.Replicas...)
 	} else if !alone {
-		return "", ""
+		return nil, ""
 	}
-	minISR := p.lowestMinISR(written, after.at)
+	minISR := p.lowestMinISR(written, after.At)
 	for _, id := range leaders {
-		lostAt, lost := p.lostData(id, written, after.at)
+		lostAt, lost := p.lostData(id, written, after.At)
 		if !lost || p.caughtUp(id, written, i) {
 			continue
 		}
 		how = fmt.Sprintf("broker %d lost data at %s, and by %s can have been elected with no other replica in sync",
-			id, facts.Seconds(lostAt), facts.Seconds(after.at))
+			id, history.Seconds(lostAt), history.Seconds(after.At))
 		switch {
 		case minISR > 1 && !p.topic.ELR && (id == after.Leader || alone):
 			return byNoELR, how
-		case p.rules.uncleanBrokers(p.lastHealthy(written), after.at+facts.PollLag) >= minISR:
-			return byMinISR(minISR), how
+		case p.rules.uncleanBrokers(p.lastHealthy(written), after.At+fold.PollLag) >= minISR:
+			return byTooManyCrashes(minISR), how
 		}
 	}
-	return "", ""
+	return nil, ""
 }
 
 // caughtUp reports whether a broker was seen to join the ISR of another leader, before the change at an index and
 // after it last lost data.
-func (p *Partition) caughtUp(id int32, written time.Duration, index int) bool {
-	for i := index - 1; i > 0 && p.changes[i].at >= written; i-- {
-		if c := p.changes[i]; c.Leader != id && slices.Contains(c.ISR, id) && !slices.Contains(p.changes[i-1].ISR, id) {
-			_, lostSince := p.lostData(id, c.at-facts.PollLag, p.changes[index].at)
+func (p *polled) caughtUp(id int32, written time.Duration, index int) bool {
+	for i := index - 1; i > 0 && p.Changes[i].At >= written; i-- {
+		if c := p.Changes[i]; c.Leader != id && slices.Contains(c.ISR, id) && !slices.Contains(p.Changes[i-1].ISR, id) {
+			_, lostSince := p.lostData(id, c.At-fold.PollLag, p.Changes[index].At)
 			return !lostSince
 		}
 	}
 	return false
 }
 
-// mayHaveLed reports whether a broker can have acted as leader at some time between two.
-func (p *Partition) mayHaveLed(id int32, from, to time.Duration) bool {
-	return slices.ContainsFunc(p.terms, func(t term) bool { return t.broker == id && t.until >= from && t.seen-facts.PollLag <= to })
+func (p *polled) mayHaveLed(id int32, from, to time.Duration) bool {
+	return slices.ContainsFunc(p.epochs, func(t polledEpoch) bool { return t.broker == id && t.until >= from && t.seen-fold.PollLag <= to })
 }
 
-// keptMembers reports whether polling saw the group settle with members by one time, and stay so until after another.
-func (g *Group) keptMembers(from, to time.Duration) bool {
-	return slices.ContainsFunc(g.rules.settled[g.seen.Name], func(settled time.Duration) bool {
-		return settled <= from && !anyIn(g.rules.rebalances[g.seen.Name], settled+1, to+facts.PollLag)
+func (p *polled) changedLeader() bool { return len(p.epochs) > 1 }
+
+// mayBeEmpty holds unless polling saw the group settle with members by one time, and stay so until after the other.
+func (*polled) mayBeEmpty(g *fold.Group, from, to time.Duration) bool {
+	return !slices.ContainsFunc(g.Settled, func(settled time.Duration) bool {
+		return settled <= from && !g.Rebalances.Any(settled+1, to+fold.PollLag)
 	})
 }
 
-// inferUncleanRegistrations takes a broker that served again after a crash or a halt to have registered then.
-func (b *broker) inferUncleanRegistrations() {
-	for _, end := range slices.Concat(b.crashes, b.halts) {
-		if start, found := firstIn(b.starts, end, never); found {
-			b.uncleanRegistrations = append(b.uncleanRegistrations, start)
+// ShowsLoss is the next election that gives up records, or else the next of any kind, if the final log has another
+// record at the offset or none.
+func (p *polled) ShowsLoss(offset int64, from time.Duration) (election *history.Entry) {
+	seen := cmp.Or(p.seen, &facts.Partition{})
+	if _, stands := seen.At(offset); offset < 0 || stands && !seen.IsContested(offset) {
+		return nil
+	}
+	for _, c := range p.rules.account.Partition(p.name).Changes {
+		if c.At >= from && c.Election.IsLossy() {
+			return c.Entry
+		} else if c.At >= from && c.Election != "" {
+			election = cmp.Or(election, c.Entry)
 		}
 	}
-	slices.Sort(b.uncleanRegistrations)
+	return election
+}
+
+// Trails holds if the client had heard of a leader first, or if a poll was about to show the coordinator that answered.
+func (p *polled) Trails(answer *history.Entry) bool {
+	changes := p.rules.account.Partition(p.name).Changes
+	state, _ := changes.At(answer.Time)
+	soon, _ := changes.At(answer.Time + fold.PollLag)
+	return state.Leader != answer.Node && state.LeaderEpoch <= answer.Epoch || answer.Op.IsGroupRequest() && soon.Leader == answer.Node
 }

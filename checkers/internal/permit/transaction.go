@@ -3,68 +3,80 @@ package permit
 import (
 	"math"
 	"slices"
-	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
-const byLateEnd = "KAFKA-17754"
+var (
+	byLateEnd     = declare("KAFKA-17754", "KAFKA-17754", cureLateRequest)
+	byLateProduce = declare("a late produce", "KIP-890", cureLateRequest)
+	byLateOffsets = declare("a late offset commit", reasoning, cureLateRequest)
+
+	cureLateRequest = cureBy("transaction.version=2 would have raised the producer's epoch at each end, and so refused the late request",
+		cluster("transaction.version", "2"))
+)
 
 // Exposed decides whether Kafka may have committed a record that its producer had not asked to commit.
-func (p *Partition) Exposed(s *facts.Send) Permit {
+func (p *Partition) Exposed(s *facts.Send) Grant {
 	t := s.Transaction
 	if t.IsUnfenced() && s.Outcome() == history.Unknown && t.Next != nil {
-		return grant("a late produce", "%s got no answer for the record, and under transaction.version=1 it can still land in a later transaction", t.Client)
+		return p.grant(byLateProduce, "%s got no answer for the record, and under transaction.version=1 it can still land in a later transaction", t.Client)
 	}
 	return p.overturned(t, false)
 }
 
 // Hidden decides whether Kafka may have aborted a record that its producer had asked to commit.
-func (p *Partition) Hidden(s *facts.Send) Permit { return p.overturned(s.Transaction, true) }
+func (p *Partition) Hidden(s *facts.Send) Grant { return p.overturned(s.Transaction, true) }
 
 // Overturned decides whether Kafka may have aborted, or else committed, a transaction's offsets against its
 // producer's will.
-func (g *Group) Overturned(t *facts.Transaction, aborted bool) Permit {
-	return g.home.overturned(t, aborted)
+func (g *Group) Overturned(t *facts.Transaction, aborted bool) Grant {
+	return g.offsets.overturned(t, aborted)
 }
 
 // overturned decides whether a transaction can have met another end in this partition than the one it was given: by
 // an earlier transaction's request, by a coordinator that forgot it, or because its marker was lost.
-func (p *Partition) overturned(t *facts.Transaction, aborted bool) Permit {
+func (p *Partition) overturned(t *facts.Transaction, aborted bool) Grant {
 	if t == nil {
-		return Permit{}
+		return Grant{}
 	}
-	if permit := lateEnd(t, aborted); permit.Granted() {
-		return permit
+	if granted := lateEnd(t, aborted); granted.Granted() {
+		return granted
 	}
-	if permit := p.rules.forgot(t); permit.Granted() {
-		return permit
+	if granted := p.rules.forgot(t); granted.Granted() {
+		return granted
 	}
 	return p.lostMarker(t)
 }
 
 // lateEnd looks for an earlier transaction's request to abort, or else to commit, that can still have been on its way.
-func lateEnd(t *facts.Transaction, abort bool) Permit {
+// The older protocol keeps the producer's epoch, so the coordinator cannot tell which transaction an EndTxn means:
+//
+//	transaction 1  a commit times out, and its retry succeeds
+//	transaction 2  record a is written, the first commit arrives and commits it, record b is written, and the producer aborts
+func lateEnd(t *facts.Transaction, abort bool) Grant {
 	for earlier := t.Previous; earlier != nil && earlier.IsUnfenced(); earlier = earlier.Previous {
 		for _, end := range earlier.Ends {
 			if end.Invoke.Abort == abort && wentUnanswered(end) {
 				return grant(byLateEnd, "%s got no answer to the EndTxn that it sent at %s, and under transaction.version=1 "+
-					"that request can still end a later transaction", t.Client, facts.Seconds(end.Invoke.Time))
+					"that request can still end a later transaction", t.Client, history.Seconds(end.Invoke.Time))
 			}
 		}
 	}
-	return Permit{}
+	return Grant{}
 }
 
 // wentUnanswered tells a request that may still be on its way from one whose coordinator answered that it did not know.
 func wentUnanswered(r *facts.Request) bool {
-	return r.Done == nil || r.Done.Type == history.Unknown && r.Done.Reason != "NOT_COORDINATOR" && r.Done.Reason != "COORDINATOR_NOT_AVAILABLE"
+	return r.Done == nil || r.Done.Type == history.Unknown && r.Done.Reason != kerr.NotCoordinator.Message && r.Done.Reason != kerr.CoordinatorNotAvailable.Message
 }
 
 // forgot decides whether the coordinator can have lost a transaction's state before it had written every marker. It
 // had once it ended a later transaction.
-func (r *Rules) forgot(t *facts.Transaction) Permit {
+func (r *Rules) forgot(t *facts.Transaction) Grant {
 	until := r.run.End
 	for later := t.Next; later != nil && until == r.run.End; later = later.Next {
 		if n := len(later.Ends); n > 0 && later.Ends[n-1].Outcome() == history.OK {
@@ -76,7 +88,7 @@ func (r *Rules) forgot(t *facts.Transaction) Permit {
 
 // lostMarker decides whether the partition can have lost a transaction's marker, which stands below whatever the
 // producer wrote to it next.
-func (p *Partition) lostMarker(t *facts.Transaction) Permit {
+func (p *Partition) lostMarker(t *facts.Transaction) Grant {
 	if p.seen == nil {
 		return p.lossBetween(t.Began, p.rules.run.End)
 	}
@@ -92,88 +104,29 @@ func (p *Partition) lostMarker(t *facts.Transaction) Permit {
 
 // PassedAsAborted permits a read_committed poll to pass records of the final log whose transactions had aborted. Once
 // such a marker is lost, the producer's next one decides the records, and can commit them.
-func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Permit {
-	var permit Permit
+func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Grant {
+	var granted Grant
 	for _, offset := range offsets {
 		final, _ := p.seen.At(offset)
 		send := final.Send
 		if !poll.ReadCommitted || send == nil || send.Invoke.Time > poll.Time || send.Transaction == nil || send.Transaction.Outcome() == history.OK {
-			return Permit{}
+			return Grant{}
 		}
-		if permit = p.lostMarker(send.Transaction); !permit.Granted() {
-			return Permit{}
-		}
-	}
-	return permit
-}
-
-// hanging permits a transaction to stay open in the partition for good, which stops every read_committed reader.
-func (p *Partition) hanging(at time.Duration) Permit {
-	for _, t := range p.rules.run.Transactions {
-		if !p.holds(t) {
-			continue
-		}
-		permit := p.rules.forgot(t)
-		if !permit.Granted() {
-			permit = p.lostMarker(t)
-		}
-		if !permit.Granted() && (t.Next == nil || t.Next.Next == nil) {
-			permit = p.rules.cannotEnd(t, at)
-		}
-		if !permit.Granted() {
-			permit = p.rules.postdated(t, at)
-		}
-		if permit.Granted() {
-			permit.Because = "a transaction of " + t.Client + " can have been left open, since " + permit.Because
-			return permit
+		if granted = p.lostMarker(send.Transaction); !granted.Granted() {
+			return Grant{}
 		}
 	}
-	return Permit{}
-}
-
-// holds reports whether a transaction can have written records or offsets to the partition.
-func (p *Partition) holds(t *facts.Transaction) bool {
-	run := p.rules.run
-	return p.seen != nil && slices.ContainsFunc(t.Sends, p.seen.IsTargetOf) ||
-		slices.ContainsFunc(t.Commits, func(c *facts.Request) bool { return run.HomeOf(run.GroupOf(c.Invoke)) == p.name })
-}
-
-// cannotEnd decides whether Kafka too would be unable to write to some partition that a transaction needs.
-func (r *Rules) cannotEnd(t *facts.Transaction, at time.Duration) Permit {
-	needed := []*Partition{r.For(r.run.CoordinatorOf(t.Client))}
-	for _, seen := range r.run.Partitions {
-		if slices.ContainsFunc(t.Sends, seen.IsTargetOf) {
-			needed = append(needed, r.For(seen.TopicPartition))
-		}
-	}
-	for _, c := range t.Commits {
-		needed = append(needed, r.For(r.run.HomeOf(r.run.GroupOf(c.Invoke))))
-	}
-	return anyUnwritable(needed, at)
-}
-
-func anyUnwritable(needed []*Partition, at time.Duration) Permit {
-	for _, p := range needed {
-		permit := p.withoutMinority(at)
-		if !permit.Granted() {
-			permit = p.unserved(at)
-		}
-		if permit.Granted() {
-			permit.Because = "in " + p.name.Name() + ", " + permit.Because
-			return permit
-		}
-	}
-	return Permit{}
+	return granted
 }
 
 // passedUnseen permits a group to miss a record at an offset that held a marker or an aborted record when the group
 // went by. No poll shows those, so the claim is that of the leader that served the group's nearest poll below.
-func (g *Group) passedUnseen(p *Partition, offset int64) Permit {
+func (g *Group) passedUnseen(p *Partition, offset int64) Grant {
 	if !p.seen.Transactional {
-		return Permit{}
+		return Grant{}
 	}
 	c := Claim{Written: LongAgo, Asked: LongAgo, Answered: g.rules.run.End, Committed: true}
-	for _, s := range slices.Backward(facts.Between(p.seen.Sightings, 0, offset)) {
+	for _, s := range slices.Backward(facts.Between(p.seen.Observations, 0, offset)) {
 		if s.Entry.Op == history.OpPoll && g.seen.Member(s.Entry) != nil {
 			c = ClaimOf(g.pollsAt(p, s.Offset)[0])
 			break
@@ -190,5 +143,33 @@ func (p *Partition) MayHaveBeenGap(offset int64, poll Claim) bool {
 		return false
 	}
 	poll.Offset = offset
-	return p.Loss(poll).Granted() || p.Withdrawn(facts.Between(p.seen.Sightings, offset, offset+1)).Granted()
+	return p.Loss(poll).Granted() || p.Withdrawn(p.seen.Observed(offset)).Granted()
+}
+
+// takenForRetry decides whether a claim is the acknowledgement of a record that was never written. A coordinator that
+// lost the end of its log hands out producer epochs a second time. A batch then has the epoch and sequence numbers of
+// one in an earlier transaction, and the leader answers with that one's offset.
+func (p *Partition) takenForRetry(c Claim) Grant {
+	if p.seen == nil || !p.seen.Transactional || c.Offset == math.MaxInt64 {
+		return Grant{}
+	}
+	at := p.seen.Observed(c.Offset)
+	for _, ack := range at {
+		s := ack.Send
+		if !ack.IsAck() || ack.Entry.Time != c.Answered || s.Transaction == nil || s.FinalOffset >= 0 {
+			continue
+		}
+		for _, rival := range at {
+			old := rival.Send
+			if old == nil || old.Client != s.Client || old.Order >= s.Order || old.Transaction == nil || old.Transaction == s.Transaction {
+				continue
+			}
+			coordinator := p.rules.For(p.rules.run.CoordinatorOf(s.Client.Name))
+			if granted := coordinator.lossBetween(old.Transaction.Began, c.Answered); granted.Granted() {
+				return granted.after("%s can have been given a producer epoch twice, so that record %s passed for a retry of record %s, since ",
+					s.Client.Name, s.Record().ID, old.Record().ID)
+			}
+		}
+	}
+	return Grant{}
 }

@@ -4,17 +4,30 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
+var (
+	byAutoCommit = declare("enable.auto.commit=true", "run: early-commit", cureBy(
+		"enable.auto.commit=false, with a commit after the work, would have had the next owner process these records",
+		consumer("enable.auto.commit", "false")))
+	byHandOff       = declare("hand-off", reasoning, nil)
+	byResetToLatest = declare("auto.offset.reset=latest", "ConsumerConfig", cureBy(
+		"auto.offset.reset=earliest would have begun at the start of the log", consumer("auto.offset.reset", "earliest")))
+	byResetToEarliest = declare("auto.offset.reset=earliest", "ConsumerConfig", cureEviction)
+	byAtLeastOnce     = declare("at-least-once delivery", "run: rebalance", cureEviction)
+	byDuplicate       = declare("a duplicate", reasoning, nil)
+)
+
 // pollsAt lists the group's polls of an offset, in order of time.
-func (g *Group) pollsAt(p *Partition, offset int64) []facts.Sighting {
+func (g *Group) pollsAt(p *Partition, offset int64) []facts.Observation {
 	if p.seen == nil {
 		return nil
 	}
-	var polls []facts.Sighting
-	for _, s := range facts.Between(p.seen.Sightings, offset, offset+1) {
+	var polls []facts.Observation
+	for _, s := range p.seen.Observed(offset) {
 		if s.Entry.Op == history.OpPoll && g.seen.Member(s.Entry) != nil {
 			polls = append(polls, s)
 		}
@@ -23,30 +36,30 @@ func (g *Group) pollsAt(p *Partition, offset int64) []facts.Sighting {
 }
 
 // Unseen decides on a record of the final log that the group never processed.
-func (g *Group) Unseen(s *facts.Share, record facts.Sighting) Permit {
+func (g *Group) Unseen(s *facts.GroupPartition, record facts.Observation) Grant {
 	p := g.rules.For(s.TopicPartition)
 	for _, poll := range g.pollsAt(p, record.Offset) {
-		permit := g.abandoned(s, poll)
+		granted := g.abandoned(s, poll)
 		if poll.Record.ID != record.Record.ID {
 			// The group passed this offset in a log that was cut afterwards.
-			permit = p.Loss(ClaimOf(poll))
+			granted = p.Loss(ClaimOf(poll))
 		}
-		if permit.Granted() {
-			return permit
+		if granted.Granted() {
+			return granted
 		}
 	}
-	if permit := g.passedUnseen(p, record.Offset); permit.Granted() {
-		return permit
+	if granted := g.passedUnseen(p, record.Offset); granted.Granted() {
+		return granted
 	}
 	if send := record.Send; send != nil && send.Transaction != nil && send.Transaction.Outcome() != history.OK {
 		// The group can have passed the record as aborted, under a marker that was lost afterwards.
-		if permit := p.lostMarker(send.Transaction); permit.Granted() {
-			return permit
+		if granted := p.lostMarker(send.Transaction); granted.Granted() {
+			return granted
 		}
 	}
 	for _, reset := range s.Resets {
-		if permit := p.resetPast(reset, record.Offset); permit.Granted() {
-			return permit
+		if granted := p.resetPast(reset, record.Offset); granted.Granted() {
+			return granted
 		}
 	}
 	for _, stall := range g.rules.run.Stalls {
@@ -55,84 +68,79 @@ func (g *Group) Unseen(s *facts.Share, record facts.Sighting) Permit {
 			return p.Stuck(stall)
 		}
 	}
-	return p.Corruption(never)
+	return p.Corruption(fold.Never)
 }
 
 // abandoned permits the loss of a record that a member handed to its worker and committed, and then died with.
-func (g *Group) abandoned(s *facts.Share, poll facts.Sighting) Permit {
-	t := s.TenureOf(poll.Entry)
+func (g *Group) abandoned(s *facts.GroupPartition, poll facts.Observation) Grant {
+	t := s.OwnershipOf(poll.Entry)
 	if t == nil || !t.Member.Settings.HandOff || t.Committed <= poll.Offset {
-		return Permit{}
+		return Grant{}
 	}
-	until := never
+	until := fold.Never
 	if t.Member.Successor != nil {
 		until = t.Member.Successor.Time
 	}
-	died, found := firstIn(g.rules.clientEnds[t.Member.Client], poll.Entry.Time, until)
-	if !found {
-		return Permit{}
+	died := g.rules.account.Node(t.Member.Client).Crashes.First(poll.Entry.Time, until)
+	if died == fold.Never {
+		return Grant{}
 	}
-	by := "hand-off"
+	by := byHandOff
 	if t.Member.Settings.AutoCommit {
-		by = "enable.auto.commit=true"
+		by = byAutoCommit
 	}
-	return grant(by, "%s committed offset %d while its worker still held the record, and ended at %s", t.Member.Client, t.Committed, facts.Seconds(died))
+	return grant(by, "%s committed offset %d while its worker still held the record, and ended at %s", t.Member.Client, t.Committed, history.Seconds(died))
 }
 
 // resetPast permits the skipping of an offset by a member that had no usable position and went to one end of the log.
-func (p *Partition) resetPast(r facts.Reset, offset int64) Permit {
+func (p *Partition) resetPast(r facts.Reset, offset int64) Grant {
 	if offset >= r.Seek.Offset {
-		return Permit{}
+		return Grant{}
 	}
 	if p.startPassed(offset, r.Seek.Time) {
-		return grant("retention", "the log's start had passed offset %d when %s looked for a position at %s", offset, r.Seek.Client, facts.Seconds(r.Seek.Time))
+		return p.grant(byRetention, "the log's start had passed offset %d when %s looked for a position at %s", offset, r.Seek.Client, history.Seconds(r.Seek.Time))
 	}
 	if !p.rules.run.Client(r.Seek.Client).ResetsToLatest {
-		return Permit{}
+		return Grant{}
 	}
-	const by = "auto.offset.reset=latest"
 	outOfRange := r.Seek.Reason == history.SeekOutOfRange
 	switch {
 	case offset <= r.Reached:
-	case !outOfRange && (r.Tenure == nil || r.Tenure.BeganAsTold()):
-		return grant(by, "%s found no committed offset at %s, and began at offset %d", r.Seek.Client, facts.Seconds(r.Seek.Time), r.Seek.Offset)
+	case !outOfRange && (r.Ownership == nil || r.Ownership.BeganAsTold()):
+		return p.grant(byResetToLatest, "%s found no committed offset at %s, and began at offset %d", r.Seek.Client, history.Seconds(r.Seek.Time), r.Seek.Offset)
 	case outOfRange && p.startPassed(0, r.Seek.Time):
-		return grant(by, "retention had passed the position of %s at %s, and it went on at offset %d", r.Seek.Client, facts.Seconds(r.Seek.Time), r.Seek.Offset)
+		return p.grant(byResetToLatest, "retention had passed the position of %s at %s, and it went on at offset %d", r.Seek.Client, history.Seconds(r.Seek.Time), r.Seek.Offset)
 	}
 	if outOfRange {
 		return p.lossBetween(LongAgo, r.Seek.Time)
 	}
-	return Permit{}
+	return Grant{}
 }
 
 // Redelivery decides on a record that the group has processed before, and now some times in a row at one offset.
 // Each of those needs an assignment, or a pipeline's return, of its own, which began where the coordinator said.
-func (g *Group) Redelivery(s *facts.Share, record history.Record, times int) Permit {
+func (g *Group) Redelivery(s *facts.GroupPartition, record history.Record, times int) Grant {
 	if times == 1 {
-		return grant("a duplicate", "the log gave the record at two offsets, which is judged by itself")
+		return grant(byDuplicate, "the log gave the record at two offsets, which is judged by itself")
 	}
 	p := g.rules.For(s.TopicPartition)
 	d := g.deliveriesOf(s, record)
-	tenures, returns, rewound := d.tenures, d.returns, d.rewound
-	if len(tenures) < times {
-		if rewound.Granted() {
-			return rewound
-		}
-		return p.Corruption(never)
+	if len(d.ownerships) < times {
+		return cmp.Or(d.rewound, p.Corruption(fold.Never))
 	}
-	if len(returns) > 0 {
-		return grant("at-least-once delivery", "%s could not finish a round, and at %s went back to the last commit", returns[0].Client, facts.Seconds(returns[0].Time))
+	if len(d.returns) > 0 {
+		return grant(byAtLeastOnce, "%s could not finish a round, and at %s went back to the last commit", d.returns[0].Client, history.Seconds(d.returns[0].Time))
 	}
 	// A zombie reads last and was assigned first: the repeat is down to where its successor began.
-	t := slices.MaxFunc(tenures[:times], func(a, b *facts.Tenure) int { return cmp.Compare(a.Assign.Time, b.Assign.Time) })
+	t := slices.MaxFunc(d.ownerships[:times], func(a, b *facts.Ownership) int { return cmp.Compare(a.Assign.Time, b.Assign.Time) })
 	if t.Start != nil && t.Start.Reason == history.SeekStart {
-		return grant("auto.offset.reset=earliest", "%s was given the partition at %s, and found no committed offset", t.Member.Client, facts.Seconds(t.Assign.Time))
+		return grant(byResetToEarliest, "%s was given the partition at %s, and found no committed offset", t.Member.Client, history.Seconds(t.Assign.Time))
 	}
-	return grant("at-least-once delivery", "%s was given the partition at %s, and went on from the last commit", t.Member.Client, facts.Seconds(t.Assign.Time))
+	return grant(byAtLeastOnce, "%s was given the partition at %s, and went on from the last commit", t.Member.Client, history.Seconds(t.Assign.Time))
 }
 
-// returnBefore is a tenure's last return before a poll, if that went back to the polled record or below. Else it is nil.
-func returnBefore(t *facts.Tenure, poll facts.Sighting) *history.Entry {
+// returnBefore is an ownership's last return before a poll, if that went back to the polled record or below. Else it is nil.
+func returnBefore(t *facts.Ownership, poll facts.Observation) *history.Entry {
 	for _, seek := range slices.Backward(t.Returns) {
 		if seek.Time <= poll.Entry.Time && seek.Offset <= poll.Offset {
 			return seek
@@ -143,38 +151,36 @@ func returnBefore(t *facts.Tenure, poll facts.Sighting) *history.Entry {
 
 // deliveries is the occasions on which a group was rightly given one record.
 type deliveries struct {
-	tenures []*facts.Tenure
-	returns []*history.Entry
-	rewound Permit
+	ownerships []*facts.Ownership
+	returns    []*history.Entry
+	rewound    Grant
 }
 
 type delivered struct {
-	share  *facts.Share
+	gp     *facts.GroupPartition
 	offset int64
 	id     string
 }
 
 // deliveriesOf goes through a record's polls only once, since a group that loops repeats it thousands of times.
-func (g *Group) deliveriesOf(s *facts.Share, record history.Record) deliveries {
+func (g *Group) deliveriesOf(s *facts.GroupPartition, record history.Record) deliveries {
 	key := delivered{s, record.Offset, record.ID}
 	if d, known := g.deliveries[key]; known {
 		return d
 	}
 	p := g.rules.For(s.TopicPartition)
-	var tenures []*facts.Tenure
-	var rewound Permit
-	var returns []*history.Entry
+	var d deliveries
 	for _, poll := range g.pollsAt(p, record.Offset) {
-		switch t := s.TenureOf(poll.Entry); {
+		switch t := s.OwnershipOf(poll.Entry); {
 		case t == nil || poll.Record.ID != record.ID || !t.BeganAsTold():
-		case !slices.Contains(tenures, t):
-			tenures = append(tenures, t)
-		case returnBefore(t, poll) != nil && !slices.Contains(returns, returnBefore(t, poll)):
-			tenures, returns = append(tenures, t), append(returns, returnBefore(t, poll))
+		case !slices.Contains(d.ownerships, t):
+			d.ownerships = append(d.ownerships, t)
+		case returnBefore(t, poll) != nil && !slices.Contains(d.returns, returnBefore(t, poll)):
+			d.ownerships, d.returns = append(d.ownerships, t), append(d.returns, returnBefore(t, poll))
 		case t.Rewound:
-			rewound = p.lossBetween(LongAgo, poll.Entry.Time)
+			d.rewound = p.lossBetween(LongAgo, poll.Entry.Time)
 		}
 	}
-	g.deliveries[key] = deliveries{tenures, returns, rewound}
-	return g.deliveries[key]
+	g.deliveries[key] = d
+	return d
 }

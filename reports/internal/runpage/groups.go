@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -14,25 +15,20 @@ import (
 // consumerGroup is the story of one group, as its members told it. The cluster's events give only causes.
 type consumerGroup struct {
 	name        string
+	past        *fold.Group
 	end         time.Duration
 	coordinator lane
-	members     map[process]*member
+	members     map[history.Life]*member
 	// colours numbers the clients in the order of their appearance.
 	colours    map[string]int
-	partitions map[event.TopicPartition]*share
+	partitions map[event.TopicPartition]*groupPartition
 	rebalances rebalances
 	// lags has the group's lag at the end of each bucket.
 	lags []lag
 }
 
-// process is one incarnation of a client.
-type process struct {
-	client      string
-	incarnation int
-}
-
 type member struct {
-	process
+	history.Life
 	colour int
 	joined bool
 	// lastSuccess is when it last polled, or had a good answer.
@@ -49,6 +45,7 @@ type member struct {
 type lag struct{ unprocessed, uncommitted int64 }
 
 type groupReader struct {
+	account *fold.Account
 	axis    axis
 	groups  map[string]*consumerGroup
 	logEnds map[event.TopicPartition]int64
@@ -57,22 +54,22 @@ type groupReader struct {
 }
 
 // readGroups returns the groups in the order of their names.
-func readGroups(h *history.History, axis axis) []*consumerGroup {
-	r := groupReader{axis: axis, groups: map[string]*consumerGroup{}, logEnds: map[event.TopicPartition]int64{}}
+func readGroups(h *history.History, account *fold.Account, axis axis) []*consumerGroup {
+	r := groupReader{account: account, axis: axis, groups: map[string]*consumerGroup{}, logEnds: map[event.TopicPartition]int64{}}
 	r.subscribe(h.Header)
-	lab := labClients(h.Header)
+	lab := h.Header.LabClients()
 	for i := range h.Entries {
 		e := &h.Entries[i]
 		r.sampleUpTo(axis.bucketOf(e.Time))
 		r.noteLogEnd(e)
 		switch rebalancing, isCause := e.Event.(event.GroupRebalancing); {
-		case isCause && h.Header.Polled:
-			r.group(rebalancing.Group).rebalances.overhear(e.Time, rebalancing)
+		case isCause && account.Lag > 0:
+			r.group(rebalancing.Group).rebalances.announceLate(e.Time, rebalancing)
 		case isCause:
 			r.group(rebalancing.Group).rebalances.announce(e.Time, rebalancing)
 		case e.Fault != nil:
 			for _, g := range r.groups {
-				g.suffer(e.Time, e.Fault)
+				g.noteDeaths(e)
 			}
 		case e.Op == history.OpEnd:
 			for _, g := range r.groups {
@@ -92,7 +89,7 @@ func (r *groupReader) subscribe(header history.Header) {
 		for _, t := range header.Topics {
 			if c.Group != "" && c.Topic == t.Name {
 				for p := range t.Partitions {
-					r.group(c.Group).share(t.Name, p)
+					r.group(c.Group).partition(t.Name, p)
 				}
 			}
 		}
@@ -102,15 +99,15 @@ func (r *groupReader) subscribe(header history.Header) {
 func (r *groupReader) group(name string) *consumerGroup {
 	if r.groups[name] == nil {
 		r.groups[name] = &consumerGroup{
-			name: name, end: r.axis.end, members: map[process]*member{}, colours: map[string]int{},
-			partitions: map[event.TopicPartition]*share{}, lags: make([]lag, r.axis.buckets),
+			name: name, past: r.account.Group(name), end: r.axis.end, members: map[history.Life]*member{}, colours: map[string]int{},
+			partitions: map[event.TopicPartition]*groupPartition{}, lags: make([]lag, r.axis.buckets),
 		}
 	}
 	return r.groups[name]
 }
 
 func (r *groupReader) noteLogEnd(e *history.Entry) {
-	tp := event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
+	tp := e.TopicPartition()
 	switch {
 	case e.Type != history.OK:
 	case e.Op == history.OpSend:
@@ -132,33 +129,35 @@ func (r *groupReader) sampleUpTo(bucket int) {
 	}
 }
 
-func (g *consumerGroup) share(topic string, partition int32) *share {
+func (g *consumerGroup) partition(topic string, partition int32) *groupPartition {
 	tp := event.TopicPartition{Topic: topic, Partition: partition}
 	if g.partitions[tp] == nil {
-		g.partitions[tp] = &share{TopicPartition: tp}
+		g.partitions[tp] = &groupPartition{TopicPartition: tp, ownerships: g.past.Owners[tp]}
 	}
 	return g.partitions[tp]
 }
 
-func (g *consumerGroup) member(p process) *member {
+func (g *consumerGroup) member(p history.Life) *member {
 	if g.members[p] == nil {
-		if _, known := g.colours[p.client]; !known {
-			g.colours[p.client] = len(g.colours)
+		if _, known := g.colours[p.Client]; !known {
+			g.colours[p.Client] = len(g.colours)
 		}
-		g.members[p] = &member{process: p, colour: g.colours[p.client], committing: map[int64][]history.PartitionOffset{}}
+		g.members[p] = &member{Life: p, colour: g.colours[p.Client], committing: map[int64][]history.PartitionOffset{}}
 	}
 	return g.members[p]
 }
 
 func (g *consumerGroup) observe(e *history.Entry) {
-	m := g.member(process{e.Client, e.Incarnation})
+	m := g.member(e.Life())
 	switch {
 	case e.Type == history.Assign:
-		g.rebalances.of(e).add(g.share(e.Topic, e.Partition).assign(e.Time, m))
+		g.rebalances.of(e).add(g.handOver(g.partition(e.Topic, e.Partition), e))
 	case e.Type == history.Revoke:
-		g.share(e.Topic, e.Partition).release(e.Time, m, e.Reason == history.RevokeLost)
+		if p := g.partition(e.Topic, e.Partition); p.assigned > 0 && p.ownerships[p.assigned-1].Revoke == e {
+			g.noteLastSuccess(p)
+		}
 	case e.Type == history.Process && len(e.Records) > 0:
-		g.share(e.Topic, e.Partition).processed = e.Records[len(e.Records)-1].Offset + 1
+		g.partition(e.Topic, e.Partition).processed = e.Records[len(e.Records)-1].Offset + 1
 	case e.Type == history.Invoke && e.Op == history.OpJoin && !m.joined:
 		m.joined = true
 		g.rebalances.suspect(e.Time, e.Client+" joined")
@@ -188,7 +187,7 @@ func (g *consumerGroup) succeed(m *member, e *history.Entry) {
 		}
 		delete(m.committing, e.ID)
 		for _, o := range stored {
-			g.share(o.Topic, o.Partition).committed = o.Offset
+			g.partition(o.Topic, o.Partition).committed = o.Offset
 		}
 	case history.OpHeartbeat:
 	default:
@@ -201,7 +200,7 @@ func (g *consumerGroup) succeed(m *member, e *history.Entry) {
 
 // settle counts a transaction's offsets as committed once the transaction is.
 func (g *consumerGroup) settle(end *history.Entry) {
-	switch m := g.members[process{end.Client, end.Incarnation}]; {
+	switch m := g.members[end.Life()]; {
 	case m == nil:
 	case end.Type == history.Invoke && (end.Abort || end.Transaction != m.transaction):
 		m.pending = nil
@@ -209,28 +208,17 @@ func (g *consumerGroup) settle(end *history.Entry) {
 		m.ending = end.ID
 	case end.Type == history.OK && end.ID == m.ending:
 		for _, o := range m.pending {
-			g.share(o.Topic, o.Partition).committed = o.Offset
+			g.partition(o.Topic, o.Partition).committed = o.Offset
 		}
 		m.pending = nil
 	}
 }
 
-// suffer ends the tenures of the members that a fault kills, since they record no revocation.
-func (g *consumerGroup) suffer(at time.Duration, f *history.FaultRecord) {
-	if f.Phase != history.Injected || !f.Traits().Crashes {
-		return
-	}
-	for _, client := range f.Nodes {
-		if _, isMember := g.colours[client]; !isMember {
-			continue
-		}
-		g.rebalances.suspect(at, client+" died")
-		for _, s := range g.partitions {
-			for _, t := range s.tenures {
-				if t.owner.client == client && !t.released {
-					t.release(at, false)
-				}
-			}
+// noteDeaths takes the members that a fault kills for a cause of the next rebalance.
+func (g *consumerGroup) noteDeaths(e *history.Entry) {
+	for _, client := range e.Fault.Nodes {
+		if _, isMember := g.colours[client]; isMember && e.Fault.Phase == history.Injected && e.Fault.Traits().Crashes {
+			g.rebalances.suspect(e.Time, client+" died")
 		}
 	}
 }

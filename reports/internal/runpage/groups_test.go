@@ -3,6 +3,7 @@ package runpage
 import (
 	"testing"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 )
 
@@ -15,7 +16,7 @@ func TestOffsetsInATransactionCountOnceItCommits(t *testing.T) {
 			{Type: history.Invoke, Op: history.OpEnd, ID: 2, Transaction: 1, Abort: abort},
 			{Type: history.OK, Op: history.OpEnd, ID: 2},
 		}}
-		if got := readGroups(h, newAxis(h))[0].share("orders", 0).committed; got != want {
+		if got := readGroups(h, fold.Of(h), newAxis(h))[0].partition("orders", 0).committed; got != want {
 			t.Errorf("with abort=%t, offset %d is shown as committed, want %d", abort, got, want)
 		}
 	}

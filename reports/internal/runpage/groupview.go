@@ -30,18 +30,18 @@ func viewGroups(groups []*consumerGroup, axis axis, back backdrop) (excerpt[grou
 		if err != nil {
 			return views, err
 		}
-		shares := first(maxGroupPartitions, slices.SortedFunc(maps.Values(g.partitions), func(a, b *share) int {
-			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+		partitions := first(maxGroupPartitions, slices.SortedFunc(maps.Values(g.partitions), func(a, b *groupPartition) int {
+			return a.Compare(b.TopicPartition)
 		}))
 		lanes := g.overview()
-		for _, s := range shares.Rows {
-			lanes = append(lanes, s.group(axis.end))
+		for _, s := range partitions.Rows {
+			lanes = append(lanes, g.ownerLanes(s))
 		}
 		views.Rows = append(views.Rows, groupView{
 			Name:              g.name,
 			Owners:            back.lanes(axis, "Owners in group "+g.name, lanes),
 			Lag:               panel{backdrop: back, Name: "Lag of group " + g.name, Height: plotHeight, Plot: plot},
-			OmittedPartitions: shares.Omitted,
+			OmittedPartitions: partitions.Omitted,
 			Rebalances:        first(maxRebalanceRows, g.rebalances.all),
 		})
 	}

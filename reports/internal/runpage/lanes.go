@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 	"unicode/utf8"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
 )
 
 // The sizes of a lane, in pixels.
@@ -108,7 +110,7 @@ func (l lane) bars(axis axis) []bar {
 			roomEnd = axis.x(l.spans[i+1].from)
 		}
 		b := bar{X: left, Width: max(minBarWidth, tenths(axis.x(s.to)-left)), Class: s.class}
-		b.Detail = fmt.Sprintf("%s to %s: %s", clock(max(0, s.from)), clock(s.to), s.detail)
+		b.Detail = fmt.Sprintf("%s to %s: %s", history.Seconds(max(0, s.from)), history.Seconds(s.to), s.detail)
 		b.label(s.labels, roomEnd-left-b.Width)
 		bars = append(bars, b)
 	}

@@ -1,4 +1,8 @@
 // Package runpage renders the report of one run as a page of HTML, with no scripts and nothing to fetch.
+//
+// Its heart is a timeline of panels that share one axis of time. A panel is a plot, or else lanes: rows of spans, such as
+// a partition's leaders, with its ISRs below them. Leaders, ISRs, owners and faults come from the same [fold.Account]
+// that the verdict read. Throughput, latency and lag come from what clients recorded, counted in the axis's buckets.
 package runpage
 
 import (
@@ -7,9 +11,9 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -32,8 +36,8 @@ type page struct {
 	Anomalies []anomaly
 	Timeline  timeline
 	Latencies []latencyRow
-	Faults    excerpt[*fault]
-	Events    excerpt[history.Entry]
+	Faults    excerpt[*fold.Fault]
+	Events    excerpt[*history.Entry]
 	Topics    excerpt[history.Topic]
 	Clients   excerpt[history.Client]
 }
@@ -65,14 +69,14 @@ func ViewName(anomaly int) string { return fmt.Sprintf("linearizability-%d.html"
 // Write renders the page.
 func Write(w io.Writer, h *history.History, r checkers.Result) error {
 	templates, err := template.New("page.tmpl").Funcs(template.FuncMap{
-		"count": count, "counted": counted, "seconds": seconds, "latency": latency, "clock": clock,
+		"count": count, "counted": counted, "seconds": Seconds, "latency": latency, "clock": history.Seconds,
 	}).ParseFS(files, "*.tmpl", "style.css")
 	if err != nil {
 		return err
 	}
-	axis, faults := newAxis(h), readFaults(h)
+	axis, account := newAxis(h), fold.Of(h)
 	traffic := measure(h, axis)
-	timeline, err := newTimeline(h, r, axis, faults, traffic)
+	timeline, err := newTimeline(h, r, axis, account, traffic)
 	if err != nil {
 		return err
 	}
@@ -82,8 +86,8 @@ func Write(w io.Writer, h *history.History, r checkers.Result) error {
 		Anomalies: describe(h.Header, r.Anomalies),
 		Timeline:  timeline,
 		Latencies: traffic.latencyRows(),
-		Faults:    first(maxFaultRows, faults),
-		Events:    first(maxEventRows, notableEvents(h)),
+		Faults:    first(maxFaultRows, account.Faults),
+		Events:    first(maxEventRows, slices.DeleteFunc(slices.Clone(account.Events), isRoutine)),
 		Topics:    first(maxTopicRows, h.Header.Topics),
 		Clients:   first(maxClientRows, h.Header.Clients),
 	})
@@ -104,9 +108,9 @@ func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 		case slices.Contains(header.Allow, string(f.Kind)):
 			a.Standing = "allowed"
 		default:
-			a.Standing, a.Tone = "not expected", "bad"
+			a.Standing = "not expected"
 		}
-		if f.PermittedBy == "" && !f.Kind.IsNote() {
+		if f.Fails(header) {
 			a.Tone = "bad"
 		}
 		if f.WriteView != nil {
@@ -117,42 +121,16 @@ func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 	return anomalies
 }
 
-// notableEvents leaves out start-up, routine syncs, and each follower's echo of what the controller decided.
-func notableEvents(h *history.History) []history.Entry {
-	var entries []history.Entry
-	for i := range h.Entries {
-		e := &h.Entries[i]
-		switch e.Event.(type) {
-		case nil, event.BecameFollower, event.LogSyncing:
-		default:
-			if e.Time >= 0 {
-				entries = append(entries, *e)
-			}
-		}
+// isRoutine picks start-up, syncs, and each follower's echo of what the controller decided.
+func isRoutine(e *history.Entry) bool {
+	switch e.Event.(type) {
+	case event.BecameFollower, event.LogSyncing:
+		return true
 	}
-	return entries
+	return e.Time < 0
 }
 
-// fault is one firing, from all of its phases.
-type fault struct {
-	history.FaultRecord
-	From, To      time.Duration
-	Fired, Undone bool
-}
-
-func readFaults(h *history.History) []*fault {
-	var faults []*fault
-	active := map[int]*fault{}
-	for i := range h.Entries {
-		e := &h.Entries[i]
-		switch {
-		case e.Fault == nil:
-		case e.Fault.Phase != history.Undone:
-			f := &fault{FaultRecord: *e.Fault, From: e.Time, To: e.Time, Fired: e.Fault.Phase == history.Injected}
-			faults, active[f.ID] = append(faults, f), f
-		case active[e.Fault.ID] != nil:
-			active[e.Fault.ID].To, active[e.Fault.ID].Undone = e.Time, true
-		}
-	}
-	return faults
+// WithStyle adds the template style.css to t, so that another kind of report looks like this one.
+func WithStyle(t *template.Template) (*template.Template, error) {
+	return t.ParseFS(files, "style.css")
 }

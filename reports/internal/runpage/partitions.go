@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -49,30 +50,29 @@ type lateAcks struct {
 	count         int
 }
 
-// cluster follows the controller's events through a history.
+// cluster is the lanes of the controller and of the partitions.
 type cluster struct {
 	header     history.Header
 	end        time.Duration
 	controller lane
-	term       uint64
 	partitions map[event.TopicPartition]*partition
 	overall    lane
 	byHealth   [len(healths)]int
 }
 
-func readCluster(h *history.History, end time.Duration) *cluster {
+func readCluster(h *history.History, account *fold.Account, end time.Duration) *cluster {
 	c := &cluster{header: h.Header, end: end, partitions: map[event.TopicPartition]*partition{}}
+	for _, entry := range account.Controllers {
+		e := entry.Event.(event.ControllerElected)
+		c.controller.begin(nodeSpan(entry.Time, end, "node", e.Controller, e.String()))
+	}
+	for _, change := range account.Changes {
+		c.change(change.At, change.PartitionChanged)
+	}
 	for i := range h.Entries {
-		e := &h.Entries[i]
-		switch happened := e.Event.(type) {
-		case event.ControllerElected:
-			c.elect(e.Time, happened)
-		case event.PartitionChanged:
-			c.change(e.Time, happened)
-		}
-		if e.Op == history.OpSend && e.Type == history.OK {
-			if p := c.partitions[event.TopicPartition{Topic: e.Topic, Partition: e.Partition}]; p != nil {
-				p.acknowledge(e)
+		if e := &h.Entries[i]; e.Op == history.OpSend && e.Type == history.OK && e.Node != 0 {
+			if state, known := account.Partition(e.TopicPartition()).Changes.At(e.Time); known && e.Node != state.Leader && e.Epoch < state.LeaderEpoch {
+				c.partitions[state.TopicPartition].addLateAck(e)
 			}
 		}
 	}
@@ -84,22 +84,12 @@ func nodeSpan(from, to time.Duration, noun string, id int32, detail string) span
 	return span{from, to, class, []string{fmt.Sprint(noun, " ", id), fmt.Sprint(id)}, detail}
 }
 
-func (c *cluster) elect(at time.Duration, e event.ControllerElected) {
-	if e.Term > c.term {
-		c.term = e.Term
-		c.controller.begin(nodeSpan(at, c.end, "node", e.Controller, e.String()))
-	}
-}
-
 func (c *cluster) change(at time.Duration, e event.PartitionChanged) {
 	p := c.partitions[e.TopicPartition]
-	switch {
-	case p == nil:
+	if p == nil {
 		p = &partition{leader: lane{role: "leader"}, isr: lane{role: "ISR"}}
 		c.partitions[e.TopicPartition] = p
-	case e.MetadataOffset <= p.latest.MetadataOffset && e.PartitionEpoch <= p.latest.PartitionEpoch:
-		return // a new controller repeats its predecessor
-	default:
+	} else {
 		c.byHealth[p.health]--
 	}
 	if at >= 0 {
@@ -169,10 +159,7 @@ func (c *cluster) summarize(at time.Duration) {
 	c.overall.begin(span{at, c.end, healths[worst].class, []string{text, affected}, text})
 }
 
-func (p *partition) acknowledge(e *history.Entry) {
-	if e.Node == 0 || e.Node == p.latest.Leader || e.Epoch >= p.latest.LeaderEpoch {
-		return
-	}
+func (p *partition) addLateAck(e *history.Entry) {
 	i := slices.IndexFunc(p.lateAcks, func(l lateAcks) bool { return l.broker == e.Node && l.epoch == e.Epoch })
 	if i < 0 {
 		i, p.lateAcks = len(p.lateAcks), append(p.lateAcks, lateAcks{broker: e.Node, epoch: e.Epoch, from: e.Time})

@@ -39,7 +39,7 @@ func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err 
 	if usual := rate(t.usualCount()); p.Y.Max > 4*usual {
 		cutPeak, p.Y.Max = int(math.Ceil(p.Y.Max)), 2*usual
 	}
-	svg, err = render(p, countTicks(p.Y.Max))
+	svg, err = render(p, CountTicks(p.Y.Max))
 	return svg, cutPeak, err
 }
 
@@ -51,11 +51,11 @@ func lagPlot(axis axis, lags []lag) (template.HTML, error) {
 	if err != nil {
 		return "", err
 	}
-	return render(p, countTicks(p.Y.Max))
+	return render(p, CountTicks(p.Y.Max))
 }
 
-// countTicks go from 0 to at least highest, in round steps.
-func countTicks(highest float64) plot.ConstantTicks {
+// CountTicks go from 0 to at least highest, in round steps.
+func CountTicks(highest float64) plot.ConstantTicks {
 	const maxSteps = 4
 	step := roundStep(int(math.Ceil(highest / maxSteps)))
 	steps := max(1, int(math.Ceil(highest/float64(step))))
@@ -82,7 +82,7 @@ func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
 	}
 	var ticks plot.ConstantTicks
 	for decade := low; decade <= high; decade++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: seconds(math.Pow10(decade))})
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: Seconds(math.Pow10(decade))})
 	}
 	return render(p, ticks)
 }

@@ -51,9 +51,9 @@ func (rs *rebalances) announce(at time.Duration, e event.GroupRebalancing) {
 	rs.announced = append(rs.announced, cause{at, e.Cause, e.Generation})
 }
 
-// overhear takes a polled announcement, which can come after its rebalance has ended. It serves only where the
+// announceLate takes a polled announcement, which can come after its rebalance has ended. It serves only where the
 // members show no cause, as when one was evicted.
-func (rs *rebalances) overhear(at time.Duration, e event.GroupRebalancing) {
+func (rs *rebalances) announceLate(at time.Duration, e event.GroupRebalancing) {
 	late := len(rs.all) > 0 && at-rs.all[len(rs.all)-1].Ended < time.Second
 	if !late && len(rs.suspected) == 0 {
 		rs.suspect(at, e.Cause)

@@ -21,10 +21,8 @@ func counted(n int, noun string) string {
 	return count(n) + " " + noun
 }
 
-// clock is a moment of the run.
-func clock(t time.Duration) string { return fmt.Sprintf("%.3f s", t.Seconds()) }
-
-func seconds(s float64) string { return latency(time.Duration(s * float64(time.Second))) }
+// Seconds is latency for a number of seconds.
+func Seconds(s float64) string { return latency(time.Duration(s * float64(time.Second))) }
 
 // latency is a length of time, to about three digits.
 func latency(d time.Duration) string {

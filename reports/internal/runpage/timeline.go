@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -55,18 +56,18 @@ func (b backdrop) lanes(axis axis, name string, groups []group) panel {
 	return panel{backdrop: b, Name: name, Height: height, Rows: rows}
 }
 
-func newTimeline(h *history.History, r checkers.Result, axis axis, faults []*fault, traffic *traffic) (timeline, error) {
-	back := backdrop{Ticks: axis.ticks(), Faulty: faultyStretches(faults).bars(axis)}
+func newTimeline(h *history.History, r checkers.Result, axis axis, account *fold.Account, traffic *traffic) (timeline, error) {
+	back := backdrop{Ticks: axis.ticks(), Faulty: faultyStretches(account.Faults).bars(axis)}
 	if h.Header.Duration > 0 {
 		back.WorkloadEnd = axis.x(h.Header.Duration)
 	}
-	cluster := readCluster(h, axis.end)
+	cluster := readCluster(h, account, axis.end)
 	ranked := cluster.ranked(r.Anomalies)
 	shown := first(maxShownPartitions, slices.DeleteFunc(slices.Clone(ranked), (*partition).isInternal))
 	folded := first(maxFoldedPartitions, slices.DeleteFunc(ranked, func(p *partition) bool { return slices.Contains(shown.Rows, p) }))
 	t := timeline{
 		Lanes: back.lanes(axis, "Faults, leaders and ISRs",
-			slices.Concat(faultGroups(faults), anomalyGroups(r.Anomalies), cluster.overview(), cluster.groups(shown.Rows))),
+			slices.Concat(faultGroups(account.Faults), anomalyGroups(r.Anomalies), cluster.overview(), cluster.groups(shown.Rows))),
 		Folded:       back.lanes(axis, "Leaders and ISRs of more partitions", cluster.groups(folded.Rows)),
 		Throughput:   panel{backdrop: back, Name: "Throughput", Height: plotHeight},
 		Latency:      panel{backdrop: back, Name: "Latency", Height: plotHeight},
@@ -78,15 +79,15 @@ func newTimeline(h *history.History, r checkers.Result, axis axis, faults []*fau
 	var throughputErr, latencyErr, groupsErr error
 	t.Throughput.Plot, t.CutPeak, throughputErr = throughputPlot(axis, traffic)
 	t.Latency.Plot, latencyErr = latencyPlot(axis, traffic)
-	t.Groups, groupsErr = viewGroups(readGroups(h, axis), axis, back)
+	t.Groups, groupsErr = viewGroups(readGroups(h, account, axis), axis, back)
 	return t, errors.Join(throughputErr, latencyErr, groupsErr)
 }
 
-func faultyStretches(faults []*fault) lane {
+func faultyStretches(faults []*fold.Fault) lane {
 	var spans []span
 	for _, f := range faults {
 		if f.Undone {
-			spans = append(spans, span{from: f.From, to: f.To})
+			spans = append(spans, span{from: f.From, to: f.Until})
 		}
 	}
 	return lane{spans: merge(spans)}
@@ -107,11 +108,11 @@ func merge(spans []span) []span {
 }
 
 // faultGroups has a group for each verb, in order of first use.
-func faultGroups(faults []*fault) []group {
+func faultGroups(faults []*fold.Fault) []group {
 	var verbs []string
 	spans := map[string][]span{}
 	for _, f := range faults {
-		if !f.Fired {
+		if !f.Fired() {
 			continue
 		}
 		if spans[f.Verb] == nil {
@@ -121,7 +122,11 @@ func faultGroups(faults []*fault) []group {
 		if len(f.Nodes) > 1 {
 			labels = append(labels, counted(len(f.Nodes), "node"))
 		}
-		spans[f.Verb] = append(spans[f.Verb], span{f.From, f.To, "fault", labels, f.Text})
+		s := span{f.From, f.From, "fault", labels, f.Text}
+		if f.Undone {
+			s.to = f.Until
+		}
+		spans[f.Verb] = append(spans[f.Verb], s)
 	}
 	groups := make([]group, len(verbs))
 	for i, verb := range verbs {
@@ -162,7 +167,7 @@ func (c *cluster) ranked(anomalies []checkers.Anomaly) []*partition {
 	harm := map[event.TopicPartition]int{}
 	for _, a := range anomalies {
 		for _, e := range a.Evidence {
-			harm[event.TopicPartition{Topic: e.Topic, Partition: e.Partition}] += e.Count
+			harm[e.TopicPartition] += e.Count
 		}
 	}
 	return slices.SortedFunc(maps.Values(c.partitions), func(a, b *partition) int {
@@ -170,9 +175,7 @@ func (c *cluster) ranked(anomalies []checkers.Anomaly) []*partition {
 	})
 }
 
-func byName(a, b *partition) int {
-	return cmp.Or(cmp.Compare(a.latest.Topic, b.latest.Topic), cmp.Compare(a.latest.Partition, b.latest.Partition))
-}
+func byName(a, b *partition) int { return a.latest.Compare(b.latest.TopicPartition) }
 
 func (c *cluster) groups(partitions []*partition) []group {
 	var groups []group

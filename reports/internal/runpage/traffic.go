@@ -22,12 +22,6 @@ type bucket struct {
 	medianAck, p99Ack        time.Duration
 }
 
-type operation struct {
-	client      string
-	incarnation int
-	id          int64
-}
-
 // histogram keeps latencies from a microsecond to a day.
 type histogram struct{ *hdrhistogram.Histogram }
 
@@ -44,26 +38,12 @@ func (h histogram) percentile(p float64) time.Duration {
 	return time.Duration(h.ValueAtPercentile(p)) * time.Microsecond
 }
 
-func labClients(header history.Header) map[string]bool {
-	lab := map[string]bool{}
-	for _, c := range header.Clients {
-		lab[c.Name] = c.Role == history.RoleLab
-	}
-	return lab
-}
-
 func measure(h *history.History, axis axis) *traffic {
 	t := &traffic{buckets: make([]bucket, axis.buckets), toAck: newHistogram(3), toDelivery: newHistogram(3)}
-	lab := labClients(h.Header)
-	invoked, sentAt := map[operation]time.Duration{}, map[string]time.Duration{}
+	sentAt := map[string]time.Duration{}
 	acks := make([][]time.Duration, axis.buckets)
-	for i := range h.Entries {
-		e := &h.Entries[i]
-		if e.Op != history.OpSend && e.Op != history.OpPoll || lab[e.Client] {
-			continue
-		}
-		at, op := axis.bucketOf(e.Time), operation{e.Client, e.Incarnation, e.ID}
-		switch {
+	for e, began := range h.Workload() {
+		switch at := axis.bucketOf(e.Time); {
 		case e.Op == history.OpPoll:
 			for _, record := range e.Records {
 				if sent, ok := sentAt[record.ID]; ok {
@@ -72,13 +52,11 @@ func measure(h *history.History, axis axis) *traffic {
 				}
 			}
 		case e.Type == history.Invoke:
-			invoked[op] = e.Time
 			for _, record := range e.Records {
 				sentAt[record.ID] = e.Time
 			}
 		case e.Type == history.OK:
-			acks[at] = append(acks[at], e.Time-invoked[op])
-			delete(invoked, op)
+			acks[at] = append(acks[at], e.Time-began)
 		default:
 			t.buckets[at].unacked++
 		}

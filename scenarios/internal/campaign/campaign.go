@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -104,9 +105,15 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 	run, err := p.Play.Try(limited, t.scenario)
 	switch {
 	case err == nil:
-		t.failures, t.trouble, t.reached = run.Failures(), strings.Join(run.doubts(), " "), run.Reached
-		for _, firing := range run.Firings() {
-			t.verbs = append(t.verbs, firing.Fault.Verb)
+		t.failures, t.reached = run.Failures(), run.Reached
+		// A fault that never fired is no trouble here: one that was drawn may wait for an event that does not come.
+		if run.Result.Verdict == checkers.Unknown {
+			t.trouble = strings.Join(run.Result.Undecided, " ")
+		}
+		for _, f := range fold.Of(run.History).Faults {
+			if f.Fired() {
+				t.verbs = append(t.verbs, f.Verb)
+			}
 		}
 	case ctx.Err() != nil:
 		t.cancelled = true

@@ -22,11 +22,10 @@ func TestEveryRunThatCannotBeJudgedIsReported(t *testing.T) {
 		case 2:
 			panic("a checker's own bug")
 		}
-		result := checkers.Check(h)
 		if s.Seed == 3 { // undecided only for its fault
-			result.Reasons = slices.DeleteFunc(result.Reasons, func(reason string) bool { return strings.Contains(reason, "no operation") })
+			h.Entries = append(h.Entries, history.Entry{Type: history.FinalRead, Topic: "orders"})
 		}
-		return Run{Result: result, History: h}, nil
+		return Run{Result: checkers.Check(h), History: h}, nil
 	}
 	report := Search(t.Context(), Plan{
 		Seeds: slices.Values([]uint64{1, 2, 3, 4}), Play: play, Draw: func(seed uint64) spec.Scenario { return spec.Scenario{Seed: seed} },

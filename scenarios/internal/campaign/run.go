@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -44,30 +43,5 @@ func KeyOf(a checkers.Anomaly) Key { return Key{a.Kind, a.PermittedBy} }
 
 // Failures lists the anomalies that fail the run.
 func (r Run) Failures() []checkers.Anomaly {
-	tolerated := slices.Concat(r.History.Header.Allow, r.History.Header.Expect)
-	return slices.DeleteFunc(slices.Clone(r.Result.Anomalies), func(a checkers.Anomaly) bool {
-		return a.PermittedBy != "" && (a.Kind.IsNote() || slices.Contains(tolerated, string(a.Kind)))
-	})
-}
-
-// doubts says why a run is undecided, leaving out faults that never fired: a drawn fault may wait for an event
-// that does not come.
-func (r Run) doubts() []string {
-	if r.Result.Verdict != checkers.Unknown {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(r.Result.Reasons), func(reason string) bool {
-		return strings.Contains(reason, " fault never fired: ")
-	})
-}
-
-// Firings lists the entries at which a fault was injected.
-func (r Run) Firings() []history.Entry {
-	var firings []history.Entry
-	for i := range r.History.Entries {
-		if e := &r.History.Entries[i]; e.Fault != nil && e.Fault.Phase == history.Injected {
-			firings = append(firings, *e)
-		}
-	}
-	return firings
+	return slices.DeleteFunc(slices.Clone(r.Result.Anomalies), func(a checkers.Anomaly) bool { return !a.Fails(r.History.Header) })
 }

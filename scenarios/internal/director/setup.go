@@ -53,7 +53,7 @@ func (d *director) awaitView(a *admin.Client) error {
 		topics = append(topics, history.Topic{Name: broker.OffsetsTopic})
 	}
 	return a.Persist(func() error {
-		if _, elected := d.cluster.View().ActiveController(); !elected && d.host.Now() < deadline {
+		if _, elected := d.cluster.ActiveController(); !elected && d.host.Now() < deadline {
 			return admin.Passing(errors.New("there is no active controller"))
 		}
 		for _, t := range topics {

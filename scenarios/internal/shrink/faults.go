@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
@@ -111,12 +111,12 @@ func (k *shrinker) pinMoments() {
 func (k *shrinker) pinNodes() {
 	for i, f := range k.best.scenario.Faults {
 		at, ok := k.due(f, &k.best.scenario)
-		firings := k.best.run.Firings()
-		first := slices.IndexFunc(firings, func(e history.Entry) bool { return e.Time >= at && e.Fault.Verb == f.Verb })
+		firings := fold.Of(k.best.run.History).Fired(f.Verb)
+		first := slices.IndexFunc(firings, func(fired *fold.Fault) bool { return fired.From >= at })
 		if !ok || first < 0 || len(f.Who) == 0 {
 			continue
 		}
-		for _, node := range firings[first].Fault.Nodes {
+		for _, node := range firings[first].Nodes {
 			if k.try(func(s *spec.Scenario) { s.Faults[i].Who = []string{node} }) {
 				break
 			}

@@ -1,0 +1,170 @@
+package permit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/fold"
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// full is the evidence of the nodes' own events.
+type full struct{ *Partition }
+
+// loss finds the leadership in which the claim was made, and looks at each later one that lacks the offset:
+//
+//	epoch 0  broker 1 acknowledges offset 7
+//	epoch 1  broker 2 is elected from the ISR, and its log ends at 9     it has the record
+//	epoch 2  broker 3 is elected uncleanly, and its log ends at 5        it lacks it, and may: granted
+//
+// Had broker 3 come from the ISR, only a write under acks=1 could be lost.
+func (p full) loss(c Claim) Grant {
+	first := slices.IndexFunc(p.Leaderships, c.mayBeOf)
+	if first < 0 {
+		return p.Corruption(c.Answered)
+	}
+	judged := p.Leaderships[first].Epoch // each election is judged once, since a flapping cluster holds thousands
+	for _, successor := range p.Leaderships[first+1:] {
+		if !p.mayLack(successor, c.Offset) {
+			continue
+		}
+		if !c.Committed {
+			return p.grant(byAcksOne, "broker %d answered without waiting for its followers, and at %s broker %d began "+
+				"epoch %d without the record, at offset %d", p.Leaderships[first].Broker, history.Seconds(successor.From),
+				successor.Broker, successor.Epoch, successor.EndOffset)
+		}
+		if granted := p.lossyElection(judged, successor, c.Written); granted.Granted() {
+			return granted
+		}
+		judged = successor.Epoch
+	}
+	return p.Corruption(fold.Never)
+}
+
+func (p full) lossBy(c Claim, by time.Duration) Grant {
+	if first := slices.IndexFunc(p.Leaderships, c.mayBeOf); first >= 0 {
+		for _, successor := range p.Leaderships[first+1:] {
+			if granted := p.lossyElection(p.Leaderships[first].Epoch, successor, c.Written); successor.From <= by && granted.Granted() {
+				return p.within(granted)
+			}
+		}
+	}
+	return p.Corruption(by)
+}
+
+func (c Claim) mayBeOf(l *fold.Leadership) bool {
+	return (c.Node == 0 || c.Node == l.Broker) && l.Overlaps(c.Asked, c.Answered)
+}
+
+// mayLack reports whether a leader's log ended at or below an offset, or held another record there. The second
+// happens when leaders alternate: a follower then truncates below the leader's start, or it or the final log gave a
+// record there that is older than the leadership.
+func (p full) mayLack(l *fold.Leadership, offset int64) bool {
+	if l.DivergedAt <= offset {
+		return true
+	}
+	inherited := func(s facts.Observation) bool {
+		served := s.IsFinal() || s.Entry.Node == l.Broker && s.Entry.Time >= l.From && !s.IsAck()
+		return served && s.Send != nil && s.Send.Invoke.Time < l.From
+	}
+	return p.seen.IsContested(offset) && slices.ContainsFunc(p.seen.Observed(offset), inherited)
+}
+
+// lossyElection looks at the elections after an epoch, up to the successor's own. It cannot look at that one
+// alone, since a broker that was elected uncleanly and died at once is the only ISR member at the next election.
+func (p full) lossyElection(after int32, successor *fold.Leadership, written time.Duration) Grant {
+	for _, c := range p.Changes {
+		if c.Election == "" || c.LeaderEpoch <= after || c.LeaderEpoch > successor.Epoch {
+			continue
+		}
+		if by, how := p.judgeElection(c, written); by != nil {
+			return p.grant(by, "%s, and epoch %d began at offset %d", how, successor.Epoch, successor.EndOffset)
+		}
+	}
+	return Grant{}
+}
+
+func (p full) judgeElection(c fold.Change, written time.Duration) (by *Permit, how string) {
+	if by := p.byUncleanElection(c.At); by != nil && c.Election == event.ElectedUnclean {
+		return by, fmt.Sprintf("at %s broker %d was elected from outside the ISR", history.Seconds(c.At), c.Leader)
+	}
+	lostAt, lost := p.lostData(c.Leader, written, c.At)
+	if !lost {
+		return nil, ""
+	}
+	how = fmt.Sprintf("broker %d lost data at %s and was elected at %s", c.Leader, history.Seconds(lostAt), history.Seconds(c.At))
+	minISR := p.lowestMinISR(written, c.At)
+	switch {
+	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(p.lastHealthy(written), c.At) >= minISR:
+		return byTooManyCrashes(minISR), how + " as the last known leader, since no replica was left that had shut down cleanly"
+	case !p.returnedAsOnlyMember(c.Leader, written, c.At):
+	case minISR == 1:
+		by = byTooManyCrashes(minISR)
+	case !p.topic.ELR:
+		by = byNoELR
+	}
+	return by, how + " as the only member of the ISR"
+}
+
+// returnedAsOnlyMember reports whether a broker was the whole ISR when it came back from an unclean shutdown. One
+// that joined the ISR later had to catch up first.
+func (p full) returnedAsOnlyMember(id int32, from, to time.Duration) bool {
+	return slices.ContainsFunc(p.rules.account.Broker(id).UncleanRegistrations, func(at time.Duration) bool {
+		if at < from || at > to {
+			return false
+		}
+		state, _ := p.Changes.At(at)
+		return slices.Equal(state.ISR, []int32{id})
+	})
+}
+
+func (p full) mayHaveLed(broker int32, from, to time.Duration) bool {
+	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool { return l.Broker == broker && l.Overlaps(from, to) })
+}
+
+func (p full) changedLeader() bool { return len(p.Leaderships) > 1 }
+
+func (p full) mayBeSucceeded(answer *history.Entry) bool {
+	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool {
+		return l.Broker != answer.Node && l.Epoch > answer.Epoch && l.From <= answer.Time
+	})
+}
+
+func (p full) wasDeposed(r *facts.Request, _ bool) bool {
+	own := slices.IndexFunc(p.Leaderships, Claim{Node: r.Done.Node, Asked: r.Invoke.Time, Answered: r.Done.Time}.mayBeOf)
+	return own >= 0 && slices.ContainsFunc(p.Leaderships[own+1:], func(later *fold.Leadership) bool {
+		return later.Broker != r.Done.Node && later.From <= min(r.Done.Time, p.Leaderships[own].Until)
+	})
+}
+
+func (full) mayBeEmpty(g *fold.Group, from, to time.Duration) bool {
+	return slices.ContainsFunc(g.Emptied, func(emptied time.Duration) bool { return emptied <= to && !g.Rebalances.Any(emptied+1, from) })
+}
+
+func (p full) mayHaveMovedStart(offset int64, by time.Duration) bool {
+	return slices.ContainsFunc(p.StartMoves, func(moved fold.StartMove) bool { return moved.To > offset && moved.At <= by })
+}
+
+// ShowsLoss is the truncation that cut the offset, which can be long after clients last heard of it. If no log was
+// cut, it is the first leader that began without the offset.
+func (p full) ShowsLoss(offset int64, from time.Duration) (firstLack *history.Entry) {
+	for _, entry := range p.rules.account.Events {
+		if entry.Time < from || !event.ShowsLogWithout(entry.Event, p.name, offset) {
+			continue
+		}
+		switch entry.Event.(type) {
+		case event.LogTruncated:
+			return entry
+		case event.BecameLeader:
+			firstLack = cmp.Or(firstLack, entry)
+		}
+	}
+	return firstLack
+}
+
+func (full) ShowsWinners() bool         { return true }
+func (full) Trails(*history.Entry) bool { return false }

@@ -1,0 +1,83 @@
+package permit
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/fault"
+)
+
+var byTransactionTimeout = declare("transaction.timeout.ms", "TransactionStateManager", nil)
+
+// hanging permits a transaction to stay open in the partition for good, which stops every read_committed reader.
+func (p *Partition) hanging(at time.Duration) Grant {
+	for _, t := range p.rules.run.Transactions {
+		if !p.holds(t) {
+			continue
+		}
+		granted := cmp.Or(p.rules.forgot(t), p.lostMarker(t))
+		if !granted.Granted() && (t.Next == nil || t.Next.Next == nil) {
+			granted = p.rules.cannotEnd(t, at)
+		}
+		if granted = cmp.Or(granted, p.rules.postdated(t, at)); granted.Granted() {
+			return granted.after("a transaction of %s can have been left open, since ", t.Client)
+		}
+	}
+	return Grant{}
+}
+
+// holds reports whether a transaction can have written records or offsets to the partition.
+func (p *Partition) holds(t *facts.Transaction) bool {
+	run := p.rules.run
+	return p.seen != nil && slices.ContainsFunc(t.Sends, p.seen.IsTargetOf) ||
+		slices.ContainsFunc(t.Commits, func(c *facts.Request) bool { return run.OffsetsPartition(run.GroupOf(c.Invoke)) == p.name })
+}
+
+// cannotEnd decides whether Kafka too would be unable to write to some partition that a transaction needs.
+func (r *Rules) cannotEnd(t *facts.Transaction, at time.Duration) Grant {
+	needed := []*Partition{r.For(r.run.CoordinatorOf(t.Client))}
+	for _, seen := range r.run.Partitions {
+		if slices.ContainsFunc(t.Sends, seen.IsTargetOf) {
+			needed = append(needed, r.For(seen.TopicPartition))
+		}
+	}
+	for _, c := range t.Commits {
+		needed = append(needed, r.For(r.run.OffsetsPartition(r.run.GroupOf(c.Invoke))))
+	}
+	return anyUnwritable(needed, at)
+}
+
+func anyUnwritable(needed []*Partition, at time.Duration) Grant {
+	for _, p := range needed {
+		if granted := cmp.Or(p.withoutMinority(at), p.unserved(at)); granted.Granted() {
+			return p.within(granted)
+		}
+	}
+	return Grant{}
+}
+
+// postdated decides whether a transaction that its producer never ended can have a start that still lies in the future
+// at a time. Its timeout counts from that start, which its coordinator's clock gave.
+func (r *Rules) postdated(t *facts.Transaction, at time.Duration) Grant {
+	for later := t; later != nil; later = later.Next {
+		if slices.ContainsFunc(later.Ends, func(end *facts.Request) bool { return end.Outcome() == history.OK }) {
+			return Grant{}
+		}
+	}
+	for _, f := range r.account.Fired(fault.ClockJump) {
+		from, until := max(f.From, t.Began), min(f.Until, r.run.End)
+		if f.By <= 0 || from > until || until+f.By < at {
+			continue
+		}
+		for _, l := range r.For(r.run.CoordinatorOf(t.Client)).Leaderships {
+			if l.Overlaps(from, until) && slices.Contains(f.Brokers(), l.Broker) {
+				return grant(byTransactionTimeout, "the clock of its coordinator, broker %d, was %v ahead until %s, and the timeout "+
+					"counts from the start that this clock gave", l.Broker, f.By, history.Seconds(until))
+			}
+		}
+	}
+	return Grant{}
+}
