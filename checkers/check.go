@@ -3,7 +3,7 @@
 //
 // Kafka does not promise a perfect log. Under acks=1 it may lose an acknowledged write, and under acks=all it may not,
 // so the same sight is a lesson in one run and a bug in another. A judgement therefore has three steps, each a package
-// under internal, and each kind of anomaly is one row of a table that ties them together:
+// under internal:
 //
 //	detect  what clients saw that a perfect log would never show    record a was acknowledged, and is gone
 //	permit  whether what happened lets Kafka do that                acks=1, and a new leader began without it
@@ -54,7 +54,7 @@ func Check(h *history.History) Result {
 		found := kind.find(detector)
 		result.Undecided = append(result.Undecided, found.Undecided...)
 		for _, f := range found.List {
-			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, kind.plot, f)))
+			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, f.Plot, f.Extents[0], f.Grant)))
 		}
 	}
 	result.Verdict, result.Reasons = judge(h.Header, result.Anomalies, append(unfired(run), result.Undecided...))

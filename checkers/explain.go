@@ -24,9 +24,9 @@ func newAnomaly(kind kindRow, f *detect.Finding, told chain.Chain) Anomaly {
 		a.Count += e.Count
 	}
 	if a.Count == 1 {
-		a.Explanation = fmt.Sprintf("%s: %s.", kind.one, f.Example)
+		a.Explanation = fmt.Sprintf("%s: %s.", kind.one, told.Example)
 	} else {
-		a.Explanation = fmt.Sprintf("%s%s. For example, %s.", fmt.Sprintf(kind.several, a.Count), places(f.Extents), f.Example)
+		a.Explanation = fmt.Sprintf("%s%s. For example, %s.", fmt.Sprintf(kind.several, a.Count), places(f.Extents), told.Example)
 	}
 	if f.Grant.Granted() {
 		a.Source = f.Grant.Permit.Source
@@ -37,7 +37,7 @@ func newAnomaly(kind kindRow, f *detect.Finding, told chain.Chain) Anomaly {
 	return a
 }
 
-func places(extents []detect.Extent) string {
+func places(extents []Evidence) string {
 	var parts []string
 	for _, e := range extents {
 		if e.Topic != "" {
@@ -53,7 +53,7 @@ func places(extents []detect.Extent) string {
 	return ": " + strings.Join(parts, "; ")
 }
 
-func place(e detect.Extent) string {
+func place(e Evidence) string {
 	text := e.Name()
 	switch {
 	case e.FirstOffset < 0:

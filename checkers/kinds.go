@@ -3,7 +3,6 @@ package checkers
 import (
 	"slices"
 
-	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/detect"
 )
 
@@ -36,7 +35,6 @@ const (
 type kindRow struct {
 	kind Kind
 	find func(*detect.Detector) detect.Findings
-	plot chain.Plot
 	note bool
 	// meaning defines it. one and several open an explanation, and say what its count counts.
 	meaning, one, several string
@@ -44,75 +42,75 @@ type kindRow struct {
 
 // kinds is in the order in which a result lists its anomalies.
 var kinds = []kindRow{{
-	kind: LostWrite, find: (*detect.Detector).LostWrites, plot: chain.LostWrite,
+	kind: LostWrite, find: (*detect.Detector).LostWrites,
 	meaning: "An acknowledged record is missing from the final log, and neither retention nor compaction explains it.",
 	one:     "An acknowledged record is missing from the final log", several: "%d acknowledged records are missing from the final log",
 }, {
-	kind: Duplicate, find: (*detect.Detector).Duplicates, plot: chain.Duplicate,
+	kind: Duplicate, find: (*detect.Detector).Duplicates,
 	meaning: "One record stands at two offsets, or an exactly-once pipeline wrote two outputs for one input.",
 	one:     "A record stands at a second offset", several: "%d records are further copies of one at a lower offset",
 }, {
-	kind: InconsistentOffsets, find: (*detect.Detector).InconsistentOffsets, plot: chain.RivalRecords,
+	kind: InconsistentOffsets, find: (*detect.Detector).InconsistentOffsets,
 	meaning: "Two records were reported at one offset.",
 	one:     "An offset was reported with different records", several: "%d offsets were each reported with different records",
 }, {
-	kind: Phantom, find: (*detect.Detector).Phantoms, plot: chain.Phantom,
+	kind: Phantom, find: (*detect.Detector).Phantoms,
 	meaning: "A record was read that nobody sent, or whose bytes changed.",
 	one:     "A record was read that nobody sent like that", several: "%d records were read that nobody sent like that",
 }, {
-	kind: AbortedRead, find: (*detect.Detector).AbortedReads, plot: chain.AbortedRead,
+	kind: AbortedRead, find: (*detect.Detector).AbortedReads,
 	meaning: "A record was read whose send definitely failed or, under read_committed, whose transaction had aborted or was still open.",
 	one:     "A record was read although its send had failed or its transaction had not committed", several: "%d records were read although their sends had failed or their transactions had not committed",
 }, {
-	kind: NonmonotonicSend, find: (*detect.Detector).NonmonotonicSends, plot: chain.Reorder,
+	kind: NonmonotonicSend, find: (*detect.Detector).NonmonotonicSends,
 	meaning: "One producer's records landed in a partition out of order.",
 	one:     "A record landed behind one that its producer sent later", several: "%d records landed behind ones that their producer sent later",
 }, {
-	kind: PollSkip, find: (*detect.Detector).PollSkips, plot: chain.Jump,
+	kind: PollSkip, find: (*detect.Detector).PollSkips,
 	meaning: "A consumer jumped over a record within one assignment.",
 	one:     "A consumer jumped over a record", several: "Consumers jumped over %d records",
 }, {
-	kind: NonmonotonicPoll, find: (*detect.Detector).NonmonotonicPolls, plot: chain.Jump,
+	kind: NonmonotonicPoll, find: (*detect.Detector).NonmonotonicPolls,
 	meaning: "A consumer went back within one assignment.",
 	one:     "A consumer went back in a partition", several: "Consumers went back in a partition %d times",
 }, {
-	kind: NotLinearizable, find: (*detect.Detector).NotLinearizable, plot: chain.OldAnswer,
+	kind: NotLinearizable, find: (*detect.Detector).NotLinearizable,
 	meaning: "No order of a partition's operations, or of a group's commits, fits their timing.",
 	one:     "An operation fits no order of its partition's operations", several: "%d operations fit no order of their partition's operations",
 }, {
-	kind: Unseen, find: (*detect.Detector).Unseen, plot: chain.Unseen,
+	kind: Unseen, find: (*detect.Detector).Unseen,
 	meaning: "A record is in the log, and a group never processed it, or a pipeline has no output for it.",
 	one:     "A group never processed a record that is in the log", several: "%d records are in the log, and a group never processed them",
 }, {
-	kind: DoubleOwnership, find: (*detect.Detector).DoubleOwnerships, plot: chain.DoubleOwnership,
+	kind: DoubleOwnership, find: (*detect.Detector).DoubleOwnerships,
 	meaning: "A member was given a partition before its last owner revoked it, left or was evicted.",
 	one:     "A member was given a partition that another still owned", several: "Members were given a partition that another still owned %d times",
 }, {
-	kind: ZombieCommit, find: (*detect.Detector).ZombieCommits, plot: chain.ZombieCommit,
+	kind: ZombieCommit, find: (*detect.Detector).ZombieCommits,
 	meaning: "A commit was accepted from a member that had already been replaced.",
 	one:     "A commit was accepted from a member that had been replaced", several: "%d commits were accepted from members that had been replaced",
 }, {
-	kind: LostCommit, find: (*detect.Detector).LostCommits, plot: chain.LostCommit,
+	kind: LostCommit, find: (*detect.Detector).LostCommits,
 	meaning: "An acknowledged offset commit vanished.",
 	one:     "An acknowledged commit vanished", several: "%d acknowledged commits vanished",
 }, {
-	kind: TornTransaction, find: (*detect.Detector).TornTransactions, plot: chain.TornTransaction,
+	kind: TornTransaction, find: (*detect.Detector).TornTransactions,
 	meaning: "Only part of a transaction is visible.",
 	one:     "Only part of a transaction is visible", several: "%d transactions are visible only in part",
 }, {
-	kind: Stuck, find: (*detect.Detector).Stalls, plot: chain.Stuck,
+	kind: Stuck, find: (*detect.Detector).Stalls,
 	meaning: "There was no progress after healing.",
 	one:     "A client made no progress after healing", several: "Clients made no progress after healing, in %d cases",
 }, {
-	kind: Invariant, find: (*detect.Detector).Invariants, plot: chain.Invariant,
+	kind: Invariant, find: (*detect.Detector).Invariants,
 	meaning: "A simulated broker broke a rule of its own, or panicked.",
 	one:     "A broker broke a rule of its own", several: "Brokers broke rules of their own %d times",
 }, {
-	kind: Redelivery, find: (*detect.Detector).Redeliveries, plot: chain.Redelivery, note: true,
+	kind: Redelivery, find: (*detect.Detector).Redeliveries, note: true,
 	meaning: "A group processed a record more than once.",
 	one:     "A group processed a record again", several: "Groups processed a record again %d times",
 }, {
-	kind: StaleRead, find: (*detect.Detector).StaleReads, plot: chain.OldAnswer, note: true,
+	kind: StaleRead, find: (*detect.Detector).StaleReads, note: true,
 	meaning: "A deposed leader or coordinator gave an old answer, which Kafka allows.",
 	one:     "A deposed leader or coordinator gave an old answer", several: "Deposed leaders or coordinators gave %d old answers",
 }}

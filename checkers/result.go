@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/checkers/internal/detect"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
@@ -93,7 +93,7 @@ func (s Step) Time() string {
 
 type (
 	// Evidence is the extent of an anomaly in one partition.
-	Evidence = detect.Extent
+	Evidence = facts.Extent
 	// Cure is what other settings would have done, in words and as Settings.
 	Cure = permit.Cure
 	// Setting is a value for a setting of the cluster, a topic, the producers or the consumers.

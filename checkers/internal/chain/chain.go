@@ -1,7 +1,7 @@
 // Package chain tells how an anomaly came about. It follows one instance: the entries in which clients saw it, the
 // faults and events that bear on those, and the setting that would have prevented it. It decides nothing.
 //
-// A [Plot] adds what clients saw to a [Story], and each entry that it adds widens the story's time and names more
+// A detector's [Plot] adds what clients saw to a [Story]. Each entry widens the story's time and names more
 // actors. The causes are then picked from the run's account by that time, those actors and the story's partitions:
 //
 //	 5.0 s  isolate broker-1                                               a fault on an actor
@@ -16,7 +16,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/checkers/internal/detect"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -34,19 +33,20 @@ type Step struct {
 
 // Chain is the account of one instance.
 type Chain struct {
+	Example string
 	// Steps are in order of time.
 	Steps []Step
 	Cure  permit.Cure
 }
 
-// Plot picks what clients saw of the earliest instance in a story's extent. There is one for each kind of anomaly.
-type Plot func(*Story)
+// Plot hands what clients saw of an instance to the story's method for its kind, and returns it in one clause.
+type Plot func(*Story) (example string)
 
 // Story is a chain in the making.
 type Story struct {
 	run    *facts.Run
 	rules  *permit.Rules
-	extent detect.Extent
+	extent facts.Extent
 	// log is what clients saw of the extent's partition. It may be empty.
 	log *facts.Partition
 	// offset is the one whose fate the story follows, or -1.
@@ -64,14 +64,13 @@ type Story struct {
 	told  []*history.Entry
 }
 
-// Tell gives the chain of a finding's first instance.
-func Tell(run *facts.Run, rules *permit.Rules, plot Plot, f *detect.Finding) Chain {
-	extent := f.Extents[0]
+// Tell gives the chain of the first instance in an extent.
+func Tell(run *facts.Run, rules *permit.Rules, plot Plot, extent facts.Extent, grant permit.Grant) Chain {
 	s := &Story{run: run, rules: rules, extent: extent, offset: -1, log: cmp.Or(run.Partition(extent.Topic, extent.Partition), &facts.Partition{})}
 	if extent.Topic != "" {
 		s.partitions = append(s.partitions, extent.TopicPartition)
 	}
-	plot(s)
+	example := plot(s)
 	if !s.dated {
 		s.cover(extent.From)
 	}
@@ -81,7 +80,7 @@ func Tell(run *facts.Run, rules *permit.Rules, plot Plot, f *detect.Finding) Cha
 	}
 	steps := append(s.causes(), s.steps...)
 	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
-	return Chain{steps, f.Grant.Cure(permit.Case{Partition: p, From: s.from, To: s.to, Group: s.group, Actors: s.actors})}
+	return Chain{example, steps, grant.Cure(permit.Case{Partition: p, From: s.from, To: s.to, Group: s.group, Actors: s.actors})}
 }
 
 // cover widens the time in which causes are looked for.
@@ -125,10 +124,11 @@ func (s *Story) ledBy(answer *history.Entry) event.TopicPartition {
 	return s.extent.TopicPartition
 }
 
-// about makes the story one of a group, and so of the partition that stores the group.
-func (s *Story) about(g *facts.Group) {
-	s.group = g
-	s.partitions = append(s.partitions, s.run.OffsetsPartition(g.Name))
+// about makes the story one of a group, and so of the partition that stores the group. It returns the group's dealings
+// with the extent's partition, or nil.
+func (s *Story) about(g *facts.Group) *facts.GroupPartition {
+	s.group, s.partitions = g, append(s.partitions, s.run.OffsetsPartition(g.Name))
+	return g.Partition(s.extent.Topic, s.extent.Partition)
 }
 
 // lacksOffset reports whether an event shows a log without the followed offset.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/checkers/internal/linear"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -16,12 +17,11 @@ import (
 const lookBack = 10 * time.Second
 
 // Jump follows a consumer from the poll before it skipped or went back.
-func Jump(s *Story) {
-	at := slices.IndexFunc(s.run.Consumption, func(e *history.Entry) bool {
-		return e.Time == s.extent.From && e.Op == history.OpPoll && s.isHere(e)
-	})
-	poll := s.run.Consumption[at]
-	own := func(e *history.Entry) bool { return s.isHere(e) && e.Life() == poll.Life() }
+func (s *Story) Jump(poll *history.Entry) {
+	at := slices.Index(s.run.Consumption, poll)
+	own := func(e *history.Entry) bool {
+		return e.TopicPartition() == s.extent.TopicPartition && e.Life() == poll.Life()
+	}
 	before := last(s.run.Consumption[:at], func(e *history.Entry) bool { return own(e) && e.Op == history.OpPoll && len(e.Records) > 0 })
 	if before != nil {
 		s.offset = before.Records[len(before.Records)-1].Offset
@@ -31,10 +31,6 @@ func Jump(s *Story) {
 		s.addSeek(seek)
 	}
 	s.addPoll(poll)
-}
-
-func (s *Story) isHere(e *history.Entry) bool {
-	return e.Topic == s.extent.Topic && e.Partition == s.extent.Partition
 }
 
 func (s *Story) addPoll(e *history.Entry) {
@@ -54,46 +50,20 @@ func (s *Story) addSeek(e *history.Entry) {
 	s.add(e, fmt.Sprintf("%s moved to offset %d of %s%s", e.Client, e.Offset, s.extent.Name(), seekWords[e.Reason]))
 }
 
-// OldAnswer follows an answer that falls short of an earlier one: of a committed offset, of the latest offset, or to a
-// send.
-func OldAnswer(s *Story) {
-	for g, gp := range s.groups() {
-		if read := first(gp.Reads, s.isFirstInstance); read.Request != nil {
-			s.about(g)
-			before := func(m facts.GroupOffset) bool {
-				return isAnswered(m) && m.Done.Time < read.Done.Time && m.Offset != read.Offset
-			}
-			commit, other := last(gp.Commits, before), last(gp.Reads, before)
-			if other.Request != nil && (commit.Request == nil || other.Done.Time > commit.Done.Time) {
-				s.addCommitted(other)
-			}
-			s.addCommit(commit)
-			s.addCommitted(read)
-			return
-		}
-	}
-	offset, asked := s.extent.FirstOffset, s.extent.From
-	read := first(s.log.Reads, func(r facts.Read) bool {
-		return (r.Invoke.Time == asked || r.Done.Time == asked) && offset <= r.Done.Offset && r.Done.Offset <= s.extent.LastOffset
-	})
-	if read.Done == nil {
-		RivalRecords(s)
+// OldAnswer follows an answer, to a send or of the latest offset, and the earlier one which showed that the log held more.
+func (s *Story) OldAnswer(op linear.Op, answer *history.Entry) {
+	if op.IsRead() {
+		s.addLatest(first(s.log.Reads, func(r facts.Read) bool { return r.Done == answer }))
 	} else {
-		offset, asked = read.Done.Offset, read.Invoke.Time
-		s.addLatest(read)
+		s.RivalRecords(op.First)
 	}
-	s.addHigher(offset, asked)
-}
-
-// addHigher tells of an answer which showed, before a time, that the log held an offset.
-func (s *Story) addHigher(offset int64, before time.Duration) {
-	s.offset = offset
+	s.offset = op.First
 	ack := first(s.log.Sends, func(send *facts.Send) bool {
-		return send.Outcome() == history.OK && send.Client.Acks == facts.AcksAll && send.Done.Offset >= offset && send.Done.Time < before
+		return send.Outcome() == history.OK && send.Client.Acks == facts.AcksAll && send.Done.Offset >= op.First && send.Done.Time < op.Call
 	})
 	if ack != nil {
 		s.addObservation(ack.Ack())
-	} else if read := first(s.log.Reads, func(r facts.Read) bool { return r.Done.Offset > offset && r.Done.Time < before }); read.Done != nil {
+	} else if read := first(s.log.Reads, func(r facts.Read) bool { return r.Done.Offset > op.First && r.Done.Time < op.Call }); read.Done != nil {
 		s.addLatest(read)
 	}
 }
@@ -104,8 +74,7 @@ func (s *Story) addLatest(r facts.Read) {
 }
 
 // Stuck follows a partition or a group from its last progress.
-func Stuck(s *Story) {
-	stall := first(s.run.Stalls, func(e *history.Entry) bool { return e.Time == s.extent.From && s.isHere(e) })
+func (s *Story) Stuck(stall *history.Entry) {
 	what := "the cluster"
 	if g := s.run.Group(s.run.GroupOf(stall)); g != nil {
 		s.about(g)
@@ -128,12 +97,8 @@ func Stuck(s *Story) {
 }
 
 // Invariant follows the node that broke a rule, and the partitions that the rule names.
-func Invariant(s *Story) {
-	broken := first(s.run.Account.Events, func(e *history.Entry) bool {
-		_, ok := e.Event.(event.InvariantBroken)
-		return ok
-	})
-	rule, _, _ := strings.Cut(broken.Event.(event.InvariantBroken).Rule, "\n")
+func (s *Story) Invariant(broken *history.Entry, told event.InvariantBroken) {
+	rule, _, _ := strings.Cut(told.Rule, "\n")
 	words := strings.FieldsFunc(rule, func(r rune) bool { return strings.ContainsRune(" ,:;()'", r) })
 	for _, e := range s.run.Account.Changes {
 		if !slices.Contains(s.partitions, e.TopicPartition) && slices.Contains(words, e.Name()) {

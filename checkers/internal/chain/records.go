@@ -9,7 +9,7 @@ import (
 )
 
 // LostWrite follows the first stretch of lost records that one leader acknowledged.
-func LostWrite(s *Story) {
+func (s *Story) LostWrite() {
 	var lost []*facts.Send
 	for _, send := range s.log.Sends {
 		if !send.IsOwed() || send.Done.Time < s.extent.From || send.Done.Time > s.extent.To {
@@ -65,30 +65,19 @@ func manner(send *facts.Send) string {
 }
 
 // Duplicate follows a record from its send to its two offsets.
-func Duplicate(s *Story) {
-	for _, again := range s.observations() {
-		original := first(s.log.Observations, func(other facts.Observation) bool { return other.Send == again.Send })
-		if again.Send == nil || original.Offset == again.Offset {
-			continue
-		}
-		s.addSend(again.Send)
-		if original.IsFinal() && again.IsFinal() {
-			s.add(again.Entry, fmt.Sprintf("the final log held record %s at offsets %d and %d", again.Record.ID, original.Offset, again.Offset))
-		}
-		s.addObservation(original)
-		s.addObservation(again)
-		return
+func (s *Story) Duplicate(original, again facts.Observation) {
+	s.addSend(again.Send)
+	if original.IsFinal() && again.IsFinal() {
+		s.add(again.Entry, fmt.Sprintf("the final log held record %s at offsets %d and %d", again.Record.ID, original.Offset, again.Offset))
 	}
-	secondOutput(s)
+	s.addObservation(original)
+	s.addObservation(again)
 }
 
 // RivalRecords follows the first two records that were reported at one offset.
-func RivalRecords(s *Story) {
-	at := s.observations()
-	if len(at) == 0 {
-		return
-	}
-	s.offset = at[0].Offset
+func (s *Story) RivalRecords(offset int64) {
+	at := s.log.Observed(offset)
+	s.offset = offset
 	s.addObservation(at[0])
 	if rival := first(at, func(other facts.Observation) bool { return other.Record.ID != at[0].Record.ID }); rival.Entry != nil {
 		s.addObservation(rival)
@@ -96,8 +85,7 @@ func RivalRecords(s *Story) {
 }
 
 // Phantom follows a record that was not sent as it was read.
-func Phantom(s *Story) {
-	read := first(s.observations(), func(seen facts.Observation) bool { return seen.Entry.Time >= s.extent.From })
+func (s *Story) Phantom(read facts.Observation) {
 	if read.Send == nil {
 		s.cover(0)
 		s.add(read.Entry, s.tellObservation(read)+", which nobody had sent")
@@ -109,41 +97,22 @@ func Phantom(s *Story) {
 }
 
 // AbortedRead follows a record whose send failed, or whose transaction had not committed.
-func AbortedRead(s *Story) {
-	read := first(s.observations(), func(seen facts.Observation) bool {
-		return seen.IsDirty() || seen.Send != nil && seen.Send.Outcome() == history.Fail
-	})
+func (s *Story) AbortedRead(read facts.Observation) {
 	s.addSend(read.Send)
 	s.addEnds(read.Send.Transaction)
 	s.addObservation(read)
 }
 
 // Reorder follows a record and one that overtook it.
-func Reorder(s *Story) {
-	standing := s.log.Standing()
-	for _, behind := range facts.Between(standing, s.extent.FirstOffset, s.extent.FirstOffset+1) {
-		ahead := first(standing, func(other facts.Observation) bool {
-			return other.Send != nil && behind.Send != nil && other.Send.Order > behind.Send.Order &&
-				other.Send.Invoke.Life() == behind.Send.Invoke.Life()
-		})
-		if ahead.Entry == nil {
-			continue
-		}
-		s.addSend(behind.Send)
-		s.addSend(ahead.Send)
-		if behind.IsFinal() {
-			s.add(behind.Entry, fmt.Sprintf("the final log held record %s at offset %d, ahead of record %s at offset %d",
-				ahead.Record.ID, ahead.Offset, behind.Record.ID, behind.Offset))
-		}
-		s.addObservation(ahead)
-		s.addObservation(behind)
-		return
+func (s *Story) Reorder(behind, ahead facts.Observation) {
+	s.addSend(behind.Send)
+	s.addSend(ahead.Send)
+	if behind.IsFinal() {
+		s.add(behind.Entry, fmt.Sprintf("the final log held record %s at offset %d, ahead of record %s at offset %d",
+			ahead.Record.ID, ahead.Offset, behind.Record.ID, behind.Offset))
 	}
-}
-
-// observations are those of the extent's first offset, in order of time.
-func (s *Story) observations() []facts.Observation {
-	return s.log.Observed(s.extent.FirstOffset)
+	s.addObservation(ahead)
+	s.addObservation(behind)
 }
 
 // addSend tells of a send and of how it ended.

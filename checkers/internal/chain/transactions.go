@@ -2,19 +2,13 @@ package chain
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
 // TornTransaction follows a record of a transaction that is visible, and one that is not.
-func TornTransaction(s *Story) {
-	missing := first(s.log.Sends, func(send *facts.Send) bool {
-		return send.Transaction != nil && send.Outcome() == history.OK && send.FinalOffset < 0 && send.Done.Time == s.extent.From &&
-			slices.ContainsFunc(send.Transaction.Sends, (*facts.Send).IsVisible)
-	})
-	shown := first(missing.Transaction.Sends, (*facts.Send).IsVisible)
+func (s *Story) TornTransaction(shown, missing *facts.Send) {
 	s.offset = missing.Done.Offset
 	s.add(shown.Invoke, fmt.Sprintf("%s sent record %s in transaction %d", shown.Client.Name, shown.Record().ID, shown.Transaction.Number))
 	s.addSend(missing)
@@ -66,27 +60,17 @@ func (s *Story) addOutputs(g *facts.Group, source string, fits func(*facts.Send)
 	}
 }
 
-// secondOutput follows two outputs that a pipeline made of one input.
-func secondOutput(s *Story) {
-	again := first(s.observations(), func(seen facts.Observation) bool { return seen.IsFinal() && seen.Send != nil })
-	if again.Send == nil || s.run.Group(again.Send.Client.Group) == nil {
-		return
-	}
-	s.about(s.run.Group(again.Send.Client.Group))
-	s.addOutputs(s.group, again.Send.Record().Source, (*facts.Send).IsVisible)
+// SecondOutput follows two outputs that a pipeline made of one input.
+func (s *Story) SecondOutput(g *facts.Group, again facts.Observation) {
+	s.about(g)
+	s.addOutputs(g, again.Send.Record().Source, (*facts.Send).IsVisible)
 	s.add(again.Entry, "the final read showed both outputs")
 }
 
-// noOutput follows an input that a pipeline processed in vain.
-func noOutput(s *Story, input facts.Observation) {
-	for g := range s.groups() {
-		if g.Pipeline() == nil || slices.ContainsFunc(s.run.OutputsOf(g)[input.Record.ID], (*facts.Send).IsVisible) {
-			continue
-		}
-		s.about(g)
-		s.addObservation(s.observations()[0])
-		s.addOutputs(g, input.Record.ID, func(*facts.Send) bool { return true })
-		s.steps = append(s.steps, Step{s.run.End, fmt.Sprintf("the run ended, and %s held no output for record %s", g.Pipeline().Output, input.Record.ID)})
-		return
-	}
+// NoOutput follows an input that a pipeline processed in vain.
+func (s *Story) NoOutput(g *facts.Group, input facts.Observation) {
+	s.about(g)
+	s.addObservation(s.log.Observed(input.Offset)[0])
+	s.addOutputs(g, input.Record.ID, func(*facts.Send) bool { return true })
+	s.steps = append(s.steps, Step{s.run.End, fmt.Sprintf("the run ended, and %s held no output for record %s", g.Pipeline().Output, input.Record.ID)})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/linear"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
@@ -136,7 +137,10 @@ func returnedBefore(writes []*write, t time.Duration) int {
 func (r *register) judge(read facts.GroupOffset) {
 	of := cmp.Or(r.offsets[read.Offset], &writesOf{since: read.Done.Time + 1})
 	if read.Offset != linear.NoValue && of.since > read.Done.Time {
-		r.disorder.add(r.instance(read), r.rules.Corruption(read.Done.Time), func() string { return r.tell(read) + ", which nobody had committed" })
+		r.disorder.add(r.instance(read), r.rules.Corruption(read.Done.Time), func(story *chain.Story) string {
+			story.OldCommitted(r.group, read)
+			return r.tell(read) + ", which nobody had committed"
+		})
 		return
 	}
 	// floor has overwritten every write that returned before it was sent.
@@ -162,7 +166,7 @@ func (r *register) judge(read facts.GroupOffset) {
 	}
 	if floor != nil && !slices.ContainsFunc(sources, func(w *write) bool { return !isOutranked(w.commit, floor.commit) }) &&
 		(!unsettled || isOutranked(sent[len(sent)-1], floor.commit)) {
-		r.zombies.report(r.rules, r.gp, sources[0].commit, floor.commit.Invoke, read.Done.Time)
+		r.zombies.report(r.group, r.rules, r.gp, sources[0].commit, read, floor.commit.Invoke)
 	}
 	r.keep(read, floor, sources, unsettled)
 }
@@ -200,7 +204,8 @@ func (r *register) isStale(read facts.GroupOffset, floor *write, sources []*writ
 	differs := last.Offset != read.Offset && !slices.ContainsFunc(sources, func(w *write) bool { return w.Return >= last.Done.Time })
 	allowed := r.rules.StaleRead(read.Request, differs && r.firstAnswer[read.Done.Node] < last.Done.Time)
 	if allowed.Granted() && differs {
-		r.stale.add(r.instance(read), allowed, func() string {
+		r.stale.add(r.instance(read), allowed, func(story *chain.Story) string {
+			story.OldCommitted(r.group, read)
 			return fmt.Sprintf("%s, after %s had answered for offset %d at %s", r.tell(read), last.Done.Answerer(), last.Offset, history.Seconds(last.Done.Time))
 		})
 	}
@@ -213,7 +218,8 @@ func (r *register) reportLost(read facts.GroupOffset, w *write) {
 	}
 	r.lastLost = w
 	allowed := cmp.Or(r.rules.LostCommit(w.commit.Done.Node, w.Call, read), r.rules.Overturned(w.commit.Transaction, true))
-	r.lost.add(instance(r.gp.TopicPartition, w.Value, w.Return), allowed, func() string {
+	r.lost.add(instance(r.gp.TopicPartition, w.Value, w.Return), allowed, func(story *chain.Story) string {
+		story.LostCommit(r.group, w.commit, read)
 		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", w.commit.Done.Answerer(), w.Value, w.commit.Invoke.Client,
 			history.Seconds(w.Return), r.tell(read))
 	})
@@ -238,7 +244,8 @@ func (r *register) search() {
 		for _, w := range r.reads[before].Writes {
 			since = min(since, w.Call)
 		}
-		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(0, since, read), func() string {
+		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(0, since, read), func(story *chain.Story) string {
+			story.OldCommitted(r.group, read)
 			return fmt.Sprintf("%s, and then %s", r.tell(r.answers[before]), r.tell(read))
 		})
 		if finding.WriteView == nil {
@@ -251,7 +258,7 @@ func (r *register) search() {
 	}
 }
 
-func (r *register) instance(read facts.GroupOffset) Extent {
+func (r *register) instance(read facts.GroupOffset) facts.Extent {
 	return instance(r.gp.TopicPartition, read.Offset, read.Done.Time)
 }
 

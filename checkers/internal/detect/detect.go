@@ -3,7 +3,8 @@
 // An anomaly is something that clients saw and that a perfect log would never show them, so detectors read only what
 // clients saw. That is why they can judge any cluster, and why a broker cannot talk its way out of one. Only Invariants
 // reads the cluster's events. Whether Kafka allows an instance is for package permit to say, and instances are gathered
-// into one [Finding] for each permit, and one for those that have none. Each detector says what it does not check.
+// into one [Finding] for each permit, and one for those that have none. A detector
+// hands the entries of an instance to its plot in package chain, and says what it does not check.
 package detect
 
 import (

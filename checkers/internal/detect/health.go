@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -16,7 +17,8 @@ func (d *Detector) Stalls() Findings {
 	var found Findings
 	for _, e := range d.run.Stalls {
 		name := e.TopicPartition()
-		found.add(instance(name, noOffset, e.Time), d.rules.For(name).Stuck(e), func() string {
+		found.add(instance(name, noOffset, e.Time), d.rules.For(name).Stuck(e), func(story *chain.Story) string {
+			story.Stuck(e)
 			what := name.Name()
 			if e.Topic == "" && e.Group != "" {
 				what = "group " + e.Group
@@ -34,7 +36,8 @@ func (d *Detector) Invariants() Findings {
 	var found Findings
 	for _, entry := range d.run.Account.Events {
 		if e, broken := entry.Event.(event.InvariantBroken); broken {
-			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Grant{}, func() string {
+			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Grant{}, func(story *chain.Story) string {
+				story.Invariant(entry, e)
 				return fmt.Sprintf("%s reported at %s: %s", cmp.Or(entry.Client, "the simulator"), history.Seconds(entry.Time), e.Rule)
 			})
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/linear"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
@@ -126,14 +127,20 @@ func (o *operations) setAsideStale(stale *Findings) {
 		if !allowed.Granted() {
 			return false
 		}
-		stale.add(instance(o.partition.TopicPartition, op.End, op.Return), allowed, func() string { return o.describe(op, peak) })
+		stale.add(instance(o.partition.TopicPartition, op.End, op.Return), allowed, func(story *chain.Story) string {
+			story.OldAnswer(op, answer)
+			return o.describe(op, peak)
+		})
 		return true
 	})
 }
 
 func (o *operations) report(c linear.Conflict, found *Findings) {
 	allowed := cmp.Or(o.withdrawn(c.Higher), o.withdrawn(c.Lower))
-	finding := found.add(instance(o.partition.TopicPartition, c.Lower.First, c.Lower.Call), allowed, func() string { return o.describe(c.Lower, c.Higher) })
+	finding := found.add(instance(o.partition.TopicPartition, c.Lower.First, c.Lower.Call), allowed, func(story *chain.Story) string {
+		story.OldAnswer(c.Lower, o.answers[c.Lower.Source])
+		return o.describe(c.Lower, c.Higher)
+	})
 	if finding.WriteView == nil {
 		finding.WriteView = c.WriteView
 	}

@@ -1,12 +1,14 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -29,7 +31,8 @@ func (d *Detector) DoubleOwnerships() Findings {
 					if t.Assign.Generation < old.Assign.Generation && t.MayBeEvicted(at, t.Renewals()) || old.MayBeEvicted(at, old.Renewals()) {
 						continue
 					}
-					found.add(instance(s.TopicPartition, noOffset, at), d.rules.Group(g).DoubleOwnership(old, t), func() string {
+					found.add(instance(s.TopicPartition, noOffset, at), d.rules.Group(g).DoubleOwnership(old, t), func(story *chain.Story) string {
+						story.DoubleOwnership(g, old, t)
 						return fmt.Sprintf("in group %s, %s was given %s at %s, which %s had held since %s and was still a member", g.Name,
 							t.Member.Client, s.Name(), history.Seconds(at), old.Member.Client, history.Seconds(old.Assign.Time))
 					})
@@ -47,13 +50,15 @@ type zombies struct {
 	reported map[*facts.Request]bool
 }
 
-func (z *zombies) report(rules *permit.Group, s *facts.GroupPartition, commit facts.GroupOffset, successor *history.Entry, seenAt time.Duration) {
+// report takes the read that showed the commit stored, which has no request if its acknowledgement did.
+func (z *zombies) report(g *facts.Group, rules *permit.Group, s *facts.GroupPartition, commit, read facts.GroupOffset, successor *history.Entry) {
 	if z.reported[commit.Request] {
 		return
 	}
 	z.reported[commit.Request] = true
-	sent := commit.Invoke
-	z.add(instance(s.TopicPartition, commit.Offset, seenAt), rules.ZombieCommit(sent, successor, seenAt), func() string {
+	sent, seenAt := commit.Invoke, cmp.Or(read.Request, commit.Request).Done.Time
+	z.add(instance(s.TopicPartition, commit.Offset, seenAt), rules.ZombieCommit(sent, successor, seenAt), func(story *chain.Story) string {
+		story.ZombieCommit(g, commit, read)
 		return fmt.Sprintf("%s committed offset %d of %s at %s in generation %d, and that was stored after %s had taken over in generation %d by %s",
 			sent.Client, commit.Offset, s.Name(), history.Seconds(sent.Time), sent.Generation, successor.Client, successor.Generation, history.Seconds(successor.Time))
 	})
@@ -67,7 +72,7 @@ func (z *zombies) findSentLate(g *facts.Group, s *facts.GroupPartition, rules *p
 			continue
 		}
 		if successor := replacement(g, s, c.Invoke); successor != nil {
-			z.report(rules, s, c, successor, c.Done.Time)
+			z.report(g, rules, s, c, facts.GroupOffset{}, successor)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -30,7 +31,8 @@ func missingOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found *
 			if !processed[id] || slices.ContainsFunc(outputs[id], func(out *facts.Send) bool { return !isAborted(out) && !final.lacks(out) || out.IsVisible() }) {
 				continue
 			}
-			found.add(instance(s.TopicPartition, input.Offset, when(input)), rules.NoOutput(s, input, outputs[id]), func() string {
+			found.add(instance(s.TopicPartition, input.Offset, when(input)), rules.NoOutput(s, input, outputs[id]), func(story *chain.Story) string {
+				story.NoOutput(g, input)
 				return fmt.Sprintf("group %s read record %s, at offset %d of %s, but %s holds no output for it", g.Name, id, input.Offset, s.Name(), g.Pipeline().Output)
 			})
 		}
@@ -69,7 +71,8 @@ func repeatedOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found 
 					}
 				}
 			}
-			found.add(instance(p.TopicPartition, out.Offset, again.Sent), allowed, func() string {
+			found.add(instance(p.TopicPartition, out.Offset, again.Sent), allowed, func(story *chain.Story) string {
+				story.SecondOutput(g, out)
 				return fmt.Sprintf("%s holds two outputs for record %s: %s, which %s sent at %s, and %s, which %s sent at %s", p.Topic, source,
 					first.Record().ID, first.Client.Name, history.Seconds(first.Sent), again.Record().ID, again.Client.Name, history.Seconds(again.Sent))
 			})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -124,7 +125,10 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 		if !allowed.Granted() {
 			allowed = rules.For(p.TopicPartition).PassedAsAborted(poll, passed)
 		}
-		found.add(skipped, allowed, func() string { return c.describe(p, poll, to) })
+		found.add(skipped, allowed, func(story *chain.Story) string {
+			story.Jump(poll)
+			return c.describe(p, poll, to)
+		})
 	}
 }
 
@@ -149,7 +153,10 @@ func nonmonotonicPolls(rules *permit.Rules, found *Findings) jumpVisitor {
 	return func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
 		if to < c.next {
 			allowed := rules.For(p.TopicPartition).Jump(c.jump(p, poll, to))
-			found.add(instance(p.TopicPartition, to, poll.Time), allowed, func() string { return c.describe(p, poll, to) })
+			found.add(instance(p.TopicPartition, to, poll.Time), allowed, func(story *chain.Story) string {
+				story.Jump(poll)
+				return c.describe(p, poll, to)
+			})
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -54,7 +55,8 @@ func (d *Detector) Duplicates() Findings {
 				return
 			}
 			allowed := d.rules.For(p.TopicPartition).Duplicate(s, first, again)
-			found.add(instance(p.TopicPartition, again[0].Offset, when(again[0])), allowed, func() string {
+			found.add(instance(p.TopicPartition, again[0].Offset, when(again[0])), allowed, func(story *chain.Story) string {
+				story.Duplicate(first[0], again[0])
 				return fmt.Sprintf("record %s stands in %s at offset %d (%s) and at offset %d (%s)",
 					s.Record().ID, p.Name(), first[0].Offset, told(first[0]), again[0].Offset, told(again[0]))
 			})
@@ -78,7 +80,8 @@ func (d *Detector) InconsistentOffsets() Findings {
 			}
 			rivals := byRecord(at)
 			a, b := rivals[0][0], rivals[1][0]
-			found.add(instance(p.TopicPartition, a.Offset, when(a)), allButOneWithdrawn(d.rules.For(p.TopicPartition), rivals), func() string {
+			found.add(instance(p.TopicPartition, a.Offset, when(a)), allButOneWithdrawn(d.rules.For(p.TopicPartition), rivals), func(story *chain.Story) string {
+				story.RivalRecords(a.Offset)
 				return fmt.Sprintf("at offset %d of %s, record %s was %s, and record %s was %s",
 					a.Offset, p.Name(), a.Record.ID, told(a), b.Record.ID, told(b))
 			})
@@ -115,7 +118,8 @@ func (d *Detector) Phantoms() Findings {
 		eachCopy(p, func(observations []facts.Observation) {
 			for _, s := range observations {
 				if wrong := mismatch(p, s); wrong != "" {
-					found.add(instance(p.TopicPartition, s.Offset, s.Entry.Time), d.rules.For(p.TopicPartition).Phantom(s), func() string {
+					found.add(instance(p.TopicPartition, s.Offset, s.Entry.Time), d.rules.For(p.TopicPartition).Phantom(s), func(story *chain.Story) string {
+						story.Phantom(s)
 						return fmt.Sprintf("record %q at offset %d of %s was %s, but %s", s.Record.ID, s.Offset, p.Name(), told(s), wrong)
 					})
 					return
@@ -163,7 +167,8 @@ func (d *Detector) AbortedReads() Findings {
 				}
 				return
 			}
-			found.add(instance(p.TopicPartition, s.Offset, when(s)), permit.Grant{}, func() string {
+			found.add(instance(p.TopicPartition, s.Offset, when(s)), permit.Grant{}, func(story *chain.Story) string {
+				story.AbortedRead(s)
 				return fmt.Sprintf("record %s at offset %d of %s was %s, but %s was told at %s that its send had failed%s", s.Record.ID,
 					s.Offset, p.Name(), told(s), s.Send.Client.Name, history.Seconds(s.Send.Done.Time), history.Aside(s.Send.Done.Reason))
 			})

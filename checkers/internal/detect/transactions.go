@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -65,7 +66,8 @@ func (d *Detector) TornTransactions() Findings {
 			continue
 		}
 		p := d.run.Partition(missing.Invoke.Topic, missing.Done.Partition)
-		found.add(instance(p.TopicPartition, missing.Done.Offset, missing.Done.Time), allowed, func() string {
+		found.add(instance(p.TopicPartition, missing.Done.Offset, missing.Done.Time), allowed, func(story *chain.Story) string {
+			story.TornTransaction(t.Sends[i], missing)
 			return fmt.Sprintf("of transaction %d of %s, which %s, the final log shows record %s and lacks record %s, acknowledged for offset %d of %s",
 				t.Number, t.Client, fate(t), t.Sends[i].Record().ID, missing.Record().ID, missing.Done.Offset, p.Name())
 		})
@@ -110,7 +112,8 @@ func dirtyRead(p *facts.Partition, rules *permit.Rules, observations []facts.Obs
 		return
 	}
 	s, t := observations[i], observations[i].Send.Transaction
-	found.add(instance(p.TopicPartition, s.Offset, when(s)), rules.For(p.TopicPartition).Exposed(s.Send), func() string {
+	found.add(instance(p.TopicPartition, s.Offset, when(s)), rules.For(p.TopicPartition).Exposed(s.Send), func(story *chain.Story) string {
+		story.AbortedRead(s)
 		state := "did not commit"
 		if t.Outcome() != history.Fail {
 			state = "was open until " + history.Seconds(t.OpenUntil())

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -30,7 +31,8 @@ func (d *Detector) findWork() (unseen, redelivered Findings) {
 				if _, seen := done[record.Record.ID]; seen {
 					continue
 				}
-				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), d.rules.Group(g).Unseen(s, record), func() string {
+				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), d.rules.Group(g).Unseen(s, record), func(story *chain.Story) string {
+					story.Unseen(g, record)
 					return fmt.Sprintf("no member of group %s processed record %s, at offset %d of %s", g.Name, record.Record.ID, record.Offset, s.Name())
 				})
 			}
@@ -80,7 +82,8 @@ func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Fi
 				continue
 			}
 			s := g.Partition(e.Topic, e.Partition)
-			found.add(instance(s.TopicPartition, r.Offset, e.Time), rules.Redelivery(s, r, now.times), func() string {
+			found.add(instance(s.TopicPartition, r.Offset, e.Time), rules.Redelivery(s, r, now.times), func(story *chain.Story) string {
+				story.Redelivery(g, r, before.last, e)
 				return fmt.Sprintf("in group %s, record %s at offset %d of %s was processed by %s at %s and by %s at %s", g.Name, r.ID, r.Offset,
 					s.Name(), before.last.Client, history.Seconds(before.last.Time), e.Client, history.Seconds(e.Time))
 			})

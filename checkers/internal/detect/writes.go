@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
@@ -28,7 +29,10 @@ func (d *Detector) LostWrites() Findings {
 				continue
 			}
 			allowed := d.rules.For(p.TopicPartition).LostWrite(s, wasPolled(p, s))
-			found.add(instance(p.TopicPartition, s.Done.Offset, s.Done.Time), allowed, func() string { return describeLoss(p, s) })
+			found.add(instance(p.TopicPartition, s.Done.Offset, s.Done.Time), allowed, func(story *chain.Story) string {
+				story.LostWrite()
+				return describeLoss(p, s)
+			})
 		}
 	}
 	return found
@@ -126,7 +130,8 @@ func (d *Detector) NonmonotonicSends() Findings {
 				newest[producer] = s
 				continue
 			}
-			found.add(instance(p.TopicPartition, s.Offset, when(s)), d.rules.For(p.TopicPartition).Reorder(s, ahead), func() string {
+			found.add(instance(p.TopicPartition, s.Offset, when(s)), d.rules.For(p.TopicPartition).Reorder(s, ahead), func(story *chain.Story) string {
+				story.Reorder(s, ahead)
 				return fmt.Sprintf("%s sent record %s at %s and then record %s, but in %s they stand at offsets %d and %d", producer.Client,
 					s.Record.ID, history.Seconds(s.Send.Invoke.Time), ahead.Record.ID, p.Name(), s.Offset, ahead.Offset)
 			})

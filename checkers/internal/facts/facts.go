@@ -222,3 +222,22 @@ func (p *Partition) Observed(offset int64) []Observation {
 
 // GroupOf is the name of the group that an entry concerns. It is empty if there is none.
 func (r *Run) GroupOf(e *history.Entry) string { return r.Account.GroupOf(e) }
+
+// Extent is where and when some instances happened in one partition. It has no topic if they concern none.
+type Extent struct {
+	event.TopicPartition
+	Count int
+	// FirstOffset and LastOffset are -1 if they concern no offset.
+	FirstOffset, LastOffset int64
+	From, To                time.Duration
+}
+
+// Widen adds other instances in the same partition.
+func (e *Extent) Widen(by Extent) {
+	e.Count += by.Count
+	e.From, e.To = min(e.From, by.From), max(e.To, by.To)
+	e.LastOffset = max(e.LastOffset, by.LastOffset)
+	if e.FirstOffset < 0 || (by.FirstOffset >= 0 && by.FirstOffset < e.FirstOffset) {
+		e.FirstOffset = by.FirstOffset
+	}
+}
