@@ -1,5 +1,9 @@
-// Package reports turns a run into files: its result, its history, and a page that explains both. Files
-// take the place of earlier ones only once they are all whole.
+// Package reports turns a run into files: its result, its history, and a page that explains both. It does the
+// same for a sweep, a comparison of targets and a benchmark.
+//
+// Each result is written twice: as JSON, which is a versioned format for programs, and as report.html, which is for
+// people and may change. A report decides nothing that its result does not say. Files take the place of earlier ones
+// only once they are all whole.
 package reports
 
 import (

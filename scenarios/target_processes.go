@@ -49,8 +49,8 @@ func playOnProcesses(ctx context.Context, s Scenario, options processes.Options)
 	}
 	h, release, err := playInRealTime(ctx, s, target)
 	defer release()
-	if strangers := target.Strangers(); err == nil && len(strangers) > 0 {
-		text := fmt.Sprintf("the proxy could not place the callers %q, so each fault on their listener's links met them", strangers)
+	if unknownCallers := target.UnknownCallers(); err == nil && len(unknownCallers) > 0 {
+		text := fmt.Sprintf("the proxy could not place the callers %q, so each fault on their listener's links met them", unknownCallers)
 		h.Entries = append(h.Entries, history.Entry{Time: h.Entries[len(h.Entries)-1].Time, Type: history.Event, Event: event.Warning{Text: text}})
 	}
 	return Outcome{History: h}, errors.Join(err, target.Close())

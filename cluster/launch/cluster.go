@@ -102,7 +102,7 @@ func layOut(spec ClusterSpec) (*Cluster, error) {
 		id := strconv.Itoa(int(server.ID))
 		properties, _ := cluster.Properties(server, voters, place, config) // Each has its place.
 		p := New(spec.Program, filepath.Join(spec.Dir, "node-"+id), properties)
-		p.Env = spec.Env
+		p.Env, p.addr = spec.Env, c.addrs[server.ID-1]
 		c.processes = append(c.processes, p)
 	}
 	return c, nil
@@ -115,27 +115,12 @@ func (c *Cluster) Bootstrap() []string { return slices.Clone(c.addrs) }
 func (c *Cluster) Processes() []*Process { return slices.Clone(c.processes) }
 
 // Usage is the sum over the nodes. It fails if one is not running.
-func (c *Cluster) Usage() (Usage, error) {
-	var sum Usage
-	err := c.each(func(p *Process) error {
-		usage, err := p.Usage()
-		sum = Usage{CPU: sum.CPU + usage.CPU, RSS: sum.RSS + usage.RSS, PeakRSS: sum.PeakRSS + usage.PeakRSS}
-		return err
-	})
-	return sum, err
-}
-
-// Pause freezes every node. Their clocks go on, so after a long pause they may fence each other and hold elections.
-func (c *Cluster) Pause() error { return c.each((*Process).Pause) }
-
-// Resume lets every node go on.
-func (c *Cluster) Resume() error { return c.each((*Process).Resume) }
-
-func (c *Cluster) each(do func(*Process) error) (err error) {
+func (c *Cluster) Usage() (sum Usage, err error) {
 	for _, p := range c.processes {
-		err = errors.Join(err, do(p))
+		usage, failure := p.Usage()
+		sum, err = Usage{CPU: sum.CPU + usage.CPU, RSS: sum.RSS + usage.RSS, PeakRSS: sum.PeakRSS + usage.PeakRSS}, errors.Join(err, failure)
 	}
-	return err
+	return sum, err
 }
 
 // Close kills the nodes, and returns once they are gone.

@@ -81,7 +81,9 @@ func TestThreeNodesReplicateAndReportTheirUsage(t *testing.T) {
 	servetest.CreateTopic(t, c.Bootstrap(), "t", 1, 3, "min.insync.replicas=3")
 	write(t, c)
 
-	must(t, c.Pause())
+	for _, p := range c.Processes() {
+		must(t, p.Pause())
+	}
 	sum, err := c.Usage()
 	must(t, err)
 	one, err := c.Processes()[0].Usage()
@@ -89,7 +91,9 @@ func TestThreeNodesReplicateAndReportTheirUsage(t *testing.T) {
 	if one.RSS < 1<<20 || one.PeakRSS < one.RSS || one.PeakRSS > 1<<30 || sum.RSS < 2*one.RSS || sum.CPU < one.CPU {
 		t.Errorf("one node uses %+v and three use %+v", one, sum)
 	}
-	must(t, c.Resume())
+	for _, p := range c.Processes() {
+		must(t, p.Resume())
+	}
 	if offset := write(t, c); offset != 1 {
 		t.Errorf("the write after a pause is at offset %d", offset)
 	}
@@ -112,13 +116,14 @@ func TestAPausedNodeStopsAndStartsAgainOnItsData(t *testing.T) {
 	must(t, node.Stop(ctx))
 	must(t, node.Start(ctx))
 	must(t, node.AwaitServing(ctx))
+	if offset := write(t, c); offset != 1 {
+		t.Errorf("the write after a restart is at offset %d", offset)
+	}
+	must(t, node.Stop(ctx))
 	output, err := os.ReadFile(node.LogFile())
 	must(t, err)
 	if starts := strings.Count(string(output), " serves on "); starts != 2 {
 		t.Errorf("the log shows %d starts:\n%s", starts, output)
-	}
-	if offset := write(t, c); offset != 1 {
-		t.Errorf("the write after a restart is at offset %d", offset)
 	}
 }
 
@@ -141,7 +146,7 @@ func TestAPausedNodeDiesWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	c := start(ctx, t, 1)
-	must(t, c.Pause())
+	must(t, c.Processes()[0].Pause())
 	cancel()
 	wantError(t, c.Processes()[0].Wait(), "killed")
 }

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/magiconair/properties"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/scratch"
 )
@@ -24,9 +25,9 @@ import (
 const (
 	// startPatience turns a node that never serves into an error.
 	startPatience = 3 * time.Minute
-	// logPollInterval is short against the fastest start, which is timed.
-	logPollInterval = time.Millisecond
-	logTailLines    = 15
+	// dialInterval is short against the fastest start, which is timed.
+	dialInterval = time.Millisecond
+	logTailLines = 15
 )
 
 // Process is a node, which may be started again after it has ended. Start must not overlap another call.
@@ -38,8 +39,10 @@ type Process struct {
 	// Model, if set, is a formatted controller of the same cluster, whose files spare the node a format step.
 	Model *Process
 
-	program    Program
-	dir        string
+	program Program
+	dir     string
+	// addr is where a node of a Cluster serves clients.
+	addr       string
 	properties map[string]string
 	current    *child
 }
@@ -47,8 +50,6 @@ type Process struct {
 // child is one run of a command.
 type child struct {
 	command *exec.Cmd
-	// logStart is where its output begins in the log.
-	logStart int64
 	// exited is closed once err is set.
 	exited chan struct{}
 	err    error
@@ -111,10 +112,6 @@ func (p *Process) spawn(ctx context.Context, line []string) error {
 		return err
 	}
 	defer log.Close()
-	logStart, err := log.Seek(0, io.SeekEnd)
-	if err != nil {
-		return err
-	}
 	command := exec.CommandContext(ctx, line[0], append(slices.Clone(line[1:]), propertiesFile)...)
 	// A relative path would be taken from the node's folder.
 	if command.Path, err = filepath.Abs(command.Path); err != nil {
@@ -123,7 +120,7 @@ func (p *Process) spawn(ctx context.Context, line []string) error {
 	command.Dir, command.Env = p.dir, append(os.Environ(), p.Env...)
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, tiedToParent()
 
-	c := &child{command: command, logStart: logStart, exited: make(chan struct{})}
+	c := &child{command: command, exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// Linux ties a child to the thread that started it, so that thread must last as long.
@@ -147,38 +144,35 @@ func (p *Process) spawn(ctx context.Context, line []string) error {
 	return nil
 }
 
-// AwaitServing returns once a node that was started takes requests.
+// AwaitServing returns once a broker that was started answers a request. Both programs answer none until the
+// controller has unfenced them.
 func (p *Process) AwaitServing(ctx context.Context) error {
-	log, err := os.Open(p.LogFile())
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	if _, err := log.Seek(p.current.logStart, io.SeekStart); err != nil {
-		return err
-	}
-	mark, patience := []byte(p.program.servingMark), time.After(startPatience)
-	poll := time.NewTicker(logPollInterval)
-	defer poll.Stop()
-	var unread bytes.Buffer
-	for {
+	asking, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	for !p.answers(asking) {
 		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
 		case <-p.current.exited:
 			return p.failure(ctx, fmt.Sprintf("ended while it started (%s)", p.current.command.ProcessState))
-		case <-patience:
+		case <-asking.Done():
 			return p.failure(ctx, fmt.Sprintf("did not serve within %s", startPatience))
-		case <-poll.C:
+		case <-time.After(dialInterval):
 		}
-		if _, err := unread.ReadFrom(log); err != nil {
-			return err
-		}
-		if bytes.Contains(unread.Bytes(), mark) {
-			return nil
-		}
-		unread.Next(max(0, unread.Len()-len(mark)))
 	}
+	return nil
+}
+
+// answers waits for the first byte of an answer to ApiVersions.
+func (p *Process) answers(ctx context.Context) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.addr)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if _, err = conn.Write(new(kmsg.RequestFormatter).AppendRequest(nil, kmsg.NewPtrApiVersionsRequest(), 1)); err == nil {
+		_, err = conn.Read(make([]byte, 1))
+	}
+	return err == nil
 }
 
 // failure says what happened with the node's last words, unless the end of ctx is what killed it.

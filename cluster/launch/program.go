@@ -19,8 +19,6 @@ type Program struct {
 	serve, format []string
 	// jars is the folder of a Java program.
 	jars string
-	// servingMark is what a node prints once it takes requests.
-	servingMark string
 }
 
 // Name is "brokerlab" or "kafka".
@@ -38,7 +36,7 @@ func Brokerlab(binary string) Program {
 	if info, err := buildinfo.ReadFile(binary); err == nil {
 		version = info.Main.Version
 	}
-	return Program{name: "brokerlab", version: version, serve: []string{binary, "serve"}, servingMark: " serves on "}
+	return Program{name: "brokerlab", version: version, serve: []string{binary, "serve"}}
 }
 
 // kafkaClusterID is any valid id: all the nodes of a cluster must be formatted with the same one.
@@ -86,13 +84,12 @@ func kafka(home string, serverHeap, tuning []string) (Program, error) {
 		return slices.Concat([]string{java}, heap, tuning, rest, main)
 	}
 	return Program{
-		name:        "kafka",
-		version:     version,
-		jars:        jars,
-		flags:       slices.Concat(serverHeap, tuning),
-		serve:       command(serverHeap, "kafka.Kafka"),
-		format:      command(kafkaToolHeap, "kafka.tools.StorageTool", "format", "--cluster-id", kafkaClusterID),
-		servingMark: "Kafka Server started",
+		name:    "kafka",
+		version: version,
+		jars:    jars,
+		flags:   slices.Concat(serverHeap, tuning),
+		serve:   command(serverHeap, "kafka.Kafka"),
+		format:  command(kafkaToolHeap, "kafka.tools.StorageTool", "format", "--cluster-id", kafkaClusterID),
 	}, nil
 }
 

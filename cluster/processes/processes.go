@@ -133,8 +133,8 @@ func (t *Target) Program(server cluster.Server, properties map[string]string) cl
 	return t.programs[len(t.programs)-1]
 }
 
-// Strangers returns the client ids of the callers that the proxy could not place.
-func (t *Target) Strangers() []string { return t.links.Strangers() }
+// UnknownCallers returns the client ids of the callers that the proxy could not place.
+func (t *Target) UnknownCallers() []string { return t.links.UnknownCallers() }
 
 // Close leaves no machine, process or data behind.
 func (t *Target) Close() error {

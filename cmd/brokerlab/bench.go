@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -55,17 +53,17 @@ func runBench(command *cobra.Command, flags benchFlags) (err error) {
 	if err := flags.check(command); err != nil {
 		return badInput(err)
 	}
-	if err := reports.CheckFolder(flags.out); err != nil {
-		return badInput(fmt.Errorf("--out: %w", err))
+	if err := checkOut(flags.out); err != nil {
+		return err
 	}
 	result, err := bench.Run(untilSignal(command.Context()), flags.Options)
 	// With nothing measured, an earlier report stays.
 	if len(result.Suites) > 0 {
 		written := reports.WriteBench(flags.out, result)
 		if written == nil {
-			defer command.PrintErrf("\nReport: %s\n", filepath.Join(flags.out, "report.html"))
+			defer pointToReport(command, flags.out)
 		}
-		err = errors.Join(err, written, printBench(command.OutOrStdout(), result, flags.json))
+		err = errors.Join(err, written, printResult(command, flags.json, result, benchText))
 	}
 	switch {
 	case err != nil:
@@ -90,14 +88,4 @@ func (f benchFlags) check(command *cobra.Command) error {
 		}
 	}
 	return f.Validate()
-}
-
-func printBench(w io.Writer, result bench.Result, asJSON bool) error {
-	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(result)
-	}
-	_, err := io.WriteString(w, printable(benchText(result)))
-	return err
 }

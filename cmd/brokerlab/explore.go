@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
-	"github.com/brokerlab/brokerlab/reports"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -86,11 +85,7 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	// A folder that cannot be written should not cost the user a whole campaign.
-	if err := reports.CheckFolder(f.out); err != nil {
-		return fmt.Errorf("--out: %w", err)
-	}
-	return nil
+	return checkOut(f.out)
 }
 
 func parseShard(text string) (shard, shards uint64, err error) {
@@ -112,23 +107,13 @@ func explore(command *cobra.Command, flags exploreFlags) error {
 		return err
 	}
 	// What was found is printed even if its files could not be written.
-	result, unsaved := saveExploration(ctx, command.ErrOrStderr(), found, flags)
-	if flags.json {
-		encoder := json.NewEncoder(command.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(result)
-	} else {
-		_, err = io.WriteString(command.OutOrStdout(), printable(result.summary()))
-	}
-	switch err = errors.Join(unsaved, err); {
-	case err != nil:
-		return err
-	case len(found.Findings) > 0:
-		return &exitError{status: exitFail}
-	case found.TroubledSeeds > 0 || found.Interrupted:
-		return &exitError{status: exitUndecided}
-	}
-	return nil
+	result, unsaved := scenarios.SaveExploration(ctx, found, flags.out, func(f scenarios.Finding) bool {
+		if !flags.noShrink {
+			command.PrintErrf("Shrinking the %s of seed %d.\n", f.Anomaly.Kind, f.Seed)
+		}
+		return !flags.noShrink
+	})
+	return cmp.Or(errors.Join(unsaved, printResult(command, flags.json, result, exploreText)), exitFor(found.Verdict()))
 }
 
 // searchWithProgress shows a bar, and tells of each finding as it comes. A bar that cannot be drawn is no reason to stop.

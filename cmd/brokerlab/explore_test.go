@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"os"
 	"testing"
+
+	"github.com/brokerlab/brokerlab/scenarios"
 )
 
 func TestExploreFindsABugAndWritesAScenarioThatPassesWithoutIt(t *testing.T) {
 	t.Chdir(t.TempDir())
 	stdout, _ := exits(t, exitFail, "explore", "--bug", "forget-producers", "--seeds", "500", "--json")
-	var result exploreResult
+	var result scenarios.SavedExploration
 	if err := json.Unmarshal([]byte(stdout), &result); err != nil {
 		t.Fatalf("%v in %s", err, stdout)
 	}
@@ -20,7 +22,7 @@ func TestExploreFindsABugAndWritesAScenarioThatPassesWithoutIt(t *testing.T) {
 	stdout, _ = exits(t, exitFail, "run", f.File)
 	wantText(t, stdout, "Nothing in this run permits "+string(f.Anomaly.Kind))
 	exits(t, exitPass, "run", f.File, "--set", "cluster.bugs=[]")
-	wantText(t, result.summary(), "It passes with the bug switched off.", "Replay: brokerlab run "+f.File)
+	wantText(t, exploreText(result), "It passes with the bug switched off.", "Replay: brokerlab run "+f.File)
 }
 
 func TestExploreSaysWhatItCovered(t *testing.T) {

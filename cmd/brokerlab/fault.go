@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -62,7 +60,10 @@ func faultCommand() *cobra.Command {
 	flags.StringVar(&shared.http.addr, "http", defaultFaultAddr, "the cluster's --http `ADDR`, or its console's URL")
 	flags.StringVar(&shared.http.token, "token", "", "the cluster's `TOKEN` (default: $"+tokenVariable+")")
 	flags.BoolVar(&shared.asJSON, "json", false, "print the answer as JSON")
-	command.AddCommand(faultListCommand(&shared), faultUndoCommand(&shared), faultHealCommand(&shared), faultNodesCommand(&shared), faultWaitCommand(&shared))
+	command.AddCommand(faultUndoCommand(&shared), faultWaitCommand(&shared),
+		callCommand(&shared, "list", "List the faults in force", (*webconsole.Client).Faults, inForceText),
+		callCommand(&shared, "heal", "Undo every fault", (*webconsole.Client).Heal, undoneText),
+		callCommand(&shared, "nodes", "List the brokers and controllers, and their state", (*webconsole.Client).Nodes, nodesText))
 	return command
 }
 
@@ -149,13 +150,7 @@ func askCluster[Answer any](command *cobra.Command, flags faultFlags, call func(
 	if err != nil {
 		return explainCall(err)
 	}
-	if flags.asJSON {
-		encoder := json.NewEncoder(command.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(answer)
-	}
-	_, err = io.WriteString(command.OutOrStdout(), printable(text(answer)))
-	return err
+	return printResult(command, flags.asJSON, answer, text)
 }
 
 // explainCall gives a call's failure its exit status, and its remedy if there is one.

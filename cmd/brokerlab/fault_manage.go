@@ -10,14 +10,11 @@ import (
 	"github.com/brokerlab/brokerlab/cluster/webconsole"
 )
 
-func faultListCommand(flags *faultFlags) *cobra.Command {
+// callCommand makes one call that takes no argument.
+func callCommand[Answer any](flags *faultFlags, name, help string, call func(*webconsole.Client, context.Context) (Answer, error), text func(Answer) string) *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "List the faults in force",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return askCluster(command, *flags, (*webconsole.Client).Faults, inForceText)
-		},
+		Use: name, Short: help, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return askCluster(command, *flags, call, text) },
 	}
 }
 
@@ -35,28 +32,6 @@ func faultUndoCommand(flags *faultFlags) *cobra.Command {
 				return client.Undo(ctx, id)
 			}
 			return askCluster(command, *flags, undo, undoneText)
-		},
-	}
-}
-
-func faultHealCommand(flags *faultFlags) *cobra.Command {
-	return &cobra.Command{
-		Use:   "heal",
-		Short: "Undo every fault",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return askCluster(command, *flags, (*webconsole.Client).Heal, undoneText)
-		},
-	}
-}
-
-func faultNodesCommand(flags *faultFlags) *cobra.Command {
-	return &cobra.Command{
-		Use:   "nodes",
-		Short: "List the brokers and controllers, and their state",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return askCluster(command, *flags, (*webconsole.Client).Nodes, nodesText)
 		},
 	}
 }

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -49,8 +46,8 @@ func runFidelity(command *cobra.Command, names []string, options fidelity.Option
 	if err := options.Validate(); err != nil {
 		return badInput(err)
 	}
-	if err := reports.CheckFolder(options.Dir); err != nil {
-		return badInput(fmt.Errorf("--out: %w", err))
+	if err := checkOut(options.Dir); err != nil {
+		return err
 	}
 	kept := false
 	options.Keep = func(soFar fidelity.Result, run fidelity.Run, outcome scenarios.Outcome) error {
@@ -63,9 +60,9 @@ func runFidelity(command *cobra.Command, names []string, options fidelity.Option
 		return errors.Join(reports.Write(filepath.Join(options.Dir, run.Folder), outcome.History, outcome.Result), reports.WriteFidelity(options.Dir, soFar))
 	}
 	result, err := fidelity.Compare(untilSignal(command.Context()), options)
-	err = errors.Join(err, printFidelity(command.OutOrStdout(), result, asJSON))
+	err = errors.Join(err, printResult(command, asJSON, result, reports.FidelityText))
 	if kept {
-		command.PrintErrf("\nReport: %s\n", filepath.Join(options.Dir, "report.html"))
+		pointToReport(command, options.Dir)
 	}
 	if err != nil {
 		return err
@@ -92,14 +89,4 @@ func fidelityStatus(result fidelity.Result) error {
 		}
 	}
 	return status
-}
-
-func printFidelity(w io.Writer, result fidelity.Result, asJSON bool) error {
-	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(result)
-	}
-	_, err := io.WriteString(w, printable(reports.FidelityText(result)))
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +57,7 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 		scenario.Seed = flags.seed
 	}
 	if flags.out == "" {
-		flags.out = defaultOutput(scenario)
+		flags.out = filepath.Join("out", fmt.Sprint(scenarios.FolderName(scenario), "-", scenario.Seed))
 	}
 	options := scenarios.Options{Target: flags.target, KafkaHome: flags.kafkaHome, LogDir: filepath.Join(flags.out, "logs")}
 	if flags.kafkaHome != "" && flags.target != scenarios.Kafka {
@@ -73,9 +72,8 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if err := scenarios.CanInject(scenario, options); err != nil {
 		return badInput(err)
 	}
-	// A folder that cannot be written should not cost the user a whole run.
-	if err := reports.CheckFolder(flags.out); err != nil {
-		return badInput(fmt.Errorf("--out: %w", err))
+	if err := checkOut(flags.out); err != nil {
+		return err
 	}
 
 	trace, closeTrace, err := flags.trace.open(command)
@@ -100,12 +98,6 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 		return err
 	}
 	verdict := announce(command, outcome.History, outcome.Result, flags.json)
-	command.PrintErrf("\nReport: %s\n", filepath.Join(flags.out, "report.html"))
+	pointToReport(command, flags.out)
 	return verdict
-}
-
-var notInFolderNames = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-func defaultOutput(s *scenarios.Scenario) string {
-	return filepath.Join("out", fmt.Sprintf("%.50s-%d", notInFolderNames.ReplaceAllString(s.Name, "_"), s.Seed))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -13,31 +14,49 @@ import (
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/reports"
 )
 
 // maxFaultLines keeps a fault that repeats from pushing the verdict off the screen.
 const maxFaultLines = 12
 
-// announce prints a result, and returns what gives the command the verdict's exit status.
-func announce(command *cobra.Command, h *history.History, result checkers.Result, asJSON bool) error {
-	var err error
+// printResult prints what a command found, as JSON or as text.
+func printResult[Result any](command *cobra.Command, asJSON bool, result Result, text func(Result) string) error {
 	if asJSON {
 		encoder := json.NewEncoder(command.OutOrStdout())
 		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(result)
-	} else {
-		_, err = io.WriteString(command.OutOrStdout(), printable(summary(h, result)))
+		return encoder.Encode(result)
 	}
-	switch {
-	case err != nil:
-		return err
-	case result.Verdict == checkers.Pass:
+	_, err := io.WriteString(command.OutOrStdout(), printable(text(result)))
+	return err
+}
+
+// exitFor gives a command the exit status of a verdict.
+func exitFor(verdict checkers.Verdict) error {
+	switch verdict {
+	case checkers.Pass:
 		return nil
-	case result.Verdict == checkers.Fail:
+	case checkers.Fail:
 		return &exitError{status: exitFail}
-	default:
-		return &exitError{status: exitUndecided}
 	}
+	return &exitError{status: exitUndecided}
+}
+
+// announce prints the result of one run, and returns its exit status.
+func announce(command *cobra.Command, h *history.History, result checkers.Result, asJSON bool) error {
+	return cmp.Or(printResult(command, asJSON, result, func(r checkers.Result) string { return summary(h, r) }), exitFor(result.Verdict))
+}
+
+// checkOut comes before the work, which a folder that cannot be written should not cost the user.
+func checkOut(dir string) error {
+	if err := reports.CheckFolder(dir); err != nil {
+		return badInput(fmt.Errorf("--out: %w", err))
+	}
+	return nil
+}
+
+func pointToReport(command *cobra.Command, dir string) {
+	command.PrintErrf("\nReport: %s\n", filepath.Join(dir, reports.PageFile))
 }
 
 func summary(h *history.History, r checkers.Result) string {
@@ -95,8 +114,6 @@ func summarizeAnomalies(w *strings.Builder, anomalies []checkers.Anomaly) {
 		standing := "which Kafka does not permit"
 		if a.PermittedBy != "" {
 			standing = "permitted by " + a.PermittedBy
-		} else if a.Kind.IsNote() {
-			standing = "a note"
 		}
 		fmt.Fprintf(w, "  %s (%d), %s\n    %s\n", a.Kind, a.Count, standing, a.Explanation)
 		for _, step := range a.Chain {

@@ -2,16 +2,13 @@ package main
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/reports"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
@@ -46,10 +43,10 @@ func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) 
 		return badInput(err)
 	}
 	if flags.out == "" {
-		flags.out = filepath.Join("out", fmt.Sprintf("%.50s-sweep", notInFolderNames.ReplaceAllString(combinations[0].Scenario.Name, "_")))
+		flags.out = filepath.Join("out", scenarios.FolderName(combinations[0].Scenario)+"-sweep")
 	}
-	if err := reports.CheckFolder(flags.out); err != nil {
-		return badInput(fmt.Errorf("--out: %w", err))
+	if err := checkOut(flags.out); err != nil {
+		return err
 	}
 	defer scenarios.FavourSpeed()()
 	ctx := untilSignal(command.Context())
@@ -65,18 +62,11 @@ func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) 
 		return err
 	}
 	// The table is printed even if the files cannot be written.
-	if err := errors.Join(reports.WriteSweep(flags.out, result), printSweep(command.OutOrStdout(), result, flags.json)); err != nil {
+	if err := errors.Join(reports.WriteSweep(flags.out, result), printResult(command, flags.json, result, reports.SweepText)); err != nil {
 		return err
 	}
-	command.PrintErrf("\nReport: %s\n", filepath.Join(flags.out, "report.html"))
-	switch result.Verdict {
-	case checkers.Pass:
-		return nil
-	case checkers.Fail:
-		return &exitError{status: exitFail}
-	default:
-		return &exitError{status: exitUndecided}
-	}
+	pointToReport(command, flags.out)
+	return exitFor(result.Verdict)
 }
 
 func (f sweepFlags) combinations(pathOrName string) ([]scenarios.Combination, error) {
@@ -117,14 +107,4 @@ func parseVariation(text string) (scenarios.Variation, error) {
 		variation.Values = append(variation.Values, value)
 	}
 	return variation, nil
-}
-
-func printSweep(w io.Writer, result scenarios.SweepResult, asJSON bool) error {
-	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(result)
-	}
-	_, err := io.WriteString(w, printable(reports.SweepText(result)))
-	return err
 }

@@ -81,8 +81,8 @@ func TestStrangerSuffersEveryCutOfItsListener(t *testing.T) {
 	served.expect(2)
 	healOut()
 	caller.expect(3)
-	if got := r.Strangers(); !slices.Equal(got, []string{"unknown-1"}) {
-		t.Errorf("strangers are %q", got)
+	if got := r.UnknownCallers(); !slices.Equal(got, []string{"unknown-1"}) {
+		t.Errorf("unknownCallers are %q", got)
 	}
 }
 

@@ -39,8 +39,8 @@ func (p *Proxy) nameCaller(request []byte) string {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.strangers) < maxStrangers {
-		p.strangers[clientID] = true
+	if len(p.unknownCallers) < maxUnknownCallers {
+		p.unknownCallers[clientID] = true
 	}
 	return Stranger
 }

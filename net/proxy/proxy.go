@@ -18,8 +18,8 @@ import (
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
-// maxStrangers bounds the client ids that Strangers remembers.
-const maxStrangers = 64
+// maxUnknownCallers bounds the client ids that UnknownCallers remembers.
+const maxUnknownCallers = 64
 
 // Stranger stands for a caller that nobody could name. Since it might be any machine, it suffers every cut and the
 // longest delay between any machine and its listener. Interceptions see it under this name.
@@ -32,14 +32,14 @@ type Proxy struct {
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 
-	mu            sync.Mutex
-	fronts        map[string]*front
-	links         map[link]*faults
-	patterns      []*pattern
-	healed        chan struct{} // closed and replaced whenever a cut ends
-	interceptions []*interception
-	strangers     map[string]bool
-	callers       map[string]bool
+	mu             sync.Mutex
+	fronts         map[string]*front
+	links          map[link]*faults
+	patterns       []*pattern
+	healed         chan struct{} // closed and replaced whenever a cut ends
+	interceptions  []*interception
+	unknownCallers map[string]bool
+	callers        map[string]bool
 	// open counts the connections on each link, by who dialled whom.
 	open    map[link]int
 	tallies []*tally
@@ -52,16 +52,16 @@ func New(identify Identify) *Proxy {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Proxy{
 		identify: identify, ctx: ctx, cancel: cancel,
-		fronts: map[string]*front{}, links: map[link]*faults{}, healed: make(chan struct{}), strangers: map[string]bool{},
+		fronts: map[string]*front{}, links: map[link]*faults{}, healed: make(chan struct{}), unknownCallers: map[string]bool{},
 		callers: map[string]bool{}, open: map[link]int{},
 	}
 }
 
-// Strangers returns the client ids of the callers that nobody could name, sorted.
-func (p *Proxy) Strangers() []string {
+// UnknownCallers returns the client ids of the callers that nobody could name, sorted.
+func (p *Proxy) UnknownCallers() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Sorted(maps.Keys(p.strangers))
+	return slices.Sorted(maps.Keys(p.unknownCallers))
 }
 
 // Close ends every connection, and returns once the fronts' addresses are free.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -103,7 +102,7 @@ func (c *comparer) play(ctx context.Context, target string, j job, attempt int) 
 	s := c.planned[j.scenario]
 	run := Run{
 		Number: j.number, Seed: s.Seed + uint64((j.number-1)*seedsPerRun+attempt),
-		Folder: path.Join(folderName(s), fmt.Sprintf("%s-%d", target, j.number)), Kinds: []checkers.Kind{}, Roles: []string{},
+		Folder: path.Join(scenarios.FolderName(s), fmt.Sprintf("%s-%d", target, j.number)), Kinds: []checkers.Kind{}, Roles: []string{},
 	}
 	options := c.on(target)
 	options.Seed = run.Seed
@@ -138,10 +137,4 @@ func (c *comparer) record(ctx context.Context, target string, j job, run Run, ou
 	if err := c.Keep(c.result, run, outcome); err != nil {
 		c.abort(err)
 	}
-}
-
-var notInFolderNames = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-func folderName(s *scenarios.Scenario) string {
-	return fmt.Sprintf("%.50s", notInFolderNames.ReplaceAllString(s.Name, "_"))
 }

@@ -61,10 +61,10 @@ func (o Options) Validate() error {
 		if err := scenarios.Validate(s); err != nil {
 			return err
 		}
-		if folders[folderName(s)] {
-			return fmt.Errorf("two scenarios are named %s", folderName(s))
+		if folders[scenarios.FolderName(s)] {
+			return fmt.Errorf("two scenarios are named %s", scenarios.FolderName(s))
 		}
-		folders[folderName(s)] = true
+		folders[scenarios.FolderName(s)] = true
 	}
 	return nil
 }

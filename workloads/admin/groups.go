@@ -48,6 +48,7 @@ type Member struct {
 	InstanceID string `json:"instance_id,omitempty"`
 	// Partitions holds what is assigned to it, in order, by topic.
 	Partitions map[string][]int32 `json:"partitions"`
+	Host       string             `json:"-"`
 
 	topics []string
 	// regex is part of a subscription under the consumer protocol, and metadata is the whole of a classic one.
@@ -128,9 +129,14 @@ func (a *Client) describeClassic(name string) (Group, error) {
 		return Group{}, err
 	}
 	described := resp.Groups[0]
-	g := Group{Name: name, Protocol: classicProtocol, Assignor: described.Protocol, state: described.State, protocolType: described.ProtocolType}
+	return ClassicGroup(described), refusal(described.ErrorCode, described.ErrorMessage)
+}
+
+// ClassicGroup reads the description of one.
+func ClassicGroup(described kmsg.DescribeGroupsResponseGroup) Group {
+	g := Group{Name: described.Group, Protocol: classicProtocol, Assignor: described.Protocol, state: described.State, protocolType: described.ProtocolType}
 	for _, each := range described.Members {
-		m := newMember(each.MemberID, each.ClientID, each.InstanceID)
+		m := newMember(each.MemberID, each.ClientID, each.ClientHost, each.InstanceID)
 		m.metadata = each.ProtocolMetadata
 		// Both are opaque to a broker. Those of another layout than a consumer's name no topics here.
 		var subscription kmsg.ConsumerMemberMetadata
@@ -145,7 +151,7 @@ func (a *Client) describeClassic(name string) (Group, error) {
 		}
 		g.Members = append(g.Members, m)
 	}
-	return g, refusal(described.ErrorCode, described.ErrorMessage)
+	return g
 }
 
 func (a *Client) describeConsumers(name string) (Group, error) {
@@ -154,20 +160,25 @@ func (a *Client) describeConsumers(name string) (Group, error) {
 		return Group{}, err
 	}
 	described := resp.Groups[0]
-	g := Group{Name: name, Protocol: consumerProtocol, Assignor: described.AssignorName, state: described.State}
+	return ConsumerGroup(described), refusal(described.ErrorCode, described.ErrorMessage)
+}
+
+// ConsumerGroup reads the description of one.
+func ConsumerGroup(described kmsg.ConsumerGroupDescribeResponseGroup) Group {
+	g := Group{Name: described.Group, Protocol: consumerProtocol, Assignor: described.AssignorName, state: described.State}
 	for _, each := range described.Members {
-		m := newMember(each.MemberID, each.ClientID, each.InstanceID)
+		m := newMember(each.MemberID, each.ClientID, each.ClientHost, each.InstanceID)
 		m.topics, m.regex = each.SubscribedTopics, each.SubscribedTopicRegex
 		for _, topic := range each.Assignment.TopicPartitions {
 			m.assign(topic.Topic, topic.Partitions)
 		}
 		g.Members = append(g.Members, m)
 	}
-	return g, refusal(described.ErrorCode, described.ErrorMessage)
+	return g
 }
 
-func newMember(id, clientID string, instanceID *string) Member {
-	m := Member{ID: id, ClientID: clientID, Partitions: map[string][]int32{}}
+func newMember(id, clientID, host string, instanceID *string) Member {
+	m := Member{ID: id, ClientID: clientID, Host: host, Partitions: map[string][]int32{}}
 	if instanceID != nil {
 		m.InstanceID = *instanceID
 	}

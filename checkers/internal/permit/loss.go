@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -72,12 +73,7 @@ func (p *Partition) LostWrite(s *facts.Send, polled bool) Grant {
 
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and
 // either the offset was not committed or that leader came to power in a way that gives up committed records.
-func (p *Partition) Loss(c Claim) Grant {
-	if granted := p.takenForRetry(c); granted.Granted() {
-		return granted
-	}
-	return p.Evidence.loss(c)
-}
+func (p *Partition) Loss(c Claim) Grant { return cmp.Or(p.takenForRetry(c), p.Evidence.loss(c)) }
 
 // lossBetween decides whether the partition may have given up, by one time, what it had committed since another.
 // It serves where clients cannot know the offset of what was written.

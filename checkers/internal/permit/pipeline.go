@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -39,13 +40,8 @@ func (g *Group) SecondOutput(s *facts.GroupPartition, polls []facts.Observation,
 	if slices.ContainsFunc(polls, func(poll facts.Observation) bool { return poll.Offset != polls[0].Offset }) {
 		return grant(byDuplicate, "the log gave the input at two offsets, which is judged by itself")
 	}
-	for _, out := range []*facts.Send{first, again} {
-		if granted := g.withoutOffsets(out); granted.Granted() {
-			return granted
-		}
-	}
 	since, at := min(first.Sent, again.Sent), max(first.Sent, again.Sent)
-	if granted := g.offsets.lossBetween(since, g.rules.run.End); granted.Granted() {
+	if granted := cmp.Or(g.withoutOffsets(first), g.withoutOffsets(again), g.offsets.lossBetween(since, g.rules.run.End)); granted.Granted() {
 		return granted
 	}
 	for _, poll := range polls {
@@ -69,14 +65,9 @@ func (g *Group) withoutOffsets(out *facts.Send) Grant {
 	if t == nil {
 		return Grant{}
 	}
-	if t.Outcome() != history.OK {
-		for _, seen := range g.rules.run.Partitions {
-			if !seen.IsTargetOf(out) {
-				continue
-			}
-			if granted := g.rules.For(seen.TopicPartition).Exposed(out); granted.Granted() {
-				return granted
-			}
+	for _, p := range g.rules.targetsOf(out) {
+		if granted := p.Exposed(out); granted.Granted() && t.Outcome() != history.OK {
+			return granted
 		}
 	}
 	return g.Overturned(t, true)

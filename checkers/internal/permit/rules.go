@@ -2,6 +2,7 @@ package permit
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
@@ -66,4 +67,14 @@ func (r *Rules) For(name event.TopicPartition) *Partition {
 		r.partitions[name], p.Evidence = p, evidenceOf(p)
 	}
 	return r.partitions[name]
+}
+
+// targetsOf lists the partitions that some sends can have gone to.
+func (r *Rules) targetsOf(sends ...*facts.Send) (targets []*Partition) {
+	for _, seen := range r.run.Partitions {
+		if slices.ContainsFunc(sends, seen.IsTargetOf) {
+			targets = append(targets, r.For(seen.TopicPartition))
+		}
+	}
+	return targets
 }

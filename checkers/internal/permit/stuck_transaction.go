@@ -38,12 +38,7 @@ func (p *Partition) holds(t *facts.Transaction) bool {
 
 // cannotEnd decides whether Kafka too would be unable to write to some partition that a transaction needs.
 func (r *Rules) cannotEnd(t *facts.Transaction, at time.Duration) Grant {
-	needed := []*Partition{r.For(r.run.CoordinatorOf(t.Client))}
-	for _, seen := range r.run.Partitions {
-		if slices.ContainsFunc(t.Sends, seen.IsTargetOf) {
-			needed = append(needed, r.For(seen.TopicPartition))
-		}
-	}
+	needed := append([]*Partition{r.For(r.run.CoordinatorOf(t.Client))}, r.targetsOf(t.Sends...)...)
 	for _, c := range t.Commits {
 		needed = append(needed, r.For(r.run.OffsetsPartition(r.run.GroupOf(c.Invoke))))
 	}

@@ -26,13 +26,7 @@ func (g *Group) pollsAt(p *Partition, offset int64) []facts.Observation {
 	if p.seen == nil {
 		return nil
 	}
-	var polls []facts.Observation
-	for _, s := range p.seen.Observed(offset) {
-		if s.Entry.Op == history.OpPoll && g.seen.Member(s.Entry) != nil {
-			polls = append(polls, s)
-		}
-	}
-	return polls
+	return slices.DeleteFunc(slices.Clone(p.seen.Observed(offset)), func(s facts.Observation) bool { return !g.seen.Polled(s) })
 }
 
 // Unseen decides on a record of the final log that the group never processed.

@@ -1,19 +1,23 @@
 // Package benchpage renders a benchmark's result as a page of HTML with no scripts and nothing to fetch.
+//
+// It knows no suite by name. Cases with the same figures share a table, cases of one series share a line plot, and a
+// figure's unit says which way is better. Every figure in which brokerlab does worse than Kafka is listed apart.
 package benchpage
 
 import (
-	_ "embed"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
+
+	"embed"
 	"fmt"
 	"html/template"
 	"io"
 	"slices"
 
-	"github.com/brokerlab/brokerlab/reports/internal/runpage"
 	"github.com/brokerlab/brokerlab/scenarios/bench"
 )
 
 //go:embed page.tmpl
-var pageTemplate string
+var files embed.FS
 
 // Page is a result, laid out.
 type Page struct {
@@ -78,10 +82,6 @@ func newSuite(measured bench.Suite, names fileNames) (s Suite, err error) {
 
 // Write renders the page.
 func (p *Page) Write(w io.Writer) error {
-	functions := template.FuncMap{"number": number, "quantity": quantity, "seconds": runpage.Seconds, "tails": func() []tail { return tails }}
-	t, err := runpage.WithStyle(template.Must(template.New("page").Funcs(functions).Parse(pageTemplate)))
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, p)
+	functions := template.FuncMap{"number": number, "quantity": quantity, "tails": func() []tail { return tails }}
+	return look.WritePage(w, files, functions, p)
 }

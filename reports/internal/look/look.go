@@ -1,4 +1,8 @@
-// Package look holds what the plots of every report have in common.
+// Package look holds what every report has in common: its style, its plots and its way of writing figures.
+//
+// A report is one file that people attach to a ticket, so it has no scripts and fetches nothing. Its style sheet is
+// inlined, and its plots are SVG elements that are drawn here, not in the browser. Names from a scenario or a cluster
+// reach it only through html/template or the plots' own escaping.
 package look
 
 import (

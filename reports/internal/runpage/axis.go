@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // Every panel of the timeline is panelWidth pixels wide, and has time 0 at dataLeft and the end at dataRight.
@@ -36,20 +37,9 @@ func newAxis(h *history.History) axis {
 		span = max(span, h.Entries[i].Time)
 	}
 	span = min(span, longest)
-	bucket := roundStep(span / maxBuckets)
+	bucket := look.RoundStep(span / maxBuckets)
 	end := (span + bucket - 1).Truncate(bucket)
 	return axis{end: end, bucket: bucket, buckets: int(end / bucket)}
-}
-
-// roundStep is the least of 1, 2, 5, 10, 20 ... that is not below atLeast.
-func roundStep[N ~int | ~int64](atLeast N) N {
-	for decade := N(1); ; decade *= 10 {
-		for _, step := range []N{decade, 2 * decade, 5 * decade} {
-			if step >= atLeast {
-				return step
-			}
-		}
-	}
 }
 
 func (a axis) x(t time.Duration) float64 {
@@ -63,8 +53,8 @@ func (a axis) bucketOf(t time.Duration) int { return max(0, min(int(t/a.bucket),
 
 func (a axis) ticks() []tick {
 	var ticks []tick
-	for t, step := time.Duration(0), roundStep(a.end/maxTicks); t <= a.end; t += step {
-		ticks = append(ticks, tick{a.x(t), latency(t)})
+	for t, step := time.Duration(0), look.RoundStep(a.end/maxTicks); t <= a.end; t += step {
+		ticks = append(ticks, tick{a.x(t), look.Duration(t)})
 	}
 	return ticks
 }

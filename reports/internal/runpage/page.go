@@ -16,6 +16,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // The limits that keep a page readable. Each list says how much it leaves out, and history.jsonl has it all.
@@ -27,7 +28,7 @@ const (
 	maxTopicRows    = 50
 )
 
-//go:embed *.tmpl style.css
+//go:embed *.tmpl
 var files embed.FS
 
 type page struct {
@@ -68,19 +69,13 @@ func ViewName(anomaly int) string { return fmt.Sprintf("linearizability-%d.html"
 
 // Write renders the page.
 func Write(w io.Writer, h *history.History, r checkers.Result) error {
-	templates, err := template.New("page.tmpl").Funcs(template.FuncMap{
-		"count": count, "counted": counted, "seconds": Seconds, "latency": latency, "clock": history.Seconds,
-	}).ParseFS(files, "*.tmpl", "style.css")
-	if err != nil {
-		return err
-	}
 	axis, account := newAxis(h), fold.Of(h)
 	traffic := measure(h, axis)
 	timeline, err := newTimeline(h, r, axis, account, traffic)
 	if err != nil {
 		return err
 	}
-	return templates.Execute(w, page{
+	return look.WritePage(w, files, template.FuncMap{"clock": history.Seconds}, page{
 		Result:    r,
 		Header:    h.Header,
 		Anomalies: describe(h.Header, r.Anomalies),
@@ -128,9 +123,4 @@ func isRoutine(e *history.Entry) bool {
 		return true
 	}
 	return e.Time < 0
-}
-
-// WithStyle adds the template style.css to t, so that another kind of report looks like this one.
-func WithStyle(t *template.Template) (*template.Template, error) {
-	return t.ParseFS(files, "style.css")
 }

@@ -39,7 +39,7 @@ func throughputPlot(axis axis, t *traffic) (svg template.HTML, cutPeak int, err 
 	if usual := rate(t.usualCount()); p.Y.Max > 4*usual {
 		cutPeak, p.Y.Max = int(math.Ceil(p.Y.Max)), 2*usual
 	}
-	svg, err = render(p, CountTicks(p.Y.Max))
+	svg, err = render(p, look.CountTicks(p.Y.Max))
 	return svg, cutPeak, err
 }
 
@@ -51,19 +51,7 @@ func lagPlot(axis axis, lags []lag) (template.HTML, error) {
 	if err != nil {
 		return "", err
 	}
-	return render(p, CountTicks(p.Y.Max))
-}
-
-// CountTicks go from 0 to at least highest, in round steps.
-func CountTicks(highest float64) plot.ConstantTicks {
-	const maxSteps = 4
-	step := roundStep(int(math.Ceil(highest / maxSteps)))
-	steps := max(1, int(math.Ceil(highest/float64(step))))
-	var ticks plot.ConstantTicks
-	for i := range steps + 1 {
-		ticks = append(ticks, plot.Tick{Value: float64(i * step), Label: count(i * step)})
-	}
-	return ticks
+	return render(p, look.CountTicks(p.Y.Max))
 }
 
 func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
@@ -82,7 +70,7 @@ func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
 	}
 	var ticks plot.ConstantTicks
 	for decade := low; decade <= high; decade++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: Seconds(math.Pow10(decade))})
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: look.Seconds(math.Pow10(decade))})
 	}
 	return render(p, ticks)
 }
@@ -96,12 +84,9 @@ func unlessZero(value float64) float64 {
 
 // newPlot has no time axis and no background: the panel around it draws those, as it does for the lanes.
 func newPlot[B any](axis axis, buckets []B, all ...series[B]) (*plot.Plot, error) {
-	p := plot.New()
-	p.BackgroundColor = nil
+	p := look.NewPlot(look.Grey)
 	p.HideX()
-	p.Y.Width, p.Y.Padding, p.Y.Tick.Length = 0, 8, 0
-	p.Y.Tick.Width = 0
-	p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Variant, p.Y.Tick.Label.Font.Size = look.Grey, "Sans", 11
+	p.Y.Padding = 8
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: look.Faint, Width: 1}})
 	for _, s := range all {
 		for _, points := range s.stretches(axis, buckets) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // maxCauses is how many causes one rebalance names.
@@ -112,7 +113,7 @@ func joinCauses(causes []cause) string {
 		texts = append(texts, c.text)
 	}
 	if len(causes) > maxCauses {
-		texts = append(texts, "and "+count(len(causes)-maxCauses)+" more")
+		texts = append(texts, "and "+look.Count(len(causes)-maxCauses)+" more")
 	}
 	return strings.Join(texts, "; ")
 }

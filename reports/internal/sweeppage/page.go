@@ -1,17 +1,20 @@
 // Package sweeppage renders a sweep as a table, and as a page of HTML with no scripts and nothing to fetch.
+//
+// A row is one combination of settings over many seeds. A mean can hide one bad seed, so the table also counts the runs
+// that lost a record, and the plots draw each seed as a dot on its mean's bar.
 package sweeppage
 
 import (
-	_ "embed"
-	"html/template"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
+
+	"embed"
 	"io"
 
-	"github.com/brokerlab/brokerlab/reports/internal/runpage"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
 //go:embed page.tmpl
-var pageTemplate string
+var files embed.FS
 
 type page struct {
 	Result scenarios.SweepResult
@@ -21,13 +24,9 @@ type page struct {
 
 // Write renders the page.
 func Write(w io.Writer, r scenarios.SweepResult) error {
-	t, err := runpage.WithStyle(template.Must(template.New("page").Parse(pageTemplate)))
-	if err != nil {
-		return err
-	}
 	charts, err := newCharts(r.Combinations)
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, page{r, NewTable(r), charts})
+	return look.WritePage(w, files, nil, page{r, NewTable(r), charts})
 }

@@ -15,7 +15,6 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/brokerlab/brokerlab/reports/internal/look"
-	"github.com/brokerlab/brokerlab/reports/internal/runpage"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -75,7 +74,7 @@ func barPlot(rows []scenarios.SweepRow, fill color.Color, figure func(scenarios.
 	bars.Horizontal, bars.Color, bars.LineStyle.Color = true, fill, fill
 	p := newPlot()
 	p.Add(bars, dots(seeds, look.Ink, 1.5, draw.CircleGlyph{}))
-	return render(p, rows, runpage.CountTicks(p.X.Max))
+	return render(p, rows, look.CountTicks(p.X.Max))
 }
 
 func latencyPlot(rows []scenarios.SweepRow) (template.HTML, error) {
@@ -89,7 +88,7 @@ func latencyPlot(rows []scenarios.SweepRow) (template.HTML, error) {
 	}
 	var ticks plot.ConstantTicks
 	for decade := int(low); decade <= int(high); decade++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: runpage.Seconds(math.Pow10(decade - 3))})
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: look.Seconds(math.Pow10(decade - 3))})
 	}
 	p := newPlot()
 	p.X.Scale = plot.LogScale{}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers"
-	"github.com/brokerlab/brokerlab/reports/internal/runpage"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -40,7 +40,7 @@ func NewTable(r scenarios.SweepResult) Table {
 	for _, c := range r.Combinations {
 		p50, p99 := "-", "-"
 		if c.Latency != nil {
-			p50, p99 = runpage.Seconds(c.Latency.P50/1000), runpage.Seconds(c.Latency.P99/1000)
+			p50, p99 = look.Seconds(c.Latency.P50/1000), look.Seconds(c.Latency.P99/1000)
 		}
 		cells := append(values(c.Settings), records(c.Mean.Acked), records(c.Mean.Lost), fmt.Sprintf("%d/%d", c.RunsWithLoss, len(c.Runs)),
 			records(c.Mean.Repeated), fmt.Sprintf("%.1f s", c.Mean.UnavailableSeconds), p50, p99)

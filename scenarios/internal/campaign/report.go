@@ -51,6 +51,17 @@ type Trouble struct {
 	Scenario spec.Scenario `json:"-"`
 }
 
+// Verdict is Fail with any finding, or else Unknown if a run could not be judged or the search was interrupted.
+func (r Report) Verdict() checkers.Verdict {
+	switch {
+	case len(r.Findings) > 0:
+		return checkers.Fail
+	case r.TroubledSeeds > 0 || r.Interrupted:
+		return checkers.Unknown
+	}
+	return checkers.Pass
+}
+
 func newReport() Report {
 	r := Report{Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}}
 	for _, verb := range fault.Verbs() {

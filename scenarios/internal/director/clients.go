@@ -132,12 +132,16 @@ func (d *director) finish(ofKind func(*client) bool, job func(c *client, done fu
 // has completed for as long as patience, those that are left are killed, and their sends count as unknown.
 func (d *director) flushProducers(patience time.Duration, then func()) {
 	began := d.target.Clock()
+	d.finishOrKill((*client).isProducer, (*client).flush, func() time.Duration { return max(began, d.journal.LastResult()) + patience }, then)
+}
+
+// finishOrKill waits for finish, and kills the clients that have not done their job by a deadline, which may move.
+func (d *director) finishOrKill(ofKind func(*client) bool, job func(c *client, done func()), deadline func() time.Duration, then func()) {
 	var unfinished []*client
-	flushed := func() bool {
-		unfinished = d.finish((*client).isProducer, (*client).flush)
-		return len(unfinished) == 0 || d.target.Clock() > max(began, d.journal.LastResult())+patience
-	}
-	d.await(flushed, func() {
+	d.await(func() bool {
+		unfinished = d.finish(ofKind, job)
+		return len(unfinished) == 0 || d.target.Clock() > deadline()
+	}, func() {
 		for _, c := range unfinished {
 			d.target.Machine(c.Name).Kill()
 		}

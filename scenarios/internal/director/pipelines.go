@@ -70,18 +70,7 @@ func (d *director) drainPipelines(patience time.Duration) {
 	})
 }
 
-// closePipelines kills those that have not closed within patience, as flushProducers does.
 func (d *director) closePipelines(patience time.Duration, then func()) {
 	deadline := d.target.Clock() + patience
-	var unfinished []*client
-	closed := func() bool {
-		unfinished = d.finish((*client).isPipeline, func(c *client, done func()) { c.pipeline.Close(done) })
-		return len(unfinished) == 0 || d.target.Clock() > deadline
-	}
-	d.await(closed, func() {
-		for _, c := range unfinished {
-			d.target.Machine(c.Name).Kill()
-		}
-		then()
-	})
+	d.finishOrKill((*client).isPipeline, func(c *client, done func()) { c.pipeline.Close(done) }, func() time.Duration { return deadline }, then)
 }

@@ -33,8 +33,8 @@ type Shrunk struct {
 	Runs int
 }
 
-// specimen is a scenario that shows the failure.
-type specimen struct {
+// failing is a scenario that shows the failure.
+type failing struct {
 	scenario spec.Scenario
 	run      campaign.Run
 	// control is the run of the scenario without its bugs, if it has any.
@@ -45,7 +45,7 @@ type shrinker struct {
 	// play reports false for a run that ended in an error, or that there was no budget for.
 	play func(spec.Scenario) (campaign.Run, bool)
 	key  campaign.Key
-	best specimen
+	best failing
 }
 
 // edit simplifies a copy of the best scenario.
@@ -104,8 +104,8 @@ func (k *shrinker) isTarget(a checkers.Anomaly) bool { return campaign.KeyOf(a) 
 
 func (k *shrinker) shows(r checkers.Result) bool { return slices.ContainsFunc(r.Anomalies, k.isTarget) }
 
-func (k *shrinker) examine(s spec.Scenario, run campaign.Run) specimen {
-	found := specimen{scenario: s, run: run}
+func (k *shrinker) examine(s spec.Scenario, run campaign.Run) failing {
+	found := failing{scenario: s, run: run}
 	if len(s.Cluster.Bugs) > 0 {
 		s.Cluster.Bugs = nil
 		if control, ok := k.play(s); ok {
@@ -115,7 +115,7 @@ func (k *shrinker) examine(s spec.Scenario, run campaign.Run) specimen {
 	return found
 }
 
-func (s specimen) passesWithoutBugs() bool { return s.control.Verdict == checkers.Pass }
+func (s failing) passesWithoutBugs() bool { return s.control.Verdict == checkers.Pass }
 
 // try keeps an edit if the failure survives it.
 func (k *shrinker) try(change edit) bool { return k.tryWithSeeds(0, change) }

@@ -21,7 +21,6 @@ const period = 200 * time.Millisecond
 // Brokers asks every broker that it has ever heard of for its metadata.
 type Brokers struct {
 	client     *client.Client
-	ticker     *host.Alarm
 	topics     []string
 	emit       func(event.Event)
 	polled     []*polledBroker
@@ -35,27 +34,15 @@ type polledBroker struct {
 }
 
 // StartBrokers emits NodeReady, BrokerFenced, BrokerUnfenced and PartitionChanged.
-func StartBrokers(h host.Host, config client.Config, topics []string, emit func(event.Event)) *Brokers {
+func StartBrokers(h host.Host, config client.Config, topics []string, emit func(event.Event)) {
 	b := &Brokers{topics: topics, emit: emit, partitions: partitions{}}
 	b.client = client.New(h, config, b.step)
-	b.ticker = host.Every(h, period, func() {
+	host.Every(h, period, func() {
 		for _, p := range b.polled {
 			p.due = true
 		}
 		b.client.Step()
 	})
-	return b
-}
-
-// Stop ends the polling at once.
-func (b *Brokers) Stop() {
-	b.ticker.Stop()
-	b.client.Close()
-}
-
-// Serves reports whether a broker answered its last poll and listed itself.
-func (b *Brokers) Serves(id int32) bool {
-	return slices.ContainsFunc(b.polled, func(p *polledBroker) bool { return p.node.ID == id && p.serves })
 }
 
 func (b *Brokers) step() {

@@ -13,13 +13,9 @@ import (
 	"github.com/brokerlab/brokerlab/workloads/internal/client"
 )
 
-// OffsetsTopic holds the groups. Its leaders are their coordinators.
-const OffsetsTopic = "__consumer_offsets"
-
 // Groups asks each group's coordinator to describe it.
 type Groups struct {
 	client *client.Client
-	ticker *host.Alarm
 	emit   func(event.Event)
 	groups []*group
 }
@@ -48,19 +44,13 @@ func StartGroups(h host.Host, config client.Config, names []string, emit func(ev
 	for _, name := range names {
 		w.groups = append(w.groups, &group{coordinator: w.client.Coordinator(name)})
 	}
-	w.ticker = host.Every(h, period, func() {
+	host.Every(h, period, func() {
 		for _, g := range w.groups {
 			g.due = true
 		}
 		w.client.Step()
 	})
 	return w
-}
-
-// Stop ends the polling at once.
-func (w *Groups) Stop() {
-	w.ticker.Stop()
-	w.client.Close()
 }
 
 // Observe drops the coordinators on a fenced broker, which answers for its groups until it hears that it was.

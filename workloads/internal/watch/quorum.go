@@ -17,7 +17,6 @@ const (
 // Quorum asks the brokers in turn who leads the metadata quorum, since one that is cut off may not know.
 type Quorum struct {
 	client *client.Client
-	ticker *host.Alarm
 	emit   func(event.Event)
 	asking map[*client.Node]bool
 	turn   int
@@ -26,23 +25,16 @@ type Quorum struct {
 }
 
 // StartQuorum emits ControllerElected.
-func StartQuorum(h host.Host, config client.Config, emit func(event.Event)) *Quorum {
+func StartQuorum(h host.Host, config client.Config, emit func(event.Event)) {
 	q := &Quorum{emit: emit, asking: map[*client.Node]bool{}}
 	q.client = client.New(h, config, q.step)
-	q.ticker = host.Every(h, period, func() {
+	host.Every(h, period, func() {
 		if q.turn++; q.turn%refreshEvery == 0 {
 			q.client.RequestMetadata()
 		}
 		q.due = true
 		q.client.Step()
 	})
-	return q
-}
-
-// Stop ends the polling at once.
-func (q *Quorum) Stop() {
-	q.ticker.Stop()
-	q.client.Close()
 }
 
 func (q *Quorum) step() {

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker"
+	"github.com/brokerlab/brokerlab/workloads/admin"
 )
 
 // The protocols of groups, as ListGroups names them.
@@ -27,7 +28,7 @@ type groupReport struct {
 }
 
 // askGroups asks only about the groups that the metadata gives to this broker: a deposed coordinator lists more.
-func (p *poller) askGroups(g greeting) (*groupReport, error) {
+func (p *poller) askGroups(g description) (*groupReport, error) {
 	topics, known := p.layout.topics, p.last.Groups
 	offsets := findTopic(topics, broker.OffsetsTopic)
 	if offsets == nil || !slices.ContainsFunc(offsets.Partitions, func(p Partition) bool { return p.Leader == g.Broker }) {
@@ -61,10 +62,7 @@ func describeGroups(ctx context.Context, b *kgo.Broker, known []Group, coordinat
 			names = append(names, g.Name)
 		}
 	}
-	if err := r.describeClassic(ctx, b, byProtocol[classicProtocol]); err != nil {
-		return nil, err
-	}
-	if err := r.describeConsumer(ctx, b, byProtocol[consumerProtocol]); err != nil {
+	if err := r.describe(ctx, b, byProtocol[classicProtocol], byProtocol[consumerProtocol]); err != nil {
 		return nil, err
 	}
 	if r.committed, err = readCommits(ctx, b, names, known); err != nil {
@@ -79,60 +77,34 @@ func (r *groupReport) gone(group string) bool {
 	return answered && len(committed) == 0 && !r.listed[group]
 }
 
-func (r *groupReport) describeClassic(ctx context.Context, b *kgo.Broker, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	resp, err := (&kmsg.DescribeGroupsRequest{Groups: names}).RequestWith(ctx, b)
-	if err != nil {
-		return err
-	}
-	for _, described := range resp.Groups {
-		g := Group{Name: described.Group, Protocol: classicProtocol, State: described.State, Assignor: described.Protocol, Members: []Member{}}
-		for _, m := range described.Members {
-			member := Member{ID: m.MemberID, ClientID: m.ClientID, InstanceID: orEmpty(m.InstanceID), Host: m.ClientHost, Partitions: map[string][]int32{}}
-			// Other kinds of group, such as Kafka Connect's, assign something else than partitions.
-			var assignment kmsg.ConsumerMemberAssignment
-			if described.ProtocolType == "consumer" && assignment.ReadFrom(m.MemberAssignment) == nil {
-				for _, topic := range assignment.Topics {
-					member.assign(topic.Topic, topic.Partitions)
-				}
-			}
-			g.Members = append(g.Members, member)
+func (r *groupReport) describe(ctx context.Context, b *kgo.Broker, classic, consumer []string) error {
+	if len(classic) > 0 {
+		resp, err := (&kmsg.DescribeGroupsRequest{Groups: classic}).RequestWith(ctx, b)
+		if err != nil {
+			return err
 		}
-		if described.ErrorCode == 0 {
-			r.described[g.Name] = g
+		for _, g := range resp.Groups {
+			r.add(admin.ClassicGroup(g), g.State, g.ErrorCode)
+		}
+	}
+	if len(consumer) > 0 {
+		resp, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: consumer}).RequestWith(ctx, b)
+		if err != nil {
+			return err
+		}
+		for _, g := range resp.Groups {
+			r.add(admin.ConsumerGroup(g), g.State, g.ErrorCode)
 		}
 	}
 	return nil
 }
 
-func (r *groupReport) describeConsumer(ctx context.Context, b *kgo.Broker, names []string) error {
-	if len(names) == 0 {
-		return nil
+func (r *groupReport) add(described admin.Group, state string, errorCode int16) {
+	g := Group{Name: described.Name, Protocol: described.Protocol, State: state, Assignor: described.Assignor, Members: []Member{}}
+	for _, m := range described.Members {
+		g.Members = append(g.Members, Member{ID: m.ID, ClientID: m.ClientID, InstanceID: m.InstanceID, Host: m.Host, Partitions: m.Partitions})
 	}
-	resp, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: names}).RequestWith(ctx, b)
-	if err != nil {
-		return err
-	}
-	for _, described := range resp.Groups {
-		g := Group{Name: described.Group, Protocol: consumerProtocol, State: described.State, Assignor: described.AssignorName, Members: []Member{}}
-		for _, m := range described.Members {
-			member := Member{ID: m.MemberID, ClientID: m.ClientID, InstanceID: orEmpty(m.InstanceID), Host: m.ClientHost, Partitions: map[string][]int32{}}
-			for _, topic := range m.Assignment.TopicPartitions {
-				member.assign(topic.Topic, topic.Partitions)
-			}
-			g.Members = append(g.Members, member)
-		}
-		if described.ErrorCode == 0 {
-			r.described[g.Name] = g
-		}
-	}
-	return nil
-}
-
-func (m Member) assign(topic string, partitions []int32) {
-	if len(partitions) > 0 {
-		m.Partitions[topic] = slices.Sorted(slices.Values(partitions))
+	if errorCode == 0 {
+		r.described[g.Name] = g
 	}
 }

@@ -24,22 +24,22 @@ type layout struct {
 
 // learnLayout believes the broker that has followed the metadata log furthest, and never one that knows less than
 // is known already: a broker that is cut off goes on naming the leaders of its last contact.
-func (p *poller) learnLayout(s *State, greetings []greeting) {
+func (p *poller) learnLayout(s *State, descriptions []description) {
 	preferred := p.last.Informant
 	if p.options.Informant != nil {
 		if id, ok := p.options.Informant(); ok {
 			preferred = id
 		}
 	}
-	best := greeting{}
-	for i, g := range greetings {
+	best := description{}
+	for i, g := range descriptions {
 		if i == 0 || g.MetadataOffset > best.MetadataOffset || g.MetadataOffset == best.MetadataOffset && g.Broker == preferred {
 			best = g
 		}
 	}
 	var err error
 	switch {
-	case len(greetings) == 0, best.MetadataOffset != Unknown && best.MetadataOffset < p.layout.offset:
+	case len(descriptions) == 0, best.MetadataOffset != Unknown && best.MetadataOffset < p.layout.offset:
 		err = errNoInformant
 	case best.MetadataOffset == Unknown, best.MetadataOffset > p.layout.offset:
 		var topics []Topic

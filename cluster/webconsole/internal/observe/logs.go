@@ -22,7 +22,7 @@ type logs struct {
 	traffic             map[event.TopicPartition]labtag.Traffic
 }
 
-func (p *poller) askLogs(g greeting) (*logs, error) {
+func (p *poller) askLogs(g description) (*logs, error) {
 	topics := p.layout.topics
 	return ask(p.lines, lineKey{g.addr, aboutBroker}, p.patience(), func(ctx context.Context, b *kgo.Broker) (*logs, error) {
 		l, err := describeLogDirs(ctx, b)

@@ -35,7 +35,7 @@ func (p *poller) patience() time.Duration {
 
 // report is what one broker said in one poll. A part that it did not give is nil.
 type report struct {
-	greeting
+	description
 	logs     *logs
 	groups   *groupReport
 	logsErr  error
@@ -44,14 +44,14 @@ type report struct {
 
 func (p *poller) poll() *State {
 	s := &State{Informant: Unknown, Problems: []Problem{}, routes: map[int32]string{}}
-	greetings := p.greet(s)
-	p.learnLayout(s, greetings)
+	descriptions := p.findBrokers(s)
+	p.learnLayout(s, descriptions)
 	s.ClusterID, s.Brokers, s.Topics = p.layout.clusterID, append([]Broker{}, p.layout.brokers...), p.layout.copyTopics()
 
 	reports := map[int32]*report{}
 	var asking sync.WaitGroup
-	for _, g := range greetings {
-		r := &report{greeting: g}
+	for _, g := range descriptions {
+		r := &report{description: g}
 		reports[g.Broker] = r
 		asking.Go(func() { r.logs, r.logsErr = p.askLogs(g) })
 		asking.Go(func() { r.groups, r.groupErr = p.askGroups(g) })
@@ -59,7 +59,7 @@ func (p *poller) poll() *State {
 	moves, movesErr := p.askMoves(s)
 	asking.Wait()
 
-	for _, g := range greetings {
+	for _, g := range descriptions {
 		s.note(g.Broker, "offsets", reports[g.Broker].logsErr)
 		s.note(g.Broker, string(aboutGroups), reports[g.Broker].groupErr)
 	}

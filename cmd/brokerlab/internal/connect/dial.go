@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/propfile"
@@ -20,15 +19,6 @@ const (
 	contactPause    = 100 * time.Millisecond
 	dialTimeoutMs   = 3000
 )
-
-// Admin connects an admin client, which the caller closes.
-func (f *Flags) Admin(ctx context.Context) (*kadm.Client, error) {
-	client, err := f.Client(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return kadm.NewClient(client), nil
-}
 
 // Client connects a client for admin requests, which the caller closes.
 func (f *Flags) Client(ctx context.Context) (*kgo.Client, error) {

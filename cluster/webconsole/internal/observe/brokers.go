@@ -17,8 +17,8 @@ import (
 	"github.com/brokerlab/brokerlab/internal/labtag"
 )
 
-// greeting is a broker's answer to the first question of a poll: who it is, and how much it knows.
-type greeting struct {
+// description is a broker's answer to the first question of a poll: who it is, and how much it knows.
+type description struct {
 	// Standing has only Broker, and Unknown for the rest, from a release that does not tell.
 	labtag.Standing
 	addr      string
@@ -26,12 +26,12 @@ type greeting struct {
 	brokers   []Broker
 }
 
-// greet asks every address at once, and returns one greeting for each broker that answered, by id.
-func (p *poller) greet(s *State) []greeting {
+// findBrokers asks every address at once, and returns one description for each broker that answered, by id.
+func (p *poller) findBrokers(s *State) []description {
 	addrs := p.addresses()
 	p.lines.keep(func(addr string) bool { return slices.Contains(addrs, addr) })
-	answers, errs := p.greetAll(addrs)
-	var greetings []greeting
+	answers, errs := p.describeAll(addrs)
+	var descriptions []description
 	clusterID := p.layout.clusterID
 	for i, g := range answers {
 		if errs[i] != nil {
@@ -41,7 +41,7 @@ func (p *poller) greet(s *State) []greeting {
 			errs[i] = fmt.Errorf("%s now belongs to cluster %s", g.addr, g.clusterID)
 		} else if s.routes[g.Broker] == "" && g.Broker != Unknown {
 			s.routes[g.Broker] = g.addr
-			greetings = append(greetings, g)
+			descriptions = append(descriptions, g)
 		}
 	}
 	for i, addr := range addrs {
@@ -50,16 +50,16 @@ func (p *poller) greet(s *State) []greeting {
 			s.note(id, "the broker at "+addr, errs[i])
 		}
 	}
-	slices.SortFunc(greetings, func(a, b greeting) int { return cmp.Compare(a.Broker, b.Broker) })
-	return greetings
+	slices.SortFunc(descriptions, func(a, b description) int { return cmp.Compare(a.Broker, b.Broker) })
+	return descriptions
 }
 
-func (p *poller) greetAll(addrs []string) ([]greeting, []error) {
-	answers, errs := make([]greeting, len(addrs)), make([]error, len(addrs))
+func (p *poller) describeAll(addrs []string) ([]description, []error) {
+	answers, errs := make([]description, len(addrs)), make([]error, len(addrs))
 	var asking sync.WaitGroup
 	for i, addr := range addrs {
 		asking.Go(func() {
-			answers[i], errs[i] = ask(p.lines, lineKey{addr, aboutBroker}, p.patience(), func(ctx context.Context, b *kgo.Broker) (greeting, error) {
+			answers[i], errs[i] = ask(p.lines, lineKey{addr, aboutBroker}, p.patience(), func(ctx context.Context, b *kgo.Broker) (description, error) {
 				return describeCluster(ctx, b, addr)
 			})
 		})
@@ -68,7 +68,7 @@ func (p *poller) greetAll(addrs []string) ([]greeting, []error) {
 	return answers, errs
 }
 
-func describeCluster(ctx context.Context, b *kgo.Broker, addr string) (greeting, error) {
+func describeCluster(ctx context.Context, b *kgo.Broker, addr string) (description, error) {
 	req := kmsg.NewPtrDescribeClusterRequest()
 	req.IncludeFencedBrokers = true
 	labtag.Ask(&req.UnknownTags)
@@ -77,9 +77,9 @@ func describeCluster(ctx context.Context, b *kgo.Broker, addr string) (greeting,
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
 	if err != nil {
-		return greeting{}, plainly(err)
+		return description{}, plainly(err)
 	}
-	g := greeting{addr: addr, clusterID: resp.ClusterID}
+	g := description{addr: addr, clusterID: resp.ClusterID}
 	for _, described := range resp.Brokers {
 		g.brokers = append(g.brokers, Broker{
 			ID: described.NodeID, Addr: net.JoinHostPort(described.Host, strconv.Itoa(int(described.Port))),

@@ -1,0 +1,107 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/scratch"
+)
+
+// ExploreVersion is the version of the JSON of a SavedExploration.
+const ExploreVersion = 1
+
+// SavedExploration is an exploration and the files that were written of it.
+type SavedExploration struct {
+	Version int `json:"version"`
+	Exploration
+	Findings []SavedFinding `json:"findings"`
+	Troubles []SavedTrouble `json:"troubles"`
+}
+
+// SavedFinding has the Anomaly and Scenario of its file.
+type SavedFinding struct {
+	Finding
+	File        string `json:"file"`
+	Faults      int    `json:"faults"`
+	DrawnFaults int    `json:"drawn_faults"`
+	ShrinkRuns  int    `json:"shrink_runs"`
+	// PassesWithoutBugs is nil unless the finding was drawn with bugs, and shrunk.
+	PassesWithoutBugs *bool `json:"passes_without_bugs,omitempty"`
+}
+
+// SavedTrouble has the Scenario of its file.
+type SavedTrouble struct {
+	Trouble
+	File string `json:"file"`
+}
+
+// SaveExploration writes every scenario as it was drawn before it shrinks any, so that no signal can lose one.
+// It asks shrinks just before it would shrink a finding. With an error, the result still holds all that was found.
+func SaveExploration(ctx context.Context, found Exploration, dir string, shrinks func(Finding) bool) (SavedExploration, error) {
+	result := SavedExploration{ExploreVersion, found, []SavedFinding{}, []SavedTrouble{}}
+	var errs []error
+	for _, t := range found.Troubles {
+		file := filepath.Join(dir, fmt.Sprintf("undecided-%d.yaml", t.Seed))
+		result.Troubles, errs = append(result.Troubles, SavedTrouble{t, file}), append(errs, writeScenario(file, t.Scenario))
+	}
+	for _, f := range found.Findings {
+		file, faults := filepath.Join(dir, findingName(f)+".yaml"), len(f.Scenario.Faults)
+		result.Findings = append(result.Findings, SavedFinding{Finding: f, File: file, Faults: faults, DrawnFaults: faults})
+		errs = append(errs, writeScenario(file, f.Scenario))
+	}
+	for i, f := range result.Findings {
+		if ctx.Err() == nil && shrinks(f.Finding) {
+			errs = append(errs, result.Findings[i].shrink(ctx))
+		}
+	}
+	return result, errors.Join(errs...)
+}
+
+// findingName is the same on every shard, and differs between findings.
+func findingName(f Finding) string {
+	parts := append(slices.Clone(f.Scenario.Cluster.Bugs), string(f.Anomaly.Kind))
+	if f.Anomaly.PermittedBy != "" {
+		parts = append(parts, fmt.Sprintf("%.80s", notInFileNames.ReplaceAllString(f.Anomaly.PermittedBy, "-")))
+	}
+	return fmt.Sprintf("%s-%d", strings.Join(parts, "-"), f.Seed)
+}
+
+func (f *SavedFinding) shrink(ctx context.Context) error {
+	shrunk, err := Shrink(ctx, &f.Scenario, f.Anomaly)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return fmt.Errorf("%s: %w", f.File, err)
+	}
+	if len(f.Scenario.Cluster.Bugs) > 0 {
+		f.PassesWithoutBugs = &shrunk.PassesWithoutBugs
+	}
+	f.Scenario, f.Anomaly, f.Faults, f.ShrinkRuns = shrunk.Scenario, shrunk.Anomaly, len(shrunk.Scenario.Faults), shrunk.Runs
+	return writeScenario(f.File, f.Scenario)
+}
+
+func writeScenario(file string, s Scenario) error {
+	s.Name = "" // so that it takes the file's
+	data, err := Marshal(&s)
+	if err != nil {
+		return err
+	}
+	return scratch.Replace(filepath.Dir(file), scratch.File{Name: filepath.Base(file), Write: func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}})
+}
+
+var notInFileNames = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// FolderName is a scenario's name, made fit to begin the name of a folder.
+func FolderName(s *Scenario) string {
+	return fmt.Sprintf("%.50s", notInFileNames.ReplaceAllString(s.Name, "_"))
+}
