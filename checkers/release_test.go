@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 // The files in testdata/release-1 are as the first release wrote them. They must open whole in every later one.
@@ -76,5 +78,36 @@ func TestAReleasedFaultGetsItsKeysFromItsText(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestNoJudgementOrCureReadsAMessage(t *testing.T) {
+	const words = "no judgement reads these words"
+	cures := func(h *history.History) (text string) {
+		result := checkers.Check(h)
+		for _, a := range result.Anomalies {
+			text += fmt.Sprint(a.Cure)
+		}
+		return outline(result) + text
+	}
+	for _, name := range []string{"acks-one", "unclean-election"} {
+		h := readReleased(t, name)
+		want := cures(h)
+		for i := range h.Entries {
+			switch e := h.Entries[i].Event.(type) {
+			case event.PartitionChanged:
+				e.Reason = words
+				h.Entries[i].Event = e
+			case event.BrokerFenced:
+				e.Reason = words
+				h.Entries[i].Event = e
+			}
+			if f := h.Entries[i].Fault; f != nil {
+				f.Text = words
+			}
+		}
+		if got := cures(h); got != want || !strings.Contains(got, "would have") {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, want)
+		}
 	}
 }

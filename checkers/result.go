@@ -98,6 +98,8 @@ type (
 	Cure = permit.Cure
 	// Setting is a value for a setting of the cluster, a topic, the producers or the consumers.
 	Setting = permit.Setting
+	// Scope is whose setting it is.
+	Scope = permit.Scope
 )
 
 // The scopes of a Setting.

@@ -11,7 +11,7 @@ import (
 func (s *Story) Unseen(g *facts.Group, record facts.Observation) {
 	gp, seen := s.about(g), s.log.Observed(record.Offset)
 	s.addObservation(first(seen, func(o facts.Observation) bool { return o.Record.ID == record.Record.ID }))
-	if poll := first(seen, g.Polled); poll.Entry != nil {
+	if poll := first(seen, g.WasGiven); poll.Entry != nil {
 		s.addObservation(poll)
 		if poll.Record.ID != record.Record.ID {
 			s.offset = record.Offset

@@ -88,7 +88,7 @@ func pollsOf(run *facts.Run, g *facts.Group, id string) (gp *facts.GroupPartitio
 			continue
 		}
 		for _, seen := range p.Observations {
-			if seen.Record.ID == id && g.Polled(seen) {
+			if seen.Record.ID == id && g.WasGiven(seen) {
 				gp, polls = s, append(polls, seen)
 			}
 		}

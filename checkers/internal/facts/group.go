@@ -172,7 +172,7 @@ func (g *Group) Partition(topic string, number int32) *GroupPartition {
 // Member is the member that made an entry, or nil.
 func (g *Group) Member(e *history.Entry) *Member { return g.members[e.Life()] }
 
-// Polled reports whether an observation is a poll by one of the group's members.
-func (g *Group) Polled(o Observation) bool {
+// WasGiven reports whether an observation is a poll by one of the group's members.
+func (g *Group) WasGiven(o Observation) bool {
 	return o.Entry.Op == history.OpPoll && g.Member(o.Entry) != nil
 }

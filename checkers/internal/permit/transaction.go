@@ -127,7 +127,7 @@ func (g *Group) passedUnseen(p *Partition, offset int64) Grant {
 	}
 	c := Claim{Written: LongAgo, Asked: LongAgo, Answered: g.rules.run.End, Committed: true}
 	for _, s := range slices.Backward(facts.Between(p.seen.Observations, 0, offset)) {
-		if g.seen.Polled(s) {
+		if g.seen.WasGiven(s) {
 			c = ClaimOf(g.pollsAt(p, s.Offset)[0])
 			break
 		}

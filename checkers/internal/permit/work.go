@@ -10,9 +10,9 @@ import (
 )
 
 var (
+	// The setting alone is no cure: the application must also move its commit.
 	byAutoCommit = declare("enable.auto.commit=true", "run: early-commit", cureBy(
-		"enable.auto.commit=false, with a commit after the work, would have had the next owner process these records",
-		consumer("enable.auto.commit", "false")))
+		"enable.auto.commit=false, with a commit after the work, would have had the next owner process these records"))
 	byHandOff       = declare("hand-off", reasoning, nil)
 	byResetToLatest = declare("auto.offset.reset=latest", "ConsumerConfig", cureBy(
 		"auto.offset.reset=earliest would have begun at the start of the log", consumer("auto.offset.reset", "earliest")))
@@ -26,7 +26,7 @@ func (g *Group) pollsAt(p *Partition, offset int64) []facts.Observation {
 	if p.seen == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.seen.Observed(offset)), func(s facts.Observation) bool { return !g.seen.Polled(s) })
+	return slices.DeleteFunc(slices.Clone(p.seen.Observed(offset)), func(s facts.Observation) bool { return !g.seen.WasGiven(s) })
 }
 
 // Unseen decides on a record of the final log that the group never processed.

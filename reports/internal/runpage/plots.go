@@ -84,9 +84,11 @@ func unlessZero(value float64) float64 {
 
 // newPlot has no time axis and no background: the panel around it draws those, as it does for the lanes.
 func newPlot[B any](axis axis, buckets []B, all ...series[B]) (*plot.Plot, error) {
-	p := look.NewPlot(look.Grey)
+	p := plot.New()
+	p.BackgroundColor = nil
 	p.HideX()
-	p.Y.Padding = 8
+	p.Y.Width, p.Y.Padding, p.Y.Tick.Length, p.Y.Tick.Width = 0, 8, 0, 0
+	p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Variant, p.Y.Tick.Label.Font.Size = look.Grey, "Sans", 11
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: look.Faint, Width: 1}})
 	for _, s := range all {
 		for _, points := range s.stretches(axis, buckets) {

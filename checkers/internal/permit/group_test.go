@@ -1,4 +1,4 @@
-package checkers_test
+package permit_test
 
 import (
 	"fmt"
@@ -89,9 +89,9 @@ func TestZombieCommit(t *testing.T) {
 func TestAnAssignmentFromAForgottenGenerationReplacesNobody(t *testing.T) {
 	late := func(g *groupStory) *story { return g.own("ann", 1).assign("bob").commit("ann", 1).cluster(uncleanOn) }
 	cases{
-		"joined before the loss": {late(newGroup("").join("bob", 4).homeless().moveTo(2, unclean)), "1 by " + uncleanOn},
-		"joined after the loss":  {late(newGroup("").homeless().moveTo(2, unclean).join("bob", 4)), "1 unpermitted"},
-		"nothing was lost":       {late(newGroup("").join("bob", 4).homeless().moveTo(2, isr)), "1 unpermitted"},
+		"joined before the loss": {late(newGroup("").join("bob", 4).leaderless().moveTo(2, unclean)), "1 by " + uncleanOn},
+		"joined after the loss":  {late(newGroup("").leaderless().moveTo(2, unclean).join("bob", 4)), "1 unpermitted"},
+		"nothing was lost":       {late(newGroup("").join("bob", 4).leaderless().moveTo(2, isr)), "1 unpermitted"},
 	}.run(t, checkers.ZombieCommit)
 }
 
@@ -190,7 +190,7 @@ func TestUnseen(t *testing.T) {
 		"skipped before a reset":    {annBegan(latest).work("ann", 0, "a - c").own("bob", 2).reset("bob", 4).final(0, whole), "1 unpermitted, 1 by " + latest},
 		"cut below the commit":      {cut(unclean), "1 by " + uncleanOn},
 		"cut by a clean election":   {cut(isr), "1 unpermitted"},
-		"no coordinator survives":   {annBegan("").work("ann", 0, "a b c").homeless().giveUp().final(0, whole), "1 by no electable replica"},
+		"no coordinator survives":   {annBegan("").work("ann", 0, "a b c").leaderless().giveUp().final(0, whole), "1 by no electable replica"},
 	}.run(t, checkers.Unseen)
 }
 
@@ -233,7 +233,7 @@ func TestMembersAcrossAssignments(t *testing.T) {
 		"lost for no reason":    {disowned(isr).giveUp().story, "1 unpermitted"},
 		"another member lives":  {disowned(unclean).own("bob", 1).giveUp().story, "1 unpermitted"},
 		"with a coordinator":    {annOwns("").giveUp().story, "1 unpermitted"},
-		"with none electable":   {annOwns("").homeless().giveUp().story, "1 by no electable replica"},
+		"with none electable":   {annOwns("").leaderless().giveUp().story, "1 by no electable replica"},
 		"too slow ever to poll": {slow(5), "1 by max.poll.interval.ms"},
 		"just fast enough":      {slow(4), "1 unpermitted"},
 	}.run(t, checkers.Stuck)

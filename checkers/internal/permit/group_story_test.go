@@ -1,4 +1,4 @@
-package checkers_test
+package permit_test
 
 import (
 	"slices"
@@ -8,17 +8,17 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// home is where Kafka keeps the group billing.
-var home = event.TopicPartition{Topic: "__consumer_offsets", Partition: 9}
+// offsetsPartition is where Kafka keeps the group billing.
+var offsetsPartition = event.TopicPartition{Topic: "__consumer_offsets", Partition: 9}
 
 // groupStory is a story in which ann and bob are the group billing. Broker 1 coordinates it, sessions last 10 s,
 // and orders/0 holds "a b c d".
 type groupStory struct {
 	*story
-	coordinator, homeEpoch int32
-	generations            map[string]int32
-	lives                  map[string]int
-	open                   map[string]history.Entry
+	coordinator, coordinatorEpoch int32
+	generations                   map[string]int32
+	lives                         map[string]int
+	open                          map[string]history.Entry
 }
 
 func newGroup(settings string) *groupStory {
@@ -46,9 +46,9 @@ func (g *groupStory) handingOff() *groupStory {
 
 // moveTo elects a coordinator, which answers from now on. The one before does not hear of it.
 func (g *groupStory) moveTo(broker int32, how event.Election) *groupStory {
-	g.event(event.PartitionChanged{TopicPartition: home, Leader: broker, LeaderEpoch: g.homeEpoch, Replicas: []int32{1, 2, 3}, ISR: []int32{broker}, Election: how})
-	g.event(event.BecameLeader{TopicPartition: home, Broker: broker, Epoch: g.homeEpoch})
-	g.homeEpoch++
+	g.event(event.PartitionChanged{TopicPartition: offsetsPartition, Leader: broker, LeaderEpoch: g.coordinatorEpoch, Replicas: []int32{1, 2, 3}, ISR: []int32{broker}, Election: how})
+	g.event(event.BecameLeader{TopicPartition: offsetsPartition, Broker: broker, Epoch: g.coordinatorEpoch})
+	g.coordinatorEpoch++
 	return g.via(broker)
 }
 
@@ -150,7 +150,7 @@ func (g *groupStory) giveUp() *groupStory {
 	return g.by("lab", history.Entry{Type: history.Fail, Op: history.OpDrain, Topic: "orders"})
 }
 
-func (g *groupStory) homeless() *groupStory {
-	g.halts(int(g.coordinator)).event(event.PartitionChanged{TopicPartition: home, Leader: event.NoLeader, LeaderEpoch: g.homeEpoch, ISR: []int32{g.coordinator}})
+func (g *groupStory) leaderless() *groupStory {
+	g.halts(int(g.coordinator)).event(event.PartitionChanged{TopicPartition: offsetsPartition, Leader: event.NoLeader, LeaderEpoch: g.coordinatorEpoch, ISR: []int32{g.coordinator}})
 	return g
 }

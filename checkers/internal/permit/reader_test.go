@@ -1,4 +1,4 @@
-package checkers_test
+package permit_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package checkers_test
+package permit_test
 
 import (
 	"bytes"
@@ -14,6 +14,8 @@ import (
 )
 
 var orders = event.TopicPartition{Topic: "orders"}
+
+// The tests of this package go through checkers.Check, since a permit shows only in the anomalies that it is granted to.
 
 // story builds a history of orders/0, one entry a millisecond. Records are named by words, such as "a b c".
 // The topic has three replicas and min.insync.replicas=2, and broker 1 leads it in epoch 0.
@@ -194,6 +196,9 @@ func (s *story) check(t *testing.T) checkers.Result {
 	result := checkers.Check(h)
 	for _, a := range result.Anomalies {
 		wantOrderedChain(t, a)
+		if (a.PermittedBy == "") != (a.Source == "") || a.Cure.Text != "" && a.Chain[len(a.Chain)-1].Text != a.Cure.Text {
+			t.Errorf("%s by %q has the source %q and the cure %+v", a.Kind, a.PermittedBy, a.Source, a.Cure)
+		}
 	}
 	return result
 }
