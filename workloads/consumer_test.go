@@ -8,6 +8,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/workloads"
+	"github.com/brokerlab/brokerlab/workloads/admin"
 )
 
 func TestAConsumerReadsEveryPartitionToItsSentinel(t *testing.T) {
@@ -139,7 +140,7 @@ func TestTheProberKeepsOneReadInFlightAndFollowsTheLeader(t *testing.T) {
 
 func TestCreatingTopicsSaysWhatStoodInTheWay(t *testing.T) {
 	l := newLab(t, nil, []int32{1})
-	for want, topic := range map[string]workloads.TopicSpec{
+	for want, topic := range map[string]admin.Topic{
 		"TOPIC_ALREADY_EXISTS":       {Name: "orders"},
 		"INVALID_REPLICATION_FACTOR": {Name: "wide", Replication: 4},
 	} {

@@ -17,6 +17,7 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 	"github.com/brokerlab/brokerlab/sim"
 	"github.com/brokerlab/brokerlab/workloads"
+	"github.com/brokerlab/brokerlab/workloads/admin"
 )
 
 type config = map[string]string
@@ -48,22 +49,35 @@ func startClusterWith(t testing.TB, settings config) *lab {
 
 func newLab(t testing.TB, topicConfig config, replicas ...[]int32) *lab {
 	l := startCluster(t)
-	if err := l.create(workloads.TopicSpec{Name: "orders", Replicas: replicas, Config: topicConfig}); err != nil {
+	if err := l.create(admin.Topic{Name: "orders", Replicas: replicas, Config: topicConfig}); err != nil {
 		t.Fatal(err)
 	}
 	l.topics = []history.Topic{{Name: "orders", Partitions: int32(len(replicas))}}
 	return l
 }
 
-func (l *lab) create(topic workloads.TopicSpec) (err error) {
+// create waits for the three brokers, and then until each shows the topic in sync.
+func (l *lab) create(topic admin.Topic) (err error) {
+	l.RunFor(time.Second)
 	l.await("lab", func(env workloads.Env, done func()) {
-		workloads.CreateTopics(env, []workloads.TopicSpec{topic}, 20*time.Second, func(result error) {
+		admin.Run(admin.Env{Host: env.Host, Post: l.Machine("lab").Post, Directory: threeBrokers{}}, func(a *admin.Client) error {
+			if err := a.CreateTopics(topic); err != nil {
+				return err
+			}
+			return a.Persist(func() error { return a.CheckKnown([]string{topic.Name}, admin.IsInSync) })
+		}, func(result error) {
 			err = result
 			done()
 		})
 	})
 	return err
 }
+
+// threeBrokers knows nothing of partitions.
+type threeBrokers struct{ admin.Directory }
+
+func (threeBrokers) Addr(id int32) (string, error) { return fmt.Sprintf("broker-%d:9092", id), nil }
+func (threeBrokers) Informants() []int32           { return []int32{1, 2, 3} }
 
 func (l *lab) startBroker(id int) {
 	name := fmt.Sprint("broker-", id)

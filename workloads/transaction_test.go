@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/workloads"
+	"github.com/brokerlab/brokerlab/workloads/admin"
 )
 
 // underBothProtocols runs a test on a cluster of each transaction.version.
@@ -20,7 +21,7 @@ func underBothProtocols(t *testing.T, test func(t *testing.T, l *lab, bumpsEpoch
 				"transaction.version": version, "transaction.state.log.num.partitions": "1", "offsets.topic.num.partitions": "1",
 			})
 			for _, name := range []string{"orders", "invoices"} {
-				if err := l.create(workloads.TopicSpec{Name: name, Partitions: 2, Replication: 3}); err != nil {
+				if err := l.create(admin.Topic{Name: name, Partitions: 2, Replication: 3}); err != nil {
 					t.Fatal(err)
 				}
 			}

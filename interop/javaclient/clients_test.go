@@ -12,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster/servetest"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -190,14 +193,17 @@ func labMember(t *testing.T, k *kafka, topic, group string, config map[string]st
 	return client{sights: n.sights, kill: n.Kill}
 }
 
-// createTopic returns once every broker shows each partition with a full ISR.
+// createTopic returns once each partition has a leader.
 func (k *kafka) createTopic(t *testing.T, name string, replicas ...[]int32) {
-	created := make(chan error, 1)
-	startLab(t, k, "operator", func(env workloads.Env) error {
-		workloads.CreateTopics(env, []workloads.TopicSpec{{Name: name, Replicas: replicas}}, time.Minute, func(err error) { created <- err })
-		return nil
-	})
-	servetest.Must(t, <-created)
+	topic := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: -1, ReplicationFactor: -1}
+	for partition, ids := range replicas {
+		topic.ReplicaAssignment = append(topic.ReplicaAssignment, kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(partition), Replicas: ids})
+	}
+	req := kmsg.NewPtrCreateTopicsRequest()
+	req.Topics = append(req.Topics, topic)
+	resp, err := req.RequestWith(servetest.Context(t), servetest.Client(t, k.addrs))
+	servetest.Must(t, err)
+	servetest.Must(t, kerr.ErrorForCode(resp.Topics[0].ErrorCode))
 }
 
 // figures are one measure of both sides.

@@ -101,18 +101,12 @@ func (d *director) createTopics() {
 		d.failSetup(err)
 		return
 	}
-	var topics []workloads.TopicSpec
-	for _, t := range d.scenario.Topics {
-		topics = append(topics, workloads.TopicSpec{
-			Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Replicas: t.Replicas, Config: t.Config,
-		})
-	}
-	workloads.CreateTopics(d.env(d.host, cluster.DirectorName, 1), topics, setupTimeout, func(err error) {
+	d.setUp(func(err error) {
 		if err != nil {
 			d.failSetup(err)
 			return
 		}
-		d.awaitCoordinators(d.runWorkload)
+		d.runWorkload()
 	})
 }
 

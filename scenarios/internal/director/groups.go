@@ -48,16 +48,6 @@ func effectiveConfig(name string, given spec.Config) spec.Config {
 	return config
 }
 
-// awaitCoordinators has the cluster create and load its offsets topic before time 0. A fault at the start of a run
-// could otherwise leave too few brokers to create it, which a cluster that has been in use never meets.
-func (d *director) awaitCoordinators(then func()) {
-	if groups := d.groups(); len(groups) > 0 {
-		workloads.ReadCommitted(d.env(d.host, cluster.DirectorName, 1), groups, setupTimeout, then)
-	} else {
-		then()
-	}
-}
-
 // drainGroups lets the members work until their groups have committed past the sentinels, and then closes them.
 func (d *director) drainGroups(ends []workloads.End, patience time.Duration, then func()) {
 	groups := slices.DeleteFunc(d.groups(), d.isPipelineGroup)
