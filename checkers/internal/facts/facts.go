@@ -136,7 +136,14 @@ type Partition struct {
 	Log   []Observation
 	// Transactional says that a transaction wrote to the topic, so that markers and aborted records take offsets.
 	Transactional bool
+
+	// lastOfKey holds each key's highest offset in the final log. It is nil unless the topic is compacted.
+	lastOfKey map[string]int64
 }
+
+// Supersedes reports whether compaction may remove a record, since its key comes again in the final log. It may have
+// done so already on another replica, and it goes on after the final read.
+func (p *Partition) Supersedes(s Observation) bool { return p.lastOfKey[s.Record.Key] > s.Offset }
 
 // Start is the first offset of the final log. It is 0 without a final read.
 func (p *Partition) Start() int64 {

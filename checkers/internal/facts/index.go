@@ -237,6 +237,12 @@ func (x *indexer) finish(p *Partition) {
 			}
 		}
 	}
+	if x.Topic(p.Topic).Compacted {
+		p.lastOfKey = map[string]int64{}
+		for _, s := range p.Log {
+			p.lastOfKey[s.Record.Key] = s.Offset
+		}
+	}
 }
 
 // findSends gives each observation at one offset its send. That is nearly always the one acknowledged there, which is

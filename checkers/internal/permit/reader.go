@@ -32,7 +32,7 @@ type Jump struct {
 // Jump decides on a consumer that skipped or went back. Its own reason for a seek is not enough: the log must
 // really have moved from under it.
 func (p *Partition) Jump(j Jump) Grant {
-	passed := func(s facts.Observation) bool { return !p.MayHaveBeenGap(s.Offset, j.Served) }
+	passed := func(s facts.Observation) bool { return !p.seen.Supersedes(s) && !p.MayHaveBeenGap(s.Offset, j.Served) }
 	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
 		return p.Corruption(j.At)
 	}

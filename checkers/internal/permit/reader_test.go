@@ -1,6 +1,7 @@
 package permit_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/brokerlab/brokerlab/checkers"
@@ -61,16 +62,24 @@ func TestNonmonotonicPoll(t *testing.T) {
 	rewound := func(how event.Election) *story {
 		return readUpToB().cluster(uncleanOn).elect(2, how, 1).write(1, "f")
 	}
+	// further has the consumer go back to the first of two new records, and get only the second.
+	further := func(words string) *story {
+		s := readUpToB().poll(2, "c d e").cluster(uncleanOn).elect(2, unclean, 1).write(1, words)
+		return s.seek(1, history.SeekTruncation).poll(2, strings.Fields(words)[1]).final(0, "a "+words)
+	}
 	cases{
-		"forwards":             {readUpToB().poll(2, "c"), ""},
-		"the same again":       {readUpToB().poll(1, "b c"), "1 unpermitted"},
-		"within a poll":        {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
-		"a restart":            {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
-		"a new assignment":     {readUpToB().add(reassigned).poll(0, "a"), ""},
-		"an unclean election":  {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
-		"a reset to the start": {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
-		"without a seek":       {rewound(unclean).poll(1, "f").final(0, "a f"), "1 unpermitted"},
-		"a clean election":     {rewound(isr).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 unpermitted"},
+		"forwards":                {readUpToB().poll(2, "c"), ""},
+		"the same again":          {readUpToB().poll(1, "b c"), "1 unpermitted"},
+		"within a poll":           {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
+		"a restart":               {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
+		"a new assignment":        {readUpToB().add(reassigned).poll(0, "a"), ""},
+		"an unclean election":     {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
+		"a reset to the start":    {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
+		"then a compacted gap":    {further("f f2").cluster("log.cleanup.policy=compact"), "1 by " + uncleanOn},
+		"then a skipped key":      {further("f g").cluster("log.cleanup.policy=compact"), "1 unpermitted"},
+		"then a gap, uncompacted": {further("f f2"), "1 unpermitted"},
+		"without a seek":          {rewound(unclean).poll(1, "f").final(0, "a f"), "1 unpermitted"},
+		"a clean election":        {rewound(isr).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 unpermitted"},
 	}.run(t, checkers.NonmonotonicPoll)
 }
 
