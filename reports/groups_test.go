@@ -27,7 +27,7 @@ func takeovers(group string, withEvents bool) *history.History {
 		return func(second int, entryType history.Type, op history.Op) {
 			add(second, history.Entry{
 				Type: entryType, Op: op, Client: client, Incarnation: incarnation, Group: group, Member: id, Generation: generation,
-				Topic: "orders", Node: 2,
+				Topic: "orders", Node: history.NodeOf(2),
 			})
 		}
 	}

@@ -59,7 +59,7 @@ func failover(name string, partitions int32) (*history.History, checkers.Result)
 		records, node := []history.Record{{ID: fmt.Sprint(i)}}, int32(1+i/100)
 		add(history.Entry{Type: history.Invoke, Op: history.OpSend, ID: i, Client: name, Topic: name, Records: records})
 		now += 4 * time.Millisecond
-		add(history.Entry{Type: history.OK, Op: history.OpSend, ID: i, Client: name, Topic: name, Offset: i, Node: node, Epoch: node})
+		add(history.Entry{Type: history.OK, Op: history.OpSend, ID: i, Client: name, Topic: name, Offset: i, Node: history.NodeOf(node), Epoch: node})
 		now += 2 * time.Millisecond
 		add(history.Entry{Type: history.OK, Op: history.OpPoll, Client: "audit", Topic: name, Records: records})
 	}

@@ -85,14 +85,14 @@ func (c *Consumer) Close(done func()) {
 func seekEntry(m consumer.Move) history.Entry {
 	return history.Entry{
 		Type: history.OK, Op: history.OpSeek, Topic: m.Topic, Partition: m.Partition,
-		Offset: m.Offset, Reason: m.Reason, Node: m.Node, Epoch: m.Epoch,
+		Offset: m.Offset, Reason: m.Reason, Node: history.NodeOf(m.Node), Epoch: m.Epoch,
 	}
 }
 
 func pollEntry(f consumer.Fetched) history.Entry {
 	return history.Entry{
 		Type: history.OK, Op: history.OpPoll, Topic: f.Topic, Partition: f.Partition, Offset: f.Position,
-		Node: f.Node, Epoch: f.Epoch, Records: appendDescribed(make([]history.Record, 0, len(f.Records)), f.Records),
+		Node: history.NodeOf(f.Node), Epoch: f.Epoch, Records: appendDescribed(make([]history.Record, 0, len(f.Records)), f.Records),
 		ReadCommitted: f.ReadCommitted,
 	}
 }

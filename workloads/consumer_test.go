@@ -62,7 +62,7 @@ func TestAConsumerFindsWhereAnUncleanLeaderDiverged(t *testing.T) {
 	drain(l.finish())
 
 	seeks := l.find("audit", history.OK, history.OpSeek)
-	if len(seeks) != 2 || seeks[1].Reason != history.SeekTruncation || seeks[1].Node != 2 {
+	if len(seeks) != 2 || seeks[1].Reason != history.SeekTruncation || !seeks[1].Node.Is(2) {
 		t.Fatalf("seeks: %+v", seeks)
 	}
 	logged, polled, cut := l.logged(0), l.polled(0), int(seeks[1].Offset)
@@ -133,7 +133,7 @@ func TestTheProberKeepsOneReadInFlightAndFollowsTheLeader(t *testing.T) {
 			last = e
 		}
 	}
-	if last.Type != history.OK || last.Node == 1 || last.Offset != int64(len(l.sends(history.OK))) {
+	if last.Type != history.OK || last.Node.MayBe(1) || last.Offset != int64(len(l.sends(history.OK))) {
 		t.Fatalf("the last read is %+v, after %d acknowledgements", last, len(l.sends(history.OK)))
 	}
 }

@@ -49,13 +49,13 @@ func (r *finalReader) move(m consumer.Move) {
 	} else {
 		log.Offset, log.Records = m.Offset, nil
 	}
-	log.Node, log.Epoch = m.Node, m.Epoch
+	log.Node, log.Epoch = history.NodeOf(m.Node), m.Epoch
 }
 
 func (r *finalReader) keep(fetched []consumer.Fetched) {
 	for _, f := range fetched {
 		log := r.logs[f.TopicPartition]
-		log.Node, log.Epoch = f.Node, f.Epoch
+		log.Node, log.Epoch = history.NodeOf(f.Node), f.Epoch
 		log.Records = appendDescribed(slices.Grow(log.Records, len(f.Records)), f.Records)
 		r.drain.noteMove(f.TopicPartition, f.Position)
 	}

@@ -102,7 +102,7 @@ func (p *Prober) read(n *client.Node, probes []*probe) {
 	for i, probe := range probes {
 		partitions[i], probe.due = probe.metadata(), false
 		probe.read = p.log.Begin(history.Entry{Op: history.OpLatest, Topic: probe.topic.Name, Partition: probe.partition})
-		probe.read.Node, probe.read.Epoch = n.ID, partitions[i].Epoch
+		probe.read.Node, probe.read.Epoch = history.NodeOf(n.ID), partitions[i].Epoch
 	}
 	client.ListOffsets(n, partitions, client.Latest, 0, func(i int, offset int64, err error) { probes[i].complete(offset, err) })
 }

@@ -170,8 +170,8 @@ func TestFailoverLosesAndRepeatsNothing(t *testing.T) {
 			drain(l.finish())
 			l.wantAllAcked()
 			l.wantExactlyOnce()
-			if last := l.sends(history.OK)[1000]; last.Node == 1 || last.Epoch == 0 {
-				t.Errorf("a late record was acknowledged by broker %d in epoch %d", last.Node, last.Epoch)
+			if last := l.sends(history.OK)[1000]; last.Node.MayBe(1) || last.Epoch == 0 {
+				t.Errorf("a late record was acknowledged by %s in epoch %d", last.Node, last.Epoch)
 			}
 			if !slices.Equal(l.polled(0), l.logged(0)) {
 				t.Error("the consumer did not read the log")

@@ -63,7 +63,10 @@ func sendEntry(r producer.Record) history.Entry {
 func (e *Env) recordResult(tag int64, r producer.Result) {
 	entry := history.Entry{
 		Op: history.OpSend, ID: tag, Topic: r.Topic, Partition: r.Partition,
-		Attempts: r.Attempts, Node: r.Node, Epoch: r.Epoch,
+		Attempts: r.Attempts, Epoch: r.Epoch,
+	}
+	if r.Attempts > 0 {
+		entry.Node = history.NodeOf(r.Node)
 	}
 	switch {
 	case r.Err == nil:

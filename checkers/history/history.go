@@ -29,13 +29,15 @@ type Header struct {
 	Target   string `json:"target,omitempty"`
 	Seed     uint64 `json:"seed"`
 	// Duration is how long the workload ran. Healing and draining follow it.
-	Duration time.Duration     `json:"duration_ns"`
-	Brokers  int               `json:"brokers,omitempty"`
-	Config   map[string]string `json:"config,omitempty"`
-	Topics   []Topic           `json:"topics"`
-	Clients  []Client          `json:"clients,omitempty"`
-	Expect   []string          `json:"expect,omitempty"`
-	Allow    []string          `json:"allow,omitempty"`
+	Duration time.Duration `json:"duration_ns"`
+	Brokers  int           `json:"brokers,omitempty"`
+	// BrokerIDs lists the declared brokers. Without it, no entry can name broker 0.
+	BrokerIDs []int32           `json:"broker_ids,omitempty"`
+	Config    map[string]string `json:"config,omitempty"`
+	Topics    []Topic           `json:"topics"`
+	Clients   []Client          `json:"clients,omitempty"`
+	Expect    []string          `json:"expect,omitempty"`
+	Allow     []string          `json:"allow,omitempty"`
 	// Polled says that the events come from asking the cluster again and again. They are then late, may skip a state,
 	// and say nothing of a broker's log.
 	Polled bool `json:"polled,omitempty"`
@@ -141,7 +143,7 @@ type Entry struct {
 	Client      string `json:"client,omitempty"`
 	Incarnation int    `json:"incarnation,omitempty"`
 	// Node is the broker that answered, and Epoch the leader epoch in which the client took it to lead.
-	Node  int32 `json:"node,omitempty"`
+	Node  Node  `json:"node,omitzero"`
 	Epoch int32 `json:"epoch,omitempty"`
 
 	Topic     string `json:"topic,omitempty"`

@@ -70,6 +70,7 @@ func Read(r io.Reader) (*History, error) {
 	if h == nil {
 		return nil, errors.New("the history is empty: it must open with a header line")
 	}
+	h.migrateNodes()
 	slices.SortStableFunc(h.Entries, func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
 	return h, nil
 }

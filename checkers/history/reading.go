@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"iter"
 	"strconv"
 	"time"
@@ -62,14 +61,6 @@ func (h Header) LabClients() map[string]bool {
 
 // Seconds writes a time on the history's clock for people.
 func Seconds(t time.Duration) string { return strconv.FormatFloat(t.Seconds(), 'f', 3, 64) + " s" }
-
-// Answerer names the broker that gave an answer.
-func (e *Entry) Answerer() string {
-	if e.Node == 0 {
-		return "a broker"
-	}
-	return fmt.Sprint("broker ", e.Node)
-}
 
 // Aside is a reason in brackets, to follow other words. It is empty if the reason is.
 func Aside(reason string) string {

@@ -48,7 +48,7 @@ func serverIDs(names []string, header history.Header) (ids []int32) {
 		if id, isBroker := fault.BrokerID(name); isBroker {
 			ids = append(ids, id)
 		}
-		for _, voter := range (cluster.Spec{Brokers: max(header.Brokers, 1), Controllers: cluster.MaxControllers}).Voters() {
+		for _, voter := range (cluster.Spec{Brokers: max(header.Brokers, 1), IDs: header.BrokerIDs, Controllers: cluster.MaxControllers}).Voters() {
 			if voter.Name == name {
 				ids = append(ids, voter.ID)
 			}

@@ -102,8 +102,8 @@ func (s *Story) add(e *history.Entry, text string) {
 	}
 	s.cover(e.Time)
 	s.actors = append(s.actors, e.Client)
-	if e.Node != 0 {
-		s.actors = append(s.actors, fault.BrokerName(e.Node))
+	if e.Node.IsNamed() {
+		s.actors = append(s.actors, fault.BrokerName(e.Node.ID()))
 		s.coverSuccessor(e)
 	}
 }
@@ -111,7 +111,7 @@ func (s *Story) add(e *history.Entry, text string) {
 // coverSuccessor looks back to the election that had replaced the broker which gave an answer, if one had.
 func (s *Story) coverSuccessor(answer *history.Entry) {
 	changes := s.run.Account.Partition(s.ledBy(answer)).Changes.By(answer.Time)
-	if election := last(changes, func(c fold.Change) bool { return c.Election != "" }); election.Entry != nil && election.Leader != answer.Node {
+	if election := last(changes, func(c fold.Change) bool { return c.Election != "" }); election.Entry != nil && !answer.Node.Is(election.Leader) {
 		s.cover(election.At)
 	}
 }

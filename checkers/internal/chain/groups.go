@@ -50,7 +50,7 @@ func (s *Story) DoubleOwnership(g *facts.Group, old, next *facts.Ownership) {
 	s.about(g)
 	s.addAssign(old.Assign, "")
 	if renewal := last(old.Renewals(), func(r *facts.Request) bool { return r.Done.Time <= next.Assign.Time }); renewal != nil {
-		s.add(renewal.Done, fmt.Sprintf("%s renewed the session of %s%s", renewal.Done.Answerer(), old.Member.Client, s.condition(renewal.Done)))
+		s.add(renewal.Done, fmt.Sprintf("%s renewed the session of %s%s", renewal.Done.Node, old.Member.Client, s.condition(renewal.Done)))
 	}
 	s.addAssign(next.Assign, fmt.Sprintf(", while %s still held it", old.Member.Client))
 }
@@ -126,7 +126,7 @@ func (s *Story) addCommit(c facts.GroupOffset) {
 	switch {
 	case c.Request == nil:
 	case isAnswered(c):
-		s.add(c.Done, fmt.Sprintf("%s accepted a commit of offset %d of %s from %s%s", c.Done.Answerer(), c.Offset, s.extent.Name(), c.Invoke.Client, s.condition(c.Done)))
+		s.add(c.Done, fmt.Sprintf("%s accepted a commit of offset %d of %s from %s%s", c.Done.Node, c.Offset, s.extent.Name(), c.Invoke.Client, s.condition(c.Done)))
 		s.cover(c.Invoke.Time)
 	default:
 		s.add(c.Invoke, fmt.Sprintf("%s sent a commit of offset %d of %s, and got no answer", c.Invoke.Client, c.Offset, s.extent.Name()))
@@ -139,5 +139,5 @@ func (s *Story) addCommitted(r facts.GroupOffset) {
 	if r.Offset < 0 {
 		answer = "no offset"
 	}
-	s.add(r.Done, fmt.Sprintf("%s told %s that group %s had committed %s of %s%s", r.Done.Answerer(), r.Done.Client, s.group.Name, answer, s.extent.Name(), s.condition(r.Done)))
+	s.add(r.Done, fmt.Sprintf("%s told %s that group %s had committed %s of %s%s", r.Done.Node, r.Done.Client, s.group.Name, answer, s.extent.Name(), s.condition(r.Done)))
 }

@@ -35,7 +35,7 @@ func (s *Story) Jump(poll *history.Entry) {
 
 func (s *Story) addPoll(e *history.Entry) {
 	if len(e.Records) > 0 {
-		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), e.Answerer()))
+		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), e.Node))
 	}
 }
 
@@ -69,7 +69,7 @@ func (s *Story) OldAnswer(op linear.Op, answer *history.Entry) {
 }
 
 func (s *Story) addLatest(r facts.Read) {
-	s.add(r.Done, fmt.Sprintf("%s told %s that %s ended at offset %d%s", r.Done.Answerer(), r.Done.Client, s.extent.Name(), r.Done.Offset, s.condition(r.Done)))
+	s.add(r.Done, fmt.Sprintf("%s told %s that %s ended at offset %d%s", r.Done.Node, r.Done.Client, s.extent.Name(), r.Done.Offset, s.condition(r.Done)))
 	s.cover(r.Invoke.Time)
 }
 
@@ -88,7 +88,7 @@ func (s *Story) Stuck(stall *history.Entry) {
 		what = s.extent.Name()
 	}
 	if ack := last(s.log.Sends, func(send *facts.Send) bool { return send.Outcome() == history.OK && send.Done.Offset >= 0 }); ack != nil {
-		s.add(ack.Done, fmt.Sprintf("%s acknowledged offset %d, the last in %s", ack.Done.Answerer(), ack.Done.Offset, what))
+		s.add(ack.Done, fmt.Sprintf("%s acknowledged offset %d, the last in %s", ack.Done.Node, ack.Done.Offset, what))
 	}
 	if !s.dated {
 		s.cover(0)

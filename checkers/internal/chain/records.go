@@ -54,7 +54,7 @@ func (s *Story) tellAcks(sends []*facts.Send) string {
 			lowest, highest = min(lowest, send.Done.Offset), max(highest, send.Done.Offset)
 		}
 	}
-	return fmt.Sprintf("%s acknowledged %s of %s %s%s%s", begin.Done.Answerer(), offsets(lowest, highest), s.log.Name(), manner(begin), until, s.condition(begin.Done))
+	return fmt.Sprintf("%s acknowledged %s of %s %s%s%s", begin.Done.Node, offsets(lowest, highest), s.log.Name(), manner(begin), until, s.condition(begin.Done))
 }
 
 func manner(send *facts.Send) string {
@@ -156,7 +156,7 @@ func (s *Story) tellObservation(seen facts.Observation) string {
 	case seen.IsFinal():
 		return "the final log held " + what
 	case seen.IsAck():
-		return fmt.Sprintf("%s acknowledged %s %s%s", seen.Entry.Answerer(), what, manner(seen.Send), s.condition(seen.Entry))
+		return fmt.Sprintf("%s acknowledged %s %s%s", seen.Entry.Node, what, manner(seen.Send), s.condition(seen.Entry))
 	}
-	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, seen.Entry.Answerer())
+	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, seen.Entry.Node)
 }

@@ -40,7 +40,7 @@ func (s *Story) addEnd(end *facts.Request) {
 	}
 	switch end.Outcome() {
 	case history.OK:
-		answer = end.Done.Answerer() + " agreed"
+		answer = end.Done.Node.String() + " agreed"
 	case history.Fail:
 		answer = "was refused" + history.Aside(end.Done.Reason)
 	default:

@@ -75,12 +75,12 @@ func tellDecision(e event.PartitionChanged) string {
 // condition says what was wrong with a broker when it answered, as a clause to append.
 func (s *Story) condition(answer *history.Entry) string {
 	var text string
-	if cut := s.run.Account.FaultOn(fault.BrokerName(answer.Node), fault.Isolate, answer.Time); cut != nil {
+	if cut := s.run.Account.FaultOn(fault.BrokerName(answer.Node.ID()), fault.Isolate, answer.Time); cut != nil {
 		text = ", cut off since " + history.Seconds(cut.From)
 	}
 	switch state, decided := s.stateAt(s.ledBy(answer), answer.Time); {
-	case !decided || answer.Node == 0 || s.rules.For(s.ledBy(answer)).Evidence.Trails(answer):
-	case state.Leader != answer.Node:
+	case !decided || !answer.Node.IsNamed() || s.rules.For(s.ledBy(answer)).Evidence.Trails(answer):
+	case !answer.Node.Is(state.Leader):
 		text += ", although the controller had deposed it"
 	case len(state.ISR) < len(state.Replicas):
 		text += fmt.Sprintf(", while the ISR was %v", state.ISR)

@@ -80,7 +80,7 @@ type register struct {
 	acked   []*write
 	offsets map[int64]*writesOf
 	// firstAnswer holds when each node first answered.
-	firstAnswer map[int32]time.Duration
+	firstAnswer map[history.Node]time.Duration
 	// reads are those that are left for porcupine, and marks the same as the history has them.
 	reads    []linear.Read
 	answers  []facts.GroupOffset
@@ -91,7 +91,7 @@ type register struct {
 }
 
 func newRegister(g *facts.Group, s *facts.GroupPartition, rules *permit.Group) *register {
-	r := &register{group: g, gp: s, rules: rules, offsets: map[int64]*writesOf{}, firstAnswer: map[int32]time.Duration{}}
+	r := &register{group: g, gp: s, rules: rules, offsets: map[int64]*writesOf{}, firstAnswer: map[history.Node]time.Duration{}}
 	for _, c := range s.Commits {
 		if c.Stored == history.Fail && c.Outcome() != history.Fail && rules.Overturned(c.Transaction, false).Granted() {
 			c.Stored = history.Unknown
@@ -198,7 +198,7 @@ func (r *register) isStale(read facts.GroupOffset, floor *write, sources []*writ
 	if floor != nil && (last.Request == nil || last.Done.Time < floor.Return || last.Done.Node == read.Done.Node) {
 		last = floor.commit
 	}
-	if last.Request == nil || !r.run.TellsApart(last.Done.Node, read.Done.Node) {
+	if last.Request == nil || !last.Done.Node.Differs(read.Done.Node) {
 		return false
 	}
 	differs := last.Offset != read.Offset && !slices.ContainsFunc(sources, func(w *write) bool { return w.Return >= last.Done.Time })
@@ -206,7 +206,7 @@ func (r *register) isStale(read facts.GroupOffset, floor *write, sources []*writ
 	if allowed.Granted() && differs {
 		r.stale.add(r.instance(read), allowed, func(story *chain.Story) string {
 			story.OldCommitted(r.group, read)
-			return fmt.Sprintf("%s, after %s had answered for offset %d at %s", r.tell(read), last.Done.Answerer(), last.Offset, history.Seconds(last.Done.Time))
+			return fmt.Sprintf("%s, after %s had answered for offset %d at %s", r.tell(read), last.Done.Node, last.Offset, history.Seconds(last.Done.Time))
 		})
 	}
 	return allowed.Granted()
@@ -220,7 +220,7 @@ func (r *register) reportLost(read facts.GroupOffset, w *write) {
 	allowed := cmp.Or(r.rules.LostCommit(w.commit.Done.Node, w.Call, read), r.rules.Overturned(w.commit.Transaction, true))
 	r.lost.add(instance(r.gp.TopicPartition, w.Value, w.Return), allowed, func(story *chain.Story) string {
 		story.LostCommit(r.group, w.commit, read)
-		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", w.commit.Done.Answerer(), w.Value, w.commit.Invoke.Client,
+		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", w.commit.Done.Node, w.Value, w.commit.Invoke.Client,
 			history.Seconds(w.Return), r.tell(read))
 	})
 }
@@ -244,7 +244,7 @@ func (r *register) search() {
 		for _, w := range r.reads[before].Writes {
 			since = min(since, w.Call)
 		}
-		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(0, since, read), func(story *chain.Story) string {
+		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(history.Node{}, since, read), func(story *chain.Story) string {
 			story.OldCommitted(r.group, read)
 			return fmt.Sprintf("%s, and then %s", r.tell(r.answers[before]), r.tell(read))
 		})
@@ -267,6 +267,6 @@ func (r *register) tell(read facts.GroupOffset) string {
 	if read.Offset == linear.NoValue {
 		answer = "no offset"
 	}
-	return fmt.Sprintf("%s told %s at %s that group %s had %s in %s", read.Done.Answerer(), read.Done.Client,
+	return fmt.Sprintf("%s told %s at %s that group %s had %s in %s", read.Done.Node, read.Done.Client,
 		history.Seconds(read.Done.Time), r.group.Name, answer, r.gp.Name())
 }

@@ -60,9 +60,9 @@ func told(s facts.Observation) string {
 	case s.IsFinal():
 		return "found in the final log"
 	case s.IsAck():
-		return fmt.Sprintf("acknowledged to %s by %s at %s", s.Entry.Client, s.Entry.Answerer(), history.Seconds(s.Entry.Time))
+		return fmt.Sprintf("acknowledged to %s by %s at %s", s.Entry.Client, s.Entry.Node, history.Seconds(s.Entry.Time))
 	}
-	return fmt.Sprintf("read by %s from %s at %s", s.Entry.Client, s.Entry.Answerer(), history.Seconds(s.Entry.Time))
+	return fmt.Sprintf("read by %s from %s at %s", s.Entry.Client, s.Entry.Node, history.Seconds(s.Entry.Time))
 }
 
 // when is the time that places an observation in the run. The final read's own time would not.

@@ -101,7 +101,10 @@ func (o *operations) setAsideStale(stale *Findings) {
 		return
 	}
 	slices.SortStableFunc(o.ops, func(a, b linear.Op) int { return cmp.Compare(a.Return, b.Return) })
-	type leader struct{ node, epoch int32 }
+	type leader struct {
+		node  history.Node
+		epoch int32
+	}
 	firstAnswer := map[leader]time.Duration{}
 	peaks := make([]linear.Op, 0, len(o.ops)) // the operations that raised the known end, in order of return
 	o.ops = slices.DeleteFunc(o.ops, func(op linear.Op) bool {
@@ -120,7 +123,7 @@ func (o *operations) setAsideStale(stale *Findings) {
 		peak := peaks[before-1]
 		other := o.answers[peak.Source]
 		succeeded := other.Epoch > answer.Epoch || (firstAnswer[this] < peak.Return && (other.Epoch == answer.Epoch || !peak.IsRead()))
-		if !o.run.TellsApart(other.Node, answer.Node) || !succeeded {
+		if !other.Node.Differs(answer.Node) || !succeeded {
 			return false
 		}
 		allowed := o.rules.StaleRead(answer)
@@ -176,8 +179,8 @@ func (o *operations) tell(op linear.Op) string {
 		return fmt.Sprintf("a record sent at %s stands at offset %d of the final log", history.Seconds(op.Call), op.First)
 	case op.IsRead():
 		return fmt.Sprintf("%s asked at %s for the latest offset and got %d from %s at %s",
-			answer.Client, history.Seconds(op.Call), op.End, answer.Answerer(), history.Seconds(op.Return))
+			answer.Client, history.Seconds(op.Call), op.End, answer.Node, history.Seconds(op.Return))
 	}
 	return fmt.Sprintf("a batch that %s sent at %s was acknowledged for offset %d by %s at %s",
-		answer.Client, history.Seconds(op.Call), op.First, answer.Answerer(), history.Seconds(op.Return))
+		answer.Client, history.Seconds(op.Call), op.First, answer.Node, history.Seconds(op.Return))
 }

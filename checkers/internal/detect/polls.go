@@ -65,7 +65,7 @@ func eachJump(run *facts.Run, visit jumpVisitor) {
 func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.Jump {
 	position := claimAt(p, c.next-1, c.setBy)
 	if c.setBy.Reason == history.SeekCommitted {
-		position.Node = 0 // some earlier leader vouched for a committed offset, and not the coordinator
+		position.Node = history.Node{} // some earlier leader vouched for a committed offset, and not the coordinator
 	}
 	return permit.Jump{Position: position, Seek: c.forced, To: to, At: poll.Time, Served: claimAt(p, to, poll)}
 }
@@ -81,7 +81,7 @@ func claimAt(p *facts.Partition, offset int64, e *history.Entry) permit.Claim {
 
 func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {
 	text := fmt.Sprintf("%s stood at offset %d of %s, and at %s it got offset %d from %s",
-		poll.Client, c.next, p.Name(), history.Seconds(poll.Time), to, poll.Answerer())
+		poll.Client, c.next, p.Name(), history.Seconds(poll.Time), to, poll.Node)
 	if c.forced != nil {
 		text += fmt.Sprintf(", after a seek to %d%s", c.forced.Offset, history.Aside(c.forced.Reason))
 	}
@@ -112,7 +112,7 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 			served := claimAt(p, to, poll)
 			// A fetch of markers alone is no poll, so any leader since the last one can have moved the consumer on.
 			unrecorded := c.jump(p, poll, to).Position
-			unrecorded.Node, unrecorded.Asked, unrecorded.Answered = 0, unrecorded.Answered, poll.Time
+			unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, unrecorded.Answered, poll.Time
 			gap := rules.For(p.TopicPartition).MayHaveBeenGap
 			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return gap(offset, served) || gap(offset, unrecorded) })
 		}

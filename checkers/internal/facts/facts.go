@@ -211,12 +211,6 @@ func (r *Run) Group(name string) *Group { return r.groups[name] }
 // SendOf is the send of a record, or nil if nobody sent it.
 func (r *Run) SendOf(id string) *Send { return r.sends[id] }
 
-// TellsApart reports whether two answers are known to come from different nodes. Node 0 means that none was named,
-// except in a polled history: the lab names them all there, and a user's broker may have that id.
-func (r *Run) TellsApart(one, other int32) bool {
-	return one != other && (r.Account.Polled || one != 0 && other != 0)
-}
-
 // Ack is the observation that the send's acknowledgement makes.
 func (s *Send) Ack() Observation {
 	return Observation{Offset: s.Done.Offset, Record: s.Record(), Send: s, Entry: s.Done}

@@ -15,11 +15,14 @@ type eventless struct {
 	lastAcks map[leader]time.Duration
 }
 
-type leader struct{ node, epoch int32 }
+type leader struct {
+	node  history.Node
+	epoch int32
+}
 
 func (p *eventless) loss(c Claim) Grant {
 	lossy := p.rules.account.CountBrokers(func(b *fold.Node) bool { return p.firstLoss(b, c.Written, fold.Never) != fold.Never })
-	_, leaderLostData := p.lostData(c.Node, c.Written, fold.Never)
+	_, leaderLostData := p.lostData(c.Node.ID(), c.Written, fold.Never)
 	replaced := leaderLostData || p.wasReplaced(c)
 	switch {
 	case !c.Committed && replaced:
@@ -37,13 +40,13 @@ func (p *eventless) loss(c Claim) Grant {
 // wasReplaced reports whether another node, or the same in a later epoch, acknowledged a send after a claim was
 // asked for. If the history names no nodes, any fault may have replaced the leader.
 func (p *eventless) wasReplaced(c Claim) bool {
-	if c.Node == 0 {
+	if !c.Node.IsNamed() {
 		return p.rules.anyFault
 	}
 	if p.lastAcks == nil {
 		p.lastAcks = map[leader]time.Duration{}
 		for _, s := range p.seen.Sends {
-			if s.Outcome() == history.OK && s.Done.Node != 0 {
+			if s.Outcome() == history.OK && s.Done.Node.IsNamed() {
 				p.lastAcks[leader{s.Done.Node, s.Done.Epoch}] = s.Done.Time
 			}
 		}
@@ -58,7 +61,7 @@ func (p *eventless) wasReplaced(c Claim) bool {
 
 // lossBy has no acknowledgements to order a node's epochs by, so it asks for any node.
 func (p *eventless) lossBy(c Claim, _ time.Duration) Grant {
-	c.Node = 0
+	c.Node = history.Node{}
 	return p.loss(c)
 }
 

@@ -57,7 +57,7 @@ func (p full) lossBy(c Claim, by time.Duration) Grant {
 }
 
 func (c Claim) mayBeOf(l *fold.Leadership) bool {
-	return (c.Node == 0 || c.Node == l.Broker) && l.Overlaps(c.Asked, c.Answered)
+	return c.Node.MayBe(l.Broker) && l.Overlaps(c.Asked, c.Answered)
 }
 
 // mayLack reports whether a leader's log ended at or below an offset, or held another record there. The second
@@ -68,7 +68,7 @@ func (p full) mayLack(l *fold.Leadership, offset int64) bool {
 		return true
 	}
 	inherited := func(s facts.Observation) bool {
-		served := s.IsFinal() || s.Entry.Node == l.Broker && s.Entry.Time >= l.From && !s.IsAck()
+		served := s.IsFinal() || s.Entry.Node.Is(l.Broker) && s.Entry.Time >= l.From && !s.IsAck()
 		return served && s.Send != nil && s.Send.Invoke.Time < l.From
 	}
 	return p.seen.IsContested(offset) && slices.ContainsFunc(p.seen.Observed(offset), inherited)
@@ -130,14 +130,14 @@ func (p full) changedLeader() bool { return len(p.Leaderships) > 1 }
 
 func (p full) mayBeSucceeded(answer *history.Entry) bool {
 	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool {
-		return l.Broker != answer.Node && l.Epoch > answer.Epoch && l.From <= answer.Time
+		return !answer.Node.Is(l.Broker) && l.Epoch > answer.Epoch && l.From <= answer.Time
 	})
 }
 
 func (p full) wasDeposed(r *facts.Request, _ bool) bool {
 	own := slices.IndexFunc(p.Leaderships, Claim{Node: r.Done.Node, Asked: r.Invoke.Time, Answered: r.Done.Time}.mayBeOf)
 	return own >= 0 && slices.ContainsFunc(p.Leaderships[own+1:], func(later *fold.Leadership) bool {
-		return later.Broker != r.Done.Node && later.From <= min(r.Done.Time, p.Leaderships[own].Until)
+		return !r.Done.Node.Is(later.Broker) && later.From <= min(r.Done.Time, p.Leaderships[own].Until)
 	})
 }
 

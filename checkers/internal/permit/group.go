@@ -37,7 +37,7 @@ func (r *Rules) Group(g *facts.Group) *Group {
 func (g *Group) Corruption(at time.Duration) Grant { return g.offsets.Corruption(at) }
 
 // LostCommit decides on a read that misses what a node, or any if it is 0, committed since a time.
-func (g *Group) LostCommit(node int32, since time.Duration, read facts.GroupOffset) Grant {
+func (g *Group) LostCommit(node history.Node, since time.Duration, read facts.GroupOffset) Grant {
 	at := read.Done.Time
 	old := at-since >= g.rules.run.OffsetsRetention() || g.rules.clockJumps.Any(LongAgo, at)
 	if read.Offset < 0 && old && g.mayBeEmpty(since, at) {
@@ -52,14 +52,14 @@ func (g *Group) StaleRead(read *facts.Request, seemsDeposed bool) Grant {
 	if !g.offsets.Evidence.wasDeposed(read, seemsDeposed) {
 		return Grant{}
 	}
-	return grant(byDeposedCoordinator, "broker %d goes on answering until it hears that it was replaced", read.Done.Node)
+	return grant(byDeposedCoordinator, "%s goes on answering until it hears that it was replaced", read.Done.Node)
 }
 
 // wasLoading reports whether the node that answered a request can have been loading the group. It then answers a
 // classic heartbeat without looking.
 func (g *Group) wasLoading(r *facts.Request) bool {
 	return slices.ContainsFunc(g.offsets.Loads, func(l fold.Load) bool {
-		return l.Broker == r.Done.Node && l.From <= r.Done.Time && l.Until >= r.Invoke.Time
+		return r.Done.Node.Is(l.Broker) && l.From <= r.Done.Time && l.Until >= r.Invoke.Time
 	})
 }
 

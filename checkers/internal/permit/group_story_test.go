@@ -78,7 +78,7 @@ func (g *groupStory) begin(client string, op history.Op, offsets ...int64) *grou
 }
 
 func (g *groupStory) end(client string, outcome history.Type, offsets ...int64) *groupStory {
-	return g.by(client, history.Entry{Type: outcome, Op: g.open[client].Op, ID: g.open[client].ID, Node: g.coordinator, Offsets: at(offsets...)})
+	return g.by(client, history.Entry{Type: outcome, Op: g.open[client].Op, ID: g.open[client].ID, Node: history.NodeOf(g.coordinator), Offsets: at(offsets...)})
 }
 
 func (g *groupStory) join(client string, generation int32) *groupStory {
@@ -129,7 +129,7 @@ func (g *groupStory) reset(client string, offset int64) *groupStory {
 }
 
 func (g *groupStory) fetch(client string, offset int64, words string) *groupStory {
-	return g.by(client, history.Entry{Type: history.OK, Op: history.OpPoll, Topic: "orders", Node: g.node, Epoch: g.epoch, Records: records(offset, words)})
+	return g.by(client, history.Entry{Type: history.OK, Op: history.OpPoll, Topic: "orders", Node: history.NodeOf(g.node), Epoch: g.epoch, Records: records(offset, words)})
 }
 
 func (g *groupStory) finish(client string, offset int64, words string) *groupStory {

@@ -33,8 +33,9 @@ var (
 // Claim is a leader's word to a client that its log reached an offset.
 type Claim struct {
 	Offset int64
-	// Node is the leader, or 0 if it is not known. Epoch is the one in which the client took it to lead.
-	Node, Epoch int32
+	// Node is the leader. Epoch is the one in which the client took it to lead.
+	Node  history.Node
+	Epoch int32
 	// Written is a time before the offset was written. The leader gave its word between Asked and Answered.
 	Written, Asked, Answered time.Duration
 	// Committed says that the offset was below the high watermark, and not only in the leader's log.
@@ -77,10 +78,12 @@ func (p *Partition) Loss(c Claim) Grant { return cmp.Or(p.takenForRetry(c), p.Ev
 
 // lossBetween decides whether the partition may have given up, by one time, what it had committed since another.
 // It serves where clients cannot know the offset of what was written.
-func (p *Partition) lossBetween(from, to time.Duration) Grant { return p.lossOf(0, from, to) }
+func (p *Partition) lossBetween(from, to time.Duration) Grant {
+	return p.lossOf(history.Node{}, from, to)
+}
 
-// lossOf is lossBetween for what one node had committed. Node 0 stands for any.
-func (p *Partition) lossOf(node int32, from, to time.Duration) Grant {
+// lossOf is lossBetween for what one node had committed.
+func (p *Partition) lossOf(node history.Node, from, to time.Duration) Grant {
 	return p.Evidence.lossBy(Claim{Offset: math.MaxInt64, Node: node, Written: from, Asked: from, Answered: to, Committed: true}, to)
 }
 

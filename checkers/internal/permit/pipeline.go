@@ -85,7 +85,7 @@ func (g *Group) misled(s *facts.GroupPartition, t *facts.Ownership, since time.D
 		if granted := g.StaleRead(read.Request, false); granted.Granted() {
 			return granted
 		}
-		if granted := g.LostCommit(0, since, read); read.Done.Time > since && granted.Granted() {
+		if granted := g.LostCommit(history.Node{}, since, read); read.Done.Time > since && granted.Granted() {
 			return granted
 		}
 	}

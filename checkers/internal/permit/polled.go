@@ -39,7 +39,7 @@ func (p *polled) addLastLeader() {
 	last := p.Changes[len(p.Changes)-1]
 	if p.seen != nil && p.seen.Final != nil && p.seen.Final.Epoch > last.LeaderEpoch {
 		final := p.seen.Final
-		last.Leader, last.LeaderEpoch, last.At = final.Node, final.Epoch, max(last.At, final.Time)
+		last.Leader, last.LeaderEpoch, last.At = final.Node.ID(), final.Epoch, max(last.At, final.Time)
 		p.Changes = append(slices.Clip(p.Changes), last)
 	}
 }
@@ -64,8 +64,8 @@ func (p *polled) findEpochs() {
 // earliestEpoch is the first leader epoch in which a claim can have been made.
 func (p *polled) earliestEpoch(c Claim) int32 {
 	for _, t := range p.epochs {
-		if (c.Node == 0 || c.Node == t.broker) && t.epoch >= c.Epoch && t.until >= c.Asked && t.seen-fold.PollLag <= c.Answered {
-			if t.seen > c.Asked && c.Node != 0 {
+		if c.Node.MayBe(t.broker) && t.epoch >= c.Epoch && t.until >= c.Asked && t.seen-fold.PollLag <= c.Answered {
+			if t.seen > c.Asked && c.Node.IsNamed() {
 				break // it may have come after an epoch that no poll saw
 			}
 			return t.epoch
@@ -105,7 +105,7 @@ func skipsAnEpoch(before, after fold.Change) bool {
 // mayHaveReplaced reports whether a later epoch can have begun with another log than the one that a claim was about.
 func (p *polled) mayHaveReplaced(c Claim, before, after fold.Change) bool {
 	_, lost := p.lostData(after.Leader, c.Written, after.At)
-	return lost || after.Leader != c.Node || skipsAnEpoch(before, after)
+	return lost || !c.Node.Is(after.Leader) || skipsAnEpoch(before, after)
 }
 
 // wasSeenCommitted reports whether the leader that made a claim went on to give a latest offset above it.
@@ -203,5 +203,5 @@ func (p *polled) Trails(answer *history.Entry) bool {
 	changes := p.rules.account.Partition(p.name).Changes
 	state, _ := changes.At(answer.Time)
 	soon, _ := changes.At(answer.Time + fold.PollLag)
-	return state.Leader != answer.Node && state.LeaderEpoch <= answer.Epoch || answer.Op.IsGroupRequest() && soon.Leader == answer.Node
+	return !answer.Node.Is(state.Leader) && state.LeaderEpoch <= answer.Epoch || answer.Op.IsGroupRequest() && answer.Node.Is(soon.Leader)
 }

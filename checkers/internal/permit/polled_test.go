@@ -36,7 +36,7 @@ func TestWhatPollsPermitOfAnUncommittedWrite(t *testing.T) {
 		"another leader":          {written().seen(2, 1, 2, 3).final(0, ""), "1 by acks=1"},
 		"the old leader went on":  {start().seen(2, 1, 2, 3).from(1, 0).write(0, "a").final(0, ""), "1 by acks=1"},
 		"a term that no poll saw": {start().from(2, 1).write(0, "a").seen(3, 2, 3).final(0, ""), "1 by acks=1"},
-		"after the last poll":     {written().final(0, "").with(func(e *history.Entry) { e.Node, e.Epoch = 2, 1 }), "1 by acks=1"},
+		"after the last poll":     {written().final(0, "").with(func(e *history.Entry) { e.Node, e.Epoch = history.NodeOf(2), 1 }), "1 by acks=1"},
 		"a skipped successor":     {written().seen(1, 2, 1, 2, 3).final(0, ""), "1 by acks=1"},
 		"the leader was wiped":    {written().fault("wipe", 1).seen(event.NoLeader, 1).seen(1, 2, 1).final(0, ""), "1 by acks=1"},
 

@@ -73,5 +73,5 @@ func (p *Partition) StaleRead(answer *history.Entry) Grant {
 	if !p.Evidence.mayBeSucceeded(answer) {
 		return Grant{}
 	}
-	return p.grant(byDeposedLeader, "broker %d goes on answering until it hears that it was replaced", answer.Node)
+	return p.grant(byDeposedLeader, "%s goes on answering until it hears that it was replaced", answer.Node)
 }

@@ -98,7 +98,7 @@ func (s *story) sendBy(client, words string) *story {
 
 func (s *story) complete(word string, outcome history.Type, offset int64) *story {
 	e := s.sends[word]
-	e.Type, e.Offset, e.Records, e.Node, e.Epoch, e.Attempts = outcome, offset, nil, s.node, s.epoch, 1
+	e.Type, e.Offset, e.Records, e.Node, e.Epoch, e.Attempts = outcome, offset, nil, history.NodeOf(s.node), s.epoch, 1
 	return s.add(e)
 }
 
@@ -117,7 +117,7 @@ func (s *story) write(offset int64, words string) *story {
 
 func (s *story) poll(offset int64, words string) *story {
 	return s.add(history.Entry{
-		Type: history.OK, Op: history.OpPoll, Client: "audit", Topic: "orders", Node: s.node, Epoch: s.epoch,
+		Type: history.OK, Op: history.OpPoll, Client: "audit", Topic: "orders", Node: history.NodeOf(s.node), Epoch: s.epoch,
 		Offset: offset, Records: records(offset, words),
 	})
 }
@@ -131,7 +131,7 @@ func (s *story) ask(client string) *story {
 }
 
 func (s *story) answer(client string, offset int64) *story {
-	return s.add(history.Entry{Type: history.OK, Op: history.OpLatest, Client: client, Topic: "orders", Offset: offset, Node: s.node, Epoch: s.epoch})
+	return s.add(history.Entry{Type: history.OK, Op: history.OpLatest, Client: client, Topic: "orders", Offset: offset, Node: history.NodeOf(s.node), Epoch: s.epoch})
 }
 
 func (s *story) latest(offset int64) *story { return s.ask("lab").answer("lab", offset) }

@@ -193,8 +193,8 @@ func (g *consumerGroup) succeed(m *member, e *history.Entry) {
 	default:
 		return
 	}
-	if e.Node != 0 {
-		g.coordinator.begin(nodeSpan(e.Time, g.end, "broker", e.Node, fmt.Sprintf("broker %d answers as the coordinator", e.Node)))
+	if e.Node.IsNamed() {
+		g.coordinator.begin(nodeSpan(e.Time, g.end, "broker", e.Node.ID(), fmt.Sprintf("%s answers as the coordinator", e.Node)))
 	}
 }
 

@@ -71,8 +71,8 @@ func readCluster(h *history.History, account *fold.Account, end time.Duration) *
 		c.change(change.At, change.PartitionChanged)
 	}
 	for i := range h.Entries {
-		if e := &h.Entries[i]; e.Op == history.OpSend && e.Type == history.OK && e.Node != 0 {
-			if state, known := account.Partition(e.TopicPartition()).Changes.At(e.Time); known && e.Node != state.Leader && e.Epoch < state.LeaderEpoch {
+		if e := &h.Entries[i]; e.Op == history.OpSend && e.Type == history.OK && e.Node.IsNamed() {
+			if state, known := account.Partition(e.TopicPartition()).Changes.At(e.Time); known && !e.Node.Is(state.Leader) && e.Epoch < state.LeaderEpoch {
 				c.partitions[state.TopicPartition].addLateAck(e)
 			}
 		}
@@ -161,9 +161,9 @@ func (c *cluster) summarize(at time.Duration) {
 }
 
 func (p *partition) addLateAck(e *history.Entry) {
-	i := slices.IndexFunc(p.lateAcks, func(l lateAcks) bool { return l.broker == e.Node && l.epoch == e.Epoch })
+	i := slices.IndexFunc(p.lateAcks, func(l lateAcks) bool { return e.Node.Is(l.broker) && l.epoch == e.Epoch })
 	if i < 0 {
-		i, p.lateAcks = len(p.lateAcks), append(p.lateAcks, lateAcks{broker: e.Node, epoch: e.Epoch, from: e.Time})
+		i, p.lateAcks = len(p.lateAcks), append(p.lateAcks, lateAcks{broker: e.Node.ID(), epoch: e.Epoch, from: e.Time})
 	}
 	p.lateAcks[i].to = e.Time
 	p.lateAcks[i].count++

@@ -12,7 +12,7 @@ func (d *director) header() history.Header {
 	s := d.scenario
 	return history.Header{
 		Version: history.Version, Scenario: s.Name, Target: d.target.Abilities().Name, Seed: s.Seed, Duration: s.Duration,
-		Brokers: s.Cluster.Brokers, Config: s.Cluster.Config, Topics: d.topics(), Clients: d.declaredClients(),
+		Brokers: s.Cluster.Brokers, BrokerIDs: d.nodes.BrokerIDs(), Config: s.Cluster.Config, Topics: d.topics(), Clients: d.declaredClients(),
 		Expect: s.Expect, Allow: s.Allow, Polled: d.target.Abilities().Polled,
 	}
 }

@@ -15,6 +15,7 @@ const (
 	clusterStream uint64 = iota + 1
 	faultStream
 	transactionStream
+	idStream
 )
 
 func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }

@@ -22,7 +22,9 @@ type nemesis struct {
 	victim    string
 	// favourite is the selector that this run uses most: the victim, or whoever leads the partition.
 	favourite string
-	faults    []spec.Fault
+	// ids are those of the declared brokers, lowest first.
+	ids    []int32
+	faults []spec.Fault
 }
 
 // kind is a family of faults.

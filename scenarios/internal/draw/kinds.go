@@ -56,7 +56,7 @@ func onBroker(verb string) func(*nemesis) spec.Fault {
 
 // start brings back a broker that another fault holds down, or adds one.
 func (n *nemesis) start() spec.Fault {
-	return do(fault.Start, oneOf(n.dice, n.victim, brokerName(n.scenario.Cluster.Brokers+1)))
+	return do(fault.Start, oneOf(n.dice, n.victim, fault.BrokerName(slices.Max(n.ids)+1)))
 }
 
 // farEnd is empty for everyone.
@@ -143,7 +143,7 @@ func (n *nemesis) reassign() spec.Fault {
 	brokers := n.scenario.Cluster.Brokers
 	count := min(brokers, max(1, n.topic.Replication+oneOf(n.dice, 0, 0, 0, 1, -1)))
 	for _, index := range n.Perm(brokers)[:count] {
-		f.To = append(f.To, int32(index+1))
+		f.To = append(f.To, n.ids[index])
 	}
 	return f
 }
@@ -161,7 +161,8 @@ func (n *nemesis) rebalance() spec.Fault {
 }
 
 func (n *nemesis) chooseTargets() {
-	n.victim = brokerName(n.between(1, n.scenario.Cluster.Brokers))
+	n.ids = spec.ClusterSpec(n.scenario).BrokerIDs()
+	n.victim = n.anyBroker()
 	n.favourite = n.victim
 	if len(n.scenario.Topics) > 0 {
 		n.topic = oneOf(n.dice, n.scenario.Topics...)
@@ -170,14 +171,14 @@ func (n *nemesis) chooseTargets() {
 	}
 }
 
-func brokerName(id int) string { return fmt.Sprint("broker-", id) }
+func (n *nemesis) anyBroker() string { return fault.BrokerName(oneOf(n.dice, n.ids...)) }
 
 // broker is a selector for one broker, or now and then for several.
 func (n *nemesis) broker() string {
 	if n.chance(35) {
 		return n.favourite
 	}
-	choices := []string{n.victim, n.victim, n.victim, n.victim, "any-broker", brokerName(n.between(1, n.scenario.Cluster.Brokers))}
+	choices := []string{n.victim, n.victim, n.victim, n.victim, "any-broker", n.anyBroker()}
 	if n.chance(30) {
 		choices = append(choices, "brokers")
 	}

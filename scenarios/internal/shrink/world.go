@@ -53,6 +53,7 @@ func (k *shrinker) dropNodes() {
 	}
 	k.repeat(spareSeeds, func(s *spec.Scenario) {
 		oneFewer(&s.Cluster.Brokers, spec.WithDefaults(*s).Cluster.Brokers)
+		s.Cluster.IDs = s.Cluster.IDs[:min(len(s.Cluster.IDs), s.Cluster.Brokers)]
 		for i := range s.Topics {
 			s.Topics[i].Replication = min(s.Topics[i].Replication, s.Cluster.Brokers)
 		}

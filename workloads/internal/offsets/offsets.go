@@ -41,14 +41,14 @@ type Store struct {
 func (s Store) Begin(who Identity, invoke history.Entry) *oplog.Op {
 	invoke.Group, invoke.Member, invoke.Generation = s.Coordinator.Group, who.Member, max(0, who.Generation)
 	op := s.Log.Begin(invoke)
-	op.Node = s.Coordinator.Broker
+	op.Node = history.NodeOf(s.Coordinator.Broker)
 	return op
 }
 
 // Refuse records a commit that the client would not send.
 func (s Store) Refuse(who Identity, offsets []Offset, why error) {
 	op := s.Begin(who, history.Entry{Op: history.OpCommit, Offsets: describe(offsets)})
-	op.Node = 0
+	op.Node = history.Node{}
 	op.End(why)
 }
 

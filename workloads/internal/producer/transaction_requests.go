@@ -151,7 +151,7 @@ func (p *Producer) endTransaction() {
 		TransactionalID: p.config.TransactionalID, ProducerID: id.id, ProducerEpoch: id.epoch, Commit: t.commits(),
 	}
 	op := t.log.Begin(history.Entry{Op: history.OpEnd, Transaction: t.ending.Number, Abort: !req.Commit, BumpsEpoch: t.bumpsEpoch})
-	op.Node = t.coordinator.Broker
+	op.Node = history.NodeOf(t.coordinator.Broker)
 	client.Ask(n, req, func(resp *kmsg.EndTxnResponse, err error) {
 		if err == nil {
 			err = kerr.ErrorForCode(resp.ErrorCode)
