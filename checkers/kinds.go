@@ -27,6 +27,7 @@ const (
 	TornTransaction     Kind = "torn-transaction"
 	Stuck               Kind = "stuck"
 	Invariant           Kind = "invariant"
+	Storm               Kind = "storm"
 	Redelivery          Kind = "redelivery"
 	StaleRead           Kind = "stale-read"
 )
@@ -105,6 +106,10 @@ var kinds = []kindRow{{
 	kind: Invariant, find: (*detect.Detector).Invariants,
 	meaning: "A simulated broker broke a rule of its own, or panicked.",
 	one:     "A broker broke a rule of its own", several: "Brokers broke rules of their own %d times",
+}, {
+	kind: Storm, find: (*detect.Detector).Storms,
+	meaning: "A simulated run used up its max-steps, as in an endless exchange of messages.",
+	one:     "The run did not end within its steps", several: "The run did not end within its steps, %d times",
 }, {
 	kind: Redelivery, find: (*detect.Detector).Redeliveries, note: true,
 	meaning: "A group processed a record more than once.",

@@ -233,7 +233,7 @@ func (c *Cluster) announce(entry history.Entry, about *incarnation) fold.Update 
 	}
 	c.record(entry)
 	for _, s := range c.schedules {
-		s.observe(triggersOf(entry.Event, u))
+		s.observe(&entry, u)
 	}
 	return u
 }

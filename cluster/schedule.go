@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/fault"
 )
@@ -101,9 +102,9 @@ func (s *Schedule) Obstacle(index int) string {
 	}
 }
 
-func (s *Schedule) observe(triggers []string) {
+func (s *Schedule) observe(entry *history.Entry, u fold.Update) {
 	for _, f := range s.faults {
-		if slices.Contains(triggers, f.Fault.On) {
+		if awaits(f.Fault, entry, u) {
 			if f.eventsSeen++; f.eventsSeen == cmp.Or(f.Fault.Nth, 1) {
 				s.fireAfter(f.Fault.After, f)
 			}

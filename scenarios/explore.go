@@ -68,6 +68,9 @@ func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
 	if err := options.Validate(); err != nil {
 		return Exploration{}, err
 	}
+	if options.Base != nil && options.Base.MaxSteps == 0 {
+		options.Base = withMaxSteps(ctx, *options.Base)
+	}
 	found := campaign.Search(ctx, campaign.Plan{
 		Seeds: options.seeds, Draw: options.draw, Play: playSimulated, StopAtFirst: options.StopAtFirst, Progress: options.Progress,
 	})
@@ -75,6 +78,15 @@ func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
 		found.Notice = spec.Notice(*options.Base)
 	}
 	return found, nil
+}
+
+// withMaxSteps takes the measure of a scenario from a run without faults or bugs.
+func withMaxSteps(ctx context.Context, s Scenario) *Scenario {
+	calm := s
+	calm.Faults, calm.Cluster.Bugs = nil, nil
+	run, _ := campaign.Runner(playSimulated).Try(ctx, calm) // each seed will meet the same error, and report it
+	s.MaxSteps = campaign.MaxSteps(run.Steps)
+	return &s
 }
 
 func (o ExploreOptions) seeds(yield func(uint64) bool) {
@@ -93,6 +105,7 @@ func (o ExploreOptions) draw(seed uint64) Scenario {
 	var s Scenario
 	if o.Base == nil {
 		s = draw.Scenario(seed)
+		s.MaxSteps = campaign.MaxSteps(0)
 	} else {
 		s = draw.Faults(*o.Base, seed)
 		s.Description = "" // it told of the faults that are gone
@@ -102,16 +115,20 @@ func (o ExploreOptions) draw(seed uint64) Scenario {
 }
 
 // Shrink reduces a scenario to the fewest faults, nodes, clients, settings and seconds that it can find to show an
-// anomaly of the same Kind and PermittedBy as target. With no Kind, that is the first anomaly that fails s. The same
-// arguments always give the same result. If ctx ends midway, the result is the smallest scenario so far.
+// anomaly of the same Kind and PermittedBy as target. With no Kind, that is the first anomaly that fails s. It works
+// on every core, and the same arguments always give the same result. If ctx ends midway, the result is the smallest scenario so far.
 func Shrink(ctx context.Context, s *Scenario, target checkers.Anomaly) (Shrunk, error) {
+	return shrinkWithProgress(ctx, s, target, func(Shrunk) {})
+}
+
+func shrinkWithProgress(ctx context.Context, s *Scenario, target checkers.Anomaly, progress func(Shrunk)) (Shrunk, error) {
 	run, err := campaign.Runner(playSimulated).Try(ctx, *s)
 	if err != nil {
 		return Shrunk{}, err
 	}
 	for _, a := range run.Failures() {
 		if target.Kind == "" || campaign.KeyOf(a) == campaign.KeyOf(target) {
-			return shrink.Shrink(ctx, playSimulated, *s, run, campaign.KeyOf(a)), nil
+			return shrink.Shrink(ctx, playSimulated, *s, run, campaign.KeyOf(a), progress), nil
 		}
 	}
 	return Shrunk{}, errors.New("nothing to shrink: the scenario does not fail with such an anomaly")
@@ -119,5 +136,5 @@ func Shrink(ctx context.Context, s *Scenario, target checkers.Anomaly) (Shrunk, 
 
 func playSimulated(ctx context.Context, s Scenario) (campaign.Run, error) {
 	outcome, err := Run(ctx, &s, Options{})
-	return campaign.Run{Result: outcome.Result, History: outcome.History, Reached: outcome.Reached}, err
+	return campaign.Run{Result: outcome.Result, History: outcome.History, Reached: outcome.Reached, Steps: int(outcome.Events)}, err
 }

@@ -41,23 +41,36 @@ type SavedTrouble struct {
 	File string `json:"file"`
 }
 
+// SaveOptions says what to write of an exploration.
+type SaveOptions struct {
+	Dir string
+	// NoShrink leaves the findings as they were drawn.
+	NoShrink bool
+	// Progress, if not nil, is called on the caller's goroutine as the shrinking of a finding begins, with no runs, and
+	// again as it goes on.
+	Progress func(soFar SavedFinding)
+}
+
 // SaveExploration writes every scenario as it was drawn before it shrinks any, so that no signal can lose one.
-// It asks shrinks just before it would shrink a finding. With an error, the result still holds all that was found.
-func SaveExploration(ctx context.Context, found Exploration, dir string, shrinks func(Finding) bool) (SavedExploration, error) {
+// With an error, the result still holds all that was found.
+func SaveExploration(ctx context.Context, found Exploration, options SaveOptions) (SavedExploration, error) {
 	result := SavedExploration{ExploreVersion, found, []SavedFinding{}, []SavedTrouble{}}
 	var errs []error
 	for _, t := range found.Troubles {
-		file := filepath.Join(dir, fmt.Sprintf("undecided-%d.yaml", t.Seed))
+		file := filepath.Join(options.Dir, fmt.Sprintf("undecided-%d.yaml", t.Seed))
 		result.Troubles, errs = append(result.Troubles, SavedTrouble{t, file}), append(errs, writeScenario(file, t.Scenario))
 	}
 	for _, f := range found.Findings {
-		file, faults := filepath.Join(dir, findingName(f)+".yaml"), len(f.Scenario.Faults)
+		file, faults := filepath.Join(options.Dir, findingName(f)+".yaml"), len(f.Scenario.Faults)
 		result.Findings = append(result.Findings, SavedFinding{Finding: f, File: file, Faults: faults, DrawnFaults: faults})
 		errs = append(errs, writeScenario(file, f.Scenario))
 	}
-	for i, f := range result.Findings {
-		if ctx.Err() == nil && shrinks(f.Finding) {
-			errs = append(errs, result.Findings[i].shrink(ctx))
+	if options.Progress == nil {
+		options.Progress = func(SavedFinding) {}
+	}
+	for i := range result.Findings {
+		if ctx.Err() == nil && !options.NoShrink {
+			errs = append(errs, result.Findings[i].shrink(ctx, options.Progress))
 		}
 	}
 	return result, errors.Join(errs...)
@@ -72,19 +85,25 @@ func findingName(f Finding) string {
 	return fmt.Sprintf("%s-%d", strings.Join(parts, "-"), f.Seed)
 }
 
-func (f *SavedFinding) shrink(ctx context.Context) error {
-	shrunk, err := Shrink(ctx, &f.Scenario, f.Anomaly)
+func (f *SavedFinding) shrink(ctx context.Context, progress func(SavedFinding)) error {
+	progress(*f)
+	shrunk, err := shrinkWithProgress(ctx, &f.Scenario, f.Anomaly, func(soFar Shrunk) { progress(f.shrunkTo(soFar)) })
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil
 		}
 		return fmt.Errorf("%s: %w", f.File, err)
 	}
+	*f = f.shrunkTo(shrunk)
+	return writeScenario(f.File, f.Scenario)
+}
+
+func (f SavedFinding) shrunkTo(shrunk Shrunk) SavedFinding {
 	if len(f.Scenario.Cluster.Bugs) > 0 {
 		f.PassesWithoutBugs = &shrunk.PassesWithoutBugs
 	}
 	f.Scenario, f.Anomaly, f.Faults, f.ShrinkRuns = shrunk.Scenario, shrunk.Anomaly, len(shrunk.Scenario.Faults), shrunk.Runs
-	return writeScenario(f.File, f.Scenario)
+	return f
 }
 
 func writeScenario(file string, s Scenario) error {

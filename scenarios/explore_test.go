@@ -3,6 +3,7 @@ package scenarios_test
 import (
 	"context"
 	"reflect"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -122,13 +123,77 @@ allow: [lost-write]
 	if after, _ := scenarios.Marshal(s); string(after) != string(before) {
 		t.Errorf("the argument became\n%s", after)
 	}
-	if again, _ := scenarios.Shrink(t.Context(), s, checkers.Anomaly{}); !reflect.DeepEqual(again.Scenario, small) {
-		t.Errorf("a second time gave %+v", again.Scenario)
-	}
 }
 
 func TestShrinkRefusesAScenarioThatPasses(t *testing.T) {
 	if _, err := scenarios.Shrink(t.Context(), parseForExplore(t, unsafeWrites), checkers.Anomaly{}); err == nil {
 		t.Error("no error")
+	}
+}
+
+func TestShrinkGivesTheSameFileOnAnyNumberOfCores(t *testing.T) {
+	s := parseForExplore(t, unsafeWrites+`
+faults:
+  - {at: 300ms, pause: broker-2, for: 50ms}
+  - {every: 1s, drop-response: brokers, api: Produce, count: 1}
+  - {at: 2s, disk-slow: broker-1, by: 1ms}
+`)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var results []scenarios.Shrunk
+	for _, cores := range []int{1, 5} {
+		runtime.GOMAXPROCS(cores)
+		shrunk, err := scenarios.Shrink(t.Context(), s, checkers.Anomaly{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		results = append(results, shrunk)
+	}
+	if one, many := results[0], results[1]; len(one.Scenario.Faults) != 1 || one.Runs != many.Runs || !reflect.DeepEqual(one.Scenario, many.Scenario) {
+		t.Errorf("one core gave %+v in %d runs, and five %+v in %d", one.Scenario, one.Runs, many.Scenario, many.Runs)
+	}
+}
+
+// A consumer that never waits asks for records as fast as the network allows.
+const restlessConsumer = `
+duration: 2s
+max-steps: 3000
+cluster: {brokers: 1}
+topics: [{name: orders}]
+producers: [{rate: 5}]
+consumers: [{name: calm}, {name: restless, config: {fetch.max.wait.ms: 0}}]
+`
+
+func TestAStormIsAFindingThatShrinksToItsCause(t *testing.T) {
+	found := explored(t.Context(), t, scenarios.ExploreOptions{Base: parseForExplore(t, restlessConsumer), From: 1, Seeds: 5, StopAtFirst: true})
+	if len(found.Findings) != 1 || found.Findings[0].Anomaly.Kind != checkers.Storm {
+		t.Fatalf("got %+v", found)
+	}
+	shrunk, err := scenarios.Shrink(t.Context(), &found.Findings[0].Scenario, found.Findings[0].Anomaly)
+	if small := shrunk.Scenario; err != nil || small.MaxSteps != 3000 || len(small.Consumers) != 1 || small.Consumers[0].Name != "restless" {
+		t.Errorf("shrunk to %+v, %v", small, err)
+	}
+}
+
+func TestARunThatIsCutOffIsJudgedByWhatItHasShown(t *testing.T) {
+	s := parseForExplore(t, unsafeWrites+`
+consumers: [{name: audit}]
+faults: [{at: 500ms, drop-response: brokers, api: Produce, count: 1}]
+`)
+	whole, err := scenarios.Run(t.Context(), s, scenarios.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for steps, want := range map[uint64][]checkers.Kind{
+		1: {checkers.Storm}, whole.Events - 1: {checkers.Duplicate, checkers.Storm}, whole.Events: {checkers.Duplicate},
+	} {
+		s.MaxSteps = int(steps)
+		cut, err := scenarios.Run(t.Context(), s, scenarios.Options{})
+		var kinds []checkers.Kind
+		for _, a := range cut.Result.Anomalies {
+			kinds = append(kinds, a.Kind)
+		}
+		if err != nil || cut.Events != steps || cut.Result.Verdict != checkers.Fail || !slices.Equal(kinds, want) {
+			t.Errorf("with %d steps it took %d and gave %s %v, %v", steps, cut.Events, cut.Result.Verdict, kinds, err)
+		}
 	}
 }

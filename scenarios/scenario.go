@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -37,6 +38,8 @@ type (
 	Pipeline = spec.Pipeline
 	// Fault is something that goes wrong, and when.
 	Fault = spec.Fault
+	// Where narrows the events that a Fault waits for.
+	Where = fault.Where
 	// Config holds settings under Kafka's own names.
 	Config = spec.Config
 )

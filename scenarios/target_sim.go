@@ -3,11 +3,13 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster/simulated"
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
 	"github.com/brokerlab/brokerlab/scenarios/internal/trace"
 	"github.com/brokerlab/brokerlab/sim"
@@ -46,11 +48,15 @@ func simulate(ctx context.Context, s Scenario, wanted Options) (outcome Outcome,
 }
 
 func playSimulation(ctx context.Context, s Scenario, world *sim.World, hooks director.Hooks) (h *history.History, err error) {
-	release := director.Start(s, simulated.Target{World: world}, hooks, func(played *history.History, failure error) { h, err = played, failure })
-	defer release()
+	play := director.Start(s, simulated.Target{World: world}, hooks, func(played *history.History, failure error) { h, err = played, failure })
+	defer play.Release()
 	defer world.Close()
-	for ended := func() bool { return h != nil || err != nil || ctx.Err() != nil }; !ended(); {
+	maxSteps := uint64(cmp.Or(s.MaxSteps, math.MaxInt))
+	for ended := func() bool { return h != nil || err != nil || ctx.Err() != nil || world.Steps() >= maxSteps }; !ended(); {
 		world.RunUntil(ended, time.Hour)
 	}
-	return h, cmp.Or(err, ctx.Err())
+	if err = cmp.Or(err, ctx.Err()); h == nil && err == nil {
+		h = play.CutOff(event.StepsExhausted{Steps: s.MaxSteps})
+	}
+	return h, err
 }

@@ -105,7 +105,7 @@ func playInRealTime(ctx context.Context, s Scenario, target cluster.Target) (h *
 		err     error
 	}
 	ended := make(chan ending, 2) // The director may end with an error just after it has handed over a history.
-	release = director.Start(s, target, director.Hooks{}, func(h *history.History, err error) { ended <- ending{h, err} })
+	release = director.Start(s, target, director.Hooks{}, func(h *history.History, err error) { ended <- ending{h, err} }).Release
 	select {
 	case end := <-ended:
 		return end.history, release, end.err

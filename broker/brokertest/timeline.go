@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/internal/timeline"
 )
 
@@ -61,17 +62,13 @@ func isRoutine(e event.Event) bool {
 	case event.BecameFollower, event.ISRProposed:
 		return true
 	case event.BecameLeader:
-		return isInternal(e.Topic)
+		return placement.IsInternal(e.Topic)
 	case event.PartitionChanged:
-		return isInternal(e.Topic)
+		return placement.IsInternal(e.Topic)
 	case event.LogRecovered:
-		return isInternal(e.Topic) && e.DroppedBytes == 0
+		return placement.IsInternal(e.Topic) && e.DroppedBytes == 0
 	}
 	return false
-}
-
-func isInternal(topic string) bool {
-	return topic == "__consumer_offsets" || topic == "__transaction_state"
 }
 
 // oneLine keeps a name that a client chose from flooding the log, or from passing for lines of its own.

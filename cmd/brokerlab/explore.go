@@ -2,16 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/internal/bugs"
@@ -21,11 +17,12 @@ import (
 const defaultExploreSeeds = 1000
 
 type exploreFlags struct {
-	options             scenarios.ExploreOptions
-	shard, out          string
-	sets                []string
-	keepGoing, noShrink bool
-	json                bool
+	options   scenarios.ExploreOptions
+	save      scenarios.SaveOptions
+	shard     string
+	sets      []string
+	keepGoing bool
+	json      bool
 }
 
 func exploreCommand() *cobra.Command {
@@ -51,9 +48,10 @@ func exploreCommand() *cobra.Command {
 	set.StringArrayVar(&flags.options.Bugs, "bug", nil, "switch on the bug `NAME`, and stop at the first finding: "+strings.Join(bugs.Names(), ", "))
 	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
 	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	set.StringVar(&flags.out, "out", filepath.Join("out", "explore"), "write the scenarios in `DIR`")
+	set.StringVar(&flags.save.Dir, "out", filepath.Join("out", "explore"), "write the scenarios in `DIR`")
+	set.BoolVar(&flags.options.StopAtFirst, "fail-fast", false, "stop at the first finding")
 	set.BoolVar(&flags.keepGoing, "keep-going", false, "with --bug, go on after the first finding")
-	set.BoolVar(&flags.noShrink, "no-shrink", false, "write findings as they were drawn")
+	set.BoolVar(&flags.save.NoShrink, "no-shrink", false, "write findings as they were drawn")
 	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
 	return command
 }
@@ -61,17 +59,20 @@ func exploreCommand() *cobra.Command {
 // complete checks the flags, and works out the options that they imply.
 func (f *exploreFlags) complete(command *cobra.Command, args []string) (err error) {
 	o, given := &f.options, command.Flags().Changed
-	o.StopAtFirst = len(o.Bugs) > 0 && !f.keepGoing
+	seeksBug := len(o.Bugs) > 0 && !f.keepGoing
 	switch {
+	case o.StopAtFirst && f.keepGoing:
+		return errors.New("--fail-fast cannot go with --keep-going")
 	case given("seeds") && o.Seeds == 0:
 		return errors.New("--seeds must be at least 1")
 	case given("for") && o.For <= 0:
 		return errors.New("--for must be longer than 0s")
 	case len(args) == 0 && len(f.sets) > 0:
 		return errors.New("--set needs a SCENARIO to change")
-	case o.Seeds == 0 && o.For == 0 && !o.StopAtFirst:
+	case o.Seeds == 0 && o.For == 0 && !seeksBug:
 		o.Seeds = defaultExploreSeeds
 	}
+	o.StopAtFirst = o.StopAtFirst || seeksBug
 	if given("shard") {
 		if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
 			return err
@@ -85,7 +86,7 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	return checkOut(f.out)
+	return checkOut(f.save.Dir)
 }
 
 func parseShard(text string) (shard, shards uint64, err error) {
@@ -107,33 +108,6 @@ func explore(command *cobra.Command, flags exploreFlags) error {
 		return err
 	}
 	// What was found is printed even if its files could not be written.
-	result, unsaved := scenarios.SaveExploration(ctx, found, flags.out, func(f scenarios.Finding) bool {
-		if !flags.noShrink {
-			command.PrintErrf("Shrinking the %s of seed %d.\n", f.Anomaly.Kind, f.Seed)
-		}
-		return !flags.noShrink
-	})
+	result, unsaved := saveWithProgress(ctx, command.ErrOrStderr(), found, flags.save)
 	return cmp.Or(errors.Join(unsaved, printResult(command, flags.json, result, exploreText)), exitFor(found.Verdict()))
-}
-
-// searchWithProgress shows a bar, and tells of each finding as it comes. A bar that cannot be drawn is no reason to stop.
-func searchWithProgress(ctx context.Context, stderr io.Writer, options scenarios.ExploreOptions) (scenarios.Exploration, error) {
-	total := int64(-1)
-	if shards := max(options.Shards, 1); options.Seeds > 0 {
-		total = int64((options.Seeds-1)/shards + 1)
-	}
-	bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(stderr), progressbar.OptionThrottle(time.Second),
-		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("seeds"),
-		progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
-	told := 0
-	options.Progress = func(soFar scenarios.Exploration) {
-		for _, f := range soFar.Findings[told:] {
-			_ = bar.Clear()
-			fmt.Fprintf(stderr, "Seed %d fails with %s.\n", f.Seed, f.Anomaly.Kind)
-		}
-		told = len(soFar.Findings)
-		_ = bar.Add(1)
-	}
-	defer func() { _ = bar.Clear() }()
-	return scenarios.Explore(ctx, options)
 }

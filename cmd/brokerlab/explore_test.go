@@ -27,7 +27,10 @@ func TestExploreFindsABugAndWritesAScenarioThatPassesWithoutIt(t *testing.T) {
 
 func TestExploreSaysWhatItCovered(t *testing.T) {
 	t.Chdir(t.TempDir())
-	stdout, _ := exits(t, exitPass, "explore", "--seeds", "4", "--shard", "0/2")
+	stdout, stderr := exits(t, exitPass, "explore", "--seeds", "4", "--shard", "0/2")
+	if stderr != "" {
+		t.Errorf("progress went to what is no terminal: %q", stderr)
+	}
 	wantText(t, stdout, "PASS  2 seeds", "seeds a minute", "Faults fired: clock-jump", "Never reached: ")
 }
 
@@ -40,6 +43,7 @@ func TestExploreRefusesBadInput(t *testing.T) {
 		"kip-101":          {"--bug", "kip101"},
 		"must be I/N":      {"--shard", "2"},
 		"no shard 3 of 2":  {"--shard", "3/2"},
+		"cannot go with":   {"--fail-fast", "--keep-going"},
 		"at least 1":       {"--seeds", "0"},
 		"longer than 0s":   {"--for", "-1s"},
 		"the highest seed": {"--from", "18446744073709551615"},

@@ -40,6 +40,7 @@ var kinds = []kind{
 	kindOf[NodeReady](),
 	kindOf[NodeExited](),
 	kindOf[InvariantBroken](),
+	kindOf[StepsExhausted](),
 	kindOf[Warning](),
 	kindOf[BecameLeader](),
 	kindOf[BecameFollower](),

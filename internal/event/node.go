@@ -32,6 +32,16 @@ type InvariantBroken struct {
 func (InvariantBroken) Kind() string     { return "invariant-broken" }
 func (e InvariantBroken) String() string { return "invariant broken: " + e.Rule }
 
+// StepsExhausted says that the simulator ended a run which had taken all the steps that its scenario gives it.
+type StepsExhausted struct {
+	Steps int `json:"steps"`
+}
+
+func (StepsExhausted) Kind() string { return "steps-exhausted" }
+func (e StepsExhausted) String() string {
+	return fmt.Sprintf("the run was cut off after %d steps of the simulator", e.Steps)
+}
+
 // Warning is trouble that a node survived and that its operator should hear of.
 type Warning struct {
 	Text string `json:"text"`

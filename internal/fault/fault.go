@@ -24,6 +24,7 @@ type Fault struct {
 	Every time.Duration `yaml:"every" spec:"positive"`
 	// On names an event. The fault fires once, After the Nth such event since time 0; by default the first.
 	On    string        `yaml:"on"`
+	Where Where         `yaml:"where"`
 	Nth   int           `yaml:"nth" spec:"positive"`
 	After time.Duration `yaml:"after"`
 

@@ -19,6 +19,8 @@ type Plan struct {
 	// Who is empty unless the verb's object is nodes.
 	Who, From []Selector
 	Sides     [][]Selector
+	// WhereNode holds Fault.Where.Node, if that is given.
+	WhereNode []Selector
 	// Partition is the object of the verbs that take one.
 	Partition event.TopicPartition
 	// APIKey is that of Fault.API.
@@ -39,6 +41,9 @@ func (s Scope) Parse(f Fault) (p Plan, err error) {
 	}
 	if err := s.checkDestination(f.To); err != nil {
 		return p, &Error{"to", err}
+	}
+	if p.WhereNode, err = s.parseWhere(f.Where); err != nil {
+		return p, &Error{"where", err}
 	}
 	if f.API != "" {
 		if p.APIKey, err = APIKey(f.API); err != nil {
@@ -115,6 +120,7 @@ func (p Plan) Rewrite(replace func(Selector) []Selector) Fault {
 	if f.From, f.Sides = texts(p.From), nil; p.Verb.Object == OnNodes {
 		f.Who = texts(p.Who)
 	}
+	f.Where.Node = strings.Join(texts(p.WhereNode), "")
 	for _, side := range p.Sides {
 		f.Sides = append(f.Sides, texts(side))
 	}

@@ -9,6 +9,9 @@ const OffsetsTopic = "__consumer_offsets"
 // TransactionsTopic holds the state of transactions.
 const TransactionsTopic = "__transaction_state"
 
+// IsInternal reports whether a topic is one of those two.
+func IsInternal(topic string) bool { return topic == OffsetsTopic || topic == TransactionsTopic }
+
 // PartitionFor is where Kafka keeps a key: Java's hash of the string, made positive, modulo the partitions.
 func PartitionFor(key string, partitions int) int32 {
 	var hash int32

@@ -68,7 +68,7 @@ func retimed(t *rapid.T, f scenarios.Fault, duration time.Duration) scenarios.Fa
 	if rapid.Bool().Draw(t, "keeps its trigger") {
 		return f
 	}
-	f.At, f.Every, f.On, f.Nth, f.After = at.Truncate(time.Millisecond), 0, "", 0, 0
+	f.At, f.Every, f.On, f.Where, f.Nth, f.After = at.Truncate(time.Millisecond), 0, "", scenarios.Where{}, 0, 0
 	if f.For > 0 {
 		f.For = max(length.Round(time.Millisecond), time.Millisecond)
 	}

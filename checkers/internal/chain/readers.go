@@ -108,3 +108,9 @@ func (s *Story) Invariant(broken *history.Entry, told event.InvariantBroken) {
 	s.add(broken, fmt.Sprintf("%s reported: %s", spoken(broken.Client), rule))
 	s.cover(min(broken.Time, s.run.Header.Duration) - lookBack)
 }
+
+// CutOff tells what led up to the end of a run that used up its steps.
+func (s *Story) CutOff(end *history.Entry) {
+	s.add(end, end.Event.String())
+	s.cover(min(end.Time, s.run.Header.Duration) - lookBack)
+}

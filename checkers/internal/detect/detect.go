@@ -28,6 +28,9 @@ func New(run *facts.Run, rules *permit.Rules) *Detector {
 	d.orderCommits()
 	d.skips, d.backwards = d.findJumps()
 	d.unseen, d.redelivered = d.findWork()
+	if len(d.Storms().List) > 0 {
+		d.unseen = Findings{} // The run was cut off before its readers had had their time.
+	}
 	return d
 }
 

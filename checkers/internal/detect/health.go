@@ -44,3 +44,19 @@ func (d *Detector) Invariants() Findings {
 	}
 	return found
 }
+
+// Storms finds a run that the simulator cut off. Nothing permits that.
+//
+// It does not say which nodes took the steps. A trace of the run's last moments shows them.
+func (d *Detector) Storms() Findings {
+	var found Findings
+	for _, entry := range d.run.Account.Events {
+		if e, exhausted := entry.Event.(event.StepsExhausted); exhausted {
+			found.add(instance(event.TopicPartition{}, noOffset, entry.Time), permit.Grant{}, func(story *chain.Story) string {
+				story.CutOff(entry)
+				return fmt.Sprintf("%s, at %s", e, history.Seconds(entry.Time))
+			})
+		}
+	}
+	return found
+}

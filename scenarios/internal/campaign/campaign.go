@@ -4,7 +4,6 @@ package campaign
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"runtime"
 	"strings"
@@ -16,19 +15,16 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
-const (
-	// seedsAheadPerCore is how far the other cores may get ahead of a slow run.
-	seedsAheadPerCore = 64
-	// hangTimeout, added to a scenario's duration, is the wall time after which its run counts as hung.
-	hangTimeout = 2 * time.Minute
-)
+// seedsAheadPerCore is how far the other cores may get ahead of a slow run.
+const seedsAheadPerCore = 64
 
 // Plan is a campaign.
 type Plan struct {
 	// Seeds must rise.
 	Seeds iter.Seq[uint64]
-	Draw  func(seed uint64) spec.Scenario
-	Play  Runner
+	// Draw must give each scenario a MaxSteps, or else one run could hold up the campaign for ever.
+	Draw func(seed uint64) spec.Scenario
+	Play Runner
 	// StopAtFirst ends the campaign with the lowest seed that fails.
 	StopAtFirst bool
 	// Progress, if not nil, is called after each seed.
@@ -99,10 +95,7 @@ func (p Plan) start(ctx context.Context) <-chan chan trial {
 
 func (p Plan) try(ctx context.Context, seed uint64) trial {
 	t := trial{scenario: p.Draw(seed)}
-	limit := hangTimeout + t.scenario.Duration
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	run, err := p.Play.Try(limited, t.scenario)
+	run, err := p.Play.Try(ctx, t.scenario)
 	switch {
 	case err == nil:
 		t.failures, t.reached = run.Failures(), run.Reached
@@ -117,8 +110,6 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 		}
 	case ctx.Err() != nil:
 		t.cancelled = true
-	case limited.Err() != nil:
-		t.trouble = fmt.Sprintf("The run did not end within %v of wall time.", limit)
 	default:
 		t.trouble = err.Error()
 	}

@@ -17,7 +17,13 @@ type Run struct {
 	History *history.History
 	// Reached names the rare paths that the run took.
 	Reached []string
+	// Steps is how many the simulator took.
+	Steps int
 }
+
+// MaxSteps is the limit for the runs of a scenario that takes so many steps when all is well. A run that gets stuck
+// idles through several timeouts of minutes, and must stay below it.
+func MaxSteps(usual int) int { return 1_000_000 + 50*usual }
 
 // Runner plays a scenario. Many calls may go on at once.
 type Runner func(context.Context, spec.Scenario) (Run, error)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/workloads"
@@ -55,20 +56,37 @@ type director struct {
 	prober *workloads.Prober
 }
 
+// Play is a scenario that is being played.
+type Play struct{ director *director }
+
 // Start plays a valid scenario. It calls done once, with the history or with why there is none. The caller must
-// then end the target's machines, and after that call release.
-func Start(s spec.Scenario, target cluster.Target, hooks Hooks, done func(*history.History, error)) (release func()) {
+// then end the target's machines, and after that call Release.
+func Start(s spec.Scenario, target cluster.Target, hooks Hooks, done func(*history.History, error)) Play {
 	d := &director{
 		scenario: spec.WithDefaults(s), target: target, hooks: hooks, machine: target.Machine(cluster.DirectorName), done: done,
 		journal: &history.Journal{Clock: target.Clock, Observe: hooks.Observe},
 	}
 	d.nodes = d.declareNodes()
 	d.machine.Start(host.Process{Boot: d.boot, Exited: d.exited})
-	return func() {
-		if d.cluster != nil {
-			d.cluster.CancelJobs(cluster.ErrEnded)
-		}
+	return Play{d}
+}
+
+// Release frees what the end of the machines leaves behind.
+func (p Play) Release() {
+	if c := p.director.cluster; c != nil {
+		c.CancelJobs(cluster.ErrEnded)
 	}
+}
+
+// CutOff takes the place of done: it returns the history so far, which ends with the cause. No turn may follow it.
+func (p Play) CutOff(cause event.Event) *history.History {
+	d := p.director
+	d.journal.Record(history.Entry{Type: history.Event, Event: cause})
+	return d.history()
+}
+
+func (d *director) history() *history.History {
+	return &history.History{Header: d.header(), Entries: d.journal.Close(d.timeZero)}
 }
 
 // exited hears of every way in which a run can fail, since each ends the director.
@@ -194,7 +212,7 @@ func (d *director) drain(read, unread []workloads.End, patience time.Duration) {
 	drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
 	d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && groupsDrained }, func() {
 		d.cluster.CheckAgreement()
-		d.done(&history.History{Header: d.header(), Entries: d.journal.Close(d.timeZero)}, nil)
+		d.done(d.history(), nil)
 		d.host.Exit(nil)
 	})
 }

@@ -58,7 +58,7 @@ func (a *Accompanist) tellWhatDiffers() {
 	for key, given := range map[string]bool{
 		"producers": len(s.Producers) > 0, "consumers": len(s.Consumers) > 0, "pipelines": len(s.Pipelines) > 0,
 		"network": s.Network != spec.Network{}, "disk": s.Disk != spec.Disk{}, "heal": s.Heal != "",
-		"expect": len(s.Expect) > 0, "allow": len(s.Allow) > 0,
+		"max-steps": s.MaxSteps > 0, "expect": len(s.Expect) > 0, "allow": len(s.Allow) > 0,
 	} {
 		if given {
 			unused = append(unused, key)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/cluster/external"
 	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
@@ -155,6 +156,12 @@ func refit(p fault.Plan, prefix string, realIDs func([]int32) []int32) fault.Fau
 		}
 		return []fault.Selector{one}
 	})
+	if f.Where.Topic != "" && !placement.IsInternal(f.Where.Topic) {
+		f.Where.Topic = prefix + f.Where.Topic
+	}
+	if f.Where.Group != "" {
+		f.Where.Group = prefix + f.Where.Group
+	}
 	if f.To = realIDs(f.To); p.Verb.Object == fault.OnPartition || p.Verb.Object == fault.OnGroups {
 		f.Who = nil
 		for _, name := range p.Fault.Who {

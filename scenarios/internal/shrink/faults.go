@@ -7,6 +7,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -25,8 +26,8 @@ func (k *shrinker) due(f spec.Fault, s *spec.Scenario) (at time.Duration, ok boo
 		return at, at < end
 	}
 	left := cmp.Or(f.Nth, 1)
-	for e, triggers := range cluster.TriggersIn(k.best.run.History) {
-		if !slices.Contains(triggers, f.On) || e.Time < 0 {
+	for e := range cluster.AwaitedIn(k.best.run.History, f) {
+		if e.Time < 0 {
 			continue
 		}
 		if left--; left == 0 {
@@ -101,7 +102,7 @@ func (k *shrinker) unrollRepeats() {
 func (k *shrinker) pinMoments() {
 	for i, f := range k.best.scenario.Faults {
 		if at, ok := k.due(f, &k.best.scenario); ok && f.On != "" {
-			f.At, f.On, f.Nth, f.After = (at + time.Millisecond - 1).Truncate(time.Millisecond), "", 0, 0
+			f.At, f.On, f.Where, f.Nth, f.After = (at + time.Millisecond - 1).Truncate(time.Millisecond), "", fault.Where{}, 0, 0
 			k.try(func(s *spec.Scenario) { s.Faults[i] = f })
 		}
 	}

@@ -1,5 +1,5 @@
 // Package shrink makes a failing scenario small. It tries one simplification after another, in a fixed order, and
-// keeps each that still shows the failure.
+// keeps each that still shows the failure. All of its limits are counts, so every machine gets the same result.
 package shrink
 
 import (
@@ -13,13 +13,9 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
-const (
-	// maxRuns bounds the work. It counts runs and not seconds, so that every machine gets the same result.
-	maxRuns = 400
-	// spareSeeds is how many other seeds a step that is worth it may try. A change moves every later event a little,
-	// so it can lose a failure that does not depend on it.
-	spareSeeds = 2
-)
+// spareSeeds is how many other seeds a step that is worth it may try. A change moves every later event a little,
+// so it can lose a failure that does not depend on it.
+const spareSeeds = 2
 
 // Shrunk is a failure made small.
 type Shrunk struct {
@@ -41,63 +37,62 @@ type failing struct {
 	control checkers.Result
 }
 
+// shrinker is a value: a copy can work ahead on guesses, and be thrown away.
 type shrinker struct {
-	// play reports false for a run that ended in an error, or that there was no budget for.
-	play func(spec.Scenario) (campaign.Run, bool)
 	key  campaign.Key
 	best failing
+	budget
+	// look returns the run of a scenario, or else a guess at it.
+	look func(s spec.Scenario, ifKept campaign.Run) attempt
+	// kept says whether the last edit that was played was kept.
+	kept bool
 }
 
 // edit simplifies a copy of the best scenario.
 type edit func(*spec.Scenario)
 
-// Shrink reduces s, whose run shows key.
-func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run campaign.Run, key campaign.Key) Shrunk {
-	runs := 0
-	k := &shrinker{key: key, play: func(s spec.Scenario) (campaign.Run, bool) {
-		if runs == maxRuns || ctx.Err() != nil {
-			return campaign.Run{}, false
-		}
-		runs++
-		run, err := play.Try(ctx, s)
-		return run, err == nil
-	}}
+// Shrink reduces s, whose run shows key. It calls progress with the smallest scenario so far.
+func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run campaign.Run, key campaign.Key, progress func(Shrunk)) Shrunk {
 	s.Expect, s.Allow = nil, nil
 	for _, kind := range checkers.Kinds() {
 		if kind != key.Kind || key.PermittedBy == "" {
 			s.Allow = append(s.Allow, string(kind))
 		}
 	}
-	k.best = k.examine(s, run)
-	if k.shows(k.best.control) {
-		k.try(func(s *spec.Scenario) { s.Cluster.Bugs = nil })
+	k := shrinker{key: key, best: failing{scenario: s, run: run}, budget: newBudget(s, run)}
+	for _, stage := range stages {
+		k = k.onEveryCore(ctx, play, stage, progress)
 	}
-	k.reduce()
-	return k.result(runs)
+	return k.result()
 }
 
-// reduce begins with what makes later runs cheaper, and ends with what only makes the file easier to read.
-func (k *shrinker) reduce() {
-	k.dropUnfired()
-	k.shorten()
-	k.dropFaults(0)
-	k.dropClients()
-	k.unrollRepeats()
-	k.pinMoments()
-	k.pinNodes()
-	k.dropNodes()
-	k.dropFaults(spareSeeds)
-	k.shorten()
-	if !k.best.passesWithoutBugs() && len(k.best.scenario.Cluster.Bugs) > 0 {
-		k.findPassingControl()
+// stages begin with what makes later runs cheaper, and end with what only makes the file easier to read.
+var stages = []func(*shrinker){
+	(*shrinker).dropNeedlessBugs,
+	(*shrinker).dropUnfired,
+	(*shrinker).shorten,
+	func(k *shrinker) { k.dropFaults(0) },
+	(*shrinker).dropClients,
+	(*shrinker).unrollRepeats,
+	(*shrinker).pinMoments,
+	(*shrinker).pinNodes,
+	(*shrinker).dropNodes,
+	func(k *shrinker) { k.dropFaults(spareSeeds) },
+	(*shrinker).shorten,
+	(*shrinker).findPassingControl,
+	(*shrinker).dropSettings,
+	(*shrinker).dropOptions,
+	(*shrinker).tidyFaults,
+	func(k *shrinker) { k.dropFaults(0) },
+	(*shrinker).dropClients,
+	(*shrinker).dropSettings, // again, since one setting can hold another in place
+	(*shrinker).shorten,
+}
+
+func (k *shrinker) dropNeedlessBugs() {
+	if k.best = k.examine(k.best.scenario, k.best.run); k.shows(k.best.control) {
+		k.try(func(s *spec.Scenario) { s.Cluster.Bugs = nil })
 	}
-	k.dropSettings()
-	k.dropOptions()
-	k.tidyFaults()
-	k.dropFaults(0)
-	k.dropClients()
-	k.dropSettings() // again, since one setting can hold another in place
-	k.shorten()
 }
 
 func (k *shrinker) isTarget(a checkers.Anomaly) bool { return campaign.KeyOf(a) == k.key }
@@ -108,7 +103,7 @@ func (k *shrinker) examine(s spec.Scenario, run campaign.Run) failing {
 	found := failing{scenario: s, run: run}
 	if len(s.Cluster.Bugs) > 0 {
 		s.Cluster.Bugs = nil
-		if control, ok := k.play(s); ok {
+		if control, ok := k.play(s, campaign.Run{Result: k.best.control}); ok {
 			found.control = control.Result
 		}
 	}
@@ -138,7 +133,8 @@ func (k *shrinker) tryWithSeeds(spare int, change edit) bool {
 
 // adopt makes s the best scenario if it shows the failure, and is as good a proof as the last that bugs cause it.
 func (k *shrinker) adopt(s spec.Scenario) bool {
-	run, ok := k.play(s)
+	run, ok := k.play(s, k.best.run)
+	k.kept = false
 	if !ok || !k.shows(run.Result) {
 		return false
 	}
@@ -146,7 +142,7 @@ func (k *shrinker) adopt(s spec.Scenario) bool {
 	if k.best.passesWithoutBugs() && !found.passesWithoutBugs() {
 		return false
 	}
-	k.best = found
+	k.best, k.kept = found, true
 	return true
 }
 
@@ -154,6 +150,9 @@ func (k *shrinker) adopt(s spec.Scenario) bool {
 func (k *shrinker) findPassingControl() {
 	const seeds = 10
 	before, s := k.best, k.best.scenario
+	if before.passesWithoutBugs() || len(s.Cluster.Bugs) == 0 {
+		return
+	}
 	for range seeds {
 		if s.Seed++; k.adopt(s) && k.best.passesWithoutBugs() {
 			return
@@ -162,7 +161,7 @@ func (k *shrinker) findPassingControl() {
 	k.best = before
 }
 
-func (k *shrinker) result(runs int) Shrunk {
+func (k *shrinker) result() Shrunk {
 	s, anomalies := k.best.scenario, k.best.run.Result.Anomalies
 	seen := slices.Concat(anomalies, k.best.control.Anomalies)
 	s.Allow = slices.DeleteFunc(slices.Clone(s.Allow), func(kind string) bool {
@@ -170,7 +169,7 @@ func (k *shrinker) result(runs int) Shrunk {
 			return string(a.Kind) == kind && a.PermittedBy != "" && !a.Kind.IsNote()
 		})
 	})
-	return Shrunk{s, anomalies[slices.IndexFunc(anomalies, k.isTarget)], k.best.passesWithoutBugs(), runs}
+	return Shrunk{s, anomalies[slices.IndexFunc(anomalies, k.isTarget)], k.best.passesWithoutBugs(), k.runs}
 }
 
 // deltaDebug removes items from a list of count, in ever smaller chunks. remove reports whether it could take out

@@ -100,6 +100,7 @@ func (k *shrinker) dropSettings() {
 
 // dropOptions puts the scenario's own keys back to their defaults.
 func (k *shrinker) dropOptions() {
+	k.try(func(s *spec.Scenario) { s.MaxSteps = 0 })
 	k.try(func(s *spec.Scenario) { s.Heal = "" })
 	k.try(func(s *spec.Scenario) { s.Network = spec.Network{} })
 	k.try(func(s *spec.Scenario) { s.Disk = spec.Disk{} })

@@ -15,7 +15,9 @@ type Scenario struct {
 	// Duration is how long the workload runs, 30 s by default. Healing and draining follow it.
 	Duration time.Duration `yaml:"duration,omitempty" spec:"positive"`
 	// Seed is 1 in a file that leaves it out.
-	Seed      uint64     `yaml:"seed"`
+	Seed uint64 `yaml:"seed"`
+	// MaxSteps, unless it is 0, cuts a simulated run off after so many steps of the simulator, which is a storm.
+	MaxSteps  int        `yaml:"max-steps,omitempty" spec:"positive"`
 	Cluster   Cluster    `yaml:"cluster,omitempty"`
 	Network   Network    `yaml:"network,omitempty"`
 	Disk      Disk       `yaml:"disk,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,6 +98,7 @@ func (v *validator) config(p path, catalog *settings.Catalog, config Config) (ok
 
 func (v *validator) world() {
 	within(v, path{"duration"}, v.Duration, time.Millisecond, maxTime)
+	within(v, path{"max-steps"}, v.MaxSteps, 0, math.MaxInt)
 	within(v, path{"cluster", "brokers"}, v.Cluster.Brokers, 1, fault.MaxBrokers)
 	within(v, path{"cluster", "controllers"}, v.Cluster.Controllers, 0, cluster.MaxControllers)
 	_, err := bugs.Parse(v.Cluster.Bugs...)

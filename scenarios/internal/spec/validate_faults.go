@@ -81,10 +81,14 @@ func (v *validator) timing(p path, f Fault) {
 		v.refuse(p.to("nth"), "nth needs \"on\", to say which events to count")
 	case f.On == "" && f.After != 0:
 		v.refuse(p.to("after"), "after needs \"on\"; for a time since the start, use \"at\"")
+	case f.On == "" && f.Where != fault.Where{}:
+		v.refuse(p.to("where"), "where needs \"on\", to say which events to narrow")
 	case f.On == "":
 	case f.At != 0 || f.Every != 0:
 		v.refuse(p.to("on"), "on cannot go with at or every; to fire some time after the event, use \"after\"")
 	case !slices.Contains(cluster.Triggers(), f.On):
 		v.refuse(p.to("on"), "unknown event %.60q%s", f.On, suggest.Hint(f.On, cluster.Triggers()))
+	default:
+		v.check(p.to("where"), cluster.CheckWhere(f.On, f.Where))
 	}
 }
