@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/workloads/admin"
@@ -14,11 +16,12 @@ import (
 // adminVerbs holds the verbs that are an administrator's requests. Each returns once the cluster has taken its request.
 func adminVerbs() map[string]func(*Cluster, *admin.Client, *firing) error {
 	return map[string]func(*Cluster, *admin.Client, *firing) error{
-		fault.Reassign:   (*Cluster).reassign,
-		fault.Elect:      (*Cluster).elect,
-		fault.MoveLeader: (*Cluster).moveLeader,
-		fault.Rebalance:  (*Cluster).addGuests,
-		fault.Evict:      (*Cluster).evict,
+		fault.Reassign:      (*Cluster).reassign,
+		fault.Elect:         (*Cluster).elect,
+		fault.MoveLeader:    (*Cluster).moveLeader,
+		fault.Rebalance:     (*Cluster).addGuests,
+		fault.Evict:         (*Cluster).evict,
+		fault.DeleteRecords: (*Cluster).deleteRecords,
 	}
 }
 
@@ -75,6 +78,40 @@ func (c *Cluster) elect(a *admin.Client, f *firing) error {
 		f.record.Text += fmt.Sprintf(": %d elected, %d not available", len(f.elected), failed)
 	default:
 		f.record.Text += fmt.Sprintf(": %d elected", len(f.elected))
+	}
+	return nil
+}
+
+// deleteRecords names an offset in its request, so that the history says how far the start may move. In a scenario it
+// waits for the log to reach that offset. It counts as fired once a leader may have acted, whatever the answer.
+func (c *Cluster) deleteRecords(a *admin.Client, f *firing) error {
+	before, mayHave := f.Fault.Before, false
+	err := a.Persist(func() error {
+		end, err := a.HighWatermark(f.Partition)
+		if err != nil {
+			return err
+		}
+		if before = cmp.Or(before, &end); *before > end {
+			err = fmt.Errorf("%w: %s is committed only up to offset %d", ErrNobody, f.Partition.Name(), end)
+			if f.scheduled {
+				return admin.Passing(err)
+			}
+			return err
+		}
+		acted, err := a.DeleteRecords(f.Partition, *before)
+		mayHave = mayHave || acted
+		if errors.Is(err, kerr.OffsetOutOfRange) {
+			return admin.Passing(err) // The high watermark has gone back.
+		}
+		return err
+	})
+	if !mayHave {
+		return err
+	}
+	resolved := f.Fault
+	resolved.Before = before
+	if f.record.Before, f.record.Text = *before, resolved.String(); err != nil {
+		f.record.Text += ", which the cluster has not confirmed"
 	}
 	return nil
 }

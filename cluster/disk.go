@@ -1,15 +1,18 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/net/batch"
 )
 
 func (c *Cluster) fillDisk(f *firing) error {
@@ -76,6 +79,7 @@ func (c *Cluster) corrupt(f *firing) error {
 	}
 	random := c.director.Rand()
 	var damaged, details []string
+	var firstHit []int64
 	for _, n := range f.nodes {
 		segments, err := n.segments()
 		if err != nil {
@@ -87,18 +91,39 @@ func (c *Cluster) corrupt(f *firing) error {
 		}
 		victim := segments[random.IntN(len(segments))]
 		offset := random.Int64N(victim.sizeBytes)
-		if err := n.machine.FlipByte(victim.path, offset); err != nil {
+		hit, err := n.offsetAt(victim, offset)
+		if err = cmp.Or(err, n.machine.FlipByte(victim.path, offset)); err != nil {
 			return fmt.Errorf("corrupt %s: %w", n.Name, err)
 		}
 		chosen, damaged = victim.partition, append(damaged, n.Name)
+		firstHit = append(firstHit, hit)
 		details = append(details, fmt.Sprintf("byte %d of %s", offset, path.Base(victim.path)))
 	}
 	if len(damaged) == 0 {
 		return fmt.Errorf("%w: no records are stored on %s", ErrNobody, strings.Join(f.record.Nodes, ", "))
 	}
 	f.record.Nodes, f.record.Topic, f.record.Partition = damaged, chosen.Topic, chosen.Partition
+	f.record.Offset = slices.Min(firstHit)
 	f.record.Text += fmt.Sprintf(": %s in %s", strings.Join(details, " and "), chosen.Name())
 	return nil
+}
+
+// offsetAt is the offset after the last sound batch that lies wholly before a byte of a segment.
+func (n *node) offsetAt(s segment, position int64) (int64, error) {
+	offset, _ := strconv.ParseInt(strings.TrimSuffix(path.Base(s.path), ".log"), 10, 64) // segmentName has matched.
+	file, err := n.machine.Disk().Open(s.path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	header := make(batch.Batch, batch.HeaderBytes)
+	for at := int64(0); ; at += int64(header.Size()) {
+		read, _ := file.ReadAt(header, at)
+		if read < len(header) || header.BaseOffset() != offset || header.Size() < len(header) || at+int64(header.Size()) > position {
+			return offset, nil
+		}
+		offset = header.LastOffset() + 1
+	}
 }
 
 func (n *node) segments() ([]segment, error) {

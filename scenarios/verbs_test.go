@@ -59,7 +59,9 @@ func TestPauseEndsInTheSameProcess(t *testing.T) {
 	r := survive(t, "{at: 5s, pause: broker-1, for: 20s}")
 	r.wantBetween("the leader moved", r.leaderMoved(), 11, 20)
 	r.wantBetween("it woke", when(r, func(e event.BecameFollower) bool { return e.Broker == 1 }), 25, 30)
-	if restarted := r.entries(func(e history.Entry) bool { return e.Incarnation > 1 }); len(restarted) > 0 {
+	if restarted := r.entries(func(e history.Entry) bool {
+		return e.Incarnation > 1 && e.Type != history.FinalRead && e.Op != history.OpDrain
+	}); len(restarted) > 0 {
 		t.Errorf("something restarted: %+v", restarted[0])
 	}
 }
@@ -130,5 +132,19 @@ func TestClockJumpMakesTheBrokerRefuseTimestampsFromTheFuture(t *testing.T) {
 	refused := r.entries(func(e history.Entry) bool { return strings.Contains(e.Reason, "INVALID_TIMESTAMP") })
 	if len(refused) < 49 || len(refused) > 51 {
 		t.Errorf("%d sends were refused in 5 s at 10 a second", len(refused))
+	}
+}
+
+func TestDeleteRecordsMovesTheStartToTheOffsetThatItRecords(t *testing.T) {
+	// At 10 records a second, offset 80 comes 3 s after the fault is due.
+	for fault, want := range map[string]int64{"{at: 5s, delete-records: orders/0}": 50, "{at: 5s, delete-records: orders/0, before: 80}": 80} {
+		t.Run(fault, func(t *testing.T) {
+			r := survive(t, fault)
+			asked := r.entries(func(e history.Entry) bool { return e.Type == history.Fault })[0].Fault.Before
+			start := r.entries(func(e history.Entry) bool { return e.Type == history.FinalRead })[0].Offset
+			if start != asked || asked < want-1 || asked > want {
+				t.Errorf("%s asked for offset %d, and the log starts at %d", fault, asked, start)
+			}
+		})
 	}
 }

@@ -6,15 +6,23 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
 )
 
+// stallPeriod is how long a read stands still under a later leader before its sentinel is taken to be lost.
+const stallPeriod = 2 * time.Second
+
 type finalReader struct {
+	newEnv   func() Env
 	env      Env
 	consumer *consumer.Consumer
 	drain    drain
 	ends     []End
 	logs     map[event.TopicPartition]*history.Entry
+	// stood holds the positions at the last review. Renewing says that new sentinels are on their way.
+	stood    map[event.TopicPartition]int64
+	renewing bool
 }
 
 // FinalRead reads each partition from the start of its log to its sentinel, and records it whole. For one that it
@@ -22,15 +30,26 @@ type finalReader struct {
 // It reads with read_committed, so it waits for any transaction that is open below a sentinel.
 //
 // It corrects the ends with the epoch that each sentinel really has. Its writer only knew whom it took for leader.
-func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
+// It also replaces a sentinel that an election has taken away. Each call of newEnv must give a new incarnation.
+func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func()) {
+	env := newEnv()
 	config := must(consumerConfig(map[string]string{
 		"max.poll.records": "100000", "allow.auto.create.topics": "false", "isolation.level": "read_committed",
 	})).Config
 	env.locate(&config.Config)
-	r := &finalReader{env: env, ends: ends, logs: map[event.TopicPartition]*history.Entry{}}
+	r := &finalReader{
+		newEnv: newEnv, env: env, ends: ends, logs: map[event.TopicPartition]*history.Entry{}, stood: map[event.TopicPartition]int64{},
+	}
+	var review *host.Alarm
+	review = host.NewAlarm(env.Host, func() {
+		r.renewLostSentinels()
+		review.Set(stallPeriod)
+	})
+	review.Set(stallPeriod)
 	r.drain = newDrain(&r.env)
 	r.consumer = consumer.New(env.Host, config, consumer.Hooks{Moved: r.move, Failed: r.drain.noteError})
 	r.drain.begin(slices.Clone(ends), patience, func() {
+		review.Stop()
 		r.consumer.Close()
 		done()
 	})
@@ -39,6 +58,35 @@ func FinalRead(env Env, ends []End, patience time.Duration, done func()) {
 		r.consumer.Assign(end.partition())
 	}
 	r.consumer.Poll(r.keep)
+}
+
+// renewLostSentinels writes one more wherever the read has stopped short under a later leader than the sentinel's. A
+// leader that has been deposed can acknowledge one even after healing, and an unclean successor then lacks it.
+func (r *finalReader) renewLostSentinels() {
+	var stalled []event.TopicPartition
+	for _, end := range r.drain.left {
+		offset, leaderEpoch, ok := r.consumer.Position(end.partition())
+		if before, seen := r.stood[end.partition()]; ok && seen && offset == before && leaderEpoch > end.leaderEpoch {
+			stalled = append(stalled, end.partition())
+		}
+		r.stood[end.partition()] = offset
+	}
+	if len(stalled) == 0 || r.renewing {
+		return
+	}
+	r.renewing = true
+	newSentinelWriter(r.newEnv(), stalled, r.drain.patience, func(renewed []End) {
+		r.renewing = false
+		for _, end := range renewed {
+			same := func(old End) bool { return old.partition() == end.partition() }
+			if i := slices.IndexFunc(r.drain.left, same); i >= 0 && end.Offset >= 0 {
+				r.drain.left[i], r.ends[slices.IndexFunc(r.ends, same)] = end, end
+			}
+		}
+		if len(r.drain.left) > 0 {
+			r.settle()
+		}
+	}).send()
 }
 
 // move drops what the log no longer holds: its tail after a truncation, or all that was read when its start has moved.
@@ -59,6 +107,11 @@ func (r *finalReader) keep(fetched []consumer.Fetched) {
 		log.Records = appendDescribed(slices.Grow(log.Records, len(f.Records)), f.Records)
 		r.drain.noteMove(f.TopicPartition, f.Position)
 	}
+	r.settle()
+	r.consumer.Poll(r.keep)
+}
+
+func (r *finalReader) settle() {
 	r.drain.settle(r.consumer, func(end End) {
 		log := r.logs[end.partition()]
 		log.Records = below(log.Records, end.Offset+1)
@@ -67,7 +120,6 @@ func (r *finalReader) keep(fetched []consumer.Fetched) {
 		r.ends[slices.Index(r.ends, end)].leaderEpoch = min(epoch, end.leaderEpoch)
 		r.consumer.Unassign(end.partition())
 	})
-	r.consumer.Poll(r.keep)
 }
 
 func below(records []history.Record, offset int64) []history.Record {

@@ -169,7 +169,9 @@ func (l *lab) writeSentinels() (ends []workloads.End) {
 }
 
 func (l *lab) finalRead(ends []workloads.End) {
-	l.await("lab", func(env workloads.Env, done func()) { workloads.FinalRead(env, ends, patience, done) })
+	l.await("lab", func(env workloads.Env, done func()) {
+		workloads.FinalRead(func() workloads.Env { return env }, ends, patience, done)
+	})
 }
 
 // finish writes the sentinels and makes the final read.
@@ -235,7 +237,7 @@ func (l *lab) wantExactlyOnce() {
 	invokes, acked := l.sends(history.Invoke), map[int32][]history.Record{}
 	for _, e := range l.sends(history.OK) {
 		record := invokes[e.ID-1].Records[0]
-		record.Offset = e.Offset
+		record.Offset, record.Size = e.Offset, 0
 		acked[e.Partition] = append(acked[e.Partition], record)
 	}
 	if len(acked) == 0 {

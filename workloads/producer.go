@@ -1,12 +1,14 @@
 package workloads
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
+	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/workloads/internal/producer"
 )
 
@@ -19,6 +21,8 @@ type ProducerSpec struct {
 	Size int
 	// Keys is how many keys to draw from. With 0, records have none.
 	Keys int
+	// Tombstones is the share of records that have a null value.
+	Tombstones float64
 	// Partition, if set, takes every record.
 	Partition *int32
 	Config    map[string]string
@@ -33,6 +37,8 @@ type TransactionSpec struct {
 	Records int
 	// Aborts is the fraction that the producer aborts by choice.
 	Aborts float64
+	// ID, if set, stands for the client's name in its transactional id. Producers that share one fence each other.
+	ID string
 }
 
 // Producer sends records on a schedule. While a send blocks it makes no more, and afterwards it catches up.
@@ -53,7 +59,7 @@ type Producer struct {
 
 // StartProducer starts a producer, whose first record comes at a random point in its first interval.
 func StartProducer(env Env, spec ProducerSpec) (*Producer, error) {
-	config, err := writerConfig(spec.Config, spec.Transaction.Records > 0, env.Name)
+	config, err := writerConfig(spec.Config, spec.Transaction.Records > 0, cmp.Or(spec.Transaction.ID, env.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +135,9 @@ func (p *Producer) sendOne() {
 		p.key = strconv.AppendInt(append(p.key[:0], 'k'), int64(p.env.Host.Rand().IntN(p.spec.Keys)), 10)
 	}
 	r := producer.Record{Topic: p.spec.Topic, Partition: producer.AnyPartition, Key: p.key, Value: p.value, Tag: p.sent}
+	if p.spec.Tombstones > 0 && p.env.Host.Rand().Float64() < p.spec.Tombstones {
+		r.Value, r.Headers = nil, []batch.Header{{Key: idHeader, Value: p.env.appendValue(nil, p.sent, 0)}}
+	}
 	if p.spec.Partition != nil {
 		r.Partition = *p.spec.Partition
 	}

@@ -34,15 +34,21 @@ func (e *Env) appendValue(dst []byte, number int64, sizeBytes int) []byte {
 	return dst[:sizeBytes]
 }
 
-func describe(offset int64, key, value []byte) history.Record {
-	id, _, _ := bytes.Cut(value[:min(len(value), maxIDBytes)], []byte{idEnd})
-	text := string(id) + string(key) // one allocation for both
-	return history.Record{Offset: offset, ID: text[:len(id)], Key: text[len(id):], Sum: crc32.ChecksumIEEE(value)}
-}
+// idHeader carries the id of a tombstone, which has no value to hold it.
+const idHeader = "id"
 
+func describe(r *batch.Record) history.Record {
+	named := r.Value
+	if named == nil && len(r.Headers) > 0 {
+		named = r.Headers[0].Value
+	}
+	id, _, _ := bytes.Cut(named[:min(len(named), maxIDBytes)], []byte{idEnd})
+	text := string(id) + string(r.Key) // one allocation for both
+	return history.Record{Offset: r.Offset, ID: text[:len(id)], Key: text[len(id):], Sum: crc32.ChecksumIEEE(r.Value), Tombstone: r.Value == nil}
+}
 func appendDescribed(dst []history.Record, records []batch.Record) []history.Record {
-	for _, r := range records {
-		dst = append(dst, describe(r.Offset, r.Key, r.Value))
+	for i := range records {
+		dst = append(dst, describe(&records[i]))
 	}
 	return dst
 }
@@ -54,12 +60,13 @@ func (e *Env) send(p *producer.Producer, r producer.Record) {
 }
 
 func sendEntry(r producer.Record) history.Entry {
-	return history.Entry{
-		Type: history.Invoke, Op: history.OpSend, ID: r.Tag, Topic: r.Topic,
-		Records: []history.Record{describe(0, r.Key, r.Value)},
+	record := describe(&batch.Record{Key: r.Key, Value: r.Value, Headers: r.Headers})
+	record.Size = int32(len(r.Key) + len(r.Value))
+	for _, h := range r.Headers {
+		record.Size += int32(len(h.Key) + len(h.Value))
 	}
+	return history.Entry{Type: history.Invoke, Op: history.OpSend, ID: r.Tag, Topic: r.Topic, Records: []history.Record{record}}
 }
-
 func (e *Env) recordResult(tag int64, r producer.Result) {
 	entry := history.Entry{
 		Op: history.OpSend, ID: tag, Topic: r.Topic, Partition: r.Partition,

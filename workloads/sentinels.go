@@ -35,13 +35,13 @@ type sentinelWriter struct {
 // WriteSentinels writes one record with acks=all to each partition, and gives where they stand. It tries until none
 // has been acknowledged for as long as patience.
 func WriteSentinels(env Env, topics []history.Topic, patience time.Duration, done func([]End)) {
-	newSentinelWriter(env, topics, patience, done).send()
+	newSentinelWriter(env, partitionsOf(topics), patience, done).send()
 }
 
 // RequireWrites writes sentinels too, but stops waiting for a partition, and records no drain of it, once it is excused.
 func RequireWrites(env Env, topics []history.Topic, patience time.Duration, excused func(event.TopicPartition) bool, done func()) {
 	var review *host.Alarm
-	w := newSentinelWriter(env, topics, patience, func([]End) {
+	w := newSentinelWriter(env, partitionsOf(topics), patience, func([]End) {
 		review.Stop()
 		done()
 	})
@@ -57,13 +57,17 @@ func RequireWrites(env Env, topics []history.Topic, patience time.Duration, excu
 	w.send()
 }
 
-func newSentinelWriter(env Env, topics []history.Topic, patience time.Duration, done func([]End)) *sentinelWriter {
-	w := &sentinelWriter{env: env}
+func partitionsOf(topics []history.Topic) (partitions []event.TopicPartition) {
 	for _, topic := range topics {
-		for partition := range topic.Partitions {
-			w.unsent = append(w.unsent, len(w.ends))
-			w.ends = append(w.ends, End{Topic: topic.Name, Partition: partition})
-		}
+		partitions = append(partitions, topic.All()...)
+	}
+	return partitions
+}
+
+func newSentinelWriter(env Env, partitions []event.TopicPartition, patience time.Duration, done func([]End)) *sentinelWriter {
+	w := &sentinelWriter{env: env}
+	for i, tp := range partitions {
+		w.unsent, w.ends = append(w.unsent, i), append(w.ends, End{Topic: tp.Topic, Partition: tp.Partition})
 	}
 	config := must(producerConfig(SentinelConfig()))
 	env.locate(&config.Config)

@@ -49,6 +49,9 @@ type FaultRecord struct {
 	// Member is the member id that an evict removed.
 	Member string `json:"member,omitempty"`
 
+	// Before is the offset up to which a delete-records asked to delete. Offset is the lowest that a corrupt can have hit.
+	Before int64 `json:"before,omitempty"`
+	Offset int64 `json:"offset,omitempty"`
 	// Text says it in plain words. It is for people, and no judgement depends on it.
 	Text string `json:"text"`
 }

@@ -168,6 +168,8 @@ type Entry struct {
 	// Abort says that an OpEnd asks to abort, and BumpsEpoch that it follows KIP-890, where each end fences the last.
 	Abort      bool `json:"abort,omitempty"`
 	BumpsEpoch bool `json:"bumps_epoch,omitempty"`
+	// Producer is the id and epoch that the invoke of an OpEnd carried.
+	Producer *Producer `json:"producer,omitempty"`
 	// ReadCommitted says that a poll or a final read was made with isolation.level=read_committed.
 	ReadCommitted bool `json:"read_committed,omitempty"`
 
@@ -183,6 +185,9 @@ type Record struct {
 	Key string `json:"key,omitempty"`
 	// Sum is a checksum of the value.
 	Sum uint32 `json:"sum,omitempty"`
+	// Size, in an invoke, is the bytes of the key, the value and the headers. Tombstone says that the value is null.
+	Size      int32 `json:"size,omitempty"`
+	Tombstone bool  `json:"tombstone,omitempty"`
 	// Source, in the invoke of a pipeline's send, is the ID of the record that this one was made from.
 	Source string `json:"source,omitempty"`
 }

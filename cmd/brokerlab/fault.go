@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -117,6 +118,12 @@ func offerKeys(flags *pflag.FlagSet, f *fault.Fault) {
 			flags.StringVar(field, key.Name, "", key.Help)
 		case *int:
 			flags.IntVar(field, key.Name, 0, key.Help)
+		case **int64:
+			flags.Func(key.Name, key.Help, func(text string) error {
+				number, err := strconv.ParseInt(text, 10, 64)
+				*field = &number
+				return err
+			})
 		case *[]int32:
 			flags.Int32SliceVar(field, key.Name, nil, key.Help)
 		default:

@@ -9,6 +9,8 @@ type BecameLeader struct {
 	Epoch  int32 `json:"epoch"`
 	// EndOffset is the end of its log at that moment.
 	EndOffset int64 `json:"end_offset"`
+	// LastEpoch is the leader epoch of the offset before that, if the log knows it. The two tell which log it has.
+	LastEpoch *int32 `json:"last_epoch,omitempty"`
 }
 
 func (BecameLeader) Kind() string { return "became-leader" }

@@ -41,6 +41,7 @@ type Fault struct {
 	Count  int           `yaml:"count" json:"count" spec:"positive" help:"act on the next ~N~ such requests (default: all)"`
 	To     []int32       `yaml:"to" json:"to" example:"[2, 3, 4]" help:"the ~IDS~ of the brokers that a partition or its leadership moves to"`
 	Member string        `yaml:"member" json:"member" help:"the member, client or instance ~ID~ to evict (default: any member)"`
+	Before *int64        `yaml:"before" json:"before" help:"delete the records below this ~OFFSET~ (default: all that are committed)"`
 
 	// For is how long the fault lasts. With none, it lasts until the workload ends, or until it is undone.
 	For time.Duration `yaml:"for" json:"for" spec:"positive"`
@@ -71,6 +72,9 @@ func (f Fault) String() string {
 	}
 	if len(f.To) > 0 {
 		text += fmt.Sprintf(" to %v", f.To)
+	}
+	if f.Before != nil {
+		text += fmt.Sprint(" before offset ", *f.Before)
 	}
 	if f.By != 0 {
 		text += " by " + f.By.String()

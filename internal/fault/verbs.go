@@ -10,25 +10,26 @@ import (
 
 // The names of the verbs.
 const (
-	Kill         = "kill"
-	Stop         = "stop"
-	PowerLoss    = "power-loss"
-	Wipe         = "wipe"
-	Pause        = "pause"
-	Start        = "start"
-	Isolate      = "isolate"
-	Partition    = "partition"
-	Delay        = "delay"
-	DropResponse = "drop-response"
-	DiskFull     = "disk-full"
-	DiskSlow     = "disk-slow"
-	Corrupt      = "corrupt"
-	ClockJump    = "clock-jump"
-	Reassign     = "reassign"
-	Elect        = "elect"
-	Rebalance    = "rebalance"
-	MoveLeader   = "move-leader"
-	Evict        = "evict"
+	Kill          = "kill"
+	Stop          = "stop"
+	PowerLoss     = "power-loss"
+	Wipe          = "wipe"
+	Pause         = "pause"
+	Start         = "start"
+	Isolate       = "isolate"
+	Partition     = "partition"
+	Delay         = "delay"
+	DropResponse  = "drop-response"
+	DiskFull      = "disk-full"
+	DiskSlow      = "disk-slow"
+	Corrupt       = "corrupt"
+	ClockJump     = "clock-jump"
+	Reassign      = "reassign"
+	Elect         = "elect"
+	Rebalance     = "rebalance"
+	MoveLeader    = "move-leader"
+	Evict         = "evict"
+	DeleteRecords = "delete-records"
 )
 
 // Object is what follows a verb, as a command's usage shows it.
@@ -109,6 +110,7 @@ var verbs = []Verb{
 	{Name: Rebalance, Object: OnGroups, Control: Admin},
 	{Name: MoveLeader, Object: OnPartition, Control: Admin, Takes: keys("to"), Permanent: true, Momentary: true},
 	{Name: Evict, Object: OnGroups, Control: Admin, Takes: keys("member"), Permanent: true, Momentary: true},
+	{Name: DeleteRecords, Object: OnPartition, Control: Admin, Takes: keys("before"), Permanent: true, Momentary: true},
 }
 
 func keys(names string) []string { return strings.Fields(names) }
@@ -166,6 +168,8 @@ func (f Fault) Check() error {
 		return errorf("by", "a clock can jump by at most 10 years")
 	case verb.Control != Clocks && (f.By < 0 || f.By > maxDelay):
 		return errorf("by", "by must be more than 0 and at most 24h, not %s", f.By)
+	case f.Before != nil && *f.Before < 0:
+		return errorf("before", "before must be an offset, not %d; leave it out to delete every committed record", *f.Before)
 	case f.Verb == MoveLeader && len(f.To) > 1:
 		return errorf("to", "%s takes one broker as \"to\", not %d", f.Verb, len(f.To))
 	}

@@ -58,7 +58,11 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 		l.epochStart = p.log.EndOffset()
 		p.log.BeginEpoch(p.leaderEpoch)
 		p.noteLeadershipChange()
-		m.host.Emit(event.BecameLeader{TopicPartition: p.name, Broker: m.broker.ID, Epoch: p.leaderEpoch, EndOffset: l.epochStart})
+		led := event.BecameLeader{TopicPartition: p.name, Broker: m.broker.ID, Epoch: p.leaderEpoch, EndOffset: l.epochStart}
+		if last := p.log.EpochAt(l.epochStart - 1); last >= 0 {
+			led.LastEpoch = &last
+		}
+		m.host.Emit(led)
 	}
 	l.followers = slices.DeleteFunc(l.followers, func(f *follower) bool { return !slices.Contains(p.replicas, f.id) })
 	for _, id := range p.replicas {

@@ -1,6 +1,7 @@
 package director
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -57,12 +58,13 @@ func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()
 	c := &client{Client: history.Client{Name: env.Name, Role: history.RoleProducer, Topic: p.Topic, Config: p.Config}}
 	var transaction workloads.TransactionSpec
 	if p.Transaction != nil {
-		transaction, c.Config = workloads.TransactionSpec(*p.Transaction), withTransactionalID(env.Name, p.Config)
+		transaction, c.Config = workloads.TransactionSpec(*p.Transaction), withTransactionalID(cmp.Or(p.Transaction.ID, env.Name), p.Config)
 	}
 	var err error
 	if d.target.Clock() < d.timeZero+d.scenario.Duration {
 		c.producer, err = workloads.StartProducer(env, workloads.ProducerSpec{
-			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Partition: p.Partition, Config: p.Config, Transaction: transaction,
+			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Tombstones: p.Tombstones, Partition: p.Partition,
+			Config: p.Config, Transaction: transaction,
 		})
 	}
 	d.machine.Post(func() { d.enrol(c, err) })

@@ -203,16 +203,17 @@ func (d *director) sentinelEnv() workloads.Env {
 	return d.env(d.host, cluster.DirectorName, d.sentinelWriters)
 }
 
-// drain reads the logs up to the unread ends, and has the consumers reach those and the ends already read.
+// drain reads the logs up to the unread ends, which can move them, and then has the consumers reach those and the
+// ends already read.
 func (d *director) drain(read, unread []workloads.End, patience time.Duration) {
-	groupsDrained, readEnds, ends := false, slices.Clone(unread), slices.Concat(read, unread)
-	workloads.FinalRead(d.env(d.host, cluster.DirectorName, 1), readEnds, patience, func() {
-		d.drainGroups(slices.Concat(read, readEnds), patience, func() { groupsDrained = true })
-	})
-	drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
-	d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && groupsDrained }, func() {
-		d.cluster.CheckAgreement()
-		d.done(d.history(), nil)
-		d.host.Exit(nil)
+	workloads.FinalRead(d.sentinelEnv, unread, patience, func() {
+		groupsDrained, ends := false, slices.Concat(read, unread)
+		d.drainGroups(slices.Clone(ends), patience, func() { groupsDrained = true })
+		drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
+		d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && groupsDrained }, func() {
+			d.cluster.CheckAgreement()
+			d.done(d.history(), nil)
+			d.host.Exit(nil)
+		})
 	})
 }

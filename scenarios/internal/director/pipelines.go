@@ -59,9 +59,8 @@ func (d *director) drainPipelines(patience time.Duration) {
 	groups := slices.DeleteFunc(d.groups(), func(g workloads.Group) bool { return !d.isPipelineGroup(g) })
 	workloads.WriteSentinels(d.sentinelEnv(), inputs, patience, func(read []workloads.End) {
 		// Each round is a new incarnation of the lab's client, so that their operations share no id.
-		env := d.sentinelEnv()
-		workloads.FinalRead(env, read, patience, func() {
-			workloads.DrainGroups(env, groups, read, patience, func() {
+		workloads.FinalRead(d.sentinelEnv, read, patience, func() {
+			workloads.DrainGroups(d.sentinelEnv(), groups, read, patience, func() {
 				d.closePipelines(patience, func() {
 					workloads.WriteSentinels(d.sentinelEnv(), outputs, patience, func(unread []workloads.End) { d.drain(read, unread, patience) })
 				})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -31,6 +32,9 @@ func (n *nemesis) kinds() []kind {
 	}
 	if len(n.scenario.Topics) > 0 {
 		kinds = append(kinds, kind{12, (*nemesis).reassign}, kind{15, (*nemesis).moveLeader})
+	}
+	if len(n.scenario.Topics) > 0 && slices.Contains(settings.TopicValues(n.topic.Config, n.scenario.Cluster.Config).List("cleanup.policy"), "delete") {
+		kinds = append(kinds, kind{10, (*nemesis).deleteRecords})
 	}
 	if len(n.clients()) > 0 {
 		kinds = append(kinds, kind{15, (*nemesis).hitClient})
@@ -226,3 +230,12 @@ func (n *nemesis) clients() []string {
 func (n *nemesis) moveLeader() spec.Fault { return do(fault.MoveLeader, n.partition) }
 
 func (n *nemesis) evict() spec.Fault { return do(fault.Evict, oneOf(n.dice, n.groups()...).Group) }
+
+// deleteRecords deletes all that is committed, or stops at an offset that may lie inside a batch or a transaction.
+func (n *nemesis) deleteRecords() spec.Fault {
+	f := do(fault.DeleteRecords, n.partition)
+	if n.chance(40) {
+		f.Before = new(int64(n.between(1, 30)))
+	}
+	return f
+}

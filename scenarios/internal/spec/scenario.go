@@ -108,6 +108,8 @@ type Producer struct {
 	Size int `yaml:"size,omitempty" spec:"positive"`
 	// Keys is how many different keys there are. With none, records have no key.
 	Keys int `yaml:"keys,omitempty"`
+	// Tombstones is the share of records that have a null value, from 0 to 1.
+	Tombstones float64 `yaml:"tombstones,omitempty"`
 	// Transaction, if not nil, makes it send in transactions.
 	Transaction *Transaction `yaml:"transaction,omitempty,flow"`
 	// Config may have a transactional.id, to which each producer adds its own name.

@@ -13,6 +13,8 @@ type Transaction struct {
 	Records int `yaml:"records,omitempty" spec:"positive"`
 	// Aborts is the share of transactions that the producer aborts on purpose, from 0 to 1.
 	Aborts float64 `yaml:"aborts,omitempty"`
+	// ID stands for each producer's name in its transactional id, so that those which share it fence each other.
+	ID string `yaml:"id,omitempty"`
 }
 
 // The guarantees of a pipeline.

@@ -21,6 +21,9 @@ func (v *validator) transaction(p path, producer Producer) {
 	if !(0 <= t.Aborts && t.Aborts <= 1) {
 		v.refuse(p.to("transaction").to("aborts"), "aborts must be a share from 0 to 1, such as 0.1, not %v", t.Aborts)
 	}
+	if t.ID != "" && !isName(t.ID, 249) {
+		v.refuse(p.to("transaction").to("id"), "%.60q cannot be an id: use up to 249 letters, digits, dots and dashes", t.ID)
+	}
 	switch values := settings.Producer.Values(producer.Config); {
 	case !values.Bool("enable.idempotence"):
 		v.refuse(p.to("config").to("enable.idempotence"), "a transaction needs enable.idempotence=true")

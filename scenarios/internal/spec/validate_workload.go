@@ -99,6 +99,11 @@ func (v *validator) clients() {
 		}
 		within(v, p.to("size"), producer.Size, 1, maxRecordBytes)
 		within(v, p.to("keys"), producer.Keys, 0, math.MaxInt32)
+		if !(0 <= producer.Tombstones && producer.Tombstones <= 1) {
+			v.refuse(p.to("tombstones"), "tombstones must be a share from 0 to 1, such as 0.1, not %v", producer.Tombstones)
+		} else if producer.Tombstones > 0 && producer.Keys == 0 {
+			v.refuse(p.to("tombstones"), "a tombstone deletes a key, so tombstones needs \"keys\", such as \"keys: 8\"")
+		}
 		if v.config(p, settings.Producer, producer.Config) {
 			v.transaction(p, producer)
 			v.check(p.to("config"), workloads.CheckProducerConfig(producer.Config))

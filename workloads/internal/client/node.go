@@ -164,6 +164,8 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 0, 0
 	case kmsg.DescribeQuorum, kmsg.ConsumerGroupDescribe, kmsg.ListTransactions:
 		return 0, 1
+	case kmsg.DeleteRecords:
+		return 0, 2
 	case kmsg.DescribeGroups:
 		return 0, 5
 	}

@@ -36,8 +36,14 @@ func (m *Member) IsCommitted() bool {
 	return len(positions) == 0 || slices.Equal(positions, m.committed)
 }
 
-// Identity is who the member is to its coordinator.
-func (m *Member) Identity() offsets.Identity { return m.id }
+// Identity is Java's groupMetadata. It outlasts the membership, since a coordinator takes a transaction's offsets
+// unchecked if they name no member.
+func (m *Member) Identity() offsets.Identity {
+	if m.config.incremental && m.protocol.holdsPartitions() {
+		return m.id
+	}
+	return m.assignedAs
+}
 
 // Positions is what a commit would store now.
 func (m *Member) Positions() []offsets.Offset {

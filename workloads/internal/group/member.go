@@ -48,7 +48,8 @@ type Member struct {
 	topic       *client.Topic
 
 	protocol protocol
-	id       offsets.Identity
+	// id is who the member is now, and assignedAs who it was at its last assignment.
+	id, assignedAs offsets.Identity
 	// fatal is an error that Java's poll would throw for good. It ends the membership.
 	fatal  error
 	halted bool

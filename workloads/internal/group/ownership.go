@@ -64,6 +64,7 @@ func (m *Member) adopt(assigned []event.TopicPartition) (revoked bool) {
 			m.Record(history.Entry{Type: history.Assign, Topic: tp.Topic, Partition: tp.Partition})
 		}
 	}
+	m.assignedAs = m.id
 	m.committed, m.autoCommitAt = nil, m.host.Now()+m.config.autoCommitInterval
 	m.consumer.EndPoll()
 	return revoked

@@ -82,7 +82,7 @@ func (p *Producer) append(t *topic, r *Record) bool {
 	part, sticky := p.choosePartition(t, r)
 	nowMs := p.host.Wall().UnixMilli()
 	b := part.lastBatch()
-	opened := b == nil || !p.hasRoom(b, recordBytes(r.Key, r.Value, nowMs-b.firstTimeMs, len(b.tags)))
+	opened := b == nil || !p.hasRoom(b, recordBytes(r, nowMs-b.firstTimeMs, len(b.tags)))
 	if opened {
 		if b != nil {
 			b.closed = true
@@ -91,7 +91,7 @@ func (p *Producer) append(t *topic, r *Record) bool {
 			return false
 		}
 	}
-	added := b.add(r.Tag, nowMs, r.Key, r.Value)
+	added := b.add(r, nowMs)
 	if sticky {
 		t.stickyBytes += added
 		p.unstickIfDue(t)
@@ -125,13 +125,13 @@ func (p *Producer) openBatch(part *partition, memoryBytes int) *pending {
 	return b
 }
 
-func (b *pending) add(tag, timeMs int64, key, value []byte) (bytes int) {
+func (b *pending) add(r *Record, timeMs int64) (bytes int) {
 	if len(b.tags) == 0 {
 		b.firstTimeMs = timeMs
 	}
-	bytes = recordBytes(key, value, timeMs-b.firstTimeMs, len(b.tags))
-	b.builder.Append(timeMs, key, value, nil)
-	b.tags = append(b.tags, tag)
+	bytes = recordBytes(r, timeMs-b.firstTimeMs, len(b.tags))
+	b.builder.Append(timeMs, r.Key, r.Value, r.Headers)
+	b.tags = append(b.tags, r.Tag)
 	b.recordBytes += bytes
 	return bytes
 }
@@ -173,17 +173,21 @@ func (t *topic) observeRatio(observed float64) {
 	}
 }
 
-// payloadBytes is the encoded size of a key, a value and no headers.
-func payloadBytes(key, value []byte) int {
-	return kbin.VarintLen(int32(len(key))) + len(key) + kbin.VarintLen(int32(len(value))) + len(value) + 1
+// payloadBytes is the encoded size of a record's key, value and headers.
+func payloadBytes(r *Record) int {
+	sized := func(length int) int { return kbin.VarintLen(int32(length)) + length }
+	bytes := sized(len(r.Key)) + sized(len(r.Value)) + kbin.VarintLen(int32(len(r.Headers)))
+	for _, h := range r.Headers {
+		bytes += sized(len(h.Key)) + sized(len(h.Value))
+	}
+	return bytes
 }
-
-func recordBytes(key, value []byte, timeDeltaMs int64, offsetDelta int) int {
-	body := 1 + kbin.VarlongLen(timeDeltaMs) + kbin.VarintLen(int32(offsetDelta)) + payloadBytes(key, value)
+func recordBytes(r *Record, timeDeltaMs int64, offsetDelta int) int {
+	body := 1 + kbin.VarlongLen(timeDeltaMs) + kbin.VarintLen(int32(offsetDelta)) + payloadBytes(r)
 	return kbin.VarintLen(int32(body)) + body
 }
 
 // worstBatchBytes bounds the size of a batch that holds one record.
 func worstBatchBytes(r *Record) int {
-	return batch.HeaderBytes + maxRecordOverheadBytes + payloadBytes(r.Key, r.Value)
+	return batch.HeaderBytes + maxRecordOverheadBytes + payloadBytes(r)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/workloads/internal/client"
 )
 
@@ -25,11 +26,12 @@ var (
 	ErrClosed          = errors.New("the producer was closed")
 )
 
-// Record is a record to send. The producer copies Key and Value by the time that it takes the next record.
+// Record is a record to send. The producer copies its bytes by the time that it takes the next record.
 type Record struct {
 	Topic      string
 	Partition  int32
 	Key, Value []byte
+	Headers    []batch.Header
 	// Tag comes back with the result.
 	Tag int64
 }

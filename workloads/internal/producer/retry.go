@@ -99,7 +99,7 @@ func (p *Producer) split(b *pending) {
 		}
 	}
 	for i, r := range records {
-		halves[2*i/len(records)].add(b.tags[i], r.Timestamp, r.Key, r.Value)
+		halves[2*i/len(records)].add(&Record{Key: r.Key, Value: r.Value, Headers: r.Headers, Tag: b.tags[i]}, r.Timestamp)
 	}
 	halves[1].memoryBytes = b.memoryBytes
 	if b.sequenced {

@@ -150,7 +150,11 @@ func (p *Producer) endTransaction() {
 	req := &kmsg.EndTxnRequest{
 		TransactionalID: p.config.TransactionalID, ProducerID: id.id, ProducerEpoch: id.epoch, Commit: t.commits(),
 	}
-	op := t.log.Begin(history.Entry{Op: history.OpEnd, Transaction: t.ending.Number, Abort: !req.Commit, BumpsEpoch: t.bumpsEpoch})
+	op := t.log.Begin(history.Entry{
+		Op: history.OpEnd, Transaction: t.ending.Number, Abort: !req.Commit, BumpsEpoch: t.bumpsEpoch,
+		Producer: &history.Producer{ID: id.id, Epoch: id.epoch},
+	})
+	op.Producer = nil
 	op.Node = history.NodeOf(t.coordinator.Broker)
 	client.Ask(n, req, func(resp *kmsg.EndTxnResponse, err error) {
 		if err == nil {
