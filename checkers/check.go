@@ -45,7 +45,7 @@ func Check(h *history.History) Result {
 		result.Verdict, result.Reasons = Unknown, result.Undecided
 		return result
 	}
-	if len(run.Partitions) == 0 && len(run.Sends) == 0 && len(run.Groups) == 0 {
+	if len(run.Partitions) == 0 && len(run.Sends) == 0 && !slices.ContainsFunc(run.Groups, (*facts.Group).Appears) {
 		result.Undecided = []string{"The history holds no operation to check."}
 	}
 	rules := permit.New(run)
@@ -57,8 +57,19 @@ func Check(h *history.History) Result {
 			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, f.Plot, f.Extents[0], f.Grant)))
 		}
 	}
+	result.Undecided = distinct(result.Undecided)
 	result.Verdict, result.Reasons = judge(h.Header, result.Anomalies, append(unfired(run), result.Undecided...))
 	return result
+}
+
+// distinct keeps the first of each sentence, since one doubt can keep several kinds from being judged.
+func distinct(sentences []string) []string {
+	said := map[string]bool{}
+	return slices.DeleteFunc(sentences, func(s string) bool {
+		again := said[s]
+		said[s] = true
+		return again
+	})
 }
 
 // unfired says how a run fell short of what it was meant to test.

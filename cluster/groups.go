@@ -113,6 +113,7 @@ func (c *Cluster) dismiss(guest *admin.Guest, group string) {
 func (c *Cluster) evict(a *admin.Client, f *firing) error {
 	var group admin.Group
 	var member admin.Member
+	asked := c.target.Clock()
 	err := a.Persist(func() (err error) {
 		if group, err = a.DescribeGroup(f.Fault.Who[0]); err == nil {
 			member, err = group.Find(f.Fault.Member)
@@ -126,7 +127,10 @@ func (c *Cluster) evict(a *admin.Client, f *firing) error {
 	if n := c.named(member.ClientID); n != nil && n.isClient() {
 		f.record.Nodes = []string{n.Name}
 	}
-	return a.Persist(func() error { return a.RemoveMember(group, member.ID, "evicted by a fault") })
+	earlier := a.Unanswered()
+	err = a.Persist(func() error { return a.RemoveMember(group, member.ID, "evicted by a fault") })
+	f.record.Took, f.record.Unanswered = c.target.Clock()-asked, a.Unanswered()-earlier
+	return err
 }
 
 // AwaitStableGroup waits until a group has that many members, or with 0 any at all, and each has its partitions. The

@@ -48,6 +48,9 @@ type FaultRecord struct {
 	Groups   []string `json:"groups,omitempty"`
 	// Member is the member id that an evict removed.
 	Member string `json:"member,omitempty"`
+	// Took is how long an evict waited for its answer, and Unanswered how many of its requests can arrive even later.
+	Took       time.Duration `json:"took_ns,omitempty"`
+	Unanswered int           `json:"unanswered,omitempty"`
 
 	// Before is the offset up to which a delete-records asked to delete. Offset is the lowest that a corrupt can have hit.
 	Before int64 `json:"before,omitempty"`

@@ -106,6 +106,9 @@ func (a *Client) Cancel(cause error) {
 // HasAsked reports whether a request has been sent.
 func (a *Client) HasAsked() bool { return a.asked > 0 }
 
+// Unanswered counts the requests that were given up on, and so can still arrive.
+func (a *Client) Unanswered() int { return a.unanswered }
+
 // wait returns after d at the latest.
 func (a *Client) wait(d time.Duration) error {
 	if a.cancelled == nil {

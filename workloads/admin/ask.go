@@ -147,6 +147,7 @@ func askWithin[Response kmsg.Response](a *Client, to route, req kmsg.Request, ti
 			})
 		}
 		if err := a.wait(recheckInterval); err != nil {
+			a.unanswered++
 			return resp, err
 		}
 		if ended && (err == nil || errors.Is(err, kerr.UnsupportedVersion)) {

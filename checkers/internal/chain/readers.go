@@ -50,6 +50,19 @@ func (s *Story) addSeek(e *history.Entry) {
 	s.add(e, fmt.Sprintf("%s moved to offset %d of %s%s", e.Client, e.Offset, s.extent.Name(), seekWords[e.Reason]))
 }
 
+// Unread follows a record to the entry by which a consumer without a group began above it, or ended below it.
+func (s *Story) Unread(missed *history.Entry, record facts.Observation) {
+	s.addObservation(first(s.log.Observed(record.Offset), func(o facts.Observation) bool { return o.Record.ID == record.Record.ID }))
+	switch missed.Op {
+	case history.OpPoll:
+		s.addPoll(missed)
+	case history.OpSeek:
+		s.addSeek(missed)
+	default:
+		s.add(missed, fmt.Sprintf("%s reported that it had reached the end of %s", missed.Client, s.extent.Name()))
+	}
+}
+
 // OldAnswer follows an answer, to a send or of the latest offset, and the earlier one which showed that the log held more.
 func (s *Story) OldAnswer(op linear.Op, answer *history.Entry) {
 	if op.IsRead() {

@@ -217,12 +217,25 @@ func (r *register) reportLost(read facts.GroupOffset, w *write) {
 		return
 	}
 	r.lastLost = w
-	allowed := cmp.Or(r.rules.LostCommit(w.commit.Done.Node, w.Call, read), r.rules.Overturned(w.commit.Transaction, true))
+	allowed := cmp.Or(r.rules.LostCommit(r.gp, w.Call, r.witness(w, read), read), r.rules.Overturned(w.commit.Transaction, true))
 	r.lost.add(instance(r.gp.TopicPartition, w.Value, w.Return), allowed, func(story *chain.Story) string {
 		story.LostCommit(r.group, w.commit, read)
 		return fmt.Sprintf("%s acknowledged offset %d to %s at %s, but %s", w.commit.Done.Node, w.Value, w.commit.Invoke.Client,
 			history.Seconds(w.Return), r.tell(read))
 	})
+}
+
+// witness is the last request before a read to which a coordinator vouched for a write.
+func (r *register) witness(w *write, read facts.GroupOffset) *facts.Request {
+	for _, earlier := range slices.Backward(r.answers) {
+		if earlier.Done.Time < w.Return {
+			break
+		}
+		if earlier.Offset == w.Value && earlier.Invoke.Time > w.Return && earlier.Done.Time < read.Invoke.Time {
+			return earlier.Request
+		}
+	}
+	return w.commit.Request
 }
 
 func (r *register) keep(read facts.GroupOffset, floor *write, sources []*write, unsettled bool) {
@@ -244,7 +257,7 @@ func (r *register) search() {
 		for _, w := range r.reads[before].Writes {
 			since = min(since, w.Call)
 		}
-		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(history.Node{}, since, read), func(story *chain.Story) string {
+		finding := r.disorder.add(r.instance(read), r.rules.LostCommit(r.gp, since, nil, read), func(story *chain.Story) string {
 			story.OldCommitted(r.group, read)
 			return fmt.Sprintf("%s, and then %s", r.tell(r.answers[before]), r.tell(read))
 		})

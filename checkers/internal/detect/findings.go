@@ -37,8 +37,15 @@ func instance(p event.TopicPartition, offset int64, at time.Duration) facts.Exte
 	return facts.Extent{TopicPartition: p, Count: 1, FirstOffset: offset, LastOffset: offset, From: at, To: at}
 }
 
-// add counts instances towards the finding with their permit. Only the first has its plot played.
+// add counts instances towards the finding with their permit. Only the first has its plot played. Those that are
+// in doubt leave the run undecided instead.
 func (f *Findings) add(e facts.Extent, p permit.Grant, plot chain.Plot) *Finding {
+	if p.Doubt != "" {
+		if !slices.Contains(f.Undecided, p.Doubt) {
+			f.Undecided = append(f.Undecided, p.Doubt)
+		}
+		return &Finding{}
+	}
 	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Grant.By() == p.By() })
 	if i < 0 {
 		i, f.List = len(f.List), append(f.List, &Finding{Grant: p, Plot: plot})

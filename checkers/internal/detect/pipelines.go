@@ -26,9 +26,9 @@ func missingOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found *
 		}
 	}
 	for _, s := range g.Partitions {
-		for input := range owedWork(run, s) {
+		for input := range owedWork(run, s.TopicPartition) {
 			id := input.Record.ID
-			if !processed[id] || slices.ContainsFunc(outputs[id], func(out *facts.Send) bool { return !isAborted(out) && !final.lacks(out) || out.IsVisible() }) {
+			if !processed[id] || hasOutput(final, outputs[id]) {
 				continue
 			}
 			found.add(instance(s.TopicPartition, input.Offset, when(input)), rules.NoOutput(s, input, outputs[id]), func(story *chain.Story) string {
@@ -37,6 +37,10 @@ func missingOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found *
 			})
 		}
 	}
+}
+
+func hasOutput(final finalLogs, outputs []*facts.Send) bool {
+	return slices.ContainsFunc(outputs, func(out *facts.Send) bool { return !isAborted(out) && !final.lacks(out) || out.IsVisible() })
 }
 
 func isAborted(s *facts.Send) bool {
@@ -63,13 +67,9 @@ func repeatedOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found 
 			}
 			first := outputs[source][i]
 			var allowed permit.Grant
-			// Each output is held against all the others, since only one of them needs to be rightful.
 			if gp, polls := pollsOf(run, g, source); gp != nil {
-				for _, other := range outputs[source] {
-					if other.Order < again.Order && other.IsVisible() && !allowed.Granted() {
-						allowed = rules.SecondOutput(gp, polls, other, again)
-					}
-				}
+				earlier := slices.DeleteFunc(slices.Clone(outputs[source]), func(other *facts.Send) bool { return other.Order >= again.Order || !other.IsVisible() })
+				allowed = rules.SecondOutput(gp, polls, earlier, again)
 			}
 			found.add(instance(p.TopicPartition, out.Offset, again.Sent), allowed, func(story *chain.Story) string {
 				story.SecondOutput(g, out)

@@ -3,19 +3,20 @@ package detect
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// processed is a group's work on one record.
-type processed struct {
-	last   *history.Entry
+// task is a record at an offset, and the member that processed it. A task without a member stands for them all.
+type task struct {
+	id     string
 	offset int64
-	// times counts the times in a row that it was processed at that offset.
-	times int
+	member history.Life
 }
 
 // findWork finds the records of the final log that a group never processed, and each further time that it processed
@@ -25,9 +26,13 @@ type processed struct {
 // compaction may remove.
 func (d *Detector) findWork() (unseen, redelivered Findings) {
 	for _, g := range d.run.Groups {
+		if len(g.Members) == 0 && !slices.ContainsFunc(d.run.Stalls, func(e *history.Entry) bool { return d.run.GroupOf(e) == g.Name }) {
+			unseen.Undecided = append(unseen.Undecided, silentGroup(d.run, g)...)
+			continue
+		}
 		done := redeliveries(d.run, g, d.rules.Group(g), &redelivered)
 		for _, s := range g.Partitions {
-			for record := range owedWork(d.run, s) {
+			for record := range owedWork(d.run, s.TopicPartition) {
 				if _, seen := done[record.Record.ID]; seen {
 					continue
 				}
@@ -41,11 +46,25 @@ func (d *Detector) findWork() (unseen, redelivered Findings) {
 	for _, g := range d.run.Groups {
 		missingOutputs(d.run, g, d.rules.Group(g), &unseen)
 	}
+	d.findUnread(&unseen)
 	return unseen, redelivered
 }
 
-// owedWork yields the records of the final log that a group has to process.
-func owedWork(run *facts.Run, s *facts.GroupPartition) iter.Seq[facts.Observation] {
+// silentGroup judges a group of whose members the history says nothing. Only a pipeline's output can show its work.
+func silentGroup(run *facts.Run, g *facts.Group) (undecided []string) {
+	outputs, final := run.OutputsOf(g), newFinalLogs(run)
+	for _, s := range g.Partitions {
+		for record := range owedWork(run, s.TopicPartition) {
+			if !hasOutput(final, outputs[record.Record.ID]) {
+				return []string{fmt.Sprintf("The history holds no poll by group %s, and nothing else shows that it processed record %s.", g.Name, record.Record.ID)}
+			}
+		}
+	}
+	return nil
+}
+
+// owedWork yields the records of the final log that a group or a consumer has to process.
+func owedWork(run *facts.Run, s event.TopicPartition) iter.Seq[facts.Observation] {
 	return func(yield func(facts.Observation) bool) {
 		p := run.Partition(s.Topic, s.Partition)
 		if p == nil {
@@ -65,27 +84,34 @@ func owedWork(run *facts.Run, s *facts.GroupPartition) iter.Seq[facts.Observatio
 
 func isSentinel(s *facts.Send) bool { return s != nil && s.Client.Lab }
 
-// redeliveries returns the group's work by record id. An exactly-once pipeline works again after each abort, so it is
-// judged by its output alone.
-func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Findings) map[string]processed {
-	done := make(map[string]processed, len(g.Work))
+// redeliveries returns the group's last work on each record, by its id. An exactly-once pipeline works again after
+// each abort, so it is judged by its output alone.
+func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Findings) map[string]*history.Entry {
+	done, times := make(map[string]*history.Entry, len(g.Work)), map[task]int{}
 	exactlyOnce := g.Pipeline() != nil && g.Pipeline().ExactlyOnce
+	count := func(e *history.Entry, r history.Record) (all, own int) {
+		byAll, byOwn := task{id: r.ID, offset: r.Offset}, task{r.ID, r.Offset, e.Life()}
+		times[byAll]++
+		times[byOwn]++
+		return times[byAll], times[byOwn]
+	}
+	repeated := map[string]bool{}
 	for _, e := range g.Work {
 		for _, r := range e.Records {
-			before, again := done[r.ID]
-			now := processed{last: e, offset: r.Offset, times: 1}
-			if again && before.offset == r.Offset {
-				now.times += before.times
-			}
-			done[r.ID] = now
-			if !again || exactlyOnce || isSentinel(run.SendOf(r.ID)) {
+			before := done[r.ID]
+			if done[r.ID] = e; before == nil || exactlyOnce || isSentinel(run.SendOf(r.ID)) {
 				continue
 			}
+			if !repeated[r.ID] { // most records never are, so the first time is counted only now
+				repeated[r.ID] = true
+				count(before, before.Records[slices.IndexFunc(before.Records, func(first history.Record) bool { return first.ID == r.ID })])
+			}
 			s := g.Partition(e.Topic, e.Partition)
-			found.add(instance(s.TopicPartition, r.Offset, e.Time), rules.Redelivery(s, r, now.times), func(story *chain.Story) string {
-				story.Redelivery(g, r, before.last, e)
+			all, own := count(e, r)
+			found.add(instance(s.TopicPartition, r.Offset, e.Time), rules.Redelivery(s, e, r, all, own), func(story *chain.Story) string {
+				story.Redelivery(g, r, before, e)
 				return fmt.Sprintf("in group %s, record %s at offset %d of %s was processed by %s at %s and by %s at %s", g.Name, r.ID, r.Offset,
-					s.Name(), before.last.Client, history.Seconds(before.last.Time), e.Client, history.Seconds(e.Time))
+					s.Name(), before.Client, history.Seconds(before.Time), e.Client, history.Seconds(e.Time))
 			})
 		}
 	}

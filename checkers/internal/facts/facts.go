@@ -34,8 +34,8 @@ type Run struct {
 	Transactions []*Transaction
 	// Consumption holds the polls, seeks, assignments and revocations in order.
 	Consumption []*history.Entry
-	// Stalls are the drains that failed.
-	Stalls []*history.Entry
+	// Drains are those that reached the end, and Stalls those that failed.
+	Drains, Stalls []*history.Entry
 	// End is the time of the last entry.
 	End time.Duration
 	// Flaw describes the first entry that does not fit with the others, if there is one.

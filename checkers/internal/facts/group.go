@@ -13,7 +13,8 @@ import (
 // Group is what clients saw of one group.
 type Group struct {
 	Name string
-	// Members are in order of appearance.
+	// Clients are those that the header puts in the group. Members are in order of appearance.
+	Clients []*Client
 	Members []*Member
 	// Partitions are in order of topic and number.
 	Partitions []*GroupPartition
@@ -23,8 +24,6 @@ type Group struct {
 	Generations []*history.Entry
 	// Work holds the Process entries, or the polls if the history has none for this group.
 	Work []*history.Entry
-	// Overrun is the last poll whose work outlasted max.poll.interval.ms, or nil.
-	Overrun *history.Entry
 
 	members    map[history.Life]*Member
 	partitions map[event.TopicPartition]*GroupPartition
@@ -52,13 +51,16 @@ type Member struct {
 	Settings *Client
 	// Joins and Leaves are in order of their invokes.
 	Joins, Leaves []*Request
-	// Renewals are the joins and heartbeats that got an OK, in order of their invokes.
-	Renewals []*Request
+	// Renewals are the joins and heartbeats that got an OK, and Attempts all of them, in order of their invokes.
+	Renewals, Attempts []*Request
+	// Overrun is the last poll whose work outlasted max.poll.interval.ms, or nil. That work went on until OverranUntil.
+	Overrun      *history.Entry
+	OverranUntil time.Duration
 	// ToldNoGroup is the last heartbeat that was told that the group does not exist, or nil.
 	ToldNoGroup *Request
 	// Fenced is the halt of a member whose group.instance.id the coordinator held under another member id, or nil.
 	Fenced *history.Entry
-	// Evictions are the faults that asked to remove the client from its group.
+	// Evictions are the faults that asked to remove some member of the group.
 	Evictions []*fold.Fault
 	// Successor is the first entry of the client's next life, or nil.
 	Successor *history.Entry
@@ -112,7 +114,8 @@ type GroupOffset struct {
 
 // Reset is a seek that auto.offset.reset chose.
 type Reset struct {
-	Seek *history.Entry
+	// From is the poll or seek that had given the member its position, or nil.
+	Seek, From *history.Entry
 	// Ownership is nil if the member held none.
 	Ownership *Ownership
 	// Reached is the partition's at that time.
@@ -126,14 +129,15 @@ type Ownership struct {
 	// Start is the first seek, and Told the last read of the committed offset before it. Either may be nil.
 	Start *history.Entry
 	Told  *GroupOffset
-	// Committed is the highest offset that the member tried to commit in the ownership, or -1.
+	// Committed is the highest offset that the member can have committed in the ownership, or -1.
 	Committed int64
-	// Rewound says that the log forced a seek on the member.
-	Rewound bool
+	// Forced are the seeks that the log forced on the member.
+	Forced []*history.Entry
 	// Returns are the later seeks by which a pipeline went back to what it had just been told was committed.
 	Returns []*history.Entry
 
 	lastTold *GroupOffset
+	lastMove *history.Entry
 }
 
 // BeganAsTold reports whether the member began at the committed offset that it read, or reset because there was none.
@@ -176,3 +180,14 @@ func (g *Group) Member(e *history.Entry) *Member { return g.members[e.Life()] }
 func (g *Group) WasGiven(o Observation) bool {
 	return o.Entry.Op == history.OpPoll && g.Member(o.Entry) != nil
 }
+
+// Position is the next offset after a poll or a seek.
+func Position(move *history.Entry) int64 {
+	if n := len(move.Records); n > 0 {
+		return move.Records[n-1].Offset + 1
+	}
+	return move.Offset
+}
+
+// Appears reports whether any entry tells of the group, and not only the header.
+func (g *Group) Appears() bool { return len(g.Members) > 0 || len(g.Partitions) > 0 }

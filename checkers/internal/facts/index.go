@@ -50,7 +50,10 @@ func Index(h *history.History) *Run {
 		openReads:        map[operation]*history.Entry{},
 	}
 	for _, c := range h.Header.Clients {
-		x.clients[c.Name] = newClient(c, h.Header.Config)
+		if x.clients[c.Name] = newClient(c, h.Header.Config); c.Group != "" {
+			g := x.group(c.Group)
+			g.Clients = append(g.Clients, x.clients[c.Name])
+		}
 	}
 	for i := range h.Entries {
 		x.add(&h.Entries[i])
@@ -94,6 +97,8 @@ func (x *indexer) add(e *history.Entry) {
 		x.addRead(e)
 	case e.Op == history.OpDrain && e.Type == history.Fail:
 		x.Stalls = append(x.Stalls, e)
+	case e.Op == history.OpDrain:
+		x.Drains = append(x.Drains, e)
 	case (e.Op == history.OpPoll || e.Op == history.OpSeek) && e.Type == history.OK:
 		x.Consumption = append(x.Consumption, e)
 		p := x.partition(e.Topic, e.Partition)

@@ -53,20 +53,15 @@ func (x *indexer) beginRequest(e *history.Entry) {
 	}
 	switch m := x.member(g, e); e.Op {
 	case history.OpJoin:
-		m.Joins, m.Renewals = append(m.Joins, r), append(m.Renewals, r)
+		m.Joins, m.Attempts = append(m.Joins, r), append(m.Attempts, r)
 	case history.OpHeartbeat:
-		m.Renewals = append(m.Renewals, r)
+		m.Attempts = append(m.Attempts, r)
 	case history.OpLeave:
 		m.Leaves = append(m.Leaves, r)
 	default:
 		g.Commits = append(g.Commits, r)
 		if r.Transaction = x.transaction(e); r.Transaction != nil {
 			r.Transaction.Commits = append(r.Transaction.Commits, r)
-		}
-		for _, o := range e.Offsets {
-			if t := g.partition(o.Topic, o.Partition).held(m); t != nil {
-				t.Committed = max(t.Committed, o.Offset)
-			}
 		}
 	}
 }
@@ -116,10 +111,13 @@ func (x *indexer) addToGroup(e *history.Entry) {
 		g.Work = append(g.Work, e)
 		s.reach(e)
 		if m.lastPoll != nil && !m.Settings.HandOff && e.Time-m.lastPoll.Time >= m.Settings.MaxPollInterval {
-			g.Overrun = m.lastPoll
+			m.Overrun, m.OverranUntil = m.lastPoll, e.Time
 		}
 	case e.Op == history.OpPoll:
 		m.lastPoll = e
+		if t := s.held(m); t != nil {
+			t.lastMove = e
+		}
 	default:
 		s.seek(m, e)
 	}
@@ -151,23 +149,26 @@ func (s *GroupPartition) reach(work *history.Entry) {
 
 func (s *GroupPartition) seek(m *Member, e *history.Entry) {
 	t := s.held(m)
+	reset := Reset{Seek: e, Ownership: t, Reached: s.Reached}
+	if t != nil {
+		reset.From, t.lastMove = t.lastMove, e
+	}
 	if e.Reason == history.SeekStart || e.Reason == history.SeekOutOfRange {
-		s.Resets = append(s.Resets, Reset{Seek: e, Ownership: t, Reached: s.Reached})
+		s.Resets = append(s.Resets, reset)
 	}
 	switch {
 	case t == nil:
 	case e.Reason == history.SeekOutOfRange || e.Reason == history.SeekTruncation:
-		t.Rewound = true
+		t.Forced = append(t.Forced, e)
 	case t.Start == nil:
 		t.Start = e
 	case m.Settings.Output != "" && followsRead(e, t.lastTold):
 		t.Returns = append(t.Returns, e)
 	}
 }
-
 func (x *indexer) finishGroup(g *Group) {
 	for _, m := range g.Members {
-		m.Renewals = slices.DeleteFunc(m.Renewals, func(r *Request) bool { return r.Outcome() != history.OK })
+		m.Renewals = slices.DeleteFunc(slices.Clone(m.Attempts), func(r *Request) bool { return r.Outcome() != history.OK })
 		for _, f := range x.Account.Faults {
 			if f.Member != "" && slices.Contains(f.Groups, g.Name) {
 				m.Evictions = append(m.Evictions, f)
@@ -189,6 +190,9 @@ func (x *indexer) finishGroup(g *Group) {
 	topics := map[string]bool{}
 	for _, m := range g.Members {
 		topics[m.Settings.Topic] = true
+	}
+	for _, c := range g.Clients {
+		topics[c.Topic] = true
 	}
 	for _, p := range x.Partitions {
 		if topics[p.Topic] {
@@ -213,5 +217,8 @@ func (g *Group) addCommit(c *Request) {
 		}
 		s := g.partition(o.Topic, o.Partition)
 		s.Commits = append(s.Commits, commit)
+		if t := s.OwnershipOf(c.Invoke); t != nil && commit.Stored != history.Fail && (t.Revoke == nil || t.Revoke.Time >= c.Invoke.Time) {
+			t.Committed = max(t.Committed, o.Offset)
+		}
 	}
 }

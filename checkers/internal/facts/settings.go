@@ -30,6 +30,9 @@ type Client struct {
 	Retries     bool
 	OneInFlight bool
 	ChecksCRCs  bool
+	// ReadsCommitted says that an open transaction stops the client. It holds for pipelines, and for any
+	// client that is not declared a consumer, such as the lab's final read.
+	ReadsCommitted bool
 	// ResetsOffset is false under auto.offset.reset=none.
 	ResetsOffset bool
 	// ResetsToLatest says that a reset can pass over records.
@@ -65,6 +68,7 @@ func newClient(c history.Client, cluster map[string]string) *Client {
 		Retries:        retries,
 		OneInFlight:    asProducer.Int("max.in.flight.requests.per.connection") == 1,
 		ChecksCRCs:     asConsumer.Bool("check.crcs"),
+		ReadsCommitted: c.Role != history.RoleConsumer || c.Output != "" || strings.EqualFold(asConsumer.String("isolation.level"), "read_committed"),
 		ResetsOffset:   reset != "none",
 		ResetsToLatest: reset != "none" && reset != "earliest",
 

@@ -153,10 +153,10 @@ func (r *Request) stored() history.Type {
 	return t.Outcome()
 }
 
-// Pipeline is the settings of a member that writes the group's output, or nil if the group is no pipeline.
+// Pipeline is the settings of a client that writes the group's output, or nil if the group is no pipeline.
 func (g *Group) Pipeline() *Client {
-	if i := slices.IndexFunc(g.Members, func(m *Member) bool { return m.Settings.Output != "" }); i >= 0 {
-		return g.Members[i].Settings
+	if i := slices.IndexFunc(g.Clients, func(c *Client) bool { return c.Output != "" }); i >= 0 {
+		return g.Clients[i]
 	}
 	return nil
 }

@@ -161,9 +161,10 @@ func cureOffsetsRetention(c Case) Cure {
 
 func curePollInterval(c Case) Cure {
 	cure := Cure{Text: "a higher max.poll.interval.ms or a lower max.poll.records would have let the member commit before it was evicted"}
-	if c.Group != nil && c.Group.Overrun != nil {
-		interval := c.cause.rules.run.Client(c.Group.Overrun.Client).MaxPollInterval
-		cure.Settings = []Setting{consumer("max.poll.interval.ms", inUnits(tenfold*interval, time.Millisecond))}
+	for _, m := range cmp.Or(c.Group, &facts.Group{}).Members {
+		if m.Overrun != nil {
+			cure.Settings = []Setting{consumer("max.poll.interval.ms", inUnits(tenfold*m.Settings.MaxPollInterval, time.Millisecond))}
+		}
 	}
 	return cure
 }

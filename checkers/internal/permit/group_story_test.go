@@ -154,3 +154,52 @@ func (g *groupStory) leaderless() *groupStory {
 	g.halts(int(g.coordinator)).event(event.PartitionChanged{TopicPartition: offsetsPartition, Leader: event.NoLeader, LeaderEpoch: g.coordinatorEpoch, ISR: []int32{g.coordinator}})
 	return g
 }
+
+// unnamed has a client name no generation from now on.
+func (g *groupStory) unnamed(client string) *groupStory { g.generations[client] = -1; return g }
+
+// anonymously takes the member id out of a client's open request, as in the first join of a classic member.
+func (g *groupStory) anonymously() *groupStory { g.last().Member = ""; return g }
+
+func (g *groupStory) because(reason string) *groupStory { g.last().Reason = reason; return g }
+
+func (g *groupStory) attempt(client string, op history.Op, outcome history.Type) *groupStory {
+	return g.begin(client, op).end(client, outcome)
+}
+
+func (g *groupStory) resigns(broker int32) *groupStory {
+	g.event(event.BecameFollower{TopicPartition: offsetsPartition, Broker: broker})
+	return g
+}
+
+// suffers injects a fault, and recovers undoes the last of its verb.
+func (g *groupStory) suffers(verb string, by time.Duration, brokers ...int) *groupStory {
+	g.fault(verb, brokers...).last().Fault.By = by
+	return g
+}
+
+func (g *groupStory) recovers(verb string) *groupStory {
+	g.fault(verb).last().Fault.Phase = history.Undone
+	return g
+}
+
+func (g *groupStory) rebalancing() *groupStory {
+	g.event(event.GroupRebalancing{Group: "billing"})
+	return g
+}
+
+func (g *groupStory) settled(members int) *groupStory {
+	g.event(event.GroupRebalanced{Group: "billing", Members: members})
+	return g
+}
+
+func (g *groupStory) leave(client string) *groupStory {
+	return g.revoke(client).attempt(client, history.OpLeave, history.OK)
+}
+
+// byPolling leaves the events that polls would show.
+func (g *groupStory) byPolling() *story {
+	g.Header.Polled = true
+	g.Entries = slices.DeleteFunc(g.Entries, func(e history.Entry) bool { _, own := e.Event.(event.BecameLeader); return own })
+	return g.story
+}

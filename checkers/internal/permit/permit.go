@@ -48,6 +48,8 @@ type Grant struct {
 	Because string
 	// Where is the partition in which the cause lay. It has no topic if the cause lay in a client or a group.
 	Where event.TopicPartition
+	// Doubt, where there is no permit, says in a sentence why the history cannot show whether one applies.
+	Doubt string
 }
 
 // Granted reports whether Kafka allows the instance.
@@ -66,7 +68,7 @@ func grant(by *Permit, format string, args ...any) Grant {
 }
 
 func (p *Partition) grant(by *Permit, format string, args ...any) Grant {
-	return Grant{by, fmt.Sprintf(format, args...), p.name}
+	return Grant{Permit: by, Because: fmt.Sprintf(format, args...), Where: p.name}
 }
 
 // after puts words in front of the cause, if there is one.

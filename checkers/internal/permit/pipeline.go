@@ -24,99 +24,149 @@ func (g *Group) NoOutput(s *facts.GroupPartition, input facts.Observation, outpu
 			return granted
 		}
 	}
-	if granted := g.lateOffsets(run.End); granted.Granted() {
-		return granted
-	}
-	for _, stall := range run.Stalls {
-		if run.GroupOf(stall) == g.seen.Name {
-			return g.rules.For(s.TopicPartition).Stuck(stall)
+	for _, c := range s.Commits {
+		held := slices.ContainsFunc(outputs, func(out *facts.Send) bool { return out.Transaction == c.Transaction })
+		if granted := lateOffsets(c); granted.Granted() && held && c.Offset > input.Offset {
+			return granted
 		}
+	}
+	if stall := g.stallIn(s); stall != nil && (len(s.Reads) == 0 || s.Reads[len(s.Reads)-1].Offset <= input.Offset) {
+		return g.rules.For(s.TopicPartition).Stuck(stall)
 	}
 	return g.Unseen(s, input)
 }
 
-// SecondOutput decides on an input of which an exactly-once pipeline's output shows two results.
-func (g *Group) SecondOutput(s *facts.GroupPartition, polls []facts.Observation, first, again *facts.Send) Grant {
-	if slices.ContainsFunc(polls, func(poll facts.Observation) bool { return poll.Offset != polls[0].Offset }) {
-		return grant(byDuplicate, "the log gave the input at two offsets, which is judged by itself")
+// SecondOutput decides on a further output of an exactly-once pipeline for one input, given the earlier ones in order.
+// Each needs a cause of its own, so it is held against the last that was made from the same offset and had no excuse.
+func (g *Group) SecondOutput(s *facts.GroupPartition, polls []facts.Observation, earlier []*facts.Send, again *facts.Send) Grant {
+	input, polled := inputOf(polls, again)
+	if !polled {
+		return Grant{}
 	}
-	since, at := min(first.Sent, again.Sent), max(first.Sent, again.Sent)
-	if granted := cmp.Or(g.withoutOffsets(first), g.withoutOffsets(again), g.offsets.lossBetween(since, g.rules.run.End)); granted.Granted() {
+	granted := grant(byDuplicate, "the log gave the input at two offsets, which is judged by itself")
+	for _, first := range slices.Backward(earlier) {
+		before, polled := inputOf(polls, first)
+		if !polled {
+			return Grant{}
+		}
+		if before.Offset != input.Offset {
+			continue
+		}
+		if granted = g.withoutOffsets(first); !granted.Granted() {
+			return cmp.Or(g.exposed(again), g.readAgain(s, before, input, first, again))
+		}
+	}
+	return granted
+}
+
+// inputOf is the poll, of those of its input, that an output was made from.
+func inputOf(polls []facts.Observation, out *facts.Send) (input facts.Observation, polled bool) {
+	for _, poll := range polls {
+		if e := poll.Entry; e.Life() == out.Invoke.Life() && e.Time <= out.Sent && (!polled || e.Time >= input.Entry.Time) {
+			input, polled = poll, true
+		}
+	}
+	return input, polled
+}
+
+// readAgain decides whether two transactions can each have committed the offsets for one input.
+func (g *Group) readAgain(s *facts.GroupPartition, before, input facts.Observation, first, again *facts.Send) Grant {
+	until := max(offsetsStoredBy(first), offsetsStoredBy(again))
+	if granted := g.offsets.lossBetween(first.Sent, until); granted.Granted() {
 		return granted
 	}
-	for _, poll := range polls {
-		if granted := g.misled(s, s.OwnershipOf(poll.Entry), since); granted.Granted() {
+	for _, read := range s.Reads {
+		// Whoever was told to begin at the input or below can also have committed that, for another member to find.
+		if read.Offset > input.Offset || g.seen.Member(read.Done) == nil || read.Done.Time < first.Sent || read.Done.Time > input.Entry.Time {
+			continue
+		}
+		if granted := g.misled(s, first, read); granted.Granted() {
 			return granted
 		}
 	}
-	for _, reset := range s.Resets {
-		if reset.Seek.Reason == history.SeekOutOfRange && reset.Seek.Time <= at {
-			if granted := g.rules.For(s.TopicPartition).lossBetween(LongAgo, reset.Seek.Time); granted.Granted() {
+	for _, t := range s.OwnershipsBy(input.Entry.Time) {
+		if seek := seekBack(t.Forced, before, input.Entry.Time); seek != nil {
+			if granted := g.cutBelow(g.rules.For(s.TopicPartition), input.Offset+1, seek.Time); granted.Granted() {
 				return granted
 			}
 		}
 	}
-	return g.lateOffsets(at)
+	return Grant{}
+}
+
+// offsetsStoredBy is when the coordinator had taken the offsets that went with an output, if it did.
+func offsetsStoredBy(out *facts.Send) time.Duration {
+	if t := out.Transaction; t != nil && len(t.Commits) > 0 && t.Commits[len(t.Commits)-1].Outcome() == history.OK {
+		return t.Commits[len(t.Commits)-1].Done.Time
+	}
+	return out.Sent
 }
 
 // withoutOffsets decides whether an output can have been committed without the offsets that went with it.
 func (g *Group) withoutOffsets(out *facts.Send) Grant {
-	t := out.Transaction
-	if t == nil {
+	if out.Transaction == nil {
 		return Grant{}
 	}
-	for _, p := range g.rules.targetsOf(out) {
-		if granted := p.Exposed(out); granted.Granted() && t.Outcome() != history.OK {
+	return cmp.Or(g.exposed(out), lateEnd(out.Transaction, true), g.rules.forgot(out.Transaction))
+}
+
+// exposed decides whether an output can show although its transaction did not commit.
+func (g *Group) exposed(out *facts.Send) (granted Grant) {
+	if t := out.Transaction; t != nil && t.Outcome() != history.OK {
+		for _, p := range g.rules.targetsOf(out) {
+			granted = cmp.Or(granted, p.Exposed(out))
+		}
+	}
+	return granted
+}
+
+// misled decides on a read whose offset Kafka may have given out, though a higher went with an output.
+func (g *Group) misled(s *facts.GroupPartition, out *facts.Send, read facts.GroupOffset) Grant {
+	seemsDeposed := out.Transaction != nil && slices.ContainsFunc(out.Transaction.Commits, func(c *facts.Request) bool {
+		return c.Outcome() == history.OK && c.Done.Node.Differs(read.Done.Node)
+	})
+	if granted := cmp.Or(g.StaleRead(read.Request, seemsDeposed), g.LostCommit(s, out.Sent, nil, read)); granted.Granted() {
+		return granted
+	}
+	for _, c := range s.Commits {
+		if granted := lateOffsets(c); granted.Granted() && c.Offset == read.Offset && c.Invoke.Time <= read.Done.Time {
 			return granted
 		}
 	}
-	return g.Overturned(t, true)
+	return Grant{}
 }
 
-// misled decides on an ownership that began at an offset which Kafka may have given out though a higher was committed.
-func (g *Group) misled(s *facts.GroupPartition, t *facts.Ownership, since time.Duration) Grant {
-	if t == nil {
-		return Grant{}
+// lateOffsets permits a commit to take effect with a later transaction, if it went unanswered under the older protocol.
+// It has no sequence number, so that transaction takes it for its own.
+func lateOffsets(c facts.GroupOffset) Grant {
+	if t := c.Transaction; t != nil && t.Next != nil && t.IsUnfenced() && wentUnanswered(c.Request) {
+		return grant(byLateOffsets, "%s got no answer to the offsets that it sent at %s, and under transaction.version=1 "+
+			"they can still land in a later transaction", t.Client, history.Seconds(c.Invoke.Time))
 	}
-	for _, read := range s.Reads {
-		if read.Done.Life() != t.Member.Life || read.Done.Time < t.Assign.Time || t.Revoke != nil && read.Done.Time > t.Revoke.Time {
+	return Grant{}
+}
+
+// cannotWrite permits a pipeline to stand still, if Kafka too could not take its output, or begin the transactions of
+// any client that reads the partition.
+func (g *Group) cannotWrite(stall *history.Entry) Grant {
+	run := g.rules.run
+	var granted Grant
+	for _, c := range g.seen.Clients {
+		if !mustRead(c, stall) {
 			continue
 		}
-		if granted := g.StaleRead(read.Request, false); granted.Granted() {
-			return granted
-		}
-		if granted := g.LostCommit(history.Node{}, since, read); read.Done.Time > since && granted.Granted() {
-			return granted
-		}
-	}
-	return Grant{}
-}
-
-// lateOffsets permits a group's offsets to be out of step with its output, if a TxnOffsetCommit of the older protocol
-// had gone unanswered by a time. It has no sequence number, so a later transaction takes it for its own.
-func (g *Group) lateOffsets(by time.Duration) Grant {
-	for _, c := range facts.Before(g.seen.Commits, by) {
-		if t := c.Transaction; t != nil && t.Next != nil && t.IsUnfenced() && wentUnanswered(c) {
-			return grant(byLateOffsets, "%s got no answer to the offsets that it sent at %s, and under transaction.version=1 "+
-				"they can still land in a later transaction", t.Client, history.Seconds(c.Invoke.Time))
-		}
-	}
-	return Grant{}
-}
-
-// cannotWrite permits a pipeline to stand still, if Kafka too could not take its output or begin its transactions.
-func (g *Group) cannotWrite(at time.Duration) Grant {
-	run := g.rules.run
-	var needed []*Partition
-	for _, m := range g.seen.Members {
-		if m.Settings.ExactlyOnce {
-			needed = append(needed, g.rules.For(run.CoordinatorOf(m.Client)))
+		var needed []*Partition
+		if c.ExactlyOnce {
+			needed = append(needed, g.rules.For(run.CoordinatorOf(c.Name)))
 		}
 		for _, seen := range run.Partitions {
-			if seen.Topic == m.Settings.Output {
+			if seen.Topic == c.Output {
 				needed = append(needed, g.rules.For(seen.TopicPartition))
 			}
 		}
+		if granted = anyUnwritable(needed, stall.Time); !granted.Granted() {
+			break
+		}
 	}
-	return anyUnwritable(needed, at)
+	return granted
 }

@@ -174,13 +174,6 @@ func (p *polled) mayHaveLed(id int32, from, to time.Duration) bool {
 
 func (p *polled) changedLeader() bool { return len(p.epochs) > 1 }
 
-// mayBeEmpty holds unless polling saw the group settle with members by one time, and stay so until after the other.
-func (*polled) mayBeEmpty(g *fold.Group, from, to time.Duration) bool {
-	return !slices.ContainsFunc(g.Settled, func(settled time.Duration) bool {
-		return settled <= from && !g.Rebalances.Any(settled+1, to+fold.PollLag)
-	})
-}
-
 // ShowsLoss is the next election that gives up records, or else the next of any kind, if the final log has another
 // record at the offset or none.
 func (p *polled) ShowsLoss(offset int64, from time.Duration) (election *history.Entry) {
@@ -204,4 +197,11 @@ func (p *polled) Trails(answer *history.Entry) bool {
 	state, _ := changes.At(answer.Time)
 	soon, _ := changes.At(answer.Time + fold.PollLag)
 	return !answer.Node.Is(state.Leader) && state.LeaderEpoch <= answer.Epoch || answer.Op.IsGroupRequest() && answer.Node.Is(soon.Leader)
+}
+
+// wasDeposed goes by how it seems, unless the polls show that node as the leader from before the request until well after.
+func (p *polled) wasDeposed(r *facts.Request, seems bool) bool {
+	before, _ := p.Changes.At(r.Invoke.Time)
+	after, _ := p.Changes.At(r.Done.Time + fold.PollLag)
+	return seems && (!r.Done.Node.Is(before.Leader) || after.LeaderEpoch != before.LeaderEpoch)
 }

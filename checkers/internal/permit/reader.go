@@ -75,3 +75,22 @@ func (p *Partition) StaleRead(answer *history.Entry) Grant {
 	}
 	return p.grant(byDeposedLeader, "%s goes on answering until it hears that it was replaced", answer.Node)
 }
+
+// OwedBelow reports whether a consumer should have begun at a record or before, given its first poll or seek.
+func (p *Partition) OwedBelow(first *history.Entry, record facts.Observation) bool {
+	c := p.rules.run.Client(first.Client)
+	if !c.ResetsOffset || c.ResetsToLatest || first.Op == history.OpSeek && first.Reason != history.SeekStart {
+		return false
+	}
+	began := first.Offset
+	if len(first.Records) > 0 {
+		began = first.Records[0].Offset
+	}
+	return record.Offset < began && !p.startPassed(record.Offset, first.Time) &&
+		!p.Loss(ClaimOf(facts.Observation{Offset: record.Offset, Entry: first})).Granted()
+}
+
+// OwedAbove reports whether a consumer should have been given a record before it reported the end of the partition.
+func (p *Partition) OwedAbove(drain *history.Entry, record facts.Observation) bool {
+	return (record.Send == nil || record.Send.Sent < drain.Time) && !p.startPassed(record.Offset, drain.Time) && !p.Corruption(drain.Time).Granted()
+}

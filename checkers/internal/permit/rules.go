@@ -20,9 +20,10 @@ type Rules struct {
 	run        *facts.Run
 	account    *fold.Account
 	partitions map[event.TopicPartition]*Partition
+	groups     map[*facts.Group]*Group
 	anyFault   bool
-	// elections holds when an administrator asked for an unclean one, and clockJumps when a broker's clock jumped.
-	elections, clockJumps fold.Times
+	// elections holds when an administrator asked for an unclean one.
+	elections fold.Times
 }
 
 // Partition answers for one partition.
@@ -36,13 +37,14 @@ type Partition struct {
 	topic facts.Topic
 	// seen is nil if no client mentioned the partition.
 	seen *facts.Partition
-	// falseStarts is filled on first use.
+	// These are filled on first use.
+	stalls      map[*history.Entry]Grant
 	falseStarts map[history.Life]falseStart
 }
 
 // New gives the rules for a run.
 func New(run *facts.Run) *Rules {
-	r := &Rules{run: run, account: run.Account, partitions: map[event.TopicPartition]*Partition{}}
+	r := &Rules{run: run, account: run.Account, partitions: map[event.TopicPartition]*Partition{}, groups: map[*facts.Group]*Group{}}
 	for _, f := range r.account.Faults {
 		switch r.anyFault = r.anyFault || f.Fired(); {
 		case f.Election == fault.UncleanElection && f.Fired():
@@ -50,8 +52,6 @@ func New(run *facts.Run) *Rules {
 		case f.Election == fault.UncleanElection:
 			// A request that got no answer is recorded as never fired, at the end, and may have taken effect.
 			r.elections = append(r.elections, 0)
-		case f.Verb == fault.ClockJump && f.Fired() && len(f.Brokers()) > 0:
-			r.clockJumps = append(r.clockJumps, f.From)
 		}
 	}
 	return r
@@ -61,7 +61,7 @@ func New(run *facts.Run) *Rules {
 func (r *Rules) For(name event.TopicPartition) *Partition {
 	if r.partitions[name] == nil {
 		p := &Partition{
-			Partition: *r.account.Partition(name), rules: r, name: name,
+			Partition: *r.account.Partition(name), rules: r, name: name, stalls: map[*history.Entry]Grant{},
 			topic: r.run.Topic(name.Topic), seen: r.run.Partition(name.Topic, name.Partition),
 		}
 		r.partitions[name], p.Evidence = p, evidenceOf(p)

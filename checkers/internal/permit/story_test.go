@@ -173,7 +173,10 @@ func (s *story) returns(broker int32) *story {
 	return s.event(event.BrokerRegistered{Broker: broker, Unclean: true})
 }
 
-func (s *story) halts(broker int) *story {
+// halts ends a broker on a full disk, and haltsUnprovoked for no reason.
+func (s *story) halts(broker int) *story { return s.fault("disk-full", broker).haltsUnprovoked(broker) }
+
+func (s *story) haltsUnprovoked(broker int) *story {
 	return s.add(history.Entry{Type: history.Event, Client: fmt.Sprint("broker-", broker), Event: event.NodeExited{Error: "disk error"}})
 }
 

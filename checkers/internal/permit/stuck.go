@@ -2,11 +2,14 @@ package permit
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
 )
@@ -21,12 +24,84 @@ var (
 
 // Stuck decides on a client that made no progress after the faults were healed, on every node or on a majority.
 func (p *Partition) Stuck(stall *history.Entry) Grant {
-	if !p.rules.run.Client(stall.Client).ResetsOffset {
-		return p.grant(byNoReset, "%s may not choose a position by itself", stall.Client)
+	if granted, known := p.stalls[stall]; known {
+		return granted
 	}
-	granted := cmp.Or(p.withoutMinority(stall.Time), p.Unreadable(stall.Time))
-	if g := p.rules.run.Group(p.rules.run.GroupOf(stall)); g != nil && !granted.Granted() {
-		return p.rules.Group(g).stuck(stall)
+	g := p.rules.run.Group(p.rules.run.GroupOf(stall))
+	readers := []*facts.Client{p.rules.run.Client(stall.Client)}
+	if g != nil && len(g.Clients) > 0 {
+		readers = g.Clients
+	}
+	granted := cmp.Or(p.withoutMinority(stall.Time), p.unserved(stall.Time))
+	if !granted.Granted() && slices.ContainsFunc(readers, func(c *facts.Client) bool { return c.ReadsCommitted }) {
+		granted = p.hanging(stall.Time)
+	}
+	if g != nil && !granted.Granted() {
+		granted = p.rules.Group(g).stuck(stall)
+	} else if g == nil {
+		granted = cmp.Or(p.withoutPosition(stall.Life(), nil, stall.Time), granted)
+	}
+	if !granted.Granted() {
+		granted = p.doubtStall(stall)
+	}
+	p.stalls[stall] = granted
+	return granted
+}
+
+// doubtStall holds a stall in doubt if a fault can have kept a broker out in a way that only its own events would show.
+func (p *Partition) doubtStall(stall *history.Entry) Grant {
+	at, needed := stall.Time, []*Partition{p}
+	if name := p.rules.run.GroupOf(stall); name != "" {
+		needed = append(needed, p.rules.For(p.rules.run.OffsetsPartition(name)))
+	}
+	for _, p := range needed {
+		state, known := p.Changes.At(at)
+		if known && (!p.rules.account.Polled || state.Leader != event.NoLeader && len(state.ISR) >= min(p.topic.MinISR, len(state.Replicas))) {
+			continue
+		}
+		for _, f := range p.rules.account.Faults {
+			isOut := func(id int32) bool {
+				return !known || slices.Contains(state.Replicas, id) && !slices.Contains(state.ISR, id)
+			}
+			if !f.Overlaps(LongAgo, at) || !slices.ContainsFunc(f.Brokers(), isOut) {
+				continue
+			}
+			heldUp := func(other *fold.Fault) bool {
+				return other.Verb == fault.Delay && other.Overlaps(f.From-other.By, f.From)
+			}
+			if f.Traits().Crashes && slices.ContainsFunc(p.rules.account.Faults, heldUp) ||
+				!known && (f.Verb == fault.DiskFull || f.Traits().Crashes && f.Overlaps(at, at) && len(p.rules.minorityAt(at)) > 0) {
+				return Grant{Doubt: fmt.Sprintf("%s gave up at %s, and the history cannot show whether the %s at %s kept a broker from serving %s.",
+					cmp.Or(stall.Client, "A client"), history.Seconds(at), f.Verb, history.Seconds(f.From), p.name.Name())}
+			}
+		}
+	}
+	return Grant{}
+}
+
+// withoutPosition permits a consumer that may not choose a position to stand still, if it never had one, or the log
+// has moved from under it. It has an ownership if it is in a group, and must then have been told of no commit.
+func (p *Partition) withoutPosition(reader history.Life, t *facts.Ownership, at time.Duration) Grant {
+	if p.rules.run.Client(reader.Client).ResetsOffset {
+		return Grant{}
+	}
+	granted := p.grant(byNoReset, "%s may not choose a position by itself", reader.Client)
+	for _, e := range slices.Backward(p.rules.run.Consumption) {
+		if e.Time > at || e.Life() != reader || e.TopicPartition() != p.name {
+			continue
+		}
+		if e.Type != history.OK {
+			break
+		}
+		position := facts.Position(e)
+		last := Claim{Offset: position - 1, Written: LongAgo, Asked: LongAgo, Answered: e.Time, Committed: true}
+		if p.startPassed(position, at) || p.Loss(last).Granted() {
+			return granted
+		}
+		return Grant{}
+	}
+	if t != nil && (t.Told == nil || t.Told.Offset >= 0) {
+		return Grant{}
 	}
 	return granted
 }
@@ -38,7 +113,7 @@ func (p *Partition) Unreadable(at time.Duration) Grant { return cmp.Or(p.unserve
 func (p *Partition) unserved(at time.Duration) Grant {
 	if state, known := p.Changes.At(at); known && state.Leader == event.NoLeader {
 		candidates := state.Electable(p.lastLeader(), p.topic.UncleanElections)
-		if !slices.ContainsFunc(candidates, func(id int32) bool { return !isDown(p.rules.account.Broker(id), at) }) {
+		if !slices.ContainsFunc(candidates, func(id int32) bool { return !p.rules.isDown(id, at) }) {
 			return p.grant(byNoElectable, "the partition has had no leader since %s, and brokers %v, which could be elected, are down",
 				history.Seconds(state.At), candidates)
 		}
@@ -46,28 +121,59 @@ func (p *Partition) unserved(at time.Duration) Grant {
 	return cmp.Or(p.displaced(at), p.Corruption(at))
 }
 
-// displaced permits a partition to lack a leader, or a full enough ISR, if one of its brokers runs on under an epoch
-// that it has lost: a registration from its earlier life arrived while it was fenced. Kafka's never registers again.
+// displaced permits a partition to lack a leader, or a full enough ISR, for want of brokers that run on under an epoch
+// that they have lost.
 func (p *Partition) displaced(at time.Duration) Grant {
 	state, known := p.Changes.At(at)
-	if !known || state.Leader != event.NoLeader && len(state.ISR) >= min(p.topic.MinISR, len(state.Replicas)) {
+	needed := state.Replicas
+	isOut := func(id int32) bool { return p.rules.isDown(id, at) || p.rules.displacedAt(id, at) != fold.Never }
+	if state.Leader == event.NoLeader {
+		needed = state.Electable(p.lastLeader(), p.topic.UncleanElections)
+	}
+	leaderless := state.Leader == event.NoLeader && !slices.ContainsFunc(needed, func(id int32) bool { return !isOut(id) })
+	if !known || !leaderless && !state.LacksReplicas(p.topic.MinISR, isOut) {
 		return Grant{}
 	}
 	for _, id := range state.Replicas {
-		b := p.rules.account.Broker(id)
-		ended := LongAgo
-		for _, end := range slices.Concat(b.Crashes, b.Exits) {
-			if end <= at {
-				ended = max(ended, end)
-			}
-		}
-		// One process registers once, so a second registration since the last one ended is not its own.
-		first := b.Registrations.First(ended+1, at)
-		if second := b.Registrations.First(first+1, at); first != fold.Never && second != fold.Never && !b.Starts.Any(second, at) {
+		if second := p.rules.displacedAt(id, at); second != fold.Never {
 			return p.grant(byLateRegistration, "at %s the controller took a registration from an earlier life of broker %d, which stays fenced until it is restarted", history.Seconds(second), id)
 		}
 	}
 	return Grant{}
+}
+
+// displacedAt is when a registration from an earlier life took the place of the broker that runs at a time, or else
+// fold.Never. One process registers once, and Kafka's never does so again, so a second is not its own.
+func (r *Rules) displacedAt(id int32, at time.Duration) time.Duration {
+	b, ended := r.account.Broker(id), LongAgo
+	for _, end := range slices.Concat(b.Crashes, b.Exits) {
+		if end <= at {
+			ended = max(ended, end)
+		}
+	}
+	first := b.Registrations.First(ended+1, at)
+	if ended == LongAgo || first == fold.Never {
+		return fold.Never
+	}
+	if second := b.Registrations.First(first+1, at); !b.Starts.Any(second, at) {
+		return second
+	}
+	return fold.Never
+}
+
+// isDown reports whether a broker halted on a disk that was full or had been damaged, and has not served since. One
+// that halts for no such reason has a bug, and one that a fault ended is started again by healing.
+func (r *Rules) isDown(id int32, at time.Duration) bool {
+	b := r.account.Broker(id)
+	halts := b.Halts[:sort.Search(len(b.Halts), func(i int) bool { return b.Halts[i] > at })]
+	if len(halts) == 0 || b.Starts.Any(halts[len(halts)-1], at) {
+		return false
+	}
+	halt := halts[len(halts)-1]
+	return r.account.FaultOn(fault.BrokerName(id), fault.DiskFull, halt) != nil ||
+		slices.ContainsFunc(r.account.Fired(fault.Corrupt), func(f *fold.Fault) bool {
+			return f.From <= halt && slices.Contains(f.Brokers(), id) && !b.Wipes.Any(f.From, halt)
+		})
 }
 
 // lastLeader holds the last known leader, if there was one.
@@ -78,12 +184,6 @@ func (p *Partition) lastLeader() []int32 {
 		}
 	}
 	return nil
-}
-
-// isDown reports whether a broker ended by itself, as it does on a disk error, and has not served since. One that a
-// fault ended does not count, since healing starts it again.
-func isDown(b *fold.Node, at time.Duration) bool {
-	return slices.ContainsFunc(b.Exits, func(exit time.Duration) bool { return exit <= at && !b.Starts.Any(exit, at) })
 }
 
 // withoutMinority decides whether Kafka too would refuse an acks=all write at a time when only a majority was healed.
@@ -99,7 +199,7 @@ func (p *Partition) withoutMinority(at time.Duration) Grant {
 			dead, state.Replicas)
 	}
 	candidates := state.Electable(p.lastLeader(), p.topic.UncleanElections)
-	lives := func(id int32) bool { return !isDead(id) && !isDown(p.rules.account.Broker(id), at) }
+	lives := func(id int32) bool { return !isDead(id) && !p.rules.isDown(id, at) }
 	if state.Leader == event.NoLeader && !slices.ContainsFunc(candidates, lives) {
 		return p.grant(byNoElectable, "the partition has had no leader since %s, and brokers %v, which could be elected, were kept down",
 			history.Seconds(state.At), candidates)

@@ -18,7 +18,10 @@ func (p *Partition) hanging(at time.Duration) Grant {
 		if !p.holds(t) {
 			continue
 		}
-		granted := cmp.Or(p.rules.forgot(t), p.lostMarker(t))
+		granted := p.rules.forgot(t)
+		if !granted.Granted() && !p.closedLater(t) {
+			granted = p.lostMarker(t)
+		}
 		if !granted.Granted() && (t.Next == nil || t.Next.Next == nil) {
 			granted = p.rules.cannotEnd(t, at)
 		}
@@ -27,6 +30,17 @@ func (p *Partition) hanging(at time.Duration) Grant {
 		}
 	}
 	return Grant{}
+}
+
+// closedLater reports whether the producer ended a later transaction in the partition, whose marker stands for both.
+func (p *Partition) closedLater(t *facts.Transaction) bool {
+	for later := t.Next; later != nil; later = later.Next {
+		wrote := p.seen != nil && slices.ContainsFunc(later.Sends, func(s *facts.Send) bool { return s.Outcome() == history.OK && p.seen.IsTargetOf(s) })
+		if n := len(later.Ends); wrote && n > 0 && later.Ends[n-1].Outcome() == history.OK {
+			return true
+		}
+	}
+	return false
 }
 
 // holds reports whether a transaction can have written records or offsets to the partition.

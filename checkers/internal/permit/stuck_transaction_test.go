@@ -8,9 +8,22 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
+const readsCommitted = "isolation.level=read_committed"
+
+func TestATransactionHangsWithoutItsMarker(t *testing.T) {
+	cut := func(settings string) *story {
+		return newStory().cluster(uncleanOn).consumer(settings).transact(1, 0, "a").aborts(1).elect(2, unclean, 1)
+	}
+	cases{
+		"its marker was lost":       {cut(readsCommitted).stall("audit"), "1 by " + uncleanOn},
+		"the reader does not wait":  {cut("").stall("audit"), "1 unpermitted"},
+		"the next marker closed it": {cut(readsCommitted).event(event.BecameFollower{TopicPartition: orders, Broker: 1}).transact(2, 1, "b").aborts(2).stall("audit"), "1 unpermitted"},
+	}.run(t, checkers.Stuck)
+}
+
 func TestATransactionDatedInTheFutureDoesNotTimeOut(t *testing.T) {
 	jump := func(broker int, by string) *story {
-		return newStory().coordinatedBy(1, 0, event.ElectedAtCreation).
+		return newStory().consumer(readsCommitted).coordinatedBy(1, 0, event.ElectedAtCreation).
 			fault("clock-jump", broker).with(func(e *history.Entry) { e.Fault.Text += " by " + by })
 	}
 	undo := func(s *story) *story {

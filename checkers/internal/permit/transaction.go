@@ -119,10 +119,10 @@ func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Grant 
 	return granted
 }
 
-// passedUnseen permits a group to miss a record at an offset that held a marker or an aborted record when the group
-// went by. No poll shows those, so the claim is that of the leader that served the group's nearest poll below.
+// passedUnseen permits a group to miss a record at an offset that held a marker, an aborted record or a gap when the
+// group went by. No poll shows those, so the claim is that of the leader that served the group's nearest poll below.
 func (g *Group) passedUnseen(p *Partition, offset int64) Grant {
-	if !p.seen.Transactional {
+	if !p.seen.Transactional && !p.topic.Compacted {
 		return Grant{}
 	}
 	c := Claim{Written: LongAgo, Asked: LongAgo, Answered: g.rules.run.End, Committed: true}

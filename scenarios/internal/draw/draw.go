@@ -53,7 +53,9 @@ func Scenario(seed uint64) spec.Scenario {
 			s.Allow = append(s.Allow, string(kind))
 		}
 	}
-	return Faults(s, seed)
+	s = Faults(s, seed)
+	newDice(seed, expiryStream).addExpiry(&s, session)
+	return s
 }
 
 // Faults returns a scenario with its faults drawn afresh. What it expected, it now only allows.

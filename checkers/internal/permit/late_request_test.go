@@ -1,0 +1,46 @@
+package permit_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+func TestALateLeaveRemovesAMemberOnce(t *testing.T) {
+	const late = "1 by a late leave"
+	back := func(settings string, leave history.Type) *groupStory {
+		return annOwns(settings+" max.poll.interval.ms=9000000").revoke("ann").attempt("ann", history.OpLeave, leave).own("ann", 2)
+	}
+	again := func(g *groupStory) *story { return g.revoke("ann").leave("bob").own("ann", 4).own("bob", 5).story }
+	cases{
+		"it got no answer":        {back(kip848, history.Unknown).own("bob", 3).story, late},
+		"it was answered":         {back(kip848, history.OK).own("bob", 3).story, "1 unpermitted"},
+		"a new member id":         {back("", history.Unknown).own("bob", 3).story, "1 unpermitted"},
+		"still a member after it": {back(kip848, history.Unknown).own("bob", 3).beat("ann").story, "1 unpermitted"},
+		"twice by one leave":      {again(back(kip848, history.Unknown).own("bob", 3)), late + ", 1 unpermitted"},
+		"an hour later":           {back(kip848, history.Unknown).idle(3600).beat("ann").own("bob", 3).story, "1 unpermitted"},
+		"held up for an hour":     {back(kip848, history.Unknown).suffers("delay", time.Hour).recovers("delay").idle(3600).beat("ann").own("bob", 3).story, late},
+	}.run(t, checkers.DoubleOwnership)
+}
+
+func TestAnEvictionEndsOneMembership(t *testing.T) {
+	evicted := func(member string, unanswered int) *groupStory {
+		g := annOwns(kip848).suffers("evict", 0)
+		f := g.last().Fault
+		f.Groups, f.Member, f.Took, f.Unanswered = []string{"billing"}, member, time.Second, unanswered
+		return g
+	}
+	rejoined := func(unanswered int) *groupStory {
+		return evicted("ann", unanswered).idle(2).revoke("ann").own("ann", 2)
+	}
+	cases{
+		"evicted":                  {evicted("ann", 0).own("bob", 2).story, ""},
+		"renewed while it waited":  {evicted("ann", 0).beat("ann").own("bob", 2).story, ""},
+		"renewed after its answer": {evicted("ann", 0).idle(2).beat("ann").own("bob", 2).story, "1 unpermitted"},
+		"another was evicted":      {evicted("eve", 0).own("bob", 2).story, "1 unpermitted"},
+		"back under the same id":   {rejoined(0).own("bob", 3).story, "1 unpermitted"},
+		"a request was still out":  {rejoined(1).own("bob", 3).story, "1 by a late leave"},
+	}.run(t, checkers.DoubleOwnership)
+}

@@ -1,0 +1,80 @@
+package permit_test
+
+import (
+	"testing"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/checkers/history"
+)
+
+func TestEachFurtherOutputNeedsItsOwnCause(t *testing.T) {
+	done := func() *groupStory {
+		return newPipeline(true).then(func(s *story) { s.cluster(uncleanOn) }).copies("ann", 1, 0, 0, "a1 b1 c1 d1").settles("ann", 1, 4, false, history.OK)
+	}
+	redo := func(g *groupStory, transaction int64, output string) *groupStory {
+		return g.resume("ann", 3).copies("ann", transaction, 3, 2*transaction+1, output).settles("ann", transaction, 4, false, history.OK)
+	}
+	lost := func() *groupStory { return redo(done().moveTo(2, unclean).resigns(1), 2, "d2") }
+	deposed := func(node int32) *groupStory {
+		g := newPipeline(true).moveTo(2, isr).copies("ann", 1, 0, 0, "a1 b1 c1 d1").settles("ann", 1, 4, false, history.OK)
+		return g.via(node).resume("ann", 3).via(2).copies("ann", 2, 3, 5, "d2").settles("ann", 2, 4, false, history.OK)
+	}
+	const twice, thrice = "a1 b1 c1 d1 - d2", "a1 b1 c1 d1 - d2 - d3"
+	polled := deposed(1)
+	polled.invoices(twice)
+	moved := func() *groupStory {
+		g := done().then(func(s *story) { s.producer("enable.idempotence=false") })
+		for i := range g.Entries {
+			g.Entries[i].Attempts *= 2
+		}
+		return g.copies("ann", 2, 4, 5, "d2").settles("ann", 2, 5, false, history.OK)
+	}
+	cases{
+		"one loss, one repeat":    {lost().invoices(twice), "1 by " + uncleanOn},
+		"one loss, two repeats":   {redo(lost(), 3, "d3").invoices(thrice), "1 by " + uncleanOn + ", 1 unpermitted"},
+		"a loss after the repeat": {redo(done(), 2, "d2").moveTo(2, unclean).invoices(twice), "1 unpermitted"},
+		"a deposed coordinator":   {deposed(1).invoices(twice), "1 by a deposed coordinator"},
+		"the same, by polling":    {polled.byPolling(), "1 by a deposed coordinator"},
+		"the true coordinator":    {deposed(2).invoices(twice), "1 unpermitted"},
+		"the input stands twice":  {moved().invoices(twice), "1 by enable.idempotence=false, 1 by a duplicate"},
+		"and has three outputs":   {moved().copies("ann", 3, 4, 7, "d3").settles("ann", 3, 5, false, history.OK).invoices(thrice), "1 by enable.idempotence=false, 1 by a duplicate, 1 unpermitted"},
+	}.run(t, checkers.Duplicate)
+}
+
+func TestLateOffsetsMoveOnlyWhatTheyHold(t *testing.T) {
+	unanswered := func(version string, offset int64) *groupStory {
+		g := newPipeline(true).then(func(s *story) { s.cluster("transaction.version=" + version) }).copies("ann", 1, 0, 0, "a1 b1")
+		g.begin("ann", history.OpCommit, offset).last().Transaction = 1
+		return g.end("ann", history.Unknown)
+	}
+	skipped := func(g *groupStory) *story {
+		g.endBy("ann", 1, true, history.OK)
+		return g.copies("ann", 2, 2, 3, "c1 d1").settles("ann", 2, 4, false, history.OK).invoices("- - - c1 d1")
+	}
+	cases{
+		"they pass aborted work": {skipped(unanswered("1", 2)), "2 by a late offset commit"},
+		"they pass only some":    {skipped(unanswered("1", 1)), "1 by a late offset commit, 1 unpermitted"},
+		"they would be fenced":   {skipped(unanswered("2", 2)), "2 unpermitted"},
+	}.run(t, checkers.Unseen)
+	repeated := func(told int64) *story {
+		g := unanswered("1", 2).settles("ann", 1, 2, false, history.OK).copies("ann", 2, 2, 3, "c1 d1").settles("ann", 2, 4, false, history.OK)
+		return g.resume("ann", told).copies("ann", 3, 3, 6, "d2").settles("ann", 3, 4, false, history.OK).invoices("a1 b1 - c1 d1 - d2")
+	}
+	cases{
+		"they take the group back": {repeated(2), "1 by a late offset commit"},
+		"it went back elsewhere":   {repeated(3), "1 unpermitted"},
+	}.run(t, checkers.Duplicate)
+}
+
+func TestAStalledPipelineOwesWhatItCommitted(t *testing.T) {
+	aborted := func() *groupStory {
+		return newPipeline(true).copies("ann", 1, 0, 0, "a1 b1 c1 d1").settles("ann", 1, 4, true, history.OK)
+	}
+	elsewhere := aborted().leaderless().giveUp()
+	elsewhere.last().Partition = 1
+	cases{
+		"it could not go on":        {aborted().leaderless().giveUp().invoices(""), "4 by no electable replica"},
+		"it had committed past one": {aborted().probe(1).leaderless().giveUp().invoices(""), "1 unpermitted, 3 by no electable replica"},
+		"another partition stalled": {elsewhere.invoices(""), "4 unpermitted"},
+	}.run(t, checkers.Unseen)
+}
