@@ -39,13 +39,13 @@ func (g *Group) NoOutput(s *facts.GroupPartition, input facts.Observation, outpu
 // SecondOutput decides on a further output of an exactly-once pipeline for one input, given the earlier ones in order.
 // Each needs a cause of its own, so it is held against the last that was made from the same offset and had no excuse.
 func (g *Group) SecondOutput(s *facts.GroupPartition, polls []facts.Observation, earlier []*facts.Send, again *facts.Send) Grant {
-	input, polled := inputOf(polls, again)
+	input, polled := inputOf(polls, earlier, again)
 	if !polled {
 		return Grant{}
 	}
 	granted := grant(byDuplicate, "the log gave the input at two offsets, which is judged by itself")
 	for _, first := range slices.Backward(earlier) {
-		before, polled := inputOf(polls, first)
+		before, polled := inputOf(polls, earlier, first)
 		if !polled {
 			return Grant{}
 		}
@@ -59,14 +59,28 @@ func (g *Group) SecondOutput(s *facts.GroupPartition, polls []facts.Observation,
 	return granted
 }
 
-// inputOf is the poll, of those of its input, that an output was made from.
-func inputOf(polls []facts.Observation, out *facts.Send) (input facts.Observation, polled bool) {
+// inputOf is the poll, of those of its input, that an output was made from. One poll can hold the input more than once,
+// and its copies then have their outputs in order.
+func inputOf(polls []facts.Observation, outputs []*facts.Send, out *facts.Send) (input facts.Observation, polled bool) {
+	var copies []facts.Observation
 	for _, poll := range polls {
-		if e := poll.Entry; e.Life() == out.Invoke.Life() && e.Time <= out.Sent && (!polled || e.Time >= input.Entry.Time) {
-			input, polled = poll, true
+		switch e := poll.Entry; {
+		case e.Life() != out.Invoke.Life() || e.Time > out.Sent:
+		case len(copies) == 0 || e.Time > copies[0].Entry.Time:
+			copies = []facts.Observation{poll}
+		case e.Time == copies[0].Entry.Time:
+			copies = append(copies, poll)
 		}
 	}
-	return input, polled
+	for _, other := range outputs {
+		if len(copies) > 1 && other.Order < out.Order && other.Producer == out.Producer && other.Sent >= copies[0].Entry.Time {
+			copies = copies[1:]
+		}
+	}
+	if len(copies) == 0 {
+		return input, false
+	}
+	return copies[0], true
 }
 
 // readAgain decides whether two transactions can each have committed the offsets for one input.

@@ -1,6 +1,7 @@
 package permit_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/brokerlab/brokerlab/checkers"
@@ -22,13 +23,19 @@ func TestEachFurtherOutputNeedsItsOwnCause(t *testing.T) {
 	const twice, thrice = "a1 b1 c1 d1 - d2", "a1 b1 c1 d1 - d2 - d3"
 	polled := deposed(1)
 	polled.invoices(twice)
-	moved := func() *groupStory {
-		g := done().then(func(s *story) { s.producer("enable.idempotence=false") })
+	retried := func(g *groupStory) *groupStory {
 		for i := range g.Entries {
 			g.Entries[i].Attempts *= 2
 		}
-		return g.copies("ann", 2, 4, 5, "d2").settles("ann", 2, 5, false, history.OK)
+		return g.then(func(s *story) { s.producer("enable.idempotence=false") })
 	}
+	moved := func() *groupStory {
+		return retried(done()).copies("ann", 2, 4, 5, "d2").settles("ann", 2, 5, false, history.OK)
+	}
+	together := retried(newPipeline(true)).fetch("ann", 3, "d d")
+	polls := len(together.Entries)
+	together.copies("ann", 1, 3, 0, "d1 d2").settles("ann", 1, 5, false, history.OK)
+	together.Entries = append(together.Entries[:polls], slices.DeleteFunc(together.Entries[polls:], func(e history.Entry) bool { return e.Op == history.OpPoll })...)
 	cases{
 		"one loss, one repeat":    {lost().invoices(twice), "1 by " + uncleanOn},
 		"one loss, two repeats":   {redo(lost(), 3, "d3").invoices(thrice), "1 by " + uncleanOn + ", 1 unpermitted"},
@@ -37,6 +44,7 @@ func TestEachFurtherOutputNeedsItsOwnCause(t *testing.T) {
 		"the same, by polling":    {polled.byPolling(), "1 by a deposed coordinator"},
 		"the true coordinator":    {deposed(2).invoices(twice), "1 unpermitted"},
 		"the input stands twice":  {moved().invoices(twice), "1 by enable.idempotence=false, 1 by a duplicate"},
+		"twice in one poll":       {together.invoices("d1 d2"), "1 by enable.idempotence=false, 1 by a duplicate"},
 		"and has three outputs":   {moved().copies("ann", 3, 4, 7, "d3").settles("ann", 3, 5, false, history.OK).invoices(thrice), "1 by enable.idempotence=false, 1 by a duplicate, 1 unpermitted"},
 	}.run(t, checkers.Duplicate)
 }

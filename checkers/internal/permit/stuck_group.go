@@ -59,6 +59,16 @@ func isAlive(m *facts.Member, at time.Duration) bool {
 	return len(known) > 0 && known[len(known)-1].Invoke.Time+m.Settings.SessionTimeout > at
 }
 
+// mayBe reports whether the events leave room for the group to have been stable at a time, or else in a rebalance.
+func (g *Group) mayBe(stable bool, at time.Duration) bool {
+	for _, began := range slices.Backward(g.past.Rebalances) {
+		if began <= at {
+			return g.past.Settled.Any(began, at) == stable
+		}
+	}
+	return true
+}
+
 // tooSlow permits a partition to stand still while its owners are evicted again and again. A turn of that takes at most
 // a poll, and a rebalance that waits for a session or a poll, so an overrun from before then explains nothing.
 func (g *Group) tooSlow(stall *history.Entry) Grant {
@@ -79,14 +89,13 @@ func (g *Group) tooSlow(stall *history.Entry) Grant {
 // postponed permits a group of the consumer protocol to stay in a rebalance, if a coordinator's clock has read later
 // than it does now. The time of an assignment is stored, and none makes the next until its own clock has passed it.
 func (g *Group) postponed(at time.Duration) Grant {
-	began, joined := g.past.Rebalances, fold.Never
+	joined := fold.Never
 	for _, m := range g.seen.Members {
 		if m.Settings.ConsumerProtocol && len(m.Joins) > 0 {
 			joined = min(joined, m.Joins[0].Invoke.Time)
 		}
 	}
-	if joined > at || g.rules.run.Header.Config["group.consumer.assignment.interval.ms"] == "0" ||
-		len(began) > 0 && g.past.Settled.Any(began[len(began)-1], at) {
+	if joined > at || g.rules.run.Header.Config["group.consumer.assignment.interval.ms"] == "0" || !g.mayBe(false, at) {
 		return Grant{}
 	}
 	latest, now := g.offsets.clocks(span{joined, at}).to, g.offsets.clocks(span{at, at}).from
@@ -138,7 +147,7 @@ func (g *Group) madeGeneration(claims []*facts.Request, t *facts.Ownership, back
 // connection that nobody reads. The coordinator then takes the group to be stable. A later epoch repeats it.
 func (g *Group) neverTold(stall *history.Entry) Grant {
 	at := stall.Time
-	if began := g.past.Rebalances; len(began) > 0 && !g.past.Settled.Any(began[len(began)-1], at) {
+	if !g.mayBe(true, at) {
 		return Grant{}
 	}
 	for _, m := range g.seen.Members {

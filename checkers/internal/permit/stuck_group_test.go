@@ -64,6 +64,7 @@ func TestAGroupStuckBehindALateRequest(t *testing.T) {
 	}
 	cases{
 		"the first join got no answer": {joined(kip848, history.Unknown).giveUp().story, "1 by a late join"},
+		"it left after the stall":      {joined(kip848, history.Unknown).rebalancing().settled(1).giveUp().rebalancing().story, "1 by a late join"},
 		"the first join was refused":   {joined(kip848, history.Fail).giveUp().story, "1 unpermitted"},
 		"the classic protocol":         {joined("", history.Unknown).giveUp().story, "1 unpermitted"},
 		"a new epoch long after it":    {joined(kip848, history.Unknown).idle(60).join("ann", 2).giveUp().story, "1 unpermitted"},
