@@ -59,12 +59,17 @@ func isAlive(m *facts.Member, at time.Duration) bool {
 	return len(known) > 0 && known[len(known)-1].Invoke.Time+m.Settings.SessionTimeout > at
 }
 
-// mayBe reports whether the events leave room for the group to have been stable at a time, or else in a rebalance.
+// mayBe reports whether the events leave room for the group to have been stable at a time, or else in a rebalance. A
+// coordinator does not announce the state that it loads.
 func (g *Group) mayBe(stable bool, at time.Duration) bool {
 	for _, began := range slices.Backward(g.past.Rebalances) {
-		if began <= at {
-			return g.past.Settled.Any(began, at) == stable
+		if began > at {
+			continue
 		}
+		if settled := g.past.Settled.First(began, at); settled != fold.Never {
+			return stable || g.offsets.mayHaveReloaded(settled, at)
+		}
+		return !stable || g.offsets.mayHaveReloaded(began, at)
 	}
 	return true
 }

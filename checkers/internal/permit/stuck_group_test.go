@@ -43,15 +43,16 @@ func TestAnAssignmentDatedInTheFutureHoldsUpTheNext(t *testing.T) {
 	}
 	const postponed = "1 by group.consumer.assignment.interval.ms"
 	cases{
-		"the coordinator's clock": {jumped(kip848, time.Hour, 1).giveUp().story, postponed},
-		"the same, by polling":    {jumped(kip848, time.Hour, 1).giveUp().byPolling(), postponed},
-		"another broker's clock":  {jumped(kip848, time.Hour, 2).giveUp().story, "1 unpermitted"},
-		"a jump made up for":      {jumped(kip848, 10*time.Second, 1).giveUp().story, "1 unpermitted"},
-		"a jump back":             {jumped(kip848, -time.Hour, 1).giveUp().story, "1 unpermitted"},
-		"a jump before any join":  {newGroup(kip848).suffers("clock-jump", time.Hour, 1).recovers("clock-jump").join("ann", 1).rebalancing().giveUp().story, "1 unpermitted"},
-		"the classic protocol":    {jumped("", time.Hour, 1).giveUp().story, "1 unpermitted"},
-		"the rebalance ended":     {jumped(kip848, time.Hour, 1).settled(1).giveUp().story, "1 unpermitted"},
-		"the partition is owned":  {jumped(kip848, time.Hour, 1).beat("ann").assign("ann").giveUp().story, "1 unpermitted"},
+		"the coordinator's clock":         {jumped(kip848, time.Hour, 1).giveUp().story, postponed},
+		"the same, by polling":            {jumped(kip848, time.Hour, 1).giveUp().byPolling(), postponed},
+		"another broker's clock":          {jumped(kip848, time.Hour, 2).giveUp().story, "1 unpermitted"},
+		"a jump made up for":              {jumped(kip848, 10*time.Second, 1).giveUp().story, "1 unpermitted"},
+		"a jump back":                     {jumped(kip848, -time.Hour, 1).giveUp().story, "1 unpermitted"},
+		"a jump before any join":          {newGroup(kip848).suffers("clock-jump", time.Hour, 1).recovers("clock-jump").join("ann", 1).rebalancing().giveUp().story, "1 unpermitted"},
+		"the classic protocol":            {jumped("", time.Hour, 1).giveUp().story, "1 unpermitted"},
+		"the rebalance ended":             {jumped(kip848, time.Hour, 1).settled(1).giveUp().story, "1 unpermitted"},
+		"a later coordinator did not say": {jumped(kip848, time.Hour, 1).settled(1).moveTo(2, isr).giveUp().story, postponed},
+		"the partition is owned":          {jumped(kip848, time.Hour, 1).beat("ann").assign("ann").giveUp().story, "1 unpermitted"},
 	}.run(t, checkers.Stuck)
 }
 

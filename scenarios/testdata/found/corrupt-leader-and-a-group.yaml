@@ -1,3 +1,4 @@
+# reaches: stuck by a corrupted log
 name: corrupt-leader-and-a-group
 description: A group reads from a leader whose log is damaged, and the run must still end.
 duration: 16s

@@ -1,76 +1,12 @@
-name: gap-in-a-log-that-was-wiped
+# reaches: a poll that passes a record of the final log
+# reaches: lost-write by more crashes than min.insync.replicas=1 tolerates
 description: A consumer passes a gap that compaction left, and a later log has a record there.
-duration: 16s
-seed: 19646
-cluster:
-  brokers: 1
-  config:
-    broker.heartbeat.interval.ms: "500"
-    broker.session.timeout.ms: "1500"
-    controller.quorum.election.timeout.ms: "375"
-    controller.quorum.fetch.timeout.ms: "750"
-    controller.quorum.request.timeout.ms: "750"
-    group.initial.rebalance.delay.ms: "300"
-    group.min.session.timeout.ms: "2250"
-    log.cleaner.backoff.ms: "1000"
-    log.initial.task.delay.ms: "0"
-    log.retention.check.interval.ms: "1000"
-    min.insync.replicas: "2"
-    offsets.commit.timeout.ms: "1500"
-    offsets.topic.num.partitions: "2"
-    replica.fetch.backoff.ms: "200"
-    replica.fetch.max.bytes: "300"
-    replica.lag.time.max.ms: "4500"
-    replica.socket.timeout.ms: "3000"
-disk:
-  writeback: 1s
-topics:
-  - name: orders
-    partitions: 1
-    replication: 1
-    config:
-      cleanup.policy: compact
-      segment.ms: "500"
-producers:
-  - name: shop
-    rate: 10.0
-    size: 20
-    keys: 8
-    config:
-      delivery.timeout.ms: "1500"
-      max.block.ms: "2000"
-      metadata.max.age.ms: "2000"
-      request.timeout.ms: "750"
-  - name: till
-    rate: 20.0
-    size: 20
-    keys: 8
-    config:
-      delivery.timeout.ms: "10000"
-      max.block.ms: "2000"
-      metadata.max.age.ms: "2000"
-      request.timeout.ms: "3000"
-consumers:
-  - name: billing
-    count: 1
-    group: billing
-    processing: 40ms
-    config:
-      default.api.timeout.ms: "5000"
-      enable.auto.commit: "false"
-      heartbeat.interval.ms: "750"
-      max.poll.interval.ms: "4500"
-      max.poll.records: "5"
-      metadata.max.age.ms: "2000"
-      partition.assignment.strategy: org.apache.kafka.clients.consumer.CooperativeStickyAssignor
-      request.timeout.ms: "3000"
-      session.timeout.ms: "2250"
-  - name: audit
-    config:
-      metadata.max.age.ms: "2000"
-      request.timeout.ms: "3000"
+duration: 20s
+cluster: {brokers: 1, controllers: 1, config: {log.cleaner.backoff.ms: 500}}
+topics: [{name: orders, replication: 1, config: {cleanup.policy: compact, segment.ms: 500, min.cleanable.dirty.ratio: 0.01}}]
+producers: [{name: shop, rate: 10, keys: 2}]
+consumers: [{name: audit}]
 faults:
-  - {at: 8.454s, stop: billing-1, for: 455ms}
-  - {at: 10.695s, wipe: leader(orders/0), for: 508ms}
-  - {"on": controller-elected, nth: 2, reassign: orders/0, to: [1]}
-allow: [lost-write, duplicate, inconsistent-offsets, phantom, aborted-read, nonmonotonic-send, poll-skip, nonmonotonic-poll, not-linearizable, unseen, double-ownership, zombie-commit, lost-commit, torn-transaction, stuck, invariant]
+  - {at: 0s, kill: audit-1, for: 5s}
+  - {at: 8s, wipe: broker-1}
+allow: [lost-write, inconsistent-offsets, nonmonotonic-poll, not-linearizable]

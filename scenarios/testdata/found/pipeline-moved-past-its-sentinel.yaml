@@ -1,3 +1,5 @@
+# reaches: unseen by retention
+description: Retention moves a pipeline past its input, and it must commit that position although it has read nothing.
 duration: 15s
 seed: 1194
 cluster:

@@ -1,3 +1,5 @@
+# reaches: not-linearizable by more crashes than min.insync.replicas=1 tolerates
+description: A pipeline's transactional output stands in a log that is lost, and later output takes its offsets.
 duration: 12s
 seed: 10225
 cluster:

@@ -1,3 +1,4 @@
+# reaches: lost-write by more crashes than min.insync.replicas=1 tolerates
 name: reassigned-to-one-replica
 description: A reassignment to one replica lowers min.insync.replicas, so one wipe loses records.
 duration: 12s

@@ -1,3 +1,4 @@
+# reaches: unseen by retention
 name: retention-after-the-final-read
 description: Retention goes on after the final read, and a slow group skips records that the read had seen.
 duration: 15s

@@ -1,3 +1,4 @@
+# reaches: unseen by retention
 name: retention-before-a-restart
 description: A member that comes back after retention has passed its commit skips records that the final read had seen.
 duration: 15s

@@ -1,3 +1,5 @@
+# reaches: nonmonotonic-send by more crashes than min.insync.replicas=1 tolerates
+description: A transactional producer's records are lost, and its later ones take lower offsets.
 duration: 20s
 seed: 10868
 cluster:
