@@ -49,7 +49,11 @@ type Misread struct {
 func CheckRegister(reads []Read) (misreads []Misread, finished bool) {
 	finished = true
 	for start := 0; start < len(reads); {
-		w := reads[start:min(start+windowReads, len(reads))]
+		w := slices.Clone(reads[start:min(start+windowReads, len(reads))])
+		if n := len(misreads); n > 0 {
+			goOnFrom(reads[misreads[n-1].Index], w)
+			w[0].Unsettled = w[0].Unsettled || start == misreads[n-1].Index
+		}
 		switch search(registerModel, registerOperations(w)) {
 		case illegal:
 			last := sort.Search(len(w), func(i int) bool { return search(registerModel, registerOperations(w[:i+1])) == illegal })
@@ -64,6 +68,15 @@ func CheckRegister(reads []Read) (misreads []Misread, finished bool) {
 		start += windowReads - sharedReads
 	}
 	return misreads, finished
+}
+
+// goOnFrom takes the register to hold what a misread saw, so that the writes which it missed are not missed again.
+func goOnFrom(misread Read, window []Read) {
+	for i, r := range window {
+		if r.Call > misread.Return {
+			window[i].Writes = slices.DeleteFunc(slices.Clone(r.Writes), func(w *Write) bool { return w.Return < misread.Call && w.Value != misread.Value })
+		}
+	}
 }
 
 // access is a read or a write, as porcupine's input.

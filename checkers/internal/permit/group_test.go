@@ -145,6 +145,7 @@ func TestOrderOfCommits(t *testing.T) {
 		"new, and then old":         {pending().probe(2).probe(1).end("ann", history.OK).story, "1 unpermitted"},
 		"the same, never answered":  {pending().probe(2).probe(1).probe(1).story, "1 unpermitted"},
 		"after an unclean election": {pending().probe(2).moveTo(2, unclean).probe(1).cluster(uncleanOn), "1 by " + uncleanOn},
+		"lost, and committed again": {annOwns("").try("ann", 1, history.Unknown).probe(1).moveTo(2, unclean).probe(-1).probe(-1).begin("ann", history.OpCommit, 1).probe(1).end("ann", history.OK).cluster(uncleanOn), "1 by " + uncleanOn},
 		"a retry landed late":       {annOwns("").try("ann", 1, history.Unknown).commit("ann", 1).begin("ann", history.OpCommit, 2).probe(2).probe(1).story, ""},
 		"never committed":           {committedTwice().probe(3).story, "1 unpermitted"},
 		"refused":                   {annOwns("").try("ann", 1, history.Fail).probe(1).story, "1 unpermitted"},
