@@ -5,7 +5,7 @@ DIST_DIR ?= out/dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: franz-go build dist demo test interop interop-tools lint bench bench-quick fidelity maelstrom java-client
+.PHONY: franz-go build dist demo test interop interop-tools lint bench bench-quick mutants fidelity maelstrom java-client
 
 # The binary, as bin/brokerlab.
 build:
@@ -68,6 +68,10 @@ bench: build $(TOOLS)/jars/.installed
 # Every benchmark at small sizes, without Kafka. Needs only Go.
 bench-quick: build
 	bin/brokerlab bench --quick --out out/bench-quick
+
+# Small faults planted in the broker one at a time, and how many of them explore catches: see docs/mutants.md. Needs only Go.
+mutants:
+	$(GO) run ./internal/mutants $(MUTANTS_FLAGS)
 
 # The built-in scenarios in the simulator, on real processes and on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
 fidelity: build $(TOOLS)/jars/.installed

@@ -44,6 +44,7 @@ func summarizeCoverage(w *strings.Builder, r scenarios.Exploration) {
 		}
 	}
 	fmt.Fprintf(w, "Faults fired: %s\nRare paths: %d of %d reached\n", strings.Join(verbs, ", "), len(r.Paths)-len(missed), len(r.Paths))
+	fmt.Fprintf(w, "Runs in which some fault never fired: %d. Runs with almost nothing acknowledged: %d.\n", r.UnfiredSeeds, r.IdleSeeds)
 	if len(missed) > 0 {
 		fmt.Fprintf(w, "Never reached: %s\n", strings.Join(missed, ", "))
 	}

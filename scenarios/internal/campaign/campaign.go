@@ -4,6 +4,7 @@ package campaign
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"runtime"
 	"strings"
@@ -17,6 +18,9 @@ import (
 
 // seedsAheadPerCore is how far the other cores may get ahead of a slow run.
 const seedsAheadPerCore = 64
+
+// idleRecords is how many records a run must have had acknowledged, to have put much at stake.
+const idleRecords = 10
 
 // Plan is a campaign.
 type Plan struct {
@@ -38,6 +42,10 @@ type trial struct {
 	trouble  string
 	verbs    []string
 	reached  []string
+	// permitted names the anomalies that did not fail the run, each with its permit.
+	permitted []string
+	// unfired means that some fault never fired, and idle that almost nothing was acknowledged.
+	unfired, idle bool
 	// cancelled means that the run was cut short, and says nothing.
 	cancelled bool
 }
@@ -106,6 +114,13 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 		for _, f := range fold.Of(run.History).Faults {
 			if f.Fired() {
 				t.verbs = append(t.verbs, f.Verb)
+			}
+			t.unfired = t.unfired || !f.Fired()
+		}
+		t.idle = run.Result.Records.Acked < idleRecords
+		for _, a := range run.Result.Anomalies {
+			if !a.Fails(run.History.Header) {
+				t.permitted = append(t.permitted, fmt.Sprintf("%s: %s", a.Kind, a.PermittedBy))
 			}
 		}
 	case ctx.Err() != nil:

@@ -28,6 +28,12 @@ type Report struct {
 	// Verbs says how often each verb fired, and Paths how many runs reached each rare path. Both hold zeros too.
 	Verbs map[string]int `json:"verbs"`
 	Paths map[string]int `json:"paths"`
+	// Permitted says how many runs showed each kind of anomaly under each permit, and did not fail for it.
+	Permitted map[string]int `json:"permitted"`
+	// UnfiredSeeds is how many runs had a fault that never fired, and IdleSeeds how many had fewer than 10 records
+	// acknowledged. Both tested less than they were meant to.
+	UnfiredSeeds int `json:"unfired_seeds"`
+	IdleSeeds    int `json:"idle_seeds"`
 	// Notice is about the settings of the scenario that was explored, if one was given.
 	settings.Notice
 }
@@ -63,7 +69,7 @@ func (r Report) Verdict() checkers.Verdict {
 }
 
 func newReport() Report {
-	r := Report{Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}}
+	r := Report{Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}, Permitted: map[string]int{}}
 	for _, verb := range fault.Verbs() {
 		r.Verbs[verb.Name] = 0
 	}
@@ -80,6 +86,15 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 	}
 	for _, path := range t.reached {
 		r.Paths[path]++
+	}
+	for _, excuse := range t.permitted {
+		r.Permitted[excuse]++
+	}
+	if t.unfired {
+		r.UnfiredSeeds++
+	}
+	if t.idle {
+		r.IdleSeeds++
 	}
 	for _, a := range t.failures {
 		if known := slices.IndexFunc(r.Findings, func(f Finding) bool { return KeyOf(f.Anomaly) == KeyOf(a) }); known >= 0 {
