@@ -47,14 +47,15 @@ type Node struct {
 	// settings is the broker's live view, from when it has registered. Before then, its file stands alone.
 	settings configs.View
 
-	folder     *datadir.Folder
-	controller *controller.Controller
-	store      *log.Store
-	member     *membership.Member
-	replicas   *replica.Manager
-	groups     *group.Coordinator
-	servers    []*wire.Server
-	stopping   bool
+	folder       *datadir.Folder
+	controller   *controller.Controller
+	store        *log.Store
+	member       *membership.Member
+	replicas     *replica.Manager
+	groups       *group.Coordinator
+	transactions *txn.Coordinator
+	servers      []*wire.Server
+	stopping     bool
 	// failure is why the node is stopping, if it was not asked to.
 	failure error
 }
@@ -158,13 +159,13 @@ func (n *Node) assemble() {
 	self := configs.Broker{ID: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: &n.settings, Bugs: n.bugs}
 	n.replicas = replica.NewManager(n.host, self, n.member, n.store)
 	n.groups = group.Start(n.host, self, n.replicas, n.member.Image)
-	transactions := txn.Start(n.host, self, n.replicas, n.member)
+	n.transactions = txn.Start(n.host, self, n.replicas, n.member)
 	if n.stopping {
 		n.replicas.Stop()
 		return
 	}
 	service := api.New(api.Node{
-		Host: n.host, ID: n.config.ID, Settings: &n.settings, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: transactions,
+		Host: n.host, ID: n.config.ID, Settings: &n.settings, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: n.transactions,
 	}).Service(wire.Broker)
 	service.StartHeld = true
 	n.servers = n.listen(n.host, n.config.BrokerListeners, service)

@@ -15,6 +15,12 @@ func Completeness(nodes []*Node, decision event.PartitionChanged, joiner int32, 
 	return replica.Completeness(managersOf(nodes), decision, joiner, joinerEpoch)
 }
 
+// Commitment checks that each replica which a decision makes fit to lead holds all that its leader has committed.
+// brokerEpochs has the incarnations that the controller knows. It must be called between the nodes' turns.
+func Commitment(nodes []*Node, decision event.PartitionChanged, brokerEpochs map[int32]int64) error {
+	return replica.Commitment(managersOf(nodes), decision, brokerEpochs)
+}
+
 func managersOf(nodes []*Node) []*replica.Manager {
 	var managers []*replica.Manager
 	for _, n := range nodes {

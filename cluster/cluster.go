@@ -78,6 +78,9 @@ func Start(spec Spec, target Target, director host.Host, record func(history.Ent
 	if c.can.Polled {
 		c.startWatcher()
 	}
+	if c.can.Simulated {
+		c.auditLater()
+	}
 	return c, nil
 }
 
@@ -98,6 +101,9 @@ func (c *Cluster) addServer(server Server) error {
 		n.run = func(h host.Host, life *incarnation) {
 			life.broker = broker.Start(h, config.WithBugs(c.spec.Bugs))
 			life.stop = life.broker.Shutdown
+			if c.can.Simulated {
+				n.auditor = broker.NewAuditor(life.broker, n.auditor)
+			}
 		}
 	}
 	c.nodes = append(c.nodes, n)

@@ -52,6 +52,7 @@ func (c *Cluster) wipe(f *firing) error {
 	}
 	c.holdDown(f, (*node).kill)
 	for _, n := range f.nodes {
+		n.auditor = nil
 		if err := broker.Wipe(n.machine.Disk(), n.place.DataDir); err != nil {
 			return fmt.Errorf("wipe %s: %w", n.Name, err)
 		}
@@ -104,6 +105,7 @@ func (c *Cluster) corrupt(f *firing) error {
 	}
 	f.record.Nodes, f.record.Topic, f.record.Partition = damaged, chosen.Topic, chosen.Partition
 	f.record.Offset = slices.Min(firstHit)
+	c.invariants.damage.Corrupted[chosen] = true
 	f.record.Text += fmt.Sprintf(": %s in %s", strings.Join(details, " and "), chosen.Name())
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	"github.com/brokerlab/brokerlab/broker"
-	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
@@ -15,8 +14,9 @@ type invariants struct {
 	controllers map[uint64]int32
 	// brokerEpochs holds the incarnation of each broker that registered last.
 	brokerEpochs map[int32]int64
-	// disagreement is the last one recorded. It tends to last, and once is enough.
-	disagreement string
+	// reported has the rules that were found broken between turns. They tend to stay so, and once is enough.
+	reported map[string]bool
+	damage   broker.Damage
 }
 
 type partitionEpoch struct {
@@ -25,7 +25,10 @@ type partitionEpoch struct {
 }
 
 func newInvariants() invariants {
-	return invariants{leaders: map[partitionEpoch]int32{}, controllers: map[uint64]int32{}, brokerEpochs: map[int32]int64{}}
+	return invariants{
+		leaders: map[partitionEpoch]int32{}, controllers: map[uint64]int32{}, brokerEpochs: map[int32]int64{},
+		reported: map[string]bool{}, damage: broker.Damage{Corrupted: map[event.TopicPartition]bool{}},
+	}
 }
 
 // observe checks that a partition has one leader an epoch, and the quorum one active controller a term.
@@ -56,26 +59,6 @@ func (v *invariants) claim(at partitionEpoch, leader int32) error {
 	}
 	v.leaders[at] = leader
 	return nil
-}
-
-// CheckAgreement records a broken invariant unless the running replicas agree below their high watermarks. It reads
-// whole logs. Undoing a fault calls it first, since healing can hide the evidence. Outside a simulator it does nothing.
-func (c *Cluster) CheckAgreement() {
-	if !c.can.Simulated {
-		return
-	}
-	running, brokers := c.runningBrokers()
-	for _, n := range running {
-		n.machine.SetDiskDelay(0) // or the node would be charged for the check's reads
-	}
-	err := broker.Agreement(brokers)
-	for _, n := range running {
-		n.machine.SetDiskDelay(n.diskDelay)
-	}
-	if err != nil && err.Error() != c.invariants.disagreement {
-		c.invariants.disagreement = err.Error()
-		c.record(history.Entry{Time: c.target.Clock(), Type: history.Event, Event: event.InvariantBroken{Rule: err.Error()}})
-	}
 }
 
 // checkCompleteness checks that the brokers which an event has put in an ISR, under the same leader, hold what was committed.

@@ -35,6 +35,9 @@ type node struct {
 	// halt is why the node last ended by itself, unless a fault may have caused that, or it has served since.
 	halt error
 
+	// auditor is that of the latest incarnation in a simulator, unless the disk has been wiped since.
+	auditor *broker.Auditor
+
 	heldDownBy []*firing
 	pauses     int
 	diskFulls  int

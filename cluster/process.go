@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -62,6 +63,8 @@ func (c *Cluster) pause(f *firing) error {
 }
 
 func (c *Cluster) jumpClock(f *firing) error {
+	damage := &c.invariants.damage
+	damage.ClockLead = min(damage.ClockLead+f.Fault.By.Abs(), math.MaxInt64/2) // so that many jumps cannot overflow it
 	for _, n := range f.nodes {
 		n.machine.JumpClock(f.Fault.By)
 		f.onUndo(func() { n.machine.JumpClock(-f.Fault.By) })

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
@@ -131,6 +132,9 @@ func (s Scope) parseCall(kind Kind, rest string) (Selector, error) {
 	case kind == Coordinator:
 		group := strings.TrimSpace(argument)
 		return Selector{Kind: kind, Name: group}, s.checkGroup(group)
+	}
+	if topic, _, _ := strings.Cut(argument, "/"); placement.IsInternal(strings.TrimSpace(topic)) {
+		s.Topics = nil // The cluster makes these when it needs them.
 	}
 	partition, err := s.parsePartition(string(kind), argument, string(kind)+"(%s)")
 	return Selector{Kind: kind, Partition: partition}, err

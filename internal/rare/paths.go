@@ -45,6 +45,7 @@ const (
 	BatchOutOfSequence           Path = "batch-out-of-sequence"
 	ProducerEpochRaised          Path = "producer-epoch-raised"
 	ProducerOutlivesItsRecords   Path = "producer-outlives-its-records"
+	RetryReachesTruncatedReplica Path = "retry-reaches-truncated-replica"
 )
 
 // Recovery of a log.
@@ -92,6 +93,18 @@ const (
 	CommitFenced            Path = "commit-fenced"
 )
 
+// Commits and transactions that a fault overtakes.
+const (
+	CommitFromBeforeRejoin            Path = "commit-from-before-rejoin"
+	MarkerTruncated                   Path = "marker-truncated"
+	DecisionFinishedByNextCoordinator Path = "decision-finished-by-next-coordinator"
+	MarkerSentAgain                   Path = "marker-sent-again"
+	MarkerVoidsVerification           Path = "marker-voids-verification"
+	TransactionTimesOut               Path = "transaction-times-out"
+	FencedProducerGoesOn              Path = "fenced-producer-goes-on"
+	EndOfTransactionRepeated          Path = "end-of-transaction-repeated"
+)
+
 // All lists the name of every path.
 func All() []string {
 	var names []string
@@ -105,7 +118,7 @@ func All() []string {
 		DivergedInUnknownEpoch, DivergedInSharedEpoch, FollowerBehindLeadersStart,
 		TruncationDropsSegments, TruncationBelowFirstSegment, TruncationBelowHighWatermark, LatestOffsetWithheld,
 		UnknownProducerInMidSequence, DuplicateBatch, BatchOutOfSequence, ProducerEpochRaised,
-		ProducerOutlivesItsRecords,
+		ProducerOutlivesItsRecords, RetryReachesTruncatedReplica,
 		RecoveryResumesTruncation, RecoveryPointWithdrawn, RecoveryCutsDamagedTail, RecoveryKeepsSoundTail,
 		RecoverySetsLogAside,
 		QuorumLeaderDeposed, QuorumLeaderHandsOver, VoterRestartsFromSnapshot,
@@ -116,6 +129,8 @@ func All() []string {
 		MemberMustRevoke, MemberWaitsForPartition, MemberMissedItsEpoch, MemberEpochFenced,
 		InstanceStillHeld, InstanceTakenOver, MemberSessionExpires, MemberRevokesTooLate,
 		CommitFenced,
+		CommitFromBeforeRejoin, MarkerTruncated, DecisionFinishedByNextCoordinator, MarkerSentAgain, MarkerVoidsVerification,
+		TransactionTimesOut, FencedProducerGoesOn, EndOfTransactionRepeated,
 	} {
 		names = append(names, string(path))
 	}

@@ -24,6 +24,8 @@ type state struct {
 	settings configs.View
 	random   *rand.Rand
 	bugs     bugs.Set
+	// audited is the offset of the image that Audit last saw.
+	audited uint64
 
 	// The operation that is running: its time, and the offset and records of the entry that it is filling.
 	now     time.Duration

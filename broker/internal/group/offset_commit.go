@@ -99,10 +99,17 @@ func (s *shard) commitOffsets(req *kmsg.OffsetCommitRequest, changes []offsetCha
 		return err
 	}
 	if err := g.checkCommit(req); err != nil && !s.bugs.Has(bugs.UnfencedCommit) {
-		s.host.Emit(rare.CommitFenced)
+		s.countFencedCommit(err)
 		return err
 	}
 	return commitError(s.offsets.write(changes))
+}
+
+func (s *shard) countFencedCommit(why *kerr.Error) {
+	s.host.Emit(rare.CommitFenced)
+	if why == kerr.IllegalGeneration || why == kerr.StaleMemberEpoch {
+		s.host.Emit(rare.CommitFromBeforeRejoin)
+	}
 }
 
 // groupToCommitIn gives missing to a member of a group that does not exist.

@@ -36,6 +36,10 @@ type group interface {
 	start()
 	// stop ends the timers, and answers any request that the group holds.
 	stop()
+	// flaw says which of its own rules the group breaks, if any.
+	flaw() string
+	// stored sums up what the log must know of the group's members. It is empty while the log may lag.
+	stored() string
 }
 
 // shard is the groups and offsets of one partition of the offsets topic.

@@ -11,7 +11,6 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -85,7 +84,7 @@ func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction c
 	namesMember := req.Generation >= 0 || req.MemberID != "" || req.InstanceID != nil
 	if namesMember && !s.bugs.Has(bugs.KIP447) {
 		if err := g.checkTxnCommit(req); err != nil {
-			s.host.Emit(rare.CommitFenced)
+			s.countFencedCommit(err)
 			return err
 		}
 	}

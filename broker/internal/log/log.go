@@ -38,9 +38,11 @@ type Log struct {
 	cuts int
 	// settledCuts is behind cuts while a truncation is under way.
 	settledCuts int
-	cleaning    cleaningState
-	retention   retentionState
-	deleted     bool
+	// cutSequences has the last sequence of each producer that the latest truncation took batches from. Only a rare path reads it.
+	cutSequences map[int64]int32
+	cleaning     cleaningState
+	retention    retentionState
+	deleted      bool
 }
 
 // Name is the log's partition.

@@ -29,6 +29,7 @@ type opening struct {
 // OpenStore loads and recovers every partition's folder, creating the directory if need be.
 func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 	s := &Store{host: h, config: cfg, dir: folder{h.Disk(), path.Clean(cfg.Dir)}, logs: map[event.TopicPartition]*Log{}, loading: true}
+	s.loadedEnds = map[event.TopicPartition]int64{}
 	s.recoveryPoints = checkpoint{store: s, name: recoveryPointFile, offsetOf: (*Log).recoveryPoint}
 	s.watermarks = checkpoint{store: s, name: watermarkFile, offsetOf: (*Log).HighWatermark}
 	s.cleanedOffsets = checkpoint{store: s, name: cleanerFile, offsetOf: (*Log).cleanerCheckpoint}
@@ -123,7 +124,7 @@ func (o *opening) load(tp event.TopicPartition, next func()) {
 		if r.cut || r.EndOffset() < r.checkpoint {
 			o.brokerEpoch = -1
 		}
-		s.logs[tp] = r.Log
+		s.logs[tp], s.loadedEnds[tp] = r.Log, r.segments[r.last].end
 		r.cleaning.upTo = min(o.cleanedOffsets[tp], r.segments[r.last].end)
 		if !o.deleted[asideStem(tp)] {
 			r.start = min(max(o.startOffsets[tp], 0), r.segments[r.last].end)

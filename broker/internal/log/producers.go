@@ -180,6 +180,9 @@ func (l *Log) expireProducers() {
 func (l *Log) ForgetProducers() { l.producers.forgetUpTo(math.MaxInt64) }
 
 func (l *Log) countProducerPath(b batch.Batch, duplicate, refused bool) {
+	if cut, ok := l.cutSequences[b.ProducerID()]; ok && !duplicate && !refused && 0 <= b.BaseSequence() && b.BaseSequence() <= cut {
+		l.host.Emit(rare.RetryReachesTruncatedReplica)
+	}
 	switch p := l.producers.byID[b.ProducerID()]; {
 	case b.BaseSequence() < 0:
 	case p == nil:
@@ -194,5 +197,18 @@ func (l *Log) countProducerPath(b batch.Batch, duplicate, refused bool) {
 		l.host.Emit(rare.ProducerEpochRaised)
 	case len(p.batches) > 0 && p.last().lastOffset < l.StartOffset():
 		l.host.Emit(rare.ProducerOutlivesItsRecords)
+	}
+}
+
+// countCut comes before a truncation.
+func (l *Log) countCut(offset int64) {
+	l.cutSequences = map[int64]int32{}
+	for id, p := range l.producers.byID {
+		if last := p.last(); last.lastOffset >= offset {
+			l.cutSequences[id] = last.lastSequence
+		}
+	}
+	if endingFrom(l.ended.unreplicated, offset) < len(l.ended.unreplicated) {
+		l.host.Emit(rare.MarkerTruncated)
 	}
 }

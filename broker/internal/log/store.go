@@ -41,6 +41,9 @@ type StoreConfig struct {
 
 // Store is a broker's log directory.
 type Store struct {
+	// loadedEnds is for audits alone.
+	loadedEnds map[event.TopicPartition]int64
+
 	host   host.Host
 	config StoreConfig
 	dir    folder

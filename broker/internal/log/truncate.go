@@ -26,6 +26,7 @@ func (l *Log) Truncate(offset int64, done func()) {
 	if offset < l.highWatermark {
 		l.host.Emit(rare.TruncationBelowHighWatermark)
 	}
+	l.countCut(offset)
 	i := l.segmentAt(offset)
 	if i < len(l.segments)-1 {
 		l.host.Emit(rare.TruncationDropsSegments)

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -60,6 +61,7 @@ func (p *Partition) CheckGuard(g *Guard, producerID int64, epoch int16) error {
 	if p.log.HasOpenTransaction(producerID, epoch) || g != nil && g.epoch == epoch && p.leading.guards[producerID] == g {
 		return nil
 	}
+	p.manager.host.Emit(rare.MarkerVoidsVerification)
 	if state, known := p.log.Producer(producerID); known && epoch < state.Epoch {
 		return fmt.Errorf("producer %d sent epoch %d after epoch %d: %w", producerID, epoch, state.Epoch, kerr.InvalidProducerEpoch)
 	}

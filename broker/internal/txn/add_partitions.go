@@ -1,8 +1,5 @@
 package txn
 
-// AddPartitionsToTxn, versions 0 to 5, and AddOffsetsToTxn, versions 0 to 4. From version 4 AddPartitionsToTxn comes
-// from brokers, for many transactions at once, and may ask only whether partitions have been added (KIP-890).
-
 import (
 	"slices"
 
@@ -12,8 +9,12 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/placement"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
+
+// AddPartitionsToTxn, versions 0 to 5, and AddOffsetsToTxn, versions 0 to 4. From version 4 AddPartitionsToTxn comes
+// from brokers, for many transactions at once, and may ask only whether partitions have been added (KIP-890).
 
 const addPartitionsBatchVersion = 4
 
@@ -118,6 +119,9 @@ func (c *Coordinator) add(a addition, done func(verdict)) {
 	t, known := s.transactions[a.id]
 	if err = kerr.InvalidProducerIDMapping; known {
 		err = t.admits(a.sender)
+	}
+	if err == kerr.ProducerFenced {
+		c.host.Emit(rare.FencedProducerGoesOn)
 	}
 	if err == nil && !a.verifyOnly {
 		all := union(t.partitions, a.partitions)

@@ -1,16 +1,17 @@
 package txn
 
-// EndTxn, versions 0 to 5. Version 5 raises the producer's epoch (KIP-890). The answer follows the commit of the
-// decision, and the markers follow the answer.
-
 import (
 	"math"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
+
+// EndTxn, versions 0 to 5. Version 5 raises the producer's epoch (KIP-890). The answer follows the commit of the
+// decision, and the markers follow the answer.
 
 const (
 	// knowsFencedVersion is the same for EndTxn, AddPartitionsToTxn and AddOffsetsToTxn.
@@ -43,6 +44,11 @@ func (c *Coordinator) EndTxn(call *wire.Call, req *kmsg.EndTxnRequest) {
 		decides, err = t.judgeEnd(sender, req.Commit)
 	}
 	if !decides {
+		if err == nil {
+			c.host.Emit(rare.EndOfTransactionRepeated)
+		} else if err == kerr.ProducerFenced {
+			c.host.Emit(rare.FencedProducerGoesOn)
+		}
 		s.log.AnswerWhenCommitted(err, func(err *kerr.Error) { reply(t.producer, err) })
 		return
 	}

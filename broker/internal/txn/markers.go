@@ -11,6 +11,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -85,6 +86,7 @@ func (m *markerSender) route(e *pendingComplete, partitions []event.TopicPartiti
 // account counts markers that are done with, and tries others again.
 func (m *markerSender) account(e *pendingComplete, written int, again []event.TopicPartition) {
 	if len(again) > 0 {
+		m.host.Emit(rare.MarkerSentAgain)
 		m.host.After(retryBackoff, func() { m.route(e, again) })
 	}
 	if e.unwritten -= written; e.unwritten == 0 {

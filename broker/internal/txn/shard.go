@@ -8,6 +8,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
 // shard is the transactional ids of one partition of Topic. Its state runs ahead of what is committed, so no answer
@@ -29,6 +30,7 @@ func (s *shard) Start() {
 	s.expiry = host.Every(s.host, s.settings.Millis("transaction.remove.expired.transaction.cleanup.interval.ms"), s.forgetIdle)
 	for _, id := range s.ids() {
 		if t := s.transactions[id]; t.isEnding() {
+			s.host.Emit(rare.DecisionFinishedByNextCoordinator)
 			s.finish(t)
 		}
 	}
@@ -92,6 +94,7 @@ func (s *shard) abortTimedOut() {
 // abortIfTimedOut leaves a failure to the next round.
 func (s *shard) abortIfTimedOut(id string) {
 	if t := s.transactions[id]; t.state == ongoing && t.startedMs+int64(t.timeoutMs) < s.nowMs() {
+		s.host.Emit(rare.TransactionTimesOut)
 		s.fence(t, func() { s.abortIfTimedOut(id) }, func(*kerr.Error) {})
 	}
 }

@@ -211,7 +211,7 @@ func (d *director) drain(read, unread []workloads.End, patience time.Duration) {
 		d.drainGroups(slices.Clone(ends), patience, func() { groupsDrained = true })
 		drain := func(c *client, done func()) { c.consumer.Drain(ends, patience, done) }
 		d.await(func() bool { return len(d.finish((*client).readsAlone, drain)) == 0 && groupsDrained }, func() {
-			d.cluster.CheckAgreement()
+			d.cluster.CheckAll()
 			d.done(d.history(), nil)
 			d.host.Exit(nil)
 		})

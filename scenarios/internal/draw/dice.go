@@ -17,6 +17,7 @@ const (
 	transactionStream
 	idStream
 	expiryStream
+	aimStream
 )
 
 func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
@@ -36,3 +37,8 @@ func (d dice) span(low, high time.Duration) time.Duration {
 }
 
 func millis(d time.Duration) string { return fmt.Sprint(d.Milliseconds()) }
+
+// upTo is an even choice of whole milliseconds.
+func (d dice) upTo(limit time.Duration) time.Duration {
+	return time.Duration(d.Int64N(max(limit.Milliseconds(), 1))) * time.Millisecond
+}

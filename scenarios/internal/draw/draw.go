@@ -2,7 +2,8 @@
 // of any particular bug.
 //
 // Each seed leaves most kinds of fault out and aims the rest at a few nodes. Runs that differ in this way reach
-// further than runs that all have a little of everything.
+// further than runs that all have a little of everything. Most seeds also have an aim: a state that takes several faults
+// in the right order, and that chance alone seldom reaches.
 package draw
 
 import (
@@ -19,24 +20,29 @@ const topicName = "orders"
 // Scenario draws a short run with short timeouts, so that much happens in it. It allows every anomaly, and so fails
 // only on one that Kafka does not permit.
 func Scenario(seed uint64) spec.Scenario {
-	d := newDice(seed, clusterStream)
+	d, aim := newDice(seed, clusterStream), aimOf(seed)
 	session := time.Duration(oneOf(d, 600, 800, 1000, 1500)) * time.Millisecond
 	s := spec.Scenario{
-		Name: "drawn", Duration: time.Duration(d.between(10, 20)) * time.Second,
+		Name: "drawn", Duration: time.Duration(d.between(10, 16)) * time.Second,
 		Cluster: d.cluster(session),
 		Network: spec.Network{Latency: oneOf(d, 0, 0, 2*time.Millisecond, 5*time.Millisecond)},
 		Disk:    spec.Disk{Writeback: oneOf(d, 0, 0, time.Second)},
 	}
+	s.Cluster.Brokers = max(s.Cluster.Brokers, aim.replicas)
 	if d := newDice(seed, idStream); d.chance(20) {
 		s.Cluster.IDs = oneOf(d, []int32{0, 1, 2, 3, 4}, []int32{0, 7, 101, 1001, 1002})[:s.Cluster.Brokers]
 	}
 	topic := d.topic(s.Cluster.Brokers)
+	topic.Replication = max(topic.Replication, aim.replicas)
+	if aim.compaction {
+		d.compact(&topic)
+	}
 	s.Topics = []spec.Topic{topic}
 	s.Producers = []spec.Producer{d.producer("shop", topic, session)}
 	if d.chance(20) {
 		s.Producers = append(s.Producers, d.producer("till", topic, session))
 	}
-	if d.chance(35) {
+	if d.chance(25) || aim.group {
 		s.Consumers = append(s.Consumers, d.group(&s.Cluster, session))
 	}
 	if d.chance(40) {
@@ -45,8 +51,11 @@ func Scenario(seed uint64) spec.Scenario {
 	if d.chance(25) {
 		s.Heal = spec.HealMajority
 	}
-	if d := newDice(seed, transactionStream); d.chance(transactionalPercent) {
+	if d := newDice(seed, transactionStream); d.chance(transactionalPercent) || aim.transactions {
 		d.addTransactions(&s, session)
+	}
+	if aim.shape != nil {
+		aim.shape(d, &s, session)
 	}
 	for _, kind := range checkers.Kinds() {
 		if !kind.IsNote() {
@@ -60,7 +69,7 @@ func Scenario(seed uint64) spec.Scenario {
 
 // Faults returns a scenario with its faults drawn afresh. What it expected, it now only allows.
 func Faults(base spec.Scenario, seed uint64) spec.Scenario {
-	base.Seed, base.Faults = seed, drawFaults(newDice(seed, faultStream), spec.WithDefaults(base))
+	base.Seed, base.Faults = seed, drawFaults(newDice(seed, faultStream), aimOf(seed), spec.WithDefaults(base))
 	base.Allow = slices.Clone(base.Allow)
 	for _, kind := range base.Expect {
 		if !slices.Contains(base.Allow, kind) {
@@ -95,6 +104,9 @@ func (d dice) cluster(session time.Duration) spec.Cluster {
 		{30, "leader.imbalance.check.interval.seconds", "2"},
 		{20, "metadata.log.max.record.bytes.between.snapshots", "1000"},
 		{30, "replica.fetch.max.bytes", "300"},
+		{30, "log.index.interval.bytes", "200"},
+		{5, "max.incremental.fetch.session.cache.slots", "1"},
+		{5, "controlled.shutdown.enable", "false"},
 	} {
 		if d.chance(option.percent) {
 			config[option.name] = option.value
@@ -109,20 +121,28 @@ func (d dice) topic(brokers int) spec.Topic {
 		Name: topicName, Partitions: oneOf(d, 1, 1, 1, 2, 3), Replication: min(brokers, oneOf(d, 1, 2, 2, 3, 3, 3, 3, 3, 3, 5)),
 		Config: spec.Config{},
 	}
-	if d.chance(30) {
-		topic.Config["segment.ms"] = oneOf(d, "500", "2000")
-		if d.chance(45) {
+	if d.chance(35) {
+		topic.Config["segment.ms"] = oneOf(d, "200", "500", "2000")
+		switch roll := d.IntN(100); {
+		case roll < 35:
 			topic.Config["retention.ms"] = oneOf(d, "2000", "6000")
-		} else if d.chance(30) {
-			topic.Config["cleanup.policy"] = "compact"
+		case roll < 50:
+			topic.Config["retention.bytes"] = oneOf(d, "1000", "4000")
+		case roll < 65:
+			d.compact(&topic)
 		}
 	}
 	return topic
 }
 
+func (d dice) compact(topic *spec.Topic) {
+	topic.Config["cleanup.policy"], topic.Config["segment.ms"] = "compact", oneOf(d, "200", "500", "2000")
+	topic.Config["min.cleanable.dirty.ratio"] = oneOf(d, "0.01", "0.5")
+}
+
 func (d dice) producer(name string, topic spec.Topic, session time.Duration) spec.Producer {
 	timeout := oneOf(d, session/2, session, 2*session)
-	p := spec.Producer{Name: name, Rate: oneOf(d, 5.0, 10, 10, 20), Size: 20, Config: spec.Config{
+	p := spec.Producer{Name: name, Rate: oneOf(d, 8.0, 10, 10, 20), Size: 20, Config: spec.Config{
 		"request.timeout.ms":  millis(timeout),
 		"delivery.timeout.ms": millis(oneOf(d, 2*timeout, 10*time.Second)),
 		"max.block.ms":        "2000",

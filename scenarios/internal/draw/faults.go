@@ -25,6 +25,10 @@ type nemesis struct {
 	// ids are those of the declared brokers, lowest first.
 	ids    []int32
 	faults []spec.Fault
+	// Faults begin between first and last. So there are records at stake, and time for what a fault sets off.
+	first, last time.Duration
+	// causes holds the fault that was added for each cause.
+	causes map[cause]spec.Fault
 }
 
 // kind is a family of faults.
@@ -34,88 +38,107 @@ type kind struct {
 	draw    func(*nemesis) spec.Fault
 }
 
-func drawFaults(d dice, s spec.Scenario) []spec.Fault {
-	n := &nemesis{dice: d, scenario: s, session: settings.Broker.Values(s.Cluster.Config).Millis("broker.session.timeout.ms")}
+func drawFaults(d dice, aim aim, s spec.Scenario) []spec.Fault {
+	n := &nemesis{
+		dice: d, scenario: s, session: settings.Broker.Values(s.Cluster.Config).Millis("broker.session.timeout.ms"),
+		first: s.Duration / 8, last: s.Duration * 7 / 8, causes: map[cause]spec.Fault{},
+	}
 	n.chooseTargets()
-	var kinds []kind
-	for len(kinds) == 0 {
-		kinds = slices.DeleteFunc(n.kinds(), func(k kind) bool { return !d.chance(k.percent) })
+	if aim.round == nil || !aim.fits(n) {
+		n.scatter(d.between(2, oneOf(d, 4, 8, 12)))
+	} else {
+		for at := n.first + n.upTo(n.first); ; {
+			took := aim.round(n, at)
+			if at += took + n.upTo(2*n.session); at+took/2 > n.last || len(n.faults) > maxAimedFaults {
+				break
+			}
+		}
+		n.scatter(oneOf(d, 0, 0, 1, 2, 3))
 	}
-	for range d.between(2, oneOf(d, 5, 9, 14)) {
-		n.faults = append(n.faults, n.timed(oneOf(d, kinds...).draw(n)))
-	}
-	if d.chance(15) {
-		n.faults = append(n.faults, n.sickMachine()...)
+	// A round is drawn whole, though a short run may end in the middle of it.
+	n.faults = slices.DeleteFunc(n.faults, func(f spec.Fault) bool { return f.At >= s.Duration })
+	for i := range n.faults {
+		f := &n.faults[i]
+		for _, t := range []*time.Duration{&f.At, &f.Every, &f.After, &f.For, &f.By} {
+			*t = cmp.Or(t.Truncate(time.Millisecond), *t)
+		}
 	}
 	slices.SortStableFunc(n.faults, func(a, b spec.Fault) int { return cmp.Or(cmp.Compare(a.On, b.On), cmp.Compare(a.At, b.At)) })
 	return n.faults
 }
 
-// sickMachine makes the victim slow and has it crash again and again, often while the cluster's requests lag. What
-// is in flight then outlives the process that it speaks of, which separate faults seldom bring about.
-func (n *nemesis) sickMachine() []spec.Fault {
-	crash := do(oneOf(n.dice, fault.Kill, fault.PowerLoss, fault.Wipe, fault.Wipe), n.victim)
-	crash.Every, crash.For = n.span(3*n.session/2, 4*n.session), n.span(n.session/20, n.session)
-	crash.Every = max(crash.Every, n.scenario.Duration/20)
-	slow := do(fault.Delay, n.victim)
-	slow.By = n.span(n.session/50, n.session/5)
-	faults := []spec.Fault{crash, slow}
-	if n.chance(70) {
-		lag := oneOf(n.dice, (*nemesis).holdISRChanges, (*nemesis).holdISRChanges, (*nemesis).holdRequests)(n)
-		lag.By = n.span(crash.Every, 2*crash.Every)
-		faults = append(faults, lag)
+// maxAimedFaults ends the rounds of a long run with short timeouts.
+const maxAimedFaults = 24
+
+// scatter adds faults of a few kinds, at any time.
+func (n *nemesis) scatter(count int) {
+	var kinds []kind
+	for len(kinds) == 0 {
+		kinds = slices.DeleteFunc(n.kinds(), func(k kind) bool { return !n.chance(k.percent) })
 	}
-	return faults
+	for range count {
+		f := oneOf(n.dice, kinds...).draw(n)
+		if f.At == 0 {
+			f = n.timed(f)
+		}
+		n.faults = append(n.faults, f)
+	}
+}
+
+// add gives a fault its time, and its length if it can have one.
+func (n *nemesis) add(at time.Duration, f spec.Fault, lasts time.Duration) {
+	if f.At = at; !fault.VerbOf(f.Verb).Permanent {
+		f.For = lasts
+	}
+	n.faults = append(n.faults, f)
+}
+
+// sessions is a time between two multiples of the broker session timeout.
+func (n *nemesis) sessions(low, high float64) time.Duration {
+	return n.span(time.Duration(low*float64(n.session)), time.Duration(high*float64(n.session)))
 }
 
 // timed gives a fault its moment and its length.
 func (n *nemesis) timed(f spec.Fault) spec.Fault {
-	duration := n.scenario.Duration
-	verb := fault.VerbOf(f.Verb)
-	if !verb.Permanent {
-		f.For = n.span(n.session/20, 5*n.session)
+	switch {
+	case fault.VerbOf(f.Verb).Permanent, f.Count > 0: // It lasts until it has met its requests.
+	case f.API != "":
+		f.For = n.sessions(1.5, 5)
+	default:
+		f.For = n.sessions(0.05, 4)
 	}
 	// What only slows a node down matters as the background to something else.
-	if f.By > 0 && n.chance(60) {
-		f.At, f.For = n.span(duration/100, duration/2), 0
+	if f.By > 0 && f.API == "" && n.chance(60) {
+		f.At, f.For = n.first+n.upTo(n.scenario.Duration/3), 0
 		return f
 	}
+	last := n.last
+	if f.API != "" {
+		last -= n.first // Its request has yet to come.
+	}
 	switch roll := n.IntN(100); {
-	case roll < 30:
-		f.On, f.Nth, f.After = n.delicateMoment(), oneOf(n.dice, 0, 0, 2, 3), oneOf(n.dice, 0, 0, 0, time.Millisecond, n.span(time.Millisecond, n.session))
-	case roll < 55:
-		f.Every = max(n.span(n.session, 5*n.session), duration/20)
-		f.At, f.For = n.span(f.Every/4, 2*f.Every), min(f.For, (f.Every*3/4).Round(time.Millisecond))
-		if f.For > 0 && n.chance(30) {
+	case roll < 25 && n.partition != "":
+		n.await(&f)
+	case roll < 50 && (f.API == "" || f.Count > 0):
+		f.Every = max(n.sessions(1.5, 5), n.scenario.Duration/20)
+		f.At, f.For = n.first+n.upTo(min(f.Every, last-n.first)), min(f.For, f.Every*3/4)
+		if f.API != "" {
+			f.At = n.first + (n.scenario.Duration-n.first)%f.Every // so that the last has a whole period
+		}
+		if f.For > 0 && n.chance(20) {
 			f.For = f.Every // so that one node comes back just as the next goes
 		}
 	case roll < 70 && len(n.faults) > 0:
 		// Hard on the heels of another fault, or of its end.
 		other := oneOf(n.dice, n.faults...)
-		gap := n.span(time.Millisecond, 2*n.session) + oneOf(n.dice, 0, other.For)
+		gap := n.span(time.Millisecond, 2*n.session)
 		if other.On != "" {
-			f.On, f.Nth, f.After = other.On, other.Nth, other.After+gap
-		} else {
-			f.At = other.At + gap
+			f.On, f.Where, f.Nth, f.After = other.On, other.Where, other.Nth, other.After+gap
+		} else if f.At = other.At + gap + oneOf(n.dice, 0, other.For); f.At > last {
+			f.At = n.first + n.upTo(last-n.first)
 		}
 	default:
-		f.At = time.Duration(n.Int64N(int64(duration * 9 / 10))).Round(time.Millisecond)
-	}
-	if f.At >= duration {
-		f.At = (f.At % duration).Round(time.Millisecond)
+		f.At = n.first + n.upTo(last-n.first)
 	}
 	return f
-}
-
-// delicateMoment is an election, a change of ISR, a sync or a rebalance.
-func (n *nemesis) delicateMoment() string {
-	moments := []string{
-		"leader-elected", "leader-elected", "became-leader", "controller-elected",
-		"isr-proposed", "isr-proposed", "isr-shrunk", "isr-expanded", "broker-fenced", "broker-registered",
-		"log-truncated", "log-recovered", "log-syncing",
-	}
-	if len(n.groups()) > 0 {
-		moments = append(moments, "group-rebalancing", "group-rebalancing", "group-rebalanced", "coordinator-loaded")
-	}
-	return oneOf(n.dice, moments...)
 }

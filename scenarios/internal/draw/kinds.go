@@ -1,8 +1,8 @@
 package draw
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -22,7 +22,6 @@ func (n *nemesis) kinds() []kind {
 		{10, (*nemesis).split},
 		{35, (*nemesis).slowLink},
 		{35, (*nemesis).holdRequests},
-		{25, (*nemesis).holdISRChanges},
 		{15, (*nemesis).dropResponses},
 		{8, onBroker(fault.DiskFull)},
 		{12, (*nemesis).slowDisk},
@@ -31,7 +30,10 @@ func (n *nemesis) kinds() []kind {
 		{10, (*nemesis).elect},
 	}
 	if len(n.scenario.Topics) > 0 {
-		kinds = append(kinds, kind{12, (*nemesis).reassign}, kind{15, (*nemesis).moveLeader})
+		kinds = append(kinds, kind{12, (*nemesis).reassign})
+	}
+	if n.isReplicated() {
+		kinds = append(kinds, kind{25, (*nemesis).holdISRChanges}, kind{15, (*nemesis).moveLeader})
 	}
 	if len(n.scenario.Topics) > 0 && slices.Contains(settings.TopicValues(n.topic.Config, n.scenario.Cluster.Config).List("cleanup.policy"), "delete") {
 		kinds = append(kinds, kind{10, (*nemesis).deleteRecords})
@@ -63,23 +65,34 @@ func (n *nemesis) start() spec.Fault {
 	return do(fault.Start, oneOf(n.dice, n.victim, fault.BrokerName(slices.Max(n.ids)+1)))
 }
 
-// farEnd is empty for everyone.
-func (n *nemesis) farEnd() []string {
-	ends := [][]string{nil, {"brokers"}, {"brokers"}, {"controllers"}, {n.broker()}}
+// farEnd is empty for everyone. It is never just the near end again.
+func (n *nemesis) farEnd(near string) []string {
+	ends, cluster := [][]string{nil}, n.scenario.Cluster
+	if cluster.Brokers > 1 {
+		ends = append(ends, []string{"brokers"}, []string{"brokers"})
+	}
+	if cluster.Controllers > 1 || cluster.Controllers == 0 && cluster.Brokers > 2 || cluster.Controllers == 1 && !strings.Contains(near, "controller") {
+		ends = append(ends, []string{"controllers"})
+	}
+	if other := n.anyBroker(); other != near && strings.HasPrefix(near, fault.BrokerFamily+"-") {
+		ends = append(ends, []string{other})
+	}
 	if len(n.clients()) > 0 {
 		ends = append(ends, []string{"clients"})
 	}
 	return oneOf(n.dice, ends...)
 }
-
 func (n *nemesis) isolate() spec.Fault {
 	f := do(fault.Isolate, n.server())
-	f.From, f.OneWay = n.farEnd(), n.chance(20)
+	f.From, f.OneWay = n.farEnd(f.Who[0]), n.chance(20)
 	return f
 }
 
 func (n *nemesis) split() spec.Fault {
-	minority := []string{n.broker()}
+	if len(n.ids) == 1 && n.scenario.Cluster.Controllers == 0 {
+		return n.isolate() // There is no other side.
+	}
+	minority := []string{oneOf(n.dice, n.favourite, n.anyBroker())}
 	if len(n.clients()) > 0 && n.chance(50) {
 		minority = append(minority, oneOf(n.dice, n.clients()...))
 	}
@@ -88,43 +101,9 @@ func (n *nemesis) split() spec.Fault {
 
 func (n *nemesis) slowLink() spec.Fault {
 	f := do(fault.Delay, n.server())
-	f.From, f.OneWay, f.By = n.farEnd(), n.chance(30), n.span(n.session/100, n.session/2)
+	f.From, f.OneWay, f.By = n.farEnd(f.Who[0]), n.chance(30), n.span(n.session/100, n.session/2)
 	return f
 }
-
-// requests picks one kind of request, and the nodes that send it.
-func (n *nemesis) requests(verb string) spec.Fault {
-	choices := [][2]string{
-		{"AlterPartition", "brokers"}, {"Fetch", n.broker()}, {"Fetch", n.victim},
-		{"BrokerHeartbeat", n.broker()}, {"Produce", "brokers"},
-	}
-	if groups := n.groups(); len(groups) > 0 {
-		membership := oneOf(n.dice, "JoinGroup", "SyncGroup", "Heartbeat")
-		if oneOf(n.dice, groups...).Config["group.protocol"] == "consumer" {
-			membership = "ConsumerGroupHeartbeat"
-		}
-		choices = append(choices, [2]string{"OffsetCommit", n.member()}, [2]string{"OffsetCommit", n.member()}, [2]string{membership, n.member()})
-	}
-	choice := oneOf(n.dice, choices...)
-	f := do(verb, choice[1])
-	f.API, f.Count, f.OneWay = choice[0], oneOf(n.dice, 0, 0, 1, 3), choice[1] != "brokers"
-	return f
-}
-
-func (n *nemesis) holdRequests() spec.Fault {
-	f := n.requests(fault.Delay)
-	f.By = n.span(n.session/10, 4*n.session)
-	return f
-}
-
-// holdISRChanges stretches the moment in which a leader and the controller disagree on the ISR.
-func (n *nemesis) holdISRChanges() spec.Fault {
-	f := do(fault.Delay, "brokers")
-	f.API, f.By = "AlterPartition", n.span(n.session/2, 6*n.session)
-	return f
-}
-
-func (n *nemesis) dropResponses() spec.Fault { return n.requests(fault.DropResponse) }
 
 func (n *nemesis) slowDisk() spec.Fault {
 	f := do(fault.DiskSlow, n.server())
@@ -162,69 +141,6 @@ func (n *nemesis) hitMember() spec.Fault {
 
 func (n *nemesis) rebalance() spec.Fault {
 	return do(fault.Rebalance, oneOf(n.dice, n.groups()...).Group)
-}
-
-func (n *nemesis) chooseTargets() {
-	n.ids = spec.ClusterSpec(n.scenario).BrokerIDs()
-	n.victim = n.anyBroker()
-	n.favourite = n.victim
-	if len(n.scenario.Topics) > 0 {
-		n.topic = oneOf(n.dice, n.scenario.Topics...)
-		n.partition = fmt.Sprintf("%s/%d", n.topic.Name, n.IntN(n.topic.Partitions))
-		n.favourite = oneOf(n.dice, n.victim, "leader("+n.partition+")")
-	}
-}
-
-func (n *nemesis) anyBroker() string { return fault.BrokerName(oneOf(n.dice, n.ids...)) }
-
-// broker is a selector for one broker, or now and then for several.
-func (n *nemesis) broker() string {
-	if n.chance(35) {
-		return n.favourite
-	}
-	choices := []string{n.victim, n.victim, n.victim, n.victim, "any-broker", n.anyBroker()}
-	if n.chance(30) {
-		choices = append(choices, "brokers")
-	}
-	if n.partition != "" {
-		choices = append(choices, slices.Repeat([]string{"leader(" + n.partition + ")"}, 5)...)
-	}
-	if n.topic.Replication > 1 {
-		choices = append(choices, "follower("+n.partition+")", "followers("+n.partition+")")
-	}
-	for _, c := range n.groups() {
-		choices = append(choices, "coordinator("+c.Group+")")
-	}
-	return oneOf(n.dice, choices...)
-}
-
-// server is like broker, and may pick controllers too.
-func (n *nemesis) server() string {
-	if n.chance(15) {
-		return oneOf(n.dice, "active-controller", "active-controller", "controllers")
-	}
-	return n.broker()
-}
-
-func (n *nemesis) groups() []spec.Consumer {
-	return slices.DeleteFunc(spec.Readers(n.scenario), func(c spec.Consumer) bool { return c.Group == "" })
-}
-
-func (n *nemesis) member() string {
-	c := oneOf(n.dice, n.groups()...)
-	return fmt.Sprintf("%s-%d", c.Name, n.between(1, c.Count))
-}
-
-// clients names the first client of each entry.
-func (n *nemesis) clients() []string {
-	var names []string
-	for _, p := range n.scenario.Producers {
-		names = append(names, p.Name+"-1")
-	}
-	for _, c := range spec.Readers(n.scenario) {
-		names = append(names, c.Name+"-1")
-	}
-	return names
 }
 
 func (n *nemesis) moveLeader() spec.Fault { return do(fault.MoveLeader, n.partition) }

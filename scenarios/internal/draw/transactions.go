@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
-// transactionalPercent is the share of seeds that have transactions or a pipeline.
-const transactionalPercent = 25
+// transactionalPercent is the share of seeds that have transactions or a pipeline, though their aim needs none.
+const transactionalPercent = 15
 
 const outputName = "invoices"
 
@@ -74,43 +75,43 @@ func (d dice) addPipeline(s *spec.Scenario, session time.Duration, transactionTi
 	s.Pipelines = []spec.Pipeline{p}
 }
 
-// transactors names every client that writes in transactions.
-func (n *nemesis) transactors() []string {
-	var names []string
-	add := func(name string, count int) {
-		for i := range count {
-			names = append(names, fmt.Sprintf("%s-%d", name, i+1))
-		}
-	}
+// transactors names each entry whose clients write in transactions. Which member of a pipeline has work is not known.
+func (n *nemesis) transactors() (names []string) {
 	for _, p := range n.scenario.Producers {
 		if p.Transaction != nil {
-			add(p.Name, p.Count)
+			names = append(names, p.Name)
 		}
 	}
 	for _, p := range n.scenario.Pipelines {
 		if p.Guarantee == spec.ExactlyOnce {
-			add(p.Name, p.Count)
+			names = append(names, p.Name)
 		}
 	}
 	return names
 }
 
-// transactionRequests picks one step of a transaction, and the nodes that ask for it.
-func (n *nemesis) transactionRequests(verb string) spec.Fault {
-	client := oneOf(n.dice, n.transactors()...)
-	choices := [][2]string{
-		{"EndTxn", client}, {"EndTxn", client}, {"Produce", client}, {"InitProducerId", client},
-		{"AddPartitionsToTxn", "brokers"}, {"WriteTxnMarkers", "brokers"}, {"WriteTxnMarkers", "brokers"},
-	}
-	if len(n.scenario.Pipelines) > 0 {
-		choices = append(choices, [2]string{"TxnOffsetCommit", client}, [2]string{"TxnOffsetCommit", client})
-	}
-	choice := oneOf(n.dice, choices...)
-	f := do(verb, choice[1])
-	f.API, f.Count, f.OneWay = choice[0], oneOf(n.dice, 0, 1, 1, 3), choice[1] != "brokers"
-	return f
+func (n *nemesis) transactor() string { return oneOf(n.dice, n.transactors()...) }
+
+// transactionCoordinator is sure to be the right one only if the state has one partition.
+func (n *nemesis) transactionCoordinator() string {
+	return "leader(" + placement.TransactionsTopic + "/0)"
 }
 
+// transactionRequests picks one step of a transaction, and the nodes that ask for it.
+func (n *nemesis) transactionRequests(verb string) spec.Fault {
+	client := n.transactor()
+	choices := []request{
+		{api: "EndTxn", who: client}, {api: "EndTxn", who: client}, {api: "Produce", who: client},
+		{api: "InitProducerId", who: client, cause: transactorRestarts},
+		{api: "AddPartitionsToTxn", who: "brokers"}, {api: "WriteTxnMarkers", who: "brokers"}, {api: "WriteTxnMarkers", who: "brokers"},
+	}
+	for _, p := range n.scenario.Pipelines {
+		if p.Guarantee == spec.ExactlyOnce {
+			choices = append(choices, request{api: "TxnOffsetCommit", who: p.Name}, request{api: "TxnOffsetCommit", who: p.Name})
+		}
+	}
+	return n.onRequests(verb, oneOf(n.dice, choices...))
+}
 func (n *nemesis) holdTransaction() spec.Fault {
 	f := n.transactionRequests(fault.Delay)
 	f.By = n.span(n.session/2, 5*n.session)
@@ -122,5 +123,5 @@ func (n *nemesis) dropTransactionResponses() spec.Fault {
 }
 
 func (n *nemesis) hitTransactor() spec.Fault {
-	return do(oneOf(n.dice, fault.Kill, fault.Pause, fault.Pause, fault.Isolate), oneOf(n.dice, n.transactors()...))
+	return do(oneOf(n.dice, fault.Kill, fault.Pause, fault.Pause, fault.Isolate), n.transactor()+oneOf(n.dice, "", "-1"))
 }

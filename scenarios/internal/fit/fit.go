@@ -147,7 +147,7 @@ func judgedSettings(s external.Survey) spec.Config {
 func refit(p fault.Plan, prefix string, realIDs func([]int32) []int32) fault.Fault {
 	f := p.Rewrite(func(one fault.Selector) []fault.Selector {
 		switch {
-		case one.Partition.Topic != "":
+		case one.Partition.Topic != "" && !placement.IsInternal(one.Partition.Topic):
 			one.Partition.Topic = prefix + one.Partition.Topic
 		case one.Kind == fault.Coordinator:
 			one.Name = prefix + one.Name

@@ -1,0 +1,39 @@
+package replica
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
+// Commitment compares a leader's high watermark with each replica that the controller could elect in its place. Such a
+// replica must hold all that is below the mark, and under flush.messages=1 must have synced it.
+//
+// Like Completeness, it has nothing to say unless the leader still leads in the decision's epoch, and only of the
+// incarnations whose epochs the controller knows.
+func Commitment(managers []*Manager, decision event.PartitionChanged, brokerEpochs map[int32]int64) error {
+	var leader *Partition
+	for _, m := range managers {
+		if m.broker.ID == decision.Leader {
+			leader = m.partitions[decision.TopicPartition]
+		}
+	}
+	if leader == nil || !leader.IsLeader() || leader.leaderEpoch != decision.LeaderEpoch || leader.partitionEpoch > decision.PartitionEpoch {
+		return nil
+	}
+	mark := leader.log.HighWatermark()
+	for _, m := range managers {
+		id, p := m.broker.ID, m.partitions[decision.TopicPartition]
+		if p == nil || m.cluster.Epoch() != brokerEpochs[id] || !slices.Contains(decision.ISR, id) && !slices.Contains(decision.ELR, id) {
+			continue
+		}
+		switch held := max(p.log.Durable(), p.log.StartOffset()); {
+		case p.log.EndOffset() < mark:
+			return fmt.Errorf("broker %d could be elected to lead %s, and lacks records that are below the high watermark", id, decision.Name())
+		case p.config.log.FlushMessages == 1 && held < mark:
+			return fmt.Errorf("broker %d has not synced records of %s that are below the high watermark, in spite of flush.messages=1", id, decision.Name())
+		}
+	}
+	return nil
+}
