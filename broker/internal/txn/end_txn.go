@@ -44,9 +44,10 @@ func (c *Coordinator) EndTxn(call *wire.Call, req *kmsg.EndTxnRequest) {
 		decides, err = t.judgeEnd(sender, req.Commit)
 	}
 	if !decides {
-		if err == nil {
+		switch err {
+		case nil:
 			c.host.Emit(rare.EndOfTransactionRepeated)
-		} else if err == kerr.ProducerFenced {
+		case kerr.ProducerFenced:
 			c.host.Emit(rare.FencedProducerGoesOn)
 		}
 		s.log.AnswerWhenCommitted(err, func(err *kerr.Error) { reply(t.producer, err) })
