@@ -14,6 +14,7 @@ var (
 	byDeposedCoordinator   = declare("a deposed coordinator", "CoordinatorRuntime", nil)
 	byLateLeave            = declare("a late leave", "GroupMetadataManager", nil)
 	byReplacedStaticMember = declare("a replaced static member", "KIP-345", nil)
+	byAbsentStaticMember   = declare("a static member that missed a rebalance", "GroupMetadataManager", nil)
 	byEmptyGroup           = declare("an empty group", "ClassicGroup", nil)
 )
 
@@ -97,7 +98,22 @@ func (g *Group) DoubleOwnership(old, next *facts.Ownership) Grant {
 			return granted
 		}
 	}
+	if missedRebalance(old, next) {
+		return grant(byAbsentStaticMember, "%s did not join within the rebalance timeout, and a static member then stays in the group while its partitions are given away", old.Member.Client)
+	}
 	return Grant{}
+}
+
+// missedRebalance reports whether the generation of an ownership can have begun without the static member that had the
+// partition before. The rebalance timeout runs from a moment after that member's last join.
+func missedRebalance(old, next *facts.Ownership) bool {
+	m, at := old.Member, next.Assign.Time
+	joined := m.JoinBy(at)
+	tookPart := func(join *facts.Request) bool {
+		return join.Outcome() == history.OK && join.Done.Generation == next.Assign.Generation
+	}
+	return m.Settings.Instance != "" && !m.Settings.ConsumerProtocol && joined != nil && joined.Done.Generation < next.Assign.Generation &&
+		joined.Invoke.Time+m.Settings.MaxPollInterval <= at && !slices.ContainsFunc(m.Joins, tookPart)
 }
 
 // heeded is an ownership's renewals without the last ones, if the true coordinator never saw those. Without the

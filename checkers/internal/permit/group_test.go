@@ -20,6 +20,7 @@ func annOwns(settings string) *groupStory { return newGroup(settings).own("ann",
 
 func TestDoubleOwnership(t *testing.T) {
 	const slow = "max.poll.interval.ms=12000"
+	absent := func(settings string, seconds int) *groupStory { return annOwns(settings).idle(seconds).own("bob", 2) }
 	loaded := func(s *story) {
 		s.event(event.CoordinatorLoaded{TopicPartition: offsetsPartition, Broker: 2, Epoch: 1})
 	}
@@ -41,6 +42,10 @@ func TestDoubleOwnership(t *testing.T) {
 		"an assignment came late":               {newGroup("").join("ann", 1).idle(10).own("bob", 2).assign("ann").story, ""},
 		"a static member restarted":             {annOwns(static).kill("ann").own("ann", 1).story, ""},
 		"a static member's twin":                {annOwns(static).own("bob", 1).story, "1 by a replaced static member"},
+		"a static member missed a rebalance":    {absent(static+" "+slow, 13).join("ann", 3).story, "1 by a static member that missed a rebalance"},
+		"it still had time to join":             {absent(static+" "+slow, 5).join("ann", 3).story, "1 unpermitted"},
+		"it did join":                           {absent(static+" "+slow, 13).join("ann", 2).story, "1 unpermitted"},
+		"a dynamic member cannot stay":          {absent(slow, 13).join("ann", 3).story, "1 unpermitted"},
 		"a twin that is not fenced":             {annOwns(static).own("bob", 1).beat("ann").story, "1 unpermitted"},
 		"a deposed coordinator":                 {annOwns("").moveTo(2, isr).idle(10).via(1).beat("ann").via(2).own("bob", 2).story, byDeposed},
 		"the same, without events":              {annOwns("").idle(10).beat("ann").via(2).own("bob", 2).withoutEvents(), byDeposed},
