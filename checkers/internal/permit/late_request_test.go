@@ -21,7 +21,8 @@ func TestALateLeaveRemovesAMemberOnce(t *testing.T) {
 		"still a member after it": {back(kip848, history.Unknown).own("bob", 3).beat("ann").story, "1 unpermitted"},
 		"twice by one leave":      {again(back(kip848, history.Unknown).own("bob", 3)), late + ", 1 unpermitted"},
 		"an hour later":           {back(kip848, history.Unknown).idle(3600).beat("ann").own("bob", 3).story, "1 unpermitted"},
-		"held up for an hour":     {back(kip848, history.Unknown).suffers("delay", time.Hour).recovers("delay").idle(3600).beat("ann").own("bob", 3).story, late},
+		"another broker was slow": {back(kip848, history.Unknown).suffers("delay", time.Hour, 2).recovers("delay").idle(3600).beat("ann").own("bob", 3).story, "1 unpermitted"},
+		"held up for an hour":     {back(kip848, history.Unknown).suffers("delay", time.Hour, 1).recovers("delay").idle(3600).beat("ann").own("bob", 3).story, late},
 	}.run(t, checkers.DoubleOwnership)
 }
 
@@ -42,5 +43,16 @@ func TestAnEvictionEndsOneMembership(t *testing.T) {
 		"another was evicted":      {evicted("eve", 0).own("bob", 2).story, "1 unpermitted"},
 		"back under the same id":   {rejoined(0).own("bob", 3).story, "1 unpermitted"},
 		"a request was still out":  {rejoined(1).own("bob", 3).story, "1 by a late leave"},
+	}.run(t, checkers.DoubleOwnership)
+}
+
+func TestATwinsJoinReplacesOneMember(t *testing.T) {
+	// bob is ann's twin, and eve takes the partition.
+	ghost := func() *groupStory {
+		return newGroup(static).attempt("bob", history.OpJoin, history.Unknown).own("ann", 1).own("eve", 2)
+	}
+	cases{
+		"once":  {ghost().story, "1 by a replaced static member"},
+		"twice": {ghost().revoke("ann").revoke("eve").own("ann", 3).own("eve", 4).story, "1 by a replaced static member, 1 unpermitted"},
 	}.run(t, checkers.DoubleOwnership)
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
 )
 
 func TestEachFurtherOutputNeedsItsOwnCause(t *testing.T) {
@@ -85,4 +87,20 @@ func TestAStalledPipelineOwesWhatItCommitted(t *testing.T) {
 		"it had committed past one": {aborted().probe(1).leaderless().giveUp().invoices(""), "1 unpermitted, 3 by no electable replica"},
 		"another partition stalled": {elsewhere.invoices(""), "4 unpermitted"},
 	}.run(t, checkers.Unseen)
+}
+
+func TestAPipelineIsStuckIfNoMemberCanWrite(t *testing.T) {
+	without := func(clients ...string) *story {
+		g := newPipeline(true)
+		g.halts(3)
+		for _, client := range clients {
+			state := event.TopicPartition{Topic: "__transaction_state", Partition: placement.PartitionFor(client, 50)}
+			g.event(event.PartitionChanged{TopicPartition: state, Leader: event.NoLeader, Replicas: []int32{3}, ISR: []int32{3}})
+		}
+		return g.giveUp().story
+	}
+	cases{
+		"neither has a coordinator": {without("ann", "bob"), "1 by no electable replica"},
+		"one could take over":       {without("ann"), "1 unpermitted"},
+	}.run(t, checkers.Stuck)
 }

@@ -17,7 +17,7 @@ import (
 var (
 	byNoElectable      = declare("no electable replica", "PartitionChangeBuilder", nil)
 	byTooFewReplicas   = declare("too few live replicas", "TopicConfig", nil)
-	byLateRegistration = declare("a late registration", reasoning, nil)
+	byLateRegistration = declare("a late registration", "BrokerLifecycleManager", nil)
 	byNoReset          = declare("auto.offset.reset=none", "ConsumerConfig", cureBy(
 		"auto.offset.reset=earliest would have let the consumer choose a position and go on", consumer("auto.offset.reset", "earliest")))
 )

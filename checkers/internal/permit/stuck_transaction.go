@@ -81,10 +81,10 @@ func (r *Rules) postdated(t *facts.Transaction, at time.Duration) Grant {
 		if f.By <= 0 || from > until || until+f.By < at {
 			continue
 		}
-		for _, l := range r.For(r.run.CoordinatorOf(t.Client)).Leaderships {
-			if l.Overlaps(from, until) && slices.Contains(f.Brokers(), l.Broker) {
+		for _, id := range f.Brokers() {
+			if r.For(r.run.CoordinatorOf(t.Client)).Evidence.mayHaveLed(id, from, until) {
 				return grant(byTransactionTimeout, "the clock of its coordinator, broker %d, was %v ahead until %s, and the timeout "+
-					"counts from the start that this clock gave", l.Broker, f.By, history.Seconds(until))
+					"counts from the start that this clock gave", id, f.By, history.Seconds(until))
 			}
 		}
 	}
