@@ -42,7 +42,7 @@ func Check(h *history.History) Result {
 	if run.Flaw != "" {
 		// Anomalies found in such a history could be the recorder's and not the cluster's.
 		result.Undecided = []string{fmt.Sprintf("The history cannot be judged: %s.", run.Flaw)}
-		result.Verdict, result.Reasons = Unknown, result.Undecided
+		result.Verdict, result.Reasons, result.Records.Unchecked = Unknown, result.Undecided, result.Records.Acked
 		return result
 	}
 	if len(run.Partitions) == 0 && len(run.Sends) == 0 && !slices.ContainsFunc(run.Groups, (*facts.Group).Appears) {
@@ -53,6 +53,7 @@ func Check(h *history.History) Result {
 	for _, kind := range kinds {
 		found := kind.find(detector)
 		result.Undecided = append(result.Undecided, found.Undecided...)
+		result.Records.Unchecked += found.Unchecked
 		for _, f := range found.List {
 			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, f.Plot, f.Extents[0], f.Grant)))
 		}

@@ -25,6 +25,7 @@ const (
 	ZombieCommit        Kind = "zombie-commit"
 	LostCommit          Kind = "lost-commit"
 	TornTransaction     Kind = "torn-transaction"
+	FencedCommit        Kind = "fenced-commit"
 	Stuck               Kind = "stuck"
 	Invariant           Kind = "invariant"
 	Storm               Kind = "storm"
@@ -99,12 +100,16 @@ var kinds = []kindRow{{
 	meaning: "Only part of a transaction is visible.",
 	one:     "Only part of a transaction is visible", several: "%d transactions are visible only in part",
 }, {
+	kind: FencedCommit, find: (*detect.Detector).FencedCommits,
+	meaning: "A producer committed a transaction after another had taken over its transactional id.",
+	one:     "A producer that had been fenced committed", several: "Producers that had been fenced committed %d transactions",
+}, {
 	kind: Stuck, find: (*detect.Detector).Stalls,
 	meaning: "There was no progress after healing.",
 	one:     "A client made no progress after healing", several: "Clients made no progress after healing, in %d cases",
 }, {
 	kind: Invariant, find: (*detect.Detector).Invariants,
-	meaning: "A simulated broker broke a rule of its own, or panicked.",
+	meaning: "A simulated broker broke a rule of its own or panicked, or a controller held an election that Kafka would not.",
 	one:     "A broker broke a rule of its own", several: "Brokers broke rules of their own %d times",
 }, {
 	kind: Storm, find: (*detect.Detector).Storms,

@@ -51,6 +51,9 @@ type Records struct {
 	Acked   int `json:"acked"`
 	Failed  int `json:"failed"`
 	Unknown int `json:"unknown"`
+	// Unchecked counts those of Acked that may be lost for all that the run shows: retention, a DeleteRecords or
+	// compaction may have removed them, their transaction may have aborted, or their partition has no final read.
+	Unchecked int `json:"unchecked"`
 	// Consumed counts a record once for each time that a poll gave it to a consumer.
 	Consumed int `json:"consumed"`
 }

@@ -30,7 +30,8 @@ func adminVerbs() map[string]func(*Cluster, *admin.Client, *firing) error {
 func (c *Cluster) administer(f *firing, done func(error)) (cancel func(cause error)) {
 	asked := c.target.Clock()
 	return c.Run(func(a *admin.Client) error {
-		if err := adminVerbs()[f.Verb.Name](c, a, f); err != nil {
+		err := adminVerbs()[f.Verb.Name](c, a, f)
+		if f.record.Took = c.target.Clock() - asked; err != nil {
 			f.revert()
 			return fmt.Errorf("%.300s: %w", f.Fault, err)
 		}
@@ -68,6 +69,7 @@ func (c *Cluster) elect(a *admin.Client, f *firing) error {
 		result, err = a.Elect(f.record.Election == fault.UncleanElection, partitions)
 		return err
 	})
+	f.record.Unanswered = max(a.Asked()-1, 0) // A broker's own timeout can be a controller's late answer.
 	failed := len(result.Failures)
 	switch f.elected = result.Elected; {
 	case err != nil:

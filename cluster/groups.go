@@ -113,7 +113,6 @@ func (c *Cluster) dismiss(guest *admin.Guest, group string) {
 func (c *Cluster) evict(a *admin.Client, f *firing) error {
 	var group admin.Group
 	var member admin.Member
-	asked := c.target.Clock()
 	err := a.Persist(func() (err error) {
 		if group, err = a.DescribeGroup(f.Fault.Who[0]); err == nil {
 			member, err = group.Find(f.Fault.Member)
@@ -129,7 +128,7 @@ func (c *Cluster) evict(a *admin.Client, f *firing) error {
 	}
 	earlier := a.Unanswered()
 	err = a.Persist(func() error { return a.RemoveMember(group, member.ID, "evicted by a fault") })
-	f.record.Took, f.record.Unanswered = c.target.Clock()-asked, a.Unanswered()-earlier
+	f.record.Unanswered = a.Unanswered() - earlier
 	return err
 }
 

@@ -87,6 +87,29 @@ var situations = map[string]func(run, *fold.Account) bool{
 			})
 		})) > 0
 	},
+	"a sentinel that was lost and written again": func(r run, _ *fold.Account) bool {
+		acks := r.entries(func(e history.Entry) bool { return e.Client == "lab" && e.Op == history.OpSend && e.Type == history.OK })
+		return len(acks) == 2 && acks[1].Offset <= acks[0].Offset
+	},
+	"a lost record below the last leader's end, where the final log shows nothing": func(r run, a *fold.Account) bool {
+		final := r.entries(func(e history.Entry) bool { return e.Type == history.FinalRead })[0]
+		leaders := a.Partition(final.TopicPartition()).Leaderships
+		return len(r.entries(func(ack history.Entry) bool {
+			return ack.Client == "till-1" && ack.Op == history.OpSend && ack.Type == history.OK && ack.Offset < leaders[len(leaders)-1].DivergedAt &&
+				!slices.ContainsFunc(final.Records, func(kept history.Record) bool { return kept.Offset == ack.Offset })
+		})) > 0
+	},
+	"a value that was compacted for a write that was lost": func(r run, _ *fold.Account) bool {
+		return slices.ContainsFunc(r.Result.Anomalies, func(a checkers.Anomaly) bool {
+			return strings.Contains(a.Explanation, "compaction can have removed it")
+		})
+	},
+	"offsets of a member that had left, refused in its transaction": func(r run, _ *fold.Account) bool {
+		left := r.entries(func(e history.Entry) bool { return e.Op == history.OpLeave && e.Type == history.OK })
+		return len(left) > 0 && len(r.entries(func(e history.Entry) bool {
+			return e.Op == history.OpCommit && e.Type == history.Fail && e.Transaction > 0 && e.Client == left[0].Client && e.Time > left[0].Time
+		})) > 0
+	},
 	"a sentinel that a later leader confirmed":         func(r run, a *fold.Account) bool { return r.misdatedSentinel(a).Attempts > 1 },
 	"a sentinel that a leader wrote in an older epoch": func(r run, a *fold.Account) bool { return r.misdatedSentinel(a).Attempts == 1 },
 	"an election that no active controller announced": func(_ run, a *fold.Account) bool {

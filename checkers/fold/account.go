@@ -68,6 +68,8 @@ type Node struct {
 	// Exits are the times that it ended by itself, and Halts those of them with an error. Starts are when it served.
 	Exits, Halts, Starts                Times
 	Registrations, UncleanRegistrations Times
+	// IsReplica says that it was given a partition at some time.
+	IsReplica bool
 }
 
 // EndAfter is when the node's process next ended, at a time or later.
@@ -123,7 +125,13 @@ func (a *Account) addEvent(entry *history.Entry, u Update) {
 	case event.ControllerElected:
 		a.Controllers = append(a.Controllers, entry)
 	case event.PartitionChanged:
-		p, change := a.Partition(e.TopicPartition), Change{e, entry.Time, entry, u.Before}
+		p, change := a.Partition(e.TopicPartition), Change{PartitionChanged: e, At: entry.Time, Entry: entry, Before: u.Before}
+		for _, id := range e.Replicas {
+			a.Broker(id).IsReplica = true
+		}
+		if u.Before != nil {
+			change.Fenced = slices.DeleteFunc(slices.Concat(e.Replicas, u.Before.Replicas), func(id int32) bool { return !a.state.IsFenced(id) })
+		}
 		p.Changes, a.Changes = append(p.Changes, change), append(a.Changes, change)
 	case event.GroupRebalancing:
 		a.Group(e.Group).Rebalances.add(entry)

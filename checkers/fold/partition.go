@@ -27,6 +27,8 @@ type Change struct {
 	Entry *history.Entry
 	// Before is the state that it replaced, or nil.
 	Before *event.PartitionChanged
+	// Fenced lists those of its replicas, old and new, that the controller did not count as alive.
+	Fenced []int32
 }
 
 // Changes are in order of time.
@@ -61,6 +63,8 @@ type Leadership struct {
 	// ended at the election, or else the lowest to which a follower truncated to agree with it.
 	DivergedAt int64
 
+	// Parent is the leadership that wrote the end of the log with which this one began, or nil if that is not known.
+	Parent *Leadership
 	// lastEpoch is past the first if the epoch rose while the leader stayed. It began at lastFrom.
 	lastEpoch int32
 	lastFrom  time.Duration
@@ -75,9 +79,9 @@ type Load struct {
 	From, Until time.Duration
 }
 
-// StartMove says that some replica's log started at offset To, from a time on.
+// StartMove says that a replica moved the start of its log at a time.
 type StartMove struct {
-	To int64
+	event.LogStartMoved
 	At time.Duration
 }
 
@@ -97,7 +101,7 @@ func (a *Account) findLeaderships() {
 			}
 		case event.LogStartMoved:
 			p := a.Partition(e.TopicPartition)
-			p.StartMoves = append(p.StartMoves, StartMove{e.To, entry.Time})
+			p.StartMoves = append(p.StartMoves, StartMove{e, entry.Time})
 		case event.CoordinatorLoaded:
 			p := a.Partition(e.TopicPartition)
 			if n := len(p.Leaderships); n > 0 && p.Leaderships[n-1].Broker == e.Broker {
@@ -110,6 +114,15 @@ func (a *Account) findLeaderships() {
 			l.Until = min(l.Until, a.Broker(l.Broker).EndAfter(l.From+1))
 		}
 		slices.SortStableFunc(p.Leaderships, byEpoch)
+		for i, l := range p.Leaderships {
+			if l.LastEpoch == nil {
+				continue
+			}
+			after := sort.Search(i, func(j int) bool { return p.Leaderships[j].Epoch > *l.LastEpoch })
+			if after > 0 && *l.LastEpoch <= p.Leaderships[after-1].lastEpoch {
+				l.Parent = p.Leaderships[after-1]
+			}
+		}
 	}
 }
 

@@ -48,7 +48,7 @@ type FaultRecord struct {
 	Groups   []string `json:"groups,omitempty"`
 	// Member is the member id that an evict removed.
 	Member string `json:"member,omitempty"`
-	// Took is how long an evict waited for its answer, and Unanswered how many of its requests can arrive even later.
+	// Took is how long an administrator waited for its answer, and Unanswered how many of its requests can arrive even later.
 	Took       time.Duration `json:"took_ns,omitempty"`
 	Unanswered int           `json:"unanswered,omitempty"`
 

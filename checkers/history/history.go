@@ -34,10 +34,12 @@ type Header struct {
 	// BrokerIDs lists the declared brokers. Without it, no entry can name broker 0.
 	BrokerIDs []int32           `json:"broker_ids,omitempty"`
 	Config    map[string]string `json:"config,omitempty"`
-	Topics    []Topic           `json:"topics"`
-	Clients   []Client          `json:"clients,omitempty"`
-	Expect    []string          `json:"expect,omitempty"`
-	Allow     []string          `json:"allow,omitempty"`
+	// NodeConfig holds, by a node's name, the settings that it has of its own.
+	NodeConfig map[string]map[string]string `json:"node_config,omitempty"`
+	Topics     []Topic                      `json:"topics"`
+	Clients    []Client                     `json:"clients,omitempty"`
+	Expect     []string                     `json:"expect,omitempty"`
+	Allow      []string                     `json:"allow,omitempty"`
 	// Polled says that the events come from asking the cluster again and again. They are then late, may skip a state,
 	// and say nothing of a broker's log.
 	Polled bool `json:"polled,omitempty"`

@@ -72,6 +72,7 @@ func summary(h *history.History, r checkers.Result) string {
 	summarizeNotice(&w, r.Notice)
 	fmt.Fprintf(&w, "\nRecords: %d sent, %d acknowledged, %d failed, %d unknown, %d consumed\n",
 		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
+	fmt.Fprintf(&w, "Acknowledged records that could not be checked: %d\n", r.Records.Unchecked)
 	fmt.Fprintf(&w, "Longest gap between acknowledgements: %.2f s\n", r.UnavailableSeconds)
 	summarizeFaults(&w, h)
 	summarizeAnomalies(&w, r.Anomalies)

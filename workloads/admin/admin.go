@@ -103,8 +103,8 @@ func (a *Client) Cancel(cause error) {
 	a.resume()
 }
 
-// HasAsked reports whether a request has been sent.
-func (a *Client) HasAsked() bool { return a.asked > 0 }
+// Asked counts the requests that have been sent.
+func (a *Client) Asked() int { return a.asked }
 
 // Unanswered counts the requests that were given up on, and so can still arrive.
 func (a *Client) Unanswered() int { return a.unanswered }

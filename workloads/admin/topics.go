@@ -56,7 +56,7 @@ func (a *Client) CreateTopics(topics ...Topic) error {
 		}
 		resp, err := askWithin[*kmsg.CreateTopicsResponse](a, a.toAnyBroker, req, time.Duration(req.TimeoutMillis)*time.Millisecond+requestTimeout)
 		if err != nil {
-			mayHaveMade = a.HasAsked()
+			mayHaveMade = a.Asked() > 0
 			return err
 		}
 		made := map[string]bool{}

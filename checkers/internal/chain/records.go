@@ -4,23 +4,21 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
-// LostWrite follows the first stretch of lost records that one leader acknowledged.
-func (s *Story) LostWrite() {
-	var lost []*facts.Send
-	for _, send := range s.log.Sends {
-		if !send.IsOwed() || send.Done.Time < s.extent.From || send.Done.Time > s.extent.To {
-			continue
-		}
-		if len(lost) > 0 && send.Done.Node != lost[0].Done.Node {
+// LostWrite follows the stretch of lost records that one leader acknowledged, from its first.
+func (s *Story) LostWrite(first *facts.Send) {
+	lost := []*facts.Send{first}
+	for _, send := range s.log.Sends[slices.Index(s.log.Sends, first)+1:] {
+		if !send.IsOwed() || send.Done.Time > s.extent.To || send.Done.Node != first.Done.Node {
 			continue
 		}
 		if send.FinalOffset < 0 {
 			lost = append(lost, send)
-		} else if len(lost) > 0 && send.Done.Offset > lost[len(lost)-1].Done.Offset {
+		} else if send.Done.Offset > lost[len(lost)-1].Done.Offset {
 			break
 		}
 	}
@@ -34,6 +32,8 @@ func (s *Story) LostWrite() {
 		s.add(s.log.Final, fmt.Sprintf("the final log of %s lacked them", s.log.Name()))
 	} else if other, taken := s.log.At(s.offset); taken {
 		s.add(s.log.Final, fmt.Sprintf("the final log held record %s at offset %d, in place of record %s", other.Record.ID, s.offset, begin.Record().ID))
+	} else if s.offset < s.log.Start() {
+		s.add(s.log.Final, fmt.Sprintf("the final log started at offset %d", s.log.Start()))
 	} else {
 		s.add(s.log.Final, fmt.Sprintf("the final log held nothing at offset %d", s.offset))
 	}
@@ -159,4 +159,10 @@ func (s *Story) tellObservation(seen facts.Observation) string {
 		return fmt.Sprintf("%s acknowledged %s %s%s", seen.Entry.Node, what, manner(seen.Send), s.condition(seen.Entry))
 	}
 	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, seen.Entry.Node)
+}
+
+// Election tells of a decision that the controller should not have made.
+func (s *Story) Election(c fold.Change) {
+	s.add(c.Entry, c.String())
+	s.cover(c.At - lookBack)
 }

@@ -74,3 +74,9 @@ func (s *Story) NoOutput(g *facts.Group, input facts.Observation) {
 	s.addOutputs(g, input.Record.ID, func(*facts.Send) bool { return true })
 	s.steps = append(s.steps, Step{s.run.End, fmt.Sprintf("the run ended, and %s held no output for record %s", g.Pipeline().Output, input.Record.ID)})
 }
+
+// FencedCommit tells of a rival's operation, and of the commit that came after it.
+func (s *Story) FencedCommit(t *facts.Transaction, rival *history.Entry) {
+	s.add(rival, fmt.Sprintf("%s, in its life %d, was served under the same transactional id", rival.Client, rival.Incarnation))
+	s.addEnds(t)
+}

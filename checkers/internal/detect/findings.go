@@ -30,6 +30,15 @@ type Findings struct {
 	List []*Finding
 	// Undecided says, in a sentence each, what the detector could not judge.
 	Undecided []string
+	// Unchecked counts the workload's acknowledged records that it could not check.
+	Unchecked int
+}
+
+// doubt notes a sentence once, unless it is empty.
+func (f *Findings) doubt(sentence string) {
+	if sentence != "" && !slices.Contains(f.Undecided, sentence) {
+		f.Undecided = append(f.Undecided, sentence)
+	}
 }
 
 // instance is the extent of one instance.
@@ -41,9 +50,7 @@ func instance(p event.TopicPartition, offset int64, at time.Duration) facts.Exte
 // in doubt leave the run undecided instead.
 func (f *Findings) add(e facts.Extent, p permit.Grant, plot chain.Plot) *Finding {
 	if p.Doubt != "" {
-		if !slices.Contains(f.Undecided, p.Doubt) {
-			f.Undecided = append(f.Undecided, p.Doubt)
-		}
+		f.doubt(p.Doubt)
 		return &Finding{}
 	}
 	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Grant.By() == p.By() })

@@ -31,7 +31,7 @@ func (d *Detector) Stalls() Findings {
 
 // Invariants finds the rules that a broker or the simulator reported broken. Nothing permits one.
 //
-// It checks no rule itself, and so finds nothing in a history without the cluster's events.
+// Of its own it checks only elections, and it finds nothing in a history without the cluster's events.
 func (d *Detector) Invariants() Findings {
 	var found Findings
 	for _, entry := range d.run.Account.Events {
@@ -41,6 +41,12 @@ func (d *Detector) Invariants() Findings {
 				return fmt.Sprintf("%s reported at %s: %s", cmp.Or(entry.Client, "the simulator"), history.Seconds(entry.Time), e.Rule)
 			})
 		}
+	}
+	for _, e := range d.rules.IllegalElections() {
+		found.add(instance(e.TopicPartition, noOffset, e.At), permit.Grant{}, func(story *chain.Story) string {
+			story.Election(e.Change)
+			return fmt.Sprintf("at %s the controller elected broker %d to lead %s, although %s", history.Seconds(e.At), e.Leader, e.Name(), e.Why)
+		})
 	}
 	return found
 }

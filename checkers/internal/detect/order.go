@@ -28,7 +28,7 @@ func (d *Detector) orderPartitions() {
 		o.addAppends()
 		o.addReads()
 		o.setAsideStale(&d.stale)
-		o.addSettled(d.run.End)
+		o.addSettled(d.run.EndOf(p.Topic))
 		conflicts, finished := linear.Check(o.ops)
 		for _, c := range conflicts {
 			o.report(c, &d.notLinearizable)
@@ -56,25 +56,20 @@ func (o *operations) add(op linear.Op, answer *history.Entry) {
 
 // addAppends makes one operation of each batch, since pipelined records would overlap too much for the search.
 func (o *operations) addAppends() {
-	// A producer that replaces a fenced one counts its batches afresh, but no batch spans transactions.
-	var transaction *facts.Transaction
+	var first *facts.Send
 	for _, s := range o.partition.Observations {
 		if !s.IsAck() || s.Send.Client.Acks != facts.AcksAll {
 			continue
 		}
-		if n := len(o.ops) - 1; n >= 0 && o.ops[n].End == s.Offset && sameBatch(o.answers[n], s.Entry) && transaction == s.Send.Transaction {
+		if n := len(o.ops) - 1; n >= 0 && o.ops[n].End == s.Offset && s.Send.SharesBatch(first) {
 			batch := &o.ops[n]
 			batch.End++
 			batch.Call, batch.Return = max(batch.Call, s.Send.Sent), max(batch.Return, s.Entry.Time)
 			continue
 		}
-		transaction = s.Send.Transaction
+		first = s.Send
 		o.add(linear.Op{First: s.Offset, End: s.Offset + 1, Call: s.Send.Sent, Return: s.Entry.Time}, s.Entry)
 	}
-}
-
-func sameBatch(a, b *history.Entry) bool {
-	return a.Batch != 0 && a.Batch == b.Batch && a.Life() == b.Life()
 }
 
 func (o *operations) addReads() {
@@ -126,7 +121,7 @@ func (o *operations) setAsideStale(stale *Findings) {
 		if !other.Node.Differs(answer.Node) || !succeeded {
 			return false
 		}
-		allowed := o.rules.StaleRead(answer)
+		allowed := o.rules.StaleRead(op.Call, answer)
 		if !allowed.Granted() {
 			return false
 		}
@@ -139,7 +134,11 @@ func (o *operations) setAsideStale(stale *Findings) {
 }
 
 func (o *operations) report(c linear.Conflict, found *Findings) {
-	allowed := cmp.Or(o.withdrawn(c.Higher), o.withdrawn(c.Lower))
+	by := max(c.Higher.Return, c.Lower.Return)
+	allowed := cmp.Or(o.withdrawn(c.Higher, by), o.withdrawn(c.Lower, by))
+	if allowed.Granted() && o.isSentinel(c.Higher) && o.isSentinel(c.Lower) {
+		return
+	}
 	finding := found.add(instance(o.partition.TopicPartition, c.Lower.First, c.Lower.Call), allowed, func(story *chain.Story) string {
 		story.OldAnswer(c.Lower, o.answers[c.Lower.Source])
 		return o.describe(c.Lower, c.Higher)
@@ -149,15 +148,19 @@ func (o *operations) report(c linear.Conflict, found *Findings) {
 	}
 }
 
-// withdrawn decides whether Kafka may have taken back the last offset that an operation vouched for.
-func (o *operations) withdrawn(op linear.Op) permit.Grant {
+func (o *operations) isSentinel(op linear.Op) bool {
+	return !op.IsRead() && o.run.Client(o.answers[op.Source].Client).Lab
+}
+
+// withdrawn decides whether Kafka may have taken back, by a time, the last offset that an operation vouched for.
+func (o *operations) withdrawn(op linear.Op, by time.Duration) permit.Grant {
 	answer := o.answers[op.Source]
 	if answer.Type == history.FinalRead {
 		return permit.Grant{}
 	}
 	claim := permit.Claim{
 		Offset: op.End - 1, Node: answer.Node, Epoch: answer.Epoch, Committed: true,
-		Written: op.Call, Asked: op.Call, Answered: op.Return,
+		Written: op.Call, Asked: op.Call, Answered: op.Return, Missed: by,
 	}
 	if op.IsRead() {
 		claim.Written = permit.LongAgo

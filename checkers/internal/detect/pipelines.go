@@ -14,21 +14,20 @@ import (
 //
 // It leaves to findWork an input that was never processed. It does not check outputs that retention or compaction may
 // have removed, nor what an output holds.
-func missingOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found *Findings) {
+func (d *Detector) missingOutputs(g *facts.Group, rules *permit.Group, found *Findings) {
 	if g.Pipeline() == nil {
 		return
 	}
-	outputs := run.OutputsOf(g)
-	final, processed := newFinalLogs(run), map[string]bool{}
+	outputs, processed := d.run.OutputsOf(g), map[string]bool{}
 	for _, e := range g.Work {
 		for _, r := range e.Records {
 			processed[r.ID] = true
 		}
 	}
 	for _, s := range g.Partitions {
-		for input := range owedWork(run, s.TopicPartition) {
+		for input := range d.owedWork(s.TopicPartition) {
 			id := input.Record.ID
-			if !processed[id] || hasOutput(final, outputs[id]) {
+			if !processed[id] || d.hasOutput(outputs[id]) {
 				continue
 			}
 			found.add(instance(s.TopicPartition, input.Offset, when(input)), rules.NoOutput(s, input, outputs[id]), func(story *chain.Story) string {
@@ -39,8 +38,8 @@ func missingOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found *
 	}
 }
 
-func hasOutput(final finalLogs, outputs []*facts.Send) bool {
-	return slices.ContainsFunc(outputs, func(out *facts.Send) bool { return !isAborted(out) && !final.lacks(out) || out.IsVisible() })
+func (d *Detector) hasOutput(outputs []*facts.Send) bool {
+	return slices.ContainsFunc(outputs, func(out *facts.Send) bool { return !isAborted(out) && !d.lacks(out) || out.IsVisible() })
 }
 
 func isAborted(s *facts.Send) bool {

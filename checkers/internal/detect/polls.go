@@ -101,14 +101,16 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 		first, _ := slices.BinarySearch(occupied[p], c.next)
 		end, _ := slices.BinarySearch(occupied[p], to)
 		passed := occupied[p][first:max(first, end)]
-		if run.Topic(p.Topic).Compacted {
+		compacted := run.Topic(p.Topic).Compacted
+		if compacted {
 			// A record that was sent later stands where an earlier log, since lost, may have had a gap.
 			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool {
-				final, _ := p.At(offset)
-				return final.Send != nil && final.Send.Invoke.Time > poll.Time
+				return slices.ContainsFunc(p.Observed(offset), func(s facts.Observation) bool {
+					return s.Send != nil && s.Send.Sent > poll.Time || rules.For(p.TopicPartition).MayBeCompacted(s, poll.Time)
+				})
 			})
 		}
-		if p.Transactional && len(passed) > 0 {
+		if (p.Transactional || compacted) && len(passed) > 0 {
 			served := claimAt(p, to, poll)
 			// A fetch of markers alone is no poll, so any leader since the last one can have moved the consumer on.
 			unrecorded := c.jump(p, poll, to).Position
@@ -133,12 +135,11 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 }
 
 // occupiedOffsets lists the offsets at which a consumer should have found a record. Where the final log cannot
-// say, any observation counts, unless compaction may have removed its record or its transaction may have aborted.
+// say, any observation counts, unless its transaction may have aborted.
 func occupiedOffsets(p *facts.Partition, rules *permit.Partition, compacted bool) []int64 {
 	offsets := make([]int64, 0, len(p.Log))
-	cleaned := newCleaning(p, compacted)
 	for _, s := range p.Observations {
-		stands := s.IsFinal() && !cleaned.supersedes(s) || (!compacted && (p.Final == nil || s.Offset < p.Start()))
+		stands := s.IsFinal() || compacted || p.Final == nil || s.Offset < p.Start()
 		if stands && (!s.MayBeHidden() || s.Send.IsOwed() && !rules.Hidden(s.Send).Granted()) {
 			offsets = append(offsets, s.Offset)
 		}

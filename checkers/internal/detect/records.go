@@ -42,7 +42,7 @@ func eachCopy(p *facts.Partition, visit func([]facts.Observation)) {
 // partition is a phantom.
 func (d *Detector) Duplicates() Findings {
 	var found Findings
-	previous := make([][]facts.Observation, len(d.run.Sends))
+	previous, copies := make([][]facts.Observation, len(d.run.Sends)), map[*facts.Send]int{}
 	for _, p := range d.run.Partitions {
 		eachCopy(p, func(again []facts.Observation) {
 			s := again[0].Send
@@ -54,7 +54,8 @@ func (d *Detector) Duplicates() Findings {
 			if first == nil {
 				return
 			}
-			allowed := d.rules.For(p.TopicPartition).Duplicate(s, first, again)
+			copies[s]++
+			allowed := d.rules.For(p.TopicPartition).Duplicate(s, copies[s]+1, first, again)
 			found.add(instance(p.TopicPartition, again[0].Offset, when(again[0])), allowed, func(story *chain.Story) string {
 				story.Duplicate(first[0], again[0])
 				return fmt.Sprintf("record %s stands in %s at offset %d (%s) and at offset %d (%s)",
@@ -80,7 +81,11 @@ func (d *Detector) InconsistentOffsets() Findings {
 			}
 			rivals := byRecord(at)
 			a, b := rivals[0][0], rivals[1][0]
-			found.add(instance(p.TopicPartition, a.Offset, when(a)), allButOneWithdrawn(d.rules.For(p.TopicPartition), rivals), func(story *chain.Story) string {
+			allowed := d.rules.For(p.TopicPartition).Rivals(at)
+			if !slices.ContainsFunc(at, func(s facts.Observation) bool { return !isLabsOwn(allowed, s.Send) }) {
+				continue
+			}
+			found.add(instance(p.TopicPartition, a.Offset, when(a)), allowed, func(story *chain.Story) string {
 				story.RivalRecords(a.Offset)
 				return fmt.Sprintf("at offset %d of %s, record %s was %s, and record %s was %s",
 					a.Offset, p.Name(), a.Record.ID, told(a), b.Record.ID, told(b))
@@ -88,24 +93,6 @@ func (d *Detector) InconsistentOffsets() Findings {
 		}
 	}
 	return found
-}
-
-// allButOneWithdrawn permits rival records at one offset if Kafka may have taken back all but one of them.
-func allButOneWithdrawn(rules *permit.Partition, rivals [][]facts.Observation) permit.Grant {
-	var allowed permit.Grant
-	standing := 0
-	for _, observations := range rivals {
-		switch withdrawn := rules.Withdrawn(observations); {
-		case !withdrawn.Granted():
-			standing++
-		case !allowed.Granted():
-			allowed = withdrawn
-		}
-	}
-	if standing > 1 {
-		return permit.Grant{}
-	}
-	return allowed
 }
 
 // Phantoms finds records that were read and not sent: not at all, not yet, not to that partition, or not with

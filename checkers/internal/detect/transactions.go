@@ -10,37 +10,18 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
 
-// finalLogs tells what the final reads show of a send.
-type finalLogs struct {
-	run     *facts.Run
-	cleaned map[*facts.Partition]cleaning
-}
-
-func newFinalLogs(run *facts.Run) finalLogs {
-	return finalLogs{run, map[*facts.Partition]cleaning{}}
-}
-
-// lacks reports whether a record is certainly not in the final log, and was not removed by retention or compaction.
-func (f finalLogs) lacks(s *facts.Send) bool {
-	if s.FinalOffset >= 0 {
-		return false
-	}
-	for _, p := range f.run.Partitions {
-		if !p.IsTargetOf(s) {
-			continue
-		}
-		if p.Final == nil {
+// lacks reports whether a record is certainly not in the final log, and Kafka had no leave to remove it.
+func (d *Detector) lacks(s *facts.Send) bool {
+	return s.FinalOffset < 0 && !slices.ContainsFunc(d.run.Partitions, func(p *facts.Partition) bool {
+		switch {
+		case !p.IsTargetOf(s):
 			return false
+		case p.Final == nil || !isAcked(s):
+			return p.Final == nil || p.Start() > 0 || d.run.Topic(p.Topic).Compacted
 		}
-		if _, made := f.cleaned[p]; !made {
-			f.cleaned[p] = newCleaning(p, f.run.Topic(p.Topic).Compacted)
-		}
-		cleaned := f.cleaned[p]
-		if isAcked(s) && cleaned.explains(s) || !isAcked(s) && (p.Start() > 0 || cleaned.lastOfKey != nil) {
-			return false
-		}
-	}
-	return true
+		removed, _ := d.rules.For(p.TopicPartition).Removal(s)
+		return removed
+	})
 }
 
 // TornTransactions finds transactions of which the final reads show one record and lack another that was acknowledged.
@@ -49,7 +30,6 @@ func (f finalLogs) lacks(s *facts.Send) bool {
 // checks of commits and of pipelines cover.
 func (d *Detector) TornTransactions() Findings {
 	var found Findings
-	final := newFinalLogs(d.run)
 	for _, t := range d.run.Transactions {
 		i := slices.IndexFunc(t.Sends, (*facts.Send).IsVisible)
 		if i < 0 {
@@ -58,7 +38,7 @@ func (d *Detector) TornTransactions() Findings {
 		var missing *facts.Send
 		var allowed permit.Grant
 		for _, s := range t.Sends {
-			if isAcked(s) && final.lacks(s) && (missing == nil || allowed.Granted()) {
+			if isAcked(s) && d.lacks(s) && (missing == nil || allowed.Granted()) {
 				missing, allowed = s, tearPermit(d.run, d.rules, t, s)
 			}
 		}

@@ -73,7 +73,7 @@ func (d *Detector) judgeReader(client string, p *facts.Partition, readings []*re
 		last = readings[len(readings)-1]
 	}
 	stalled := slices.ContainsFunc(d.run.Stalls, func(e *history.Entry) bool { return e.TopicPartition() == p.TopicPartition })
-	for record := range owedWork(d.run, p.TopicPartition) {
+	for record := range d.owedWork(p.TopicPartition) {
 		var missed *history.Entry
 		for _, r := range readings {
 			if r.first != nil && rules.OwedBelow(r.first, record) {

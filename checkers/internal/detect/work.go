@@ -27,12 +27,12 @@ type task struct {
 func (d *Detector) findWork() (unseen, redelivered Findings) {
 	for _, g := range d.run.Groups {
 		if len(g.Members) == 0 && !slices.ContainsFunc(d.run.Stalls, func(e *history.Entry) bool { return d.run.GroupOf(e) == g.Name }) {
-			unseen.Undecided = append(unseen.Undecided, silentGroup(d.run, g)...)
+			unseen.Undecided = append(unseen.Undecided, d.silentGroup(g)...)
 			continue
 		}
 		done := redeliveries(d.run, g, d.rules.Group(g), &redelivered)
 		for _, s := range g.Partitions {
-			for record := range owedWork(d.run, s.TopicPartition) {
+			for record := range d.owedWork(s.TopicPartition) {
 				if _, seen := done[record.Record.ID]; seen {
 					continue
 				}
@@ -44,18 +44,18 @@ func (d *Detector) findWork() (unseen, redelivered Findings) {
 		}
 	}
 	for _, g := range d.run.Groups {
-		missingOutputs(d.run, g, d.rules.Group(g), &unseen)
+		d.missingOutputs(g, d.rules.Group(g), &unseen)
 	}
 	d.findUnread(&unseen)
 	return unseen, redelivered
 }
 
 // silentGroup judges a group of whose members the history says nothing. Only a pipeline's output can show its work.
-func silentGroup(run *facts.Run, g *facts.Group) (undecided []string) {
-	outputs, final := run.OutputsOf(g), newFinalLogs(run)
+func (d *Detector) silentGroup(g *facts.Group) (undecided []string) {
+	outputs := d.run.OutputsOf(g)
 	for _, s := range g.Partitions {
-		for record := range owedWork(run, s.TopicPartition) {
-			if !hasOutput(final, outputs[record.Record.ID]) {
+		for record := range d.owedWork(s.TopicPartition) {
+			if !d.hasOutput(outputs[record.Record.ID]) {
 				return []string{fmt.Sprintf("The history holds no poll by group %s, and nothing else shows that it processed record %s.", g.Name, record.Record.ID)}
 			}
 		}
@@ -64,15 +64,14 @@ func silentGroup(run *facts.Run, g *facts.Group) (undecided []string) {
 }
 
 // owedWork yields the records of the final log that a group or a consumer has to process.
-func owedWork(run *facts.Run, s event.TopicPartition) iter.Seq[facts.Observation] {
+func (d *Detector) owedWork(s event.TopicPartition) iter.Seq[facts.Observation] {
 	return func(yield func(facts.Observation) bool) {
-		p := run.Partition(s.Topic, s.Partition)
+		p := d.run.Partition(s.Topic, s.Partition)
 		if p == nil {
 			return
 		}
-		cleaned := newCleaning(p, run.Topic(s.Topic).Compacted)
 		for _, record := range p.Log {
-			if isSentinel(record.Send) || cleaned.supersedes(record) || record.MayBeHidden() && !record.Send.IsOwed() {
+			if isSentinel(record.Send) || d.rules.For(s).MayBeCompacted(record, d.run.End) || record.MayBeHidden() && !record.Send.IsOwed() {
 				continue
 			}
 			if !yield(record) {

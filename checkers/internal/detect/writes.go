@@ -10,27 +10,37 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
 
-// LostWrites finds acknowledged records that the final log lacks.
+// LostWrites finds acknowledged records that the final log lacks, and that Kafka had no leave to remove.
 //
-// It does not check records below the final log's start, nor whether retention was right to move that start, nor
-// records of a compacted topic whose key comes again, nor those of a transaction that is not known to have committed.
+// It does not check those of a transaction that is not known to have committed, nor that retention or compaction
+// removed all that they should have. It counts the acknowledged records that it cannot vouch for as Unchecked.
 func (d *Detector) LostWrites() Findings {
 	var found Findings
 	for _, p := range d.run.Partitions {
-		if p.Final == nil {
-			if slices.ContainsFunc(p.Sends, isAcked) && !isBeyondRecovery(d.run, d.rules, p) {
-				found.Undecided = append(found.Undecided, fmt.Sprintf("%s has no final read, so lost writes cannot be ruled out.", p.Name()))
-			}
-			continue
+		rules := d.rules.For(p.TopicPartition)
+		if p.Final == nil && slices.ContainsFunc(p.Sends, isAcked) && !isBeyondRecovery(d.run, d.rules, p) {
+			found.doubt(fmt.Sprintf("%s has no final read, so lost writes cannot be ruled out.", p.Name()))
 		}
-		cleaned := newCleaning(p, d.run.Topic(p.Topic).Compacted)
 		for _, s := range p.Sends {
-			if !s.IsOwed() || s.FinalOffset >= 0 || cleaned.explains(s) {
+			if !isAcked(s) || s.FinalOffset >= 0 || p.Final != nil && s.Transaction != nil && s.Transaction.Outcome() == history.Fail {
 				continue
 			}
-			allowed := d.rules.For(p.TopicPartition).LostWrite(s, wasPolled(p, s))
+			unchecked, doubt := true, ""
+			if p.Final != nil && s.IsOwed() {
+				unchecked, doubt = rules.Removal(s)
+			}
+			var allowed permit.Grant
+			if !unchecked {
+				allowed = rules.LostWrite(s, wasPolled(p, s))
+			}
+			if found.doubt(doubt); (unchecked || allowed.Doubt != "") && !s.Client.Lab {
+				found.Unchecked++
+			}
+			if unchecked || isLabsOwn(allowed, s) {
+				continue
+			}
 			found.add(instance(p.TopicPartition, s.Done.Offset, s.Done.Time), allowed, func(story *chain.Story) string {
-				story.LostWrite()
+				story.LostWrite(s)
 				return describeLoss(p, s)
 			})
 		}
@@ -38,7 +48,9 @@ func (d *Detector) LostWrites() Findings {
 	return found
 }
 
-func isAcked(s *facts.Send) bool { return s.Outcome() == history.OK }
+// isLabsOwn reports whether an instance is a sentinel's, and one that Kafka permits. That says nothing of the workload.
+func isLabsOwn(allowed permit.Grant, s *facts.Send) bool { return allowed.Granted() && isSentinel(s) }
+func isAcked(s *facts.Send) bool                         { return s.Outcome() == history.OK }
 
 // isBeyondRecovery reports whether Kafka itself would have left no log to read. That is reported as stuck.
 func isBeyondRecovery(run *facts.Run, rules *permit.Rules, p *facts.Partition) bool {
@@ -59,55 +71,11 @@ func describeLoss(p *facts.Partition, s *facts.Send) string {
 	holds := "nothing"
 	if other, ok := p.At(s.Done.Offset); ok {
 		holds = "record " + other.Record.ID
+	} else if s.Done.Offset < p.Start() {
+		holds = fmt.Sprintf("nothing, since it starts at offset %d, further than retention or a request to delete allowed", p.Start())
 	}
 	return fmt.Sprintf("record %s was %s for offset %d of %s, where the final log holds %s",
 		s.Record().ID, told(facts.Observation{Entry: s.Done}), s.Done.Offset, p.Name(), holds)
-}
-
-// cleaning tells which records retention or compaction may have removed from a final log.
-type cleaning struct {
-	partition *facts.Partition
-	// lastOfKey is nil unless the topic is compacted.
-	lastOfKey map[string]int64
-	// firstKept holds the order of each producer's first send in the log. It is nil if the log starts at 0.
-	firstKept map[history.Life]int
-}
-
-func newCleaning(p *facts.Partition, compacted bool) cleaning {
-	c := cleaning{partition: p}
-	if compacted {
-		c.lastOfKey = map[string]int64{}
-		for _, s := range p.Log {
-			c.lastOfKey[s.Record.Key] = s.Offset
-		}
-	}
-	if p.Start() > 0 {
-		c.firstKept = map[history.Life]int{}
-		for _, s := range slices.Backward(p.Log) {
-			if s.Send != nil {
-				c.firstKept[s.Send.Invoke.Life()] = s.Send.Order
-			}
-		}
-	}
-	return c
-}
-
-// supersedes reports whether compaction may remove a record of the final log. It may have done so already on
-// another replica, and it goes on after the final read.
-func (c cleaning) supersedes(s facts.Observation) bool { return c.lastOfKey[s.Record.Key] > s.Offset }
-
-func (c cleaning) explains(s *facts.Send) bool {
-	offset := s.Done.Offset
-	if last, again := c.lastOfKey[s.Record().Key]; again && last > offset {
-		if _, taken := c.partition.At(offset); !taken {
-			return true
-		}
-	}
-	if offset >= 0 {
-		return offset < c.partition.Start()
-	}
-	first, kept := c.firstKept[s.Invoke.Life()]
-	return c.firstKept != nil && (!kept || s.Order < first)
 }
 
 // NonmonotonicSends finds records that stand behind one that the same producer sent later.

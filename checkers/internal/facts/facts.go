@@ -16,6 +16,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -36,17 +37,20 @@ type Run struct {
 	Consumption []*history.Entry
 	// Drains are those that reached the end, and Stalls those that failed.
 	Drains, Stalls []*history.Entry
-	// End is the time of the last entry.
+	// End is the time of the last entry that a client made. No later fault or event can explain what clients saw.
 	End time.Duration
 	// Flaw describes the first entry that does not fit with the others, if there is one.
 	Flaw string
 
 	partitions map[event.TopicPartition]*Partition
-	cluster    settings.Values
-	topics     map[string]Topic
-	clients    map[string]*Client
-	groups     map[string]*Group
-	sends      map[string]*Send
+	// topicEnds holds End for each topic, and sharedEnd for the entries of groups and transactions, which can concern any.
+	topicEnds map[string]time.Duration
+	sharedEnd time.Duration
+	cluster   settings.Values
+	topics    map[string]Topic
+	clients   map[string]*Client
+	groups    map[string]*Group
+	sends     map[string]*Send
 }
 
 // Send is the sending of one record.
@@ -59,6 +63,8 @@ type Send struct {
 	Order int
 	// FinalOffset is the lowest offset at which a final read holds the record, or -1.
 	FinalOffset int64
+	// HighestOffset is the highest at which anyone reported it, or -1.
+	HighestOffset int64
 	// Producer is shared by the sends of one life of a client.
 	Producer *history.Life
 	// Transaction is nil outside one.
@@ -72,6 +78,8 @@ type Send struct {
 	completedIn   *Partition
 	// readCommitted says that a read_committed reader was given the record.
 	readCommitted bool
+	// DirtyRead is the first entry that gave it to one while its transaction was open or had aborted, or nil.
+	DirtyRead *history.Entry
 }
 
 // Record is the record as it was sent.
@@ -94,6 +102,30 @@ func (s *Send) MayHaveRetried() bool {
 		return s.Client.Retries
 	}
 	return s.Done.Attempts > 1
+}
+
+// Ended is when the client last had the record in hand. If the client died first, it is the time given.
+func (s *Send) Ended(otherwise time.Duration) time.Duration {
+	if s.Done == nil {
+		return otherwise
+	}
+	return s.Done.Time
+}
+
+// SharesBatch reports whether two records were acknowledged as one batch. A producer that replaces a fenced one counts
+// its batches afresh, but no batch spans transactions.
+func (s *Send) SharesBatch(other *Send) bool {
+	return s.acked && other.acked && s.Done.Batch != 0 && s.Done.Batch == other.Done.Batch && s.Producer == other.Producer && s.Transaction == other.Transaction
+}
+
+// SendsTo lists the sends that can have been written to a partition, in order of their invokes.
+func (r *Run) SendsTo(p *Partition) (sends []*Send) {
+	for _, s := range r.Sends {
+		if !s.failed && p.IsTargetOf(s) {
+			sends = append(sends, s)
+		}
+	}
+	return sends
 }
 
 // Observation is a report that a record stands at an offset: an acknowledgement, a poll or the final read.
@@ -136,14 +168,7 @@ type Partition struct {
 	Log   []Observation
 	// Transactional says that a transaction wrote to the topic, so that markers and aborted records take offsets.
 	Transactional bool
-
-	// lastOfKey holds each key's highest offset in the final log. It is nil unless the topic is compacted.
-	lastOfKey map[string]int64
 }
-
-// Supersedes reports whether compaction may remove a record, since its key comes again in the final log. It may have
-// done so already on another replica, and it goes on after the final read.
-func (p *Partition) Supersedes(s Observation) bool { return p.lastOfKey[s.Record.Key] > s.Offset }
 
 // Start is the first offset of the final log. It is 0 without a final read.
 func (p *Partition) Start() int64 {
@@ -203,6 +228,15 @@ func ByOffset(observations []Observation) iter.Seq[[]Observation] {
 // Partition is the named partition, or nil if no client mentioned it.
 func (r *Run) Partition(topic string, number int32) *Partition {
 	return r.partitions[event.TopicPartition{Topic: topic, Partition: number}]
+}
+
+// EndOf is the time of the last entry of a client that can concern a topic. The internal topics concern every
+// transaction and every group, and so whatever topics those use.
+func (r *Run) EndOf(topic string) time.Duration {
+	if topic == placement.OffsetsTopic || topic == placement.TransactionsTopic {
+		topic = ""
+	}
+	return max(r.topicEnds[topic], r.sharedEnd)
 }
 
 // Group is the named group, or nil if no client mentioned it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -57,7 +58,6 @@ func Index(h *history.History) *Run {
 	}
 	for i := range h.Entries {
 		x.add(&h.Entries[i])
-		x.End = h.Entries[i].Time
 	}
 	x.Account.Close()
 	for _, p := range x.Partitions {
@@ -67,7 +67,32 @@ func Index(h *history.History) *Run {
 	for _, g := range x.Groups {
 		x.finishGroup(g)
 	}
+	x.findEnds(h.Entries)
 	return x.Run
+}
+
+// findEnds notes when clients last had to do with each topic.
+func (x *indexer) findEnds(entries []history.Entry) {
+	x.topicEnds = map[string]time.Duration{}
+	for i := len(entries) - 1; i >= 0; i-- {
+		e := &entries[i]
+		if e.Type == history.Fault || e.Type == history.Event {
+			continue
+		}
+		if x.End = max(x.End, e.Time); e.Topic == "" {
+			x.sharedEnd = max(x.sharedEnd, e.Time)
+		} else if _, met := x.topicEnds[e.Topic]; !met {
+			x.topicEnds[e.Topic] = e.Time
+		}
+	}
+	for topic := range x.transactional {
+		x.topicEnds[""] = max(x.topicEnds[""], x.topicEnds[topic])
+	}
+	for _, g := range x.Groups {
+		for _, p := range g.Partitions {
+			x.topicEnds[""] = max(x.topicEnds[""], x.topicEnds[p.Topic])
+		}
+	}
 }
 
 func (x *indexer) add(e *history.Entry) {
@@ -124,7 +149,7 @@ func (x *indexer) flaw(e *history.Entry, what string) {
 }
 
 func (x *indexer) beginSend(e *history.Entry) {
-	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1, Sent: e.Time, record: e.Records[0]}
+	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1, HighestOffset: -1, Sent: e.Time, record: e.Records[0]}
 	op := operation{e.Life(), e.ID}
 	if s.Producer = x.producers[op.Life]; s.Producer == nil {
 		s.Producer = new(op.Life)
@@ -231,7 +256,12 @@ func (x *indexer) finish(p *Partition) {
 		x.findSends(at)
 		for _, s := range at {
 			if p.Transactional && s.Send != nil && s.Entry.ReadCommitted {
-				s.Send.readCommitted = true
+				if s.Send.readCommitted = true; s.IsDirty() && (s.Send.DirtyRead == nil || s.Entry.Time < s.Send.DirtyRead.Time) {
+					s.Send.DirtyRead = s.Entry
+				}
+			}
+			if s.Send != nil {
+				s.Send.HighestOffset = max(s.Send.HighestOffset, s.Offset)
 			}
 			if s.Entry != p.Final {
 				continue
@@ -240,12 +270,6 @@ func (x *indexer) finish(p *Partition) {
 			if s.Send != nil && s.Send.FinalOffset < 0 && p.IsTargetOf(s.Send) {
 				s.Send.FinalOffset = s.Offset
 			}
-		}
-	}
-	if x.Topic(p.Topic).Compacted {
-		p.lastOfKey = map[string]int64{}
-		for _, s := range p.Log {
-			p.lastOfKey[s.Record.Key] = s.Offset
 		}
 	}
 }

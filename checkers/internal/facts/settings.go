@@ -30,6 +30,10 @@ type Client struct {
 	Retries     bool
 	OneInFlight bool
 	ChecksCRCs  bool
+	// These are a producer's.
+	Compresses     bool
+	BatchBytes     int
+	RequestTimeout time.Duration
 	// ReadsCommitted says that an open transaction stops the client. It holds for pipelines, and for any
 	// client that is not declared a consumer, such as the lab's final read.
 	ReadsCommitted bool
@@ -67,6 +71,9 @@ func newClient(c history.Client, cluster map[string]string) *Client {
 		Idempotent:     asProducer.Bool("enable.idempotence") && acks == AcksAll && retries,
 		Retries:        retries,
 		OneInFlight:    asProducer.Int("max.in.flight.requests.per.connection") == 1,
+		Compresses:     asProducer.String("compression.type") != "none",
+		BatchBytes:     asProducer.Int("batch.size"),
+		RequestTimeout: asProducer.Millis("request.timeout.ms"),
 		ChecksCRCs:     asConsumer.Bool("check.crcs"),
 		ReadsCommitted: c.Role != history.RoleConsumer || c.Output != "" || strings.EqualFold(asConsumer.String("isolation.level"), "read_committed"),
 		ResetsOffset:   reset != "none",
@@ -90,7 +97,11 @@ func (r *Run) Client(name string) *Client {
 	return r.clients[name]
 }
 
-// Topic is what a topic's settings come to, with the cluster's settings and Kafka's defaults behind them.
+// Unlimited is the value of a limit that is not set.
+const Unlimited = math.MaxInt64
+
+// Topic is what a topic's settings come to, with the cluster's settings and Kafka's defaults behind them. Where nodes
+// differ, each field has the value that promises least.
 type Topic struct {
 	// MinISR is min.insync.replicas, or the number of replicas if that is lower.
 	MinISR int
@@ -101,8 +112,13 @@ type Topic struct {
 	ELR             bool
 	SyncsEveryWrite bool
 	Compacted       bool
-	// LimitsSize says that the largest batch is not the default.
-	LimitsSize bool
+	MaxBatchBytes   int
+	// Retention and RetentionBytes are Unlimited unless segments may be deleted for that reason.
+	Retention                      time.Duration
+	RetentionBytes                 int64
+	CompactionLag, DeleteRetention time.Duration
+	// StampsAppendTime and Recompresses say that brokers choose the timestamps, and a codec.
+	StampsAppendTime, Recompresses bool
 }
 
 // Topic is the named topic. One that the header does not list has the cluster's settings.
@@ -128,16 +144,38 @@ func (r *Run) newTopic(name string) Topic {
 			declared = t
 		}
 	}
-	v := settings.TopicValues(declared.Config, r.Header.Config)
-	minISR := v.Positive("min.insync.replicas")
-	return Topic{
-		MinISR:           min(minISR, cmp.Or(declared.Replication, minISR)),
-		Replication:      declared.Replication,
-		UncleanElections: v.Bool("unclean.leader.election.enable"),
-		ELR:              r.cluster.String("eligible.leader.replicas.version") != "0",
-		SyncsEveryWrite:  v.Int64("flush.messages") == 1,
-		Compacted:        strings.Contains(strings.ToLower(v.String("cleanup.policy")), "compact"),
-		LimitsSize:       v.IsSet("max.message.bytes"),
+	t := Topic{
+		Replication: declared.Replication, MinISR: cmp.Or(declared.Replication, math.MaxInt), SyncsEveryWrite: true,
+		ELR: r.cluster.String("eligible.leader.replicas.version") != "0", MaxBatchBytes: math.MaxInt,
+		Retention: Unlimited, RetentionBytes: Unlimited, CompactionLag: Unlimited, DeleteRetention: Unlimited,
+	}
+	t.admit(settings.TopicValues(declared.Config, r.Header.Config))
+	for _, own := range r.Header.NodeConfig {
+		config := map[string]string{}
+		maps.Copy(config, r.Header.Config)
+		maps.Copy(config, own)
+		t.admit(settings.TopicValues(declared.Config, config))
+	}
+	return t
+}
+
+// admit loosens the topic to allow what a node with some settings may do.
+func (t *Topic) admit(v settings.Values) {
+	policy, codec := strings.ToLower(v.String("cleanup.policy")), v.String("compression.type")
+	t.MinISR = min(t.MinISR, v.Positive("min.insync.replicas"))
+	t.UncleanElections = t.UncleanElections || v.Bool("unclean.leader.election.enable")
+	t.SyncsEveryWrite = t.SyncsEveryWrite && v.Int64("flush.messages") == 1
+	t.Compacted = t.Compacted || strings.Contains(policy, "compact")
+	t.MaxBatchBytes = min(t.MaxBatchBytes, v.Int("max.message.bytes"))
+	t.CompactionLag = min(t.CompactionLag, v.Millis("min.compaction.lag.ms"))
+	t.DeleteRetention = min(t.DeleteRetention, v.Millis("delete.retention.ms"))
+	t.StampsAppendTime = t.StampsAppendTime || v.String("message.timestamp.type") == "LogAppendTime"
+	t.Recompresses = t.Recompresses || codec != "producer" && codec != "uncompressed"
+	if strings.Contains(policy, "delete") && v.Int64("retention.ms") >= 0 {
+		t.Retention = min(t.Retention, v.Millis("retention.ms"))
+	}
+	if strings.Contains(policy, "delete") && v.Int64("retention.bytes") >= 0 {
+		t.RetentionBytes = min(t.RetentionBytes, v.Int64("retention.bytes"))
 	}
 }
 
@@ -158,3 +196,6 @@ func (r *Run) OffsetsPartition(group string) event.TopicPartition {
 func (r *Run) OffsetsRetention() time.Duration {
 	return time.Duration(r.cluster.Positive("offsets.retention.minutes")) * time.Minute
 }
+
+// ConnectionIdle is how long a broker keeps a connection on which nothing arrives.
+func (r *Run) ConnectionIdle() time.Duration { return r.cluster.Millis("connections.max.idle.ms") }

@@ -90,7 +90,7 @@ func (s *Send) IsVisible() bool {
 // CoordinatorOf is the partition that holds a client's transactional id.
 func (r *Run) CoordinatorOf(client string) event.TopicPartition {
 	partitions := r.cluster.Positive("transaction.state.log.num.partitions")
-	return event.TopicPartition{Topic: placement.TransactionsTopic, Partition: placement.PartitionFor(cmp.Or(r.Client(client).TransactionalID, client), partitions)}
+	return event.TopicPartition{Topic: placement.TransactionsTopic, Partition: placement.PartitionFor(r.TransactionalID(client), partitions)}
 }
 
 // transactionLog is the transaction topic as Kafka creates it.
@@ -170,4 +170,17 @@ func (r *Run) OutputsOf(g *Group) map[string][]*Send {
 		}
 	}
 	return outputs
+}
+
+// TransactionalID is a client's. One that the header does not give is taken to be its name.
+func (r *Run) TransactionalID(client string) string {
+	return cmp.Or(r.Client(client).TransactionalID, client)
+}
+
+// Producer is the id and epoch under which the transaction was first asked to end, or nil if they are not known.
+func (t *Transaction) Producer() *history.Producer {
+	if len(t.Ends) == 0 {
+		return nil
+	}
+	return t.Ends[0].Invoke.Producer
 }

@@ -1,18 +1,21 @@
 package permit
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // eventless is the evidence of a cluster that does not report its elections: the faults, and the leaders that clients met.
 type eventless struct {
 	*Partition
-	// lastAcks holds when each leader last acknowledged a send. It is filled on first use.
-	lastAcks map[leader]time.Duration
+	// answered holds when each leader first and last answered a client. It is filled on first use.
+	answered map[leader][2]time.Duration
 }
 
 type leader struct {
@@ -20,49 +23,106 @@ type leader struct {
 	epoch int32
 }
 
+// loss needs the claim's leader to have been replaced, or to have lost data. That explains the loss of what was not
+// committed. Whether an election was unclean, or a broker a replica, often stays in doubt.
 func (p *eventless) loss(c Claim) Grant {
-	lossy := p.rules.account.CountBrokers(func(b *fold.Node) bool { return p.firstLoss(b, c.Written, fold.Never) != fold.Never })
-	_, leaderLostData := p.lostData(c.Node.ID(), c.Written, fold.Never)
-	replaced := leaderLostData || p.wasReplaced(c)
-	switch {
-	case !c.Committed && replaced:
-		return p.grant(byAcksOne, "the leader answered without waiting for its followers, and then was replaced or lost data")
-	case p.topic.UncleanElections && replaced:
-		return p.grant(byUncleanSetting, "the leader was replaced, and its successor may have come from outside the ISR")
-	case replaced && len(p.rules.elections) > 0:
-		return p.grant(byUncleanRequest, "the leader was replaced, and an election was asked for")
-	case lossy >= p.topic.MinISR:
-		return p.grant(byTooManyCrashes(p.topic.MinISR), "%d of the brokers lost power or a disk after the record was sent", lossy)
+	replaced, shown := p.wasReplaced(c)
+	if !replaced {
+		return Grant{}
 	}
-	return p.Corruption(fold.Never)
+	if !c.Committed {
+		granted := p.grant(byAcksOne, "the leader answered without waiting for its followers, and then was replaced or lost data")
+		return p.doubtUnless(shown, granted, "its leader was replaced")
+	}
+	account, from := p.rules.account, c.Written
+	lostData := func(b *fold.Node) bool { return p.firstLoss(b, from, c.Missed) != fold.Never }
+	lossy, crashed := account.CountBrokers(lostData), account.CountBrokers(func(b *fold.Node) bool { return b.Crashes.Any(from, c.Missed) })
+	surely := 0
+	for id := range p.knownReplicas() {
+		if lostData(account.Broker(id)) {
+			surely++
+		}
+	}
+	crashes := p.grant(byTooManyCrashes(p.topic.MinISR), "%d of the brokers lost power or a disk after the record was sent", lossy)
+	switch by := p.byUncleanElection(fold.Change{At: c.Missed}); {
+	case surely >= p.topic.MinISR:
+		return crashes
+	case lossy > 0 && (crashed >= p.topic.MinISR || !p.topic.ELR):
+		return p.doubtUnless(false, crashes, "a broker that had lost data was elected with no other replica in sync")
+	case by != nil:
+		return p.doubtUnless(false, Grant{Permit: by}, "a leader was elected from outside the ISR")
+	}
+	return Grant{}
 }
 
-// wasReplaced reports whether another node, or the same in a later epoch, acknowledged a send after a claim was
-// asked for. If the history names no nodes, any fault may have replaced the leader.
-func (p *eventless) wasReplaced(c Claim) bool {
+// wasReplaced reports whether a claim's leader can have lost data, or its place, before the claim was missed. That is
+// shown if another node answered, or the same in a later epoch. Where answers name no node, it takes a fault on a broker.
+func (p *eventless) wasReplaced(c Claim) (may, shown bool) {
+	if _, lost := p.lostData(c.Node.ID(), c.Written, c.Missed); lost {
+		return true, true
+	}
 	if !c.Node.IsNamed() {
-		return p.rules.anyFault
+		return slices.ContainsFunc(p.rules.account.Faults, func(f *fold.Fault) bool {
+			return f.Overlaps(c.Asked, c.Missed) && (p.rules.meets(way{}, f) || f.Election != "" || f.Verb == fault.Reassign && f.Topic == p.name.Topic)
+		}), false
 	}
-	if p.lastAcks == nil {
-		p.lastAcks = map[leader]time.Duration{}
-		for _, s := range p.seen.Sends {
-			if s.Outcome() == history.OK && s.Done.Node.IsNamed() {
-				p.lastAcks[leader{s.Done.Node, s.Done.Epoch}] = s.Done.Time
-			}
+	for l, during := range p.leaders() {
+		if during[0] <= c.Missed && during[1] >= c.Asked && (l.node != c.Node || l.epoch > c.Epoch) {
+			return true, true
 		}
 	}
-	for l, at := range p.lastAcks {
-		if at >= c.Asked && (l.node != c.Node || l.epoch > c.Epoch) {
-			return true
+	return false, false
+}
+
+func (p *eventless) leaders() map[leader][2]time.Duration {
+	if p.answered != nil || p.seen == nil {
+		return p.answered
+	}
+	p.answered = map[leader][2]time.Duration{}
+	note := func(e *history.Entry) {
+		if e == nil || !e.Node.IsNamed() {
+			return
+		}
+		during, met := p.answered[leader{e.Node, e.Epoch}]
+		if !met {
+			during = [2]time.Duration{e.Time, e.Time}
+		}
+		p.answered[leader{e.Node, e.Epoch}] = [2]time.Duration{min(during[0], e.Time), max(during[1], e.Time)}
+	}
+	for _, s := range p.seen.Observations {
+		note(s.Entry)
+	}
+	for _, read := range p.seen.Reads {
+		note(read.Done)
+	}
+	note(p.seen.Final)
+	return p.answered
+}
+
+// knownReplicas holds the brokers that have answered for the partition, and all if it has as many replicas.
+func (p *eventless) knownReplicas() map[int32]bool {
+	known, header := map[int32]bool{}, p.rules.run.Header
+	for l := range p.leaders() {
+		known[l.node.ID()] = true
+	}
+	for i := 0; header.Brokers == p.topic.Replication && i < header.Brokers; i++ {
+		if i < len(header.BrokerIDs) {
+			known[header.BrokerIDs[i]] = true
+		} else {
+			known[int32(i+1)] = true
 		}
 	}
-	return false
+	return known
+}
+func (p *eventless) ledThroughout(answer *history.Entry, from, to time.Duration) bool {
+	replaced, _ := p.wasReplaced(Claim{Node: answer.Node, Epoch: answer.Epoch, Written: from, Asked: from, Missed: to})
+	return !replaced
 }
 
 // lossBy has no acknowledgements to order a node's epochs by, so it asks for any node.
-func (p *eventless) lossBy(c Claim, _ time.Duration) Grant {
-	c.Node = history.Node{}
-	return p.loss(c)
+func (p *eventless) lossBy(c Claim, by time.Duration) Grant {
+	c.Node, c.Missed = history.Node{}, min(by, p.end)
+	return cmp.Or(p.loss(c), p.Corruption(by))
 }
 
 func (p *eventless) mayHaveMovedStart(_ int64, by time.Duration) bool { return by > p.seen.Final.Time }
@@ -70,10 +130,10 @@ func (p *eventless) mayHaveMovedStart(_ int64, by time.Duration) bool { return b
 // Without events, nothing can be ruled out, and nothing shown.
 
 func (*eventless) mayHaveLed(int32, time.Duration, time.Duration) bool       { return true }
-func (*eventless) mayBeSucceeded(*history.Entry) bool                        { return true }
+func (*eventless) mayBeSucceeded(time.Duration, *history.Entry) bool         { return true }
 func (*eventless) mayBeEmpty(*fold.Group, time.Duration, time.Duration) bool { return true }
 func (*eventless) wasDeposed(_ *facts.Request, seems bool) bool              { return seems }
-func (*eventless) changedLeader() bool                                       { return false }
+func (*eventless) clockSkew() time.Duration                                  { return 2 * time.Second }
 func (*eventless) ShowsLoss(int64, time.Duration) *history.Entry             { return nil }
 func (*eventless) ShowsWinners() bool                                        { return false }
 func (*eventless) Trails(*history.Entry) bool                                { return false }

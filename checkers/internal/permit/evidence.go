@@ -21,10 +21,12 @@ type Evidence interface {
 	lossBy(c Claim, by time.Duration) Grant
 	// mayHaveLed reports whether a broker can have acted as leader at some time between two.
 	mayHaveLed(broker int32, from, to time.Duration) bool
-	// changedLeader reports whether the partition is known to have had a second leader.
-	changedLeader() bool
-	// mayBeSucceeded reports whether another broker can have begun a later epoch before an answer.
-	mayBeSucceeded(answer *history.Entry) bool
+	// ledThroughout reports whether nothing shows that the broker of an answer failed to lead between two times.
+	ledThroughout(answer *history.Entry, from, to time.Duration) bool
+	// clockSkew is how far apart two machines' timestamps of one moment can be, where no fault moves a clock.
+	clockSkew() time.Duration
+	// mayBeSucceeded reports whether a broker can have answered as leader after another had begun a later epoch.
+	mayBeSucceeded(asked time.Duration, answer *history.Entry) bool
 	// wasDeposed reports whether a coordinator answered a request after another had begun a later epoch. Where the
 	// evidence cannot tell, it goes by how that seems to clients.
 	wasDeposed(r *facts.Request, seems bool) bool

@@ -44,10 +44,22 @@ func (g *Group) expired(s *facts.GroupPartition, since time.Duration, within spa
 			begun = stamped
 		}
 		if earliest := g.offsets.clocks(begun).from; earliest != fold.Never && g.offsets.clocks(span{from, to}).to >= earliest+g.rules.run.OffsetsRetention() {
-			return grant(byOffsetsRetention, "group %s had no member that read %s, and by its coordinator's clock the offset had expired", g.seen.Name, s.Topic)
+			granted := grant(byOffsetsRetention, "group %s had no member that read %s, and by its coordinator's clock the offset had expired", g.seen.Name, s.Topic)
+			return g.offsets.doubtUnless(len(g.offsets.Changes) > 0 || to >= begun.from+g.rules.run.OffsetsRetention() || g.jumpedAtCoordinator(), granted,
+				"the clock that jumped was its coordinator's")
 		}
 	}
 	return Grant{}
+}
+
+// jumpedAtCoordinator reports whether each clock that jumped on brokers did so on one that renewed a member's session.
+func (g *Group) jumpedAtCoordinator() bool {
+	return !slices.ContainsFunc(g.rules.account.Fired(fault.ClockJump), func(f *fold.Fault) bool {
+		brokers := f.Brokers()
+		return len(brokers) > 0 && !slices.ContainsFunc(g.seen.Members, func(m *facts.Member) bool {
+			return slices.ContainsFunc(m.Renewals, func(r *facts.Request) bool { return slices.Contains(brokers, r.Done.Node.ID()) })
+		})
+	})
 }
 
 // commitSpan is when the coordinator can have dated the last commit, of those that took effect between two times.

@@ -25,16 +25,24 @@ type full struct{ *Partition }
 func (p full) loss(c Claim) Grant {
 	first := slices.IndexFunc(p.Leaderships, c.mayBeOf)
 	if first < 0 {
-		return p.Corruption(c.Answered)
+		return Grant{}
 	}
-	judged := p.Leaderships[first].Epoch // each election is judged once, since a flapping cluster holds thousands
-	for _, successor := range p.Leaderships[first+1:] {
-		if !p.mayLack(successor, c.Offset) {
+	claimant := p.Leaderships[first]
+	judged := claimant.Epoch // each election is judged once, since a flapping cluster holds thousands
+	for i, successor := range p.Leaderships[first+1:] {
+		if successor.From > c.Missed {
+			continue
+		}
+		if !p.mayLack(successor, claimant, c.Offset) {
+			// Its election took nothing, unless it left this broker with the only copy, and that was then lost.
+			if next := first + i + 2; next < len(p.Leaderships) && p.firstLoss(p.rules.account.Broker(successor.Broker), successor.From, p.Leaderships[next].From) == fold.Never {
+				judged = successor.Epoch
+			}
 			continue
 		}
 		if !c.Committed {
 			return p.grant(byAcksOne, "broker %d answered without waiting for its followers, and at %s broker %d began "+
-				"epoch %d without the record, at offset %d", p.Leaderships[first].Broker, history.Seconds(successor.From),
+				"epoch %d without the record, at offset %d", claimant.Broker, history.Seconds(successor.From),
 				successor.Broker, successor.Epoch, successor.EndOffset)
 		}
 		if granted := p.lossyElection(judged, successor, c.Written); granted.Granted() {
@@ -42,9 +50,8 @@ func (p full) loss(c Claim) Grant {
 		}
 		judged = successor.Epoch
 	}
-	return p.Corruption(fold.Never)
+	return Grant{}
 }
-
 func (p full) lossBy(c Claim, by time.Duration) Grant {
 	if first := slices.IndexFunc(p.Leaderships, c.mayBeOf); first >= 0 {
 		for _, successor := range p.Leaderships[first+1:] {
@@ -60,18 +67,30 @@ func (c Claim) mayBeOf(l *fold.Leadership) bool {
 	return c.Node.MayBe(l.Broker) && l.Overlaps(c.Asked, c.Answered)
 }
 
-// mayLack reports whether a leader's log ended at or below an offset, or held another record there. The second
-// happens when leaders alternate: a follower then truncates below the leader's start, or it or the final log gave a
-// record there that is older than the leadership.
-func (p full) mayLack(l *fold.Leadership, offset int64) bool {
-	if l.DivergedAt <= offset {
+// mayLack reports whether a leader began without what an earlier one held at an offset. Its log may end below that, or
+// hold there what another leader wrote. Where events do not say which log it had, the second shows if a follower
+// truncates below the leader's start, or if it or the final log gave a record there that is older than the leadership.
+func (p full) mayLack(l, earlier *fold.Leadership, offset int64) bool {
+	if l.EndOffset <= offset {
 		return true
+	}
+	if own, other := p.author(l, offset), p.author(earlier, offset); own != nil && other != nil {
+		return own != other
 	}
 	inherited := func(s facts.Observation) bool {
 		served := s.IsFinal() || s.Entry.Node.Is(l.Broker) && s.Entry.Time >= l.From && !s.IsAck()
 		return served && s.Send != nil && s.Send.Invoke.Time < l.From
 	}
-	return p.seen.IsContested(offset) && slices.ContainsFunc(p.seen.Observed(offset), inherited)
+	return l.DivergedAt <= offset || p.seen != nil && p.seen.IsContested(offset) && slices.ContainsFunc(p.seen.Observed(offset), inherited)
+}
+
+// author is the leadership that wrote what a leader held at an offset, or nil if that is not known. Two logs with the
+// same epoch at an offset are the same up to there, so a leader's log begins as a part of that of its last epoch's leader.
+func (p full) author(l *fold.Leadership, offset int64) *fold.Leadership {
+	for l != nil && l.EndOffset > offset {
+		l = l.Parent
+	}
+	return l
 }
 
 // lossyElection looks at the elections after an epoch, up to the successor's own. It cannot look at that one
@@ -89,7 +108,11 @@ func (p full) lossyElection(after int32, successor *fold.Leadership, written tim
 }
 
 func (p full) judgeElection(c fold.Change, written time.Duration) (by *Permit, how string) {
-	if by := p.byUncleanElection(c.At); by != nil && c.Election == event.ElectedUnclean {
+	if p.objection(c) != "" {
+		return nil, ""
+	}
+	if c.Election == event.ElectedUnclean {
+		by = p.byUncleanElection(c)
 		return by, fmt.Sprintf("at %s broker %d was elected from outside the ISR", history.Seconds(c.At), c.Leader)
 	}
 	lostAt, lost := p.lostData(c.Leader, written, c.At)
@@ -99,7 +122,7 @@ func (p full) judgeElection(c fold.Change, written time.Duration) (by *Permit, h
 	how = fmt.Sprintf("broker %d lost data at %s and was elected at %s", c.Leader, history.Seconds(lostAt), history.Seconds(c.At))
 	minISR := p.lowestMinISR(written, c.At)
 	switch {
-	case c.Election == event.ElectedLastKnown && p.rules.uncleanBrokers(p.lastHealthy(written), c.At) >= minISR:
+	case c.Election == event.ElectedLastKnown && p.uncleanReplicas(p.lastHealthy(written), c.At) >= minISR:
 		return byTooManyCrashes(minISR), how + " as the last known leader, since no replica was left that had shut down cleanly"
 	case !p.returnedAsOnlyMember(c.Leader, written, c.At):
 	case minISR == 1:
@@ -126,14 +149,14 @@ func (p full) mayHaveLed(broker int32, from, to time.Duration) bool {
 	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool { return l.Broker == broker && l.Overlaps(from, to) })
 }
 
-func (p full) changedLeader() bool { return len(p.Leaderships) > 1 }
-
-func (p full) mayBeSucceeded(answer *history.Entry) bool {
-	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool {
-		return !answer.Node.Is(l.Broker) && l.Epoch > answer.Epoch && l.From <= answer.Time
-	})
+func (p full) ledThroughout(answer *history.Entry, from, to time.Duration) bool {
+	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool { return answer.Node.MayBe(l.Broker) && l.From <= from && to <= l.Until })
 }
 
+func (full) clockSkew() time.Duration { return 2 * time.Millisecond } // Timestamps are whole milliseconds.
+func (p full) mayBeSucceeded(asked time.Duration, answer *history.Entry) bool {
+	return p.wasDeposed(&facts.Request{Invoke: &history.Entry{Time: asked}, Done: answer}, true)
+}
 func (p full) wasDeposed(r *facts.Request, _ bool) bool {
 	own := slices.IndexFunc(p.Leaderships, Claim{Node: r.Done.Node, Asked: r.Invoke.Time, Answered: r.Done.Time}.mayBeOf)
 	return own >= 0 && slices.ContainsFunc(p.Leaderships[own+1:], func(later *fold.Leadership) bool {

@@ -207,7 +207,7 @@ func TestUnseen(t *testing.T) {
 		"handed off, by hand":           {takeOver(annBegan("enable.auto.commit=false").fetch("ann", 0, "a b c").finish("ann", 0, "a").handingOff().commit("ann", 3).kill("ann")), "2 by hand-off"},
 		"by hand, and no crash":         {takeOver(annBegan("enable.auto.commit=false").fetch("ann", 0, "a b c").finish("ann", 0, "a").handingOff().commit("ann", 3)), "2 unpermitted"},
 		"began past the end":            {annOwns(latest).reset("ann", 5).then(func(s *story) { s.write(4, "e") }).final(0, whole+" e"), "4 by " + latest + ", 1 unpermitted"},
-		"retention passed its position": {annBegan(latest).work("ann", 0, "a").moves("ann", 4, history.SeekOutOfRange).final(2, "c d"), "2 by " + latest},
+		"retention passed its position": {annBegan(latest).work("ann", 0, "a").moves("ann", 4, history.SeekOutOfRange).final(2, "c d").expiring(), "2 by " + latest},
 		"retention stayed behind it":    {annBegan(latest).work("ann", 0, "a b").moves("ann", 4, history.SeekOutOfRange).final(1, "b c d"), "2 unpermitted"},
 		"its position was cut":          {outOfRange(func(g *groupStory) { g.work("ann", 0, "a").elect(2, unclean, 4) }), "3 by " + uncleanOn},
 		"cut before it polled":          {outOfRange(func(g *groupStory) { g.elect(2, unclean, 4); g.work("ann", 0, "a") }), "3 unpermitted"},
@@ -256,7 +256,7 @@ func TestMembersAcrossAssignments(t *testing.T) {
 	cases{
 		"further on":          {again(3).work("ann", 3, "d").final(0, whole), ""},
 		"past its commit":     {again(2).work("ann", 3, "d").final(0, whole), "1 unpermitted"},
-		"retention passed it": {again(2).moves("ann", 3, history.SeekOutOfRange).work("ann", 3, "d").final(3, "d"), "1 by retention"},
+		"retention passed it": {again(2).moves("ann", 3, history.SeekOutOfRange).work("ann", 3, "d").final(3, "d").expiring(), "1 by retention"},
 	}.run(t, checkers.PollSkip)
 	cases{
 		"further back":     {again(0).work("ann", 0, "a").story, ""},

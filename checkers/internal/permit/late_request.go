@@ -8,7 +8,6 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
-	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // lateRequest is a request that can take a member's place from it, once. It is the member's own or a twin's, or else
@@ -54,42 +53,13 @@ func (g *Group) spend(requests []lateRequest, membership *facts.Request) bool {
 	return false
 }
 
-// transit is how long a request that was given up on can still be on its way, where no fault holds it up.
-const transit = 30 * time.Second
-
 // arrivesBy is when a request has reached its broker, if it ever does.
 func (r *Rules) arrivesBy(request *facts.Request) time.Duration {
 	sent, end := request.Invoke, cmp.Or(request.Done, request.Invoke)
 	if !wentUnanswered(request) {
 		return end.Time
 	}
-	return r.released(sent.Client, end.Node, sent.Time, end.Time)
-}
-
-// released is when all that a client sent to a broker between two times has arrived. A fault that can hold it up keeps
-// it until it is undone, and a delay for that much longer. By then another fault can have begun.
-func (r *Rules) released(client string, broker history.Node, from, to time.Duration) time.Duration {
-	by := to + transit
-	for _, f := range r.account.Faults {
-		if f.Overlaps(from, by) && holdsUp(f, client, broker) {
-			by = max(by, min(f.Until, r.run.End)+f.By+transit)
-		}
-	}
-	return by
-}
-
-// holdsUp reports whether a fault slows one of two ends, or the link between them.
-func holdsUp(f *fold.Fault, client string, broker history.Node) bool {
-	if !slices.Contains([]string{fault.Delay, fault.Isolate, fault.Partition, fault.Pause, fault.DiskSlow}, f.Verb) {
-		return false
-	}
-	named := slices.Concat(f.Nodes, f.Others)
-	hasClient := slices.Contains(named, client)
-	hasBroker := slices.ContainsFunc(named, func(name string) bool {
-		id, isBroker := fault.BrokerID(name)
-		return isBroker && broker.MayBe(id)
-	})
-	return hasClient && hasBroker || len(f.Others) == 0 && (hasClient || hasBroker)
+	return r.released(way{sent.Client, end.Node, defaultTransit}, sent.Time, end.Time)
 }
 
 // mayLand reports whether a request can have taken effect between two times.
@@ -109,9 +79,8 @@ func (g *Group) joinsLanding(m *facts.Member, from, to time.Duration) (late []la
 // consumer protocol a member keeps its id for life, and the coordinator cannot tell an old leave from a new one.
 func (g *Group) lateLeaves(m *facts.Member, id string, renewed, by time.Duration) (late []lateRequest) {
 	for _, f := range m.Evictions {
-		// One that never fired is recorded at the end of the workload, long after it was asked for. No fault
-		// touches the administrator's links.
-		if f.Member == id && (f.From <= by || !f.Fired()) && g.rules.released("", history.Node{}, f.From, f.From+f.Took) >= renewed {
+		// One that never fired is recorded at the end of the workload, long after it was asked for.
+		if f.Member == id && (f.From <= by || !f.Fired()) && g.rules.released(administrator, f.From, f.From+f.Took) >= renewed {
 			for nth := range min(f.Unanswered, len(m.Joins)) {
 				late = append(late, lateRequest{evict: f, nth: nth})
 			}

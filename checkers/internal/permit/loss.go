@@ -15,9 +15,6 @@ import (
 )
 
 var (
-	byAcksZero = declare("acks=0", "ProducerConfig", cureBy(
-		"acks=all with enable.idempotence=true would have told the producer what was stored, and kept its retries in order",
-		producer("acks", "all"), producer("enable.idempotence", "true")))
 	byAcksOne        = declare("acks=1", "run: acks-one", cureAcks)
 	byUncleanSetting = declare("unclean.leader.election.enable=true", "run: unclean-election", cureBy(
 		"unclean.leader.election.enable=false would have left the partition without a leader until a complete replica returned",
@@ -40,6 +37,8 @@ type Claim struct {
 	Written, Asked, Answered time.Duration
 	// Committed says that the offset was below the high watermark, and not only in the leader's log.
 	Committed bool
+	// Missed is when clients had seen the offset gone, so that nothing later can be the cause. If it is 0, it is the last that they saw.
+	Missed time.Duration
 }
 
 // ClaimOf is the claim that an acknowledgement or a poll makes.
@@ -58,23 +57,36 @@ func ClaimOf(s facts.Observation) Claim {
 // LostWrite decides on an acknowledged record that is gone. polled says that a consumer had read it, which makes
 // it committed whatever its producer asked for.
 func (p *Partition) LostWrite(s *facts.Send, polled bool) Grant {
-	if s.Client.Acks == facts.AcksNone && !polled && (p.disturbed() || p.topic.LimitsSize) {
-		return p.grant(byAcksZero, "%s waits for no answer, so it cannot learn that a record was refused or dropped", s.Client.Name)
-	}
 	c := ClaimOf(s.Ack())
-	c.Committed = c.Committed || polled
+	c.Committed, c.Missed = c.Committed || polled, p.seen.Final.Time
+	if s.Client.Acks == facts.AcksNone && !polled {
+		return p.unheard(s, c)
+	}
 	if c.Offset < 0 {
-		c.Offset = math.MaxInt64 - 1
+		c.Offset = s.HighestOffset
 	}
-	if granted := p.Loss(c); granted.Granted() {
-		return granted
+	granted := cmp.Or(p.Loss(c), p.lostToCleaning(s), p.cutByOldStart(c))
+	if _, taken := p.seen.At(c.Offset); !granted.Granted() && !taken {
+		return p.Hidden(s)
 	}
-	return p.Hidden(s)
+	return granted
+}
+
+// cutByOldStart decides whether the start of a log that was lost can have passed a claim in the log that replaced it.
+// A follower does not lower its start below where it is cut, and hands that start on when it leads.
+func (p *Partition) cutByOldStart(c Claim) Grant {
+	return Grant{}
 }
 
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and
 // either the offset was not committed or that leader came to power in a way that gives up committed records.
-func (p *Partition) Loss(c Claim) Grant { return cmp.Or(p.takenForRetry(c), p.Evidence.loss(c)) }
+func (p *Partition) Loss(c Claim) Grant {
+	c.Missed = min(cmp.Or(c.Missed, p.end), p.end)
+	if granted := cmp.Or(p.takenForRetry(c), p.Evidence.loss(c)); granted.Granted() {
+		return granted
+	}
+	return p.damage(c.Offset, c.Missed)
+}
 
 // lossBetween decides whether the partition may have given up, by one time, what it had committed since another.
 // It serves where clients cannot know the offset of what was written.
@@ -84,7 +96,7 @@ func (p *Partition) lossBetween(from, to time.Duration) Grant {
 
 // lossOf is lossBetween for what one node had committed.
 func (p *Partition) lossOf(node history.Node, from, to time.Duration) Grant {
-	return p.Evidence.lossBy(Claim{Offset: math.MaxInt64, Node: node, Written: from, Asked: from, Answered: to, Committed: true}, to)
+	return p.Evidence.lossBy(Claim{Offset: math.MaxInt64, Node: node, Written: from, Asked: from, Answered: to, Committed: true}, min(to, p.end))
 }
 
 // within names the partition in a cause, for an anomaly that showed elsewhere.
@@ -95,17 +107,6 @@ func byTooManyCrashes(minISR int) *Permit {
 	numbered := *byCrashes
 	numbered.Name = strings.Replace(numbered.Name, "=N", fmt.Sprint("=", minISR), 1)
 	return &numbered
-}
-
-// byUncleanElection is what lets a broker be elected from outside the ISR by a time, or nil.
-func (p *Partition) byUncleanElection(at time.Duration) *Permit {
-	switch {
-	case p.topic.UncleanElections:
-		return byUncleanSetting
-	case p.rules.elections.Any(LongAgo, at):
-		return byUncleanRequest
-	}
-	return nil
 }
 
 // lowestMinISR is the least that min.insync.replicas came to between two times. It is capped at the number of
@@ -148,26 +149,45 @@ func (p *Partition) lastHealthy(written time.Duration) time.Duration {
 	return written
 }
 
-// uncleanBrokers counts kills too, since the controller cannot tell which unclean shutdown lost data.
-func (r *Rules) uncleanBrokers(from, to time.Duration) int {
-	return r.account.CountBrokers(func(b *fold.Node) bool { return b.Crashes.Any(from, to) || b.UncleanRegistrations.Any(from, to) })
+// uncleanReplicas counts kills too, since the controller cannot tell which unclean shutdown lost data.
+func (p *Partition) uncleanReplicas(from, to time.Duration) (count int) {
+	var replicas []int32
+	for i, c := range p.Changes.By(to) {
+		if i+1 == len(p.Changes) || p.Changes[i+1].At >= from {
+			replicas = append(replicas, c.Replicas...)
+		}
+	}
+	slices.Sort(replicas)
+	for _, id := range slices.Compact(replicas) {
+		if b := p.rules.account.Broker(id); b.Crashes.Any(from, to) || b.UncleanRegistrations.Any(from, to) {
+			count++
+		}
+	}
+	return count
 }
-
-// disturbed reports whether the run had a fault, or the partition a second leader.
-func (p *Partition) disturbed() bool { return p.rules.anyFault || p.Evidence.changedLeader() }
 
 // Corruption permits what happened by a time, if a broker led the partition after its copy was damaged. Kafka
 // serves its files unchecked, and no checksum covers a batch's offset. Damage to a follower alone permits nothing.
-func (p *Partition) Corruption(by time.Duration) Grant {
+func (p *Partition) Corruption(by time.Duration) Grant { return p.damage(math.MaxInt64, by) }
+
+// damage is Corruption for what happened to an offset, which damage further up leaves alone.
+func (p *Partition) damage(offset int64, by time.Duration) Grant {
+	by = min(by, p.end)
 	for _, f := range p.rules.account.Fired(fault.Corrupt) {
-		if f.From > by || f.Topic != "" && (f.Topic != p.name.Topic || f.Partition != p.name.Partition) {
+		if f.From > by || offset < f.Offset || f.Topic != "" && (f.Topic != p.name.Topic || f.Partition != p.name.Partition) {
 			continue
 		}
 		for _, id := range f.Brokers() {
-			if p.Evidence.mayHaveLed(id, f.From, by) {
-				return p.grant(byCorruption, "broker %d led the partition with a log that was damaged at %s", id, history.Seconds(f.From))
+			if p.Evidence.mayHaveLed(id, f.From, min(by, p.rules.account.Broker(id).Wipes.First(f.From, by))) {
+				granted := p.grant(byCorruption, "broker %d led the partition with a log that was damaged at %s", id, history.Seconds(f.From))
+				return p.doubtUnless(len(p.Changes) > 0 || p.hasAnswered(id, f.From), granted, "the broker whose log was damaged led it")
 			}
 		}
 	}
 	return Grant{}
+}
+
+// hasAnswered reports whether a broker told a client of the partition's records at a time or later.
+func (p *Partition) hasAnswered(id int32, since time.Duration) bool {
+	return p.seen != nil && slices.ContainsFunc(p.seen.Observations, func(s facts.Observation) bool { return s.Entry.Time >= since && s.Entry.Node.Is(id) })
 }

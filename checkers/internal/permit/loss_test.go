@@ -2,6 +2,7 @@ package permit_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -26,8 +27,8 @@ func TestLostWrite(t *testing.T) {
 		"all there":             {newStory().write(0, "a b").final(0, "a b"), ""},
 		"gone":                  {newStory().write(0, "a b c").final(0, "a"), "2 unpermitted"},
 		"never acknowledged":    {newStory().send("a b c").giveUp("a").fail("b").final(0, ""), ""},
-		"below the log's start": {newStory().write(0, "a b c").final(2, "c"), ""},
-		"at the log's start":    {newStory().write(0, "a b c").final(1, "- c"), "1 unpermitted"},
+		"below the log's start": {newStory().write(0, "a b c").final(2, "c").expiring(), ""},
+		"at the log's start":    {newStory().write(0, "a b c").final(1, "- c").expiring(), "1 unpermitted"},
 		"compacted":             {newStory().cluster("log.cleanup.policy=compact").write(0, "a1 b a2").final(0, "- b a2"), ""},
 		"the last of its key":   {newStory().cluster("log.cleanup.policy=compact").write(0, "a1 b a2").final(0, "a1 b"), "1 unpermitted"},
 		"not a compacted topic": {newStory().write(0, "a1 b a2").final(0, "- b a2"), "1 unpermitted"},
@@ -50,15 +51,24 @@ func TestWhatPermitsTheLossOfAnUncommittedWrite(t *testing.T) {
 		},
 		"leaders alternated, and retention took the evidence": {
 			acksOne().write(0, "a").elect(2, isr, 0).write(0, "b c").elect(1, isr, 2).
-				event(event.LogTruncated{TopicPartition: orders, Broker: 2, From: 2, To: 0}).final(1, ""), "1 by acks=1",
+				event(event.LogTruncated{TopicPartition: orders, Broker: 2, From: 2, To: 0}).final(1, "").expiring(), "1 by acks=1",
 		},
-		"acks=0 and a fault":   {acksZero().fault("kill", 1).final(0, "a"), "1 by acks=0"},
-		"acks=0 and no fault":  {acksZero().final(0, "a"), "1 unpermitted"},
-		"acks=0 and retention": {acksZero().final(1, "b"), ""},
+		"acks=0 and a fault":            {acksZero().fault("kill", 1).final(0, "a"), "1 by acks=0"},
+		"acks=0 and a follower's fault": {acksZero().fault("kill", 3).final(0, "a"), "1 unpermitted"},
+		"acks=0 and a fault long after": {acksZero().wait(time.Hour).fault("kill", 1).final(0, "a"), "1 unpermitted"},
+		"acks=0 and a new leader":       {acksZero().elect(2, isr, 1).final(0, "a"), "1 by acks=0"},
+		"acks=0 and one that had them":  {acksZero().wait(time.Hour).elect(2, isr, 2).final(0, "- b"), "1 unpermitted"},
+		"acks=0 to a follower":          {newStory().producer("acks=0").from(2, 0).send("a").ack(-1, "a").final(0, ""), "1 by acks=0"},
+		"acks=0 and a small limit":      {acksZero().cluster("message.max.bytes=100").final(0, "a"), "1 by acks=0"},
+		"acks=0 and a large one":        {acksZero().cluster("message.max.bytes=100000").final(0, "a"), "1 unpermitted"},
+		"acks=0 and no fault":           {acksZero().final(0, "a"), "1 unpermitted"},
+		"acks=0 and retention":          {acksZero().final(1, "b").expiring(), ""},
 		"no events, a new leader": {
 			acksOne().write(0, "a").from(2, 1).write(0, "b").final(0, "b").withoutEvents(), "1 by acks=1",
 		},
-		"no events, one leader": {acksOne().fault("kill", 3).write(0, "a b").final(0, "a").withoutEvents(), "1 unpermitted"},
+		"no events, no nodes":                   {acksOne().from(-1, 0).write(0, "a").fault("kill", 1).final(0, "").withoutEvents(), doubted},
+		"no events, no nodes, a client's fault": {acksOne().from(-1, 0).write(0, "a").fault("kill").final(0, "").withoutEvents(), "1 unpermitted"},
+		"no events, one leader":                 {acksOne().fault("kill", 3).write(0, "a b").final(0, "a").withoutEvents(), "1 unpermitted"},
 	}.run(t, checkers.LostWrite)
 }
 
@@ -72,6 +82,9 @@ func TestWhatPermitsTheLossOfACommittedWrite(t *testing.T) {
 		"a clean election":            {uncleanStory().write(0, "a").elect(2, isr, 0).final(0, ""), "1 unpermitted"},
 		"an unclean election":         {uncleanStory().write(0, "a").elect(2, unclean, 0).final(0, ""), "1 by " + uncleanOn},
 		"one that began above":        {uncleanStory().write(0, "a").elect(2, unclean, 1).final(0, ""), "1 unpermitted"},
+		"a clean one after that":      {uncleanStory().write(0, "a").elect(2, unclean, 1).elect(3, isr, 0).final(0, ""), "1 unpermitted"},
+		"its winner then lost power":  {uncleanStory().write(0, "a").elect(2, unclean, 1).fault("power-loss", 2).elect(2, lastKnown, 0).final(0, ""), "1 by " + uncleanOn},
+		"one after the final read":    {uncleanStory().write(0, "a").final(0, "").elect(2, unclean, 0).latest(0), "1 unpermitted"},
 		"one that came before":        {uncleanStory().elect(2, unclean, 0).write(0, "a").elect(3, isr, 0).final(0, ""), "1 unpermitted"},
 		"one whose winner died first": {uncleanStory().write(0, "a").decide(2, unclean, 2).elect(2, isr, 0).final(0, ""), "1 by " + uncleanOn},
 		"one that nothing allowed":    {written().elect(2, unclean, 0).final(0, ""), "1 unpermitted"},
@@ -79,6 +92,7 @@ func TestWhatPermitsTheLossOfACommittedWrite(t *testing.T) {
 
 		"every replica lost power": {written().fault("power-loss", 1, 2, 3).elect(1, lastKnown, 0).final(0, ""), "1 by " + tooManyFor2},
 		"a kill and a wipe":        {written().fault("kill", 2).fault("wipe", 1).elect(1, lastKnown, 0).final(0, ""), "1 by " + tooManyFor2},
+		"a crash of no replica":    {written().fault("kill", 4).fault("wipe", 1).elect(1, lastKnown, 0).final(0, ""), "1 unpermitted"},
 		"one power loss":           {written().fault("power-loss", 1).elect(1, lastKnown, 0).final(0, ""), "1 unpermitted"},
 		"kills alone":              {written().fault("kill", 1, 2, 3).elect(1, lastKnown, 0).final(0, ""), "1 unpermitted"},
 		"power losses before it":   {newStory().fault("power-loss", 1, 2, 3).elect(1, lastKnown, 0).write(0, "a").elect(2, lastKnown, 0).final(0, ""), "1 unpermitted"},
@@ -92,28 +106,43 @@ func TestWhatPermitsTheLossOfACommittedWrite(t *testing.T) {
 		"last replica standing, min ISR 1": {lastStanding("min.insync.replicas=1", "wipe"), "1 by more crashes than min.insync.replicas=1 tolerates"},
 		"a wiped replica let into the ISR": {written().cluster(noELR).fault("wipe", 3).returns(3).fault("kill", 1).elect(3, isr, 0).final(0, ""), "1 unpermitted"},
 
-		"a corrupted leader":   {written().fault("corrupt", 1).final(0, ""), "1 by a corrupted log"},
-		"a corrupted follower": {written().fault("corrupt", 2).final(0, ""), "1 unpermitted"},
+		"a corrupted leader":    {written().fault("corrupt", 1).final(0, ""), "1 by a corrupted log"},
+		"damage at the record":  {written().write(1, "b").corrupts(1, 1).final(0, "a"), "1 by a corrupted log"},
+		"damage above it":       {written().write(1, "b").corrupts(1, 1).final(0, "- b"), "1 unpermitted"},
+		"damage that was wiped": {written().fault("corrupt", 2).fault("wipe", 2).elect(2, isr, 1).final(0, ""), "1 unpermitted"},
+		"a corrupted follower":  {written().fault("corrupt", 2).final(0, ""), "1 unpermitted"},
 		"another partition corrupted": {
 			written().fault("corrupt", 1).with(func(e *history.Entry) { e.Fault.Topic = "other" }).final(0, ""), "1 unpermitted",
 		},
 
-		"no events, two wipes": {written().fault("wipe", 1, 2).final(0, "").withoutEvents(), "1 by " + tooManyFor2},
-		"no events, one wipe":  {written().fault("wipe", 1).final(0, "").withoutEvents(), "1 unpermitted"},
-		"no events, unclean":   {uncleanStory().write(0, "a").from(2, 1).write(0, "b").final(0, "b").withoutEvents(), "1 by " + uncleanOn},
+		"no events, two wipes":             {written().fault("wipe", 1, 2).from(2, 1).latest(0).final(0, "").withoutEvents(), "1 by " + tooManyFor2},
+		"no events, one may be no replica": {written().fault("wipe", 1, 2).final(0, "").withoutEvents(), doubted},
+		"no events, one wipe":              {written().fault("wipe", 1).final(0, "").withoutEvents(), "1 unpermitted"},
+		"no events, unclean":               {uncleanStory().write(0, "a").from(2, 1).write(0, "b").final(0, "b").withoutEvents(), doubted},
+		"no events, unclean, one leader":   {uncleanStory().write(0, "a").write(1, "b").final(0, "- b").withoutEvents(), "1 unpermitted"},
+		"no events, a kill and a wipe":     {written().fault("kill", 2).fault("wipe", 1).final(0, "").withoutEvents(), doubted},
+		"no events, wipes of others":       {written().fault("wipe", 4, 5).final(0, "").withoutEvents(), "1 unpermitted"},
+		"no events, a corrupted leader":    {newStory().fault("corrupt", 1).write(0, "a").final(0, "").withoutEvents(), "1 by a corrupted log"},
+		"no events, another corrupted":     {written().fault("corrupt", 2).final(0, "").withoutEvents(), doubted},
 	}.run(t, checkers.LostWrite)
 }
 
 func TestDuplicate(t *testing.T) {
 	plain := func() *story { return newStory().producer(noIdempotence).send("a") }
 	cases{
-		"a retry that left one copy":   {plain().ack(0, "a").retried().poll(0, "a").final(0, "a"), ""},
-		"a retry without idempotence":  {plain().ack(2, "a").retried().final(0, "a a a"), "2 by " + noIdempotence},
-		"acks=1 turns idempotence off": {acksOne().send("a").ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
-		"no retry":                     {plain().ack(0, "a").final(0, "a a"), "1 unpermitted"},
-		"its client died":              {plain().final(0, "a a"), "1 by " + noIdempotence},
-		"its client never retries":     {plain().producer("retries=0").final(0, "a a"), "1 unpermitted"},
-		"a retry with idempotence":     {newStory().send("a").ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
+		"a retry that left one copy":  {plain().ack(0, "a").retried().poll(0, "a").final(0, "a"), ""},
+		"a retry without idempotence": {plain().ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
+		"more copies than attempts":   {plain().ack(2, "a").retried().final(0, "a a a"), "1 by " + noIdempotence + ", 1 unpermitted"},
+		"both were lost long after": {
+			uncleanStory().send("a").ack(1, "a").retried().poll(0, "a a").wait(time.Hour).elect(2, unclean, 0).final(0, ""), "1 unpermitted",
+		},
+		"it gave up on an earlier record": {newStory().send("a b").giveUp("a").ack(1, "b").retried().final(0, "b b"), "1 by delivery.timeout.ms"},
+		"it had done so before":           {newStory().send("a").giveUp("a").send("b").ack(1, "b").retried().final(0, "b b"), "1 unpermitted"},
+		"acks=1 turns idempotence off":    {acksOne().send("a").ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
+		"no retry":                        {plain().ack(0, "a").final(0, "a a"), "1 unpermitted"},
+		"its client died":                 {plain().final(0, "a a"), "1 by " + noIdempotence},
+		"its client never retries":        {plain().producer("retries=0").final(0, "a a"), "1 unpermitted"},
+		"a retry with idempotence":        {newStory().send("a").ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
 		"both survive an unclean election": {
 			uncleanStory().send("a").elect(2, unclean, 0).ack(1, "a").retried().final(0, "a a"), "1 unpermitted",
 		},
@@ -137,30 +166,36 @@ func TestNonmonotonicSend(t *testing.T) {
 		return newStory().producer(settings).write(0, "a").send("b c").ack(1, "c").ack(2, "b")
 	}
 	cases{
-		"in order":                    {newStory().write(0, "a b c").final(0, "a b c"), ""},
-		"two producers":               {newStory().send("a").sendBy("other", "b").final(0, "b a"), ""},
-		"two lives":                   {newStory().send("a b").with(func(e *history.Entry) { e.Incarnation = 1 }).final(0, "b a"), ""},
-		"a late second copy":          {newStory().send("a b").final(0, "a b a"), ""},
-		"offsets fell after a loss":   {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c").final(0, "c"), ""},
-		"a retry without idempotence": {overtaken(noIdempotence).retried().final(0, "a c b"), "1 by " + noIdempotence},
-		"no retry":                    {overtaken(noIdempotence).final(0, "a c b"), "1 unpermitted"},
-		"one request in flight":       {overtaken(noIdempotence+" max.in.flight.requests.per.connection=1").retried().final(0, "a c b"), "1 unpermitted"},
-		"a late arrival":              {newStory().producer("retries=0").send("a").giveUp("a").write(0, "b").final(0, "b a"), "1 by " + noIdempotence},
-		"a retry with idempotence":    {overtaken("").retried().final(0, "a c b"), "1 unpermitted"},
-		"no final read":               {overtaken("").retried(), "1 unpermitted"},
-		"the first batch overtaken":   {newStory().send("a b").ack(0, "b").ack(1, "a").retried().final(0, "b a"), "1 by KAFKA-15591"},
-		"acks=0 and a fault":          {newStory().producer("acks=0").fault("isolate", 1).send("a b").ack(-1, "a").final(0, "b a"), "1 by acks=0"},
+		"in order":                       {newStory().write(0, "a b c").final(0, "a b c"), ""},
+		"two producers":                  {newStory().send("a").sendBy("other", "b").final(0, "b a"), ""},
+		"two lives":                      {newStory().send("a b").with(func(e *history.Entry) { e.Incarnation = 1 }).final(0, "b a"), ""},
+		"a late second copy":             {newStory().send("a b").final(0, "a b a"), ""},
+		"offsets fell after a loss":      {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c").final(0, "c"), ""},
+		"a retry without idempotence":    {overtaken(noIdempotence).retried().final(0, "a c b"), "1 by " + noIdempotence},
+		"no retry":                       {overtaken(noIdempotence).final(0, "a c b"), "1 unpermitted"},
+		"one request in flight":          {overtaken(noIdempotence+" max.in.flight.requests.per.connection=1").retried().final(0, "a c b"), "1 unpermitted"},
+		"a late arrival":                 {newStory().producer("retries=0").send("a").giveUp("a").write(0, "b").final(0, "b a"), "1 by " + noIdempotence},
+		"a retry with idempotence":       {overtaken("").retried().final(0, "a c b"), "1 unpermitted"},
+		"no final read":                  {overtaken("").retried(), "1 unpermitted"},
+		"the first batch overtaken":      {newStory().send("a b").ack(0, "b").ack(1, "a").retried().final(0, "b a"), "1 by KAFKA-15591"},
+		"the first that compaction left": {compacted("").write(0, "c0").send("b c1").ack(1, "c1").ack(2, "b").retried().final(0, "- c1 b"), "1 unpermitted"},
+		"an arrival an hour late":        {newStory().producer("retries=0").send("a").giveUp("a").wait(time.Hour).write(0, "b").final(0, "b a"), "1 unpermitted"},
+		"acks=0 and no fault":            {newStory().producer("acks=0").send("a b").ack(-1, "a").final(0, "b a"), "1 unpermitted"},
+		"acks=0 and a fault":             {newStory().producer("acks=0").fault("isolate", 1).send("a b").ack(-1, "a").final(0, "b a"), "1 by acks=0"},
 	}.run(t, checkers.NonmonotonicSend)
 }
 
 func TestInconsistentOffsets(t *testing.T) {
 	cases{
-		"everyone agrees":       {newStory().write(0, "a b").poll(0, "a b").final(0, "a b"), ""},
-		"acks=0 has no offsets": {newStory().producer("acks=0").send("a b").ack(-1, "a").ack(-1, "b").final(0, "a b"), ""},
-		"two acknowledgements":  {newStory().write(0, "a").write(0, "b").final(0, "b"), "1 unpermitted"},
-		"a poll and the log":    {newStory().send("a b").poll(0, "a").final(0, "b"), "1 unpermitted"},
-		"acks=1 and a failover": {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c d").poll(0, "c d").final(0, "c d"), "2 by acks=1"},
-		"retention took both":   {acksOne().write(0, "a").elect(2, isr, 0).write(0, "b").final(1, ""), "1 by acks=1"},
+		"everyone agrees":             {newStory().write(0, "a b").poll(0, "a b").final(0, "a b"), ""},
+		"acks=0 has no offsets":       {newStory().producer("acks=0").send("a b").ack(-1, "a").ack(-1, "b").final(0, "a b"), ""},
+		"two acknowledgements":        {newStory().write(0, "a").write(0, "b").final(0, "b"), "1 unpermitted"},
+		"a poll and the log":          {newStory().send("a b").poll(0, "a").final(0, "b"), "1 unpermitted"},
+		"acks=1 and a failover":       {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c d").poll(0, "c d").final(0, "c d"), "2 by acks=1"},
+		"retention took both":         {acksOne().write(0, "a").elect(2, isr, 0).write(0, "b").final(1, ""), "1 by acks=1"},
+		"both were lost afterwards":   {uncleanStory().write(0, "a").write(0, "b").elect(2, unclean, 0).final(0, ""), "1 unpermitted"},
+		"two sentinels":               {uncleanStory().sendBy("lab", "s").ack(0, "s").elect(2, unclean, 0).sendBy("lab", "t").ack(0, "t").final(0, "t"), ""},
+		"two sentinels of one leader": {newStory().sendBy("lab", "s t").ack(0, "s").ack(0, "t").final(0, "t"), "1 unpermitted"},
 		"an uncommitted record was read": {
 			acksOne().write(0, "a").poll(0, "a").elect(2, isr, 0).write(0, "b").final(0, "b"), "1 unpermitted",
 		},
@@ -168,4 +203,22 @@ func TestInconsistentOffsets(t *testing.T) {
 			uncleanStory().write(0, "a").poll(0, "a").elect(2, unclean, 0).write(0, "b").final(0, "b"), "1 by " + uncleanOn,
 		},
 	}.run(t, checkers.InconsistentOffsets)
+}
+
+// corrupts damages a broker's log at an offset.
+func (s *story) corrupts(broker int, offset int64) *story {
+	return s.fault("corrupt", broker).with(func(e *history.Entry) { e.Fault.Offset = offset })
+}
+
+// Broker 1 holds markers where broker 2 then acknowledges a, so no client sees a second record at that offset.
+func TestALeaderCanLackARecordBelowItsEnd(t *testing.T) {
+	returns := func(how event.Election, lastEpoch int32) *story {
+		s := uncleanStory().elect(2, unclean, 0).write(0, "a").decide(1, how, 1)
+		return s.event(event.BecameLeader{TopicPartition: orders, Broker: 1, Epoch: 2, EndOffset: 5, LastEpoch: &lastEpoch}).final(0, "")
+	}
+	cases{
+		"its log is the older one": {returns(unclean, 0), "1 by " + uncleanOn},
+		"it had copied the record": {returns(unclean, 1), "1 unpermitted"},
+		"it came from the ISR":     {returns(isr, 0), "1 unpermitted"},
+	}.run(t, checkers.LostWrite)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 func manyWords(n int) string {
@@ -40,6 +41,8 @@ func TestNotLinearizable(t *testing.T) {
 		"one offset twice":           {newStory().send("a b").ack(0, "a").ack(0, "b"), "1 unpermitted"},
 		"many windows apart":         {newStory().write(0, manyWords(1000)).latest(3), "1 unpermitted"},
 		"an unclean election":        {uncleanStory().write(0, "a b").latest(2).elect(2, unclean, 0).latest(0).write(0, "c").final(0, "c"), "3 by " + uncleanOn},
+		"a leader that knew better":  {deposed().event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1}).latest(1), "1 unpermitted"},
+		"before an unclean election": {uncleanStory().write(0, "a").latest(0).elect(2, unclean, 0).final(0, ""), "1 unpermitted"},
 		"after an unclean election":  {uncleanStory().elect(2, unclean, 0).write(0, "a").latest(0).final(0, "a"), "1 unpermitted"},
 	}.run(t, checkers.NotLinearizable)
 }
@@ -50,6 +53,7 @@ func TestStaleRead(t *testing.T) {
 		"without events":               {deposed().latest(1).withoutEvents(), "1 by a deposed leader"},
 		"before it answered":           {newStory().write(0, "a").elect(2, isr, 1).from(1, 0).latest(1), ""},
 		"from the same leader":         {newStory().write(0, "a").latest(0), ""},
+		"once it knew":                 {deposed().event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1}).latest(1), ""},
 		"from the successor":           {newStory().write(0, "a").elect(2, isr, 1).latest(0).withoutEvents(), ""},
 	}.run(t, checkers.StaleRead)
 }

@@ -48,7 +48,8 @@ type Grant struct {
 	Because string
 	// Where is the partition in which the cause lay. It has no topic if the cause lay in a client or a group.
 	Where event.TopicPartition
-	// Doubt, where there is no permit, says in a sentence why the history cannot show whether one applies.
+	// Doubt says in a sentence why the history cannot show whether a permit applies. It overrides any Permit, which
+	// is then the one in question.
 	Doubt string
 }
 
@@ -75,6 +76,14 @@ func (p *Partition) grant(by *Permit, format string, args ...any) Grant {
 func (g Grant) after(format string, args ...any) Grant {
 	if g.Granted() {
 		g.Because = fmt.Sprintf(format, args...) + g.Because
+	}
+	return g
+}
+
+// doubtUnless holds a grant in doubt unless the history shows something that it needs.
+func (p *Partition) doubtUnless(shown bool, g Grant, needed string) Grant {
+	if !shown {
+		g.Doubt = fmt.Sprintf("Kafka permits what clients saw in %s only if %s, which the history cannot show.", p.name.Name(), needed)
 	}
 	return g
 }

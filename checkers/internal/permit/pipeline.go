@@ -121,7 +121,7 @@ func (g *Group) withoutOffsets(out *facts.Send) Grant {
 	if out.Transaction == nil {
 		return Grant{}
 	}
-	return cmp.Or(g.exposed(out), lateEnd(out.Transaction, true), g.rules.forgot(out.Transaction))
+	return cmp.Or(g.exposed(out), g.rules.lateEnd(out.Transaction, true), g.rules.forgot(out.Transaction))
 }
 
 // exposed decides whether an output can show although its transaction did not commit.

@@ -82,19 +82,25 @@ func (p *polled) lossUpTo(c Claim, by time.Duration) Grant {
 		if after.LeaderEpoch <= max(epoch, before.LeaderEpoch) || after.Leader == event.NoLeader {
 			continue
 		}
+		if before.At-fold.PollLag > c.Missed || after.At-fold.PollLag > p.end {
+			break
+		}
 		if !committed && p.mayHaveReplaced(c, before, after) {
 			return p.grant(byAcksOne, "the leader answered without waiting for its followers, and at %s broker %d was seen to lead epoch %d",
 				history.Seconds(after.At), after.Leader, after.LeaderEpoch)
 		}
-		if cause, how := p.judgeElection(i, c.Written); cause != nil {
+		if cause, how := p.judgeElection(i, c.Written, c.Missed); cause != nil {
 			return p.grant(cause, "%s", how)
 		}
 	}
-	return p.Corruption(by)
+	return Grant{}
 }
 
-func (p *polled) loss(c Claim) Grant                     { return p.lossUpTo(c, fold.Never) }
-func (p *polled) lossBy(c Claim, by time.Duration) Grant { return p.within(p.lossUpTo(c, by)) }
+func (p *polled) loss(c Claim) Grant { return p.lossUpTo(c, fold.Never) }
+func (p *polled) lossBy(c Claim, by time.Duration) Grant {
+	c.Missed = min(by, p.end)
+	return cmp.Or(p.within(p.lossUpTo(c, by)), p.Corruption(by))
+}
 
 // skipsAnEpoch reports whether another replica can have led between two polls. If one shows broker 1 in epoch 4 and
 // the next shows broker 1 in epoch 6, then broker 2 may have led epoch 5 and cut the log.
@@ -104,7 +110,7 @@ func skipsAnEpoch(before, after fold.Change) bool {
 
 // mayHaveReplaced reports whether a later epoch can have begun with another log than the one that a claim was about.
 func (p *polled) mayHaveReplaced(c Claim, before, after fold.Change) bool {
-	_, lost := p.lostData(after.Leader, c.Written, after.At)
+	_, lost := p.lostData(after.Leader, c.Written, min(after.At, c.Missed))
 	return lost || !c.Node.Is(after.Leader) || skipsAnEpoch(before, after)
 }
 
@@ -121,13 +127,13 @@ func (p *polled) wasSeenCommitted(c Claim) bool {
 }
 
 // judgeElection decides whether the change at an index, which begins an epoch, can have given up committed records.
-func (p *polled) judgeElection(i int, written time.Duration) (by *Permit, how string) {
+func (p *polled) judgeElection(i int, written, missed time.Duration) (by *Permit, how string) {
 	before, after := p.Changes[i-1], p.Changes[i]
 	if after.Leader == before.Leader && after.LeaderEpoch == before.LeaderEpoch+1 {
 		return nil, ""
 	}
 	mayBeUnclean := !slices.Contains(before.ISR, after.Leader) && !slices.Contains(before.ELR, after.Leader) || skipsAnEpoch(before, after)
-	if by := p.byUncleanElection(after.At + fold.PollLag); by != nil && mayBeUnclean {
+	if by := p.byUncleanElection(fold.Change{At: min(after.At, missed)}); by != nil && mayBeUnclean {
 		return by, fmt.Sprintf("at %s broker %d was seen to lead epoch %d, and no poll shows that it came from the ISR",
 			history.Seconds(after.At), after.Leader, after.LeaderEpoch)
 	}
@@ -140,7 +146,7 @@ func (p *polled) judgeElection(i int, written time.Duration) (by *Permit, how st
 	}
 	minISR := p.lowestMinISR(written, after.At)
 	for _, id := range leaders {
-		lostAt, lost := p.lostData(id, written, after.At)
+		lostAt, lost := p.lostData(id, written, min(after.At, missed))
 		if !lost || p.caughtUp(id, written, i) {
 			continue
 		}
@@ -149,7 +155,7 @@ func (p *polled) judgeElection(i int, written time.Duration) (by *Permit, how st
 		switch {
 		case minISR > 1 && !p.topic.ELR && (id == after.Leader || alone):
 			return byNoELR, how
-		case p.rules.uncleanBrokers(p.lastHealthy(written), after.At+fold.PollLag) >= minISR:
+		case p.uncleanReplicas(p.lastHealthy(written), min(after.At+fold.PollLag, missed)) >= minISR:
 			return byTooManyCrashes(minISR), how
 		}
 	}
@@ -172,7 +178,11 @@ func (p *polled) mayHaveLed(id int32, from, to time.Duration) bool {
 	return slices.ContainsFunc(p.epochs, func(t polledEpoch) bool { return t.broker == id && t.until >= from && t.seen-fold.PollLag <= to })
 }
 
-func (p *polled) changedLeader() bool { return len(p.epochs) > 1 }
+func (p *polled) ledThroughout(answer *history.Entry, from, to time.Duration) bool {
+	before, _ := p.Changes.At(from - fold.PollLag)
+	after, _ := p.Changes.At(to + fold.PollLag)
+	return answer.Node.MayBe(after.Leader) && before.LeaderEpoch == after.LeaderEpoch && answer.Epoch <= after.LeaderEpoch
+}
 
 // ShowsLoss is the next election that gives up records, or else the next of any kind, if the final log has another
 // record at the offset or none.

@@ -2,7 +2,9 @@ package permit
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -17,8 +19,8 @@ var (
 	byDeliveryTimeout = declare("delivery.timeout.ms", "KIP-360", nil)
 )
 
-// Withdrawn decides whether Kafka may have taken back all of some observations. The final read's it may not.
-func (p *Partition) Withdrawn(observations []facts.Observation) Grant {
+// Withdrawn decides whether Kafka may have taken back all of some observations by a time. The final read's it may not.
+func (p *Partition) Withdrawn(observations []facts.Observation, by time.Duration) Grant {
 	var granted Grant
 	committed := false
 	for _, s := range observations {
@@ -26,6 +28,7 @@ func (p *Partition) Withdrawn(observations []facts.Observation) Grant {
 			return Grant{}
 		}
 		c := ClaimOf(s)
+		c.Missed = by
 		next := p.Loss(c)
 		if !next.Granted() {
 			return Grant{}
@@ -37,16 +40,56 @@ func (p *Partition) Withdrawn(observations []facts.Observation) Grant {
 	return granted
 }
 
-// Duplicate decides on a record that was reported at two offsets, given the observations at each.
-func (p *Partition) Duplicate(s *facts.Send, lower, higher []facts.Observation) Grant {
-	if s.MayHaveRetried() {
+// Rivals decides on an offset at which different records were reported, given its observations in order of time. Of
+// any two that follow each other and differ, Kafka must have taken one back by the time of the second.
+func (p *Partition) Rivals(at []facts.Observation) (gravest Grant) {
+	committed := false
+	judge := func(one, other facts.Observation) bool {
+		by := max(one.Entry.Time, other.Entry.Time)
+		for _, s := range []facts.Observation{one, other} {
+			if granted := p.Withdrawn([]facts.Observation{s}, by); granted.Granted() {
+				if !committed {
+					gravest, committed = granted, ClaimOf(s).Committed
+				}
+				return true
+			}
+		}
+		moved := max(highestOf(one), highestOf(other)) // No checksum covers an offset, so damage can move a record here.
+		gravest = p.damage(moved, by)
+		return gravest.Granted()
+	}
+	for begin, i := 0, 1; i < len(at); i++ {
+		if at[i].Record.ID != at[i-1].Record.ID {
+			if slices.ContainsFunc(at[begin:i], func(earlier facts.Observation) bool { return !judge(earlier, at[i]) }) {
+				return Grant{}
+			}
+			begin = i
+		} else if begin > 0 && !judge(at[begin-1], at[i]) {
+			return Grant{}
+		}
+	}
+	return gravest
+}
+
+// highestOf is the highest offset at which an observation's record can have been written.
+func highestOf(s facts.Observation) int64 {
+	if s.Send == nil || s.Send.Outcome() != history.OK || s.Send.Done.Offset < 0 {
+		return math.MaxInt64 - 1
+	}
+	return max(s.Offset, s.Send.Done.Offset)
+}
+
+// Duplicate decides on a record that was reported at two offsets, given the observations at each, and how many
+// copies the second makes. No more can have been written than were sent.
+func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.Observation) Grant {
+	if s.MayHaveRetried() && (s.Done == nil || s.Done.Attempts == 0 || copies <= s.Done.Attempts) {
 		if !s.Client.Idempotent {
 			return p.grant(byNoIdempotence, "%s sent the record again, and without idempotence a broker cannot tell a retry from a new record", s.Client.Name)
 		}
-		if granted := cmp.Or(p.Withdrawn(lower), p.Withdrawn(higher)); granted.Granted() {
+		if granted := cmp.Or(p.rewritten(s, lower), p.rewritten(s, higher)); granted.Granted() {
 			return granted
 		}
-		if start := p.falseStartOf(s); start.happened && lower[0].Offset < start.endOffset {
+		if start := p.falseStartOf(s); start.happened && lower[0].Offset < start.endOffset && p.mayBeUnknown(s, lower[0]) {
 			return firstBatchGrant(s)
 		}
 		if p.renumbered(s) {
@@ -56,7 +99,16 @@ func (p *Partition) Duplicate(s *facts.Send, lower, higher []facts.Observation) 
 			return granted
 		}
 	}
-	return p.Corruption(fold.Never)
+	return p.damage(highestOf(higher[0]), max(lower[0].Entry.Time, higher[0].Entry.Time))
+}
+
+// rewritten decides whether a leader can have lacked one copy of a record while a retry was still to arrive.
+func (p *Partition) rewritten(s *facts.Send, lost []facts.Observation) Grant {
+	if slices.ContainsFunc(lost, facts.Observation.IsFinal) {
+		return Grant{}
+	}
+	by := p.rules.writtenBy(s)
+	return p.Loss(Claim{Offset: lost[0].Offset, Written: s.Sent, Asked: s.Sent, Answered: by, Committed: true, Missed: min(by, p.end)})
 }
 
 // Reorder decides on a record that stands behind one that its producer sent later.
@@ -66,25 +118,45 @@ func (p *Partition) Reorder(overtaken, overtaker facts.Observation) Grant {
 	// With one request in flight, nothing else is sent until the record has been acknowledged.
 	waited := s.Client.OneInFlight && s.Outcome() == history.OK && s.Done.Offset == overtaken.Offset
 	switch {
-	case s.Client.Acks == facts.AcksNone && p.disturbed():
+	case overtaker.Send.Sent > p.rules.writtenBy(s):
+	case s.Client.Acks == facts.AcksNone && p.mayHaveStrayed(s):
 		return p.grant(byAcksZero, "%s waits for no answer, so a record on an old connection can arrive after one on a new", s.Client.Name)
 	case !s.Client.Idempotent && (gaveUp || (s.MayHaveRetried() && !waited)):
 		return p.grant(byNoIdempotence, "%s sent the record again or gave up on it, and without idempotence a broker takes records in any order", s.Client.Name)
-	case s.Client.Idempotent && s.MayHaveRetried() && s.Order < p.falseStartOf(s).order:
+	case s.Client.Idempotent && s.MayHaveRetried() && s.Order < p.falseStartOf(s).order && p.mayBeUnknown(s, overtaker):
 		return firstBatchGrant(s)
 	}
-	return cmp.Or(p.Withdrawn([]facts.Observation{overtaker}), p.Withdrawn([]facts.Observation{overtaken}), p.Corruption(fold.Never))
+	by := max(overtaken.Entry.Time, overtaker.Entry.Time)
+	return cmp.Or(p.Withdrawn([]facts.Observation{overtaker}, by), p.Withdrawn([]facts.Observation{overtaken}, by),
+		p.damage(max(highestOf(overtaken), highestOf(overtaker)), by))
+}
+
+// mayBeUnknown reports whether the leader that wrote a record can have known nothing of its producer. It knew if
+// it held one that had been acknowledged before a send, and a replica that began anew above that one does not.
+func (p *Partition) mayBeUnknown(s *facts.Send, first facts.Observation) bool {
+	earlier, by := p.ackedBefore(s, s.Sent), p.rules.writtenBy(s)
+	return earlier == nil || earlier.Done.Offset >= first.Offset || p.startPassed(earlier.Done.Offset, by) ||
+		p.Withdrawn([]facts.Observation{earlier.Ack()}, by).Granted()
+}
+
+// ackedBefore is the producer's last earlier record in the partition that had been acknowledged by a time, or nil.
+func (p *Partition) ackedBefore(s *facts.Send, by time.Duration) *facts.Send {
+	for _, earlier := range slices.Backward(p.seen.Sends) {
+		if earlier.Order < s.Order && earlier.Outcome() == history.OK && earlier.Producer == s.Producer && earlier.Done.Time <= by {
+			return earlier
+		}
+	}
+	return nil
 }
 
 // renumbered reports whether a producer gave up on an earlier record of the partition while it was still sending
 // this one. It then numbers what it has left afresh, under a new epoch, so a copy that is still on its way under
 // the old one no longer counts as the same.
 func (p *Partition) renumbered(s *facts.Send) bool {
-	return slices.ContainsFunc(p.rules.run.Sends, func(earlier *facts.Send) bool {
+	return slices.ContainsFunc(p.seen.Sends, func(earlier *facts.Send) bool {
 		gaveUp := earlier.Done
-		return gaveUp != nil && gaveUp.Type == history.Unknown && earlier.Order < s.Order &&
-			gaveUp.Life() == s.Invoke.Life() && gaveUp.Topic == p.name.Topic && gaveUp.Partition == p.name.Partition &&
-			gaveUp.Time >= s.Invoke.Time && (s.Done == nil || gaveUp.Time <= s.Done.Time)
+		return gaveUp.Type == history.Unknown && earlier.Order < s.Order &&
+			earlier.Producer == s.Producer && gaveUp.Time >= s.Invoke.Time && (s.Done == nil || gaveUp.Time <= s.Done.Time)
 	})
 }
 
@@ -95,10 +167,8 @@ func (p *Partition) forgotten(s *facts.Send) Grant {
 	if s.Done == nil || !p.lossBetween(s.Invoke.Time, s.Done.Time).Granted() {
 		return Grant{}
 	}
-	for _, earlier := range slices.Backward(p.seen.Sends) {
-		if earlier.Order < s.Order && earlier.Outcome() == history.OK && earlier.Invoke.Life() == s.Invoke.Life() {
-			return p.Loss(ClaimOf(earlier.Ack()))
-		}
+	if earlier := p.ackedBefore(s, fold.Never); earlier != nil {
+		return p.Withdrawn([]facts.Observation{earlier.Ack()}, s.Done.Time)
 	}
 	return Grant{}
 }

@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -9,12 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
 
-var (
-	byDeposedLeader = declare("a deposed leader", reasoning, nil)
-	byRetention     = declare("retention", "run: retention", cureBy(
-		"a higher retention.ms or retention.bytes would have kept the records until they were read",
-		topic("retention.ms", "-1"), topic("retention.bytes", "-1")))
-)
+var byDeposedLeader = declare("a deposed leader", "Partition", nil)
 
 // Jump is a consumer's move to a record that is not the next.
 type Jump struct {
@@ -30,33 +26,34 @@ type Jump struct {
 }
 
 // Jump decides on a consumer that skipped or went back. Its own reason for a seek is not enough: the log must
-// really have moved from under it.
+// really have moved from under it, before the seek and as far.
 func (p *Partition) Jump(j Jump) Grant {
-	passed := func(s facts.Observation) bool { return !p.seen.Supersedes(s) && !p.MayHaveBeenGap(s.Offset, j.Served) }
-	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
-		return p.Corruption(j.At)
-	}
 	position := j.Position.Offset + 1
-	if j.Seek.Reason == history.SeekOutOfRange && j.To > position && p.startPassed(position, j.Seek.Time) {
-		return p.grant(byRetention, "the log's start had passed offset %d when %s asked for it at %s", position,
-			j.Seek.Client, history.Seconds(j.Seek.Time))
+	passed := func(s facts.Observation) bool {
+		return !p.MayBeCompacted(s, j.At) && !p.MayHaveBeenGap(s.Offset, j.Served)
 	}
-	granted := p.Loss(j.Position)
-	if !granted.Granted() && p.seen.Transactional {
-		// The consumer can have gone on over markers and aborted records, which no poll shows.
-		j.Position.Offset = max(j.Position.Offset, j.Seek.Offset)
-		if j.Seek.Reason == history.SeekOutOfRange {
-			j.Position.Offset = math.MaxInt64 - 1
+	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
+		return p.damage(max(position, j.To), j.At)
+	}
+	outOfRange := j.Seek.Reason == history.SeekOutOfRange
+	if outOfRange && j.To > position {
+		last := position
+		if !p.rules.run.Client(j.Seek.Client).ResetsToLatest {
+			last = max(last, j.Seek.Offset-1)
 		}
-		granted = p.Loss(j.Position)
+		if granted := p.passedBy(last, j.Seek.Time); granted.Granted() {
+			return granted.after("%s was told that it was out of range, since ", j.Seek.Client)
+		}
 	}
-	return granted
-}
-
-// startPassed reports whether the log's start had moved past an offset by some time. Retention goes on after the
-// final read, where only the cluster's events can deny it.
-func (p *Partition) startPassed(offset int64, at time.Duration) bool {
-	return p.seen.Final == nil || offset < p.seen.Start() || p.Evidence.mayHaveMovedStart(offset, at)
+	j.Position.Missed = j.Seek.Time
+	switch {
+	case !outOfRange:
+		j.Position.Offset = j.Seek.Offset
+	case p.seen.Transactional || p.topic.Compacted:
+		// The consumer can have gone on over markers, aborted records and gaps, which no poll shows.
+		j.Position.Offset = math.MaxInt64 - 1
+	}
+	return cmp.Or(p.Loss(j.Position), p.damage(position, j.At))
 }
 
 // Phantom decides on a record that was read and never sent like that. A reader that checks CRCs sees none, even
@@ -65,12 +62,12 @@ func (p *Partition) Phantom(s facts.Observation) Grant {
 	if p.rules.run.Client(s.Entry.Client).ChecksCRCs {
 		return Grant{}
 	}
-	return p.Corruption(s.Entry.Time)
+	return p.damage(s.Offset, s.Entry.Time)
 }
 
 // StaleRead decides on an old answer from a node, after another had answered as leader.
-func (p *Partition) StaleRead(answer *history.Entry) Grant {
-	if !p.Evidence.mayBeSucceeded(answer) {
+func (p *Partition) StaleRead(asked time.Duration, answer *history.Entry) Grant {
+	if !p.Evidence.mayBeSucceeded(asked, answer) {
 		return Grant{}
 	}
 	return p.grant(byDeposedLeader, "%s goes on answering until it hears that it was replaced", answer.Node)

@@ -3,6 +3,7 @@ package permit_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -21,6 +22,7 @@ func TestPhantom(t *testing.T) {
 		"another key":                 {read(func(r *history.Record) { r.Key = "z" }), "1 unpermitted"},
 		"another value":               {read(func(r *history.Record) { r.Sum++ }), "1 unpermitted"},
 		"CRCs unchecked":              {read(func(r *history.Record) { r.Sum++ }).consumer("check.crcs=false"), "1 by a corrupted log"},
+		"damage further up":           {newStory().consumer("check.crcs=false").corrupts(1, 5).poll(0, "a"), "1 unpermitted"},
 		"another partition":           {newStory().write(0, "a").poll(0, "a").with(func(e *history.Entry) { e.Partition = 1 }), "1 unpermitted"},
 	}.run(t, checkers.Phantom)
 }
@@ -42,19 +44,25 @@ var reassigned = history.Entry{Type: history.Assign, Client: "audit", Topic: "or
 func TestPollSkip(t *testing.T) {
 	const whole = "a b c d e"
 	cases{
-		"every record":          {readUpToB().poll(2, "c d e").final(0, whole), ""},
-		"between polls":         {readUpToB().poll(4, "e").final(0, whole), "2 unpermitted"},
-		"within a poll":         {readUpToB().poll(2, "c - e").final(0, whole), "1 unpermitted"},
-		"in the first poll":     {newStory().write(0, "a b").seek(0, history.SeekStart).poll(1, "b").final(0, "a b"), "1 unpermitted"},
-		"no final read":         {readUpToB().poll(4, "e"), "2 unpermitted"},
-		"a gap in the log":      {newStory().write(0, "a - c").poll(0, "a - c").final(0, "a - c"), ""},
-		"a late start":          {newStory().write(0, "a b").seek(1, history.SeekStart).poll(1, "b").final(0, "a b"), ""},
-		"a new assignment":      {readUpToB().add(reassigned).poll(4, "e").final(0, whole), ""},
-		"its own seek":          {readUpToB().seek(4, "").poll(4, "e").final(0, whole), ""},
-		"retention overtook it": {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").final(4, "e"), "2 by retention"},
-		"it was never told":     {readUpToB().poll(4, "e").final(4, "e"), "2 unpermitted"},
-		"it was told wrongly":   {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").final(0, whole), "2 unpermitted"},
-		"past its reset":        {readUpToB().seek(3, history.SeekOutOfRange).poll(4, "e").final(3, "d e"), "2 unpermitted"},
+		"every record":            {readUpToB().poll(2, "c d e").final(0, whole), ""},
+		"between polls":           {readUpToB().poll(4, "e").final(0, whole), "2 unpermitted"},
+		"within a poll":           {readUpToB().poll(2, "c - e").final(0, whole), "1 unpermitted"},
+		"in the first poll":       {newStory().write(0, "a b").seek(0, history.SeekStart).poll(1, "b").final(0, "a b"), "1 unpermitted"},
+		"no final read":           {readUpToB().poll(4, "e"), "2 unpermitted"},
+		"a gap in the log":        {newStory().write(0, "a - c").poll(0, "a - c").final(0, "a - c"), ""},
+		"a late start":            {newStory().write(0, "a b").seek(1, history.SeekStart).poll(1, "b").final(0, "a b"), ""},
+		"a new assignment":        {readUpToB().add(reassigned).poll(4, "e").final(0, whole), ""},
+		"its own seek":            {readUpToB().seek(4, "").poll(4, "e").final(0, whole), ""},
+		"retention overtook it":   {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").final(4, "e").expiring(), "2 by retention"},
+		"too soon for retention":  {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").wait(time.Hour).final(4, "e").cluster("log.retention.ms=60000"), "2 unpermitted"},
+		"they were deleted":       {readUpToB().deletes(4).seek(4, history.SeekOutOfRange).poll(4, "e").final(4, "e"), "2 by delete-records"},
+		"only one was":            {readUpToB().deletes(3).seek(4, history.SeekOutOfRange).poll(4, "e").final(4, "e").consumer("auto.offset.reset=earliest"), "2 unpermitted"},
+		"they were deleted later": {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").deletes(4).final(4, "e"), "2 unpermitted"},
+		"compacted":               {compacted("").write(0, "a b1 b2").poll(0, "a - b2").final(0, "a - b2"), ""},
+		"compacted only later":    {compacted("").write(0, "a b1 c").poll(0, "a - c").write(3, "b2").final(0, "a - c b2"), "1 unpermitted"},
+		"it was never told":       {readUpToB().poll(4, "e").final(4, "e"), "2 unpermitted"},
+		"it was told wrongly":     {readUpToB().seek(4, history.SeekOutOfRange).poll(4, "e").final(0, whole), "2 unpermitted"},
+		"past its reset":          {readUpToB().seek(3, history.SeekOutOfRange).poll(4, "e").final(3, "d e"), "2 unpermitted"},
 	}.run(t, checkers.PollSkip)
 }
 
@@ -78,6 +86,8 @@ func TestNonmonotonicPoll(t *testing.T) {
 		"then a compacted gap":    {further("f f2").cluster("log.cleanup.policy=compact"), "1 by " + uncleanOn},
 		"then a skipped key":      {further("f g").cluster("log.cleanup.policy=compact"), "1 unpermitted"},
 		"then a gap, uncompacted": {further("f f2"), "1 unpermitted"},
+		"further than the cut":    {rewound(unclean).seek(0, history.SeekTruncation).poll(0, "a f").final(0, "a f"), "1 unpermitted"},
+		"before the election":     {readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).poll(1, "b").elect(2, unclean, 1).final(0, "a"), "1 unpermitted"},
 		"without a seek":          {rewound(unclean).poll(1, "f").final(0, "a f"), "1 unpermitted"},
 		"a clean election":        {rewound(isr).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 unpermitted"},
 	}.run(t, checkers.NonmonotonicPoll)

@@ -9,7 +9,6 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 // LongAgo stands for a time that is not known, and may be any.
@@ -21,9 +20,10 @@ type Rules struct {
 	account    *fold.Account
 	partitions map[event.TopicPartition]*Partition
 	groups     map[*facts.Group]*Group
-	anyFault   bool
-	// elections holds when an administrator asked for an unclean one.
-	elections fold.Times
+	// These are filled on first use.
+	misdirected    map[producerTo]fold.Times
+	unansweredEnds map[history.Life][]*facts.Request
+	lateEnds       map[lateEndOf]Grant
 }
 
 // Partition answers for one partition.
@@ -35,26 +35,23 @@ type Partition struct {
 	rules *Rules
 	name  event.TopicPartition
 	topic facts.Topic
+	// end is when clients last had to do with it, so that nothing later is a cause.
+	end time.Duration
 	// seen is nil if no client mentioned the partition.
 	seen *facts.Partition
 	// These are filled on first use.
 	stalls      map[*history.Entry]Grant
 	falseStarts map[history.Life]falseStart
+	firstKept   map[*history.Life]int
+	lastMoves   []fold.StartMove
+	sized       *sizing
+	keys        map[string]*keyHistory
+	nextKept    map[*facts.Send]*facts.Send
 }
 
 // New gives the rules for a run.
 func New(run *facts.Run) *Rules {
-	r := &Rules{run: run, account: run.Account, partitions: map[event.TopicPartition]*Partition{}, groups: map[*facts.Group]*Group{}}
-	for _, f := range r.account.Faults {
-		switch r.anyFault = r.anyFault || f.Fired(); {
-		case f.Election == fault.UncleanElection && f.Fired():
-			r.elections = append(r.elections, f.From)
-		case f.Election == fault.UncleanElection:
-			// A request that got no answer is recorded as never fired, at the end, and may have taken effect.
-			r.elections = append(r.elections, 0)
-		}
-	}
-	return r
+	return &Rules{run: run, account: run.Account, partitions: map[event.TopicPartition]*Partition{}, groups: map[*facts.Group]*Group{}}
 }
 
 // For is the rules as they apply to one partition.
@@ -62,7 +59,7 @@ func (r *Rules) For(name event.TopicPartition) *Partition {
 	if r.partitions[name] == nil {
 		p := &Partition{
 			Partition: *r.account.Partition(name), rules: r, name: name, stalls: map[*history.Entry]Grant{},
-			topic: r.run.Topic(name.Topic), seen: r.run.Partition(name.Topic, name.Partition),
+			topic: r.run.Topic(name.Topic), end: r.run.EndOf(name.Topic), seen: r.run.Partition(name.Topic, name.Partition),
 		}
 		r.partitions[name], p.Evidence = p, evidenceOf(p)
 	}

@@ -24,6 +24,7 @@ type story struct {
 	// node and epoch are those of whoever answers next.
 	node, epoch int32
 	lastEpoch   int32
+	lawless     bool
 	sends       map[string]history.Entry
 	operations  int64
 }
@@ -152,10 +153,44 @@ func (s *story) fault(verb string, brokers ...int) *story {
 	return s.add(history.Entry{Type: history.Fault, Fault: f})
 }
 
+// event adds one. Unless the story is lawless, an election comes with the decisions that make it legal.
 func (s *story) event(e event.Event) *story {
-	return s.add(history.Entry{Type: history.Event, Event: e})
+	s.add(history.Entry{Type: history.Event, Event: e})
+	if change, ok := e.(event.PartitionChanged); ok && !s.lawless && !s.Header.Polled {
+		at := s.last().Time
+		for _, before := range s.prelude(change) {
+			s.Entries = slices.Insert(s.Entries, len(s.Entries)-1, history.Entry{Time: at, Type: history.Event, Event: before})
+		}
+	}
+	return s
 }
 
+// prelude takes a partition from its last state to one from which Kafka would make a change.
+func (s *story) prelude(change event.PartitionChanged) []event.Event {
+	var was *event.PartitionChanged
+	for _, e := range s.Entries[:len(s.Entries)-1] {
+		if earlier, ok := e.Event.(event.PartitionChanged); ok && earlier.TopicPartition == change.TopicPartition {
+			was = &earlier
+		}
+	}
+	if was == nil || change.Leader == event.NoLeader || change.Leader == was.Leader && !change.Election.IsLossy() {
+		return nil
+	}
+	was.Election = ""
+	joined, led, empty := *was, *was, *was
+	joined.ISR = append(slices.Clone(was.ISR), change.Leader)
+	led.Leader, led.ISR = change.Leader, []int32{change.Leader}
+	empty.Leader, empty.ISR, empty.ELR = event.NoLeader, nil, nil
+	switch {
+	case change.Election == event.ElectedUnclean:
+		return []event.Event{empty}
+	case change.Election == event.ElectedLastKnown:
+		return []event.Event{joined, led, empty}
+	case slices.Contains(was.ISR, change.Leader):
+		return nil
+	}
+	return []event.Event{joined}
+}
 func (s *story) decide(leader int32, how event.Election, isr ...int32) *story {
 	s.lastEpoch++
 	return s.event(event.PartitionChanged{
@@ -229,6 +264,16 @@ type cases map[string]struct {
 	want  string
 }
 
+// doubted is what a case wants if the history cannot show whether a permit applies.
+const doubted = "in doubt"
+
+func inDoubt(result checkers.Result) bool {
+	return slices.ContainsFunc(result.Undecided, func(sentence string) bool { return strings.Contains(sentence, "cannot show") })
+}
+
+// expiring gives the topic a retention that any record has outlived.
+func (s *story) expiring() *story { return s.cluster("log.retention.ms=1") }
+
 // run compares the anomalies of one kind.
 func (c cases) run(t *testing.T, kind checkers.Kind) {
 	for name, test := range c {
@@ -244,6 +289,10 @@ func (c cases) run(t *testing.T, kind checkers.Kind) {
 					got = append(got, fmt.Sprint(a.Count, " by ", a.PermittedBy))
 				}
 			}
+			if inDoubt(result) && test.want == doubted {
+				got = append(got, doubted)
+			}
+			wantNoExcuse(t, test.story, kind, result)
 			if strings.Join(got, ", ") != test.want {
 				t.Errorf("%s: got %q, want %q\n%+v", kind, got, test.want, result)
 			}

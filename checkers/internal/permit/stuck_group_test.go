@@ -32,7 +32,7 @@ func TestAGroupStuckWithoutAPosition(t *testing.T) {
 	cases{
 		"nothing was committed": {annOwns(none).told("ann", -1).giveUp().story, "1 by " + none},
 		"it has a position":     {annOwns(none).resume("ann", 1).giveUp().final(0, whole), "1 unpermitted"},
-		"retention passed that": {annOwns(none).resume("ann", 1).giveUp().final(2, "c d"), "1 by " + none},
+		"retention passed that": {annOwns(none).resume("ann", 1).giveUp().final(2, "c d").expiring(), "1 by " + none},
 		"nobody was given it":   {newGroup(none).join("ann", 1).giveUp().story, "1 unpermitted"},
 	}.run(t, checkers.Stuck)
 }

@@ -80,7 +80,7 @@ func TestStuckWithoutAPosition(t *testing.T) {
 	}
 	cases{
 		"it has one":            {placed().stall("audit").final(0, "a b c"), "1 unpermitted"},
-		"retention passed it":   {placed().stall("audit").final(2, "c"), "1 by auto.offset.reset=none"},
+		"retention passed it":   {placed().stall("audit").final(2, "c").expiring(), "1 by auto.offset.reset=none"},
 		"the log was cut below": {placed().cluster(uncleanOn).elect(2, unclean, 0).stall("audit").final(0, ""), "1 by auto.offset.reset=none"},
 	}.run(t, checkers.Stuck)
 }

@@ -77,7 +77,7 @@ func (r *Rules) postdated(t *facts.Transaction, at time.Duration) Grant {
 		}
 	}
 	for _, f := range r.account.Fired(fault.ClockJump) {
-		from, until := max(f.From, t.Began), min(f.Until, r.run.End)
+		from, until := max(f.From, t.Began), min(f.Until, at)
 		if f.By <= 0 || from > until || until+f.By < at {
 			continue
 		}

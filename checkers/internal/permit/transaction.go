@@ -1,8 +1,10 @@
 package permit
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -11,7 +13,6 @@ import (
 )
 
 var (
-	byLateEnd     = declare("KAFKA-17754", "KAFKA-17754", cureLateRequest)
 	byLateProduce = declare("a late produce", "KIP-890", cureLateRequest)
 	byLateOffsets = declare("a late offset commit", reasoning, cureLateRequest)
 
@@ -21,52 +22,61 @@ var (
 
 // Exposed decides whether Kafka may have committed a record that its producer had not asked to commit.
 func (p *Partition) Exposed(s *facts.Send) Grant {
-	t := s.Transaction
-	if t.IsUnfenced() && s.Outcome() == history.Unknown && t.Next != nil {
-		return p.grant(byLateProduce, "%s got no answer for the record, and under transaction.version=1 it can still land in a later transaction", t.Client)
+	by := p.end
+	if s.DirtyRead != nil {
+		by = s.DirtyRead.Time
 	}
-	return p.overturned(t, false)
+	return cmp.Or(p.lateProduce(s), p.overturned(s.Transaction, false, by))
+}
+
+// mayBeOverturned is Exposed for a record that nobody read, which uses up no late request.
+func (p *Partition) mayBeOverturned(s *facts.Send) bool {
+	return cmp.Or(p.lateProduce(s), p.misplacedEnd(s.Transaction, p.end)).Granted() || len(p.rules.pendingEnds(s.Transaction, false)) > 0
+}
+
+// lateProduce decides whether a record can have landed in a later transaction, which then committed.
+func (p *Partition) lateProduce(s *facts.Send) Grant {
+	t := s.Transaction
+	if !t.IsUnfenced() || s.Outcome() != history.Unknown {
+		return Grant{}
+	}
+	for later, by := t.Next, p.rules.writtenBy(s); later != nil && later.Began <= by; later = later.Next {
+		if later.Outcome() != history.Fail {
+			return p.grant(byLateProduce, "%s got no answer for the record, and under transaction.version=1 it can still land in a later transaction", t.Client)
+		}
+	}
+	return Grant{}
 }
 
 // Hidden decides whether Kafka may have aborted a record that its producer had asked to commit.
-func (p *Partition) Hidden(s *facts.Send) Grant { return p.overturned(s.Transaction, true) }
+func (p *Partition) Hidden(s *facts.Send) Grant { return p.overturned(s.Transaction, true, p.end) }
 
 // Overturned decides whether Kafka may have aborted, or else committed, a transaction's offsets against its
 // producer's will.
 func (g *Group) Overturned(t *facts.Transaction, aborted bool) Grant {
-	return g.offsets.overturned(t, aborted)
+	return g.offsets.overturned(t, aborted, g.offsets.end)
 }
 
 // overturned decides whether a transaction can have met another end in this partition than the one it was given: by
 // an earlier transaction's request, by a coordinator that forgot it, or because its marker was lost.
-func (p *Partition) overturned(t *facts.Transaction, aborted bool) Grant {
+func (p *Partition) overturned(t *facts.Transaction, aborted bool, by time.Duration) Grant {
 	if t == nil {
 		return Grant{}
 	}
-	if granted := lateEnd(t, aborted); granted.Granted() {
-		return granted
+	late := p.rules.lateEnd(t, aborted)
+	if late.Granted() && late.Doubt == "" {
+		return late
 	}
-	if granted := p.rules.forgot(t); granted.Granted() {
-		return granted
-	}
-	return p.lostMarker(t)
+	return cmp.Or(p.misplacedEnd(t, by), late)
 }
 
-// lateEnd looks for an earlier transaction's request to abort, or else to commit, that can still have been on its way.
-// The older protocol keeps the producer's epoch, so the coordinator cannot tell which transaction an EndTxn means:
-//
-//	transaction 1  a commit times out, and its retry succeeds
-//	transaction 2  record a is written, the first commit arrives and commits it, record b is written, and the producer aborts
-func lateEnd(t *facts.Transaction, abort bool) Grant {
-	for earlier := t.Previous; earlier != nil && earlier.IsUnfenced(); earlier = earlier.Previous {
-		for _, end := range earlier.Ends {
-			if end.Invoke.Abort == abort && wentUnanswered(end) {
-				return grant(byLateEnd, "%s got no answer to the EndTxn that it sent at %s, and under transaction.version=1 "+
-					"that request can still end a later transaction", t.Client, history.Seconds(end.Invoke.Time))
-			}
-		}
+// misplacedEnd decides whether data that was lost by a time can have left a transaction to another's marker.
+func (p *Partition) misplacedEnd(t *facts.Transaction, by time.Duration) Grant {
+	forgot, lost := p.rules.forgotBy(t, by), p.lostMarkerBy(t, by)
+	if forgot.Doubt != "" {
+		return cmp.Or(lost, forgot)
 	}
-	return Grant{}
+	return cmp.Or(forgot, lost)
 }
 
 // wentUnanswered tells a request that may still be on its way from one whose coordinator answered that it did not know.
@@ -76,30 +86,38 @@ func wentUnanswered(r *facts.Request) bool {
 
 // forgot decides whether the coordinator can have lost a transaction's state before it had written every marker. It
 // had once it ended a later transaction.
-func (r *Rules) forgot(t *facts.Transaction) Grant {
+func (r *Rules) forgot(t *facts.Transaction) Grant { return r.forgotBy(t, r.run.End) }
+
+func (r *Rules) forgotBy(t *facts.Transaction, by time.Duration) Grant {
 	until := r.run.End
 	for later := t.Next; later != nil && until == r.run.End; later = later.Next {
 		if n := len(later.Ends); n > 0 && later.Ends[n-1].Outcome() == history.OK {
 			until = later.Ends[n-1].Done.Time
 		}
 	}
-	return r.For(r.run.CoordinatorOf(t.Client)).lossBetween(t.Began, until)
+	return r.For(r.run.CoordinatorOf(t.Client)).lossBetween(t.Began, min(until, by))
 }
 
 // lostMarker decides whether the partition can have lost a transaction's marker, which stands below whatever the
 // producer wrote to it next.
-func (p *Partition) lostMarker(t *facts.Transaction) Grant {
+func (p *Partition) lostMarker(t *facts.Transaction) Grant { return p.lostMarkerBy(t, p.end) }
+
+func (p *Partition) lostMarkerBy(t *facts.Transaction, by time.Duration) Grant {
 	if p.seen == nil {
-		return p.lossBetween(t.Began, p.rules.run.End)
+		return p.lossBetween(t.Began, by)
 	}
-	c := Claim{Offset: math.MaxInt64 - 1, Written: t.Began, Asked: t.Began, Answered: p.rules.run.End, Committed: true}
+	c := Claim{Offset: math.MaxInt64 - 1, Written: t.Began, Asked: t.Began, Answered: by, Committed: true, Missed: by}
 	for later := t.Next; later != nil; later = later.Next {
 		if i := slices.IndexFunc(later.Sends, func(s *facts.Send) bool { return s.Outcome() == history.OK && p.seen.IsTargetOf(s) }); i >= 0 {
 			c.Offset = later.Sends[i].Done.Offset
 			break
 		}
 	}
-	return p.Loss(c)
+	granted := p.Loss(c)
+	if i := slices.IndexFunc(t.Sends, p.seen.IsTargetOf); i >= 0 && !granted.Granted() {
+		return p.missedCleaning(t.Sends[i], by)
+	}
+	return granted
 }
 
 // PassedAsAborted permits a read_committed poll to pass records of the final log whose transactions had aborted. Once
@@ -136,14 +154,14 @@ func (g *Group) passedUnseen(p *Partition, offset int64) Grant {
 	return p.Loss(c)
 }
 
-// MayHaveBeenGap reports whether a poll can have found a marker or an aborted record at an offset where another
+// MayHaveBeenGap reports whether a poll can have found a marker, an aborted record or a compacted one where another
 // report has a record: one of the two came from a log that Kafka may have given up.
 func (p *Partition) MayHaveBeenGap(offset int64, poll Claim) bool {
-	if !p.seen.Transactional {
+	if !p.seen.Transactional && !p.topic.Compacted {
 		return false
 	}
 	poll.Offset = offset
-	return p.Loss(poll).Granted() || p.Withdrawn(p.seen.Observed(offset)).Granted()
+	return p.Loss(poll).Granted() || p.Withdrawn(p.seen.Observed(offset), p.end).Granted()
 }
 
 // takenForRetry decides whether a claim is the acknowledgement of a record that was never written. A coordinator that
@@ -172,4 +190,10 @@ func (p *Partition) takenForRetry(c Claim) Grant {
 		}
 	}
 	return Grant{}
+}
+
+// FencedCommit decides on a transaction that committed after a rival had taken its transactional id. A coordinator that
+// lost data can have forgotten the rival, or have given both the same epoch.
+func (r *Rules) FencedCommit(t *facts.Transaction, at time.Duration) Grant {
+	return r.For(r.run.CoordinatorOf(t.Client)).lossBetween(LongAgo, at)
 }

@@ -59,7 +59,7 @@ func TestTornTransactions(t *testing.T) {
 		"none visible":                    {two().commits(1, history.Unknown).shows(""), ""},
 		"half of a committed one":         {two().commits(1, history.OK).shows("a"), "1 unpermitted"},
 		"half of an undecided one":        {two().commits(1, history.Unknown).shows("- b"), "1 unpermitted"},
-		"half removed by retention":       {two().commits(1, history.OK).final(1, "b").isolated(), ""},
+		"half removed by retention":       {two().commits(1, history.OK).final(1, "b").isolated().expiring(), ""},
 		"half removed by compaction":      {newStory().cluster("log.cleanup.policy=compact").transact(1, 0, "a1 a2").commits(1, history.OK).shows("- a2"), ""},
 		"a late commit":                   {secondAborted("1", history.Unknown).shows("a - x"), "1 by KAFKA-17754"},
 		"a late commit that is fenced":    {secondAborted("2", history.Unknown).shows("a - x"), "1 unpermitted"},
@@ -100,7 +100,7 @@ func TestReadCommitted(t *testing.T) {
 	}
 	cases{
 		"over an aborted record":               {around(true).shows("a - - b"), ""},
-		"over one that retention has taken":    {around(true).final(3, "b").isolated(), ""},
+		"over one that retention has taken":    {around(true).final(3, "b").isolated().expiring(), ""},
 		"over one that the final read has":     {around(true).final(0, "a x - b"), ""},
 		"over a committed record":              {around(false).shows("a x - b"), "1 unpermitted"},
 		"over a marker of a log that was lost": {refilled(event.ElectedUnclean), ""},

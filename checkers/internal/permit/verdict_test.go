@@ -58,7 +58,7 @@ func TestTheResultCountsTheWorkloadAlone(t *testing.T) {
 		wait(time.Minute).sendBy("lab", "sentinel").ack(2, "sentinel").poll(0, "a b sentinel").final(0, "a b sentinel")
 	got, err := json.Marshal(s.check(t))
 	want := `{"version":1,"scenario":"","target":"","seed":0,"verdict":"pass","simulated_seconds":0,"wall_seconds":0,` +
-		`"records":{"sent":5,"acked":2,"failed":1,"unknown":2,"consumed":2},"unavailable_seconds":2.003,"anomalies":[],"ignored_settings":[]}`
+		`"records":{"sent":5,"acked":2,"failed":1,"unknown":2,"unchecked":0,"consumed":2},"unavailable_seconds":2.003,"anomalies":[],"ignored_settings":[]}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

@@ -66,7 +66,7 @@ func (g *Group) abandoned(s *facts.GroupPartition, poll facts.Observation) Grant
 	if t == nil || !t.Member.Settings.HandOff || t.Committed <= poll.Offset {
 		return Grant{}
 	}
-	until := fold.Never
+	until := g.rules.run.EndOf(s.Topic)
 	if t.Member.Successor != nil {
 		until = t.Member.Successor.Time
 	}
@@ -97,8 +97,8 @@ func (g *Group) resetPast(p *Partition, r facts.Reset, record facts.Observation)
 	if offset >= seek.Offset {
 		return Grant{}
 	}
-	if p.startPassed(offset, seek.Time) {
-		return p.grant(byRetention, "the log's start had passed offset %d when %s looked for a position at %s", offset, seek.Client, history.Seconds(seek.Time))
+	if granted := p.passedBy(offset, seek.Time); granted.Granted() {
+		return granted.after("%s looked for a position, and ", seek.Client)
 	}
 	if record.Send != nil && record.Send.Sent > seek.Time {
 		// The member was given an end of a log that held something else there.

@@ -10,9 +10,14 @@ import (
 
 func (d *director) header() history.Header {
 	s := d.scenario
+	ofNodes := map[string]map[string]string{}
+	for name, node := range s.Cluster.Nodes {
+		ofNodes[name] = node.Config
+	}
 	return history.Header{
 		Version: history.Version, Scenario: s.Name, Target: d.target.Abilities().Name, Seed: s.Seed, Duration: s.Duration,
-		Brokers: s.Cluster.Brokers, BrokerIDs: d.nodes.BrokerIDs(), Config: s.Cluster.Config, Topics: d.topics(), Clients: d.declaredClients(),
+		Brokers: s.Cluster.Brokers, BrokerIDs: d.nodes.BrokerIDs(), Config: s.Cluster.Config, NodeConfig: ofNodes,
+		Topics: d.topics(), Clients: d.declaredClients(),
 		Expect: s.Expect, Allow: s.Allow, Polled: d.target.Abilities().Polled,
 	}
 }

@@ -18,6 +18,8 @@ const (
 	idStream
 	expiryStream
 	aimStream
+	cleaningStream
+	rivalStream
 )
 
 func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }

@@ -57,6 +57,8 @@ func Scenario(seed uint64) spec.Scenario {
 	if aim.shape != nil {
 		aim.shape(d, &s, session)
 	}
+	newDice(seed, cleaningStream).addCleaning(&s)
+	newDice(seed, rivalStream).addRival(&s)
 	for _, kind := range checkers.Kinds() {
 		if !kind.IsNote() {
 			s.Allow = append(s.Allow, string(kind))

@@ -130,6 +130,8 @@ func judgedSettings(s external.Survey) spec.Config {
 	names := []string{
 		"min.insync.replicas", "unclean.leader.election.enable", "message.max.bytes", "log.flush.interval.messages",
 		"log.cleanup.policy", "log.retention.ms", "log.retention.bytes", "log.segment.bytes",
+		"log.retention.minutes", "log.retention.hours", "log.cleaner.delete.retention.ms", "log.cleaner.min.compaction.lag.ms",
+		"log.message.timestamp.type", "compression.type", "connections.max.idle.ms",
 		"offsets.topic.num.partitions", "offsets.topic.replication.factor", "offsets.retention.minutes",
 		"broker.session.timeout.ms", "replica.lag.time.max.ms", "group.consumer.session.timeout.ms", external.ELRFeature,
 	}

@@ -1,0 +1,40 @@
+package draw
+
+import (
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+// addCleaning gives a topic whose segments roll the further ways in which Kafka removes records: by size, and by
+// compaction with its lags and tombstones.
+func (d dice) addCleaning(s *spec.Scenario) {
+	config := s.Topics[0].Config
+	if config["segment.ms"] == "" {
+		return
+	}
+	if config["cleanup.policy"] != "compact" {
+		if d.chance(30) {
+			config["retention.bytes"] = oneOf(d, "1000", "4000")
+		}
+		return
+	}
+	if d.chance(25) {
+		config["cleanup.policy"], config["retention.ms"] = "compact,delete", "6000"
+	}
+	if d.chance(50) {
+		config["min.cleanable.dirty.ratio"] = "0.01"
+	}
+	if d.chance(30) {
+		config["min.compaction.lag.ms"] = oneOf(d, "1000", "4000")
+	}
+	if d.chance(60) {
+		config["delete.retention.ms"] = oneOf(d, "500", "3000")
+		s.Producers[0].Tombstones = oneOf(d, 0.1, 0.5)
+	}
+}
+
+// addRival starts a second producer under the transactional id of the first, so that each fences the other in turn.
+func (d dice) addRival(s *spec.Scenario) {
+	if p := &s.Producers[0]; p.Transaction != nil && d.chance(12) {
+		p.Count, p.Transaction.ID = 2, p.Name
+	}
+}
