@@ -225,13 +225,14 @@ func (r *register) reportLost(read facts.GroupOffset, w *write) {
 	})
 }
 
-// witness is the last request before a read to which a coordinator vouched for a write.
+// witness is the last request before a read to which the true coordinator vouched for a write.
 func (r *register) witness(w *write, read facts.GroupOffset) *facts.Request {
 	for _, earlier := range slices.Backward(r.answers) {
 		if earlier.Done.Time < w.Return {
 			break
 		}
-		if earlier.Offset == w.Value && earlier.Invoke.Time > w.Return && earlier.Done.Time < read.Invoke.Time {
+		if earlier.Offset == w.Value && earlier.Invoke.Time > w.Return && earlier.Done.Time < read.Invoke.Time &&
+			!r.rules.StaleRead(earlier.Request, earlier.Done.Node.Differs(read.Done.Node)).Granted() {
 			return earlier.Request
 		}
 	}

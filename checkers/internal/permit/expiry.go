@@ -91,7 +91,8 @@ func (g *Group) vacancies(topic string) []span {
 	for _, s := range g.seen.Partitions {
 		for _, t := range s.Ownerships {
 			if topic == "" || s.Topic == topic {
-				held = append(held, span{t.Assign.Time, min(t.GivenUp(), g.safeUntil(t.Member, g.heeded(t, t)))})
+				renewals, _ := g.beforeLoss(g.heeded(t, t), t.Assign.Time)
+				held = append(held, span{t.Assign.Time, min(t.GivenUp(), g.safeUntil(t.Member, renewals))})
 			}
 		}
 	}

@@ -48,9 +48,11 @@ func TestOffsetsExpireOnlyByKafkasRules(t *testing.T) {
 		"but the commit is new":      {func() *groupStory { return shared().idle(9).beat("bob") }, unpermitted},
 	}
 	c := cases{
-		"another broker's clock":     {jumped(time.Hour, 2).probe(-1).story, unpermitted},
-		"the group was never empty":  {committed("").revoke("ann").idle(120).probe(-1).story, unpermitted},
-		"an older offset comes back": {annOwns("").commit("ann", 1).commit("ann", 2).leave("ann").settled(0).idle(60).probe(1).cluster("offsets.retention.minutes=1"), unpermitted},
+		"another broker's clock":              {jumped(time.Hour, 2).probe(-1).story, unpermitted},
+		"a deposed coordinator still had it":  {left("").moveTo(2, isr).idle(60).own("ann", 3).via(1).probe(2).via(2).probe(-1).story, expired},
+		"a deposed coordinator took a member": {left("").moveTo(2, isr).idle(1).settled(0).rebalancing().idle(60).probe(2).probe(-1).story, expired},
+		"the group was never empty":           {committed("").revoke("ann").idle(120).probe(-1).story, unpermitted},
+		"an older offset comes back":          {annOwns("").commit("ann", 1).commit("ann", 2).leave("ann").settled(0).idle(60).probe(1).cluster("offsets.retention.minutes=1"), unpermitted},
 	}
 	for name, s := range stories {
 		for grade, h := range map[string]*story{

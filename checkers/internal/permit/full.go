@@ -167,7 +167,7 @@ func (p full) wasDeposed(r *facts.Request, _ bool) bool {
 // mayBeEmpty takes a rebalance to end the emptiness only under one coordinator, since the next may not have heard of it.
 func (p full) mayBeEmpty(g *fold.Group, from, to time.Duration) bool {
 	return slices.ContainsFunc(g.Emptied, func(emptied time.Duration) bool {
-		return emptied <= to && (!g.Rebalances.Any(emptied+1, from) || p.mayHaveReloaded(emptied, to))
+		return emptied <= to && (!g.Rebalances.Any(emptied+1, from) || p.mayHaveMoved(emptied, to))
 	})
 }
 func (p full) mayHaveMovedStart(offset int64, by time.Duration) bool {

@@ -3,6 +3,7 @@ package permit
 import (
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
@@ -94,6 +95,11 @@ func (g *Group) DoubleOwnership(old, next *facts.Ownership) Grant {
 		return granted
 	}
 	for _, t := range removed {
+		if kept, loss := g.beforeLoss(g.heeded(t, next), at); loss.Granted() && t.MayBeEvicted(at, kept) {
+			return loss.after("%s can have been evicted and then brought back, since ", t.Member.Client)
+		}
+	}
+	for _, t := range removed {
 		if granted := g.removedUnawares(t, at); granted.Granted() {
 			return granted
 		}
@@ -131,6 +137,21 @@ func (g *Group) heeded(t, rival *facts.Ownership) []*facts.Request {
 	return renewals
 }
 
+// beforeLoss is the part of some renewals that came before the group's state can have been lost, since a time, and that
+// loss. A later one shows nothing of the time before, as the coordinator can have gone back on an eviction.
+func (g *Group) beforeLoss(renewals []*facts.Request, since time.Duration) ([]*facts.Request, Grant) {
+	loss := func(i int) Grant {
+		if renewals[i].Done.Time < since {
+			return Grant{}
+		}
+		return g.offsets.lossBetween(since, renewals[i].Done.Time)
+	}
+	if kept := sort.Search(len(renewals), func(i int) bool { return loss(i).Granted() }); kept < len(renewals) {
+		return renewals[:kept], loss(kept)
+	}
+	return renewals, Grant{}
+}
+
 // joinedAt is a time before the coordinator stored the membership that a member had at another.
 func joinedAt(m *facts.Member, at time.Duration) time.Duration {
 	if join := m.JoinBy(at); join != nil && !m.Settings.ConsumerProtocol {
@@ -153,11 +174,12 @@ func (g *Group) ZombieCommit(commit, successor *history.Entry, seenAt time.Durat
 	return g.offsets.lossBetween(joinedAt(g.seen.Member(successor), successor.Time), seenAt)
 }
 
-// mayHaveReloaded reports whether a coordinator can have read the partition anew between two times. It then forgets
-// what was not stored, and begins every session again.
-func (p *Partition) mayHaveReloaded(from, to time.Duration) bool {
+// mayHaveMoved reports whether the partition can have had more than one coordinator between two times, in turn or at
+// once. A new one forgets what was not stored and begins every session again, and a deposed one goes its own way.
+func (p *Partition) mayHaveMoved(from, to time.Duration) bool {
 	before, known := p.Changes.At(from - p.rules.account.Lag)
 	after, _ := p.Changes.At(to + p.rules.account.Lag)
 	return !known || after.LeaderEpoch != before.LeaderEpoch ||
-		slices.ContainsFunc(p.Loads, func(l fold.Load) bool { return from <= l.Until && l.Until <= to })
+		slices.ContainsFunc(p.Loads, func(l fold.Load) bool { return from <= l.Until && l.Until <= to }) ||
+		slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool { return l.Broker != before.Leader && l.Overlaps(from, to) })
 }

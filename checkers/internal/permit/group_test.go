@@ -57,6 +57,8 @@ func TestDoubleOwnership(t *testing.T) {
 		"a twin under the consumer protocol":    {annOwns(static+" "+kip848).own("bob", 1).story, "1 unpermitted"},
 		"a new one did not wait":                {annOwns("").idle(9).beat("ann").moveTo(2, isr).idle(2).own("bob", 2).story, "1 unpermitted"},
 		"the group was forgotten":               {annOwns("").moveTo(2, unclean).own("bob", 1).cluster(uncleanOn), "1 by " + uncleanOn},
+		"its eviction was forgotten":            {annOwns("").idle(10).own("bob", 2).moveTo(2, unclean).beat("ann").cluster(uncleanOn), "1 by " + uncleanOn},
+		"it had been renewed by then":           {annOwns("").idle(10).own("bob", 2).beat("ann").moveTo(2, unclean).beat("ann").cluster(uncleanOn), "1 unpermitted"},
 		"forgotten only later":                  {annOwns("").own("bob", 2).moveTo(2, unclean).cluster(uncleanOn), "1 unpermitted"},
 	}.run(t, checkers.DoubleOwnership)
 }

@@ -83,7 +83,7 @@ func (g *Group) mayHaveTaken(rival, m *facts.Member) bool {
 	if own == nil {
 		return false
 	}
-	forgotten := g.offsets.mayHaveReloaded(own.Invoke.Time, at) || own.Outcome() == history.OK && g.offsets.Evidence.wasDeposed(own, true)
+	forgotten := g.offsets.mayHaveMoved(own.Invoke.Time, at) || own.Outcome() == history.OK && g.offsets.Evidence.wasDeposed(own, true)
 	return slices.ContainsFunc(facts.Before(rival.Joins, at), func(join *facts.Request) bool {
 		return join != own && isClaim(join) && (g.rules.mayLand(join, own.Invoke.Time, at) || forgotten && join.Outcome() != history.Fail)
 	})
@@ -112,5 +112,5 @@ func (g *Group) mayHaveKept(rival, m *facts.Member) bool {
 	if left {
 		return g.offsets.lossBetween(last.Invoke.Time, at).Granted()
 	}
-	return renewed >= refused.Invoke.Time-rival.Settings.SessionTimeout || g.offsets.mayHaveReloaded(last.Invoke.Time, at)
+	return renewed >= refused.Invoke.Time-rival.Settings.SessionTimeout || g.offsets.mayHaveMoved(last.Invoke.Time, at)
 }

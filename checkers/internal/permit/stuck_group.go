@@ -67,9 +67,9 @@ func (g *Group) mayBe(stable bool, at time.Duration) bool {
 			continue
 		}
 		if settled := g.past.Settled.First(began, at); settled != fold.Never {
-			return stable || g.offsets.mayHaveReloaded(settled, at)
+			return stable || g.offsets.mayHaveMoved(settled, at)
 		}
-		return !stable || g.offsets.mayHaveReloaded(began, at)
+		return !stable || g.offsets.mayHaveMoved(began, at)
 	}
 	return true
 }
