@@ -18,7 +18,10 @@ func firstCompactedDifference(leader, follower *log.Log, epoch int32) (offset in
 	// What took a record's place may be out of sight: behind damage, truncated under an earlier leader, or a
 	// tombstone that expired before the follower came by. Kafka's replicas drift apart in those ways too.
 	inSight := a.whole && b.whole && !leader.DroppedTombstones()
-	mayBeGone := func(r heldRecord) bool {
+	mayBeGone := func(r heldRecord, from logContents) bool {
+		if r.isMarker && !from.holdsRecordsBefore(r) {
+			return true // A marker expires like a tombstone, once its transaction's records are gone.
+		}
 		return !inSight || r.epoch != epoch || r.Key == nil || r.Value == nil || r.unconfirmed ||
 			r.Offset < max(a.lastOfKey[string(r.Key)], b.lastOfKey[string(r.Key)])
 	}
@@ -28,7 +31,7 @@ func firstCompactedDifference(leader, follower *log.Log, epoch int32) (offset in
 			if r.Offset < from || r.Offset >= offset {
 				continue
 			}
-			if twin, held := pair[1].find(r.Offset); held && !r.equals(twin) || !held && !mayBeGone(r) {
+			if twin, held := pair[1].find(r.Offset); held && !r.equals(twin) || !held && !mayBeGone(r, pair[1]) {
 				offset = r.Offset
 			}
 		}
@@ -51,7 +54,7 @@ type heldRecord struct {
 	producerID   int64
 	baseSequence int32
 	// unconfirmed means that its transaction was aborted, or may have been for all that this replica knows.
-	unconfirmed bool
+	unconfirmed, isMarker bool
 }
 
 func readAll(l *log.Log) logContents {
@@ -67,7 +70,7 @@ func readAll(l *log.Log) logContents {
 		}
 		unconfirmed := isUnconfirmed(l, b)
 		for _, r := range records {
-			h.records = append(h.records, heldRecord{r, b.LeaderEpoch(), b.ProducerID(), b.BaseSequence(), unconfirmed})
+			h.records = append(h.records, heldRecord{r, b.LeaderEpoch(), b.ProducerID(), b.BaseSequence(), unconfirmed, b.IsControl()})
 			h.lastOfKey[string(r.Key)] = r.Offset
 		}
 		h.end, b = b.LastOffset()+1, following
@@ -89,6 +92,16 @@ func (h logContents) find(offset int64) (heldRecord, bool) {
 		return heldRecord{}, false
 	}
 	return h.records[i], true
+}
+
+// holdsRecordsBefore reports whether the last that a log has of a marker's producer, below the marker, is a record.
+func (h logContents) holdsRecordsBefore(marker heldRecord) bool {
+	for _, r := range slices.Backward(h.records) {
+		if r.Offset < marker.Offset && r.producerID == marker.producerID {
+			return !r.isMarker
+		}
+	}
+	return false
 }
 
 func (r heldRecord) equals(other heldRecord) bool {

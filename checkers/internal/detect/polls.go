@@ -111,12 +111,8 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 			})
 		}
 		if (p.Transactional || compacted) && len(passed) > 0 {
-			served := claimAt(p, to, poll)
-			// A fetch of markers alone is no poll, so any leader since the last one can have moved the consumer on.
-			unrecorded := c.jump(p, poll, to).Position
-			unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, unrecorded.Answered, poll.Time
-			gap := rules.For(p.TopicPartition).MayHaveBeenGap
-			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return gap(offset, served) || gap(offset, unrecorded) })
+			jump := c.jump(p, poll, to)
+			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return rules.For(p.TopicPartition).MayHavePassedGap(jump, offset) })
 		}
 		if len(passed) == 0 {
 			return

@@ -155,6 +155,12 @@ func TestDuplicate(t *testing.T) {
 		"the leader in between had the record before": {
 			uncleanStory().write(0, "a").send("b").elect(2, unclean, 1).elect(1, unclean, 2).ack(2, "b").retried().final(0, "a b b"), "1 unpermitted",
 		},
+		"the first copy's log came back": {
+			uncleanStory().send("a").elect(2, isr, 0).ack(0, "a").retried().wait(time.Hour).elect(1, unclean, 0).final(0, "- a"), "1 by " + uncleanOn,
+		},
+		"no leader had lacked it in time": {
+			uncleanStory().send("a").ack(0, "a").retried().wait(time.Hour).elect(2, unclean, 0).final(0, "- a"), "1 unpermitted",
+		},
 		"the second batch landed first": {
 			newStory().send("a b").ack(1, "a").retried().ack(2, "b").retried().final(0, "b a b"), "1 by KAFKA-15591",
 		},

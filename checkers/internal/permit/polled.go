@@ -77,12 +77,13 @@ func (p *polled) earliestEpoch(c Claim) int32 {
 // lossUpTo counts the elections up to a time.
 func (p *polled) lossUpTo(c Claim, by time.Duration) Grant {
 	epoch, committed := p.earliestEpoch(c), c.Committed || p.wasSeenCommitted(c)
-	for i := 1; i < len(p.Changes) && p.Changes[i].At-fold.PollLag <= by; i++ {
+	for i := 1; i < len(p.Changes) && p.Changes[i-1].At-fold.PollLag <= c.Missed; i++ {
 		before, after := p.Changes[i-1], p.Changes[i]
 		if after.LeaderEpoch <= max(epoch, before.LeaderEpoch) || after.Leader == event.NoLeader {
 			continue
 		}
-		if before.At-fold.PollLag > c.Missed || after.At-fold.PollLag > p.end {
+		// Polls that missed whole epochs can have been failing for any length of time.
+		if after.At-fold.PollLag > by && after.LeaderEpoch == before.LeaderEpoch+1 {
 			break
 		}
 		if !committed && p.mayHaveReplaced(c, before, after) {
@@ -96,7 +97,7 @@ func (p *polled) lossUpTo(c Claim, by time.Duration) Grant {
 	return Grant{}
 }
 
-func (p *polled) loss(c Claim) Grant { return p.lossUpTo(c, fold.Never) }
+func (p *polled) loss(c Claim) Grant { return p.lossUpTo(c, p.end) }
 func (p *polled) lossBy(c Claim, by time.Duration) Grant {
 	c.Missed = min(by, p.end)
 	return cmp.Or(p.within(p.lossUpTo(c, by)), p.Corruption(by))
@@ -105,7 +106,18 @@ func (p *polled) lossBy(c Claim, by time.Duration) Grant {
 // skipsAnEpoch reports whether another replica can have led between two polls. If one shows broker 1 in epoch 4 and
 // the next shows broker 1 in epoch 6, then broker 2 may have led epoch 5 and cut the log.
 func skipsAnEpoch(before, after fold.Change) bool {
-	return after.LeaderEpoch > before.LeaderEpoch+1 && len(after.Replicas) > 1
+	return after.LeaderEpoch > before.LeaderEpoch+1 && len(replicasOf(before, after)) > 1
+}
+
+func replicasOf(before, after fold.Change) []int32 {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Replicas, after.Replicas))))
+}
+
+// mayHaveDroppedOut reports whether a fault can have taken a new leader out of the ISR, unseen, just before its election.
+func (p *polled) mayHaveDroppedOut(c fold.Change, by time.Duration) bool {
+	return slices.ContainsFunc(p.rules.account.Faults, func(f *fold.Fault) bool {
+		return f.Overlaps(c.At-fold.PollLag, min(c.At, by)) && !f.Traits().Permanent && slices.Contains(f.Brokers(), c.Leader)
+	})
 }
 
 // mayHaveReplaced reports whether a later epoch can have begun with another log than the one that a claim was about.
@@ -132,7 +144,8 @@ func (p *polled) judgeElection(i int, written, missed time.Duration) (by *Permit
 	if after.Leader == before.Leader && after.LeaderEpoch == before.LeaderEpoch+1 {
 		return nil, ""
 	}
-	mayBeUnclean := !slices.Contains(before.ISR, after.Leader) && !slices.Contains(before.ELR, after.Leader) || skipsAnEpoch(before, after)
+	mayBeUnclean := !slices.Contains(before.ISR, after.Leader) && !slices.Contains(before.ELR, after.Leader) ||
+		skipsAnEpoch(before, after) || p.mayHaveDroppedOut(after, missed)
 	if by := p.byUncleanElection(fold.Change{At: min(after.At, missed)}); by != nil && mayBeUnclean {
 		return by, fmt.Sprintf("at %s broker %d was seen to lead epoch %d, and no poll shows that it came from the ISR",
 			history.Seconds(after.At), after.Leader, after.LeaderEpoch)
@@ -140,7 +153,7 @@ func (p *polled) judgeElection(i int, written, missed time.Duration) (by *Permit
 	// In epochs that no poll saw, any replica may have led, with any ISR. A whole cluster comes back that fast.
 	leaders, alone := []int32{after.Leader}, len(before.ISR) <= 1 || len(after.ISR) == 1
 	if skipsAnEpoch(before, after) {
-		leaders = append(leaders, after.Replicas...)
+		leaders = append(leaders, replicasOf(before, after)...)
 	} else if !alone {
 		return nil, ""
 	}

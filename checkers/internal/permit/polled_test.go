@@ -64,6 +64,7 @@ func TestWhatPollsPermitOfACommittedWrite(t *testing.T) {
 		"a clean election":  {written(uncleanOn).fault("kill", 1).seen(2, 1, 2, 3).final(0, ""), "1 unpermitted"},
 
 		"from outside the ISR":     {written(uncleanOn).seen(1, 0, 1).seen(2, 1, 2).final(0, ""), "1 by " + uncleanOn},
+		"it crashed between polls": {written(uncleanOn).fault("power-loss", 2).seen(2, 1, 2).final(0, ""), "1 by " + uncleanOn},
 		"which nothing allowed":    {written("").seen(1, 0, 1).seen(2, 1, 2).final(0, ""), "1 unpermitted"},
 		"on request":               {written("").seen(1, 0, 1).fault("elect").seen(2, 1, 2).final(0, ""), "1 by an unclean election on request"},
 		"before the write":         {polled(uncleanOn).seen(1, 0, 1).seen(2, 1, 2, 3).write(0, "a").seen(3, 2, 3).final(0, ""), "1 unpermitted"},
@@ -73,6 +74,7 @@ func TestWhatPollsPermitOfACommittedWrite(t *testing.T) {
 		"with ELR":                 {lastStanding("", "wipe"), "1 unpermitted"},
 
 		"all wiped, and back between polls": {written("").fault("wipe", 1, 2, 3).seen(3, 4, 2, 3).final(0, ""), "1 by " + tooManyFor2},
+		"wiped, and seen long after":        {written(minOne).fault("wipe", 1).final(0, "").seen(1, 4, 1), "1 by " + tooManyFor1},
 		"all killed":                        {written("").fault("kill", 1, 2, 3).seen(3, 4, 2, 3).final(0, ""), "1 unpermitted"},
 		"the leader wiped":                  {written(minOne).fault("wipe", 1).seen(2, 1, 2, 3).final(0, ""), "1 unpermitted"},
 		"a wiped follower that caught up": {

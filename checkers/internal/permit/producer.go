@@ -86,7 +86,7 @@ func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.O
 		if !s.Client.Idempotent {
 			return p.grant(byNoIdempotence, "%s sent the record again, and without idempotence a broker cannot tell a retry from a new record", s.Client.Name)
 		}
-		if granted := cmp.Or(p.rewritten(s, lower), p.rewritten(s, higher)); granted.Granted() {
+		if granted := p.rewritten(s, lower, higher); granted.Granted() {
 			return granted
 		}
 		if start := p.falseStartOf(s); start.happened && lower[0].Offset < start.endOffset && p.mayBeUnknown(s, lower[0]) {
@@ -102,13 +102,18 @@ func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.O
 	return p.damage(highestOf(higher[0]), max(lower[0].Entry.Time, higher[0].Entry.Time))
 }
 
-// rewritten decides whether a leader can have lacked one copy of a record while a retry was still to arrive.
-func (p *Partition) rewritten(s *facts.Send, lost []facts.Observation) Grant {
-	if slices.ContainsFunc(lost, facts.Observation.IsFinal) {
+// rewritten decides on two copies of a record in different logs. A leader must have lacked one while a retry was still
+// to arrive, which any election allows before it is committed. Kafka must then have taken one back after it was reported.
+func (p *Partition) rewritten(s *facts.Send, lower, higher []facts.Observation) Grant {
+	by := p.rules.writtenBy(s)
+	lacked := func(one facts.Observation) bool {
+		return p.Loss(Claim{Offset: one.Offset, Written: s.Sent, Asked: s.Sent, Answered: by, Missed: by}).Granted()
+	}
+	if !lacked(lower[0]) && !lacked(higher[0]) || slices.ContainsFunc(lower, facts.Observation.IsFinal) && slices.ContainsFunc(higher, facts.Observation.IsFinal) {
 		return Grant{}
 	}
-	by := p.rules.writtenBy(s)
-	return p.Loss(Claim{Offset: lost[0].Offset, Written: s.Sent, Asked: s.Sent, Answered: by, Committed: true, Missed: min(by, p.end)})
+	both := max(lower[0].Entry.Time, higher[0].Entry.Time)
+	return cmp.Or(p.Withdrawn(lower[:1], both), p.Withdrawn(higher[:1], both))
 }
 
 // Reorder decides on a record that stands behind one that its producer sent later.

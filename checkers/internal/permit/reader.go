@@ -25,12 +25,20 @@ type Jump struct {
 	Served Claim
 }
 
+// MayHavePassedGap reports whether a jump can have found a gap at an offset. A fetch of markers alone is no poll, so any
+// leader since the last one can have moved the consumer on.
+func (p *Partition) MayHavePassedGap(j Jump, offset int64) bool {
+	unrecorded := j.Position
+	unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, unrecorded.Answered, j.At
+	return p.MayHaveBeenGap(offset, j.Served) || p.MayHaveBeenGap(offset, unrecorded)
+}
+
 // Jump decides on a consumer that skipped or went back. Its own reason for a seek is not enough: the log must
 // really have moved from under it, before the seek and as far.
 func (p *Partition) Jump(j Jump) Grant {
 	position := j.Position.Offset + 1
 	passed := func(s facts.Observation) bool {
-		return !p.MayBeCompacted(s, j.At) && !p.MayHaveBeenGap(s.Offset, j.Served)
+		return !p.MayBeCompacted(s, j.At) && !p.MayHavePassedGap(j, s.Offset)
 	}
 	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
 		return p.damage(max(position, j.To), j.At)
