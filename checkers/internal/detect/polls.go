@@ -112,7 +112,9 @@ func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor
 		}
 		if (p.Transactional || compacted) && len(passed) > 0 {
 			jump := c.jump(p, poll, to)
-			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool { return rules.For(p.TopicPartition).MayHavePassedGap(jump, offset) })
+			passed = slices.DeleteFunc(slices.Clone(passed), func(offset int64) bool {
+				return rules.For(p.TopicPartition).MayHavePassedGap(jump, offset, c.setBy.Time)
+			})
 		}
 		if len(passed) == 0 {
 			return

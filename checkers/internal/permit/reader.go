@@ -26,10 +26,10 @@ type Jump struct {
 }
 
 // MayHavePassedGap reports whether a jump can have found a gap at an offset. A fetch of markers alone is no poll, so any
-// leader since the last one can have moved the consumer on.
-func (p *Partition) MayHavePassedGap(j Jump, offset int64) bool {
+// leader since a time can have moved the consumer on.
+func (p *Partition) MayHavePassedGap(j Jump, offset int64, since time.Duration) bool {
 	unrecorded := j.Position
-	unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, unrecorded.Answered, j.At
+	unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, since, j.At
 	return p.MayHaveBeenGap(offset, j.Served) || p.MayHaveBeenGap(offset, unrecorded)
 }
 
@@ -38,7 +38,7 @@ func (p *Partition) MayHavePassedGap(j Jump, offset int64) bool {
 func (p *Partition) Jump(j Jump) Grant {
 	position := j.Position.Offset + 1
 	passed := func(s facts.Observation) bool {
-		return !p.MayBeCompacted(s, j.At) && !p.MayHavePassedGap(j, s.Offset)
+		return !p.MayBeCompacted(s, j.At) && !p.MayHavePassedGap(j, s.Offset, j.Seek.Time)
 	}
 	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
 		return p.damage(max(position, j.To), j.At)
