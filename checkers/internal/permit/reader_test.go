@@ -73,6 +73,7 @@ func TestNonmonotonicPoll(t *testing.T) {
 	// further has the consumer go back to the first of two new records, and get only the second.
 	further := func(words string) *story {
 		s := readUpToB().poll(2, "c d e").cluster(uncleanOn).elect(2, unclean, 1).write(1, words)
+		s.event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1})
 		return s.seek(1, history.SeekTruncation).poll(2, strings.Fields(words)[1]).final(0, "a "+words)
 	}
 	cases{
