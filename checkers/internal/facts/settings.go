@@ -31,9 +31,10 @@ type Client struct {
 	OneInFlight bool
 	ChecksCRCs  bool
 	// These are a producer's.
-	Compresses     bool
-	BatchBytes     int
-	RequestTimeout time.Duration
+	Compresses bool
+	BatchBytes int
+	// Transit is how long a request can wait its turn at a broker, which takes those of a connection one by one.
+	Transit time.Duration
 	// ReadsCommitted says that an open transaction stops the client. It holds for pipelines, and for any
 	// client that is not declared a consumer, such as the lab's final read.
 	ReadsCommitted bool
@@ -73,7 +74,7 @@ func newClient(c history.Client, cluster map[string]string) *Client {
 		OneInFlight:    asProducer.Int("max.in.flight.requests.per.connection") == 1,
 		Compresses:     asProducer.String("compression.type") != "none",
 		BatchBytes:     asProducer.Int("batch.size"),
-		RequestTimeout: asProducer.Millis("request.timeout.ms"),
+		Transit:        min(asProducer.Millis("request.timeout.ms"), time.Hour) * time.Duration(min(asProducer.Positive("max.in.flight.requests.per.connection"), 1000)),
 		ChecksCRCs:     asConsumer.Bool("check.crcs"),
 		ReadsCommitted: c.Role != history.RoleConsumer || c.Output != "" || strings.EqualFold(asConsumer.String("isolation.level"), "read_committed"),
 		ResetsOffset:   reset != "none",

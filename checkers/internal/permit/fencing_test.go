@@ -51,9 +51,9 @@ func TestALateEndTxnArrivesOnceAndSoon(t *testing.T) {
 		"in the next transaction": {exposes(unanswered()).under(0).shows("a - x"), late},
 		"in two":                  {exposes(unanswered()).transact(3, 4, "y").aborts(3).shows("a - x - y"), late + ", 1 unpermitted"},
 		"under a later epoch":     {exposes(unanswered()).under(1).shows("a - x"), "1 unpermitted"},
-		"a minute later":          {exposes(unanswered().wait(time.Minute)).shows("a - x"), "1 unpermitted"},
+		"minutes later":           {exposes(unanswered().wait(5 * time.Minute)).shows("a - x"), "1 unpermitted"},
 		"its broker was paused":   {exposes(unanswered().fault("pause", 1).wait(time.Hour)).shows("a - x"), late},
-		"on a real network":       {exposes(unanswered().wait(time.Minute)).shows("a - x").withoutEvents(), doubted},
+		"on a real network":       {exposes(unanswered().wait(5 * time.Minute)).shows("a - x").withoutEvents(), doubted},
 		"an hour later, there":    {exposes(unanswered().wait(time.Hour)).shows("a - x").withoutEvents(), "1 unpermitted"},
 	}.run(t, checkers.AbortedRead)
 }

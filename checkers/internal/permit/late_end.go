@@ -68,7 +68,7 @@ func (r *Rules) pendingEnds(t *facts.Transaction, abort bool) (pending []*facts.
 }
 
 func (r *Rules) endArrivesBy(end *facts.Request) time.Duration {
-	w, gaveUp := way{client: end.Invoke.Client, transit: r.run.Client(end.Invoke.Client).RequestTimeout}, end.Invoke.Time
+	w, gaveUp := way{client: end.Invoke.Client, transit: r.run.Client(end.Invoke.Client).Transit}, end.Invoke.Time
 	if end.Done != nil {
 		w.broker, gaveUp = end.Done.Node, end.Done.Time
 	}

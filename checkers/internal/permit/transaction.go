@@ -161,7 +161,8 @@ func (p *Partition) MayHaveBeenGap(offset int64, poll Claim) bool {
 		return false
 	}
 	poll.Offset = offset
-	return p.Loss(poll).Granted() || p.Withdrawn(p.seen.Observed(offset), p.end).Granted()
+	shown := slices.DeleteFunc(slices.Clone(p.seen.Observed(offset)), func(s facts.Observation) bool { return s.MayBeHidden() && !s.Send.IsOwed() })
+	return p.Loss(poll).Granted() || p.Withdrawn(shown, p.end).Granted()
 }
 
 // takenForRetry decides whether a claim is the acknowledgement of a record that was never written. A coordinator that

@@ -99,10 +99,13 @@ func TestReadCommitted(t *testing.T) {
 		return newStory().write(0, "a").transact(1, 1, "x").endBy("shop", 1, abort, history.OK).write(3, "b").poll(0, "a - - b").isolated()
 	}
 	cases{
-		"over an aborted record":               {around(true).shows("a - - b"), ""},
-		"over one that retention has taken":    {around(true).final(3, "b").isolated().expiring(), ""},
-		"over one that the final read has":     {around(true).final(0, "a x - b"), ""},
-		"over a committed record":              {around(false).shows("a x - b"), "1 unpermitted"},
+		"over an aborted record":            {around(true).shows("a - - b"), ""},
+		"over one that retention has taken": {around(true).final(3, "b").isolated().expiring(), ""},
+		"over one that the final read has":  {around(true).final(0, "a x - b"), ""},
+		"over a committed record":           {around(false).shows("a x - b"), "1 unpermitted"},
+		"over an aborted one that took the place of a lost one": {
+			compacted(uncleanOn).write(0, "a y").elect(2, unclean, 1).transact(1, 1, "x").aborts(1).write(3, "b").poll(0, "a - - b").isolated().shows("a - - b"), "",
+		},
 		"over a marker of a log that was lost": {refilled(event.ElectedUnclean), ""},
 		"over a record of a log that was kept": {refilled(event.ElectedFromISR), "1 unpermitted"},
 	}.run(t, checkers.PollSkip)

@@ -28,7 +28,7 @@ var administrator = way{transit: defaultTransit}
 const delayedHops = 8
 
 func wayOf(s *facts.Send) way {
-	w := way{client: s.Client.Name, transit: s.Client.RequestTimeout}
+	w := way{client: s.Client.Name, transit: s.Client.Transit}
 	if s.Done != nil && s.Done.Attempts == 1 && s.Transaction == nil {
 		w.broker = s.Done.Node
 	}
