@@ -95,6 +95,11 @@ func (p *eventless) leaders() map[leader][2]time.Duration {
 	for _, read := range p.seen.Reads {
 		note(read.Done)
 	}
+	for _, e := range p.rules.run.Consumption {
+		if e.Op == history.OpSeek && e.TopicPartition() == p.name {
+			note(e)
+		}
+	}
 	note(p.seen.Final)
 	return p.answered
 }

@@ -65,17 +65,11 @@ func (p *Partition) LostWrite(s *facts.Send, polled bool) Grant {
 	if c.Offset < 0 {
 		c.Offset = s.HighestOffset
 	}
-	granted := cmp.Or(p.Loss(c), p.lostToCleaning(s), p.cutByOldStart(c))
+	granted := cmp.Or(p.Loss(c), p.lostToCleaning(s))
 	if _, taken := p.seen.At(c.Offset); !granted.Granted() && !taken {
 		return p.Hidden(s)
 	}
 	return granted
-}
-
-// cutByOldStart decides whether the start of a log that was lost can have passed a claim in the log that replaced it.
-// A follower does not lower its start below where it is cut, and hands that start on when it leads.
-func (p *Partition) cutByOldStart(c Claim) Grant {
-	return Grant{}
 }
 
 // Loss decides whether Kafka may have taken a claim back. It may if a later leader began without the offset, and

@@ -89,8 +89,11 @@ func TestNonmonotonicPoll(t *testing.T) {
 		"then a gap, uncompacted": {further("f f2"), "1 unpermitted"},
 		"further than the cut":    {rewound(unclean).seek(0, history.SeekTruncation).poll(0, "a f").final(0, "a f"), "1 unpermitted"},
 		"before the election":     {readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).poll(1, "b").elect(2, unclean, 1).final(0, "a"), "1 unpermitted"},
-		"without a seek":          {rewound(unclean).poll(1, "f").final(0, "a f"), "1 unpermitted"},
-		"a clean election":        {rewound(isr).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 unpermitted"},
+		"without events": {
+			readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).with(func(e *history.Entry) { e.Node = history.NodeOf(2) }).poll(1, "b").withoutEvents(), doubted,
+		},
+		"without a seek":   {rewound(unclean).poll(1, "f").final(0, "a f"), "1 unpermitted"},
+		"a clean election": {rewound(isr).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 unpermitted"},
 	}.run(t, checkers.NonmonotonicPoll)
 }
 

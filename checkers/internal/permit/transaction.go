@@ -121,16 +121,21 @@ func (p *Partition) lostMarkerBy(t *facts.Transaction, by time.Duration) Grant {
 }
 
 // PassedAsAborted permits a read_committed poll to pass records of the final log whose transactions had aborted. Once
-// such a marker is lost, the producer's next one decides the records, and can commit them.
+// such a marker is lost, the producer's next one decides the records, and can commit them. The same goes for
+// committed records, in a log that had lost their marker by then.
 func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Grant {
 	var granted Grant
 	for _, offset := range offsets {
 		final, _ := p.seen.At(offset)
 		send := final.Send
-		if !poll.ReadCommitted || send == nil || send.Invoke.Time > poll.Time || send.Transaction == nil || send.Transaction.Outcome() == history.OK {
+		if !poll.ReadCommitted || send == nil || send.Invoke.Time > poll.Time || send.Transaction == nil {
 			return Grant{}
 		}
-		if granted = p.lostMarker(send.Transaction); !granted.Granted() {
+		by := p.end
+		if send.Transaction.Outcome() == history.OK {
+			by = poll.Time
+		}
+		if granted = p.lostMarkerBy(send.Transaction, by); !granted.Granted() {
 			return Grant{}
 		}
 	}

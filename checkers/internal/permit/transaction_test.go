@@ -124,7 +124,11 @@ func TestSkipOfRecordsWhoseAbortMarkerWasLost(t *testing.T) {
 		"the marker was lost":       {cut(passed(true, true)), "1 by unclean.leader.election.enable=true"},
 		"the marker was kept":       {passed(true, true).elect(2, event.ElectedUnclean, 5).shows("a x - b"), "1 unpermitted"},
 		"the transaction committed": {cut(passed(false, true)), "1 unpermitted"},
-		"under read_uncommitted":    {cut(passed(true, false)), "1 unpermitted"},
+		"its commit marker was lost before": {
+			uncleanStory().transact(1, 0, "a x").commits(1, history.OK).poll(0, "a").isolated().elect(2, unclean, 2).transact(2, 2, "y").aborts(2).
+				write(4, "b").poll(4, "b").isolated().shows("a x - - b"), "1 by " + uncleanOn,
+		},
+		"under read_uncommitted": {cut(passed(true, false)), "1 unpermitted"},
 	}.run(t, checkers.PollSkip)
 }
 
