@@ -3,9 +3,11 @@ package detect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
+	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -16,6 +18,9 @@ import (
 func (d *Detector) Stalls() Findings {
 	var found Findings
 	for _, e := range d.run.Stalls {
+		if finishedAndSetBack(d.run, e) {
+			continue
+		}
 		name := e.TopicPartition()
 		found.add(instance(name, noOffset, e.Time), d.rules.For(name).Stuck(e), func(story *chain.Story) string {
 			story.Stuck(e)
@@ -27,6 +32,23 @@ func (d *Detector) Stalls() Findings {
 		})
 	}
 	return found
+}
+
+// finishedAndSetBack reports whether a group had committed past the end of a partition, before a commit that it had
+// given up on arrived and set the offset back. The lab then waits in vain, for a group that has nothing left to do.
+func finishedAndSetBack(run *facts.Run, stall *history.Entry) bool {
+	g, p := run.Group(run.GroupOf(stall)), run.Partition(stall.Topic, stall.Partition)
+	if g == nil || p == nil || len(p.Log) == 0 {
+		return false
+	}
+	s, end := g.Partition(stall.Topic, stall.Partition), p.Log[len(p.Log)-1]
+	if s == nil || len(s.Reads) == 0 {
+		return false
+	}
+	read := s.Reads[len(s.Reads)-1]
+	return read.Offset <= end.Offset && slices.ContainsFunc(s.Commits, func(c facts.GroupOffset) bool {
+		return c.Stored == history.OK && c.Offset > end.Offset && c.Invoke.Time > when(end) && c.Done.Time < read.Invoke.Time
+	}) && slices.ContainsFunc(s.Commits, func(c facts.GroupOffset) bool { return c.Stored == history.Unknown && c.Offset == read.Offset })
 }
 
 // Invariants finds the rules that a broker or the simulator reported broken. Nothing permits one.

@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -103,6 +104,9 @@ func (g *Group) DoubleOwnership(old, next *facts.Ownership) Grant {
 		if granted := g.removedUnawares(t, at); granted.Granted() {
 			return granted
 		}
+	}
+	if granted := cmp.Or(g.withdrawn(old, next), g.withdrawn(next, old)); granted.Granted() {
+		return granted
 	}
 	if missedRebalance(old, next) {
 		return grant(byAbsentStaticMember, "%s did not join within the rebalance timeout, and a static member then stays in the group while its partitions are given away", old.Member.Client)

@@ -56,3 +56,27 @@ func TestATwinsJoinReplacesOneMember(t *testing.T) {
 		"twice": {ghost().revoke("ann").revoke("eve").own("ann", 3).own("eve", 4).story, "1 by a replaced static member, 1 unpermitted"},
 	}.run(t, checkers.DoubleOwnership)
 }
+
+func TestAnAssignmentIsWithdrawnBeforeItIsTakenUp(t *testing.T) {
+	const withdrawn = "1 by a withdrawn assignment"
+	// answered gives ann's heartbeat, which was sent before some steps, its answer in an epoch.
+	answered := func(g *groupStory, epoch int32, steps func(*groupStory)) *groupStory {
+		heartbeat := g.begin("ann", history.OpHeartbeat).open["ann"]
+		steps(g)
+		g.open["ann"], g.generations["ann"] = heartbeat, epoch
+		return g.end("ann", history.OK)
+	}
+	joined := func(settings string) *groupStory { return newGroup(settings).join("ann", 1) }
+	takes := func(g *groupStory) { g.assign("ann") }
+	commits := func(g *groupStory) { g.commit("ann", 0) }
+	cases{
+		"its heartbeat was under way": {answered(joined(kip848), 2, takes).own("bob", 2).story, withdrawn},
+		"it got no answer":            {joined(kip848).attempt("ann", history.OpHeartbeat, history.Unknown).assign("ann").own("bob", 4).story, withdrawn},
+		"two epochs ago":              {joined(kip848).attempt("ann", history.OpHeartbeat, history.Unknown).join("ann", 2).own("ann", 3).own("bob", 4).story, "1 unpermitted"},
+		"that left its epoch":         {answered(joined(kip848), 1, takes).own("bob", 2).story, "1 unpermitted"},
+		"it was sent afterwards":      {answered(joined(kip848).assign("ann"), 2, func(*groupStory) {}).own("bob", 2).story, "1 unpermitted"},
+		"the classic protocol":        {answered(joined(""), 2, takes).own("bob", 2).story, "1 unpermitted"},
+		"it was committing":           {answered(joined(kip848), 2, commits).own("bob", 2).assign("ann").story, withdrawn},
+		"it committed afterwards":     {answered(joined(kip848), 2, func(*groupStory) {}).commit("ann", 0).own("bob", 2).assign("ann").story, "1 unpermitted"},
+	}.run(t, checkers.DoubleOwnership)
+}

@@ -137,3 +137,14 @@ func TestAGroupWhoseStaticMemberWasShutOut(t *testing.T) {
 		"its earlier life had left":       {refused(annOwns(both).leave("ann").kill("ann")), "1 unpermitted"},
 	}.run(t, checkers.Stuck)
 }
+
+func TestAGroupThatHadFinishedIsNotStuck(t *testing.T) {
+	setBack := func(first history.Type, last int64) *story {
+		return annBegan("").work("ann", 0, whole).try("ann", 1, first).commit("ann", last).probe(1).giveUp().final(0, whole)
+	}
+	cases{
+		"a late commit set it back": {setBack(history.Unknown, 4), ""},
+		"it had not finished":       {setBack(history.Unknown, 3), "1 unpermitted"},
+		"no commit was late":        {setBack(history.OK, 4), "1 unpermitted"},
+	}.run(t, checkers.Stuck)
+}
