@@ -29,6 +29,7 @@ const (
 	RequestFromOlderEpoch               Path = "request-from-older-epoch"
 	RequestFromNewerEpoch               Path = "request-from-newer-epoch"
 	FollowerKeepsTailAboveHighWatermark Path = "follower-keeps-tail-above-high-watermark"
+	LeadsWhileSyncing                   Path = "leads-while-syncing"
 	DivergedInUnknownEpoch              Path = "diverged-in-unknown-epoch"
 	DivergedInSharedEpoch               Path = "diverged-in-shared-epoch"
 	FollowerBehindLeadersStart          Path = "follower-behind-leaders-start"
@@ -114,7 +115,7 @@ func All() []string {
 		ProposalFromOldIncarnation, ProposalFromOldLeader, ProposalOvertaken, ProposalReplacesLeader,
 		ProposalNamesInactiveBroker, ProposalNamesRestartedBroker, ProposalRolledBack, ISRJoinWaitsForEpochStart,
 		HighWatermarkWaitsForProposedReplica,
-		RequestFromOlderEpoch, RequestFromNewerEpoch, FollowerKeepsTailAboveHighWatermark,
+		RequestFromOlderEpoch, RequestFromNewerEpoch, FollowerKeepsTailAboveHighWatermark, LeadsWhileSyncing,
 		DivergedInUnknownEpoch, DivergedInSharedEpoch, FollowerBehindLeadersStart,
 		TruncationDropsSegments, TruncationBelowFirstSegment, TruncationBelowHighWatermark, LatestOffsetWithheld,
 		UnknownProducerInMidSequence, DuplicateBatch, BatchOutOfSequence, ProducerEpochRaised,

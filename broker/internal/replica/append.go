@@ -117,12 +117,18 @@ func (p *Partition) store(b batch.Batch) (log.Appended, error) {
 	if err != nil {
 		return appended, err
 	}
-	l, end := p.leading, p.log.EndOffset()
 	p.wakeWatchers(followersOnly)
-	if !p.log.FlushPending() {
-		p.flushed(end)
-		return appended, nil
+	if p.log.FlushPending() {
+		p.countWhenFlushed()
+	} else {
+		p.flushed(p.log.EndOffset())
 	}
+	return appended, nil
+}
+
+// countWhenFlushed lets what the log holds now count as the leader's, once the sync that is pending has ended.
+func (p *Partition) countWhenFlushed() {
+	l, end := p.leading, p.log.EndOffset()
 	p.log.WhenFlushed(func() {
 		if p.leading == l {
 			p.flushed(end)
@@ -130,7 +136,6 @@ func (p *Partition) store(b batch.Batch) (log.Appended, error) {
 			p.manager.runDeferred()
 		}
 	})
-	return appended, nil
 }
 
 func (p *Partition) await(write *Write, pending *delayedProduce) {

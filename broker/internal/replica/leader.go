@@ -45,6 +45,11 @@ func (p *Partition) lead(isr []int32, newEpoch, newState bool) {
 	m := p.manager
 	if p.leading == nil {
 		p.leading = &leadership{flushedEnd: p.log.EndOffset()}
+		if p.log.FlushPending() { // An append of its last leadership is still being synced.
+			m.host.Emit(rare.LeadsWhileSyncing)
+			p.leading.flushedEnd = p.log.HighWatermark()
+			p.countWhenFlushed()
+		}
 		if p.has(bugs.ForgetProducers) {
 			p.log.ForgetProducers()
 		}
