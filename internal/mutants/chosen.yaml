@@ -12,8 +12,8 @@
 - name: leader-acknowledges-before-its-sync
   area: replication
   in: replica.Partition.store
-  old: '!p.log.FlushPending()'
-  new: 'true'
+  old: 'p.log.FlushPending()'
+  new: 'false'
 - name: deposed-leader-acknowledges-what-waits
   area: replication
   in: replica.Partition.resign
