@@ -39,7 +39,7 @@ func TestEveryCommandNamesTheSettingsThatItIgnores(t *testing.T) {
 	inWords := []string{"no effect: client.rack, max.connections, num.io.threads, preallocate, send.buffer.bytes", "group.consumer.min.session.timeout.ms=6000"}
 	const inJSON = `"ignored_settings":["client.rack","max.connections","num.io.threads","preallocate","send.buffer.bytes"],` +
 		`"kafka_would_need":["group.consumer.min.session.timeout.ms=6000"]`
-	for _, args := range [][]string{{"run"}, {"sweep", "--vary", "producers.config.acks=1,all", "--seeds", "1"}, {"explore", "--seeds", "1"}} {
+	for _, args := range [][]string{{"run"}, {"sweep", "--vary", "producers.config.acks=1,all", "--seeds", "1"}, {"explore", "--seeds", "1", "--set", "topics.config.flush.messages=1"}} {
 		out := t.TempDir()
 		args = append(args, file, "--out", out)
 		stdout, _ := exits(t, 0, args...)

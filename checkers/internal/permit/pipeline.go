@@ -89,6 +89,9 @@ func (g *Group) readAgain(s *facts.GroupPartition, before, input facts.Observati
 	if granted := g.offsets.lossBetween(first.Sent, until); granted.Granted() {
 		return granted
 	}
+	if granted := g.committedByTwo(s, before.Entry.Time, until); granted.Granted() {
+		return granted
+	}
 	for _, read := range s.Reads {
 		// Whoever was told to begin at the input or below can also have committed that, for another member to find.
 		if read.Offset > input.Offset || g.seen.Member(read.Done) == nil || read.Done.Time < first.Sent || read.Done.Time > input.Entry.Time {

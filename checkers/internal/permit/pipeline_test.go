@@ -104,3 +104,22 @@ func TestAPipelineIsStuckIfNoMemberCanWrite(t *testing.T) {
 		"one could take over":       {without("ann"), "1 unpermitted"},
 	}.run(t, checkers.Stuck)
 }
+
+func TestTwoMembersCommitOnePartition(t *testing.T) {
+	shared := func(protocol string, heartbeat history.Type, between func(*groupStory)) *story {
+		g := newPipeline(true)
+		for _, c := range g.Header.Clients[3:] {
+			c.Config["group.protocol"] = protocol
+		}
+		g.revoke("ann").attempt("ann", history.OpHeartbeat, heartbeat).assign("ann").reset("ann", 0)
+		between(g.copies("ann", 1, 0, 0, "a1 b1 c1 d1").settles("ann", 1, 4, false, history.OK))
+		return g.own("bob", 4).resume("bob", 3).copies("bob", 1, 3, 5, "d2").settles("bob", 1, 4, false, history.OK).invoices("a1 b1 c1 d1 - d2")
+	}
+	goesOn, revokes := func(*groupStory) {}, func(g *groupStory) { g.revoke("ann") }
+	cases{
+		"one's assignment was withdrawn": {shared("consumer", history.Unknown, goesOn), "1 by a withdrawn assignment"},
+		"it had given the partition up":  {shared("consumer", history.Unknown, revokes), "1 unpermitted"},
+		"nothing withdrew it":            {shared("consumer", history.OK, goesOn), "1 unpermitted"},
+		"the classic protocol":           {shared("classic", history.Unknown, goesOn), "1 unpermitted"},
+	}.run(t, checkers.Duplicate)
+}

@@ -1,7 +1,9 @@
 package permit
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -53,4 +55,23 @@ func (g *Group) waitedForCommit(t *facts.Ownership, h *facts.Request) bool {
 		}
 	}
 	return false
+}
+
+// committedByTwo decides whether two members can both have had offsets of a partition accepted between two times. A
+// member whose assignment was withdrawn is still in the group, and ConsumerGroup.validateOffsetCommit looks at no
+// partition of a commit that carries the member's present epoch. So the group does not fence its transactions.
+func (g *Group) committedByTwo(s *facts.GroupPartition, from, to time.Duration) Grant {
+	owners := s.OwnershipsBy(to)
+	for i, next := range owners {
+		for _, old := range owners[:i] {
+			bothCommitted := old.Member != next.Member && old.Committed >= 0 && next.Committed >= 0
+			if !bothCommitted || old.IsOver(max(from, next.Assign.Time)) || next.IsOver(from) {
+				continue
+			}
+			if granted := cmp.Or(g.withdrawn(old, next), g.withdrawn(next, old)); granted.Granted() {
+				return granted.after("%s and %s both held the partition, and both were members, since ", old.Member.Client, next.Member.Client)
+			}
+		}
+	}
+	return Grant{}
 }
