@@ -33,8 +33,12 @@ func (p *Partition) hanging(at time.Duration) Grant {
 }
 
 // closedLater reports whether the producer ended a later transaction in the partition, whose marker stands for both.
+// It does so only under the same producer id, and a coordinator that has lost its state gives out a new one.
 func (p *Partition) closedLater(t *facts.Transaction) bool {
 	for later := t.Next; later != nil; later = later.Next {
+		if own, next := t.Producer(), later.Producer(); own != nil && next != nil && own.ID != next.ID {
+			continue
+		}
 		wrote := p.seen != nil && slices.ContainsFunc(later.Sends, func(s *facts.Send) bool { return s.Outcome() == history.OK && p.seen.IsTargetOf(s) })
 		if n := len(later.Ends); wrote && n > 0 && later.Ends[n-1].Outcome() == history.OK {
 			return true

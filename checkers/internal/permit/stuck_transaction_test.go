@@ -14,10 +14,20 @@ func TestATransactionHangsWithoutItsMarker(t *testing.T) {
 	cut := func(settings string) *story {
 		return newStory().cluster(uncleanOn).consumer(settings).transact(1, 0, "a").aborts(1).elect(2, unclean, 1)
 	}
+	goesOnAs := func(id int64) *story {
+		s := cut(readsCommitted).event(event.BecameFollower{TopicPartition: orders, Broker: 1}).transact(2, 1, "b").aborts(2)
+		for i := range s.Entries {
+			if e := &s.Entries[i]; e.Op == history.OpEnd {
+				e.Producer = &history.Producer{ID: id * (e.Transaction - 1)}
+			}
+		}
+		return s.stall("audit")
+	}
 	cases{
-		"its marker was lost":       {cut(readsCommitted).stall("audit"), "1 by " + uncleanOn},
-		"the reader does not wait":  {cut("").stall("audit"), "1 unpermitted"},
-		"the next marker closed it": {cut(readsCommitted).event(event.BecameFollower{TopicPartition: orders, Broker: 1}).transact(2, 1, "b").aborts(2).stall("audit"), "1 unpermitted"},
+		"its marker was lost":          {cut(readsCommitted).stall("audit"), "1 by " + uncleanOn},
+		"the reader does not wait":     {cut("").stall("audit"), "1 unpermitted"},
+		"the next marker closed it":    {goesOnAs(0), "1 unpermitted"},
+		"that had another producer id": {goesOnAs(1000), "1 by " + uncleanOn},
 	}.run(t, checkers.Stuck)
 }
 
