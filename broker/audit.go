@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -90,7 +91,7 @@ func (a *Auditor) checkSynced(damage Damage) error {
 func (a *Auditor) checkLog(p *replica.Partition, damage Damage, always bool) error {
 	l := p.Log()
 	cuts, settled := l.Cuts()
-	if err := l.AuditOffsets(); err != nil || !settled {
+	if err := cmp.Or(l.AuditOffsets(), p.AuditWatchers()); err != nil || !settled {
 		return err
 	}
 	_, epoch := p.Leader()

@@ -17,7 +17,7 @@ const (
 	// trialSeeds come first, so that a broker which cannot start is not waited for in every run.
 	trialSeeds = 10
 	// hangTimeout ends a search in which one turn of a node never returns. No count of steps can.
-	hangTimeout = 30 * time.Minute
+	hangTimeout = 10 * time.Minute
 )
 
 // campaign is the search that every mutant gets.

@@ -36,6 +36,7 @@
   in: replica.following.reject
   old: f.rejectedAt != end
   new: f.rejectedAt == end
+  harmless: It decides only whether a warning is logged. The follower backs off either way.
 - name: flip-Partition.HighWatermarkIsCurrent-2
   area: replication
   in: replica.Partition.HighWatermarkIsCurrent
@@ -56,6 +57,7 @@
   in: log.recovery.finish
   old: l.EndOffset() > pendingRecoveryPoint
   new: l.EndOffset() <= pendingRecoveryPoint
+  harmless: It decides only whether the recovery is logged, after that has been done.
 - name: drop-round.fill-7
   area: log
   in: log.round.fill
@@ -91,6 +93,7 @@
   in: controller.describeISRChange
   old: len(dropped) == 0
   new: len(dropped) != 0
+  harmless: It changes only the words in which the controller logs a change of ISR.
 - name: flip-Controller.decide-5
   area: controller
   in: controller.Controller.decide
@@ -116,6 +119,7 @@
   in: controller.state.register
   old: delete(s.sessions, b.ID)
   new: _ = func() { delete(s.sessions, b.ID) }
+  harmless: The session that is kept gets a new deadline in the next line. Of its other fields, the heartbeat that unfences the broker sets one, and the shutdown that reads the other sets it first.
 - name: drop-state.register-14
   area: controller
   in: controller.state.register

@@ -118,7 +118,7 @@ func (s *Shard) load(machine Machine, offset int64) {
 		machine.Start()
 		return
 	}
-	next, err := s.replayFrom(machine, max(offset, l.StartOffset()))
+	next, err := s.replayFrom(machine, max(offset, l.StartOffset()), l.EndOffset())
 	if err != nil {
 		s.broken = true
 		s.host.Emit(event.Warning{Text: fmt.Sprintf("cannot load %s past offset %d: %v", s.partition.Name().Name(), offset, err)})
@@ -127,11 +127,10 @@ func (s *Shard) load(machine Machine, offset int64) {
 	s.host.After(0, func() { s.load(machine, next) })
 }
 
-func (s *Shard) replayFrom(machine Machine, offset int64) (next int64, err error) {
-	l := s.partition.Log()
-	stretch, err := l.Read(offset, l.EndOffset(), loadBytesPerTurn, true)
+func (s *Shard) replayFrom(machine Machine, offset, end int64) (next int64, err error) {
+	stretch, err := s.partition.Log().Read(offset, end, loadBytesPerTurn, true)
 	if err != nil || stretch.Length == 0 {
-		return l.EndOffset(), err
+		return end, err
 	}
 	data, err := stretch.Read()
 	for more := true; err == nil && more; more = batch.HasNext(data) {

@@ -55,8 +55,15 @@ func (g *consumerGroup) flaw() string {
 
 // AuditLog checks, between turns, that the next coordinator of a partition of Topic would know what this one does.
 func (c *Coordinator) AuditLog(index int32) error {
+	same := func(a, b storedOffset) bool { return a.offset == b.offset && a.leaderEpoch == b.leaderEpoch }
 	return c.shards.Audit(index, func(serving, loaded *shard) error {
-		same := func(a, b storedOffset) bool { return a.offset == b.offset && a.leaderEpoch == b.leaderEpoch }
+		for _, id := range serving.offsets.groupIDs() {
+			if !maps.EqualFunc(serving.offsets.committedFor(id), loaded.offsets.writtenFor(id), same) {
+				return fmt.Errorf("its coordinator gives out offsets of group %s that are not those below the high watermark", id)
+			}
+		}
+		return nil
+	}, func(serving, loaded *shard) error {
 		for _, id := range slices.Concat(serving.offsets.groupIDs(), loaded.offsets.groupIDs()) {
 			if !maps.EqualFunc(serving.offsets.writtenFor(id), loaded.offsets.writtenFor(id), same) ||
 				!maps.EqualFunc(serving.offsets.pendingFor(id), loaded.offsets.pendingFor(id), same) {

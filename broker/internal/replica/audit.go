@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,6 +34,17 @@ func Commitment(managers []*Manager, decision event.PartitionChanged, brokerEpoc
 			return fmt.Errorf("broker %d could be elected to lead %s, and lacks records that are below the high watermark", id, decision.Name())
 		case p.config.log.FlushMessages == 1 && held < mark:
 			return fmt.Errorf("broker %d has not synced records of %s that are below the high watermark, in spite of flush.messages=1", id, decision.Name())
+		}
+	}
+	return nil
+}
+
+// AuditWatchers checks, between turns, that no fetch session has missed a change. A session looks only at the partitions
+// that were touched, so one that changed without that would be news to its fetcher only by chance.
+func (p *Partition) AuditWatchers() error {
+	for _, cp := range p.watchers {
+		if !cp.touched && !p.busy && (cp.toldHighWatermark != p.log.HighWatermark() || cp.toldStartOffset != p.log.StartOffset()) {
+			return errors.New("its start or its high watermark has moved, and a fetch session will not hear of it")
 		}
 	}
 	return nil

@@ -59,6 +59,7 @@ func Scenario(seed uint64) spec.Scenario {
 	}
 	newDice(seed, cleaningStream).addCleaning(&s)
 	newDice(seed, rivalStream).addRival(&s)
+	newDice(seed, rewritingStream).addRewriting(&s)
 	for _, kind := range checkers.Kinds() {
 		if !kind.IsNote() {
 			s.Allow = append(s.Allow, string(kind))

@@ -33,8 +33,23 @@ func (d dice) addCleaning(s *spec.Scenario) {
 }
 
 // addRival starts a second producer under the transactional id of the first, so that each fences the other in turn.
+// Over several partitions, one that is fenced can still reach a leader that has not heard of that.
 func (d dice) addRival(s *spec.Scenario) {
-	if p := &s.Producers[0]; p.Transaction != nil && d.chance(12) {
-		p.Count, p.Transaction.ID = 2, p.Name
+	p := &s.Producers[0]
+	if p.Transaction == nil || !d.chance(12) {
+		return
+	}
+	if p.Count, p.Transaction.ID = 2, p.Name; d.chance(60) {
+		s.Topics[0].Partitions, p.Keys, p.Transaction.Records = 3, 8, oneOf(d, 1, 2, 3)
+	}
+}
+
+// addRewriting has leaders change the batches that they store, and not only number them.
+func (d dice) addRewriting(s *spec.Scenario) {
+	if d.chance(4) {
+		s.Topics[0].Config["compression.type"] = oneOf(d, "snappy", "lz4", "uncompressed")
+	}
+	if d.chance(4) {
+		s.Topics[0].Config["message.timestamp.type"] = "LogAppendTime"
 	}
 }
