@@ -9,13 +9,17 @@
 //	permit  whether what happened lets Kafka do that                acks=1, and a new leader began without it
 //	chain   how it came about, and what would have prevented it     the cut, the election, and acks=all
 //
-// A run passes if each anomaly is permitted, and of a kind that its scenario expects or allows. Where a check cannot
-// decide, the verdict is unknown and never pass.
+// A fourth package, outcome, measures what all that meant for the messages.
+//
+// A run passes if it meets its objectives, and each anomaly is permitted and of a kind that its scenario expects or
+// allows. Where a check cannot decide, the verdict is unknown and never pass.
 package checkers
 
 import (
 	"fmt"
 	"slices"
+
+	"github.com/brokerlab/brokerlab/checkers/internal/outcome"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
@@ -30,19 +34,19 @@ import (
 func Check(h *history.History) Result {
 	run := facts.Index(h)
 	result := Result{
-		Version:            Version,
-		Scenario:           h.Header.Scenario,
-		Target:             h.Header.Target,
-		Seed:               h.Header.Seed,
-		Records:            countRecords(run),
-		UnavailableSeconds: longestGap(run).Seconds(),
-		Anomalies:          []Anomaly{},
-		Notice:             settings.Join(h.Header.Notice),
+		Version:   Version,
+		Scenario:  h.Header.Scenario,
+		Target:    h.Header.Target,
+		Seed:      h.Header.Seed,
+		Records:   countRecords(run),
+		Anomalies: []Anomaly{},
+		Notice:    settings.Join(h.Header.Notice),
 	}
 	if run.Flaw != "" {
 		// Anomalies found in such a history could be the recorder's and not the cluster's.
 		result.Undecided = []string{fmt.Sprintf("The history cannot be judged: %s.", run.Flaw)}
 		result.Verdict, result.Reasons, result.Records.Unchecked = Unknown, result.Undecided, result.Records.Acked
+		result.Headline = "What happened to the messages is not known"
 		return result
 	}
 	if len(run.Partitions) == 0 && len(run.Sends) == 0 && !slices.ContainsFunc(run.Groups, (*facts.Group).Appears) {
@@ -50,25 +54,33 @@ func Check(h *history.History) Result {
 	}
 	rules := permit.New(run)
 	detector := detect.New(run, rules)
+	ofKind := map[Kind]detect.Findings{}
 	for _, kind := range kinds {
 		found := kind.find(detector)
+		ofKind[kind.kind] = found
 		result.Undecided = append(result.Undecided, found.Undecided...)
 		result.Records.Unchecked += found.Unchecked
 		for _, f := range found.List {
 			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, f.Plot, f.Extents[0], f.Grant)))
 		}
 	}
-	result.Undecided = distinct(result.Undecided)
-	result.Verdict, result.Reasons = judge(h.Header, result.Anomalies, append(unfired(run), result.Undecided...))
+	result.Undecided = Distinct(result.Undecided) // One doubt can keep several kinds from being judged.
+	markAftermath(result.Anomalies)
+	result.Report = outcome.Measure(run, outcome.Anomalies{
+		Lost: ofKind[LostWrite].ByTopic(), Repeated: ofKind[Duplicate].ByTopic(), Redelivered: ofKind[Redelivery].ByGroup,
+	})
+	result.UnavailableSeconds = result.Outcome.WriteOutageSeconds
+	result.Verdict, result.Reasons = judge(h.Header, result, append(unfired(run), result.Undecided...))
+	result.Headline = headline(h.Header, result)
 	return result
 }
 
-// distinct keeps the first of each sentence, since one doubt can keep several kinds from being judged.
-func distinct(sentences []string) []string {
-	said := map[string]bool{}
-	return slices.DeleteFunc(sentences, func(s string) bool {
-		again := said[s]
-		said[s] = true
+// Distinct keeps the first of each value, in place.
+func Distinct[T comparable](values []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(values, func(value T) bool {
+		again := seen[value]
+		seen[value] = true
 		return again
 	})
 }
@@ -83,21 +95,22 @@ func unfired(run *facts.Run) (reasons []string) {
 	return reasons
 }
 
-// judge gives the verdict. An anomaly that must not be there fails a run whatever is undecided. One that is
-// missing fails it only if nothing is, since a fault that never fired may be why.
-func judge(header history.Header, anomalies []Anomaly, undecided []string) (Verdict, []string) {
+// judge gives the verdict. A missed objective, or an anomaly that must not be there, fails a run whatever is undecided.
+// An anomaly that is missing fails it only if nothing is, since a fault that never fired may be why.
+func judge(header history.Header, r Result, undecided []string) (Verdict, []string) {
 	var wrong, missing []string
-	for _, a := range anomalies {
-		name := string(a.Kind)
-		switch {
-		case a.PermittedBy == "":
-			wrong = append(wrong, fmt.Sprintf("Nothing in this run permits %s.", name))
-		case a.Fails(header):
-			wrong = append(wrong, fmt.Sprintf("%s appeared, permitted by %s, but the scenario neither expects nor allows it.", name, a.PermittedBy))
+	for _, a := range r.Failures(header) {
+		if a.PermittedBy == "" {
+			wrong = append(wrong, fmt.Sprintf("Nothing in this run permits %s.", a.Kind))
+		} else {
+			wrong = append(wrong, fmt.Sprintf("%s appeared, permitted by %s, but the scenario neither expects nor allows it.", a.Kind, a.PermittedBy))
 		}
 	}
+	for _, o := range r.Missed() {
+		wrong = append(wrong, o.String())
+	}
 	for _, name := range header.Expect {
-		if !slices.ContainsFunc(anomalies, func(a Anomaly) bool { return string(a.Kind) == name }) {
+		if !slices.ContainsFunc(r.Anomalies, func(a Anomaly) bool { return string(a.Kind) == name }) {
 			missing = append(missing, fmt.Sprintf("The scenario expects %s, which did not appear.", name))
 		}
 	}

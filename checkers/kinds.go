@@ -3,6 +3,8 @@ package checkers
 import (
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/internal/outcome"
+
 	"github.com/brokerlab/brokerlab/checkers/internal/detect"
 )
 
@@ -38,21 +40,24 @@ type kindRow struct {
 	kind Kind
 	find func(*detect.Detector) detect.Findings
 	note bool
+	// objective names the one that counts it, if any. aftermath says that a loss alone can bring it about.
+	objective string
+	aftermath bool
 	// meaning defines it. one and several open an explanation, and say what its count counts.
 	meaning, one, several string
 }
 
 // kinds is in the order in which a result lists its anomalies.
 var kinds = []kindRow{{
-	kind: LostWrite, find: (*detect.Detector).LostWrites,
+	kind: LostWrite, find: (*detect.Detector).LostWrites, objective: outcome.Lost,
 	meaning: "An acknowledged record is missing from the final log, and neither retention nor compaction explains it.",
 	one:     "An acknowledged record is missing from the final log", several: "%d acknowledged records are missing from the final log",
 }, {
-	kind: Duplicate, find: (*detect.Detector).Duplicates,
+	kind: Duplicate, find: (*detect.Detector).Duplicates, objective: outcome.Repeated,
 	meaning: "One record stands at two offsets, or an exactly-once pipeline wrote two outputs for one input.",
 	one:     "A record stands at a second offset", several: "%d records are further copies of one at a lower offset",
 }, {
-	kind: InconsistentOffsets, find: (*detect.Detector).InconsistentOffsets,
+	kind: InconsistentOffsets, find: (*detect.Detector).InconsistentOffsets, aftermath: true,
 	meaning: "Two records were reported at one offset.",
 	one:     "An offset was reported with different records", several: "%d offsets were each reported with different records",
 }, {
@@ -64,19 +69,19 @@ var kinds = []kindRow{{
 	meaning: "A record was read whose send definitely failed or, under read_committed, whose transaction had aborted or was still open.",
 	one:     "A record was read although its send had failed or its transaction had not committed", several: "%d records were read although their sends had failed or their transactions had not committed",
 }, {
-	kind: NonmonotonicSend, find: (*detect.Detector).NonmonotonicSends,
+	kind: NonmonotonicSend, find: (*detect.Detector).NonmonotonicSends, aftermath: true,
 	meaning: "One producer's records landed in a partition out of order.",
 	one:     "A record landed behind one that its producer sent later", several: "%d records landed behind ones that their producer sent later",
 }, {
-	kind: PollSkip, find: (*detect.Detector).PollSkips,
+	kind: PollSkip, find: (*detect.Detector).PollSkips, aftermath: true,
 	meaning: "A consumer jumped over a record within one assignment.",
 	one:     "A consumer jumped over a record", several: "Consumers jumped over %d records",
 }, {
-	kind: NonmonotonicPoll, find: (*detect.Detector).NonmonotonicPolls,
+	kind: NonmonotonicPoll, find: (*detect.Detector).NonmonotonicPolls, aftermath: true,
 	meaning: "A consumer went back within one assignment.",
 	one:     "A consumer went back in a partition", several: "Consumers went back in a partition %d times",
 }, {
-	kind: NotLinearizable, find: (*detect.Detector).NotLinearizable,
+	kind: NotLinearizable, find: (*detect.Detector).NotLinearizable, aftermath: true,
 	meaning: "No order of a partition's operations, or of a group's commits, fits their timing.",
 	one:     "An operation fits no order of its partition's operations", several: "%d operations fit no order of their partition's operations",
 }, {
@@ -116,7 +121,7 @@ var kinds = []kindRow{{
 	meaning: "A simulated run used up its max-steps, as in an endless exchange of messages.",
 	one:     "The run did not end within its steps", several: "The run did not end within its steps, %d times",
 }, {
-	kind: Redelivery, find: (*detect.Detector).Redeliveries, note: true,
+	kind: Redelivery, find: (*detect.Detector).Redeliveries, note: true, objective: outcome.Redelivered,
 	meaning: "A group processed a record more than once.",
 	one:     "A group processed a record again", several: "Groups processed a record again %d times",
 }, {

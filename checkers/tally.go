@@ -1,8 +1,6 @@
 package checkers
 
 import (
-	"time"
-
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
@@ -31,28 +29,4 @@ func countRecords(run *facts.Run) Records {
 		}
 	}
 	return r
-}
-
-// longestGap is the longest time between two acknowledgements to the workload on one partition. So that an outage
-// at either end of the run counts too, a partition's first gap opens with its first send, and its last one lasts
-// for as long as sends come to nothing.
-func longestGap(run *facts.Run) time.Duration {
-	var longest time.Duration
-	for _, p := range run.Partitions {
-		var since time.Duration
-		begun := false
-		for _, s := range p.Sends {
-			if s.Client.Lab {
-				continue
-			}
-			if !begun {
-				since, begun = s.Invoke.Time, true
-			}
-			longest = max(longest, s.Done.Time-since)
-			if s.Outcome() == history.OK {
-				since = s.Done.Time
-			}
-		}
-	}
-	return longest
 }

@@ -119,7 +119,14 @@ func (c *Cluster) addClient(clients Clients, number int) *node {
 
 func (c *Cluster) newNode(server Server) *node {
 	family, _, _ := fault.SplitName(server.Name)
-	return &node{Server: server, cluster: c, family: family, machine: c.target.Machine(server.Name)}
+	n := &node{Server: server, cluster: c, family: family, zone: c.spec.ZoneOf(server.Name), machine: c.target.Machine(server.Name)}
+	for _, other := range c.nodes {
+		if c.spec.ZoneLatency > 0 && Crosses(n.zone, other.zone) {
+			c.target.Network().Delay(n.Name, other.Name, c.spec.ZoneLatency)
+			c.target.Network().Delay(other.Name, n.Name, c.spec.ZoneLatency)
+		}
+	}
+	return n
 }
 
 // server is nil if no broker or controller of this cluster has the id.

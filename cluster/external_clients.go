@@ -24,6 +24,8 @@ type OpenNetwork interface {
 	CutWhere(matches func(from, to string) bool) (undo func())
 	// DelayWhere is Delay for every link that matches, now or later.
 	DelayWhere(matches func(from, to string) bool, by time.Duration) (undo func())
+	// LoseWhere is Lose for every link that matches, now or later.
+	LoseWhere(matches func(from, to string) bool, share float64) (undo func())
 	// Tally counts the connections that match: those open now, and those that open before stop is called.
 	Tally(matches func(dialler, listener string) bool) (count func() int, stop func())
 	// Callers lists the machines that have ever sent a request, sorted.
@@ -149,6 +151,15 @@ func (c *Cluster) delaying(by time.Duration) linkEffect {
 		between: func(from, to string) func() { return c.target.Network().Delay(from, to, by) },
 		where: func(matches func(from, to string) bool) func() {
 			return c.target.Network().(OpenNetwork).DelayWhere(matches, by)
+		},
+	}
+}
+
+func (c *Cluster) losing(share float64) linkEffect {
+	return linkEffect{
+		between: func(from, to string) func() { return c.target.Network().Lose(from, to, share) },
+		where: func(matches func(from, to string) bool) func() {
+			return c.target.Network().(OpenNetwork).LoseWhere(matches, share)
 		},
 	}
 }

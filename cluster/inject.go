@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ func machineVerbs() map[string]func(*Cluster, *firing) error {
 		fault.Wipe:         (*Cluster).wipe,
 		fault.Pause:        (*Cluster).pause,
 		fault.Start:        (*Cluster).start,
+		fault.Roll:         (*Cluster).roll,
+		fault.PacketLoss:   (*Cluster).losePackets,
 		fault.Isolate:      (*Cluster).isolate,
 		fault.Partition:    (*Cluster).partition,
 		fault.Delay:        (*Cluster).delay,
@@ -44,12 +47,13 @@ type firing struct {
 	fault.Plan
 	// scheduled means that nobody waits for an answer. Such a fault waits for the cluster where one by hand would fail.
 	scheduled bool
-	// nodes are those that the fault's Who resolved to.
-	nodes  []*node
-	record history.FaultRecord
-	undos  []func()
-	since  time.Duration
-	expiry host.Timer
+	// nodes, far and sides are those that the fault's Who, From and Sides resolved to.
+	nodes, far []*node
+	sides      [][]*node
+	record     history.FaultRecord
+	undos      []func()
+	since      time.Duration
+	expiry     host.Timer
 	// holdsDown is set if the fault keeps its nodes from running.
 	holdsDown bool
 	// awaitsRequest is set while a fault on single requests has yet to meet one.
@@ -58,6 +62,10 @@ type firing struct {
 	// tallies count the connections that a fault on links has met, and requests what one on single requests has.
 	tallies  []func() int
 	requests int
+	// unfinished says how far a composite fault has got, until it has taken all its steps.
+	unfinished string
+	// blamed are the servers that it charges to the cluster's budget.
+	blamed []*node
 	// elected holds the partitions to which it gave a new leader.
 	elected []event.TopicPartition
 }
@@ -110,7 +118,7 @@ func (c *Cluster) fire(f *firing, done func(error)) (cancel func(cause error)) {
 	return func(error) {}
 }
 
-func (c *Cluster) act(f *firing) (err error) {
+func (c *Cluster) act(f *firing) error {
 	if f.Verb.Control == fault.Admin {
 		return c.addGuestClients(f)
 	}
@@ -120,11 +128,11 @@ func (c *Cluster) act(f *firing) (err error) {
 			return err
 		}
 	}
-	if f.nodes, err = c.resolve(f.Who, starting); err != nil {
+	if err := c.resolveAll(f, starting); err != nil {
 		return err
 	}
 	if f.scheduled {
-		if err := c.checkCalled(f); err != nil {
+		if err := cmp.Or(c.checkCalled(f), c.checkBudget(f)); err != nil {
 			return err
 		}
 	}
@@ -140,6 +148,9 @@ func (c *Cluster) act(f *firing) (err error) {
 func (c *Cluster) enlist(f *firing, at time.Duration) {
 	c.lastFault++
 	f.record.ID, f.since = c.lastFault, c.target.Clock()
+	for _, n := range f.blamed {
+		n.blamedFor = append(n.blamedFor, f)
+	}
 	if !f.Verb.Permanent {
 		c.active = append(c.active, f)
 	}

@@ -20,12 +20,11 @@ func (c *Cluster) everyone() []string {
 }
 
 // farEnd returns the machines that a fault's From means: by default, all of them.
-func (c *Cluster) farEnd(f *firing) ([]string, error) {
+func (c *Cluster) farEnd(f *firing) []string {
 	if len(f.From) == 0 {
-		return c.everyone(), nil
+		return c.everyone()
 	}
-	nodes, err := c.resolve(f.From, false)
-	return namesOf(nodes), err
+	return namesOf(f.far)
 }
 
 // onLinks applies a fault to each link from near to far, and unless the fault is one-way, to each link back.
@@ -51,10 +50,7 @@ func (f *firing) onLinks(near, far []string, effect linkEffect) {
 
 // isolate cuts its nodes off as one side. If there is nobody else to cut them from, it cuts them from one another.
 func (c *Cluster) isolate(f *firing) error {
-	far, err := c.farEnd(f)
-	if err != nil {
-		return err
-	}
+	far := c.farEnd(f)
 	if others := without(far, f.record.Nodes); len(others) > 0 {
 		far = others
 	}
@@ -74,13 +70,9 @@ func (c *Cluster) betweenEnds(f *firing, effect linkEffect) error {
 // partition cuts the links between its sides. A node that several sides name belongs to the smallest, so that
 // [[leader(orders/0)], [brokers]] means what it seems to.
 func (c *Cluster) partition(f *firing) error {
-	sides := make([][]string, len(f.Sides))
+	sides := make([][]string, len(f.sides))
 	bySize := make([]int, len(sides))
-	for i, selectors := range f.Sides {
-		nodes, err := c.resolve(selectors, false)
-		if err != nil {
-			return err
-		}
+	for i, nodes := range f.sides {
 		sides[i], bySize[i] = namesOf(nodes), i
 	}
 	slices.SortStableFunc(bySize, func(a, b int) int { return len(sides[a]) - len(sides[b]) })
@@ -108,12 +100,16 @@ func (c *Cluster) delay(f *firing) error {
 	if f.Fault.API != "" {
 		return c.intercept(f, host.Interception{Hold: f.Fault.By})
 	}
-	far, err := c.farEnd(f)
-	if err != nil {
-		return err
-	}
+	return c.degrade(f, c.delaying(f.Fault.By))
+}
+
+func (c *Cluster) losePackets(f *firing) error { return c.degrade(f, c.losing(float64(f.Fault.Share))) }
+
+// degrade acts on the links between a fault's own nodes too.
+func (c *Cluster) degrade(f *firing, effect linkEffect) error {
+	far := c.farEnd(f)
 	f.record.Others = far
-	err = c.betweenEnds(f, c.delaying(f.Fault.By))
+	err := c.betweenEnds(f, effect)
 	f.record.Others = without(far, f.record.Nodes)
 	return err
 }
@@ -125,11 +121,7 @@ func (c *Cluster) dropResponse(f *firing) error {
 // intercept applies a rule to the fault's requests: those that its nodes send, and unless it is one-way, those that
 // they receive. A broker's requests to the controller on its own node count too.
 func (c *Cluster) intercept(f *firing, rule host.Interception) error {
-	from, err := c.resolve(f.From, false)
-	if err != nil {
-		return err
-	}
-	near, far := f.record.Nodes, namesOf(from)
+	near, far := f.record.Nodes, namesOf(f.far)
 	f.record.Others = far
 	joins := func(a, b string) bool { return holds(near, a, nil) && (far == nil || holds(far, b, nil)) }
 	rule.Count = f.Fault.Count

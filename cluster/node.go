@@ -20,6 +20,7 @@ type node struct {
 	// Server has only a Name, if this is a client.
 	Server
 	cluster *Cluster
+	zone    string
 	family  string
 	place   Place
 	machine host.Machine
@@ -38,6 +39,8 @@ type node struct {
 	// auditor is that of the latest incarnation in a simulator, unless the disk has been wiped since.
 	auditor *broker.Auditor
 
+	// blamedFor holds the faults that the budget charges to it, until it has recovered from them all.
+	blamedFor  []*firing
 	heldDownBy []*firing
 	pauses     int
 	diskFulls  int
@@ -71,7 +74,7 @@ func (n *node) boot() {
 	n.life = life
 	c := n.cluster
 	n.machine.Start(host.Process{
-		Boot: func(h host.Host) { n.run(h, life) },
+		Boot: func(h host.Host) { n.startUp(h, life) },
 		Events: func(e event.Event) {
 			at := c.target.Clock()
 			c.post(func() { c.observe(life, at, e) })
@@ -84,6 +87,17 @@ func (n *node) boot() {
 	if n.pauses > 0 {
 		n.machine.Pause()
 	}
+}
+
+// startUp runs in the node's first turn. A server that is restarted listens on nothing until its start time is over.
+func (n *node) startUp(h host.Host, life *incarnation) {
+	wait := n.cluster.spec.StartTime
+	if wait == 0 || n.isClient() || life.number == 1 {
+		n.run(h, life)
+		return
+	}
+	life.stop = func() { h.Exit(nil) }
+	h.After(wait, func() { n.run(h, life) })
 }
 
 func (n *node) kill() {

@@ -8,6 +8,24 @@ import (
 	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
+// resolveAll gives a fault its nodes. A verb on disks passes over the clients of a zone, which have none.
+func (c *Cluster) resolveAll(f *firing, starting bool) (err error) {
+	if f.nodes, err = c.resolve(f.Who, starting); err != nil {
+		return err
+	}
+	if f.Verb.Control&(fault.Files|fault.Disks) != 0 {
+		f.nodes = without(f.nodes, filter(f.nodes, (*node).isClient))
+	}
+	f.sides = make([][]*node, len(f.Sides))
+	for i, selectors := range f.Sides {
+		if f.sides[i], err = c.resolve(selectors, false); err != nil {
+			return err
+		}
+	}
+	f.far, err = c.resolve(f.From, false)
+	return err
+}
+
 // resolve returns the nodes that selectors mean now, each once. Every selector must mean somebody. If starting, a
 // selector that chooses among nodes chooses a dead one, and otherwise a live one.
 func (c *Cluster) resolve(selectors []fault.Selector, starting bool) ([]*node, error) {
@@ -28,7 +46,11 @@ func (c *Cluster) selected(s fault.Selector, starting bool) []*node {
 	voters := filter(c.nodes, func(n *node) bool { return n.Voter })
 	switch s.Kind {
 	case fault.Brokers:
-		return filter(c.nodes, (*node).isBroker)
+		return filter(c.nodes, func(n *node) bool { return n.isBroker() && (s.Name == "" || n.zone == s.Name) })
+	case fault.Zone:
+		return filter(c.nodes, func(n *node) bool { return n.zone == s.Name })
+	case fault.AnyZone:
+		return c.selected(fault.Selector{Kind: fault.Zone, Name: c.scope.Zones[c.director.Rand().IntN(len(c.scope.Zones))]}, starting)
 	case fault.Controllers:
 		return voters
 	case fault.Clients:

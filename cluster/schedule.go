@@ -74,7 +74,21 @@ func (s *Schedule) Stop() {
 		if len(f.firings) == 0 && !f.accounted {
 			s.cluster.neverFired(&firing{record: history.RecordOf(f.Plan)})
 		}
+		if f.Verb.Composite && len(f.firings) > 0 && !f.hasFinished() {
+			rest := history.RecordOf(f.Plan)
+			rest.Text = fmt.Sprintf("the rest of %s, since %s", rest.Text, f.firings[0].unfinished)
+			s.cluster.neverFired(&firing{record: rest})
+		}
+		for _, fired := range f.firings {
+			if f.Verb.Composite { // It is to take no further step.
+				s.cluster.undo(fired)
+			}
+		}
 	}
+}
+
+func (f *scheduled) hasFinished() bool {
+	return slices.ContainsFunc(f.firings, func(fired *firing) bool { return fired.unfinished == "" })
 }
 
 // UndoAll ends the schedule's faults, and leaves alone those that were made by hand.
@@ -89,6 +103,8 @@ func (s *Schedule) UndoAll() {
 // Obstacle says why a fault has had no effect. It is empty if it has had one.
 func (s *Schedule) Obstacle(index int) string {
 	switch f := s.faults[index]; {
+	case len(f.firings) > 0 && !f.hasFinished():
+		return f.firings[0].unfinished
 	case slices.ContainsFunc(f.firings, func(fired *firing) bool { return fired.tookEffect }):
 		return ""
 	case len(f.firings) > 0:

@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -34,6 +36,13 @@ type Spec struct {
 	Config     map[string]string
 	NodeConfig map[string]map[string]string
 	Clients    []Clients
+	Zones      Zones
+	// ZoneLatency is added to each direction of the links that cross zones. It needs a target that controls links.
+	ZoneLatency time.Duration
+	// StartTime is how long a server that is restarted takes before it begins to listen.
+	StartTime time.Duration
+	// Budget holds back the scheduled faults that would break too much at once.
+	Budget Budget
 	// Observers are the lab's own clients. No fault can name one, but "everyone else" includes them.
 	Observers []string
 	// Topics are the lab's own. A watcher polls no others, and on a cluster of somebody else's no election reaches any.
@@ -99,7 +108,7 @@ func (s Spec) AddedBrokers(faults []fault.Fault) (added []Server) {
 
 // Scope is what faults can refer to. It leaves Topics open.
 func (s Spec) Scope() fault.Scope {
-	scope := fault.Scope{Brokers: s.BrokerIDs(), Voters: len(s.Voters()), SeparateControllers: s.Controllers > 0}
+	scope := fault.Scope{Brokers: s.BrokerIDs(), Voters: len(s.Voters()), SeparateControllers: s.Controllers > 0, Zones: s.Zones.Names}
 	for _, clients := range s.Clients {
 		scope.Clients = append(scope.Clients, clients.ClientFamily)
 	}
@@ -116,13 +125,20 @@ func (s Spec) Check() error {
 		return fmt.Errorf("a cluster has 1 to %d brokers, not %d", fault.MaxBrokers, s.Brokers)
 	case s.Controllers < 0 || s.Controllers > MaxControllers:
 		return fmt.Errorf("a cluster has at most %d separate controllers, not %d", MaxControllers, s.Controllers)
+	case s.StartTime < 0 || s.ZoneLatency < 0:
+		return errors.New("neither a start time nor a latency can be negative")
 	case len(s.IDs) == 0:
 	case len(s.IDs) != s.Brokers:
 		return fmt.Errorf("there are %d brokers, and %d ids for them", s.Brokers, len(s.IDs))
 	case s.IDs[0] < 0 || s.IDs[len(s.IDs)-1] > maxBrokerID || len(slices.Compact(s.BrokerIDs())) < s.Brokers:
 		return fmt.Errorf("the brokers' ids must differ, and be from 0 to %d", maxBrokerID)
 	}
-	var err error
+	err := s.CheckZones()
+	for _, name := range slices.Sorted(maps.Keys(s.NodeConfig)) {
+		if _, isBroker := fault.BrokerID(name); !isBroker && !slices.ContainsFunc(s.Servers(), func(server Server) bool { return server.Name == name }) {
+			err = cmp.Or(err, fmt.Errorf("there are settings for %.60q, which is neither a broker nor a separate controller", name))
+		}
+	}
 	for _, server := range s.Servers() {
 		for _, name := range slices.Sorted(maps.Keys(s.ConfigOf(server.Name))) {
 			err = cmp.Or(err, CheckSetting(name))
@@ -146,6 +162,9 @@ func CheckSetting(name string) error {
 func (s Spec) ConfigOf(name string) map[string]string {
 	config := settings.InternalTopicDefaults(s.Brokers)
 	maps.Copy(config, s.Config)
+	if _, isBroker := fault.BrokerID(name); isBroker && s.ZoneOf(name) != "" {
+		config[brokerRack] = s.ZoneOf(name)
+	}
 	maps.Copy(config, s.NodeConfig[name])
 	return config
 }

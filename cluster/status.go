@@ -44,6 +44,7 @@ type ServerStatus struct {
 	Voter            bool   `json:"voter"`
 	ActiveController bool   `json:"active_controller"`
 	State            State  `json:"state"`
+	Zone             string `json:"zone,omitempty"`
 	// Faults is the ids of those in force on it.
 	Faults []int `json:"faults"`
 }
@@ -53,7 +54,7 @@ func (c *Cluster) Servers() (servers []ServerStatus) {
 	for _, n := range c.nodes {
 		if !n.isClient() {
 			servers = append(servers, ServerStatus{
-				n.Name, n.ID, cmp.Or(n.place.Addr, n.place.ControllerAddr), n.Broker, n.Voter, n == c.activeController(), n.state(), c.faultsOn(n),
+				n.Name, n.ID, cmp.Or(n.place.Addr, n.place.ControllerAddr), n.Broker, n.Voter, n == c.activeController(), n.state(), n.zone, c.faultsOn(n),
 			})
 		}
 	}

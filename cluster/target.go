@@ -47,6 +47,8 @@ const (
 	OwnNodes
 	Transactions
 	Tracing
+	// StartTimes means that the lab can make a server slow to start.
+	StartTimes
 	AllFeatures = 1<<iota - 1
 )
 
@@ -100,6 +102,8 @@ func (a Abilities) checkVerb(p fault.Plan) error {
 	}
 	switch f := p.Fault; {
 	case !onServers || a.Servers&verb.Control != 0:
+		return nil
+	case verb.Composite && slices.Contains(a.Commands, cmp.Or(f.With, fault.Stop)):
 		return nil
 	case slices.Contains(a.Commands, verb.Name) && (len(f.From) > 0 || f.OneWay || f.API != ""):
 		return errors.New("from, one-way and api need the lab's proxy, and a command acts on a whole broker")

@@ -8,6 +8,7 @@ package reports
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 
 	"github.com/brokerlab/brokerlab/checkers"
@@ -37,7 +38,7 @@ const PageFile = "report.html"
 
 // CheckFolder makes dir if need be, and says why results could not be written in it. Call it before the work.
 func CheckFolder(dir string) error {
-	return scratch.CheckFolder(dir, PageFile, "result.json", "history.jsonl", "sweep.json", "bench.json", "fidelity.json")
+	return scratch.CheckFolder(dir, PageFile, "result.json", "history.jsonl", "sweep.json", "assess.json", "bench.json", "fidelity.json")
 }
 
 func jsonFile[Result any](name string, r Result) scratch.File {
@@ -52,4 +53,18 @@ func jsonFile[Result any](name string, r Result) scratch.File {
 // writeResultAndPage makes dir if need be, and writes a result in it twice: as JSON, and as report.html.
 func writeResultAndPage[Result any](dir, name string, r Result, page func(io.Writer, Result) error) error {
 	return scratch.Replace(dir, jsonFile(name, r), scratch.File{Name: PageFile, Write: func(w io.Writer) error { return page(w, r) }})
+}
+
+// OutcomeText is a table of what happened to each topic and reader of a run, for a terminal.
+func OutcomeText(r checkers.Result) string {
+	const maxRows = 10
+	table := runpage.NewOutcomeTable(r, maxRows)
+	rows := [][]string{table.Head}
+	for _, row := range table.Rows {
+		rows = append(rows, row.Cells)
+	}
+	if table.Omitted > 0 {
+		return columns(rows) + fmt.Sprintf("and %d more, which fared better\n", table.Omitted)
+	}
+	return columns(rows)
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/internal/suggest"
+
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -20,7 +23,8 @@ import (
 type (
 	// Exploration is what Explore found.
 	Exploration = campaign.Report
-	// Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy.
+	// Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy, or the seed that
+	// misses one kind of objective by the most.
 	Finding = campaign.Finding
 	// Trouble is a run that ended in an error, or that its checks could not decide.
 	Trouble = campaign.Trouble
@@ -34,6 +38,9 @@ type ExploreOptions struct {
 	Base *Scenario
 	// Bugs are switched on in every run.
 	Bugs []string
+	// Budget, unless it is zero, is that of every run. Verbs, unless it is empty, lists the only ones to draw.
+	Budget Budget
+	Verbs  []string
 	// The campaign is Seeds seeds, beginning with From.
 	From, Seeds uint64
 	// Shards, unless it is 0, splits the campaign: this search takes the seeds that equal Shard, modulo Shards.
@@ -56,10 +63,37 @@ func (o ExploreOptions) Validate() error {
 	case o.Seeds > 0 && o.Seeds-1 > math.MaxUint64-o.From:
 		return fmt.Errorf("%d seeds from %d pass the highest seed, %d", o.Seeds, o.From, uint64(math.MaxUint64))
 	}
-	if _, err := bugs.Parse(o.Bugs...); err != nil || o.Base == nil {
+	if _, err := bugs.Parse(o.Bugs...); err != nil {
 		return err
 	}
-	return Validate(o.Base)
+	if o.Budget.Zones > 0 && (o.Base == nil || len(o.Base.Cluster.Zones.Names) == 0) {
+		return errors.New("a budget of zones needs a scenario that has cluster.zones")
+	}
+	if o.Base != nil {
+		if err := Validate(o.Base); err != nil {
+			return err
+		}
+	}
+	return o.checkVerbs()
+}
+
+// checkVerbs refuses a verb that would never be drawn, since runs without it would seem to have survived it.
+func (o ExploreOptions) checkVerbs() error {
+	const seedsToTry = 20
+	for _, verb := range o.Verbs {
+		if !slices.Contains(fault.VerbNames(), verb) {
+			return fmt.Errorf("unknown verb %.60q%s", verb, suggest.Hint(verb, fault.VerbNames()))
+		}
+		alone, drawn := o, o.Base == nil
+		alone.Verbs = []string{verb}
+		for seed := uint64(1); seed <= seedsToTry && !drawn; seed++ {
+			drawn = len(alone.draw(seed).Faults) > 0
+		}
+		if !drawn {
+			return fmt.Errorf("%s has nothing that %s could act on", o.Base.Name, verb)
+		}
+	}
+	return nil
 }
 
 // Explore draws a scenario from each seed, and runs them on every core. An error means that the options are
@@ -103,11 +137,12 @@ func (o ExploreOptions) seeds(yield func(uint64) bool) {
 
 func (o ExploreOptions) draw(seed uint64) Scenario {
 	var s Scenario
+	limits := draw.Limits{Budget: o.Budget, Verbs: o.Verbs}
 	if o.Base == nil {
-		s = draw.Scenario(seed)
+		s = draw.Scenario(seed, limits)
 		s.MaxSteps = campaign.MaxSteps(0)
 	} else {
-		s = draw.Faults(*o.Base, seed)
+		s = draw.Faults(*o.Base, seed, limits)
 		s.Description = "" // it told of the faults that are gone
 	}
 	s.Cluster.Bugs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Cluster.Bugs, o.Bugs))))
@@ -126,9 +161,9 @@ func shrinkWithProgress(ctx context.Context, s *Scenario, target checkers.Anomal
 	if err != nil {
 		return Shrunk{}, err
 	}
-	for _, a := range run.Failures() {
-		if target.Kind == "" || campaign.KeyOf(a) == campaign.KeyOf(target) {
-			return shrink.Shrink(ctx, playSimulated, *s, run, campaign.KeyOf(a), progress), nil
+	for _, failure := range run.Failures() {
+		if target.Kind == "" || campaign.KeyOf(failure.Anomaly) == campaign.KeyOf(target) {
+			return shrink.Shrink(ctx, playSimulated, *s, run, failure, progress), nil
 		}
 	}
 	return Shrunk{}, errors.New("nothing to shrink: the scenario does not fail with such an anomaly")

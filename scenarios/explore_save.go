@@ -33,6 +33,8 @@ type SavedFinding struct {
 	ShrinkRuns  int    `json:"shrink_runs"`
 	// PassesWithoutBugs is nil unless the finding was drawn with bugs, and shrunk.
 	PassesWithoutBugs *bool `json:"passes_without_bugs,omitempty"`
+	// Cure is nil unless some settings should cure the finding.
+	Cure *TriedCure `json:"cure,omitempty"`
 }
 
 // SavedTrouble has the Scenario of its file.
@@ -69,8 +71,13 @@ func SaveExploration(ctx context.Context, found Exploration, options SaveOptions
 		options.Progress = func(SavedFinding) {}
 	}
 	for i := range result.Findings {
+		f := &result.Findings[i]
 		if ctx.Err() == nil && !options.NoShrink {
-			errs = append(errs, result.Findings[i].shrink(ctx, options.Progress))
+			errs = append(errs, f.shrink(ctx, options.Progress))
+		}
+		var err error
+		if f.Cure, err = tryCure(ctx, f.Finding); ctx.Err() == nil {
+			errs = append(errs, err)
 		}
 	}
 	return result, errors.Join(errs...)
@@ -102,20 +109,24 @@ func (f SavedFinding) shrunkTo(shrunk Shrunk) SavedFinding {
 	if len(f.Scenario.Cluster.Bugs) > 0 {
 		f.PassesWithoutBugs = &shrunk.PassesWithoutBugs
 	}
-	f.Scenario, f.Anomaly, f.Faults, f.ShrinkRuns = shrunk.Scenario, shrunk.Anomaly, len(shrunk.Scenario.Faults), shrunk.Runs
+	f.Scenario, f.Failure, f.Faults, f.ShrinkRuns = shrunk.Scenario, shrunk.Failure, len(shrunk.Scenario.Faults), shrunk.Runs
 	return f
 }
 
 func writeScenario(file string, s Scenario) error {
-	s.Name = "" // so that it takes the file's
-	data, err := Marshal(&s)
-	if err != nil {
+	return scratch.Replace(filepath.Dir(file), File(filepath.Base(file), s))
+}
+
+// File is a scenario as a file, whose name it takes.
+func File(name string, s Scenario) scratch.File {
+	return scratch.File{Name: name, Write: func(w io.Writer) error {
+		s.Name = ""
+		data, err := Marshal(&s)
+		if err == nil {
+			_, err = w.Write(data)
+		}
 		return err
-	}
-	return scratch.Replace(filepath.Dir(file), scratch.File{Name: filepath.Base(file), Write: func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	}})
+	}}
 }
 
 var notInFileNames = regexp.MustCompile(`[^\pL\pN_-]+`)

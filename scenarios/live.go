@@ -3,7 +3,11 @@ package scenarios
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/fault"
 
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/cluster/loopback"
@@ -53,6 +57,15 @@ func (p *Playback) Play(ctx context.Context, delay *time.Duration) (fired int, e
 // ClusterOf declares the brokers and controllers of a scenario from LoadLive.
 func ClusterOf(s *Scenario) cluster.Spec {
 	nodes := spec.ClusterSpec(*s)
-	nodes.Clients = nil
+	nodes.Clients, nodes.ZoneLatency = nil, s.Network.BetweenZones.Latency
+	if nodes.Zones.Nodes != nil {
+		nodes.Zones.Nodes = maps.Clone(nodes.Zones.Nodes)
+		for zone, names := range nodes.Zones.Nodes {
+			nodes.Zones.Nodes[zone] = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+				family, _, _ := fault.SplitName(name)
+				return family != fault.BrokerFamily && family != fault.ControllerFamily
+			})
+		}
+	}
 	return nodes
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/cluster"
+
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
@@ -20,8 +22,18 @@ type (
 	Scenario = spec.Scenario
 	// Cluster is the nodes.
 	Cluster = spec.Cluster
+	// Node is what is particular to one broker or controller.
+	Node = spec.Node
 	// Network is every link between two machines.
 	Network = spec.Network
+	// Link is the links that cross zones.
+	Link = spec.Link
+	// Zones is the places that fail as a whole.
+	Zones = spec.Zones
+	// Budget is how much of a cluster may be faulty at once.
+	Budget = cluster.Budget
+	// Objectives are upper limits on what happens to the messages.
+	Objectives = spec.Objectives
 	// Bandwidth is bits a second.
 	Bandwidth = spec.Bandwidth
 	// Disk is every machine's disk.

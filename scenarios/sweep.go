@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
+	"slices"
+	"strings"
 	"sync"
-	"sync/atomic"
+
+	"github.com/brokerlab/brokerlab/scenarios/internal/parallel"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -47,6 +49,11 @@ type SweepResult struct {
 // SweepRow is what one combination came to over all its seeds.
 type SweepRow struct {
 	Settings Settings `json:"settings"`
+	// Verdict is Fail if any run's is, or else Unknown if any run's is.
+	Verdict checkers.Verdict `json:"verdict"`
+	// Outcome holds the worst of each figure over the runs, and Objectives the worst that was measured against each.
+	Outcome    checkers.Outcome     `json:"outcome"`
+	Objectives []checkers.Objective `json:"objectives"`
 	// Mean is for one run.
 	Mean SweepFigures `json:"mean"`
 	// RunsWithLoss is how many runs lost an acknowledged record.
@@ -61,6 +68,7 @@ type SweepRun struct {
 	Seed    uint64           `json:"seed"`
 	Verdict checkers.Verdict `json:"verdict"`
 	Reasons []string         `json:"reasons,omitempty"`
+	Outcome checkers.Outcome `json:"outcome"`
 	SweepFigures
 }
 
@@ -73,11 +81,14 @@ type SweepFigures struct {
 	Repeated float64 `json:"repeated"`
 	// Redelivered counts the anomaly redelivery.
 	Redelivered float64 `json:"redelivered"`
-	// UnavailableSeconds adds up the stretches of a second or more in which a partition had sends and acknowledged
-	// none, for the partition that fared worst.
+	FailedSends float64 `json:"failed_sends"`
+	// UnavailableSeconds is the write outage. LongestGapSeconds is another name for it, which the format has.
 	UnavailableSeconds float64 `json:"unavailable_seconds"`
-	// LongestGapSeconds is the longest gap between acknowledgements on any partition.
-	LongestGapSeconds float64 `json:"longest_gap_seconds"`
+	LongestGapSeconds  float64 `json:"longest_gap_seconds"`
+	// These are as in an outcome.
+	ReadOutageSeconds float64 `json:"read_outage_seconds"`
+	EndToEndP99Millis float64 `json:"end_to_end_p99_ms"`
+	PeakLag           float64 `json:"peak_lag"`
 }
 
 // Percentiles are in milliseconds, to three digits.
@@ -91,7 +102,7 @@ type Percentiles struct {
 
 // Sweep runs each combination over many seeds in the simulator, on every core. The result does not depend on how many
 // cores there are. Anomalies are what a sweep measures, so it sets expect and allow aside: a run fails only by an
-// anomaly that Kafka does not permit. Nothing runs unless every combination is valid.
+// anomaly that Kafka does not permit, or by a missed objective. Nothing runs unless every combination is valid.
 func Sweep(ctx context.Context, combinations []Combination, options SweepOptions) (SweepResult, error) {
 	options.Seeds = cmp.Or(options.Seeds, DefaultSweepSeeds)
 	if err := checkSweep(combinations, options.Seeds); err != nil {
@@ -101,16 +112,15 @@ func Sweep(ctx context.Context, combinations []Combination, options SweepOptions
 	if err != nil {
 		return SweepResult{}, err
 	}
-	result := SweepResult{Version: SweepVersion, Scenario: combinations[0].Scenario.Name, Seeds: options.Seeds, Verdict: checkers.Pass}
+	var names []string
+	result := SweepResult{Version: SweepVersion, Seeds: options.Seeds, Verdict: checkers.Pass}
 	for i, tally := range tallies {
 		result.Notice = settings.Join(result.Notice, spec.Notice(*combinations[i].Scenario))
 		result.Combinations = append(result.Combinations, tally.row(combinations[i].Settings))
-		for _, run := range tally.runs {
-			if run.Verdict != checkers.Pass && result.Verdict != checkers.Fail {
-				result.Verdict = run.Verdict
-			}
-		}
+		result.Verdict = result.Verdict.Worst(result.Combinations[i].Verdict)
+		names = append(names, combinations[i].Scenario.Name)
 	}
+	result.Scenario = strings.Join(slices.Compact(names), ", ")
 	return result, nil
 }
 
@@ -139,37 +149,27 @@ func runSweep(ctx context.Context, combinations []Combination, options SweepOpti
 	}
 	var tallying sync.Mutex
 	done, total := 0, len(combinations)*options.Seeds
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for job := int(taken.Add(1)) - 1; job < total; job = int(taken.Add(1)) - 1 {
-				row, nth := job/options.Seeds, job%options.Seeds
-				s := tolerant(*combinations[row].Scenario)
-				s.Seed += uint64(nth)
-				outcome, err := Run(ctx, &s, Options{})
-				if err != nil {
-					abort(fmt.Errorf("with %.500s, seed %d: %w", combinations[row].Settings, s.Seed, err))
-					return
-				}
-				sends := measureSends(outcome.History)
-				tallying.Lock()
-				tallies[row].add(nth, outcome.Result, sends)
-				if done++; options.Progress != nil {
-					options.Progress(done, total)
-				}
-				tallying.Unlock()
-			}
-		})
-	}
-	workers.Wait()
-	return tallies, context.Cause(ctx)
+	return tallies, parallel.Each(ctx, total, func(ctx context.Context, job int) error {
+		row, nth := job/options.Seeds, job%options.Seeds
+		s := Tolerant(*combinations[row].Scenario)
+		s.Seed += uint64(nth)
+		outcome, err := Run(ctx, &s, Options{})
+		if err != nil {
+			return fmt.Errorf("with %.500s, seed %d: %w", combinations[row].Settings, s.Seed, err)
+		}
+		tallying.Lock()
+		defer tallying.Unlock()
+		tallies[row].add(nth, outcome)
+		return nil
+	}, func() {
+		if done++; options.Progress != nil {
+			options.Progress(done, total)
+		}
+	})
 }
 
-// tolerant is s, expecting no anomaly and allowing every kind.
-func tolerant(s Scenario) Scenario {
+// Tolerant is s, expecting no anomaly and allowing every kind.
+func Tolerant(s Scenario) Scenario {
 	s.Expect, s.Allow = nil, nil
 	for _, kind := range checkers.Kinds() {
 		s.Allow = append(s.Allow, string(kind))

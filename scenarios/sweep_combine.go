@@ -45,19 +45,36 @@ type Combination struct {
 // sets. The last variation changes fastest. An error names the first combination that is invalid, or a
 // varied setting that can have no effect.
 func Combine(pathOrName string, variations []Variation, sets ...string) ([]Combination, error) {
-	if err := checkVariations(variations); err != nil {
+	return CombineAll([]string{pathOrName}, variations, sets...)
+}
+
+// ScenarioPath is the Path of the first Setting of each combination, where there are several scenarios.
+const ScenarioPath = "scenario"
+
+// CombineAll is Combine for each of some scenarios in turn. Several need no variation.
+func CombineAll(pathsOrNames []string, variations []Variation, sets ...string) ([]Combination, error) {
+	all := variations
+	if len(pathsOrNames) != 1 {
+		all = slices.Concat([]Variation{{ScenarioPath, pathsOrNames}}, variations)
+	}
+	if err := checkVariations(all); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(pathOrName); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
-		return nil, fmt.Errorf("%s is a pipe, and a sweep reads its scenario many times; save it in a file", pathOrName)
-	}
 	var combinations []Combination
-	for _, settings := range product(variations) {
-		s, err := Load(pathOrName, slices.Concat(sets, settings.sets())...)
-		if err != nil {
-			return nil, fmt.Errorf("with %.500s: %w", settings, err)
+	for _, pathOrName := range pathsOrNames {
+		if info, err := os.Stat(pathOrName); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			return nil, fmt.Errorf("%s is a pipe, and a sweep reads its scenario many times; save it in a file", pathOrName)
 		}
-		combinations = append(combinations, Combination{settings, s})
+		for _, settings := range product(variations) {
+			s, err := Load(pathOrName, slices.Concat(sets, settings.sets())...)
+			if len(pathsOrNames) > 1 {
+				settings = slices.Concat(Settings{{ScenarioPath, pathOrName}}, settings)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("with %.500s: %w", settings, err)
+			}
+			combinations = append(combinations, Combination{settings, s})
+		}
 	}
 	for _, v := range variations {
 		if err := checkEffect(v.Path, combinations); err != nil {

@@ -3,112 +3,64 @@ package scenarios
 import (
 	"time"
 
-	"github.com/HdrHistogram/hdrhistogram-go"
+	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
-	"github.com/brokerlab/brokerlab/internal/event"
 )
-
-// shortestOutage tells an outage from a slow acknowledgement.
-const shortestOutage = time.Second
 
 // sweepTally gathers the runs of one combination, in any order.
 type sweepTally struct {
 	runs          []SweepRun
+	objectives    [][]checkers.Objective
 	latencyMicros *hdrhistogram.Histogram
 }
 
 func newSweepTally(seeds int) sweepTally {
-	return sweepTally{make([]SweepRun, seeds), hdrhistogram.New(1, (24 * time.Hour).Microseconds(), 3)}
+	return sweepTally{make([]SweepRun, seeds), make([][]checkers.Objective, seeds), hdrhistogram.New(1, (24 * time.Hour).Microseconds(), 3)}
 }
 
-func (t sweepTally) add(nth int, result checkers.Result, sends sendMeasures) {
-	t.runs[nth] = SweepRun{result.Seed, result.Verdict, result.Reasons, SweepFigures{
-		Sent: float64(result.Records.Sent), Acked: float64(result.Records.Acked),
-		Lost: float64(result.Count(checkers.LostWrite)), Repeated: float64(result.Count(checkers.Duplicate)), Redelivered: float64(result.Count(checkers.Redelivery)),
-		UnavailableSeconds: sends.unavailable.Seconds(), LongestGapSeconds: result.UnavailableSeconds,
+func (t sweepTally) add(nth int, played Outcome) {
+	r, o := played.Result, played.Result.Outcome
+	t.objectives[nth], t.runs[nth] = r.Objectives, SweepRun{r.Seed, r.Verdict, r.Reasons, o, SweepFigures{
+		Sent: float64(r.Records.Sent), Acked: float64(r.Records.Acked),
+		Lost: float64(o.Lost), Repeated: float64(o.Repeated), Redelivered: float64(o.Redelivered), FailedSends: float64(o.FailedSends),
+		UnavailableSeconds: o.WriteOutageSeconds, LongestGapSeconds: o.WriteOutageSeconds,
+		ReadOutageSeconds: o.ReadOutageSeconds, EndToEndP99Millis: o.EndToEndP99Millis, PeakLag: float64(o.PeakLag),
 	}}
-	for _, took := range sends.latencies {
-		// RecordValue fails only out of range, which the clamp rules out.
-		_ = t.latencyMicros.RecordValue(max(1, min(took.Microseconds(), t.latencyMicros.HighestTrackableValue())))
+	for e, sent := range played.History.Workload() {
+		if e.Op == history.OpSend && e.Type == history.OK && sent >= 0 {
+			// RecordValue fails only out of range, which the clamp rules out.
+			_ = t.latencyMicros.RecordValue(max(1, min((e.Time-sent).Microseconds(), t.latencyMicros.HighestTrackableValue())))
+		}
+	}
+}
+
+func (f *SweepFigures) each() []*float64 {
+	return []*float64{
+		&f.Sent, &f.Acked, &f.Lost, &f.Repeated, &f.Redelivered, &f.FailedSends, &f.UnavailableSeconds, &f.LongestGapSeconds,
+		&f.ReadOutageSeconds, &f.EndToEndP99Millis, &f.PeakLag,
 	}
 }
 
 func (t sweepTally) row(settings Settings) SweepRow {
-	mean := func(figure func(SweepRun) float64) (sum float64) {
-		for _, run := range t.runs {
-			sum += figure(run)
-		}
-		return sum / float64(len(t.runs))
-	}
-	row := SweepRow{Settings: settings, Runs: t.runs, Mean: SweepFigures{
-		Sent:               mean(func(r SweepRun) float64 { return r.Sent }),
-		Acked:              mean(func(r SweepRun) float64 { return r.Acked }),
-		Lost:               mean(func(r SweepRun) float64 { return r.Lost }),
-		Repeated:           mean(func(r SweepRun) float64 { return r.Repeated }),
-		Redelivered:        mean(func(r SweepRun) float64 { return r.Redelivered }),
-		UnavailableSeconds: mean(func(r SweepRun) float64 { return r.UnavailableSeconds }),
-		LongestGapSeconds:  mean(func(r SweepRun) float64 { return r.LongestGapSeconds }),
-	}}
-	for _, run := range t.runs {
-		if run.Lost > 0 {
+	row := SweepRow{Settings: settings, Verdict: checkers.Pass, Runs: t.runs}
+	means := row.Mean.each()
+	for nth, run := range t.runs {
+		row.Verdict, row.Outcome = row.Verdict.Worst(run.Verdict), row.Outcome.Worst(run.Outcome)
+		if row.Objectives = checkers.WorstOf(row.Objectives, t.objectives[nth]); run.Lost > 0 {
 			row.RunsWithLoss++
 		}
+		for i, figure := range run.each() {
+			*means[i] += *figure
+		}
+	}
+	for _, mean := range means {
+		*mean /= float64(len(t.runs))
 	}
 	if t.latencyMicros.TotalCount() > 0 {
 		ms := func(percentile float64) float64 { return float64(t.latencyMicros.ValueAtPercentile(percentile)) / 1000 }
 		row.Latency = &Percentiles{ms(50), ms(90), ms(99), ms(99.9), ms(100)}
 	}
 	return row
-}
-
-// sendMeasures is how the workload's sends fared in one run.
-type sendMeasures struct {
-	latencies   []time.Duration
-	unavailable time.Duration
-}
-
-func measureSends(h *history.History) sendMeasures {
-	var m sendMeasures
-	partitions := map[event.TopicPartition]outages{}
-	for e, sent := range h.Workload() {
-		if e.Op != history.OpSend || e.Type == history.Invoke {
-			continue
-		}
-		if e.Type == history.OK {
-			m.latencies = append(m.latencies, e.Time-sent)
-		}
-		p := e.TopicPartition()
-		partitions[p] = partitions[p].after(sent, e.Time, e.Type == history.OK)
-		m.unavailable = max(m.unavailable, partitions[p].total())
-	}
-	return m
-}
-
-// outages adds up the time for which one partition kept sends waiting. A wait opens with the first send that was open
-// after the last acknowledgement, so a slow producer's idle time is no outage.
-type outages struct {
-	ended, lastAck time.Duration
-	// wait is the length so far of the wait that began at waitingSince, or 0 if there is none.
-	waitingSince, wait time.Duration
-}
-
-// after takes in a send's completion. They must come in order of time.
-func (o outages) after(sent, completed time.Duration, acked bool) outages {
-	if since := max(sent, o.lastAck); o.wait == 0 || since < o.waitingSince {
-		o.waitingSince = since
-	}
-	o.wait = completed - o.waitingSince
-	if acked {
-		return outages{ended: o.total(), lastAck: completed}
-	}
-	return o
-}
-
-func (o outages) total() time.Duration {
-	if o.wait < shortestOutage {
-		return o.ended
-	}
-	return o.ended + o.wait
 }

@@ -69,15 +69,33 @@ func TestASweepCountsWhatRunDoesAndSetsExpectAside(t *testing.T) {
 	}
 }
 
-func TestOutagesAddUpAndASlowProducersIdleTimeIsNone(t *testing.T) {
-	faults := scenarios.Variation{Path: "faults", Values: []string{"[]", "[{at: 5s, every: 20s, pause: broker-1, for: 5s}]"}}
-	rows := sweepOf(t, "durability", 1, []scenarios.Variation{faults},
-		"producers.rate=0.5", "topics.replicas=[[1]]", "producers.config.acks=1", "duration=40s").Combinations
-	if got := rows[0].Mean; got.UnavailableSeconds != 0 || got.LongestGapSeconds < 1 {
+func TestASweepHasTheWriteOutageOfARunAndASlowProducersIdleTimeIsNone(t *testing.T) {
+	const pauses = "[{at: 5s, every: 20s, pause: broker-1, for: 5s}]"
+	sets := []string{"producers.rate=0.5", "topics.replicas=[[1]]", "producers.config.acks=1", "duration=40s"}
+	rows := sweepOf(t, "durability", 1, []scenarios.Variation{{Path: "faults", Values: []string{"[]", pauses}}}, sets...).Combinations
+	if got := rows[0].Mean; got.UnavailableSeconds > 0.1 {
 		t.Errorf("with no faults: %+v", got)
 	}
-	if got := rows[1].Mean; got.UnavailableSeconds < 6 || got.UnavailableSeconds > 14 {
-		t.Errorf("with two pauses of 5 s: %+v", got)
+	alone := play(t, builtIn(t, "durability", append(sets, "faults="+pauses)...), 0).Result
+	if got := rows[1].Mean.UnavailableSeconds; got < 3 || got > 6 || got != alone.UnavailableSeconds || rows[1].Outcome != alone.Outcome {
+		t.Errorf("with two pauses of 5 s: %+v, and in a run %+v", rows[1], alone.Outcome)
+	}
+}
+
+func TestASweepComparesWholeFilesAndAnObjectiveFailsARow(t *testing.T) {
+	t.Parallel()
+	combinations, err := scenarios.CombineAll([]string{"rolling-cooperative", "rolling-static"}, nil, "objectives.read-outage=3s", "duration=20s", "faults=[{at: 5s, stop: billing-1, for: 4s}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := scenarios.Sweep(t.Context(), combinations, scenarios.SweepOptions{Seeds: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	moves, waits := result.Combinations[0], result.Combinations[1]
+	if waits.Settings.String() != "scenario=rolling-static" || moves.Verdict != checkers.Pass || waits.Verdict != checkers.Fail || result.Verdict != checkers.Fail ||
+		waits.Mean.PeakLag <= moves.Mean.PeakLag || waits.Mean.EndToEndP99Millis < 3000 {
+		t.Errorf("got %+v", result)
 	}
 }
 

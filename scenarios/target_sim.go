@@ -6,11 +6,14 @@ import (
 	"math"
 	"time"
 
+	"github.com/brokerlab/brokerlab/cluster"
+
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster/simulated"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/scenarios/internal/trace"
 	"github.com/brokerlab/brokerlab/sim"
 )
@@ -19,13 +22,26 @@ import (
 var ErrTraceFilter = trace.ErrFilter
 
 func simOptions(s Scenario) sim.Options {
-	options := sim.Options{
-		Seed: s.Seed, Latency: s.Network.Latency, BitsPerSecond: int64(s.Network.Bandwidth), WritebackAfter: s.Disk.Writeback,
-	}
-	if s.Network.Jitter != nil {
-		options.Jitter = max(*s.Network.Jitter, time.Nanosecond) // which to the simulator means none
+	all := simLink(s.Network.WithinZones())
+	options := sim.Options{Seed: s.Seed, Latency: all.Latency, Jitter: all.Jitter, BitsPerSecond: all.BitsPerSecond, WritebackAfter: s.Disk.Writeback}
+	if s.Network.BetweenZones != (Link{}) {
+		nodes := spec.ClusterSpec(s)
+		options.Link = func(from, to string) (own sim.Link) {
+			if cluster.Crosses(nodes.ZoneOf(from), nodes.ZoneOf(to)) {
+				own = simLink(s.Network.BetweenZones)
+			}
+			return own
+		}
 	}
 	return options
+}
+
+func simLink(l Link) sim.Link {
+	link := sim.Link{Latency: l.Latency, BitsPerSecond: int64(l.Bandwidth)}
+	if l.Jitter != nil {
+		link.Jitter = max(*l.Jitter, time.Nanosecond) // which to the simulator means none
+	}
+	return link
 }
 
 func simulate(ctx context.Context, s Scenario, wanted Options) (outcome Outcome, err error) {

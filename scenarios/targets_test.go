@@ -79,7 +79,7 @@ func TestFitPutsEveryNameUnderThePrefix(t *testing.T) {
 	}
 	s, err := fit.Scenario(*given, found, "p-", t.Logf)
 	wantError(t, err, "")
-	got := slices.Concat([]string{s.Topics[0].Name, s.Producers[0].Topic, s.Consumers[0].Topic, s.Consumers[0].Group}, s.Faults[0].Who, s.Faults[1].Who, s.Faults[2].Who)
+	got := slices.Concat([]string{s.Topics[0].Name, s.Producers[0].AllTopics()[0], s.Consumers[0].AllTopics()[0], s.Consumers[0].Group}, s.Faults[0].Who, s.Faults[1].Who, s.Faults[2].Who)
 	want := []string{"p-orders", "p-orders", "p-orders", "p-pay", "leader(p-orders/0)", "coordinator(p-pay)", "billing", "broker-7", "p-orders/0", "p-pay"}
 	if !slices.Equal(got, want) || !slices.Equal(s.Topics[0].Replicas[0], []int32{1001, 0}) || s.Faults[1].To[0] != 7 {
 		t.Errorf("got %q on %v", got, s.Topics[0].Replicas)
@@ -122,7 +122,7 @@ func sampleFault(verb fault.Verb) Fault {
 	}
 	for _, key := range fault.Keys() {
 		if slices.Contains(verb.Needs, key.Name) {
-			key.In(&f).Set(key.In(&Fault{By: time.Millisecond, API: "Fetch", To: []int32{1, 2}}))
+			key.In(&f).Set(key.In(&Fault{By: time.Millisecond, API: "Fetch", To: []int32{1, 2}, Share: 0.05}))
 		}
 	}
 	return f

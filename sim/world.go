@@ -24,11 +24,16 @@ type Options struct {
 	Jitter time.Duration
 	// BitsPerSecond is the bandwidth from one machine to another: 1 Gbit/s by default.
 	BitsPerSecond int64
+	// Link, unless it is nil, may change those three for one direction between two machines.
+	Link func(from, to string) Link
 	// WritebackAfter is how long a change stays in the page cache alone if nothing syncs it: 30 s by default.
 	WritebackAfter time.Duration
 	// OnFrame, unless it is nil, sees each frame as it arrives at a machine.
 	OnFrame func(Frame)
 }
+
+// Link is what sets one link apart. A field that is not positive is as on every link.
+type Link = network.Link
 
 // Frame is a frame on its arrival. From and To name machines, Conn numbers the connection within the world, and
 // Request says that the end which dialled sent it. Data must be neither changed nor kept.
@@ -49,14 +54,19 @@ type World struct {
 func NewWorld(options Options) *World {
 	w := &World{seed: options.Seed, writebackAfter: cmp.Or(max(options.WritebackAfter, 0), host.DefaultWriteback)}
 	w.reached = map[rare.Path]bool{}
-	w.network = network.New(&w.scheduler, &w.trace, network.Config{
-		Seed:          options.Seed,
-		Latency:       cmp.Or(max(options.Latency, 0), 500*time.Microsecond),
-		Jitter:        cmp.Or(max(options.Jitter, 0), 100*time.Microsecond),
-		BitsPerSecond: cmp.Or(max(options.BitsPerSecond, 0), 1e9),
-		OnFrame:       options.OnFrame,
-	})
+	w.network = network.New(&w.scheduler, &w.trace, network.Config{Seed: options.Seed, Link: options.link, OnFrame: options.OnFrame})
 	return w
+}
+
+func (o Options) link(from, to string) (own Link) {
+	if o.Link != nil {
+		own = o.Link(from, to)
+	}
+	return Link{
+		Latency:       cmp.Or(max(own.Latency, 0), max(o.Latency, 0), 500*time.Microsecond),
+		Jitter:        cmp.Or(max(own.Jitter, 0), max(o.Jitter, 0), 100*time.Microsecond),
+		BitsPerSecond: cmp.Or(max(own.BitsPerSecond, 0), max(o.BitsPerSecond, 0), 1e9),
+	}
 }
 
 // Machine returns the machine of that name, and creates it on first use. Others reach it at "NAME:port".

@@ -8,10 +8,10 @@ import (
 	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
 )
 
-// ConsumerSpec describes a consumer of one topic.
+// ConsumerSpec describes a consumer of some topics.
 type ConsumerSpec struct {
-	Topic string
-	// Group is the group with which it shares the topic. Without one it reads every partition.
+	Topics []string
+	// Group is the group with which it shares them. Without one it reads every partition.
 	Group string
 	// Processing is the time that each record takes, during which the consumer does not poll.
 	Processing time.Duration
@@ -52,7 +52,7 @@ func StartConsumer(env Env, spec ConsumerSpec) (*Consumer, error) {
 	return c, nil
 }
 
-// Drain reads on to the ends of the consumer's topic, records for each whether it got there, and closes. It gives up
+// Drain reads on to the ends of the consumer's topics, records for each whether it got there, and closes. It gives up
 // when it has read nothing for as long as patience. A member of a group only closes: see DrainGroups.
 func (c *Consumer) Drain(ends []End, patience time.Duration, done func()) {
 	if c.reader == nil {
@@ -90,9 +90,13 @@ func seekEntry(m consumer.Move) history.Entry {
 }
 
 func pollEntry(f consumer.Fetched) history.Entry {
-	return history.Entry{
+	e := history.Entry{
 		Type: history.OK, Op: history.OpPoll, Topic: f.Topic, Partition: f.Partition, Offset: f.Position,
 		Node: history.NodeOf(f.Node), Epoch: f.Epoch, Records: appendDescribed(make([]history.Record, 0, len(f.Records)), f.Records),
 		ReadCommitted: f.ReadCommitted,
 	}
+	if f.FromFollower {
+		e.Node, e.Follower = history.Node{}, e.Node
+	}
+	return e
 }

@@ -113,7 +113,7 @@ func TestTheProberKeepsOneReadInFlightAndFollowsTheLeader(t *testing.T) {
 		prober = workloads.StartProber(env, l.topics, nil)
 		done()
 	})
-	stop := l.produce(workloads.ProducerSpec{Rate: 10, Partition: new(int32(0))})
+	stop := l.produce(workloads.ProducerSpec{Rate: 10, Destinations: toPartition(0)})
 	l.RunFor(time.Second)
 	l.Machine("broker-1").Pause()
 	l.RunFor(40 * time.Second)

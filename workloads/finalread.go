@@ -97,12 +97,22 @@ func (r *finalReader) move(m consumer.Move) {
 	} else {
 		log.Offset, log.Records = m.Offset, nil
 	}
-	log.Node, log.Epoch = history.NodeOf(m.Node), m.Epoch
+	if len(log.Records) == 0 {
+		log.Node, log.Epoch = history.NodeOf(m.Node), m.Epoch
+	}
 }
 
+// keep begins a log anew when its leader changes. A consumer asks a new leader only where its own last epoch ends, and
+// so can keep records of a deposed leader below that offset. The log would then be one that no broker ever had.
 func (r *finalReader) keep(fetched []consumer.Fetched) {
 	for _, f := range fetched {
 		log := r.logs[f.TopicPartition]
+		if len(log.Records) > 0 && f.Epoch != log.Epoch {
+			log.Records = nil
+			r.consumer.Unassign(f.TopicPartition)
+			r.consumer.Assign(f.TopicPartition)
+			continue
+		}
 		log.Node, log.Epoch = history.NodeOf(f.Node), f.Epoch
 		log.Records = appendDescribed(slices.Grow(log.Records, len(f.Records)), f.Records)
 		r.drain.noteMove(f.TopicPartition, f.Position)

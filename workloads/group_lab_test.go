@@ -55,7 +55,7 @@ func (l *groupLab) groups() []workloads.Group {
 }
 
 func (l *groupLab) join(name string, spec workloads.ConsumerSpec) {
-	spec.Topic, spec.Group = "orders", "billing"
+	spec.Topics, spec.Group = []string{"orders"}, "billing"
 	l.await(name, func(env workloads.Env, done func()) {
 		var err error
 		if l.members[name], err = workloads.StartConsumer(env, spec); err != nil {

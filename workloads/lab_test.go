@@ -124,7 +124,9 @@ func (l *lab) await(name string, fn func(env workloads.Env, done func())) {
 
 // produce starts the producer "shop", by default at 100 records of 100 bytes a second.
 func (l *lab) produce(spec workloads.ProducerSpec) (stop func()) {
-	spec.Topic = "orders"
+	if spec.Destinations == nil {
+		spec.Destinations = []workloads.Destination{{Topic: "orders"}}
+	}
 	if spec.Rate == 0 {
 		spec.Rate = 100
 	}
@@ -144,7 +146,7 @@ func (l *lab) produce(spec workloads.ProducerSpec) (stop func()) {
 
 // consume starts the consumer "audit".
 func (l *lab) consume(spec workloads.ConsumerSpec) (drain func([]workloads.End)) {
-	spec.Topic = "orders"
+	spec.Topics = []string{"orders"}
 	var c *workloads.Consumer
 	l.await("audit", func(env workloads.Env, done func()) {
 		var err error
@@ -277,4 +279,8 @@ func (l *lab) wantReasons(entries []history.Entry, part string) {
 func number(r history.Record) int {
 	n, _ := strconv.Atoi(strings.TrimPrefix(r.ID, "shop.1."))
 	return n
+}
+
+func toPartition(partition int32) []workloads.Destination {
+	return []workloads.Destination{{Topic: "orders", Partition: &partition}}
 }

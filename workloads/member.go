@@ -38,8 +38,8 @@ type member struct {
 	closed func()
 }
 
-func joinGroup(env *Env, name, topic string, config group.Config) (m *group.Member) {
-	config.Group, config.Topic = name, topic
+func joinGroup(env *Env, name string, topics []string, config group.Config) (m *group.Member) {
+	config.Group, config.Topics = name, topics
 	if config.Instance != "" {
 		config.Instance += "-" + env.Name
 	}
@@ -52,7 +52,7 @@ func joinGroup(env *Env, name, topic string, config group.Config) (m *group.Memb
 }
 
 func startMember(env *Env, spec ConsumerSpec, config group.Config) *member {
-	m := &member{manualCommit: !config.AutoCommit, group: joinGroup(env, spec.Group, spec.Topic, config)}
+	m := &member{manualCommit: !config.AutoCommit, group: joinGroup(env, spec.Group, spec.Topics, config)}
 	if spec.HandOff {
 		m.allowedBacklog = handOffBacklog
 	}

@@ -110,7 +110,7 @@ func StartPipeline(env Env, spec PipelineSpec) (*Pipeline, error) {
 	}
 	p := &Pipeline{env: env, spec: spec}
 	env.locate(&in.Config.Config)
-	p.group = joinGroup(&p.env, spec.Group, spec.From, in)
+	p.group = joinGroup(&p.env, spec.Group, []string{spec.From}, in)
 	p.worker = newWorker(env.Host, spec.Processing, p.transform, p.proceed)
 	p.writer = newWriter(&p.env, out, producer.Hooks{Done: p.settle, Unblocked: p.proceed})
 	p.redo = host.NewAlarm(env.Host, p.proceed)

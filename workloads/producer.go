@@ -14,7 +14,8 @@ import (
 
 // ProducerSpec describes a producer that sends at a steady pace.
 type ProducerSpec struct {
-	Topic string
+	// Destinations take the records in turn.
+	Destinations []Destination
 	// Rate is in records a second.
 	Rate float64
 	// Size is a value's length in bytes, though none is shorter than its id.
@@ -23,12 +24,16 @@ type ProducerSpec struct {
 	Keys int
 	// Tombstones is the share of records that have a null value.
 	Tombstones float64
-	// Partition, if set, takes every record.
-	Partition *int32
-	Config    map[string]string
+	Config     map[string]string
 	// Transaction, if its Records is above 0, makes the producer transactional. Its transactional id is the
 	// client's name, appended to transactional.id if that is set.
 	Transaction TransactionSpec
+}
+
+// Destination is a topic, and one of its partitions if the choice is not the partitioner's.
+type Destination struct {
+	Topic     string
+	Partition *int32
 }
 
 // TransactionSpec describes a producer's transactions.
@@ -63,8 +68,8 @@ func StartProducer(env Env, spec ProducerSpec) (*Producer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !(spec.Rate > 0) || spec.Size < 0 || spec.Keys < 0 || spec.Partition != nil && *spec.Partition < 0 {
-		return nil, fmt.Errorf("producer %s needs a rate above 0, and no negative size, keys or partition", env.Name)
+	if !(spec.Rate > 0) || spec.Size < 0 || spec.Keys < 0 || len(spec.Destinations) == 0 {
+		return nil, fmt.Errorf("producer %s needs a topic, a rate above 0, and no negative size or keys", env.Name)
 	}
 	if t := spec.Transaction; t.Records < 0 || !(t.Aborts >= 0 && t.Aborts <= 1) {
 		return nil, fmt.Errorf("the transactions of producer %s need no negative records, and aborts from 0 to 1", env.Name)
@@ -129,17 +134,18 @@ func (p *Producer) sendDue() {
 }
 
 func (p *Producer) sendOne() {
+	to := p.spec.Destinations[p.sent%int64(len(p.spec.Destinations))]
 	p.sent++
 	p.value = p.env.appendValue(p.value[:0], p.sent, p.spec.Size)
 	if p.spec.Keys > 0 {
 		p.key = strconv.AppendInt(append(p.key[:0], 'k'), int64(p.env.Host.Rand().IntN(p.spec.Keys)), 10)
 	}
-	r := producer.Record{Topic: p.spec.Topic, Partition: producer.AnyPartition, Key: p.key, Value: p.value, Tag: p.sent}
+	r := producer.Record{Topic: to.Topic, Partition: producer.AnyPartition, Key: p.key, Value: p.value, Tag: p.sent}
 	if p.spec.Tombstones > 0 && p.env.Host.Rand().Float64() < p.spec.Tombstones {
 		r.Value, r.Headers = nil, []batch.Header{{Key: idHeader, Value: p.env.appendValue(nil, p.sent, 0)}}
 	}
-	if p.spec.Partition != nil {
-		r.Partition = *p.spec.Partition
+	if to.Partition != nil {
+		r.Partition = *to.Partition
 	}
 	if p.writer.transaction > 0 {
 		p.open++

@@ -84,7 +84,7 @@ func TestRoundRobinAndExplicitPartitions(t *testing.T) {
 		t.Errorf("round robin chose %v", got)
 	}
 	l = threePartitions(t)
-	l.produceFor(time.Second, workloads.ProducerSpec{Rate: 3, Keys: 100, Partition: new(int32(2))})
+	l.produceFor(time.Second, workloads.ProducerSpec{Rate: 3, Keys: 100, Destinations: toPartition(2)})
 	if got := l.partitions(); !slices.Equal(got, []int32{2, 2, 2}) {
 		t.Errorf("partition 2 was named, and records went to %v", got)
 	}
@@ -255,7 +255,7 @@ func TestLargeBatchesAreSplitAndLargeRecordsFail(t *testing.T) {
 
 func TestAMissingPartitionFailsAfterMaxBlock(t *testing.T) {
 	l := newLab(t, nil, []int32{1})
-	l.produceFor(time.Second, workloads.ProducerSpec{Partition: new(int32(7))})
+	l.produceFor(time.Second, workloads.ProducerSpec{Destinations: toPartition(7)})
 	l.wantReasons(l.sends(history.Fail), "no metadata")
 }
 

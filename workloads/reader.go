@@ -10,7 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/workloads/internal/consumer"
 )
 
-// reader is the application of a consumer without a group, which reads every partition of its topic.
+// reader is the application of a consumer without a group, which reads every partition of its topics.
 type reader struct {
 	env        *Env
 	spec       ConsumerSpec
@@ -27,12 +27,20 @@ func startReader(env *Env, spec ConsumerSpec, config consumer.Config) *reader {
 	r.consumer = consumer.New(env.Host, config, consumer.Hooks{
 		Moved: func(m consumer.Move) { env.record(seekEntry(m)) }, Failed: r.drain.noteError,
 	})
-	r.consumer.Partitions(spec.Topic, r.assign)
+	unknown := len(spec.Topics)
+	for _, topic := range spec.Topics {
+		r.consumer.Partitions(topic, func(partitions int32) {
+			r.assign(topic, partitions)
+			if unknown--; unknown == 0 {
+				r.poll()
+			}
+		})
+	}
 	return r
 }
 
 func (r *reader) drainTo(ends []End, patience time.Duration, done func()) {
-	ends = slices.DeleteFunc(slices.Clone(ends), func(end End) bool { return end.Topic != r.spec.Topic })
+	ends = slices.DeleteFunc(slices.Clone(ends), func(end End) bool { return !slices.Contains(r.spec.Topics, end.Topic) })
 	r.drain.begin(ends, patience, func() {
 		r.close()
 		done()
@@ -50,12 +58,11 @@ func (r *reader) close() {
 	r.drain.suspend()
 }
 
-func (r *reader) assign(partitions int32) {
+func (r *reader) assign(topic string, partitions int32) {
 	for partition := range partitions {
-		r.env.record(history.Entry{Type: history.Assign, Topic: r.spec.Topic, Partition: partition})
-		r.consumer.Assign(event.TopicPartition{Topic: r.spec.Topic, Partition: partition})
+		r.env.record(history.Entry{Type: history.Assign, Topic: topic, Partition: partition})
+		r.consumer.Assign(event.TopicPartition{Topic: topic, Partition: partition})
 	}
-	r.poll()
 }
 
 func (r *reader) poll() {

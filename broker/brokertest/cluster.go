@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/cluster/loopback"
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
@@ -64,7 +63,7 @@ func start(s setup) (*Cluster, error) {
 	defer cancel()
 	started := time.Now()
 	live, err := loopback.Start(ctx, loopback.Options{
-		Spec:        cluster.Spec{Brokers: s.brokers, Controllers: s.controllers, Config: s.config},
+		Spec:        s.Spec,
 		Links:       true,
 		SkipFsync:   true,
 		ElasticTime: true,
@@ -72,7 +71,10 @@ func start(s setup) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{live: live, started: started, timeout: s.timeout, notice: settings.Broker.Notice(s.config)}
+	c := &Cluster{live: live, started: started, timeout: s.timeout, notice: settings.Broker.Notice(s.Config)}
+	for _, config := range s.NodeConfig {
+		c.notice = settings.Join(c.notice, settings.Broker.Notice(config))
+	}
 	for _, topic := range s.topics {
 		c.notice = settings.Join(c.notice, settings.Topic.Notice(topic.Config))
 		if err := c.createTopic(ctx, topic); err != nil {

@@ -16,20 +16,26 @@ import (
 // A Fault is in force from the return of the method that made it until it is undone: by [Fault.Undo], by [For], or by
 // [Cluster.Heal]. Faults may overlap: a node stays down or paused, and a link cut, until the last that says so is undone.
 type Fault struct {
-	live     *loopback.Cluster
+	cluster  *Cluster
 	injected loopback.Injected
 }
 
 // Undo ends the fault, and does not wait for the cluster to recover. If the fault has ended, it does nothing.
 func (f *Fault) Undo() {
 	// The only errors say that the fault or the cluster is gone.
-	_ = f.live.Undo(f.injected.ID)
+	_ = f.cluster.live.Undo(f.injected.ID)
+}
+
+// Wait waits until the fault has ended, as a roll does by itself and any fault does after its [For].
+func (f *Fault) Wait() {
+	f.cluster.test().Helper()
+	f.cluster.must(func(ctx context.Context) error { return f.cluster.live.WaitForEnd(ctx, f.injected.ID) })
 }
 
 // Brokers returns the ids of the brokers that the fault's [Who] turned out to mean, in ascending order.
 func (f *Fault) Brokers() []int32 {
 	var ids []int32
-	for _, node := range f.live.Nodes() {
+	for _, node := range f.cluster.live.Nodes() {
 		if node.Broker && slices.Contains(f.injected.Nodes, node.Name) {
 			ids = append(ids, node.ID)
 		}
@@ -55,7 +61,7 @@ func For(d time.Duration) FaultOption {
 	}}
 }
 
-// From limits [Cluster.Isolate], [Cluster.Delay], [Cluster.DelayRequests] or [Cluster.DropResponse] to the links that
+// From limits [Cluster.Isolate], [Cluster.Delay], [Cluster.PacketLoss], [Cluster.DelayRequests] or [Cluster.DropResponse] to the links that
 // have who at the far end. The default is everyone else, clients included.
 func From(who Who) FaultOption {
 	return FaultOption{func(r *fault.Fault) error {
@@ -75,6 +81,22 @@ func OneWay() FaultOption {
 	}}
 }
 
+// Batch makes [Cluster.Roll] restart n nodes at a time.
+func Batch(n int) FaultOption {
+	return FaultOption{func(r *fault.Fault) error {
+		r.Batch = n
+		return nil
+	}}
+}
+
+// Killing makes [Cluster.Roll] kill its nodes, and not stop them gracefully.
+func Killing() FaultOption {
+	return FaultOption{func(r *fault.Fault) error {
+		r.With = fault.Kill
+		return nil
+	}}
+}
+
 func applyAll(options []FaultOption, request *fault.Fault) error {
 	for _, option := range options {
 		if option.apply == nil {
@@ -89,7 +111,7 @@ func applyAll(options []FaultOption, request *fault.Fault) error {
 
 func (c *Cluster) inject(request fault.Fault, options ...FaultOption) *Fault {
 	c.test().Helper()
-	made := &Fault{live: c.live}
+	made := &Fault{cluster: c}
 	c.must(func(ctx context.Context) error {
 		err := applyAll(options, &request)
 		if err == nil {

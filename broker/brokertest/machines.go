@@ -46,6 +46,13 @@ func (c *Cluster) Start(who Who) {
 	c.inject(fault.Fault{Verb: fault.Start, Who: who.selectors})
 }
 
+// Roll restarts nodes one at a time, keeps each down for a while, and waits after each until every ISR is full. It
+// returns at once, so that your clients can run meanwhile, and [Fault.Wait] waits for its end. See [Batch] and [Killing].
+func (c *Cluster) Roll(who Who, down time.Duration, options ...FaultOption) *Fault {
+	c.test().Helper()
+	return c.inject(fault.Fault{Verb: fault.Roll, Who: who.selectors, Down: down}, options...)
+}
+
 // DiskFull makes the writes of nodes fail. A broker halts at its next write, and restarts once the fault is undone.
 func (c *Cluster) DiskFull(who Who, options ...FaultOption) *Fault {
 	c.test().Helper()

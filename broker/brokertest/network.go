@@ -30,6 +30,12 @@ func (c *Cluster) Delay(who Who, by time.Duration, options ...FaultOption) *Faul
 	return c.inject(fault.Fault{Verb: fault.Delay, Who: who.selectors, By: by}, options...)
 }
 
+// PacketLoss loses a share, from 0 to 1, of the packets on the links of who. TCP sends each again after 200 ms or more.
+func (c *Cluster) PacketLoss(who Who, share float64, options ...FaultOption) *Fault {
+	c.test().Helper()
+	return c.inject(fault.Fault{Verb: fault.PacketLoss, Who: who.selectors, Share: fault.Share(share)}, options...)
+}
+
 // DelayRequests holds single requests for by, and what follows them on their connections. They then arrive even if
 // their sender has given up. It picks requests as [Cluster.DropResponse] does.
 func (c *Cluster) DelayRequests(who Who, api string, count int, by time.Duration, options ...FaultOption) *Fault {

@@ -36,6 +36,15 @@ func Broker(id int32) Who { return who(fmt.Sprintf("broker-%d", id)) }
 // Brokers means every broker, running or not.
 func Brokers() Who { return who("brokers") }
 
+// Zone means the brokers and controllers in one of the zones of [WithZones].
+func Zone(name string) Who { return who("zone(" + name + ")") }
+
+// BrokersIn means the brokers of a zone, without its controllers.
+func BrokersIn(zone string) Who { return who("brokers(" + zone + ")") }
+
+// AnyZone means the brokers and controllers of one zone, chosen at random.
+func AnyZone() Who { return who("any-zone") }
+
 // AnyBroker means one running broker, chosen at random.
 func AnyBroker() Who { return who("any-broker") }
 

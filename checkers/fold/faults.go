@@ -51,6 +51,10 @@ func (a *Account) addFault(e *history.Entry) {
 		return
 	}
 	f := &Fault{FaultRecord: e.Fault, Entry: e, From: e.Time, Until: Never}
+	if f.Traits().Composite { // Its steps say when it acted on each node.
+		whole := *e.Fault
+		whole.Nodes, f.FaultRecord = nil, &whole
+	}
 	if a.Faults = append(a.Faults, f); f.Traits().Momentary {
 		f.Until = f.From
 	}

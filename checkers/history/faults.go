@@ -43,6 +43,7 @@ type FaultRecord struct {
 	API    string        `json:"api,omitempty"`
 	Count  int           `json:"count,omitempty"`
 	To     []int32       `json:"to,omitempty"`
+	Share  fault.Share   `json:"share,omitempty"`
 	// Election is preferred or unclean.
 	Election string   `json:"election,omitempty"`
 	Groups   []string `json:"groups,omitempty"`
@@ -64,7 +65,7 @@ func RecordOf(p fault.Plan) FaultRecord {
 	f := p.Fault
 	record := FaultRecord{
 		Verb: f.Verb, Topic: p.Partition.Topic, Partition: p.Partition.Partition,
-		By: f.By, OneWay: f.OneWay, To: f.To, Count: f.Count, Text: f.String(),
+		By: f.By, OneWay: f.OneWay, To: f.To, Count: f.Count, Share: f.Share, Text: f.String(),
 	}
 	if f.API != "" {
 		record.API = kmsg.NameForKey(p.APIKey)

@@ -30,7 +30,9 @@ type Header struct {
 	Seed     uint64 `json:"seed"`
 	// Duration is how long the workload ran. Healing and draining follow it.
 	Duration time.Duration `json:"duration_ns"`
-	Brokers  int           `json:"brokers,omitempty"`
+	// WarmUp is how long it ran before time 0.
+	WarmUp  time.Duration `json:"warm_up_ns,omitempty"`
+	Brokers int           `json:"brokers,omitempty"`
 	// BrokerIDs lists the declared brokers. Without it, no entry can name broker 0.
 	BrokerIDs []int32           `json:"broker_ids,omitempty"`
 	Config    map[string]string `json:"config,omitempty"`
@@ -40,6 +42,8 @@ type Header struct {
 	Clients    []Client                     `json:"clients,omitempty"`
 	Expect     []string                     `json:"expect,omitempty"`
 	Allow      []string                     `json:"allow,omitempty"`
+	// Objectives hold for the topics and consumers that have no limit of their own on a figure.
+	Objectives Objectives `json:"objectives,omitzero"`
 	// Polled says that the events come from asking the cluster again and again. They are then late, may skip a state,
 	// and say nothing of a broker's log.
 	Polled bool `json:"polled,omitempty"`
@@ -53,6 +57,7 @@ type Topic struct {
 	Partitions  int32             `json:"partitions"`
 	Replication int               `json:"replication,omitempty"`
 	Config      map[string]string `json:"config,omitempty"`
+	Objectives  Objectives        `json:"objectives,omitzero"`
 }
 
 // All lists the topic's partitions.
@@ -80,13 +85,18 @@ type Client struct {
 	Role   Role              `json:"role"`
 	Topic  string            `json:"topic,omitempty"`
 	Config map[string]string `json:"config,omitempty"`
-	Group  string            `json:"group,omitempty"`
+	// Topics takes the place of Topic for a client that has several.
+	Topics []string `json:"topics,omitempty"`
+	Zone   string   `json:"zone,omitempty"`
+	Group  string   `json:"group,omitempty"`
 	// HandOff says that a consumer polls on while a worker does the work, so that commits can run ahead of it.
 	HandOff bool `json:"hand_off,omitempty"`
 	// Output makes a consumer a member of a pipeline: for each record of Topic, its group writes one to Output.
 	Output string `json:"output,omitempty"`
 	// ExactlyOnce says that a pipeline commits its offsets in the transactions that hold its output.
 	ExactlyOnce bool `json:"exactly_once,omitempty"`
+	// Objectives are for a consumer, or for its whole group.
+	Objectives Objectives `json:"objectives,omitzero"`
 }
 
 // Type is the type of an entry.
@@ -135,7 +145,7 @@ const (
 
 // Entry is one line of a history.
 type Entry struct {
-	// Time is on the lab's clock, which no fault moves. It is 0 when the workload starts, and negative before.
+	// Time is on the lab's clock, which no fault moves. It is 0 when the workload has warmed up, and negative before.
 	Time time.Duration `json:"time_ns"`
 	Type Type          `json:"type"`
 	Op   Op            `json:"op,omitempty"`
@@ -147,6 +157,8 @@ type Entry struct {
 	// Node is the broker that answered, and Epoch the leader epoch in which the client took it to lead.
 	Node  Node  `json:"node,omitzero"`
 	Epoch int32 `json:"epoch,omitempty"`
+	// Follower takes the place of Node in a poll that a follower served. Which leader committed its records is not known.
+	Follower Node `json:"follower,omitzero"`
 
 	Topic     string `json:"topic,omitempty"`
 	Partition int32  `json:"partition,omitempty"`

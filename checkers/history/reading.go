@@ -69,3 +69,19 @@ func Aside(reason string) string {
 	}
 	return " (" + reason + ")"
 }
+
+// AllTopics lists those that the client writes or reads. It is empty if the header does not say.
+func (c Client) AllTopics() []string {
+	if c.Topic == "" {
+		return c.Topics
+	}
+	return append([]string{c.Topic}, c.Topics...)
+}
+
+// Server is the broker that answered, be it as leader or as follower.
+func (e *Entry) Server() Node {
+	if e.Follower.IsNamed() {
+		return e.Follower
+	}
+	return e.Node
+}

@@ -37,7 +37,7 @@ func Connect(ctx context.Context, options Options) (c *Cluster, err error) {
 	}
 	asking, cancel := context.WithTimeout(ctx, surveyPatience)
 	defer cancel()
-	if c.Survey, err = takeSurvey(asking, c.client); err != nil {
+	if c.Survey, err = TakeSurvey(asking, c.client); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("cannot use the cluster at %s: %w", strings.Join(options.Bootstrap, ","), err)
 	}

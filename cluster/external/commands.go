@@ -31,7 +31,7 @@ func undoOf(name string) string {
 
 // takesCommand reports whether a verb can act on a whole broker, which is all that a command can.
 func takesCommand(verb fault.Verb) bool {
-	return verb.Object == fault.OnNodes && !slices.Contains(verb.Needs, "api")
+	return verb.Object == fault.OnNodes && !verb.Composite && !slices.Contains(verb.Needs, "api") && !slices.Contains(verb.Needs, "share")
 }
 
 // Abilities is what the lab can do to a cluster with these commands.

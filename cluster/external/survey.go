@@ -24,11 +24,14 @@ type Survey struct {
 	Brokers []kadm.BrokerDetail
 	// Settings is those of the first broker, and the cluster's features.
 	Settings map[string]string
-	// BrokersVote says that every controller is a broker too.
+	// Voters is empty for a cluster that will not describe its quorum, as managed ones do not.
+	Voters []int32
+	// BrokersVote says that every controller is known to be a broker too.
 	BrokersVote bool
 }
 
-func takeSurvey(ctx context.Context, client *kgo.Client) (Survey, error) {
+// TakeSurvey only reads.
+func TakeSurvey(ctx context.Context, client *kgo.Client) (Survey, error) {
 	admin := kadm.NewClient(client)
 	metadata, err := admin.Metadata(ctx, placement.OffsetsTopic)
 	if err != nil {
@@ -67,25 +70,22 @@ func takeSurvey(ctx context.Context, client *kgo.Client) (Survey, error) {
 	for _, feature := range versions.FinalizedFeatures {
 		s.Settings[feature.Name] = strconv.Itoa(int(feature.MaxVersionLevel))
 	}
-	s.BrokersVote = s.holdsVoters(ctx, client)
+	s.Voters = votersOf(ctx, client)
+	s.BrokersVote = len(s.Voters) > 0 && !slices.ContainsFunc(s.Voters, func(id int32) bool { return !slices.Contains(s.IDs(), id) })
 	return s, nil
 }
 
-// holdsVoters is false also for a cluster that will not describe its quorum, as managed ones do not.
-func (s Survey) holdsVoters(ctx context.Context, client *kgo.Client) bool {
+func votersOf(ctx context.Context, client *kgo.Client) (ids []int32) {
 	ask := kmsg.NewPtrDescribeQuorumRequest()
 	ask.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{}}}}
 	quorum, err := ask.RequestWith(ctx, client)
 	if err != nil || len(quorum.Topics) == 0 || len(quorum.Topics[0].Partitions) == 0 {
-		return false
+		return nil
 	}
-	voters := quorum.Topics[0].Partitions[0].CurrentVoters
-	for _, voter := range voters {
-		if !slices.Contains(s.IDs(), voter.ReplicaID) {
-			return false
-		}
+	for _, voter := range quorum.Topics[0].Partitions[0].CurrentVoters {
+		ids = append(ids, voter.ReplicaID)
 	}
-	return len(voters) > 0
+	return ids
 }
 
 // IDs lists those of the brokers.

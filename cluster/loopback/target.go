@@ -9,7 +9,7 @@ import (
 
 // Abilities is what a cluster with Options.Links can do. Its clients are the user's programs, which only links reach.
 var Abilities = cluster.Abilities{
-	Name: "cluster", Servers: fault.AllControls, Clients: fault.Links, Features: cluster.BugSwitches | cluster.OwnNodes, ExternalClients: true,
+	Name: "cluster", Servers: fault.AllControls, Clients: fault.Links, Features: cluster.BugSwitches | cluster.OwnNodes | cluster.StartTimes, ExternalClients: true,
 }
 
 // target implements cluster.Target.

@@ -56,6 +56,18 @@ func (c *Cluster) WaitForReady(ctx context.Context) error {
 	return c.await(ctx, "every node to serve", func() error { return c.inner.CheckReady() })
 }
 
+// WaitForEnd waits until a fault is no longer in force.
+func (c *Cluster) WaitForEnd(ctx context.Context, id int) error {
+	return c.await(ctx, "the end of a fault", func() error {
+		for _, f := range c.inner.Faults() {
+			if f.ID == id {
+				return fmt.Errorf("%.300s is in force", f.Text)
+			}
+		}
+		return nil
+	})
+}
+
 // WaitForStableGroup waits until a group has that many members, or with 0 any at all, and each has its partitions.
 // The guest of a rebalance counts as one.
 func (c *Cluster) WaitForStableGroup(ctx context.Context, name string, members int) (group admin.Group, err error) {

@@ -28,11 +28,13 @@ import (
 const startGrace = 10 * time.Second
 
 type clusterFlags struct {
-	brokers, port int
-	dataDir       string
-	overrides     []string
-	http          httpFlags
-	play          playFlags
+	brokers, port          int
+	dataDir                string
+	zones                  []string
+	zoneLatency, startTime time.Duration
+	overrides              []string
+	http                   httpFlags
+	play                   playFlags
 }
 
 func clusterCommand() *cobra.Command {
@@ -52,6 +54,9 @@ func clusterCommand() *cobra.Command {
 	command.Flags().IntVar(&flags.port, "port", 9092, "the first broker's port, which the others' follow; 0 picks free ones")
 	command.Flags().StringVar(&flags.dataDir, "data", "", "keep the data in `DIR` (default: a temporary folder, removed at the end)")
 	command.Flags().StringArrayVar(&flags.overrides, "override", nil, "set a property on every node, as `KEY=VALUE`; may be repeated")
+	command.Flags().StringSliceVar(&flags.zones, "zones", nil, "deal the nodes over the zones `A,B,C`, which become their broker.rack")
+	command.Flags().DurationVar(&flags.zoneLatency, "zone-latency", 0, "delay each direction of the links that cross zones by `DURATION`")
+	command.Flags().DurationVar(&flags.startTime, "start-time", 0, "have a restarted node take `DURATION` before it listens")
 	flags.http.offer(command, "the console, the fault API and metrics")
 	flags.play.offer(command)
 	return command
@@ -82,7 +87,7 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		return err
 	}
 	defer unlock()
-	options := loopback.Options{Dir: flags.dataDir, Port: flags.port, Links: console != nil || scenario != nil, Record: logEntries(logger)}
+	options := loopback.Options{Dir: flags.dataDir, Port: flags.port, Links: console != nil || scenario != nil || spec.ZoneLatency > 0, Record: logEntries(logger)}
 	if options.Spec, err = readFolder(flags.dataDir).fit(spec); err != nil {
 		return badInput(err)
 	}
@@ -177,7 +182,7 @@ func (f clusterFlags) spec() (spec cluster.Spec, err error) {
 	if highest := math.MaxUint16 + 1 - f.brokers; f.port < 0 || f.port > highest {
 		return spec, fmt.Errorf("--port must be from 0 to %d, not %d", highest, f.port)
 	}
-	spec.Brokers = f.brokers
+	spec.Brokers, spec.Zones.Names, spec.ZoneLatency, spec.StartTime = f.brokers, f.zones, f.zoneLatency, f.startTime
 	if f.brokers == 2 {
 		spec.Controllers = 1 // Two voters could spare neither.
 	}

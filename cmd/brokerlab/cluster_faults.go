@@ -84,8 +84,15 @@ func (f clusterFlags) specAndScenario() (cluster.Spec, *scenarios.Scenario, erro
 		spec.Controllers, spec.Config = cmp.Or(spec.Controllers, flagged.Controllers), map[string]string{}
 		maps.Copy(spec.Config, s.Cluster.Config)
 		maps.Copy(spec.Config, flagged.Config)
+		spec.ZoneLatency, spec.StartTime = cmp.Or(flagged.ZoneLatency, spec.ZoneLatency), cmp.Or(flagged.StartTime, spec.StartTime)
+		if len(f.zones) > 0 {
+			spec.Zones = flagged.Zones
+		}
 	}
-	return spec, s, spec.CheckConfig(false)
+	if spec.ZoneLatency > 0 && len(spec.Zones.Names) == 0 {
+		return spec, nil, errors.New("--zone-latency needs --zones")
+	}
+	return spec, s, cmp.Or(spec.Check(), spec.CheckConfig(false))
 }
 
 // checkVoters refuses to play a scenario on a data folder whose cluster has other voters than the scenario's.

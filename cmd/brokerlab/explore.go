@@ -17,12 +17,12 @@ import (
 const defaultExploreSeeds = 1000
 
 type exploreFlags struct {
-	options   scenarios.ExploreOptions
-	save      scenarios.SaveOptions
-	shard     string
-	sets      []string
-	keepGoing bool
-	json      bool
+	options       scenarios.ExploreOptions
+	save          scenarios.SaveOptions
+	budget, shard string
+	sets          []string
+	keepGoing     bool
+	json          bool
 }
 
 func exploreCommand() *cobra.Command {
@@ -32,6 +32,7 @@ func exploreCommand() *cobra.Command {
 		Short: "Search seeds for failures on every core, and shrink each to a small scenario",
 		Example: `  brokerlab explore --for 5m
   brokerlab explore failover --seeds 200
+  brokerlab explore zone-loss --budget zones=1 --verbs power-loss,isolate
   brokerlab explore --bug kip-101`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -46,6 +47,8 @@ func exploreCommand() *cobra.Command {
 	set.Uint64Var(&flags.options.From, "from", 1, "begin with `SEED`")
 	set.DurationVar(&flags.options.For, "for", 0, "begin no run after `DURATION`")
 	set.StringArrayVar(&flags.options.Bugs, "bug", nil, "switch on the bug `NAME`, and stop at the first finding: "+strings.Join(bugs.Names(), ", "))
+	set.StringVar(&flags.budget, "budget", "", "keep at most `brokers=N` or zones=N faulty at once")
+	set.StringSliceVar(&flags.options.Verbs, "verbs", nil, "draw only the faults `A,B`")
 	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
 	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
 	set.StringVar(&flags.save.Dir, "out", filepath.Join("out", "explore"), "write the scenarios in `DIR`")
@@ -67,6 +70,8 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 		return errors.New("--seeds must be at least 1")
 	case given("for") && o.For <= 0:
 		return errors.New("--for must be longer than 0s")
+	case given("verbs") && len(o.Verbs) == 0:
+		return errors.New("--verbs needs a verb, such as --verbs kill,isolate")
 	case len(args) == 0 && len(f.sets) > 0:
 		return errors.New("--set needs a SCENARIO to change")
 	case o.Seeds == 0 && o.For == 0 && !seeksBug:
@@ -77,6 +82,14 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 		if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
 			return err
 		}
+	}
+	if given("budget") {
+		if o.Budget, err = parseBudget(f.budget); err != nil {
+			return err
+		}
+	}
+	for i, verb := range o.Verbs {
+		o.Verbs[i] = strings.TrimSpace(verb)
 	}
 	if len(args) > 0 {
 		if o.Base, err = scenarios.Load(args[0], f.sets...); err != nil {
@@ -97,6 +110,17 @@ func parseShard(text string) (shard, shards uint64, err error) {
 		return 0, 0, fmt.Errorf("--shard must be I/N, such as 2/8, with N from 1 to 65535, not %.60q", text)
 	}
 	return shard, shards, nil
+}
+
+func parseBudget(text string) (budget scenarios.Budget, err error) {
+	what, number, _ := strings.Cut(strings.ReplaceAll(text, " ", ""), "=")
+	limit := map[string]*int{"brokers": &budget.Brokers, "zones": &budget.Zones}[what]
+	count, err := strconv.Atoi(number)
+	if limit == nil || err != nil || count < 1 {
+		return budget, fmt.Errorf("--budget must be brokers=N or zones=N, with N from 1, not %.60q", text)
+	}
+	*limit = count
+	return budget, nil
 }
 
 func explore(command *cobra.Command, flags exploreFlags) error {

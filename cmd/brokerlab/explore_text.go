@@ -22,6 +22,7 @@ func exploreText(r scenarios.SavedExploration) string {
 	}
 	fmt.Fprintf(&w, "\nFindings: %d. Runs that could not be judged: %d.\n", len(r.Findings), r.TroubledSeeds)
 	summarizeNotice(&w, r.Notice)
+	summarizeObjectives(&w, "Objectives, in the worst run for each", r.Objectives)
 	w.WriteString("\n")
 	summarizeCoverage(&w, r.Exploration)
 	for _, t := range r.Troubles {
@@ -51,8 +52,12 @@ func summarizeCoverage(w *strings.Builder, r scenarios.Exploration) {
 }
 
 func summarizeFinding(w *strings.Builder, f scenarios.SavedFinding) {
-	fmt.Fprintf(w, "\n== %s at seed %d, found after %d seeds and %.1f s. Seeds that fail in this way: %d\n",
-		f.Anomaly.Kind, f.Seed, f.AfterSeeds, f.AfterSeconds, f.FailingSeeds)
+	at := "at"
+	if f.Objective != nil {
+		at = "at its worst at"
+	}
+	fmt.Fprintf(w, "\n== %s %s seed %d, found after %d seeds and %.1f s. Seeds that fail in this way: %d\n",
+		f.Anomaly.Kind, at, f.Seed, f.AfterSeeds, f.AfterSeconds, f.FailingSeeds)
 	if f.ShrinkRuns > 0 {
 		fmt.Fprintf(w, "Shrunk from %d faults to %d, in %d runs.\n", f.DrawnFaults, f.Faults, f.ShrinkRuns)
 	}
@@ -65,7 +70,15 @@ func summarizeFinding(w *strings.Builder, f scenarios.SavedFinding) {
 	default:
 		w.WriteString("It does not pass with the bug switched off.\n")
 	}
-	summarizeAnomalies(w, []checkers.Anomaly{f.Anomaly})
+	if f.Objective == nil {
+		summarizeAnomalies(w, []checkers.Anomaly{f.Anomaly})
+	} else {
+		w.WriteString("\n")
+		summarizeChain(w, f.Anomaly)
+	}
+	if f.Cure != nil {
+		fmt.Fprintf(w, "\n%s\n", f.Cure)
+	}
 	fmt.Fprintf(w, "\nReplay: %s\n", replayCommand(f.File))
 }
 

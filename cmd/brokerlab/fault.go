@@ -41,7 +41,7 @@ func faultCommand() *cobra.Command {
 		Short: "Inject a fault into a running \"cluster --http\"",
 		Long: "Inject a fault into a running \"cluster --http\", and return once it is in effect.\n\n" +
 			"WHO is broker-2, controller-1, brokers, controllers, any-broker, active-controller, leader(TOPIC/0), follower(TOPIC/0),\n" +
-			"followers(TOPIC/0), coordinator(GROUP) or, on links, clients or client(CLIENT.ID).\n\n" + verbTable(),
+			"followers(TOPIC/0), coordinator(GROUP), zone(NAME), brokers(ZONE), any-zone or, on links, clients or client(CLIENT.ID).\n\n" + verbTable(),
 		Example: faultExamples,
 		Args:    verbAndWho,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -110,6 +110,8 @@ func offerKeys(flags *pflag.FlagSet, f *fault.Fault) {
 				*field = append(*field, fault.SplitList(list)...)
 				return nil
 			})
+		case *fault.Share:
+			flags.Func(key.Name, key.Help, func(text string) error { return field.UnmarshalText([]byte(text)) })
 		case *bool:
 			flags.BoolVar(field, key.Name, false, key.Help)
 		case *time.Duration:

@@ -9,6 +9,8 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/importer"
+
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -63,7 +65,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand(), faultCommand())
 	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), consoletools.ProducerCommand(untilSignal), consoletools.ConsumerCommand(untilSignal),
 		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
-	addGroup(root, "Break a cluster and judge it:", runCommand(), exploreCommand(), sweepCommand(), scenariosCommand(), checkCommand(), maelstromCommand())
+	addGroup(root, "Break a cluster and judge it:", runCommand(), importer.Command(), assessCommand(), exploreCommand(), sweepCommand(), scenariosCommand(),
+		checkCommand(), maelstromCommand())
 	addGroup(root, "Measure:", benchCommand(), fidelityCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -30,14 +30,14 @@ duration: 2s
 cluster: {brokers: 1, config: {num.io.threads: 1, max.connections: 1, num.partitions: 2, group.consumer.session.timeout.ms: 6000}}
 topics: [{name: orders, config: {preallocate: true, min.insync.replicas: 1, retention.ms: -1}}]
 producers: [{name: shop, rate: 5, config: {send.buffer.bytes: 1, acks: all}}]
-consumers: [{name: billing, config: {client.rack: a}}]
+consumers: [{name: billing, config: {exclude.internal.topics: false}}]
 `
 
 func TestEveryCommandNamesTheSettingsThatItIgnores(t *testing.T) {
 	t.Parallel()
 	file := writeTemp(t, "s.yaml", ignoringScenario)
-	inWords := []string{"no effect: client.rack, max.connections, num.io.threads, preallocate, send.buffer.bytes", "group.consumer.min.session.timeout.ms=6000"}
-	const inJSON = `"ignored_settings":["client.rack","max.connections","num.io.threads","preallocate","send.buffer.bytes"],` +
+	inWords := []string{"no effect: exclude.internal.topics, max.connections, num.io.threads, preallocate, send.buffer.bytes", "group.consumer.min.session.timeout.ms=6000"}
+	const inJSON = `"ignored_settings":["exclude.internal.topics","max.connections","num.io.threads","preallocate","send.buffer.bytes"],` +
 		`"kafka_would_need":["group.consumer.min.session.timeout.ms=6000"]`
 	for _, args := range [][]string{{"run"}, {"sweep", "--vary", "producers.config.acks=1,all", "--seeds", "1"}, {"explore", "--seeds", "1", "--set", "topics.config.flush.messages=1"}} {
 		out := t.TempDir()
@@ -67,7 +67,7 @@ func TestSettingsThatCannotWorkAreBadInput(t *testing.T) {
 	for args, want := range map[string]string{
 		"sweep --vary cluster.config.num.io.threads=1,2":                                              "no effect in brokerlab",
 		"sweep --vary topics.0.config.preallocate=true,false":                                         "no effect in brokerlab",
-		"sweep --vary consumers.config.client.rack=a,b":                                               "no effect in brokerlab",
+		"sweep --vary consumers.config.exclude.internal.topics=true,false":                            "no effect in brokerlab",
 		"sweep --vary cluster.config.min.insync.replicas=1,2":                                         "vary topics.config.min.insync.replicas instead",
 		"sweep --vary cluster.config.log.retention.hours=1,2":                                         "vary topics.config.retention.ms instead",
 		"sweep --vary cluster.config.log.roll.hours=1,2 --set cluster.config.log.roll.ms=5":           "log.roll.ms overrules it",

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/brokerlab/brokerlab/internal/figure"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +64,7 @@ func pointToReport(command *cobra.Command, dir string) {
 
 func summary(h *history.History, r checkers.Result) string {
 	var w strings.Builder
-	fmt.Fprintf(&w, "%s  %s, seed %d", strings.ToUpper(string(r.Verdict)), cmp.Or(r.Scenario, "history"), r.Seed)
+	fmt.Fprintf(&w, "%s\n%s  %s, seed %d", r.Headline, strings.ToUpper(string(r.Verdict)), cmp.Or(r.Scenario, "history"), r.Seed)
 	if r.SimulatedSeconds > 0 {
 		fmt.Fprintf(&w, ", %.1f simulated seconds in %.2f s", r.SimulatedSeconds, r.WallSeconds)
 	}
@@ -70,12 +73,18 @@ func summary(h *history.History, r checkers.Result) string {
 		fmt.Fprintf(&w, "  %s\n", reason)
 	}
 	summarizeNotice(&w, r.Notice)
+	w.WriteString("\n" + reports.OutcomeText(r))
+	summarizeObjectives(&w, "Objectives", r.Objectives)
 	fmt.Fprintf(&w, "\nRecords: %d sent, %d acknowledged, %d failed, %d unknown, %d consumed\n",
 		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
 	fmt.Fprintf(&w, "Acknowledged records that could not be checked: %d\n", r.Records.Unchecked)
-	fmt.Fprintf(&w, "Longest gap between acknowledgements: %.2f s\n", r.UnavailableSeconds)
 	summarizeFaults(&w, h)
-	summarizeAnomalies(&w, r.Anomalies)
+	summarizeOutages(&w, r)
+	if len(r.Anomalies) > 0 {
+		summarizeAnomalies(&w, r.Anomalies)
+	} else if len(r.Outages) == 0 && r.Outcome.FailedSends == 0 {
+		w.WriteString("\nNo anomalies.\n")
+	}
 	return w.String()
 }
 
@@ -105,21 +114,63 @@ func summarizeFaults(w *strings.Builder, h *history.History) {
 	w.WriteString("\nFaults:\n" + strings.Join(lines, ""))
 }
 
-func summarizeAnomalies(w *strings.Builder, anomalies []checkers.Anomaly) {
-	if len(anomalies) == 0 {
-		w.WriteString("\nNo anomalies.\n")
-		return
+func summarizeObjectives(w *strings.Builder, title string, objectives []checkers.Objective) {
+	if len(objectives) > 0 {
+		fmt.Fprintf(w, "\n%s:\n", title)
 	}
+	for _, o := range objectives {
+		fate, write := "MISSED", o.Gauge().Write
+		if o.Met {
+			fate = "met"
+		}
+		fmt.Fprintf(w, "  %-6s  %s: %s, with a limit of %s\n", fate, o.Title(), write(o.Measured), write(o.Limit))
+	}
+}
+
+// summarizeOutages leaves all but the longest to the report.
+func summarizeOutages(w *strings.Builder, r checkers.Result) {
+	if len(r.Outages) > 0 {
+		w.WriteString("\nLongest outages:\n")
+	}
+	for _, o := range r.LongestOutages(func(checkers.Outage) bool { return true }) {
+		fmt.Fprintf(w, "  %s.\n", o)
+		for _, part := range o.Parts {
+			fmt.Fprintf(w, "    %10s  %s: %s\n", figure.Seconds(part.Seconds), part.Cause, part.Text)
+		}
+		if cure := o.Cure(); cure.Text != "" {
+			fmt.Fprintf(w, "    %10s  %s\n", "cure", cure.Text)
+		}
+	}
+}
+
+func summarizeAnomalies(w *strings.Builder, anomalies []checkers.Anomaly) {
 	w.WriteString("\nAnomalies:\n")
 	for _, a := range anomalies {
+		if slices.ContainsFunc(anomalies, a.Follows) {
+			continue
+		}
 		standing := "which Kafka does not permit"
 		if a.PermittedBy != "" {
 			standing = "permitted by " + a.PermittedBy
 		}
-		fmt.Fprintf(w, "  %s (%d), %s\n    %s\n", a.Kind, a.Count, standing, a.Explanation)
-		for _, step := range a.Chain {
-			fmt.Fprintf(w, "    %10s  %s\n", cmp.Or(step.Time(), "cure"), step.Text)
+		fmt.Fprintf(w, "  %s (%d), %s\n", a.Kind, a.Count, standing)
+		summarizeChain(w, a)
+		var sights []string
+		for _, other := range anomalies {
+			if other.Follows(a) {
+				sights = append(sights, fmt.Sprintf("%s (%d)", other.Kind, other.Count))
+			}
 		}
+		if len(sights) > 0 {
+			fmt.Fprintf(w, "    Clients also saw this loss as %s.\n", strings.Join(sights, ", "))
+		}
+	}
+}
+
+func summarizeChain(w *strings.Builder, a checkers.Anomaly) {
+	fmt.Fprintf(w, "    %s\n", a.Explanation)
+	for _, step := range a.Chain {
+		fmt.Fprintf(w, "    %10s  %s\n", cmp.Or(step.Time(), "cure"), step.Text)
 	}
 }
 

@@ -23,11 +23,12 @@ type sweepFlags struct {
 func sweepCommand() *cobra.Command {
 	var flags sweepFlags
 	command := &cobra.Command{
-		Use:     "sweep SCENARIO --vary PATH=A,B ...",
-		Short:   "Compare settings side by side, over many seeds",
-		Example: "  brokerlab sweep durability --vary producers.config.acks=0,1,all --vary cluster.config.min.insync.replicas=1,2",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(command *cobra.Command, args []string) error { return sweepScenario(command, args[0], flags) },
+		Use:   "sweep SCENARIO... [--vary PATH=A,B]...",
+		Short: "Compare settings or whole scenarios side by side, over many seeds",
+		Example: `  brokerlab sweep durability --vary producers.config.acks=0,1,all --vary cluster.config.min.insync.replicas=1,2
+  brokerlab sweep rolling-eager rolling-cooperative rolling-static rolling-848`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error { return sweepScenario(command, args, flags) },
 	}
 	command.Flags().StringArrayVar(&flags.vary, "vary", nil, "try each value of `PATH=A,B`; may be repeated")
 	command.Flags().IntVar(&flags.seeds, "seeds", scenarios.DefaultSweepSeeds, "run each combination with `N` seeds")
@@ -37,8 +38,8 @@ func sweepCommand() *cobra.Command {
 	return command
 }
 
-func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) error {
-	combinations, err := flags.combinations(pathOrName)
+func sweepScenario(command *cobra.Command, pathsOrNames []string, flags sweepFlags) error {
+	combinations, err := flags.combinations(pathsOrNames)
 	if err != nil {
 		return badInput(err)
 	}
@@ -50,11 +51,9 @@ func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) 
 	}
 	defer scenarios.FavourSpeed()()
 	ctx := untilSignal(command.Context())
-	result, err := scenarios.Sweep(ctx, combinations, scenarios.SweepOptions{Seeds: flags.seeds, Progress: func(done, total int) {
-		if reachedAQuarter := 4*done/total > 4*(done-1)/total; reachedAQuarter {
-			command.PrintErrf("%d of %d runs\n", done, total)
-		}
-	}})
+	progress, finish := countRuns(command.ErrOrStderr())
+	result, err := scenarios.Sweep(ctx, combinations, scenarios.SweepOptions{Seeds: flags.seeds, Progress: progress})
+	finish()
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
@@ -69,12 +68,12 @@ func sweepScenario(command *cobra.Command, pathOrName string, flags sweepFlags) 
 	return exitFor(result.Verdict)
 }
 
-func (f sweepFlags) combinations(pathOrName string) ([]scenarios.Combination, error) {
+func (f sweepFlags) combinations(pathsOrNames []string) ([]scenarios.Combination, error) {
 	if f.seeds < 1 || f.seeds > scenarios.MaxSweepSeeds {
 		return nil, fmt.Errorf("--seeds must be from 1 to %d, not %d", scenarios.MaxSweepSeeds, f.seeds)
 	}
-	if len(f.vary) == 0 {
-		return nil, errors.New("--vary is required, such as --vary producers.config.acks=1,all")
+	if len(f.vary) == 0 && len(pathsOrNames) == 1 {
+		return nil, errors.New("--vary is required, such as --vary producers.config.acks=1,all, unless there are several scenarios to compare")
 	}
 	var variations []scenarios.Variation
 	for _, text := range f.vary {
@@ -84,7 +83,7 @@ func (f sweepFlags) combinations(pathOrName string) ([]scenarios.Combination, er
 		}
 		variations = append(variations, variation)
 	}
-	return scenarios.Combine(pathOrName, variations, f.sets...)
+	return scenarios.CombineAll(pathsOrNames, variations, f.sets...)
 }
 
 // parseVariation reads the values as a line of CSV, so that one in double quotes may hold commas.

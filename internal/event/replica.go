@@ -105,6 +105,8 @@ type LogStartMoved struct {
 	From   int64  `json:"from"`
 	To     int64  `json:"to"`
 	Reason string `json:"reason"`
+	// Emptied says that its log ended below To, so that it began anew and forgot every producer.
+	Emptied bool `json:"emptied,omitempty"`
 }
 
 func (LogStartMoved) Kind() string { return "log-start-moved" }

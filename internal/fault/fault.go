@@ -42,6 +42,10 @@ type Fault struct {
 	To     []int32       `yaml:"to" json:"to" example:"[2, 3, 4]" help:"the ~IDS~ of the brokers that a partition or its leadership moves to"`
 	Member string        `yaml:"member" json:"member" help:"the member, client or instance ~ID~ to evict (default: any member)"`
 	Before *int64        `yaml:"before" json:"before" help:"delete the records below this ~OFFSET~ (default: all that are committed)"`
+	Share  Share         `yaml:"share" json:"share" spec:"positive" example:"5%" help:"lose this ~SHARE~ of the packets, such as 5%"`
+	Down   time.Duration `yaml:"down" json:"down" help:"keep each node of a roll down for this ~DURATION~"`
+	With   string        `yaml:"with" json:"with" help:"end each node of a roll with this ~VERB~: stop or kill (default: stop)"`
+	Batch  int           `yaml:"batch" json:"batch" spec:"positive" help:"roll ~N~ nodes at a time (default: 1)"`
 
 	// For is how long the fault lasts. With none, it lasts until the workload ends, or until it is undone.
 	For time.Duration `yaml:"for" json:"for" spec:"positive"`
@@ -78,6 +82,18 @@ func (f Fault) String() string {
 	}
 	if f.By != 0 {
 		text += " by " + f.By.String()
+	}
+	if f.Share != 0 {
+		text += " of " + f.Share.String()
+	}
+	if f.Batch > 1 {
+		text += fmt.Sprintf(", %d at a time", f.Batch)
+	}
+	if f.With != "" {
+		text += ", with " + f.With
+	}
+	if f.Down != 0 {
+		text += ", down for " + f.Down.String()
 	}
 	if f.OneWay {
 		text += ", one way"

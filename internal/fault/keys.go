@@ -103,6 +103,8 @@ func decodeJSON(text json.RawMessage, value reflect.Value) error {
 			return fmt.Errorf(`it takes a duration with its unit, such as "500ms" or "10s", not %.60s`, text)
 		}
 		return nil
+	case *Share:
+		return target.UnmarshalJSON(text)
 	case *[][]string:
 		var sides []json.RawMessage
 		if json.Unmarshal(text, &sides) == nil {

@@ -94,7 +94,7 @@ func (s Scope) checkFit(verb Verb, one Selector) error {
 	switch {
 	case verb.Control != Links && s.ExternalClients && (one.Kind == Clients || one.Kind == ExternalClient):
 		return fmt.Errorf("%s cannot act on %.80s: clients are your own programs, whose processes, disks and clocks the cluster "+
-			"does not run; isolate, partition, delay and drop-response act on their connections", verb.Name, one)
+			"does not run; isolate, partition, delay, packet-loss and drop-response act on their connections", verb.Name, one)
 	case verb.Control&(Files|Disks) != 0 && one.MeansClients():
 		return fmt.Errorf("%s cannot act on %s: a client has no disk", verb.Name, one)
 	case verb.Name == Corrupt && one.MeansControllers() && s.SeparateControllers:

@@ -29,6 +29,8 @@ type Scope struct {
 	ExternalClients bool
 	// Topics holds the number of partitions of each topic. If it is nil, any partition may come to exist.
 	Topics map[string]int
+	// Zones names the zones, if there are any.
+	Zones []string
 	// Started names the nodes that start faults add.
 	Started []string
 }
@@ -147,6 +149,16 @@ func (s Scope) checkGroup(group string) error {
 	default:
 		return fmt.Errorf("unknown group %.60q%s", group, suggest.Hint(group, groups))
 	}
+}
+
+func (s Scope) checkZone(zone string) error {
+	switch {
+	case slices.Contains(s.Zones, zone):
+		return nil
+	case len(s.Zones) == 0:
+		return fmt.Errorf("unknown zone %.60q: the cluster has no zones", zone)
+	}
+	return fmt.Errorf("unknown zone %.60q; the zones are %.300s", zone, strings.Join(s.Zones, ", "))
 }
 
 func (s Scope) checkPartition(tp event.TopicPartition) error {

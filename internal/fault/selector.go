@@ -26,6 +26,10 @@ const (
 	Clients          Kind = "clients"
 	AnyBroker        Kind = "any-broker"
 	ActiveController Kind = "active-controller"
+	AnyZone          Kind = "any-zone"
+
+	// Zone has a zone's Name. So may Brokers, which then means only those in that zone.
+	Zone Kind = "zone"
 
 	// These have a Partition.
 	Leader    Kind = "leader"
@@ -38,7 +42,7 @@ const (
 )
 
 var (
-	plainKinds     = words(Brokers, Controllers, Clients, AnyBroker, ActiveController)
+	plainKinds     = words(Brokers, Controllers, Clients, AnyBroker, ActiveController, AnyZone)
 	partitionKinds = words(Leader, Follower, Followers)
 )
 
@@ -83,6 +87,9 @@ func (s Selector) MeansControllers() bool {
 	return s.Kind == Controllers || s.Kind == ActiveController || s.Kind == OneNode && s.Name == ControllerFamily
 }
 
+// IsWholeZone reports whether the selector means every node of a zone, clients too.
+func (s Selector) IsWholeZone() bool { return s.Kind == Zone || s.Kind == AnyZone }
+
 // maxClientIDBytes is what a request's header can hold.
 const maxClientIDBytes = math.MaxInt16
 
@@ -96,6 +103,8 @@ func (s Scope) parseSelector(text string, starting bool) (Selector, error) {
 		return s.parseCall(Kind(strings.TrimSpace(word)), argument)
 	case Kind(text) == Clients && len(s.Clients) == 0 && !s.ExternalClients:
 		return Selector{}, fmt.Errorf("%q means nobody, since no client is declared", text)
+	case Kind(text) == AnyZone && len(s.Zones) == 0:
+		return Selector{}, fmt.Errorf("%q means nobody, since the cluster has no zones", text)
 	case slices.Contains(plainKinds, text):
 		return Selector{Kind: Kind(text)}, nil
 	case s.clientFamily(text).Name != "":
@@ -112,7 +121,7 @@ func (s Scope) parseSelector(text string, starting bool) (Selector, error) {
 
 // parseCall reads a selector such as leader(orders/0), given what stands before and after its opening bracket.
 func (s Scope) parseCall(kind Kind, rest string) (Selector, error) {
-	known := slices.Concat(partitionKinds, words(Coordinator))
+	known := slices.Concat(partitionKinds, words(Coordinator, Zone, Brokers))
 	if s.ExternalClients {
 		known = append(known, string(ExternalClient))
 	}
@@ -127,6 +136,9 @@ func (s Scope) parseCall(kind Kind, rest string) (Selector, error) {
 			kind, maxClientIDBytes, Clients)
 	case kind == ExternalClient:
 		return Selector{Kind: kind, Name: argument}, nil
+	case kind == Zone || kind == Brokers:
+		zone := strings.TrimSpace(argument)
+		return Selector{Kind: kind, Name: zone}, s.checkZone(zone)
 	case kind == Coordinator && strings.TrimSpace(argument) == "":
 		return Selector{}, fmt.Errorf("%[1]s needs a group, as in %[1]s(GROUP)", kind)
 	case kind == Coordinator:

@@ -30,6 +30,8 @@ const (
 	MoveLeader    = "move-leader"
 	Evict         = "evict"
 	DeleteRecords = "delete-records"
+	Roll          = "roll"
+	PacketLoss    = "packet-loss"
 )
 
 // Object is what follows a verb, as a command's usage shows it.
@@ -83,6 +85,8 @@ type Verb struct {
 	// EndsProcess means that its nodes are down until it is undone. Crashes means that they get no time to shut down,
 	// and LosesData that they may come back with less than they had.
 	EndsProcess, Crashes, LosesData bool
+	// Composite means that it acts only through faults of other verbs, which the history has too.
+	Composite bool
 	// Words tell what it did to one node, if that needs none of its keys.
 	Words string
 }
@@ -97,9 +101,11 @@ var verbs = []Verb{
 	{Name: Wipe, Object: OnNodes, Control: Files, EndsProcess: true, Crashes: true, LosesData: true, Words: "was killed, and lost its disk"},
 	{Name: Pause, Object: OnNodes, Control: Processes, Words: "was paused"},
 	{Name: Start, Object: OnNodes, Control: Processes, Permanent: true, Momentary: true},
+	{Name: Roll, Object: OnNodes, Control: Processes, Takes: keys("down with batch"), Composite: true},
 	{Name: Isolate, Object: OnNodes, Control: Links, Takes: keys("from one-way")},
 	{Name: Partition, Object: OnSides, Control: Links},
 	{Name: Delay, Object: OnNodes, Control: Links, Takes: keys("by from one-way api count"), Needs: keys("by")},
+	{Name: PacketLoss, Object: OnNodes, Control: Links, Takes: keys("share from one-way"), Needs: keys("share")},
 	{Name: DropResponse, Object: OnNodes, Control: Links, Takes: keys("api count from one-way"), Needs: keys("api")},
 	{Name: DiskFull, Object: OnNodes, Control: Disks, Words: "ran out of disk space"},
 	{Name: DiskSlow, Object: OnNodes, Control: Disks, Takes: keys("by"), Needs: keys("by")},
@@ -160,6 +166,16 @@ func (f Fault) Check() error {
 		return errorf("for", "for must be more than 0, not %s", f.For)
 	case f.For > 0 && verb.Permanent:
 		return errorf("for", "%s is never undone; leave out \"for\"", f.Verb)
+	case f.For > 0 && verb.Composite:
+		return errorf("for", "%s ends by itself; for the time that each node stays down, use \"down\"", f.Verb)
+	case f.Down < 0 || f.Down > maxDelay:
+		return errorf("down", "down must be from 0s to 24h, not %s", f.Down)
+	case f.With != "" && f.With != Stop && f.With != Kill:
+		return errorf("with", "with must be %s or %s, not %.60q", Stop, Kill, f.With)
+	case f.Batch < 0:
+		return errorf("batch", "batch must be more than 0")
+	case !(0 <= f.Share && f.Share <= 1):
+		return errorf("share", "share must be from 0%% to 100%%, not %s", f.Share)
 	case f.Count < 0:
 		return errorf("count", "count must be more than 0")
 	case f.Count > 0 && f.API == "":

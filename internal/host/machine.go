@@ -61,8 +61,16 @@ type Network interface {
 	Cut(from, to string) (undo func())
 	// Delay adds to the latency from one machine to another, in that direction.
 	Delay(from, to string, by time.Duration) (undo func())
+	// Lose drops a share of the packets from one machine to another, in that direction. TCP sends each again after
+	// RetransmissionTimeout, and all that follows it waits. Shares add up.
+	Lose(from, to string, share float64) (undo func())
 	// Intercept acts on single requests.
 	Intercept(Interception) (undo func())
+}
+
+// RetransmissionTimeout is how long Linux waits before it sends a packet again, after so many earlier tries at that.
+func RetransmissionTimeout(retransmissions int) time.Duration {
+	return min(200*time.Millisecond<<min(retransmissions, 10), 2*time.Minute)
 }
 
 // Interception picks out requests, which are the frames that a connection's dialler sends, and holds each one or

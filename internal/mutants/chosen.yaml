@@ -141,9 +141,9 @@
   new: 'if false {'
 - name: load-stops-at-the-high-watermark
   area: group
-  in: coordinator.Shard.replayFrom
-  old: 'l.Read(offset, l.EndOffset(),'
-  new: 'l.Read(offset, l.HighWatermark(),'
+  in: coordinator.Shard.load
+  old: 'max(offset, l.StartOffset()), l.EndOffset())'
+  new: 'max(offset, l.StartOffset()), l.HighWatermark())'
 - name: unreplicated-offsets-are-read
   area: group
   in: group.offsetStore.committedFor

@@ -81,8 +81,8 @@
 - name: drop-Log.Reset-8
   area: log
   in: log.Log.Reset
-  old: l.announceStart(oldStart, event.StartByLeader)
-  new: _ = func() { l.announceStart(oldStart, event.StartByLeader) }
+  old: l.announceStart(oldStart, event.StartByLeader, true)
+  new: _ = func() { l.announceStart(oldStart, event.StartByLeader, true) }
 - name: flip-state.alterISR-2
   area: controller
   in: controller.state.alterISR

@@ -37,6 +37,7 @@ const (
 	TruncationBelowFirstSegment         Path = "truncation-below-first-segment"
 	TruncationBelowHighWatermark        Path = "truncation-below-high-watermark"
 	LatestOffsetWithheld                Path = "latest-offset-withheld"
+	ConsumerSentToFollower              Path = "consumer-sent-to-follower"
 )
 
 // Idempotent producers.
@@ -118,6 +119,7 @@ func All() []string {
 		RequestFromOlderEpoch, RequestFromNewerEpoch, FollowerKeepsTailAboveHighWatermark, LeadsWhileSyncing,
 		DivergedInUnknownEpoch, DivergedInSharedEpoch, FollowerBehindLeadersStart,
 		TruncationDropsSegments, TruncationBelowFirstSegment, TruncationBelowHighWatermark, LatestOffsetWithheld,
+		ConsumerSentToFollower,
 		UnknownProducerInMidSequence, DuplicateBatch, BatchOutOfSequence, ProducerEpochRaised,
 		ProducerOutlivesItsRecords, RetryReachesTruncatedReplica,
 		RecoveryResumesTruncation, RecoveryPointWithdrawn, RecoveryCutsDamagedTail, RecoveryKeepsSoundTail,

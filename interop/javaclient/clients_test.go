@@ -173,7 +173,7 @@ func (n *labNode) inTurn(t *testing.T, begin func(done func())) {
 }
 
 func labProducer(t *testing.T, k *kafka, topic string, config map[string]string) client {
-	return startLabProducer(t, k, workloads.ProducerSpec{Topic: topic, Rate: rate, Config: config})
+	return startLabProducer(t, k, workloads.ProducerSpec{Destinations: []workloads.Destination{{Topic: topic}}, Rate: rate, Config: config})
 }
 
 func startLabProducer(t *testing.T, k *kafka, spec workloads.ProducerSpec) client {
@@ -187,7 +187,7 @@ func startLabProducer(t *testing.T, k *kafka, spec workloads.ProducerSpec) clien
 
 func labMember(t *testing.T, k *kafka, topic, group string, config map[string]string) client {
 	n := startLab(t, k, "member", func(env workloads.Env) error {
-		_, err := workloads.StartConsumer(env, workloads.ConsumerSpec{Topic: topic, Group: group, Config: config})
+		_, err := workloads.StartConsumer(env, workloads.ConsumerSpec{Topics: []string{topic}, Group: group, Config: config})
 		return err
 	})
 	return client{sights: n.sights, kill: n.Kill}

@@ -58,7 +58,7 @@ func killedMember(t *testing.T, k *kafka) {
 		await(t, p.name+" to share the topic", func() bool { return p.shares(t, k) })
 	}
 	for partition := range int32(2) {
-		startLabProducer(t, k, workloads.ProducerSpec{Topic: topic, Rate: rate, Partition: &partition})
+		startLabProducer(t, k, workloads.ProducerSpec{Destinations: []workloads.Destination{{Topic: topic, Partition: &partition}}, Rate: rate})
 	}
 	for _, p := range pairs {
 		await(t, p.name+" to read", func() bool { return len(p.victim.saw(consumed)) > 0 })

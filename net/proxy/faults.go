@@ -2,6 +2,8 @@ package proxy
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +24,14 @@ func (l link) mayBe(other link) bool {
 type faults struct {
 	cuts  int
 	delay time.Duration
+	// lostPerMillion is whole, so that undoing a loss leaves none.
+	lostPerMillion int64
+}
+
+func losing(share float64) faults { return faults{lostPerMillion: int64(math.Ceil(share * 1e6))} }
+
+func (f faults) plus(other faults) faults {
+	return faults{f.cuts + other.cuts, f.delay + other.delay, f.lostPerMillion + other.lostPerMillion}
 }
 
 // Cut implements host.Network.
@@ -32,6 +42,11 @@ func (p *Proxy) Delay(from, to string, by time.Duration) (undo func()) {
 	return p.impose(link{from, to}, faults{delay: by})
 }
 
+// Lose implements host.Network.
+func (p *Proxy) Lose(from, to string, share float64) (undo func()) {
+	return p.impose(link{from, to}, losing(share))
+}
+
 func (p *Proxy) impose(l link, added faults) (undo func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -39,11 +54,11 @@ func (p *Proxy) impose(l link, added faults) (undo func()) {
 		p.links[l] = new(faults)
 	}
 	f := p.links[l]
-	f.cuts, f.delay = f.cuts+added.cuts, f.delay+added.delay
+	*f = f.plus(added)
 	return sync.OnceFunc(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		f.cuts, f.delay = f.cuts-added.cuts, f.delay-added.delay
+		*f = f.plus(faults{-added.cuts, -added.delay, -added.lostPerMillion})
 		p.lifted(added)
 	})
 }
@@ -72,6 +87,11 @@ func (p *Proxy) DelayWhere(matches func(from, to string) bool, by time.Duration)
 	return p.imposeWhere(&pattern{faults{delay: by}, matches})
 }
 
+// LoseWhere is Lose for every link that matches, now or later. Matches must not call the proxy.
+func (p *Proxy) LoseWhere(matches func(from, to string) bool, share float64) (undo func()) {
+	return p.imposeWhere(&pattern{losing(share), matches})
+}
+
 func (p *Proxy) imposeWhere(added *pattern) (undo func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -91,7 +111,7 @@ func (p *Proxy) faultsOn(l link) (now faults, healed <-chan struct{}) {
 	if l.from == Stranger || l.to == Stranger {
 		for other, f := range p.links {
 			if l.mayBe(other) {
-				now.cuts, now.delay = now.cuts+f.cuts, max(now.delay, f.delay)
+				now = faults{now.cuts + f.cuts, max(now.delay, f.delay), max(now.lostPerMillion, f.lostPerMillion)}
 			}
 		}
 	} else if f := p.links[l]; f != nil {
@@ -99,21 +119,28 @@ func (p *Proxy) faultsOn(l link) (now faults, healed <-chan struct{}) {
 	}
 	for _, f := range p.patterns {
 		if f.matches(l.from, l.to) {
-			now.cuts, now.delay = now.cuts+f.cuts, now.delay+f.delay
+			now = now.plus(f.faults)
 		}
 	}
 	return now, p.healed
 }
 
-// awaitOpen waits until a link is not cut. It returns false if ctx ends the wait.
+// awaitOpen waits until a packet gets over a link: that is not cut, and does not lose it. It returns false if ctx ends the wait.
 func (p *Proxy) awaitOpen(ctx context.Context, l link) bool {
-	for {
+	for retransmissions := 0; ; {
+		var again <-chan time.Time
 		now, healed := p.faultsOn(l)
-		if now.cuts == 0 {
+		switch {
+		case now.cuts > 0:
+		case now.lostPerMillion > 0 && rand.Int64N(1e6) < now.lostPerMillion:
+			again, healed = time.After(host.RetransmissionTimeout(retransmissions)), nil
+			retransmissions++
+		default:
 			return true
 		}
 		select {
 		case <-healed:
+		case <-again:
 		case <-ctx.Done():
 			return false
 		}

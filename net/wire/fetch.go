@@ -29,6 +29,8 @@ type FetchedPartition struct {
 	LogStartOffset   int64
 	Diverging        *EpochEnd
 	CurrentLeader    *LeaderHint
+	// PreferredReplica, unless it is nil, is the follower from which a consumer is to read (KIP-392).
+	PreferredReplica *int32
 	Aborted          []kmsg.FetchResponseTopicPartitionAbortedTransaction
 	Records          host.Range
 }
@@ -153,7 +155,11 @@ func (e *fetchEncoder) beforeRecords(p *FetchedPartition) {
 		e.noTags()
 	}
 	if e.version >= fetchReplicaVersion {
-		e.dst = kbin.AppendInt32(e.dst, -1) // no preferred read replica
+		preferred := int32(-1)
+		if p.PreferredReplica != nil {
+			preferred = *p.PreferredReplica
+		}
+		e.dst = kbin.AppendInt32(e.dst, preferred)
 	}
 	// Never null, which librdkafka rejects.
 	e.length(p.Records.Length)

@@ -1,6 +1,7 @@
 name: rolling-cooperative
 description: A rolling restart with the cooperative assignor. Members keep the partitions that do not move, and each return takes two rounds.
 duration: 45s
+warm-up: 10s
 cluster:
   brokers: 3
   config:

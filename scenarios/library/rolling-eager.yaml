@@ -1,6 +1,7 @@
 name: rolling-eager
 description: A rolling restart with an eager assignor. Each departure and each return takes every partition from every member.
 duration: 45s
+warm-up: 10s
 cluster:
   brokers: 3
   config:

@@ -1,6 +1,7 @@
 name: rolling-static
 description: A rolling restart of static members. Each is back within its session, so nothing moves, and its partitions wait for it.
 duration: 45s
+warm-up: 10s
 cluster:
   brokers: 3
   config:

@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { property.Main(m, property.Size{Checks: 20}) }
 
 func TestClustersShowOnlyWhatKafkaPermits(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		s := draw.Scenario(rapid.Uint64Min(1).Draw(t, "cluster"))
+		s := draw.Scenario(rapid.Uint64Min(1).Draw(t, "cluster"), draw.Limits{})
 		s.Faults = scenariotest.Faults(&s).Draw(t, "faults")
 		scenariotest.Run(t, &s)
 	})

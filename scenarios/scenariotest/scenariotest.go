@@ -32,7 +32,7 @@ const (
 func Faults(s *scenarios.Scenario) *rapid.Generator[[]scenarios.Fault] {
 	stock := map[string][]scenarios.Fault{}
 	for seed := range uint64(stockSchedules) {
-		for _, f := range draw.Faults(*s, seed).Faults {
+		for _, f := range draw.Faults(*s, seed, draw.Limits{}).Faults {
 			stock[f.Verb] = append(stock[f.Verb], f)
 		}
 	}

@@ -1,6 +1,6 @@
 package api
 
-// Fetch, versions 4 to 17. No preferred read replica is ever named. Batches in zstd go to any version that asks.
+// Fetch, versions 4 to 17. Batches in zstd go to any version that asks.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"

@@ -38,13 +38,13 @@ func (l *Log) DeleteBefore(offset int64, saved func()) error {
 func (l *Log) raiseStart(offset int64, reason string) {
 	if from := l.StartOffset(); offset > from {
 		l.setStart(offset)
-		l.announceStart(from, reason)
+		l.announceStart(from, reason, false)
 	}
 }
 
-func (l *Log) announceStart(from int64, reason string) {
+func (l *Log) announceStart(from int64, reason string, emptied bool) {
 	l.host.Emit(event.LogStartMoved{
-		TopicPartition: l.name, Broker: l.store.config.Broker, From: from, To: l.StartOffset(), Reason: reason,
+		TopicPartition: l.name, Broker: l.store.config.Broker, From: from, To: l.StartOffset(), Reason: reason, Emptied: emptied,
 	})
 	if l.store.startMoved != nil {
 		l.store.startMoved(l)

@@ -62,7 +62,7 @@ func (l *Log) Reset(startOffset int64, done func()) {
 	}, func() { closeAll(dropped) })
 	l.finishCut(done)
 	if startOffset > oldStart {
-		l.announceStart(oldStart, event.StartByLeader)
+		l.announceStart(oldStart, event.StartByLeader, true)
 	}
 }
 

@@ -30,8 +30,10 @@ type waitingFetch struct {
 	version       int16
 	full          bool
 	committedOnly bool
-	minBytes      int
-	maxBytes      int
+	// rack is that of a consumer, if it may be sent to a follower.
+	rack     string
+	minBytes int
+	maxBytes int
 }
 
 // Fetch serves a Fetch. It calls reply, perhaps before it returns, once there is enough to say or the request's
@@ -55,6 +57,8 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 	}
 	if s.isFollower() {
 		s.reportProgress()
+	} else if m.tuning.selectsByRack {
+		s.waiting.rack = req.Rack
 	}
 	s.waiting.reply = reply
 	if !s.tryAnswer(req.MaxWaitMillis <= 0 || len(s.all) == 0) {
@@ -90,7 +94,7 @@ func (s *session) tryAnswer(must bool) bool {
 		// The first batch goes out whatever its size, so that a reader can always get past it.
 		result := cp.read(min(int(cp.maxBytes), s.waiting.maxBytes-bytes), bytes == 0)
 		bytes += result.Records.Length
-		must = must || result.ErrorCode != 0 || result.Diverging != nil
+		must = must || isExceptional(&result)
 		results = append(results, result)
 	}
 	m.answerSpace = results
@@ -108,6 +112,11 @@ func (s *session) tryAnswer(must bool) bool {
 	return true
 }
 
+// isExceptional reports whether the fetcher has to act on a result before it can read on.
+func isExceptional(result *wire.FetchedPartition) bool {
+	return result.ErrorCode != 0 || result.Diverging != nil || result.PreferredReplica != nil
+}
+
 // conclude takes the result of each touched partition, and returns those that the fetcher must hear. Those that
 // need another look stay touched: first those that got nothing, so that a busy partition cannot starve the rest.
 func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartition {
@@ -116,7 +125,7 @@ func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartit
 	s.touched = s.touched[:0]
 	for i, cp := range looked {
 		result := results[i]
-		exceptional := result.ErrorCode != 0 || result.Diverging != nil
+		exceptional := isExceptional(&result)
 		switch {
 		case result.Records.Length > 0:
 			served = append(served, cp)
@@ -165,7 +174,8 @@ func (cp *cachedPartition) read(maxBytes int, atLeastOne bool) wire.FetchedParti
 		return result
 	}
 	l := cp.partition.log
-	if diverging == nil && cp.offset < cp.limit() && (maxBytes > 0 || atLeastOne) && !cp.isHeldBack() {
+	result.PreferredReplica = cp.partition.preferredReplica(cp.session.waiting.rack, cp.offset)
+	if diverging == nil && result.PreferredReplica == nil && cp.offset < cp.limit() && (maxBytes > 0 || atLeastOne) && !cp.isHeldBack() {
 		var err error
 		if result.Records, err = l.Read(cp.offset, cp.limit(), maxBytes, atLeastOne); err != nil {
 			result.ErrorCode = ErrorCode(err)

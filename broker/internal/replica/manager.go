@@ -72,6 +72,8 @@ type tuning struct {
 	fetchResponseSize  int32
 	maxAnswerBytes     int
 	maxSessions        int
+	// selectsByRack is whether leaders send consumers to a follower in their rack.
+	selectsByRack bool
 }
 
 // NewManager returns a manager with no partitions. Apply gives it some.
@@ -94,6 +96,7 @@ func NewManager(h host.Host, broker configs.Broker, cluster Cluster, store *log.
 			fetchResponseSize:  int32(values.Int("replica.fetch.response.max.bytes")),
 			maxAnswerBytes:     values.Int("fetch.max.bytes"),
 			maxSessions:        values.Int("max.incremental.fetch.session.cache.slots"),
+			selectsByRack:      values.String("replica.selector.class") != "",
 		},
 	}
 	m.sendQuota, m.copyQuota = quota{settings: values, rate: leaderRate}, quota{settings: values, rate: followerRate}

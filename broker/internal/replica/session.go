@@ -134,6 +134,10 @@ func (s *session) update(req *kmsg.FetchRequest) {
 			}
 			cp.offset, cp.startOffset, cp.maxBytes = asked.FetchOffset, asked.LogStartOffset, asked.PartitionMaxBytes
 			cp.leaderEpoch, cp.lastFetchedEpoch = asked.CurrentLeaderEpoch, asked.LastFetchedEpoch
+			if s.isFollower() {
+				// A follower whose position changed while it waited throws the answer away, and the news in it.
+				cp.toldHighWatermark = -1
+			}
 			s.touch(cp)
 		}
 	}

@@ -35,7 +35,7 @@ func (s *Story) Jump(poll *history.Entry) {
 
 func (s *Story) addPoll(e *history.Entry) {
 	if len(e.Records) > 0 {
-		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), e.Node))
+		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), e.Server()))
 	}
 }
 

@@ -158,7 +158,7 @@ func (s *Story) tellObservation(seen facts.Observation) string {
 	case seen.IsAck():
 		return fmt.Sprintf("%s acknowledged %s %s%s", seen.Entry.Node, what, manner(seen.Send), s.condition(seen.Entry))
 	}
-	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, seen.Entry.Node)
+	return fmt.Sprintf("%s read %s from %s", seen.Entry.Client, what, seen.Entry.Server())
 }
 
 // Election tells of a decision that the controller should not have made.

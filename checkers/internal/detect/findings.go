@@ -32,6 +32,8 @@ type Findings struct {
 	Undecided []string
 	// Unchecked counts the workload's acknowledged records that it could not check.
 	Unchecked int
+	// ByGroup splits the count of redeliveries by group, and then by topic.
+	ByGroup map[string]map[string]int
 }
 
 // doubt notes a sentence once, unless it is empty.
@@ -76,7 +78,7 @@ func told(s facts.Observation) string {
 	case s.IsAck():
 		return fmt.Sprintf("acknowledged to %s by %s at %s", s.Entry.Client, s.Entry.Node, history.Seconds(s.Entry.Time))
 	}
-	return fmt.Sprintf("read by %s from %s at %s", s.Entry.Client, s.Entry.Node, history.Seconds(s.Entry.Time))
+	return fmt.Sprintf("read by %s from %s at %s", s.Entry.Client, s.Entry.Server(), history.Seconds(s.Entry.Time))
 }
 
 // when is the time that places an observation in the run. The final read's own time would not.
@@ -85,4 +87,15 @@ func when(s facts.Observation) time.Duration {
 		return s.Send.Invoke.Time
 	}
 	return s.Entry.Time
+}
+
+// ByTopic counts the instances.
+func (f Findings) ByTopic() map[string]int {
+	counts := map[string]int{}
+	for _, finding := range f.List {
+		for _, e := range finding.Extents {
+			counts[e.Topic] += e.Count
+		}
+	}
+	return counts
 }

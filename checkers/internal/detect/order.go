@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -118,6 +120,10 @@ func (o *operations) setAsideStale(stale *Findings) {
 		peak := peaks[before-1]
 		other := o.answers[peak.Source]
 		succeeded := other.Epoch > answer.Epoch || (firstAnswer[this] < peak.Return && (other.Epoch == answer.Epoch || !peak.IsRead()))
+		// A producer may reach a later leader in the belief that it leads an earlier epoch.
+		succeeded = succeeded || slices.ContainsFunc(o.run.Account.Partition(o.partition.TopicPartition).Leaderships, func(l *fold.Leadership) bool {
+			return other.Node.Is(l.Broker) && l.Epoch > answer.Epoch && l.From <= peak.Return && peak.Return <= l.Until
+		})
 		if !other.Node.Differs(answer.Node) || !succeeded {
 			return false
 		}

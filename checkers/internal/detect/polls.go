@@ -81,7 +81,7 @@ func claimAt(p *facts.Partition, offset int64, e *history.Entry) permit.Claim {
 
 func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {
 	text := fmt.Sprintf("%s stood at offset %d of %s, and at %s it got offset %d from %s",
-		poll.Client, c.next, p.Name(), history.Seconds(poll.Time), to, poll.Node)
+		poll.Client, c.next, p.Name(), history.Seconds(poll.Time), to, poll.Server())
 	if c.forced != nil {
 		text += fmt.Sprintf(", after a seek to %d%s", c.forced.Offset, history.Aside(c.forced.Reason))
 	}

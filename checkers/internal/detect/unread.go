@@ -30,7 +30,7 @@ func (d *Detector) findUnread(found *Findings) {
 			continue
 		}
 		for _, p := range d.run.Partitions {
-			if p.Topic == c.Topic {
+			if slices.Contains(c.AllTopics(), p.Topic) {
 				d.judgeReader(c.Name, p, readings[reader{c.Name, p.TopicPartition}], found)
 			}
 		}

@@ -25,12 +25,18 @@ type task struct {
 // It does not check records that retention, compaction or a truncation has removed from the log, nor those that
 // compaction may remove.
 func (d *Detector) findWork() (unseen, redelivered Findings) {
+	redelivered.ByGroup = map[string]map[string]int{}
 	for _, g := range d.run.Groups {
 		if len(g.Members) == 0 && !slices.ContainsFunc(d.run.Stalls, func(e *history.Entry) bool { return d.run.GroupOf(e) == g.Name }) {
 			unseen.Undecided = append(unseen.Undecided, d.silentGroup(g)...)
 			continue
 		}
+		ofOthers := redelivered.ByTopic()
 		done := redeliveries(d.run, g, d.rules.Group(g), &redelivered)
+		redelivered.ByGroup[g.Name] = redelivered.ByTopic()
+		for topic, count := range ofOthers {
+			redelivered.ByGroup[g.Name][topic] -= count
+		}
 		for _, s := range g.Partitions {
 			for record := range d.owedWork(s.TopicPartition) {
 				if _, seen := done[record.Record.ID]; seen {

@@ -188,11 +188,15 @@ func (x *indexer) finishGroup(g *Group) {
 	}
 	// A group owes its work to every partition of its topics, even to one that it was never given.
 	topics := map[string]bool{}
-	for _, m := range g.Members {
-		topics[m.Settings.Topic] = true
-	}
 	for _, c := range g.Clients {
-		topics[c.Topic] = true
+		for _, topic := range c.Topics {
+			topics[topic] = true
+		}
+	}
+	for _, m := range g.Members {
+		for _, topic := range m.Settings.Topics {
+			topics[topic] = true
+		}
 	}
 	for _, p := range x.Partitions {
 		if topics[p.Topic] {

@@ -31,8 +31,9 @@ type Client struct {
 	OneInFlight bool
 	ChecksCRCs  bool
 	// These are a producer's.
-	Compresses bool
-	BatchBytes int
+	Compresses                     bool
+	BatchBytes                     int
+	RequestTimeout, ConnectTimeout time.Duration
 	// Transit is how long a request can wait its turn at a broker, which takes those of a connection one by one.
 	Transit time.Duration
 	// ReadsCommitted says that an open transaction stops the client. It holds for pipelines, and for any
@@ -43,8 +44,9 @@ type Client struct {
 	// ResetsToLatest says that a reset can pass over records.
 	ResetsToLatest bool
 
-	// Topic and Group are as the header gives them, and Instance is group.instance.id.
-	Topic, Group, Instance                string
+	// Topics and Group are as the header gives them, and Instance is group.instance.id.
+	Topics                                []string
+	Group, Instance                       string
 	ConsumerProtocol, AutoCommit, HandOff bool
 	// Output and ExactlyOnce are a pipeline's.
 	TransactionalID, Output string
@@ -65,6 +67,7 @@ func newClient(c history.Client, cluster map[string]string) *Client {
 		session = settings.Broker.Values(cluster).Positive("group.consumer.session.timeout.ms")
 	}
 	return &Client{
+		RequestTimeout: asProducer.Millis("request.timeout.ms"), ConnectTimeout: asProducer.Millis("socket.connection.setup.timeout.ms"),
 		Name: c.Name,
 		Lab:  c.Role == history.RoleLab,
 		Acks: acks,
@@ -80,7 +83,7 @@ func newClient(c history.Client, cluster map[string]string) *Client {
 		ResetsOffset:   reset != "none",
 		ResetsToLatest: reset != "none" && reset != "earliest",
 
-		Topic: c.Topic, Group: c.Group, Instance: c.Config["group.instance.id"],
+		Topics: c.AllTopics(), Group: c.Group, Instance: c.Config["group.instance.id"],
 		TransactionalID: c.Config["transactional.id"], Output: c.Output, ExactlyOnce: c.ExactlyOnce,
 		ConsumerProtocol: consumerProtocol,
 		AutoCommit:       asConsumer.Bool("enable.auto.commit"),
@@ -200,3 +203,9 @@ func (r *Run) OffsetsRetention() time.Duration {
 
 // ConnectionIdle is how long a broker keeps a connection on which nothing arrives.
 func (r *Run) ConnectionIdle() time.Duration { return r.cluster.Millis("connections.max.idle.ms") }
+
+// BrokerSession is how long a controller waits for a broker's heartbeat.
+func (r *Run) BrokerSession() time.Duration { return r.cluster.Millis("broker.session.timeout.ms") }
+
+// ProducerExpiry is how long a replica remembers a producer that writes no more.
+func (r *Run) ProducerExpiry() time.Duration { return r.cluster.Millis("producer.id.expiration.ms") }

@@ -32,6 +32,12 @@ type Setting struct {
 	Name, Value string
 }
 
+// String is NAME=VALUE, and whose it is.
+func (s Setting) String() string {
+	owner := map[Scope]string{ClusterScope: "the brokers", TopicScope: s.Topic, ProducerScope: "producers", ConsumerScope: "consumers"}[s.Scope]
+	return fmt.Sprintf("%s=%s on %s", s.Name, s.Value, owner)
+}
+
 // Scope is whose setting it is.
 type Scope string
 
@@ -112,15 +118,27 @@ func cureAcks(c Case) Cure {
 	return cure
 }
 
+// cureCrashes asks for more in-sync replicas only if one of those would have been spared.
 func cureCrashes(c Case) Cure {
-	cure := Cure{Text: "a higher min.insync.replicas, with the replicas for it, would have put the data on more brokers before it counted as committed"}
-	if t := c.cause.topic; t.MinISR < t.Replication {
-		cure.Settings = []Setting{topic("min.insync.replicas", strconv.Itoa(t.MinISR+1))}
+	account, t := c.cause.rules.account, c.cause.topic
+	state, _ := c.cause.Changes.At(c.From)
+	crashed, wiped := 0, false
+	for _, id := range state.Replicas {
+		if account.Broker(id).Crashes.Any(c.From, c.To) {
+			crashed++
+		}
+		wiped = wiped || account.Broker(id).Wipes.Any(0, c.To)
 	}
-	if wipes := c.cause.rules.account.Fired(fault.Wipe); len(wipes) == 0 || wipes[0].From > c.To {
-		cure = Cure{cure.Text + "; flush.messages=1 would have kept it through a power loss", append(cure.Settings, topic("flush.messages", "1"))}
+	switch enough := max(crashed, t.MinISR) + 1; {
+	case enough <= len(state.Replicas):
+		return Cure{
+			fmt.Sprintf("min.insync.replicas=%d would have put the data on a broker that did not crash, before it counted as committed", enough),
+			[]Setting{topic("min.insync.replicas", strconv.Itoa(enough))},
+		}
+	case !wiped && !t.SyncsEveryWrite:
+		return Cure{"every replica crashed, so only flush.messages=1 would have kept the data: it syncs before it answers", []Setting{topic("flush.messages", "1")}}
 	}
-	return cure
+	return Cure{Text: "every replica crashed, so only more replicas, with a min.insync.replicas above the number that crash together, would have kept the data"}
 }
 
 // cureEviction is for a member whose session ran out while it was paused. It asks for twice the pause.

@@ -3,6 +3,7 @@ package permit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -161,7 +162,8 @@ func (p *Partition) uncleanReplicas(from, to time.Duration) (count int) {
 }
 
 // Corruption permits what happened by a time, if a broker led the partition after its copy was damaged. Kafka
-// serves its files unchecked, and no checksum covers a batch's offset. Damage to a follower alone permits nothing.
+// serves its files unchecked, and no checksum covers a batch's offset. Damage to a follower permits nothing, unless
+// consumers read from it.
 func (p *Partition) Corruption(by time.Duration) Grant { return p.damage(math.MaxInt64, by) }
 
 // damage is Corruption for what happened to an offset, which damage further up leaves alone.
@@ -172,6 +174,9 @@ func (p *Partition) damage(offset int64, by time.Duration) Grant {
 			continue
 		}
 		for _, id := range f.Brokers() {
+			if p.servedAsFollower(id, f.From, by) {
+				return p.grant(byCorruption, "broker %d served consumers as a follower, from a log that was damaged at %s", id, history.Seconds(f.From))
+			}
 			if p.Evidence.mayHaveLed(id, f.From, min(by, p.rules.account.Broker(id).Wipes.First(f.From, by))) {
 				granted := p.grant(byCorruption, "broker %d led the partition with a log that was damaged at %s", id, history.Seconds(f.From))
 				return p.doubtUnless(len(p.Changes) > 0 || p.hasAnswered(id, f.From), granted, "the broker whose log was damaged led it")
@@ -184,4 +189,19 @@ func (p *Partition) damage(offset int64, by time.Duration) Grant {
 // hasAnswered reports whether a broker told a client of the partition's records at a time or later.
 func (p *Partition) hasAnswered(id int32, since time.Duration) bool {
 	return p.seen != nil && slices.ContainsFunc(p.seen.Observations, func(s facts.Observation) bool { return s.Entry.Time >= since && s.Entry.Node.Is(id) })
+}
+
+// servedAsFollower reports whether a consumer can have been reading from a follower between two times. A fetch that
+// brings only a damaged batch is no poll, so it is enough that the last poll before came from there.
+func (p *Partition) servedAsFollower(id int32, from, to time.Duration) bool {
+	reading := map[history.Life]bool{}
+	for _, e := range p.rules.run.Consumption {
+		if e.Time > to {
+			break
+		}
+		if e.Op == history.OpPoll && e.TopicPartition() == p.name {
+			reading[e.Life()] = e.Follower.Is(id) || e.Time >= from && reading[e.Life()]
+		}
+	}
+	return slices.Contains(slices.Collect(maps.Values(reading)), true)
 }

@@ -129,20 +129,32 @@ func TestWhatPermitsTheLossOfACommittedWrite(t *testing.T) {
 
 func TestDuplicate(t *testing.T) {
 	plain := func() *story { return newStory().producer(noIdempotence).send("a") }
+	movedStart := func(to int64, emptied bool) *story {
+		moved := event.LogStartMoved{TopicPartition: orders, Broker: 2, To: to, Reason: event.StartByLeader, Emptied: emptied}
+		return newStory().expiring().write(0, "x").send("a").poll(0, "x a").event(moved).elect(2, isr, 2).ack(2, "a").retried().final(2, "a")
+	}
 	cases{
-		"a retry that left one copy":  {plain().ack(0, "a").retried().poll(0, "a").final(0, "a"), ""},
-		"a retry without idempotence": {plain().ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
-		"more copies than attempts":   {plain().ack(2, "a").retried().final(0, "a a a"), "1 by " + noIdempotence + ", 1 unpermitted"},
+		"the new leader had begun anew":   {movedStart(2, true), "1 by a replica that began anew"},
+		"it had only moved its start":     {movedStart(2, false), "1 unpermitted"},
+		"it began anew at the first copy": {movedStart(1, true), "1 unpermitted"},
+		"a retry that left one copy":      {plain().ack(0, "a").retried().poll(0, "a").final(0, "a"), ""},
+		"a retry without idempotence":     {plain().ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
+		"more copies than attempts":       {plain().ack(2, "a").retried().final(0, "a a a"), "1 by " + noIdempotence + ", 1 unpermitted"},
 		"both were lost long after": {
 			uncleanStory().send("a").ack(1, "a").retried().poll(0, "a a").wait(time.Hour).elect(2, unclean, 0).final(0, ""), "1 unpermitted",
 		},
 		"it gave up on an earlier record": {newStory().send("a b").giveUp("a").ack(1, "b").retried().final(0, "b b"), "1 by delivery.timeout.ms"},
-		"it had done so before":           {newStory().send("a").giveUp("a").send("b").ack(1, "b").retried().final(0, "b b"), "1 unpermitted"},
-		"acks=1 turns idempotence off":    {acksOne().send("a").ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
-		"no retry":                        {plain().ack(0, "a").final(0, "a a"), "1 unpermitted"},
-		"its client died":                 {plain().final(0, "a a"), "1 by " + noIdempotence},
-		"its client never retries":        {plain().producer("retries=0").final(0, "a a"), "1 unpermitted"},
-		"a retry with idempotence":        {newStory().send("a").ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
+		"a clock jumped past the producer's expiry": {
+			newStory().send("a").jumpsClock(1, 25*time.Hour).ack(1, "a").retried().final(0, "a a"), "1 by producer.id.expiration.ms",
+		},
+		"it jumped less far":           {newStory().send("a").jumpsClock(1, 23*time.Hour).ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
+		"it jumped after the retry":    {newStory().send("a").ack(1, "a").retried().jumpsClock(1, 25*time.Hour).final(0, "a a"), "1 unpermitted"},
+		"it had done so before":        {newStory().send("a").giveUp("a").send("b").ack(1, "b").retried().final(0, "b b"), "1 unpermitted"},
+		"acks=1 turns idempotence off": {acksOne().send("a").ack(1, "a").retried().final(0, "a a"), "1 by " + noIdempotence},
+		"no retry":                     {plain().ack(0, "a").final(0, "a a"), "1 unpermitted"},
+		"its client died":              {plain().final(0, "a a"), "1 by " + noIdempotence},
+		"its client never retries":     {plain().producer("retries=0").final(0, "a a"), "1 unpermitted"},
+		"a retry with idempotence":     {newStory().send("a").ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
 		"both survive an unclean election": {
 			uncleanStory().send("a").elect(2, unclean, 0).ack(1, "a").retried().final(0, "a a"), "1 unpermitted",
 		},
@@ -172,22 +184,24 @@ func TestNonmonotonicSend(t *testing.T) {
 		return newStory().producer(settings).write(0, "a").send("b c").ack(1, "c").ack(2, "b")
 	}
 	cases{
-		"in order":                       {newStory().write(0, "a b c").final(0, "a b c"), ""},
-		"two producers":                  {newStory().send("a").sendBy("other", "b").final(0, "b a"), ""},
-		"two lives":                      {newStory().send("a b").with(func(e *history.Entry) { e.Incarnation = 1 }).final(0, "b a"), ""},
-		"a late second copy":             {newStory().send("a b").final(0, "a b a"), ""},
-		"offsets fell after a loss":      {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c").final(0, "c"), ""},
-		"a retry without idempotence":    {overtaken(noIdempotence).retried().final(0, "a c b"), "1 by " + noIdempotence},
-		"no retry":                       {overtaken(noIdempotence).final(0, "a c b"), "1 unpermitted"},
-		"one request in flight":          {overtaken(noIdempotence+" max.in.flight.requests.per.connection=1").retried().final(0, "a c b"), "1 unpermitted"},
-		"a late arrival":                 {newStory().producer("retries=0").send("a").giveUp("a").write(0, "b").final(0, "b a"), "1 by " + noIdempotence},
-		"a retry with idempotence":       {overtaken("").retried().final(0, "a c b"), "1 unpermitted"},
-		"no final read":                  {overtaken("").retried(), "1 unpermitted"},
-		"the first batch overtaken":      {newStory().send("a b").ack(0, "b").ack(1, "a").retried().final(0, "b a"), "1 by KAFKA-15591"},
-		"the first that compaction left": {compacted("").write(0, "c0").send("b c1").ack(1, "c1").ack(2, "b").retried().final(0, "- c1 b"), "1 unpermitted"},
-		"an arrival an hour late":        {newStory().producer("retries=0").send("a").giveUp("a").wait(time.Hour).write(0, "b").final(0, "b a"), "1 unpermitted"},
-		"acks=0 and no fault":            {newStory().producer("acks=0").send("a b").ack(-1, "a").final(0, "b a"), "1 unpermitted"},
-		"acks=0 and a fault":             {newStory().producer("acks=0").fault("isolate", 1).send("a b").ack(-1, "a").final(0, "b a"), "1 by acks=0"},
+		"in order":                    {newStory().write(0, "a b c").final(0, "a b c"), ""},
+		"two producers":               {newStory().send("a").sendBy("other", "b").final(0, "b a"), ""},
+		"two lives":                   {newStory().send("a b").with(func(e *history.Entry) { e.Incarnation = 1 }).final(0, "b a"), ""},
+		"a late second copy":          {newStory().send("a b").final(0, "a b a"), ""},
+		"offsets fell after a loss":   {acksOne().write(0, "a b").elect(2, isr, 0).write(0, "c").final(0, "c"), ""},
+		"a retry without idempotence": {overtaken(noIdempotence).retried().final(0, "a c b"), "1 by " + noIdempotence},
+		"no retry":                    {overtaken(noIdempotence).final(0, "a c b"), "1 unpermitted"},
+		"one request in flight":       {overtaken(noIdempotence+" max.in.flight.requests.per.connection=1").retried().final(0, "a c b"), "1 unpermitted"},
+		"a late arrival":              {newStory().producer("retries=0").send("a").giveUp("a").write(0, "b").final(0, "b a"), "1 by " + noIdempotence},
+		"a retry with idempotence":    {overtaken("").retried().final(0, "a c b"), "1 unpermitted"},
+		"no final read":               {overtaken("").retried(), "1 unpermitted"},
+		"the end of a batch's first copy outlives compaction": {batchTwice("log.cleanup.policy=compact"), "1 by " + noIdempotence},
+		"nothing can have removed the rest of it":             {batchTwice(""), "1 unpermitted"},
+		"the first batch overtaken":                           {newStory().send("a b").ack(0, "b").ack(1, "a").retried().final(0, "b a"), "1 by KAFKA-15591"},
+		"the first that compaction left":                      {compacted("").write(0, "c0").send("b c1").ack(1, "c1").ack(2, "b").retried().final(0, "- c1 b"), "1 unpermitted"},
+		"an arrival an hour late":                             {newStory().producer("retries=0").send("a").giveUp("a").wait(time.Hour).write(0, "b").final(0, "b a"), "1 unpermitted"},
+		"acks=0 and no fault":                                 {newStory().producer("acks=0").send("a b").ack(-1, "a").final(0, "b a"), "1 unpermitted"},
+		"acks=0 and a fault":                                  {newStory().producer("acks=0").fault("isolate", 1).send("a b").ack(-1, "a").final(0, "b a"), "1 by acks=0"},
 	}.run(t, checkers.NonmonotonicSend)
 }
 
@@ -227,4 +241,11 @@ func TestALeaderCanLackARecordBelowItsEnd(t *testing.T) {
 		"it had copied the record": {returns(unclean, 1), "1 unpermitted"},
 		"it came from the ISR":     {returns(isr, 0), "1 unpermitted"},
 	}.run(t, checkers.LostWrite)
+}
+
+// batchTwice has one request in flight, whose batch is written twice. Only the last record of the first copy is left.
+func batchTwice(settings string) *story {
+	oneBatch := func(e *history.Entry) { e.Batch = 1 }
+	return newStory().cluster(settings).producer(noIdempotence+" max.in.flight.requests.per.connection=1").send("a b").
+		ack(2, "a").retried().with(oneBatch).ack(3, "b").retried().with(oneBatch).final(0, "- b a b")
 }

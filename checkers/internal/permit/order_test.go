@@ -50,11 +50,14 @@ func TestNotLinearizable(t *testing.T) {
 func TestStaleRead(t *testing.T) {
 	cases{
 		"after the successor answered": {deposed().latest(1).latest(1), "2 by a deposed leader"},
-		"without events":               {deposed().latest(1).withoutEvents(), "1 by a deposed leader"},
-		"before it answered":           {newStory().write(0, "a").elect(2, isr, 1).from(1, 0).latest(1), ""},
-		"from the same leader":         {newStory().write(0, "a").latest(0), ""},
-		"once it knew":                 {deposed().event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1}).latest(1), ""},
-		"from the successor":           {newStory().write(0, "a").elect(2, isr, 1).latest(0).withoutEvents(), ""},
+		"the producer took the successor for an older leader": {
+			newStory().write(0, "a").elect(2, isr, 1).elect(3, isr, 1).from(3, 0).write(1, "b").from(2, 1).latest(1), "1 by a deposed leader",
+		},
+		"without events":       {deposed().latest(1).withoutEvents(), "1 by a deposed leader"},
+		"before it answered":   {newStory().write(0, "a").elect(2, isr, 1).from(1, 0).latest(1), ""},
+		"from the same leader": {newStory().write(0, "a").latest(0), ""},
+		"once it knew":         {deposed().event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1}).latest(1), ""},
+		"from the successor":   {newStory().write(0, "a").elect(2, isr, 1).latest(0).withoutEvents(), ""},
 	}.run(t, checkers.StaleRead)
 }
 

@@ -83,14 +83,16 @@ func TestACureFitsItsCase(t *testing.T) {
 	alone := func(s *story) *story { return s.write(0, "a").elect(2, isr, 0).final(0, "") }
 	unreplicated := acksOne()
 	unreplicated.event(event.PartitionChanged{TopicPartition: orders, Leader: 1, Replicas: []int32{1}, ISR: []int32{1}})
-	for want, s := range map[string]*story{
-		"[{producer  acks all}]": alone(acksOne()),
-		"[{producer  acks all} {topic orders min.insync.replicas 2}]":                alone(acksOne().cluster("min.insync.replicas=1")),
-		"[{producer  acks all} {topic orders unclean.leader.election.enable false}]": alone(acksOne().cluster(uncleanOn)),
-		"[{topic orders min.insync.replicas 3} {topic orders flush.messages 1}]":     crashed("power-loss", ""),
-		"[{topic orders flush.messages 1}]":                                          crashed("power-loss", "min.insync.replicas=3"),
-		"[{topic orders min.insync.replicas 3}]":                                     crashed("wipe", ""),
-		"[]":                                                                         alone(unreplicated),
+	spared := newStory().cluster("min.insync.replicas=1").inSync(1).write(0, "a").fault("power-loss", 1).returns(1).elect(1, isr, 0).final(0, "")
+	for s, want := range map[*story]string{
+		alone(acksOne()): "[acks=all on producers]",
+		alone(acksOne().cluster("min.insync.replicas=1")): "[acks=all on producers min.insync.replicas=2 on orders]",
+		alone(acksOne().cluster(uncleanOn)):               "[acks=all on producers unclean.leader.election.enable=false on orders]",
+		spared:                                            "[min.insync.replicas=2 on orders]",
+		crashed("power-loss", ""):                         "[flush.messages=1 on orders]",
+		crashed("power-loss", "min.insync.replicas=3"):    "[flush.messages=1 on orders]",
+		crashed("wipe", ""):                               "[]",
+		alone(unreplicated):                               "[]",
 	} {
 		a := s.check(t).Anomalies[0]
 		if got := fmt.Sprint(a.Cure.Settings); got != want || a.Kind != checkers.LostWrite || a.Cure.Text == "" {

@@ -17,6 +17,8 @@ var (
 		producer("enable.idempotence", "true"), producer("acks", "all")))
 	byFirstBatch      = declare("KAFKA-15591", "KAFKA-15591", nil)
 	byDeliveryTimeout = declare("delivery.timeout.ms", "KIP-360", nil)
+	byProducerExpiry  = declare("producer.id.expiration.ms", "ProducerStateManager", nil)
+	byEmptiedReplica  = declare("a replica that began anew", "ProducerStateManager", nil)
 )
 
 // Withdrawn decides whether Kafka may have taken back all of some observations by a time. The final read's it may not.
@@ -95,7 +97,7 @@ func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.O
 		if p.renumbered(s) {
 			return grant(byDeliveryTimeout, "%s gave up on an earlier record, and sent this one again under a new producer epoch", s.Client.Name)
 		}
-		if granted := p.forgotten(s); granted.Granted() {
+		if granted := cmp.Or(p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0])); granted.Granted() {
 			return granted
 		}
 	}
@@ -122,6 +124,8 @@ func (p *Partition) Reorder(overtaken, overtaker facts.Observation) Grant {
 	gaveUp := s.Outcome() == history.Unknown && s.Done != nil
 	// With one request in flight, nothing else is sent until the record has been acknowledged.
 	waited := s.Client.OneInFlight && s.Outcome() == history.OK && s.Done.Offset == overtaken.Offset
+	// But of a batch that was written twice, the log may have kept only the end of the first copy.
+	waited = waited && (!s.SharesBatch(overtaker.Send) || !p.topic.Compacted && p.seen.Start() == 0)
 	switch {
 	case overtaker.Send.Sent > p.rules.writtenBy(s):
 	case s.Client.Acks == facts.AcksNone && p.mayHaveStrayed(s):
@@ -174,6 +178,28 @@ func (p *Partition) forgotten(s *facts.Send) Grant {
 	}
 	if earlier := p.ackedBefore(s, fold.Never); earlier != nil {
 		return p.Withdrawn([]facts.Observation{earlier.Ack()}, s.Done.Time)
+	}
+	return Grant{}
+}
+
+// expired decides whether a replica can have forgotten a record's producer before it took the second copy. It does once
+// the producer's last batch is old by its own clock, unless a transaction is open.
+func (p *Partition) expired(s *facts.Send, second facts.Observation) Grant {
+	if s.Transaction != nil || p.age(s, min(p.rules.writtenBy(s), second.Entry.Time), p.topic.StampsAppendTime) < p.rules.run.ProducerExpiry() {
+		return Grant{}
+	}
+	return grant(byProducerExpiry, "by a replica's clock the first copy was older than producer.id.expiration.ms, so it had forgotten %s", s.Client.Name)
+}
+
+// emptied decides whether a broker led while a record was being retried, whose log had begun anew above the first copy.
+// A follower does that when its leader's start has passed its own end, and it then knows no producer.
+func (p *Partition) emptied(s *facts.Send, first facts.Observation) Grant {
+	by := p.rules.writtenBy(s)
+	for _, move := range p.StartMoves {
+		led := func(l *fold.Leadership) bool { return l.Broker == move.Broker && l.Overlaps(max(move.At, s.Sent), by) }
+		if move.Emptied && move.To > first.Offset && move.At <= by && slices.ContainsFunc(p.Leaderships, led) {
+			return grant(byEmptiedReplica, "broker %d began its log anew at offset %d, above the first copy, so as leader it knew nothing of %s", move.Broker, move.To, s.Client.Name)
+		}
 	}
 	return Grant{}
 }

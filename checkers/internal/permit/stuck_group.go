@@ -35,7 +35,7 @@ func (g *Group) stuck(stall *history.Entry) Grant {
 
 // mustRead reports whether a client is one of those that a stalled partition waits for. A guest has left by then.
 func mustRead(c *facts.Client, stall *history.Entry) bool {
-	return !fault.IsGuest(c.Name) && (stall.Topic == "" || c.Topic == "" || c.Topic == stall.Topic)
+	return !fault.IsGuest(c.Name) && (stall.Topic == "" || len(c.Topics) == 0 || slices.Contains(c.Topics, stall.Topic))
 }
 
 // ownershipsBy lists those of a stall's partition that had begun by then.
@@ -76,15 +76,26 @@ func (g *Group) mayBe(stable bool, at time.Duration) bool {
 
 // tooSlow permits a partition to stand still while its owners are evicted again and again. A turn of that takes at most
 // a poll, and a rebalance that waits for a session or a poll, so an overrun from before then explains nothing.
+//
+// Under the consumer protocol a member takes up a partition only in a poll. If every member overruns on those that it
+// was given first, the rest get no owner at all.
 func (g *Group) tooSlow(stall *history.Entry) Grant {
+	turnOf := func(m *facts.Member) time.Duration {
+		return 2 * (m.Settings.MaxPollInterval + m.Settings.SessionTimeout)
+	}
+	overruns := func(m *facts.Member) bool {
+		return m.Overrun != nil && m.OverranUntil >= max(g.rules.run.Header.Duration, stall.Time-turnOf(m))
+	}
+	somePolls := slices.ContainsFunc(g.seen.Members, func(m *facts.Member) bool { return m.Successor == nil && !overruns(m) })
 	for _, m := range g.seen.Members {
-		poll, turn := m.Overrun, 2*(m.Settings.MaxPollInterval+m.Settings.SessionTimeout)
-		if poll == nil || m.OverranUntil < max(g.rules.run.Header.Duration, stall.Time-turn) {
+		if !overruns(m) {
 			continue
 		}
-		if stall.Topic == "" || slices.ContainsFunc(g.ownershipsBy(stall), func(t *facts.Ownership) bool {
-			return t.Member == m && !t.IsOver(stall.Time-2*turn-(m.OverranUntil-poll.Time))
-		}) {
+		recent := slices.DeleteFunc(slices.Clone(g.ownershipsBy(stall)), func(t *facts.Ownership) bool {
+			return t.IsOver(stall.Time - 2*turnOf(m) - (m.OverranUntil - m.Overrun.Time))
+		})
+		if stall.Topic == "" || slices.ContainsFunc(recent, func(t *facts.Ownership) bool { return t.Member == m }) ||
+			len(recent) == 0 && m.Settings.ConsumerProtocol && !somePolls {
 			return grant(byPollInterval, "even after the faults, %s took longer than that over one poll, so it was evicted before it could commit", m.Client)
 		}
 	}

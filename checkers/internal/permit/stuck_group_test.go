@@ -19,11 +19,17 @@ func TestAGroupStuckBehindASlowMember(t *testing.T) {
 	slow := func(seconds int) *groupStory {
 		return annBegan("max.poll.interval.ms=5000").fetch("ann", 0, "a").idle(seconds).finish("ann", 0, "a")
 	}
+	elsewhere := func(g *groupStory) *story { return g.giveUp().with(func(e *history.Entry) { e.Partition = 1 }) }
+	incremental := func() *groupStory {
+		return annBegan("max.poll.interval.ms=5000 group.protocol=consumer").fetch("ann", 0, "a").idle(5).finish("ann", 0, "a")
+	}
 	cases{
-		"too slow ever to poll": {slow(5).giveUp().story, "1 by max.poll.interval.ms"},
-		"just fast enough":      {slow(4).giveUp().story, "1 unpermitted"},
-		"slow once, long ago":   {slow(5).idle(60).giveUp().story, "1 unpermitted"},
-		"slow in another place": {slow(5).giveUp().with(func(e *history.Entry) { e.Partition = 1 }), "1 unpermitted"},
+		"too slow to take up another partition": {elsewhere(incremental()), "1 by max.poll.interval.ms"},
+		"another member could have":             {elsewhere(incremental().beat("bob")), "1 unpermitted"},
+		"too slow ever to poll":                 {slow(5).giveUp().story, "1 by max.poll.interval.ms"},
+		"just fast enough":                      {slow(4).giveUp().story, "1 unpermitted"},
+		"slow once, long ago":                   {slow(5).idle(60).giveUp().story, "1 unpermitted"},
+		"slow in another place":                 {slow(5).giveUp().with(func(e *history.Entry) { e.Partition = 1 }), "1 unpermitted"},
 	}.run(t, checkers.Stuck)
 }
 

@@ -1,7 +1,6 @@
 package permit_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -56,18 +55,9 @@ func TestVerdict(t *testing.T) {
 func TestTheResultCountsTheWorkloadAlone(t *testing.T) {
 	s := newStory().write(0, "a").wait(2*time.Second).write(1, "b").send("c d e").fail("c").giveUp("d").
 		wait(time.Minute).sendBy("lab", "sentinel").ack(2, "sentinel").poll(0, "a b sentinel").final(0, "a b sentinel")
-	got, err := json.Marshal(s.check(t))
-	want := `{"version":1,"scenario":"","target":"","seed":0,"verdict":"pass","simulated_seconds":0,"wall_seconds":0,` +
-		`"records":{"sent":5,"acked":2,"failed":1,"unknown":2,"unchecked":0,"consumed":2},"unavailable_seconds":2.003,"anomalies":[],"ignored_settings":[]}`
-	if err != nil || string(got) != want {
-		t.Errorf("got %s, %v", got, err)
-	}
-}
-
-func TestAnOutageThatNeverEndsCounts(t *testing.T) {
-	result := newStory().write(0, "a").send("b").wait(30 * time.Second).giveUp("b").check(t)
-	if result.UnavailableSeconds != 30.003 {
-		t.Errorf("unavailable for %v s", result.UnavailableSeconds)
+	result := s.check(t)
+	if want := (checkers.Records{Sent: 5, Acked: 2, Failed: 1, Unknown: 2, Consumed: 2}); result.Records != want || result.Outcome.FailedSends != 3 {
+		t.Errorf("got %+v and %+v", result.Records, result.Outcome)
 	}
 }
 

@@ -66,7 +66,7 @@ func (r *Rules) released(w way, from, to time.Duration) time.Duration {
 		switch undone := min(f.Until, r.run.End); f.Verb {
 		case fault.Delay:
 			by += delayedHops * f.By
-		case fault.Isolate, fault.Partition:
+		case fault.Isolate, fault.Partition, fault.PacketLoss:
 			by = max(by, undone+backoff(undone-from)+w.transit)
 		case fault.Pause, fault.DiskSlow:
 			by = max(by, undone+delayedHops*f.By+w.transit)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
@@ -54,7 +56,7 @@ func (a axis) bucketOf(t time.Duration) int { return max(0, min(int(t/a.bucket),
 func (a axis) ticks() []tick {
 	var ticks []tick
 	for t, step := time.Duration(0), look.RoundStep(a.end/maxTicks); t <= a.end; t += step {
-		ticks = append(ticks, tick{a.x(t), look.Duration(t)})
+		ticks = append(ticks, tick{a.x(t), figure.Duration(t)})
 	}
 	return ticks
 }

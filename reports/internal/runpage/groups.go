@@ -87,7 +87,7 @@ func readGroups(h *history.History, account *fold.Account, axis axis) []*consume
 func (r *groupReader) subscribe(header history.Header) {
 	for _, c := range header.Clients {
 		for _, t := range header.Topics {
-			if c.Group != "" && c.Topic == t.Name {
+			if c.Group != "" && slices.Contains(c.AllTopics(), t.Name) {
 				for p := range t.Partitions {
 					r.group(c.Group).partition(t.Name, p)
 				}

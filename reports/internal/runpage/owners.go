@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // memberColours orders the node-N classes so that the two blues are far apart.
@@ -80,7 +81,7 @@ func (g *consumerGroup) ownerLanes(p *groupPartition) group {
 	for i, o := range p.ownerships {
 		owner, assigned := g.member(o.Assign.Life()), o.Assign.Time
 		if gap := assigned - unreadSince; gap > 0 {
-			owners.spans = append(owners.spans, span{unreadSince, assigned, "unread", nil, "unread for " + look.Duration(gap)})
+			owners.spans = append(owners.spans, span{unreadSince, assigned, "unread", nil, "unread for " + figure.Duration(gap)})
 		}
 		unreadSince = g.readUntil(p, i)
 		owners.spans = append(owners.spans, owner.span(assigned, unreadSince, "owns "+p.Name()))

@@ -22,6 +22,7 @@ import (
 // The limits that keep a page readable. Each list says how much it leaves out, and history.jsonl has it all.
 const (
 	maxEvidenceRows = 8
+	maxOutages      = 6
 	maxFaultRows    = 200
 	maxEventRows    = 1000
 	maxClientRows   = 50
@@ -34,6 +35,9 @@ var files embed.FS
 type page struct {
 	Result    checkers.Result
 	Header    history.Header
+	Tone      string
+	Outcome   OutcomeTable
+	Outages   excerpt[checkers.Outage]
 	Anomalies []anomaly
 	Timeline  timeline
 	Latencies []latencyRow
@@ -47,10 +51,12 @@ type anomaly struct {
 	checkers.Anomaly
 	// Standing says whether the scenario expects it, allows it, or neither.
 	Standing string
-	// Tone is "bad" for an anomaly that fails the run.
+	// Tone is "bad" for a loss, and for an anomaly that fails the run.
 	Tone  string
 	Where excerpt[checkers.Evidence]
 	View  string
+	// Sights are the anomalies that follow from it, each with its View.
+	Sights []anomaly
 }
 
 // excerpt is the start of a list.
@@ -78,6 +84,9 @@ func Write(w io.Writer, h *history.History, r checkers.Result) error {
 	return look.WritePage(w, files, template.FuncMap{"clock": history.Seconds}, page{
 		Result:    r,
 		Header:    h.Header,
+		Tone:      tone(r),
+		Outcome:   NewOutcomeTable(r, maxTopicRows),
+		Outages:   first(maxOutages, r.Outages),
 		Anomalies: describe(h.Header, r.Anomalies),
 		Timeline:  timeline,
 		Latencies: traffic.latencyRows(),
@@ -102,10 +111,12 @@ func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 			a.Standing, a.Tone = "note", "plain"
 		case slices.Contains(header.Allow, string(f.Kind)):
 			a.Standing = "allowed"
+		case !f.Fails(header):
+			a.Standing = "left to the objectives"
 		default:
 			a.Standing = "not expected"
 		}
-		if f.Fails(header) {
+		if f.Fails(header) || f.Kind == checkers.LostWrite {
 			a.Tone = "bad"
 		}
 		if f.WriteView != nil {
@@ -113,7 +124,10 @@ func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 		}
 		anomalies[i] = a
 	}
-	return anomalies
+	for i, loss := range found {
+		anomalies[i].Sights = slices.DeleteFunc(slices.Clone(anomalies), func(a anomaly) bool { return !a.Follows(loss) })
+	}
+	return slices.DeleteFunc(anomalies, func(a anomaly) bool { return slices.ContainsFunc(found, a.Follows) })
 }
 
 // isRoutine picks start-up, syncs, and each follower's echo of what the controller decided.

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // nodeColours is how many node-N classes style.css has.
@@ -155,7 +156,7 @@ func (c *cluster) summarize(at time.Duration) {
 			c.overall.spans[n-2].to = c.end
 		}
 	}
-	affected := look.Count(c.byHealth[worst])
+	affected := figure.Count(c.byHealth[worst])
 	text := affected + " " + healths[worst].text
 	c.overall.begin(span{at, c.end, healths[worst].class, []string{text, affected}, text})
 }
@@ -172,9 +173,9 @@ func (p *partition) addLateAck(e *history.Entry) {
 func (c *cluster) group(p *partition) group {
 	var late []span
 	for _, l := range p.lateAcks {
-		text := fmt.Sprintf("broker %d acknowledged %s after it was replaced", l.broker, look.Counted(l.count, "write"))
+		text := fmt.Sprintf("broker %d acknowledged %s after it was replaced", l.broker, figure.Counted(l.count, "write"))
 		s := nodeSpan(l.from, l.to, "broker", l.broker, text)
-		s.labels = []string{text, fmt.Sprintf("broker %d: %s", l.broker, look.Counted(l.count, "ack")), s.labels[1]}
+		s.labels = []string{text, fmt.Sprintf("broker %d: %s", l.broker, figure.Counted(l.count, "ack")), s.labels[1]}
 		late = append(late, s)
 	}
 	return group{p.latest.Name(), slices.Concat([]lane{p.leader}, stack("old leader", late), []lane{p.isr})}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -70,7 +72,7 @@ func latencyPlot(axis axis, t *traffic) (template.HTML, error) {
 	}
 	var ticks plot.ConstantTicks
 	for decade := low; decade <= high; decade++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: look.Seconds(math.Pow10(decade))})
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: figure.Seconds(math.Pow10(decade))})
 	}
 	return render(p, ticks)
 }

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // maxCauses is how many causes one rebalance names.
@@ -113,7 +114,7 @@ func joinCauses(causes []cause) string {
 		texts = append(texts, c.text)
 	}
 	if len(causes) > maxCauses {
-		texts = append(texts, "and "+look.Count(len(causes)-maxCauses)+" more")
+		texts = append(texts, "and "+figure.Count(len(causes)-maxCauses)+" more")
 	}
 	return strings.Join(texts, "; ")
 }

@@ -10,11 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // The timeline shows the most eventful partitions, and folds more of them away below the plots, with those of
@@ -121,7 +122,7 @@ func faultGroups(faults []*fold.Fault) []group {
 		}
 		labels := []string{strings.Join(f.Nodes, ", ")}
 		if len(f.Nodes) > 1 {
-			labels = append(labels, look.Counted(len(f.Nodes), "node"))
+			labels = append(labels, figure.Counted(len(f.Nodes), "node"))
 		}
 		s := span{f.From, f.From, "fault", labels, f.Text}
 		if f.Undone {
@@ -141,7 +142,7 @@ func anomalyGroups(anomalies []checkers.Anomaly) []group {
 	for _, a := range anomalies {
 		var spans []span
 		for _, e := range a.Evidence {
-			spans = append(spans, span{from: e.From, to: e.To, class: "anomaly", detail: fmt.Sprintf("%s (%s in all)", a.Kind, look.Count(a.Count))})
+			spans = append(spans, span{from: e.From, to: e.To, class: "anomaly", detail: fmt.Sprintf("%s (%s in all)", a.Kind, figure.Count(a.Count))})
 		}
 		if len(spans) > 0 {
 			groups = append(groups, group{string(a.Kind), []lane{{spans: merge(spans)}}})

@@ -44,6 +44,7 @@ func measure(h *history.History, axis axis) *traffic {
 	acks := make([][]time.Duration, axis.buckets)
 	for e, began := range h.Workload() {
 		switch at := axis.bucketOf(e.Time); {
+		case began < 0: // the warm-up
 		case e.Op == history.OpPoll:
 			for _, record := range e.Records {
 				if sent, ok := sentAt[record.ID]; ok {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -40,15 +42,21 @@ func newCharts(rows []scenarios.SweepRow) ([]chart, error) {
 	slices.Reverse(rows) // A plot counts its rows from the bottom.
 	var charts []chart
 	for _, c := range []struct {
-		title  string
-		fill   color.Color
-		figure func(scenarios.SweepFigures) float64
+		title   string
+		fill    color.Color
+		measure func(scenarios.SweepFigures) float64
 	}{
 		{"Acknowledged records lost", rose, func(f scenarios.SweepFigures) float64 { return f.Lost }},
-		{"Seconds unavailable", amber, func(f scenarios.SweepFigures) float64 { return f.UnavailableSeconds }},
+		{"Write outage, in seconds", amber, func(f scenarios.SweepFigures) float64 { return f.UnavailableSeconds }},
 		{"Records repeated in the log", lilac, func(f scenarios.SweepFigures) float64 { return f.Repeated }},
+		{"Read pause, in seconds", amber, func(f scenarios.SweepFigures) float64 { return f.ReadOutageSeconds }},
+		{"Peak lag, in records", amber, func(f scenarios.SweepFigures) float64 { return f.PeakLag }},
+		{"Records delivered twice", lilac, func(f scenarios.SweepFigures) float64 { return f.Redelivered }},
 	} {
-		svg, err := barPlot(rows, c.fill, c.figure)
+		if !slices.ContainsFunc(rows, func(row scenarios.SweepRow) bool { return c.measure(row.Mean) >= 0.05 }) {
+			continue // The table says as much as an empty plot.
+		}
+		svg, err := barPlot(rows, c.fill, c.measure)
 		if err != nil {
 			return nil, err
 		}
@@ -58,13 +66,13 @@ func newCharts(rows []scenarios.SweepRow) ([]chart, error) {
 	return append(charts, chart{"Send to acknowledgement", "● p50, ▲ p99", svg}), err
 }
 
-func barPlot(rows []scenarios.SweepRow, fill color.Color, figure func(scenarios.SweepFigures) float64) (template.HTML, error) {
+func barPlot(rows []scenarios.SweepRow, fill color.Color, measure func(scenarios.SweepFigures) float64) (template.HTML, error) {
 	var means plotter.Values
 	var seeds plotter.XYs
 	for y, row := range rows {
-		means = append(means, figure(row.Mean))
+		means = append(means, measure(row.Mean))
 		for _, run := range row.Runs {
-			seeds = append(seeds, plotter.XY{X: figure(run.SweepFigures), Y: float64(y)})
+			seeds = append(seeds, plotter.XY{X: measure(run.SweepFigures), Y: float64(y)})
 		}
 	}
 	bars, err := plotter.NewBarChart(means, rowHeight*0.7)
@@ -88,7 +96,7 @@ func latencyPlot(rows []scenarios.SweepRow) (template.HTML, error) {
 	}
 	var ticks plot.ConstantTicks
 	for decade := int(low); decade <= int(high); decade++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: look.Seconds(math.Pow10(decade - 3))})
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: figure.Seconds(math.Pow10(decade - 3))})
 	}
 	p := newPlot()
 	p.X.Scale = plot.LogScale{}

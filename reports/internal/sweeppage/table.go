@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/internal/figure"
+
 	"github.com/brokerlab/brokerlab/checkers"
-	"github.com/brokerlab/brokerlab/reports/internal/look"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -22,33 +23,80 @@ type Table struct {
 
 // Row is one combination.
 type Row struct {
-	Cells    []string
+	Cells []string
+	// Lossless says that no run lost a record or failed.
 	Lossless bool
 }
 
-// NewTable lays out a result, which has at least one combination. Only a sweep with redeliveries has their column.
+// column is one figure of each combination.
+type column struct {
+	title string
+	cell  func(scenarios.SweepRow) string
+	// needs, unless it is nil, must hold for some combination, or else the column is left out.
+	needs func(scenarios.SweepRow) bool
+}
+
+func isRead(c scenarios.SweepRow) bool { return c.Mean.EndToEndP99Millis > 0 }
+
+func latency(pick func(scenarios.Percentiles) float64) func(scenarios.SweepRow) string {
+	return func(c scenarios.SweepRow) string {
+		if c.Latency == nil {
+			return "-"
+		}
+		return figure.Millis(pick(*c.Latency))
+	}
+}
+
+var columns = []column{
+	{"acked", func(c scenarios.SweepRow) string { return records(c.Mean.Acked) }, nil},
+	{"lost", func(c scenarios.SweepRow) string { return records(c.Mean.Lost) }, nil},
+	{"runs with loss", func(c scenarios.SweepRow) string { return fmt.Sprintf("%d/%d", c.RunsWithLoss, len(c.Runs)) }, nil},
+	{"repeated", func(c scenarios.SweepRow) string { return records(c.Mean.Repeated) }, nil},
+	{"failed sends", func(c scenarios.SweepRow) string { return records(c.Mean.FailedSends) }, func(c scenarios.SweepRow) bool { return c.Mean.FailedSends > 0 }},
+	{"write outage", func(c scenarios.SweepRow) string { return fmt.Sprintf("%.1f s", c.Mean.UnavailableSeconds) }, nil},
+	{"p50", latency(func(p scenarios.Percentiles) float64 { return p.P50 }), nil},
+	{"p99", latency(func(p scenarios.Percentiles) float64 { return p.P99 }), nil},
+	{"read pause", func(c scenarios.SweepRow) string { return fmt.Sprintf("%.1f s", c.Mean.ReadOutageSeconds) }, isRead},
+	{"peak lag", func(c scenarios.SweepRow) string { return records(c.Mean.PeakLag) }, isRead},
+	{"end-to-end p99", func(c scenarios.SweepRow) string { return figure.Millis(c.Mean.EndToEndP99Millis) }, isRead},
+	{"redelivered", func(c scenarios.SweepRow) string { return records(c.Mean.Redelivered) }, isRead},
+	{"objectives", objectives, func(c scenarios.SweepRow) bool { return len(c.Objectives) > 0 }},
+}
+
+func objectives(c scenarios.SweepRow) string {
+	var missed []string
+	for _, o := range c.Objectives {
+		if !o.Met {
+			missed = append(missed, o.Name)
+		}
+	}
+	switch {
+	case len(missed) > 0:
+		return "MISSED " + strings.Join(slices.Compact(missed), ", ")
+	case len(c.Objectives) == 0:
+		return "-"
+	}
+	return "met"
+}
+
+// NewTable lays out a result, which has at least one combination.
 func NewTable(r scenarios.SweepResult) Table {
-	redelivers := slices.ContainsFunc(r.Combinations, func(c scenarios.SweepRow) bool { return c.Mean.Redelivered > 0 })
+	shown := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return c.needs != nil && !slices.ContainsFunc(r.Combinations, c.needs) })
 	t := Table{
 		Caption: fmt.Sprintf("means for one run and percentiles over all, with --seeds %d", r.Seeds),
 		Varied:  shortPaths(r.Combinations[0].Settings),
 	}
-	t.Head = slices.Concat(t.Varied, []string{"acked", "lost", "runs with loss", "repeated", "unavailable", "p50", "p99"})
-	if redelivers {
-		t.Head = append(t.Head, "redelivered")
+	t.Head = slices.Clone(t.Varied)
+	for _, c := range shown {
+		t.Head = append(t.Head, c.title)
 	}
-	for _, c := range r.Combinations {
-		p50, p99 := "-", "-"
-		if c.Latency != nil {
-			p50, p99 = look.Seconds(c.Latency.P50/1000), look.Seconds(c.Latency.P99/1000)
+	for _, combination := range r.Combinations {
+		cells := values(combination.Settings)
+		for _, c := range shown {
+			cells = append(cells, c.cell(combination))
 		}
-		cells := append(values(c.Settings), records(c.Mean.Acked), records(c.Mean.Lost), fmt.Sprintf("%d/%d", c.RunsWithLoss, len(c.Runs)),
-			records(c.Mean.Repeated), fmt.Sprintf("%.1f s", c.Mean.UnavailableSeconds), p50, p99)
-		if redelivers {
-			cells = append(cells, records(c.Mean.Redelivered))
-		}
-		t.Rows = append(t.Rows, Row{cells, c.RunsWithLoss == 0})
-		t.Troubles = append(t.Troubles, troubles(c)...)
+		t.Rows = append(t.Rows, Row{cells, combination.RunsWithLoss == 0 && combination.Verdict == checkers.Pass})
+		t.Troubles = append(t.Troubles, troubles(combination)...)
 	}
 	return t
 }

@@ -37,11 +37,13 @@ type Plan struct {
 
 // trial is what is kept of a run until its turn comes to be counted.
 type trial struct {
-	scenario spec.Scenario
-	failures []checkers.Anomaly
-	trouble  string
-	verbs    []string
-	reached  []string
+	scenario   spec.Scenario
+	failures   []Failure
+	outcome    checkers.Outcome
+	objectives []checkers.Objective
+	trouble    string
+	verbs      []string
+	reached    []string
 	// permitted names the anomalies that did not fail the run, each with its permit.
 	permitted []string
 	// unfired means that some fault never fired, and idle that almost nothing was acknowledged.
@@ -106,7 +108,7 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 	run, err := p.Play.Try(ctx, t.scenario)
 	switch {
 	case err == nil:
-		t.failures, t.reached = run.Failures(), run.Reached
+		t.failures, t.reached, t.outcome, t.objectives = run.Failures(), run.Reached, run.Result.Outcome, run.Result.Objectives
 		// A fault that never fired is no trouble here: one that was drawn may wait for an event that does not come.
 		if run.Result.Verdict == checkers.Unknown {
 			t.trouble = strings.Join(run.Result.Undecided, " ")

@@ -20,7 +20,10 @@ type Report struct {
 	Seeds       int     `json:"seeds"`
 	WallSeconds float64 `json:"wall_seconds"`
 	Interrupted bool    `json:"interrupted"`
-	// Findings are in the order of their seeds.
+	// Outcome holds the worst of each figure over all runs, and Objectives the worst that was measured against each.
+	Outcome    checkers.Outcome     `json:"outcome"`
+	Objectives []checkers.Objective `json:"objectives"`
+	// Findings are in the order in which they were first found.
 	Findings []Finding `json:"findings"`
 	// TroubledSeeds is how many runs could not be judged, and Troubles describes the first 20.
 	TroubledSeeds int       `json:"troubled_seeds"`
@@ -38,10 +41,11 @@ type Report struct {
 	settings.Notice
 }
 
-// Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy.
+// Finding is the lowest seed that fails with an anomaly of one kind and one PermittedBy, or the seed that
+// misses one kind of objective by the most.
 type Finding struct {
-	Seed    uint64           `json:"seed"`
-	Anomaly checkers.Anomaly `json:"anomaly"`
+	Seed uint64 `json:"seed"`
+	Failure
 	// FailingSeeds is how many seeds failed in this way.
 	FailingSeeds int `json:"failing_seeds"`
 	// AfterSeeds and AfterSeconds are what it took to find, this seed included.
@@ -69,7 +73,7 @@ func (r Report) Verdict() checkers.Verdict {
 }
 
 func newReport() Report {
-	r := Report{Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}, Permitted: map[string]int{}}
+	r := Report{Objectives: []checkers.Objective{}, Findings: []Finding{}, Troubles: []Trouble{}, Verbs: map[string]int{}, Paths: map[string]int{}, Permitted: map[string]int{}}
 	for _, verb := range fault.Verbs() {
 		r.Verbs[verb.Name] = 0
 	}
@@ -81,6 +85,9 @@ func newReport() Report {
 
 func (r *Report) add(t trial, elapsed time.Duration) {
 	r.Seeds, r.WallSeconds = r.Seeds+1, elapsed.Seconds()
+	if r.Outcome = r.Outcome.Worst(t.outcome); len(t.objectives) > 0 {
+		r.Objectives = checkers.WorstOf(r.Objectives, t.objectives)
+	}
 	for _, verb := range t.verbs {
 		r.Verbs[verb]++
 	}
@@ -96,14 +103,16 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 	if t.idle {
 		r.IdleSeeds++
 	}
-	for _, a := range t.failures {
-		if known := slices.IndexFunc(r.Findings, func(f Finding) bool { return KeyOf(f.Anomaly) == KeyOf(a) }); known >= 0 {
-			r.Findings[known].FailingSeeds++
-			continue
+	for _, failure := range t.failures {
+		found := Finding{Seed: t.scenario.Seed, Failure: failure, AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario}
+		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return KeyOf(f.Anomaly) == KeyOf(failure.Anomaly) })
+		if i < 0 {
+			i, r.Findings = len(r.Findings), append(r.Findings, found)
+		} else if known := r.Findings[i]; failure.Objective != nil && failure.Objective.Measured > known.Objective.Measured {
+			found.FailingSeeds = known.FailingSeeds
+			r.Findings[i] = found
 		}
-		r.Findings = append(r.Findings, Finding{
-			Seed: t.scenario.Seed, Anomaly: a, FailingSeeds: 1, AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario,
-		})
+		r.Findings[i].FailingSeeds++
 	}
 	if t.trouble == "" {
 		return

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -47,7 +48,45 @@ type Key struct {
 // KeyOf is the key of the finding that an anomaly makes.
 func KeyOf(a checkers.Anomaly) Key { return Key{a.Kind, a.PermittedBy} }
 
-// Failures lists the anomalies that fail the run.
-func (r Run) Failures() []checkers.Anomaly {
-	return slices.DeleteFunc(slices.Clone(r.Result.Anomalies), func(a checkers.Anomaly) bool { return !a.Fails(r.History.Header) })
+// Failure is a reason for which a run fails. For a missed Objective, its Anomaly is made up to tell of that.
+type Failure struct {
+	Anomaly   checkers.Anomaly    `json:"anomaly"`
+	Objective *checkers.Objective `json:"objective,omitempty"`
+}
+
+// Failures lists the anomalies that fail the run, and then the worst miss of each kind of objective.
+func (r Run) Failures() (failures []Failure) {
+	for _, a := range r.Result.Failures(r.History.Header) {
+		failures = append(failures, Failure{Anomaly: a})
+	}
+	return append(failures, Misses(r.Result)...)
+}
+
+// Misses holds the worst miss of each kind of objective.
+func Misses(result checkers.Result) (misses []Failure) {
+	missed := result.Missed()
+	slices.SortStableFunc(missed, func(a, b checkers.Objective) int { return cmp.Compare(b.Measured, a.Measured) })
+	for _, o := range missed {
+		if !slices.ContainsFunc(misses, func(worse Failure) bool { return worse.Objective.Name == o.Name }) {
+			misses = append(misses, Failure{tell(result, o), &o})
+		}
+	}
+	return misses
+}
+
+func tell(result checkers.Result, o checkers.Objective) checkers.Anomaly {
+	told := checkers.Anomaly{Kind: checkers.Kind("missed-" + o.Name), Count: 1, Explanation: o.String(), Chain: []checkers.Step{}}
+	anomalies, outages := result.Behind(o)
+	if len(anomalies) > 0 {
+		told.Explanation, told.Chain, told.Cure = o.String()+" "+anomalies[0].Explanation, anomalies[0].Chain, anomalies[0].Cure
+	}
+	for _, outage := range outages {
+		told.Explanation += fmt.Sprintf(" %s.", outage)
+		for _, part := range outage.Parts {
+			told.Chain = append(told.Chain, checkers.Step{Seconds: &part.FromSeconds, Text: part.String()})
+		}
+		told.Cure.Settings = append(told.Cure.Settings, outage.Cure().Settings...)
+	}
+	told.Cure.Settings = checkers.Distinct(told.Cure.Settings)
+	return told
 }

@@ -34,6 +34,9 @@ func (c *client) readsAlone() bool { return c.Role == history.RoleConsumer && c.
 func (d *director) declareNodes() cluster.Spec {
 	nodes := spec.ClusterSpec(d.scenario)
 	nodes.Observers = []string{proberName}
+	if d.target.Abilities().Features&cluster.Bandwidth != 0 {
+		nodes.ZoneLatency = 0 // Its links were built with all of between-zones.
+	}
 	producers, consumers := nodes.Clients[:len(d.scenario.Producers)], nodes.Clients[len(d.scenario.Producers):]
 	for i, p := range d.scenario.Producers {
 		producers[i].Boot = func(h host.Host, name string, incarnation int) func() {
@@ -55,7 +58,9 @@ func (d *director) declareNodes() cluster.Spec {
 }
 
 func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()) {
-	c := &client{Client: history.Client{Name: env.Name, Role: history.RoleProducer, Topic: p.Topic, Config: p.Config}}
+	c := &client{Client: history.Client{
+		Name: env.Name, Role: history.RoleProducer, Topic: p.Topic, Topics: p.Topics, Config: p.Config, Zone: d.nodes.ZoneOf(env.Name),
+	}}
 	var transaction workloads.TransactionSpec
 	if p.Transaction != nil {
 		transaction, c.Config = workloads.TransactionSpec(*p.Transaction), withTransactionalID(cmp.Or(p.Transaction.ID, env.Name), p.Config)
@@ -63,7 +68,7 @@ func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()
 	var err error
 	if d.target.Clock() < d.timeZero+d.scenario.Duration {
 		c.producer, err = workloads.StartProducer(env, workloads.ProducerSpec{
-			Topic: p.Topic, Rate: p.Rate, Size: p.Size, Keys: p.Keys, Tombstones: p.Tombstones, Partition: p.Partition,
+			Destinations: d.destinations(p), Rate: p.Rate, Size: p.Size, Keys: p.Keys, Tombstones: p.Tombstones,
 			Config: p.Config, Transaction: transaction,
 		})
 	}
@@ -74,14 +79,29 @@ func (d *director) bootProducer(env workloads.Env, p spec.Producer) (stop func()
 	}
 }
 
+func (d *director) destinations(p spec.Producer) (all []workloads.Destination) {
+	for _, name := range p.AllTopics() {
+		if !p.RoundRobin {
+			all = append(all, workloads.Destination{Topic: name, Partition: p.Partition})
+			continue
+		}
+		topic := d.nodes.Topics[slices.IndexFunc(d.nodes.Topics, func(t history.Topic) bool { return t.Name == name })]
+		for partition := range topic.Partitions {
+			all = append(all, workloads.Destination{Topic: name, Partition: &partition})
+		}
+	}
+	return all
+}
+
 func (d *director) bootConsumer(env workloads.Env, s spec.Consumer) (stop func()) {
-	config := consumerConfig(env.Name, s.Config)
+	config := d.consumerConfig(env.Name, s.Config)
 	c := &client{Client: history.Client{
-		Name: env.Name, Role: history.RoleConsumer, Topic: s.Topic, Config: effectiveConfig(env.Name, config), Group: s.Group, HandOff: s.HandOff,
+		Name: env.Name, Role: history.RoleConsumer, Topic: s.Topic, Topics: s.Topics, Config: effectiveConfig(env.Name, config),
+		Zone: d.nodes.ZoneOf(env.Name), Group: s.Group, HandOff: s.HandOff, Objectives: s.Objectives,
 	}}
 	var err error
 	c.consumer, err = workloads.StartConsumer(env, workloads.ConsumerSpec{
-		Topic: s.Topic, Processing: s.Processing, Config: config, Group: s.Group, HandOff: s.HandOff,
+		Topics: s.AllTopics(), Processing: s.Processing, Config: config, Group: s.Group, HandOff: s.HandOff,
 	})
 	d.machine.Post(func() { d.enrol(c, err) })
 	return func() {

@@ -30,7 +30,7 @@ const (
 type Hooks struct {
 	// Observe hears each entry as it is recorded, on the target's clock.
 	Observe func(history.Entry)
-	// Began hears when the workload starts.
+	// Began hears, as the workload starts, when time 0 is.
 	Began func(timeZero time.Duration)
 }
 
@@ -151,7 +151,7 @@ func (d *director) failSetup(err error) {
 }
 
 func (d *director) runWorkload() {
-	d.timeZero = d.target.Clock()
+	d.timeZero = d.target.Clock() + d.scenario.WarmUp
 	if d.hooks.Began != nil {
 		d.hooks.Began(d.timeZero)
 	}
@@ -159,7 +159,14 @@ func (d *director) runWorkload() {
 		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics(), d.groups()) },
 		Exited: func(err error) { d.machine.Post(func() { d.host.Exit(err) }) },
 	})
-	d.cluster.StartClients()
+	if d.cluster.StartClients(); d.scenario.WarmUp > 0 {
+		d.host.After(d.scenario.WarmUp, d.runFaults)
+	} else {
+		d.runFaults()
+	}
+}
+
+func (d *director) runFaults() {
 	d.host.After(d.scenario.Duration, d.heal)
 	var err error
 	d.faults, err = d.cluster.Schedule(d.scenario.Faults, func(_ int, err error) {
@@ -176,7 +183,7 @@ func (d *director) heal() {
 	d.faults.Stop()
 	// Producers are told first, so that they make no record past the end, and a job meets no later incarnation.
 	d.finish((*client).isProducer, (*client).flush)
-	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients())
+	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients()) + d.scenario.Cluster.StartTime
 	if d.scenario.Heal == spec.HealMajority {
 		d.healMajority(patience, func() { d.end(patience) })
 	} else {

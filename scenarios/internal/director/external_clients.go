@@ -57,7 +57,8 @@ func (a *Accompanist) tellWhatDiffers() {
 	var unused []string
 	for key, given := range map[string]bool{
 		"producers": len(s.Producers) > 0, "consumers": len(s.Consumers) > 0, "pipelines": len(s.Pipelines) > 0,
-		"network": s.Network != spec.Network{}, "disk": s.Disk != spec.Disk{}, "heal": s.Heal != "",
+		"warm-up": s.WarmUp > 0, "objectives": s.Objectives != spec.Objectives{},
+		"network": s.Network.WithinZones() != spec.Link{}, "disk": s.Disk != spec.Disk{}, "heal": s.Heal != "",
 		"max-steps": s.MaxSteps > 0, "expect": len(s.Expect) > 0, "allow": len(s.Allow) > 0,
 	} {
 		if given {
@@ -142,7 +143,7 @@ func (a *Accompanist) end(done func(fired int, err error)) {
 			fired++
 		}
 	}
-	deadline := a.host.Now() + recoveryTimeout
+	deadline := a.host.Now() + recoveryTimeout + a.scenario.Cluster.StartTime
 	a.await(func() bool { return a.stopped || a.cluster.CheckReady() == nil || a.host.Now() > deadline }, func() {
 		if a.stopped {
 			return

@@ -20,20 +20,23 @@ func (d *director) groups() []workloads.Group {
 	readers := spec.Readers(d.scenario)
 	for _, name := range d.nodes.Scope().Groups() {
 		unread := func(t history.Topic) bool {
-			return !slices.ContainsFunc(readers, func(c spec.Consumer) bool { return c.Group == name && c.Topic == t.Name })
+			return !slices.ContainsFunc(readers, func(c spec.Consumer) bool { return c.Group == name && slices.Contains(c.AllTopics(), t.Name) })
 		}
 		groups = append(groups, workloads.Group{Name: name, Topics: slices.DeleteFunc(d.topics(), unread)})
 	}
 	return groups
 }
 
-// consumerConfig makes a guest a dynamic member, since a static one would not leave when its fault is undone.
-func consumerConfig(name string, given spec.Config) spec.Config {
-	if !fault.IsGuest(name) {
-		return given
+// consumerConfig gives a consumer its zone as its rack. It makes a guest a dynamic member, since a static one would not
+// leave when its fault is undone.
+func (d *director) consumerConfig(name string, given spec.Config) spec.Config {
+	config := spec.Config{}
+	if zone := d.nodes.ZoneOf(name); zone != "" {
+		config["client.rack"] = zone
 	}
-	config := maps.Clone(given)
-	delete(config, instanceID)
+	if maps.Copy(config, given); fault.IsGuest(name) {
+		delete(config, instanceID)
+	}
 	return config
 }
 

@@ -15,10 +15,10 @@ func (d *director) header() history.Header {
 		ofNodes[name] = node.Config
 	}
 	return history.Header{
-		Version: history.Version, Scenario: s.Name, Target: d.target.Abilities().Name, Seed: s.Seed, Duration: s.Duration,
+		Version: history.Version, Scenario: s.Name, Target: d.target.Abilities().Name, Seed: s.Seed, Duration: s.Duration, WarmUp: s.WarmUp,
 		Brokers: s.Cluster.Brokers, BrokerIDs: d.nodes.BrokerIDs(), Config: s.Cluster.Config, NodeConfig: ofNodes,
 		Topics: d.topics(), Clients: d.declaredClients(),
-		Expect: s.Expect, Allow: s.Allow, Polled: d.target.Abilities().Polled,
+		Expect: s.Expect, Allow: s.Allow, Objectives: s.Objectives, Polled: d.target.Abilities().Polled,
 	}
 }
 

@@ -23,10 +23,10 @@ func withTransactionalID(name string, given spec.Config) spec.Config {
 }
 
 func (d *director) bootPipeline(env workloads.Env, p spec.Pipeline) (stop func()) {
-	config, exactlyOnce := consumerConfig(env.Name, p.Config), p.Guarantee == spec.ExactlyOnce
+	config, exactlyOnce := d.consumerConfig(env.Name, p.Config), p.Guarantee == spec.ExactlyOnce
 	c := &client{Client: history.Client{
 		Name: env.Name, Role: history.RoleConsumer, Topic: p.From, Config: effectiveConfig(env.Name, config),
-		Group: p.Group, Output: p.To, ExactlyOnce: exactlyOnce,
+		Zone: d.nodes.ZoneOf(env.Name), Group: p.Group, Output: p.To, ExactlyOnce: exactlyOnce,
 	}}
 	c.Config["enable.auto.commit"], c.Config["isolation.level"] = "false", "read_committed"
 	if exactlyOnce {

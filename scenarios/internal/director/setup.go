@@ -3,7 +3,13 @@ package director
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/internal/event"
 
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -21,7 +27,7 @@ func (d *director) setUp(done func(error)) (cancel func(error)) {
 	for _, t := range d.scenario.Topics {
 		names = append(names, t.Name)
 		topics = append(topics, admin.Topic{
-			Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Replicas: t.Replicas, Config: t.Config,
+			Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Replicas: evened(t.Replicas), Config: t.Config,
 		})
 	}
 	job := d.cluster.Run(func(a *admin.Client) error {
@@ -29,6 +35,9 @@ func (d *director) setUp(done func(error)) (cancel func(error)) {
 			return err
 		}
 		err := a.Persist(func() error { return a.CheckKnown(names, admin.IsInSync) })
+		if err == nil {
+			err = d.addReplicas(a)
+		}
 		if groups := d.groups(); err == nil && len(groups) > 0 {
 			err = a.Await(func(done func()) {
 				workloads.ReadCommitted(d.env(d.host, cluster.DirectorName, 1), groups, setupTimeout, done)
@@ -41,6 +50,40 @@ func (d *director) setUp(done func(error)) (cancel func(error)) {
 	}, done)
 	d.host.After(setupTimeout, func() { job.Cancel(fmt.Errorf("the topics were not ready within %v", setupTimeout)) })
 	return job.Cancel
+}
+
+// evened cuts the replicas of each partition down to the fewest that any has, since Kafka creates no other topic.
+func evened(replicas [][]int32) (even [][]int32) {
+	fewest := math.MaxInt
+	for _, ids := range replicas {
+		fewest = min(fewest, len(ids))
+	}
+	for _, ids := range replicas {
+		even = append(even, ids[:fewest])
+	}
+	return even
+}
+
+// addReplicas gives back those that evened took.
+func (d *director) addReplicas(a *admin.Client) error {
+	for _, t := range d.scenario.Topics {
+		even := evened(t.Replicas)
+		if slices.EqualFunc(even, t.Replicas, slices.Equal) {
+			continue
+		}
+		for i, ids := range t.Replicas {
+			if err := a.Persist(func() error { return a.Reassign(event.TopicPartition{Topic: t.Name, Partition: int32(i)}, ids) }); err != nil {
+				return err
+			}
+		}
+		isPlaced := func(tp event.TopicPartition, shown kmsg.MetadataResponseTopicPartition) bool {
+			return admin.IsInSync(tp, shown) && slices.Equal(shown.Replicas, t.Replicas[tp.Partition])
+		}
+		if err := a.Persist(func() error { return a.CheckKnown([]string{t.Name}, isPlaced) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // controllerPatience bounds the wait for polls to show an active controller, which they never may.

@@ -7,9 +7,12 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/brokerlab/brokerlab/cluster"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
@@ -17,9 +20,17 @@ import (
 
 const topicName = "orders"
 
+// Limits narrow the faults that are drawn. The zero value narrows nothing.
+type Limits struct {
+	// Budget, unless it is zero, takes the place of the scenario's.
+	Budget cluster.Budget
+	// Verbs, unless it is empty, lists the only ones to draw.
+	Verbs []string
+}
+
 // Scenario draws a short run with short timeouts, so that much happens in it. It allows every anomaly, and so fails
 // only on one that Kafka does not permit.
-func Scenario(seed uint64) spec.Scenario {
+func Scenario(seed uint64, limits Limits) spec.Scenario {
 	d, aim := newDice(seed, clusterStream), aimOf(seed)
 	session := time.Duration(oneOf(d, 600, 800, 1000, 1500)) * time.Millisecond
 	s := spec.Scenario{
@@ -60,19 +71,22 @@ func Scenario(seed uint64) spec.Scenario {
 	newDice(seed, cleaningStream).addCleaning(&s)
 	newDice(seed, rivalStream).addRival(&s)
 	newDice(seed, rewritingStream).addRewriting(&s)
+	newDice(seed, zoneStream).addZones(&s)
 	for _, kind := range checkers.Kinds() {
 		if !kind.IsNote() {
 			s.Allow = append(s.Allow, string(kind))
 		}
 	}
-	s = Faults(s, seed)
-	newDice(seed, expiryStream).addExpiry(&s, session)
+	if s = Faults(s, seed, limits); len(limits.Verbs) == 0 {
+		newDice(seed, expiryStream).addExpiry(&s, session)
+	}
 	return s
 }
 
 // Faults returns a scenario with its faults drawn afresh. What it expected, it now only allows.
-func Faults(base spec.Scenario, seed uint64) spec.Scenario {
-	base.Seed, base.Faults = seed, drawFaults(newDice(seed, faultStream), aimOf(seed), spec.WithDefaults(base))
+func Faults(base spec.Scenario, seed uint64, limits Limits) spec.Scenario {
+	base.Budget = cmp.Or(limits.Budget, base.Budget)
+	base.Seed, base.Faults = seed, drawFaults(newDice(seed, faultStream), aimOf(seed), spec.WithDefaults(base), limits.Verbs)
 	base.Allow = slices.Clone(base.Allow)
 	for _, kind := range base.Expect {
 		if !slices.Contains(base.Allow, kind) {

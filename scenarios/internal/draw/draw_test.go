@@ -11,7 +11,7 @@ import (
 func TestDrawnScenariosAreValidAndUseEveryVerb(t *testing.T) {
 	drawn := map[string]bool{}
 	for seed := range uint64(1000) {
-		s := Scenario(seed + 1)
+		s := Scenario(seed+1, Limits{})
 		if err := spec.Validate(&s); err != nil {
 			t.Fatalf("seed %d: %v", s.Seed, err)
 		}
@@ -27,13 +27,13 @@ func TestDrawnScenariosAreValidAndUseEveryVerb(t *testing.T) {
 }
 
 func TestFaultsDependOnTheSeedAndNotOnTheBugs(t *testing.T) {
-	healthy := Scenario(7)
+	healthy := Scenario(7, Limits{})
 	broken := healthy
 	broken.Cluster.Bugs = []string{"kip-101"}
-	if !reflect.DeepEqual(Faults(healthy, 8).Faults, Faults(broken, 8).Faults) {
+	if !reflect.DeepEqual(Faults(healthy, 8, Limits{}).Faults, Faults(broken, 8, Limits{}).Faults) {
 		t.Error("a bug changed the faults")
 	}
-	if reflect.DeepEqual(Faults(healthy, 8).Faults, Faults(healthy, 9).Faults) {
+	if reflect.DeepEqual(Faults(healthy, 8, Limits{}).Faults, Faults(healthy, 9, Limits{}).Faults) {
 		t.Error("two seeds gave the same faults")
 	}
 }

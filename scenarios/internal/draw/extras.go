@@ -53,3 +53,13 @@ func (d dice) addRewriting(s *spec.Scenario) {
 		s.Topics[0].Config["message.timestamp.type"] = "LogAppendTime"
 	}
 }
+
+// addZones spreads the nodes over zones, and mostly has consumers fetch from the replica in their own.
+func (d dice) addZones(s *spec.Scenario) {
+	if s.Cluster.Brokers < 2 || !d.chance(12) {
+		return
+	}
+	if s.Cluster.Zones.Names = []string{"a", "b", "c"}[:d.between(2, min(3, s.Cluster.Brokers))]; d.chance(80) {
+		s.Cluster.Config["replica.selector.class"] = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/cluster"
+
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
@@ -24,6 +26,7 @@ type nemesis struct {
 	favourite string
 	// ids are those of the declared brokers, lowest first.
 	ids    []int32
+	verbs  []string
 	faults []spec.Fault
 	// Faults begin between first and last. So there are records at stake, and time for what a fault sets off.
 	first, last time.Duration
@@ -38,13 +41,13 @@ type kind struct {
 	draw    func(*nemesis) spec.Fault
 }
 
-func drawFaults(d dice, aim aim, s spec.Scenario) []spec.Fault {
+func drawFaults(d dice, aim aim, s spec.Scenario, verbs []string) []spec.Fault {
 	n := &nemesis{
-		dice: d, scenario: s, session: settings.Broker.Values(s.Cluster.Config).Millis("broker.session.timeout.ms"),
+		dice: d, scenario: s, verbs: verbs, session: settings.Broker.Values(s.Cluster.Config).Millis("broker.session.timeout.ms"),
 		first: s.Duration / 8, last: s.Duration * 7 / 8, causes: map[cause]spec.Fault{},
 	}
 	n.chooseTargets()
-	if aim.round == nil || !aim.fits(n) {
+	if aim.round == nil || len(verbs) > 0 || !aim.fits(n) {
 		n.scatter(d.between(2, oneOf(d, 4, 8, 12)))
 	} else {
 		for at := n.first + n.upTo(n.first); ; {
@@ -56,10 +59,10 @@ func drawFaults(d dice, aim aim, s spec.Scenario) []spec.Fault {
 		n.scatter(oneOf(d, 0, 0, 1, 2, 3))
 	}
 	// A round is drawn whole, though a short run may end in the middle of it.
-	n.faults = slices.DeleteFunc(n.faults, func(f spec.Fault) bool { return f.At >= s.Duration })
+	n.faults = slices.DeleteFunc(n.faults, func(f spec.Fault) bool { return f.At >= s.Duration || !n.mayDraw(f) })
 	for i := range n.faults {
 		f := &n.faults[i]
-		for _, t := range []*time.Duration{&f.At, &f.Every, &f.After, &f.For, &f.By} {
+		for _, t := range []*time.Duration{&f.At, &f.Every, &f.After, &f.For, &f.By, &f.Down} {
 			*t = cmp.Or(t.Truncate(time.Millisecond), *t)
 		}
 	}
@@ -70,6 +73,21 @@ func drawFaults(d dice, aim aim, s spec.Scenario) []spec.Fault {
 // maxAimedFaults ends the rounds of a long run with short timeouts.
 const maxAimedFaults = 24
 
+// maxTries is far more draws than it takes to meet the rarest verb that a scenario can have.
+const maxTries = 1000
+
+// mayDraw keeps to the verbs that were asked for. A budget speaks of failures, so under one the administrator does
+// not move replicas or force elections either, and no fault is drawn that could never fire.
+func (n *nemesis) mayDraw(f spec.Fault) bool {
+	if budget := n.scenario.Budget; budget != (cluster.Budget{}) {
+		all := f.Verb != fault.Roll && (slices.Contains(f.Who, "brokers") || slices.Contains(f.Who, "controllers"))
+		if all && len(n.ids) > budget.Brokers || len(n.verbs) == 0 && (f.Verb == fault.Reassign || slices.Contains(f.Who, fault.UncleanElection)) {
+			return false
+		}
+	}
+	return len(n.verbs) == 0 || slices.Contains(n.verbs, f.Verb)
+}
+
 // scatter adds faults of a few kinds, at any time.
 func (n *nemesis) scatter(count int) {
 	var kinds []kind
@@ -78,6 +96,9 @@ func (n *nemesis) scatter(count int) {
 	}
 	for range count {
 		f := oneOf(n.dice, kinds...).draw(n)
+		for tries := 0; !n.mayDraw(f) && tries < maxTries; tries++ {
+			f = oneOf(n.dice, n.kinds()...).draw(n)
+		}
 		if f.At == 0 {
 			f = n.timed(f)
 		}
@@ -117,7 +138,7 @@ func (n *nemesis) timed(f spec.Fault) spec.Fault {
 		last -= n.first // Its request has yet to come.
 	}
 	switch roll := n.IntN(100); {
-	case roll < 25 && n.partition != "":
+	case roll < 25 && n.partition != "" && len(n.verbs) == 0: // Its event needs faults of other verbs.
 		n.await(&f)
 	case roll < 50 && (f.API == "" || f.Count > 0):
 		f.Every = max(n.sessions(1.5, 5), n.scenario.Duration/20)

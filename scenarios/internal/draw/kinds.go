@@ -28,6 +28,8 @@ func (n *nemesis) kinds() []kind {
 		{6, onBroker(fault.Corrupt)},
 		{5, (*nemesis).jumpClock},
 		{10, (*nemesis).elect},
+		{6, (*nemesis).roll},
+		{6, (*nemesis).losePackets},
 	}
 	if len(n.scenario.Topics) > 0 {
 		kinds = append(kinds, kind{12, (*nemesis).reassign})
@@ -102,6 +104,22 @@ func (n *nemesis) split() spec.Fault {
 func (n *nemesis) slowLink() spec.Fault {
 	f := do(fault.Delay, n.server())
 	f.From, f.OneWay, f.By = n.farEnd(f.Who[0]), n.chance(30), n.span(n.session/100, n.session/2)
+	return f
+}
+
+func (n *nemesis) losePackets() spec.Fault {
+	f := do(fault.PacketLoss, n.server())
+	f.From, f.OneWay, f.Share = n.farEnd(f.Who[0]), n.chance(30), oneOf[fault.Share](n.dice, 0.01, 0.05, 0.3)
+	return f
+}
+
+// roll begins early, to have time for every node.
+func (n *nemesis) roll() spec.Fault {
+	f := do(fault.Roll, "brokers")
+	if len(n.groups()) > 0 && n.chance(30) {
+		f = do(fault.Roll, oneOf(n.dice, n.groups()...).Name)
+	}
+	f.At, f.Down, f.With = n.first+n.upTo(n.first), n.sessions(0, 0.5), oneOf(n.dice, "", "", fault.Kill)
 	return f
 }
 

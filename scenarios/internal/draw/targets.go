@@ -35,6 +35,9 @@ func (n *nemesis) broker() string {
 	if n.chance(30) {
 		choices = append(choices, "brokers")
 	}
+	if zones := n.scenario.Cluster.Zones.Names; len(zones) > 0 && (n.scenario.Budget.Brokers == 0 || n.scenario.Budget.Zones > 0) {
+		choices = append(choices, slices.Repeat([]string{"brokers(" + oneOf(n.dice, zones...) + ")"}, 4)...)
+	}
 	if n.partition != "" {
 		choices = append(choices, slices.Repeat([]string{n.leader()}, 5)...)
 	}

@@ -89,12 +89,19 @@ func Scenario(s spec.Scenario, found external.Survey, prefix string, notify func
 			t.Replicas[partition] = realIDs(places)
 		}
 	}
+	prefixed := func(topics []string) (own []string) {
+		for _, topic := range topics {
+			own = append(own, prefix+topic)
+		}
+		return own
+	}
 	for i := range s.Producers {
-		s.Producers[i].Topic = prefix + s.Producers[i].Topic
+		p := &s.Producers[i]
+		p.Topic, p.Topics = "", prefixed(p.AllTopics())
 	}
 	for i := range s.Consumers {
 		c := &s.Consumers[i]
-		if c.Topic = prefix + c.Topic; c.Group != "" {
+		if c.Topic, c.Topics = "", prefixed(c.AllTopics()); c.Group != "" {
 			c.Group = prefix + c.Group
 		}
 	}

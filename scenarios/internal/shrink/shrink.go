@@ -21,7 +21,7 @@ const spareSeeds = 2
 type Shrunk struct {
 	// Scenario fails with Anomaly, and allows only the other permitted anomalies that it shows.
 	Scenario spec.Scenario
-	Anomaly  checkers.Anomaly
+	campaign.Failure
 	// PassesWithoutBugs means that Scenario has bugs switched on, and gets the verdict pass without them. Bugs that
 	// the failure does not need are taken out.
 	PassesWithoutBugs bool
@@ -39,8 +39,10 @@ type failing struct {
 
 // shrinker is a value: a copy can work ahead on guesses, and be thrown away.
 type shrinker struct {
-	key  campaign.Key
-	best failing
+	key campaign.Key
+	// least is how much a missed objective must still measure. Otherwise the worst run would shrink to a near miss.
+	least float64
+	best  failing
 	budget
 	// look returns the run of a scenario, or else a guess at it.
 	look func(s spec.Scenario, ifKept campaign.Run) attempt
@@ -51,19 +53,33 @@ type shrinker struct {
 // edit simplifies a copy of the best scenario.
 type edit func(*spec.Scenario)
 
-// Shrink reduces s, whose run shows key. It calls progress with the smallest scenario so far.
-func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run campaign.Run, key campaign.Key, progress func(Shrunk)) Shrunk {
+// Shrink reduces s, whose run has a failure. It calls progress with the smallest scenario so far. Objectives are about
+// one cluster and workload, so for a missed one it reduces only the faults.
+func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run campaign.Run, failure campaign.Failure, progress func(Shrunk)) Shrunk {
+	key := campaign.KeyOf(failure.Anomaly)
 	s.Expect, s.Allow = nil, nil
 	for _, kind := range checkers.Kinds() {
 		if kind != key.Kind || key.PermittedBy == "" {
 			s.Allow = append(s.Allow, string(kind))
 		}
 	}
-	k := shrinker{key: key, best: failing{scenario: s, run: run}, budget: newBudget(s, run)}
-	for _, stage := range stages {
+	k, steps := shrinker{key: key, best: failing{scenario: s, run: run}, budget: newBudget(s, run)}, stages
+	if failure.Objective != nil {
+		k.least, steps = 0.9*failure.Objective.Measured, faultStages
+	}
+	for _, stage := range steps {
 		k = k.onEveryCore(ctx, play, stage, progress)
 	}
 	return k.result()
+}
+
+var faultStages = []func(*shrinker){
+	(*shrinker).dropUnfired,
+	func(k *shrinker) { k.dropFaults(0) },
+	(*shrinker).unrollRepeats,
+	(*shrinker).pinMoments,
+	(*shrinker).pinNodes,
+	func(k *shrinker) { k.dropFaults(0) },
 }
 
 // stages begin with what makes later runs cheaper, and end with what only makes the file easier to read.
@@ -95,9 +111,24 @@ func (k *shrinker) dropNeedlessBugs() {
 	}
 }
 
-func (k *shrinker) isTarget(a checkers.Anomaly) bool { return campaign.KeyOf(a) == k.key }
+func (k *shrinker) find(r checkers.Result) (failure campaign.Failure, found bool) {
+	for _, a := range r.Anomalies {
+		if campaign.KeyOf(a) == k.key {
+			return campaign.Failure{Anomaly: a}, true
+		}
+	}
+	for _, miss := range campaign.Misses(r) {
+		if campaign.KeyOf(miss.Anomaly) == k.key && miss.Objective.Measured >= k.least {
+			return miss, true
+		}
+	}
+	return failure, false
+}
 
-func (k *shrinker) shows(r checkers.Result) bool { return slices.ContainsFunc(r.Anomalies, k.isTarget) }
+func (k *shrinker) shows(r checkers.Result) bool {
+	_, found := k.find(r)
+	return found
+}
 
 func (k *shrinker) examine(s spec.Scenario, run campaign.Run) failing {
 	found := failing{scenario: s, run: run}
@@ -169,7 +200,8 @@ func (k *shrinker) result() Shrunk {
 			return string(a.Kind) == kind && a.PermittedBy != "" && !a.Kind.IsNote()
 		})
 	})
-	return Shrunk{s, anomalies[slices.IndexFunc(anomalies, k.isTarget)], k.best.passesWithoutBugs(), k.runs}
+	failure, _ := k.find(k.best.run.Result)
+	return Shrunk{s, failure, k.best.passesWithoutBugs(), k.runs}
 }
 
 // deltaDebug removes items from a list of count, in ever smaller chunks. remove reports whether it could take out

@@ -103,6 +103,9 @@ func (k *shrinker) dropOptions() {
 	k.try(func(s *spec.Scenario) { s.MaxSteps = 0 })
 	k.try(func(s *spec.Scenario) { s.Heal = "" })
 	k.try(func(s *spec.Scenario) { s.Network = spec.Network{} })
+	k.try(func(s *spec.Scenario) { s.Cluster.Zones = spec.Zones{} })
+	k.try(func(s *spec.Scenario) { s.Cluster.StartTime = 0 })
+	k.try(func(s *spec.Scenario) { s.WarmUp = 0 })
 	k.try(func(s *spec.Scenario) { s.Disk = spec.Disk{} })
 	for i := range k.best.scenario.Producers {
 		k.try(func(s *spec.Scenario) { s.Producers[i].Keys, s.Producers[i].Size = 0, 0 })

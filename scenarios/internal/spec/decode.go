@@ -26,6 +26,8 @@ func decode(n *document.Node, key string, v reflect.Value) error {
 		return nil
 	case v.Type() == reflect.TypeFor[Fault]():
 		return decodeFault(n, v)
+	case v.Type() == reflect.TypeFor[Zones]():
+		return decodeZones(n, v.Addr().Interface().(*Zones))
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		return decode(n, key, v.Elem())
@@ -62,7 +64,10 @@ func fieldByKey(t reflect.Type, key string) (reflect.StructField, bool) {
 
 func unknownKey(t reflect.Type, key string) error {
 	var keys []string
-	what := "key"
+	what, owner := "key", "a "+strings.ToLower(t.Name())
+	if t == reflect.TypeFor[Objectives]() {
+		owner = "objectives"
+	}
 	if t == reflect.TypeFor[Fault]() {
 		keys, what = fault.VerbNames(), "verb or key"
 	}
@@ -75,7 +80,7 @@ func unknownKey(t reflect.Type, key string) error {
 	if _, ok := fieldByKey(t, "config"); ok && (strings.Contains(key, ".") || key == "acks") {
 		hint = `; Kafka's settings go under "config"`
 	}
-	return fmt.Errorf("unknown %s %.60q in a %s%s", what, key, strings.ToLower(t.Name()), hint)
+	return fmt.Errorf("unknown %s %.60q in %s%s", what, key, owner, hint)
 }
 
 func decodeStruct(n *document.Node, key string, v reflect.Value) error {

@@ -10,6 +10,7 @@ const MaxFileBytes = 256 << 10
 // A run keeps its whole history, and every simulated disk, in memory. These limits are for a whole scenario.
 const (
 	maxTime        = 24 * time.Hour
+	maxStartTime   = time.Hour
 	maxLatency     = time.Minute
 	maxPartitions  = 10_000
 	maxClients     = 1000
@@ -32,12 +33,14 @@ func (v *validator) totals() {
 		replication[t.Name] = t.Replication
 	}
 	for _, p := range v.Producers {
-		sent := float64(p.Count) * p.Rate * v.Duration.Seconds()
 		clients += p.Count
-		records += sent
-		recordsIn[p.Topic] += sent
-		bytesIn[p.Topic] += sent * float64(p.Size)
-		storedBytes += sent * float64(p.Size*replication[p.Topic])
+		for topic, rate := range p.RatesByTopic(v.partitions) {
+			sent := rate * (v.WarmUp + v.Duration).Seconds()
+			records += sent
+			recordsIn[topic] += sent
+			bytesIn[topic] += sent * float64(p.Size)
+			storedBytes += sent * float64(p.Size*replication[topic])
+		}
 	}
 	// No topic is both written and read by pipelines, so their order does not matter.
 	for _, p := range v.Pipelines {
@@ -47,10 +50,12 @@ func (v *validator) totals() {
 	}
 	for _, c := range Readers(v.Scenario) {
 		clients += c.Count
-		if c.Group == "" {
-			reads += float64(c.Count) * recordsIn[c.Topic]
-		} else {
-			reads += recordsIn[c.Topic]
+		for _, topic := range c.AllTopics() {
+			if c.Group == "" {
+				reads += float64(c.Count) * recordsIn[topic]
+			} else {
+				reads += recordsIn[topic]
+			}
 		}
 	}
 	for _, f := range v.Faults {
@@ -74,4 +79,19 @@ func (v *validator) totals() {
 				total.value, total.what, total.limit, total.fix)
 		}
 	}
+}
+
+// RatesByTopic is the records a second that all producers of an entry together send to each of its topics.
+func (p Producer) RatesByTopic(partitions map[string]int) map[string]float64 {
+	rates, turns := map[string]float64{}, 0.0
+	for _, topic := range p.AllTopics() {
+		if rates[topic] = 1; p.RoundRobin {
+			rates[topic] = float64(partitions[topic])
+		}
+		turns += rates[topic]
+	}
+	for topic := range rates {
+		rates[topic] *= float64(p.Count) * p.Rate / turns
+	}
+	return rates
 }

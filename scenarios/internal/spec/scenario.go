@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster"
 )
 
 // Scenario is an experiment. Here and in its parts, a field left at zero takes its default. That is why a file may
@@ -14,6 +17,8 @@ type Scenario struct {
 	Description string `yaml:"description,omitempty"`
 	// Duration is how long the workload runs, 30 s by default. Healing and draining follow it.
 	Duration time.Duration `yaml:"duration,omitempty" spec:"positive"`
+	// WarmUp is how long the workload runs before time 0. Its latency, lag and outages do not count.
+	WarmUp time.Duration `yaml:"warm-up,omitempty"`
 	// Seed is 1 in a file that leaves it out.
 	Seed uint64 `yaml:"seed"`
 	// MaxSteps, unless it is 0, cuts a simulated run off after so many steps of the simulator, which is a storm.
@@ -26,11 +31,15 @@ type Scenario struct {
 	Consumers []Consumer `yaml:"consumers,omitempty"`
 	Pipelines []Pipeline `yaml:"pipelines,omitempty"`
 	Faults    []Fault    `yaml:"faults,omitempty"`
+	// Budget holds back a fault for as long as it would make too much of the cluster faulty at once.
+	Budget cluster.Budget `yaml:"budget,omitempty,flow"`
 	// Heal is how the faults end: HealAll, the default, or HealMajority.
 	Heal string `yaml:"heal,omitempty"`
 	// Expect is the kinds of anomaly that must appear, and Allow those that may.
 	Expect []string `yaml:"expect,omitempty,flow"`
 	Allow  []string `yaml:"allow,omitempty,flow"`
+	// Objectives hold for the topics and consumers that have no limit of their own on a figure.
+	Objectives Objectives `yaml:"objectives,omitempty,flow"`
 }
 
 // The ways to heal.
@@ -44,6 +53,9 @@ const (
 // Config holds settings under Kafka's own names.
 type Config = map[string]string
 
+// Objectives are upper limits on what happens to the messages. One that is missed fails the run.
+type Objectives = history.Objectives
+
 // Cluster is the nodes.
 type Cluster struct {
 	// Brokers is 3 by default. Their ids start at 1.
@@ -51,8 +63,11 @@ type Cluster struct {
 	// IDs gives the brokers other ids than 1 to Brokers.
 	IDs []int32 `yaml:"ids,omitempty,flow"`
 	// Controllers is how many separate controllers there are. With none, the first three brokers vote.
-	Controllers int    `yaml:"controllers,omitempty"`
-	Config      Config `yaml:"config,omitempty"`
+	Controllers int   `yaml:"controllers,omitempty"`
+	Zones       Zones `yaml:"zones,omitempty,flow"`
+	// StartTime is how long a restarted broker or controller takes before it can serve.
+	StartTime time.Duration `yaml:"start-time,omitempty"`
+	Config    Config        `yaml:"config,omitempty"`
 	// Nodes holds what is particular to a broker or controller, by its name.
 	Nodes map[string]Node `yaml:"nodes,omitempty"`
 	// Bugs names safeguards to take out of the broker, to see whether the lab notices.
@@ -73,7 +88,19 @@ type Network struct {
 	Jitter *time.Duration `yaml:"jitter,omitempty"`
 	// Bandwidth is 1 Gbit/s by default.
 	Bandwidth Bandwidth `yaml:"bandwidth,omitempty" spec:"positive"`
+	// BetweenZones overrules those three on the links that cross zones.
+	BetweenZones Link `yaml:"between-zones,omitempty,flow"`
 }
+
+// Link is some of the links. What it leaves at zero is as in its Network.
+type Link struct {
+	Latency   time.Duration  `yaml:"latency,omitempty" spec:"positive"`
+	Jitter    *time.Duration `yaml:"jitter,omitempty"`
+	Bandwidth Bandwidth      `yaml:"bandwidth,omitempty" spec:"positive"`
+}
+
+// WithinZones is the links that cross no zone.
+func (n Network) WithinZones() Link { return Link{n.Latency, n.Jitter, n.Bandwidth} }
 
 // Disk is every machine's disk.
 type Disk struct {
@@ -89,8 +116,17 @@ type Topic struct {
 	// Replication is by default 3, or the number of brokers if that is less.
 	Replication int `yaml:"replication,omitempty" spec:"positive"`
 	// Replicas places each partition on brokers, by id, with its preferred leader first. It implies the two above.
-	Replicas [][]int32 `yaml:"replicas,omitempty,flow"`
-	Config   Config    `yaml:"config,omitempty"`
+	// Some partitions may have fewer replicas than others, as after a reassignment.
+	Replicas   [][]int32  `yaml:"replicas,omitempty,flow"`
+	Config     Config     `yaml:"config,omitempty"`
+	Objectives Objectives `yaml:"objectives,omitempty,flow"`
+}
+
+func (t Topic) mostReplicas() (most int) {
+	for _, ids := range t.Replicas {
+		most = max(most, len(ids))
+	}
+	return most
 }
 
 // Producer is Count alike producers, which are called Name-1, Name-2 and so on.
@@ -100,6 +136,10 @@ type Producer struct {
 	Count int    `yaml:"count,omitempty" spec:"positive"`
 	// Topic may be left out if there is only one.
 	Topic string `yaml:"topic,omitempty"`
+	// Topics takes the place of Topic. They get the records in turn.
+	Topics []string `yaml:"topics,omitempty,flow"`
+	// RoundRobin gives the records to every partition in turn, whatever the partitioner would choose.
+	RoundRobin bool `yaml:"round-robin,omitempty"`
 	// Partition, if not nil, takes every record, whatever the partitioner would choose.
 	Partition *int32 `yaml:"partition,omitempty"`
 	// Rate is the records a second that each sends, 100 by default.
@@ -123,7 +163,9 @@ type Consumer struct {
 	Count int    `yaml:"count,omitempty" spec:"positive"`
 	// Topic may be left out if there is only one.
 	Topic string `yaml:"topic,omitempty"`
-	// Group is the consumer group that they join. Without one, each reads every partition of the topic.
+	// Topics takes the place of Topic.
+	Topics []string `yaml:"topics,omitempty,flow"`
+	// Group is the consumer group that they join. Without one, each reads every partition.
 	Group string `yaml:"group,omitempty"`
 	// Processing is the time that the application spends on a record.
 	Processing time.Duration `yaml:"processing,omitempty"`
@@ -131,6 +173,18 @@ type Consumer struct {
 	HandOff bool `yaml:"hand-off,omitempty"`
 	// Config may have a group.instance.id, to which each consumer adds its own name.
 	Config Config `yaml:"config,omitempty"`
+	// Objectives are for their group, or for each of them if they have none.
+	Objectives Objectives `yaml:"objectives,omitempty,flow"`
+}
+
+// AllTopics lists those that a producer with its defaults writes.
+func (p Producer) AllTopics() []string {
+	return history.Client{Topic: p.Topic, Topics: p.Topics}.AllTopics()
+}
+
+// AllTopics lists those that a consumer with its defaults reads.
+func (c Consumer) AllTopics() []string {
+	return history.Client{Topic: c.Topic, Topics: c.Topics}.AllTopics()
 }
 
 // WithDefaults is a copy of s with the defaults written in. It shares the maps and inner lists of s.
@@ -145,15 +199,15 @@ func WithDefaults(s Scenario) Scenario {
 	s.Topics, s.Producers, s.Consumers = slices.Clone(s.Topics), slices.Clone(s.Producers), slices.Clone(s.Consumers)
 	for i := range s.Topics {
 		t := &s.Topics[i]
-		if len(t.Replicas) > 0 {
-			t.Replication = cmp.Or(t.Replication, len(t.Replicas[0]))
-		}
+		t.Replication = cmp.Or(t.Replication, t.mostReplicas())
 		t.Partitions = cmp.Or(t.Partitions, len(t.Replicas), 1)
 		t.Replication = cmp.Or(t.Replication, min(3, s.Cluster.Brokers))
 	}
 	for i := range s.Producers {
 		p := &s.Producers[i]
-		p.Name, p.Count, p.Topic = cmp.Or(p.Name, "producer"), cmp.Or(p.Count, 1), cmp.Or(p.Topic, onlyTopic)
+		if p.Name, p.Count = cmp.Or(p.Name, "producer"), cmp.Or(p.Count, 1); len(p.Topics) == 0 {
+			p.Topic = cmp.Or(p.Topic, onlyTopic)
+		}
 		p.Rate, p.Size = cmp.Or(p.Rate, 100), cmp.Or(p.Size, 100)
 		if t := p.Transaction; t != nil {
 			p.Transaction = &Transaction{Records: cmp.Or(t.Records, 10), Aborts: t.Aborts}
@@ -161,7 +215,9 @@ func WithDefaults(s Scenario) Scenario {
 	}
 	for i := range s.Consumers {
 		c := &s.Consumers[i]
-		c.Name, c.Count, c.Topic = cmp.Or(c.Name, "consumer"), cmp.Or(c.Count, 1), cmp.Or(c.Topic, onlyTopic)
+		if c.Name, c.Count = cmp.Or(c.Name, "consumer"), cmp.Or(c.Count, 1); len(c.Topics) == 0 {
+			c.Topic = cmp.Or(c.Topic, onlyTopic)
+		}
 	}
 	s.Pipelines = slices.Clone(s.Pipelines)
 	for i := range s.Pipelines {

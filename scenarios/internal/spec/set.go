@@ -29,6 +29,9 @@ func (o override) apply(n *document.Node, t reflect.Type, path string) error {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	if t == reflect.TypeFor[Zones]() {
+		t = reflect.TypeOf(Zones{}.Nodes)
+	}
 	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
 		return o.applyToEntries(n, t.Elem(), path)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +53,7 @@ func newValidator(s *Scenario) *validator {
 
 func problemsOf(s *Scenario) []problem {
 	v := newValidator(s)
-	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.settingsFit, v.faults, v.expectations, v.totals)
+	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.zones, v.settingsFit, v.faults, v.expectations, v.totals)
 }
 
 // inStages stops after a stage that finds any problem, since each takes those before it to be sound.
@@ -103,13 +104,13 @@ func (v *validator) world() {
 	within(v, path{"cluster", "controllers"}, v.Cluster.Controllers, 0, cluster.MaxControllers)
 	_, err := bugs.Parse(v.Cluster.Bugs...)
 	v.check(path{"cluster", "bugs"}, err)
-	within(v, path{"network", "latency"}, v.Network.Latency, 0, maxLatency)
-	if v.Network.Jitter != nil {
-		within(v, path{"network", "jitter"}, *v.Network.Jitter, 0, maxLatency)
-	}
-	if v.Network.Bandwidth < 0 {
-		v.refuse(path{"network", "bandwidth"}, "bandwidth cannot be negative")
-	}
+	within(v, path{"warm-up"}, v.WarmUp, 0, maxTime)
+	within(v, path{"cluster", "start-time"}, v.Cluster.StartTime, 0, maxStartTime)
+	within(v, path{"budget", "brokers"}, v.Budget.Brokers, 0, math.MaxInt)
+	within(v, path{"budget", "zones"}, v.Budget.Zones, 0, math.MaxInt)
+	v.link(path{"network"}, v.Network.WithinZones())
+	v.link(path{"network", "between-zones"}, v.Network.BetweenZones)
+	v.objectives(nil, v.Objectives)
 	within(v, path{"disk", "writeback"}, v.Disk.Writeback, 0, maxTime)
 	if ways := []string{HealAll, HealMajority}; v.Heal != "" && !slices.Contains(ways, v.Heal) {
 		v.refuse(path{"heal"}, "heal must be %s or %s, not %.60q", HealAll, HealMajority, v.Heal)
@@ -117,6 +118,25 @@ func (v *validator) world() {
 	v.nodeConfig(path{"cluster"}, v.Cluster.Config)
 	if len(v.problems) == 0 && v.check(path{"cluster", "ids"}, cluster.Spec{Brokers: v.Cluster.Brokers, IDs: ClusterSpec(v.Scenario).IDs}.Check()) {
 		v.nodes()
+	}
+}
+
+func (v *validator) link(p path, l Link) {
+	within(v, p.to("latency"), l.Latency, 0, maxLatency)
+	if l.Jitter != nil {
+		within(v, p.to("jitter"), *l.Jitter, 0, maxLatency)
+	}
+	if l.Bandwidth < 0 {
+		v.refuse(p.to("bandwidth"), "bandwidth cannot be negative")
+	}
+}
+
+// objectives checks those of whatever is at p.
+func (v *validator) objectives(p path, o Objectives) {
+	for field, limit := range reflect.ValueOf(o).Fields() {
+		if !limit.IsNil() && limit.Elem().Int() < 0 {
+			v.refuse(p.to("objectives").to(keyOf(field)), "%s is an upper limit, and cannot be negative", keyOf(field))
+		}
 	}
 }
 

@@ -18,14 +18,17 @@ import (
 func ClusterSpec(s Scenario) cluster.Spec {
 	nodes := cluster.Spec{
 		Brokers: s.Cluster.Brokers, IDs: slices.Sorted(slices.Values(s.Cluster.IDs)), Controllers: s.Cluster.Controllers,
-		Config: s.Cluster.Config, NodeConfig: map[string]Config{},
+		Config: s.Cluster.Config, NodeConfig: map[string]Config{}, Zones: s.Cluster.Zones, StartTime: s.Cluster.StartTime, Budget: s.Budget,
+		ZoneLatency: max(0, s.Network.BetweenZones.Latency-s.Network.Latency),
 	}
 	nodes.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // validation reports a name that is not known
 	for name, node := range s.Cluster.Nodes {
 		nodes.NodeConfig[name] = node.Config
 	}
 	for _, t := range s.Topics {
-		nodes.Topics = append(nodes.Topics, history.Topic{Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Config: t.Config})
+		nodes.Topics = append(nodes.Topics, history.Topic{
+			Name: t.Name, Partitions: int32(t.Partitions), Replication: t.Replication, Config: t.Config, Objectives: t.Objectives,
+		})
 	}
 	for _, p := range s.Producers {
 		nodes.Clients = append(nodes.Clients, cluster.Clients{ClientFamily: fault.ClientFamily{Name: p.Name, Count: p.Count}})

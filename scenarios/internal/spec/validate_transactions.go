@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/internal/settings"
-	"github.com/brokerlab/brokerlab/internal/suggest"
 	"github.com/brokerlab/brokerlab/workloads"
 )
 
@@ -64,16 +63,11 @@ func (v *validator) pipelines() {
 }
 
 func (v *validator) pipelineTopic(p path, key, topic string) (exists bool) {
-	if _, exists = v.partitions[topic]; exists {
-		return true
-	}
-	hint := suggest.Hint(topic, slices.Sorted(maps.Keys(v.partitions)))
 	if topic == "" {
-		v.refuse(p, "a pipeline needs a topic as its %q%s", key, hint)
-	} else {
-		v.refuse(p.to(key), "unknown topic %.60q%s", topic, hint)
+		v.refuse(p, "a pipeline needs a topic as its %q%s", key, v.topicHint(""))
+		return false
 	}
-	return false
+	return v.knownTopic(p.to(key), topic)
 }
 
 // route keeps pipelines apart, so that each output has one input, and a run can drain them all at once.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,6 +52,7 @@ func (v *validator) topics() {
 		}
 		taken[canonical], v.partitions[t.Name] = t.Name, t.Partitions
 		v.placement(p, t)
+		v.objectives(p, t.Objectives)
 		if v.config(p, settings.Topic, t.Config) {
 			v.check(p.to("config"), settings.CheckTopic(settings.TopicValues(t.Config, v.Cluster.Config)))
 		}
@@ -82,7 +84,7 @@ func (v *validator) placement(p path, t Topic) {
 			v.refuse(at, "%s/%d is placed on %v, but the brokers' ids are %s; change it, or cluster.brokers", t.Name, i, ids, fault.Spell(known))
 		case len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids):
 			v.refuse(at, "%s/%d is placed on %v, which names a broker twice", t.Name, i, ids)
-		case len(ids) != t.Replication:
+		case len(ids) > t.Replication || t.mostReplicas() < t.Replication:
 			v.refuse(at, "%s/%d is placed on %v, but the topic's replication is %d", t.Name, i, ids, t.Replication)
 		}
 	}
@@ -91,8 +93,13 @@ func (v *validator) placement(p path, t Topic) {
 func (v *validator) clients() {
 	for i, producer := range v.Producers {
 		p := path{"producers"}.index(i)
-		if v.client(p, producer.Name, producer.Count, producer.Topic) && producer.Partition != nil {
-			within(v, p.to("partition"), int(*producer.Partition), 0, v.partitions[producer.Topic]-1)
+		if v.client(p, producer.Name, producer.Count, producer.Topic, producer.Topics) && producer.Partition != nil {
+			for _, topic := range producer.AllTopics() {
+				within(v, p.to("partition"), int(*producer.Partition), 0, v.partitions[topic]-1)
+			}
+		}
+		if producer.RoundRobin && producer.Partition != nil {
+			v.refuse(p.to("round-robin"), "round-robin writes every partition, and partition only one; leave one out")
 		}
 		if !(producer.Rate > 0) || math.IsInf(producer.Rate, 0) {
 			v.refuse(p.to("rate"), "rate must be a number of records a second above 0, not %v", producer.Rate)
@@ -111,7 +118,8 @@ func (v *validator) clients() {
 	}
 	for i, consumer := range v.Consumers {
 		p := path{"consumers"}.index(i)
-		v.client(p, consumer.Name, consumer.Count, consumer.Topic)
+		v.client(p, consumer.Name, consumer.Count, consumer.Topic, consumer.Topics)
+		v.objectives(p, consumer.Objectives)
 		within(v, p.to("processing"), consumer.Processing, 0, maxLatency)
 		v.membership(p, consumer)
 		if v.config(p, settings.Consumer, consumer.Config) {
@@ -133,25 +141,50 @@ func (v *validator) membership(p path, c Consumer) {
 		v.refuse(p.to("group"), "%.60q cannot name a group: use up to 249 letters, digits, dots and dashes", c.Group)
 	}
 	first := v.Consumers[slices.IndexFunc(v.Consumers, func(other Consumer) bool { return other.Group == c.Group })]
+	owner := slices.IndexFunc(v.Consumers, func(other Consumer) bool { return other.Group == c.Group && other.Objectives != Objectives{} })
+	if c.Objectives != (Objectives{}) && !reflect.DeepEqual(c.Objectives, v.Consumers[owner].Objectives) {
+		v.refuse(p.to("objectives"), "%s has other objectives for the group %q; give them once", v.Consumers[owner].Name, c.Group)
+	}
 	if protocol(first) != protocol(c) {
 		v.refuse(p.to("group"), "%s and %s differ in group.protocol, and a group has one protocol at a time", first.Name, c.Name)
 	}
 }
 
-// client checks what producers and consumers have in common, and reports whether the topic exists.
-func (v *validator) client(p path, name string, count int, topic string) (hasTopic bool) {
+// client checks what producers and consumers have in common, and reports whether nothing has been refused so far.
+func (v *validator) client(p path, name string, count int, topic string, topics []string) (ok bool) {
 	v.clientName(p.to("name"), name)
 	within(v, p.to("count"), count, 1, maxClients)
-	if _, hasTopic = v.partitions[topic]; hasTopic || len(v.problems) == maxProblems {
-		return hasTopic
+	switch {
+	case topic != "" && len(topics) > 0:
+		v.refuse(p.to("topics"), "%s has both topic and topics; list all under topics", name)
+	case topic != "":
+		v.knownTopic(p.to("topic"), topic)
+	case len(topics) == 0:
+		v.refuse(p, "%s needs a topic%s", name, v.topicHint(""))
 	}
-	hint := suggest.Hint(topic, slices.Sorted(maps.Keys(v.partitions)))
-	if topic == "" {
-		v.refuse(p, "%s needs a topic%s", name, hint)
-	} else {
-		v.refuse(p.to("topic"), "unknown topic %.60q%s", topic, hint)
+	listed := map[string]bool{}
+	for i, topic := range topics {
+		if v.knownTopic(p.to("topics").index(i), topic) && listed[topic] {
+			v.refuse(p.to("topics").index(i), "%s lists %q twice", name, topic)
+		}
+		listed[topic] = true
 	}
-	return false
+	return len(v.problems) == 0
+}
+
+func (v *validator) knownTopic(p path, topic string) (exists bool) {
+	if _, exists = v.partitions[topic]; !exists {
+		v.refuse(p, "unknown topic %.60q%s", topic, v.topicHint(topic))
+	}
+	return exists
+}
+
+// topicHint spares its search once no more problems are reported.
+func (v *validator) topicHint(topic string) string {
+	if len(v.problems) == maxProblems {
+		return ""
+	}
+	return suggest.Hint(topic, slices.Sorted(maps.Keys(v.partitions)))
 }
 
 func (v *validator) clientName(p path, name string) {

@@ -4,6 +4,7 @@
 package network
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -12,14 +13,24 @@ import (
 	"github.com/brokerlab/brokerlab/sim/internal/sched"
 )
 
-const loopbackLatency = 20 * time.Microsecond
+const (
+	loopbackLatency = 20 * time.Microsecond
+	// packetBytes is what TCP carries in one Ethernet frame.
+	packetBytes = 1448
+)
 
-// Config describes every link between two machines. All but the seed must be positive.
+// Config describes the links between machines.
 type Config struct {
-	Seed            uint64
+	Seed uint64
+	// Link is asked once for each direction between two machines.
+	Link    func(from, to string) Link
+	OnFrame func(Frame)
+}
+
+// Link is what one direction between two machines is like. Every field must be positive.
+type Link struct {
 	Latency, Jitter time.Duration
 	BitsPerSecond   int64
-	OnFrame         func(Frame)
 }
 
 // Frame is what Config.OnFrame sees of an arrival.
@@ -48,12 +59,15 @@ func New(s *sched.Scheduler, trace *sched.Trace, config Config) *Network {
 
 // link is one direction between two machines.
 type link struct {
+	Link
 	traceID   uint32
 	loopback  bool
 	random    *rand.Rand
 	cuts      int
 	delay     time.Duration
 	busyUntil time.Duration
+	// lostPerMillion is whole, so that undoing a loss leaves none.
+	lostPerMillion int64
 }
 
 func (n *Network) link(from, to string) *link {
@@ -61,7 +75,7 @@ func (n *Network) link(from, to string) *link {
 	l := n.links[key]
 	if l == nil {
 		name := "link " + from + " " + to
-		l = &link{traceID: sched.Checksum([]byte(name)), loopback: from == to, random: sched.Stream(n.config.Seed, name)}
+		l = &link{Link: n.config.Link(from, to), traceID: sched.Checksum([]byte(name)), loopback: from == to, random: sched.Stream(n.config.Seed, name)}
 		n.links[key] = l
 	}
 	return l
@@ -72,9 +86,15 @@ func (n *Network) transmit(l *link, at time.Duration, sizeBytes int) (leaves, ar
 	if l.loopback {
 		return at, sched.Later(at+loopbackLatency, l.delay)
 	}
-	l.busyUntil = max(l.busyUntil, at) + time.Duration(int64(sizeBytes)*8*int64(time.Second)/n.config.BitsPerSecond)
-	jitter := time.Duration(l.random.Int64N(int64(n.config.Jitter)))
-	return l.busyUntil, sched.Later(l.busyUntil+n.config.Latency+jitter, l.delay)
+	l.busyUntil = max(l.busyUntil, at) + time.Duration(int64(sizeBytes)*8*int64(time.Second)/l.BitsPerSecond)
+	// A packet that others follow is missed at once, and costs a round trip. Only the last waits for a timeout.
+	for packets := sizeBytes / packetBytes; packets > 0 && l.lostPerMillion > 0; packets-- {
+		if l.losesPacket() {
+			l.busyUntil += 2 * l.Latency
+		}
+	}
+	jitter := time.Duration(l.random.Int64N(int64(l.Jitter)))
+	return l.busyUntil, sched.Later(l.busyUntil+l.Latency+jitter, l.delay)
 }
 
 // Cut implements host.Network.
@@ -89,6 +109,17 @@ func (n *Network) Delay(from, to string, by time.Duration) (undo func()) {
 	l := n.link(from, to)
 	l.delay += by
 	return once(func() { l.delay -= by })
+}
+
+// Lose implements host.Network.
+func (n *Network) Lose(from, to string, share float64) (undo func()) {
+	l, lost := n.link(from, to), int64(math.Ceil(share*1e6))
+	l.lostPerMillion += lost
+	return once(func() { l.lostPerMillion -= lost })
+}
+
+func (l *link) losesPacket() bool {
+	return l.lostPerMillion > 0 && l.random.Int64N(1e6) < l.lostPerMillion
 }
 
 func once(fn func()) func() {

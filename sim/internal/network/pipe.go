@@ -3,15 +3,13 @@ package network
 import (
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/host"
+
 	"github.com/brokerlab/brokerlab/sim/internal/sched"
 )
 
-// Linux's retransmission timer, and its tcp_retries2: a sender gives up after about 15 minutes.
-const (
-	firstRetransmission   = 200 * time.Millisecond
-	longestRetransmission = 120 * time.Second
-	maxRetransmissions    = 15
-)
+// maxRetransmissions is Linux's tcp_retries2: a sender gives up after about 15 minutes.
+const maxRetransmissions = 15
 
 const sizePrefixBytes = 4
 
@@ -91,7 +89,7 @@ func (p *pipe) Run() {
 	switch {
 	case p.flights.Len() == 0 || p.flights.At(0).arrives > now:
 		p.scheduleFirst()
-	case p.link.cuts > 0 || to.port.off:
+	case p.link.cuts > 0 || to.port.off || p.link.losesPacket():
 		p.retransmit(now)
 	default:
 		p.retransmissions = 0
@@ -119,6 +117,6 @@ func (p *pipe) retransmit(now time.Duration) {
 		p.from.giveUp()
 		return
 	}
-	p.schedule(now + min(firstRetransmission<<p.retransmissions, longestRetransmission))
+	p.schedule(now + host.RetransmissionTimeout(p.retransmissions))
 	p.retransmissions++
 }

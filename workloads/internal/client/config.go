@@ -18,6 +18,7 @@ type Config struct {
 	RequestTimeout time.Duration
 	Retry          Backoff
 	MaxInFlight    int
+	MaxMetadataAge time.Duration
 	// AutoCreate lets a request for metadata create its topics.
 	AutoCreate bool
 	// LocalMetadata takes all metadata from the first bootstrap address, for a client that can always reach it.
@@ -27,7 +28,6 @@ type Config struct {
 	reconnect        Backoff
 	setupTimeout     Backoff
 	maxIdle          time.Duration
-	maxMetadataAge   time.Duration
 	rebootstrap      bool
 	direct           bool
 	rebootstrapAfter time.Duration
@@ -49,7 +49,7 @@ func ParseConfig(v settings.Values) (Config, error) {
 			max(0, v.Millis("socket.connection.setup.timeout.max.ms")),
 		},
 		maxIdle:          v.Millis("connections.max.idle.ms"),
-		maxMetadataAge:   v.Millis("metadata.max.age.ms"),
+		MaxMetadataAge:   v.Millis("metadata.max.age.ms"),
 		rebootstrap:      strings.EqualFold(v.String("metadata.recovery.strategy"), "rebootstrap"),
 		rebootstrapAfter: v.Millis("metadata.recovery.rebootstrap.trigger.ms"),
 	}

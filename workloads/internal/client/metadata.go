@@ -63,12 +63,13 @@ func (c *Client) LearnBroker(id int32, hostname string, port int32) {
 
 // LearnLeader follows the hint in a Produce or Fetch answer, if it is news (KIP-951).
 func (c *Client) LearnLeader(p *Partition, leaderID, epoch int32) {
-	if leader := c.broker(leaderID); leader != nil && p.Topic.Known && epoch > p.Epoch {
+	if leader := c.Broker(leaderID); leader != nil && p.Topic.Known && epoch > p.Epoch {
 		p.Leader, p.Epoch = leader, epoch
 	}
 }
 
-func (c *Client) broker(id int32) *Node {
+// Broker is nil unless the latest metadata lists the id.
+func (c *Client) Broker(id int32) *Node {
 	for _, n := range c.brokers {
 		if n.ID == id && id >= 0 {
 			return n
@@ -123,9 +124,9 @@ func (c *Client) applyTopic(t *Topic, described kmsg.MetadataResponseTopic) (new
 		p := t.Partitions[d.Partition]
 		if recreated || d.LeaderEpoch >= p.Epoch {
 			news = news || recreated || d.LeaderEpoch > p.Epoch
-			p.Leader, p.Epoch = c.broker(d.Leader), d.LeaderEpoch
+			p.Leader, p.Epoch = c.Broker(d.Leader), d.LeaderEpoch
 		} else if p.Leader != nil {
-			p.Leader = c.broker(p.Leader.ID)
+			p.Leader = c.Broker(p.Leader.ID)
 		}
 		c.refresh.wanted = c.refresh.wanted || MeansStaleMetadata(kerr.ErrorForCode(d.ErrorCode))
 	}

@@ -82,7 +82,7 @@ func (c *Client) askForMetadata(n *Node) {
 		if !topicsAdded {
 			r.allowedAt = c.host.Now() + c.config.Retry.After(max(0, r.unchanged-1), c.host.Rand())
 		}
-		r.expiry.Set(c.config.maxMetadataAge)
+		r.expiry.Set(c.config.MaxMetadataAge)
 		r.giveUp.Clear()
 	})
 }

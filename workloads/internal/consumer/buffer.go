@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brokerlab/brokerlab/net/batch"
+	"github.com/brokerlab/brokerlab/workloads/internal/client"
 )
 
 // buffer is what has been fetched from one partition and not yet given to the application.
@@ -16,6 +17,8 @@ type buffer struct {
 	open    batch.Batch
 	records []batch.Record
 	aborted aborted
+	// from is the broker that served it.
+	from *client.Node
 }
 
 func (b *buffer) isEmpty() bool { return len(b.data) == 0 && b.open == nil }
@@ -25,7 +28,7 @@ func (c *Consumer) collect() []Fetched {
 	c.fetched = c.fetched[:0]
 	for room := c.config.maxPollRecords; room > 0 && len(c.buffered) > 0; {
 		a := c.buffered[0]
-		f := Fetched{TopicPartition: a.name, Position: a.offset, Node: a.leader.ID, Epoch: a.leaderEpoch}
+		f := Fetched{TopicPartition: a.name, Position: a.offset, Node: a.buffer.from.ID, FromFollower: a.buffer.from != a.leader, Epoch: a.leaderEpoch}
 		f.ReadCommitted = c.config.isolation == readCommitted
 		var err error
 		f.Records, err = a.read(room, c.config.checkCRCs)

@@ -32,7 +32,9 @@ type Config struct {
 	resetAge       time.Duration
 	maxPollRecords int
 	checkCRCs      bool
-	isolation      int8
+	// Rack is client.rack, by which a leader may send the consumer to a follower.
+	Rack      string
+	isolation int8
 
 	maxWaitMs, minBytes, maxBytes, maxPartitionBytes int32
 }
@@ -42,6 +44,7 @@ func ParseConfig(given map[string]string) (Config, error) {
 	v := settings.Consumer.Values(given)
 	c := Config{
 		maxPollRecords:    v.Int("max.poll.records"),
+		Rack:              v.String("client.rack"),
 		checkCRCs:         v.Bool("check.crcs"),
 		maxWaitMs:         int32(v.Int("fetch.max.wait.ms")),
 		minBytes:          int32(v.Int("fetch.min.bytes")),

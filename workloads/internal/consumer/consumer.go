@@ -3,6 +3,7 @@
 package consumer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,9 +18,10 @@ type Fetched struct {
 	event.TopicPartition
 	// Position is the offset from which the records were read.
 	Position int64
-	// Node served them, as leader in Epoch.
-	Node, Epoch int32
-	Records     []batch.Record
+	// Node served them, in Epoch. It was the leader unless FromFollower is set.
+	FromFollower bool
+	Node, Epoch  int32
+	Records      []batch.Record
 	// ReadCommitted says that records of aborted transactions were left out.
 	ReadCommitted bool
 }
@@ -90,6 +92,9 @@ type assignment struct {
 	// leader and leaderEpoch are those against which the position holds.
 	leader      *client.Node
 	leaderEpoch int32
+	// follower, unless it is nil, serves the fetches until followerUntil, as the leader asked (KIP-392).
+	follower      *client.Node
+	followerUntil time.Duration
 	// version changes with every jump of the position or its leader, which voids the answers on their way.
 	version int
 	// asking is whether a reset or a validation is in flight.
@@ -100,6 +105,9 @@ type assignment struct {
 }
 
 func (a *assignment) isFetchable() bool { return a.state == fetching && !a.paused }
+
+// source is the broker to fetch from, or nil.
+func (a *assignment) source() *client.Node { return cmp.Or(a.follower, a.leader) }
 
 // New returns a consumer with nothing assigned.
 func New(h host.Host, config Config, hooks Hooks) *Consumer {

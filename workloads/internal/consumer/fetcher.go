@@ -13,13 +13,18 @@ import (
 	"github.com/brokerlab/brokerlab/workloads/internal/client"
 )
 
-// sendFetches keeps one fetch in flight to each leader from which nothing is left in the buffers.
+// sendFetches keeps one fetch in flight to each broker from which nothing is left in the buffers.
 func (c *Consumer) sendFetches() {
+	for _, a := range c.assigned {
+		if a.follower != nil && (c.host.Now() >= a.followerUntil || c.client.Broker(a.follower.ID) == nil) {
+			a.readFrom(nil)
+		}
+	}
 	for _, a := range c.assigned {
 		if !a.isFetchable() || a.leader == nil {
 			continue
 		}
-		s := c.sessionWith(a.leader)
+		s := c.sessionWith(a.source())
 		if s.inFlight || !c.client.Reached(a.retryAt) || c.hasBufferedFrom(s.node) || !c.client.Reached(s.retryAt) {
 			continue
 		}
@@ -30,7 +35,7 @@ func (c *Consumer) sendFetches() {
 }
 
 func (c *Consumer) hasBufferedFrom(n *client.Node) bool {
-	return slices.ContainsFunc(c.buffered, func(a *assignment) bool { return a.leader == n })
+	return slices.ContainsFunc(c.buffered, func(a *assignment) bool { return a.buffer.from == n })
 }
 
 func (c *Consumer) sessionWith(n *client.Node) *session {
@@ -48,9 +53,9 @@ func (c *Consumer) sessionWith(n *client.Node) *session {
 func (c *Consumer) fetch(s *session) {
 	req := s.begin()
 	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = c.config.maxWaitMs, c.config.minBytes, c.config.maxBytes
-	req.IsolationLevel = c.config.isolation
+	req.IsolationLevel, req.Rack = c.config.isolation, c.config.Rack
 	for _, a := range c.assigned {
-		if a.leader == s.node && a.isFetchable() && c.client.Reached(a.retryAt) {
+		if a.source() == s.node && a.isFetchable() && a.buffer.isEmpty() && c.client.Reached(a.retryAt) {
 			s.include(req, a, c.config.maxPartitionBytes)
 		}
 	}
@@ -66,6 +71,11 @@ func (c *Consumer) receive(s *session, resp *kmsg.FetchResponse, err error) {
 	}
 	if err != nil {
 		s.restart()
+		for _, m := range s.members {
+			if m.follower == s.node {
+				m.readFrom(nil)
+			}
+		}
 		c.pace(s, !client.IsAny(err, kerr.NetworkException, kerr.RequestTimedOut))
 		return
 	}
@@ -77,9 +87,9 @@ func (c *Consumer) receive(s *session, resp *kmsg.FetchResponse, err error) {
 		topic := &resp.Topics[t]
 		for p := range topic.Partitions {
 			answer := &topic.Partitions[p]
-			refused = refused || answer.ErrorCode != 0
+			refused = refused || answer.ErrorCode != 0 || answer.PreferredReadReplica >= 0
 			if q, ok := s.find(topic, answer.Partition); ok && q.isCurrent() {
-				c.receivePartition(q.assignment, answer)
+				c.receivePartition(q.assignment, s.node, answer)
 			}
 		}
 	}
@@ -97,12 +107,29 @@ func (c *Consumer) pace(s *session, refused bool) {
 	s.pause = min(max(2*s.pause, time.Millisecond), c.config.Retry.Initial)
 }
 
-func (c *Consumer) receivePartition(a *assignment, answer *kmsg.FetchResponseTopicPartition) {
-	switch err := kerr.ErrorForCode(answer.ErrorCode); {
+// readFrom turns to a follower, or with nil back to the leader. It voids a fetch that is on its way to the other.
+func (a *assignment) readFrom(follower *client.Node) {
+	if a.follower = follower; a.state == fetching {
+		a.version++
+	}
+}
+
+func (c *Consumer) receivePartition(a *assignment, from *client.Node, answer *kmsg.FetchResponseTopicPartition) {
+	err, fromFollower := kerr.ErrorForCode(answer.ErrorCode), a.follower != nil
+	if fromFollower && err != nil && !errors.Is(err, kerr.UnknownLeaderEpoch) {
+		a.readFrom(nil)
+	}
+	switch {
+	case err == nil && answer.PreferredReadReplica >= 0:
+		a.readFrom(c.client.Broker(answer.PreferredReadReplica))
+		if a.followerUntil = c.host.Now() + max(c.config.MaxMetadataAge, time.Millisecond); a.follower == nil {
+			c.client.RequestMetadata()
+		}
+	case errors.Is(err, kerr.OffsetOutOfRange) && fromFollower: // The follower may lag. Only the leader can say.
 	case err == nil:
 		if len(answer.RecordBatches) > 0 {
 			a.buffer.data, c.buffered = answer.RecordBatches, append(c.buffered, a)
-			a.buffer.aborted = newAborted(answer.AbortedTransactions)
+			a.buffer.aborted, a.buffer.from = newAborted(answer.AbortedTransactions), from
 		}
 	case errors.Is(err, kerr.OffsetOutOfRange):
 		c.reset(a, history.SeekOutOfRange)
@@ -113,6 +140,6 @@ func (c *Consumer) receivePartition(a *assignment, answer *kmsg.FetchResponseTop
 		c.client.RequestMetadata()
 	case !errors.Is(err, kerr.UnknownLeaderEpoch):
 		a.retryAt = c.host.Now() + c.config.Retry.Max
-		c.hooks.Failed(a.name, fmt.Errorf("broker %d refused a fetch from offset %d: %w", a.leader.ID, a.offset, err))
+		c.hooks.Failed(a.name, fmt.Errorf("broker %d refused a fetch from offset %d: %w", from.ID, a.offset, err))
 	}
 }

@@ -66,7 +66,7 @@ func (c *Consumer) updatePositions() {
 
 // followLeader puts a position in doubt, since a new leader may lack what the old one served (KIP-320).
 func (c *Consumer) followLeader(a *assignment, meta *client.Partition) {
-	a.leader, a.leaderEpoch = meta.Leader, meta.Epoch
+	a.leader, a.leaderEpoch, a.follower = meta.Leader, meta.Epoch, nil
 	state := a.state
 	if state == fetching && a.offsetEpoch != client.NoEpoch && meta.Epoch != client.NoEpoch {
 		state = validating

@@ -75,7 +75,7 @@ func (c *classic) join(n *client.Node) {
 		SessionTimeoutMillis:   int32(c.config.sessionTimeout.Milliseconds()),
 		RebalanceTimeoutMillis: int32(c.config.maxPollInterval.Milliseconds()),
 	}
-	self := assignor.Member{Topics: []string{c.config.Topic}, Owned: c.partitions(), Generation: sent.Generation}
+	self := assignor.Member{Topics: c.config.Topics, Owned: c.partitions(), Generation: sent.Generation}
 	for _, a := range c.config.assignors {
 		req.Protocols = append(req.Protocols, kmsg.JoinGroupRequestProtocol{Name: string(a), Metadata: a.Subscription(self)})
 	}

@@ -16,7 +16,8 @@ import (
 type Config struct {
 	consumer.Config
 
-	Group, Topic string
+	Group  string
+	Topics []string
 	// Instance is the id of a static member, or empty.
 	Instance   string
 	AutoCommit bool
@@ -31,7 +32,7 @@ type Config struct {
 	sessionTimeout, heartbeatInterval time.Duration
 }
 
-// ParseConfig reads settings that have each passed the catalog's check. It leaves Group and Topic to the caller.
+// ParseConfig reads settings that have each passed the catalog's check. It leaves Group and Topics to the caller.
 func ParseConfig(given map[string]string) (Config, error) {
 	v := settings.Consumer.Values(given)
 	c := Config{

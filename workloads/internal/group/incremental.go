@@ -1,6 +1,8 @@
 package group
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"slices"
@@ -35,12 +37,17 @@ type incremental struct {
 	described, unreported bool
 
 	// target is nil until the coordinator has given one, and pending until the member sets out for it.
-	target  []int32
-	topicID [16]byte
+	target  []assigned
 	pending bool
 	// next is the assignment on which the member is at work, while preparation is under way.
 	next        []event.TopicPartition
 	preparation preparation
+}
+
+// assigned is a partition as the coordinator names it.
+type assigned struct {
+	topicID   [16]byte
+	partition int32
 }
 
 // newIncremental gives the member an id, which it keeps for life (KIP-1082).
@@ -84,14 +91,16 @@ func (p *incremental) reconcile() {
 		p.ousted = false
 	}
 	if p.pending && p.preparation == unprepared {
-		if len(p.target) > 0 && p.topic.ID != p.topicID {
-			p.client.RequestMetadata()
-			return
+		var next []event.TopicPartition
+		for _, a := range p.target {
+			i := slices.IndexFunc(p.topics, func(t *client.Topic) bool { return t.ID == a.topicID })
+			if i < 0 {
+				p.client.RequestMetadata()
+				return
+			}
+			next = append(next, event.TopicPartition{Topic: p.topics[i].Name, Partition: a.partition})
 		}
-		p.pending, p.preparation, p.next = false, committing, nil
-		for _, partition := range p.target {
-			p.next = append(p.next, event.TopicPartition{Topic: p.topic.Name, Partition: partition})
-		}
+		p.pending, p.preparation, p.next = false, committing, next
 		p.pauseAllBut(p.next)
 		p.commitBeforeRebalance(func() { p.preparation = revoking })
 	}
@@ -123,7 +132,10 @@ func (p *incremental) nextRequest() *kmsg.ConsumerGroupHeartbeatRequest {
 	req := p.newRequest(max(joinEpoch, p.id.Generation))
 	if !p.described {
 		req.RebalanceTimeoutMillis = int32(p.config.maxPollInterval.Milliseconds())
-		req.SubscribedTopicNames = []string{p.config.Topic}
+		req.SubscribedTopicNames = p.config.Topics
+		if p.config.Rack != "" {
+			req.RackID = &p.config.Rack
+		}
 		if p.config.remoteAssignor != "" {
 			req.ServerAssignor = &p.config.remoteAssignor
 		}
@@ -132,12 +144,16 @@ func (p *incremental) nextRequest() *kmsg.ConsumerGroupHeartbeatRequest {
 		return req
 	}
 	req.Topics = []kmsg.ConsumerGroupHeartbeatRequestTopic{}
-	if len(p.owned) > 0 {
-		owned := kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: p.topic.ID}
+	for _, topic := range p.topics {
+		owned := kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: topic.ID}
 		for _, o := range p.owned {
-			owned.Partitions = append(owned.Partitions, o.Partition)
+			if o.Topic == topic.Name {
+				owned.Partitions = append(owned.Partitions, o.Partition)
+			}
 		}
-		req.Topics = append(req.Topics, owned)
+		if len(owned.Partitions) > 0 {
+			req.Topics = append(req.Topics, owned)
+		}
 	}
 	return req
 }
@@ -184,13 +200,17 @@ func (p *incremental) receive(resp *kmsg.ConsumerGroupHeartbeatResponse, err err
 	}
 }
 
-// aim takes an assignment as the target. It can hold only the one topic to which the member subscribes.
+// aim takes an assignment as the target.
 func (p *incremental) aim(assignment *kmsg.ConsumerGroupHeartbeatResponseAssignment) {
-	target := []int32{}
+	target := []assigned{}
 	for _, topic := range assignment.Topics {
-		target, p.topicID = append(target, topic.Partitions...), topic.TopicID
+		for _, partition := range topic.Partitions {
+			target = append(target, assigned{topic.TopicID, partition})
+		}
 	}
-	slices.Sort(target)
+	slices.SortFunc(target, func(a, b assigned) int {
+		return cmp.Or(bytes.Compare(a.topicID[:], b.topicID[:]), cmp.Compare(a.partition, b.partition))
+	})
 	if p.target == nil || !slices.Equal(target, p.target) {
 		p.target, p.pending = target, true
 	}

@@ -37,7 +37,7 @@ type protocol interface {
 	leave(reason string, done func())
 }
 
-// Member is a consumer that reads its group's share of one topic.
+// Member is a consumer that reads its group's share of some topics.
 type Member struct {
 	host        host.Host
 	config      Config
@@ -45,7 +45,7 @@ type Member struct {
 	client      *client.Client
 	coordinator *client.Coordinator
 	store       offsets.Store
-	topic       *client.Topic
+	topics      []*client.Topic
 
 	protocol protocol
 	// id is who the member is now, and assignedAs who it was at its last assignment.
@@ -80,7 +80,10 @@ func New(h host.Host, config Config, record history.Recorder, hooks consumer.Hoo
 	m := &Member{host: h, config: config, polledAt: h.Now(), autoCommitAt: h.Now() + config.autoCommitInterval}
 	m.consumer = consumer.New(h, config.Config, consumer.Hooks{Moved: hooks.Moved, Failed: hooks.Failed, Step: m.step})
 	m.client = m.consumer.Client()
-	m.coordinator, m.topic = m.client.Coordinator(config.Group), m.client.Topic(config.Topic)
+	m.coordinator = m.client.Coordinator(config.Group)
+	for _, name := range config.Topics {
+		m.topics = append(m.topics, m.client.Topic(name))
+	}
 	m.store = offsets.Store{Coordinator: m.coordinator, Log: &oplog.Log{Record: record}}
 	m.polled = m.endPoll
 	m.id.Generation = offsets.NoGeneration

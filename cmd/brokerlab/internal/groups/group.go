@@ -3,6 +3,7 @@ package groups
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -76,4 +77,29 @@ func (t Tool) committed(ctx context.Context, name string) (kadm.Offsets, error) 
 	offsets := responses.Offsets()
 	offsets.DeleteFunc(func(offset kadm.Offset) bool { return offset.At < 0 })
 	return offsets, errors.Join(err, responses.Error())
+}
+
+// Summary is what a group is, apart from its offsets.
+type Summary struct {
+	Name    string
+	Members int
+	// Topics are those that its members own, or in which it has committed.
+	Topics            []string
+	Classic, IsStatic bool
+	Assignor          string
+}
+
+// Summarize only reads.
+func (t Tool) Summarize(ctx context.Context, name string) (Summary, error) {
+	g, err := t.describe(ctx, name)
+	if err != nil {
+		return Summary{}, err
+	}
+	offsets, err := t.committed(ctx, name)
+	s := Summary{Name: name, Members: len(g.Members), Topics: offsets.TopicsSet().Topics(), Classic: g.classic, Assignor: g.AssignorName}
+	for _, m := range g.Members {
+		s.Topics, s.IsStatic = append(s.Topics, m.Assignment.Topics()...), s.IsStatic || m.InstanceID != nil
+	}
+	s.Topics = slices.Compact(slices.Sorted(slices.Values(s.Topics)))
+	return s, err
 }

@@ -9,6 +9,9 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/magiconair/properties"
 )
 
@@ -46,10 +49,11 @@ func parse(text []byte) (map[string]string, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("a properties file may have at most %d bytes", MaxBytes)
 	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, errors.New("this is not UTF-8 text; if it is UTF-16, save it as UTF-8")
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+		return nil, errors.New("this is not text; save it as UTF-8")
 	}
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	loaded, err := loader.LoadBytes(text)
 	if err != nil {

@@ -24,6 +24,15 @@ func newBar(stderr io.Writer, total int64, unit string) *progressbar.ProgressBar
 		progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 }
 
+// countRuns shows how many of a total are done, which may grow.
+func countRuns(stderr io.Writer) (progress func(done, total int), finish func()) {
+	bar := newBar(stderr, 1, "runs")
+	return func(done, total int) {
+		bar.ChangeMax(total + 1) // A bar that is full draws no more.
+		_ = bar.Set(done)
+	}, func() { _ = bar.Clear() }
+}
+
 // searchWithProgress tells of each finding as it comes.
 func searchWithProgress(ctx context.Context, stderr io.Writer, options scenarios.ExploreOptions) (scenarios.Exploration, error) {
 	total := int64(-1)
