@@ -103,7 +103,8 @@ func (g *Group) readAgain(s *facts.GroupPartition, before, input facts.Observati
 	}
 	for _, t := range s.OwnershipsBy(input.Entry.Time) {
 		if seek := seekBack(t.Forced, before, input.Entry.Time); seek != nil {
-			if granted := g.cutBelow(g.rules.For(s.TopicPartition), input.Offset+1, seek.Time); granted.Granted() {
+			p := g.rules.For(s.TopicPartition)
+			if granted := cmp.Or(g.cutBelow(p, input.Offset+1, seek.Time), p.startFellBack(seek, input.Offset+1)); granted.Granted() {
 				return granted
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/fold"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
 )
@@ -53,6 +55,9 @@ func (p *Partition) Jump(j Jump) Grant {
 			return granted.after("%s was told that it was out of range, since ", j.Seek.Client)
 		}
 	}
+	if granted := p.startFellBack(j.Seek, position); granted.Granted() {
+		return granted
+	}
 	j.Position.Missed = j.Seek.Time
 	switch {
 	case !outOfRange:
@@ -62,6 +67,23 @@ func (p *Partition) Jump(j Jump) Grant {
 		j.Position.Offset = math.MaxInt64 - 1
 	}
 	return cmp.Or(p.Loss(j.Position), p.damage(position, j.At))
+}
+
+// startFellBack decides on a reset to below a consumer's position. One leader finds that position before its start, and
+// the next is asked for the earliest offset. A follower hears of the start one fetch late, so its own can be lower.
+func (p *Partition) startFellBack(seek *history.Entry, position int64) Grant {
+	for _, move := range p.StartMoves {
+		succeeds := func(l *fold.Leadership) bool {
+			return l.Broker != move.Broker && seek.Node.Is(l.Broker) && l.Until >= seek.Time && l.From <= seek.Time &&
+				!slices.ContainsFunc(p.StartMoves, func(own fold.StartMove) bool {
+					return own.Broker == l.Broker && own.At < l.From && own.To > seek.Offset
+				})
+		}
+		if seek.Reason == history.SeekOutOfRange && seek.Offset < position && position < move.To && move.At <= seek.Time && slices.ContainsFunc(p.Leaderships, succeeds) {
+			return p.passedBy(position, seek.Time).after("%s was out of range at broker %d, and reset to the lower start of %s, since ", seek.Client, move.Broker, seek.Node)
+		}
+	}
+	return Grant{}
 }
 
 // Phantom decides on a record that was read and never sent like that. A reader that checks CRCs sees none, even

@@ -76,19 +76,27 @@ func TestNonmonotonicPoll(t *testing.T) {
 		s.event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1})
 		return s.seek(1, history.SeekTruncation).poll(2, strings.Fields(words)[1]).final(0, "a "+words)
 	}
+	// fellBack has broker 1 move its start past the consumer, which then resets at a leader.
+	fellBack := func(leader int32, to int64) *story {
+		s := readUpToB().expiring().event(event.LogStartMoved{TopicPartition: orders, Broker: 1, To: to, Reason: event.StartByRetentionTime})
+		return s.elect(leader, isr, 5).seek(0, history.SeekOutOfRange).with(func(e *history.Entry) { e.Node = history.NodeOf(leader) }).poll(0, "a")
+	}
 	cases{
-		"forwards":                {readUpToB().poll(2, "c"), ""},
-		"the same again":          {readUpToB().poll(1, "b c"), "1 unpermitted"},
-		"within a poll":           {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
-		"a restart":               {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
-		"a new assignment":        {readUpToB().add(reassigned).poll(0, "a"), ""},
-		"an unclean election":     {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
-		"a reset to the start":    {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
-		"then a compacted gap":    {further("f f2").cluster("log.cleanup.policy=compact"), "1 by " + uncleanOn},
-		"then a skipped key":      {further("f g").cluster("log.cleanup.policy=compact"), "1 unpermitted"},
-		"then a gap, uncompacted": {further("f f2"), "1 unpermitted"},
-		"further than the cut":    {rewound(unclean).seek(0, history.SeekTruncation).poll(0, "a f").final(0, "a f"), "1 unpermitted"},
-		"before the election":     {readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).poll(1, "b").elect(2, unclean, 1).final(0, "a"), "1 unpermitted"},
+		"a new leader's start is lower": {fellBack(2, 4), "1 by retention"},
+		"the same leader's is":          {fellBack(1, 4), "1 unpermitted"},
+		"the start had not passed it":   {fellBack(2, 2), "1 unpermitted"},
+		"forwards":                      {readUpToB().poll(2, "c"), ""},
+		"the same again":                {readUpToB().poll(1, "b c"), "1 unpermitted"},
+		"within a poll":                 {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
+		"a restart":                     {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
+		"a new assignment":              {readUpToB().add(reassigned).poll(0, "a"), ""},
+		"an unclean election":           {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
+		"a reset to the start":          {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
+		"then a compacted gap":          {further("f f2").cluster("log.cleanup.policy=compact"), "1 by " + uncleanOn},
+		"then a skipped key":            {further("f g").cluster("log.cleanup.policy=compact"), "1 unpermitted"},
+		"then a gap, uncompacted":       {further("f f2"), "1 unpermitted"},
+		"further than the cut":          {rewound(unclean).seek(0, history.SeekTruncation).poll(0, "a f").final(0, "a f"), "1 unpermitted"},
+		"before the election":           {readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).poll(1, "b").elect(2, unclean, 1).final(0, "a"), "1 unpermitted"},
 		"without events": {
 			readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).with(func(e *history.Entry) { e.Node = history.NodeOf(2) }).poll(1, "b").withoutEvents(), doubted,
 		},

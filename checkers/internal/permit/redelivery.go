@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -96,7 +97,7 @@ func (p *Partition) wentBack(t *facts.Ownership, last facts.Observation, by time
 		return delivery{began: seek.Time, grant: grant(byAtLeastOnce, "%s could not finish a round, and at %s went back to the last commit", seek.Client, history.Seconds(seek.Time))}
 	}
 	if seek := seekBack(t.Forced, last, by); seek != nil {
-		return delivery{began: seek.Time, grant: p.lossSince(last, seek.Time)}
+		return delivery{began: seek.Time, grant: cmp.Or(p.lossSince(last, seek.Time), p.startFellBack(seek, last.Offset+1))}
 	}
 	return delivery{}
 }
