@@ -27,6 +27,9 @@ dist:
 # A built-in scenario, run in the simulator and judged.
 demo: build
 	bin/brokerlab run acks-one
+	bin/brokerlab import --describe docs/example/topics.txt $(addprefix --server-properties ,$(wildcard docs/example/*.properties)) > out/imported.yaml
+	bin/brokerlab assess out/imported.yaml --seeds 1; test $$? -eq 1 # It has two flaws.
+	bin/brokerlab sweep rolling-eager rolling-cooperative rolling-static rolling-848 --seeds 3
 
 # Every test that needs only Go.
 test:

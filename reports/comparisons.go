@@ -48,7 +48,7 @@ func SweepText(r scenarios.SweepResult) string {
 	for _, row := range table.Rows {
 		rows = append(rows, row.Cells)
 	}
-	text := fmt.Sprintf("%s: %s\n\n%s", r.Scenario, table.Caption, columns(rows))
+	text := fmt.Sprintf("%s\n%s: %s\n\n%s", table.Headline, r.Scenario, table.Caption, columns(rows))
 	for _, warning := range r.Warnings() {
 		text += fmt.Sprintf("\nWarning: %s\n", warning)
 	}

@@ -49,7 +49,7 @@ func (c TriedCure) String() string {
 	if !c.Works {
 		tried = "Tried in vain"
 	}
-	return fmt.Sprintf("%s: %s. Bought: %s. Cost: %s.", tried, strings.Join(c.Changes, ", "), list(c.Bought), list(c.Cost))
+	return fmt.Sprintf("%s: %s. Bought: %s. Cost: %s.", tried, strings.Join(c.Changes, "; "), list(c.Bought), list(c.Cost))
 }
 
 // WithSettings is a copy of s in which a cure's settings hold.

@@ -104,7 +104,7 @@ func (l layout) explainLoss(i *ill) *ill {
 		}
 	}
 	slices.Sort(i.cell.Partitions)
-	fate, standing := "lost", "Kafka permits that by "+harm.PermittedBy
+	fate, standing := "lost", "Kafka allows this: "+harm.PermittedBy
 	if harm.Kind == checkers.Unseen {
 		fate = "never processed"
 	}
@@ -122,7 +122,7 @@ func (l layout) explainWait(i *ill) *ill {
 	var sentences []string
 	for _, o := range outages {
 		part := o.Longest()
-		if sentences = append(sentences, fmt.Sprintf("%s. Of that, %s.", o, part)); i.cell.Partitions == nil {
+		if sentences = append(sentences, fmt.Sprintf("%s. The longest part of the wait was %s.", o, part)); i.cell.Partitions == nil {
 			i.cell.Partitions = slices.Sorted(slices.Values(o.Partitions))
 		}
 	}

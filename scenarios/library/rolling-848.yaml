@@ -1,7 +1,7 @@
 name: rolling-848
 description: A rolling restart under the consumer protocol. The coordinator moves only the partitions that must move, and no member waits for the whole group.
 duration: 45s
-warm-up: 10s
+warm-up: 10.5s # so that the restarts fall between two heartbeats
 cluster:
   brokers: 3
   config:

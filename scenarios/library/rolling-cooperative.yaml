@@ -1,7 +1,7 @@
 name: rolling-cooperative
 description: A rolling restart with the cooperative assignor. Members keep the partitions that do not move, and each return takes two rounds.
 duration: 45s
-warm-up: 10s
+warm-up: 10.5s # so that the restarts fall between two heartbeats
 cluster:
   brokers: 3
   config:

@@ -1,7 +1,7 @@
 name: rolling-eager
 description: A rolling restart with an eager assignor. Each departure and each return takes every partition from every member.
 duration: 45s
-warm-up: 10s
+warm-up: 10.5s # so that the restarts fall between two heartbeats
 cluster:
   brokers: 3
   config:

@@ -1,7 +1,7 @@
 name: rolling-static
 description: A rolling restart of static members. Each is back within its session, so nothing moves, and its partitions wait for it.
 duration: 45s
-warm-up: 10s
+warm-up: 10.5s # so that the restarts fall between two heartbeats
 cluster:
   brokers: 3
   config:

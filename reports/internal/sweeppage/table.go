@@ -13,7 +13,9 @@ import (
 
 // Table is a sweep in words, the same for the page and the terminal.
 type Table struct {
-	Caption string
+	// Headline says what happened to the messages.
+	Headline, Caption string
+	Loses             bool
 	// Varied is the short names of the paths, with which Head begins.
 	Varied, Head []string
 	Rows         []Row
@@ -24,8 +26,8 @@ type Table struct {
 // Row is one combination.
 type Row struct {
 	Cells []string
-	// Lossless says that no run lost a record or failed.
-	Lossless bool
+	// Bad says that some run lost a record or failed.
+	Bad bool
 }
 
 // column is one figure of each combination.
@@ -86,7 +88,10 @@ func NewTable(r scenarios.SweepResult) Table {
 		Caption: fmt.Sprintf("means for one run and percentiles over all, with --seeds %d", r.Seeds),
 		Varied:  shortPaths(r.Combinations[0].Settings),
 	}
-	t.Head = slices.Clone(t.Varied)
+	t.Head, t.Headline = slices.Clone(t.Varied), "Nothing lost in any combination"
+	if losing := slices.DeleteFunc(slices.Clone(r.Combinations), func(c scenarios.SweepRow) bool { return c.RunsWithLoss == 0 }); len(losing) > 0 {
+		t.Headline, t.Loses = fmt.Sprintf("Acknowledged records LOST in %d of %s", len(losing), figure.Counted(len(r.Combinations), "combination")), true
+	}
 	for _, c := range shown {
 		t.Head = append(t.Head, c.title)
 	}
@@ -95,7 +100,7 @@ func NewTable(r scenarios.SweepResult) Table {
 		for _, c := range shown {
 			cells = append(cells, c.cell(combination))
 		}
-		t.Rows = append(t.Rows, Row{cells, combination.RunsWithLoss == 0 && combination.Verdict == checkers.Pass})
+		t.Rows = append(t.Rows, Row{cells, combination.RunsWithLoss > 0 || combination.Verdict == checkers.Fail})
 		t.Troubles = append(t.Troubles, troubles(combination)...)
 	}
 	return t

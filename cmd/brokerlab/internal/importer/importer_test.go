@@ -50,12 +50,12 @@ func write(t *testing.T, text string) string {
 	return file
 }
 
-// saved is the flags for the files in testdata, as an editor leaves them. They are those of four nodes of Apache Kafka
+// saved is the flags for the example's files, as an editor leaves them. They are those of four nodes of Apache Kafka
 // 4.4 in the racks a, b, c and a, and what its own kafka-topics said of them.
 func saved(t *testing.T, edit func(string) string) (args []string) {
 	t.Helper()
-	for _, name := range []string{"describe.txt", "1.properties", "2.properties", "3.properties", "4.properties"} {
-		text, err := os.ReadFile(filepath.Join("testdata", name))
+	for _, name := range []string{"topics.txt", "1.properties", "2.properties", "3.properties", "4.properties"} {
+		text, err := os.ReadFile(filepath.Join("../../../../docs/example", name))
 		if err != nil {
 			t.Fatal(err)
 		}
