@@ -86,7 +86,10 @@ func (g *Group) tooSlow(stall *history.Entry) Grant {
 	overruns := func(m *facts.Member) bool {
 		return m.Overrun != nil && m.OverranUntil >= max(g.rules.run.Header.Duration, stall.Time-turnOf(m))
 	}
-	somePolls := slices.ContainsFunc(g.seen.Members, func(m *facts.Member) bool { return m.Successor == nil && !overruns(m) })
+	somePolls := slices.ContainsFunc(g.seen.Members, func(m *facts.Member) bool {
+		isPresent := len(facts.Before(m.Attempts, stall.Time-turnOf(m))) < len(m.Attempts)
+		return isPresent && !overruns(m)
+	})
 	for _, m := range g.seen.Members {
 		if !overruns(m) {
 			continue

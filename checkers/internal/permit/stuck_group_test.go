@@ -20,11 +20,13 @@ func TestAGroupStuckBehindASlowMember(t *testing.T) {
 		return annBegan("max.poll.interval.ms=5000").fetch("ann", 0, "a").idle(seconds).finish("ann", 0, "a")
 	}
 	elsewhere := func(g *groupStory) *story { return g.giveUp().with(func(e *history.Entry) { e.Partition = 1 }) }
+	const slowly = "max.poll.interval.ms=5000 group.protocol=consumer"
 	incremental := func() *groupStory {
-		return annBegan("max.poll.interval.ms=5000 group.protocol=consumer").fetch("ann", 0, "a").idle(5).finish("ann", 0, "a")
+		return annBegan(slowly).fetch("ann", 0, "a").idle(5).finish("ann", 0, "a")
 	}
 	cases{
 		"too slow to take up another partition": {elsewhere(incremental()), "1 by max.poll.interval.ms"},
+		"another member was long gone":          {elsewhere(annBegan(slowly).beat("bob").idle(200).fetch("ann", 0, "a").idle(5).finish("ann", 0, "a")), "1 by max.poll.interval.ms"},
 		"another member could have":             {elsewhere(incremental().beat("bob")), "1 unpermitted"},
 		"too slow ever to poll":                 {slow(5).giveUp().story, "1 by max.poll.interval.ms"},
 		"just fast enough":                      {slow(4).giveUp().story, "1 unpermitted"},
