@@ -77,11 +77,11 @@ const maxAimedFaults = 24
 const maxTries = 1000
 
 // mayDraw keeps to the verbs that were asked for. A budget speaks of failures, so under one the administrator does
-// not move replicas or force elections either, and no fault is drawn that could never fire.
+// not move replicas, delete records or force elections, and no fault is drawn that could never fire.
 func (n *nemesis) mayDraw(f spec.Fault) bool {
 	if budget := n.scenario.Budget; budget != (cluster.Budget{}) {
 		all := f.Verb != fault.Roll && (slices.Contains(f.Who, "brokers") || slices.Contains(f.Who, "controllers"))
-		if all && len(n.ids) > budget.Brokers || len(n.verbs) == 0 && (f.Verb == fault.Reassign || slices.Contains(f.Who, fault.UncleanElection)) {
+		if all && len(n.ids) > budget.Brokers || len(n.verbs) == 0 && (f.Verb == fault.Reassign || f.Verb == fault.DeleteRecords || slices.Contains(f.Who, fault.UncleanElection)) {
 			return false
 		}
 	}
