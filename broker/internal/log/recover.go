@@ -223,6 +223,10 @@ func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
 		if b == nil || err != nil || checkOffsets(b, floor) != nil || !s.canIndex(b) {
 			return nil
 		}
+		// No checksum covers the leader epoch. One that falls is torn, and would wipe out the list of those before it.
+		if epoch := b.LeaderEpoch(); b.BaseOffset() >= pendingRecoveryPoint && epoch >= 0 && epoch < r.LastEpoch() {
+			return nil
+		}
 		s.extend(b, r.config.IndexIntervalBytes)
 		if b.BaseOffset() >= pendingRecoveryPoint {
 			r.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
