@@ -10,6 +10,7 @@
   in: replica.session.conclude
   old: result.LogStartOffset != cp.toldStartOffset
   new: result.LogStartOffset == cp.toldStartOffset
+  missed: A change of the log's start alone must reach a follower or a consumer before its own retention does, and no check compares when it did.
 - name: flip-cachedPartition.read-5
   area: replication
   in: replica.cachedPartition.read
@@ -31,6 +32,7 @@
   in: replica.fetcher.close
   old: f.client.Close()
   new: _ = func() { f.client.Close() }
+  missed: It leaks an idle connection, and no audit counts connections.
 - name: flip-following.reject-1
   area: replication
   in: replica.following.reject
@@ -83,6 +85,7 @@
   in: log.Log.Reset
   old: l.announceStart(oldStart, event.StartByLeader, true)
   new: _ = func() { l.announceStart(oldStart, event.StartByLeader, true) }
+  missed: It drops an event and a wake-up, at a follower that nobody is reading from.
 - name: flip-state.alterISR-2
   area: controller
   in: controller.state.alterISR
@@ -109,6 +112,7 @@
   in: controller.state.listReassignments
   old: list(t, asked.Partitions)
   new: _ = func() { list(t, asked.Partitions) }
+  missed: No drawn client lists the reassignments of named partitions.
 - name: flip-state.register-1
   area: controller
   in: controller.state.register
@@ -125,12 +129,14 @@
   in: controller.state.register
   old: s.renewSession(b.ID)
   new: _ = func() { s.renewSession(b.ID) }
+  missed: A second process must register under the same id before the first has sent a heartbeat.
 - name: flip-classicGroup.electLeader-4
   area: group
   in: group.classicGroup.electLeader
   old: i >= 0
   nth: 2
   new: i < 0
+  missed: A static leader must miss a rebalance, and the group is then only slower to settle.
 - name: flip-consumerGroup.checkCommit-2
   area: group
   in: group.consumerGroup.checkCommit
@@ -162,6 +168,7 @@
   in: group.shard.addOrVerify
   old: done(nil)
   new: _ = func() { done(nil) }
+  missed: It needs a second offset commit in one transaction. After a retry, the lab's pipeline only times out and aborts.
 - name: flip-Shard.replayFrom-4
   area: group
   in: coordinator.Shard.replayFrom
@@ -173,11 +180,13 @@
   in: txn.transaction.judgeBumpingEnd
   old: sender == t.successor()
   new: sender != t.successor()
+  missed: It swaps two refusals while a transaction ends, and the lab's producer starts anew after either.
 - name: flip-Coordinator.InitProducerID-4
   area: transaction
   in: txn.Coordinator.InitProducerID
   old: err != kerr.InvalidRequest
   new: err == kerr.InvalidRequest
+  missed: A producer must ask for a timeout that the broker forbids, which a scenario refuses.
 - name: flip-Coordinator.InitProducerID-11
   area: transaction
   in: txn.Coordinator.InitProducerID
@@ -188,6 +197,7 @@
   in: txn.transaction.recognises
   old: claimed.id == t.producer.id
   new: claimed.id != t.producer.id
+  missed: It fences a producer that asks for a new epoch. The lab's producer starts anew, and no check asks who fenced it.
 - name: flip-markerSender.route-1
   area: transaction
   in: txn.markerSender.route
