@@ -147,15 +147,11 @@ func (d *drain) reach(reached func(End) bool) {
 	d.resume()
 }
 
-// settle reaches each end that a consumer's position has passed. Passed, if not nil, hears of each first.
-func (d *drain) settle(c *consumer.Consumer, passed func(End)) {
+// settle reaches each end that a consumer's position has passed. Passed, if not nil, hears of each first, and may refuse it.
+func (d *drain) settle(c *consumer.Consumer, passed func(End) bool) {
 	d.reach(func(end End) bool {
 		offset, leaderEpoch, ok := c.Position(end.partition())
-		ok = ok && offset > end.Offset && leaderEpoch >= end.leaderEpoch
-		if ok && passed != nil {
-			passed(end)
-		}
-		return ok
+		return ok && offset > end.Offset && leaderEpoch >= end.leaderEpoch && (passed == nil || passed(end))
 	})
 }
 

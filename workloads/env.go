@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/brokerlab/brokerlab/internal/event"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -24,6 +26,8 @@ type Env struct {
 	Incarnation int
 	Bootstrap   []string
 	Record      history.Recorder
+	// IsDeposed, unless it is nil, reports whether another broker has been elected since one led a partition in an epoch.
+	IsDeposed func(tp event.TopicPartition, leader history.Node, epoch int32) bool
 }
 
 func (e *Env) record(entry history.Entry) {

@@ -122,13 +122,17 @@ func (r *finalReader) keep(fetched []consumer.Fetched) {
 }
 
 func (r *finalReader) settle() {
-	r.drain.settle(r.consumer, func(end End) {
+	r.drain.settle(r.consumer, func(end End) bool {
 		log := r.logs[end.partition()]
+		if r.env.IsDeposed != nil && r.env.IsDeposed(end.partition(), log.Node, log.Epoch) {
+			return false // Its log may hold what the partition has lost, the sentinel too.
+		}
 		log.Records = below(log.Records, end.Offset+1)
 		r.env.record(*log)
 		_, epoch, _ := r.consumer.Consumed(end.partition())
 		r.ends[slices.Index(r.ends, end)].leaderEpoch = min(epoch, end.leaderEpoch)
 		r.consumer.Unassign(end.partition())
+		return true
 	})
 }
 

@@ -207,7 +207,12 @@ func (d *director) end(patience time.Duration) {
 // sentinelEnv makes each writer of sentinels a new incarnation, so that no two of their records share an id.
 func (d *director) sentinelEnv() workloads.Env {
 	d.sentinelWriters++
-	return d.env(d.host, cluster.DirectorName, d.sentinelWriters)
+	env := d.env(d.host, cluster.DirectorName, d.sentinelWriters)
+	env.IsDeposed = func(tp event.TopicPartition, leader history.Node, epoch int32) bool {
+		now, known := d.cluster.View().Partition(tp)
+		return known && now.LeaderEpoch > epoch && now.Leader != event.NoLeader && !leader.MayBe(now.Leader)
+	}
+	return env
 }
 
 // drain reads the logs up to the unread ends, which can move them, and then has the consumers reach those and the
