@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/net/batch"
+
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/rare"
@@ -28,6 +30,8 @@ type recovery struct {
 	shortened bool
 	// wasCutting means that a crash interrupted a truncation, so that the last file may be one that was cut.
 	wasCutting bool
+	// listed holds the file's epochs from the recovery point on, which the scan has yet to confirm.
+	listed []epochStart
 }
 
 func (r *recovery) load() error {
@@ -160,6 +164,7 @@ func (r *recovery) choosePoint(limit int64) error {
 	expired := countUpTo(r.points.offsets, r.firstBase()-1)
 	withdrawn := slices.Concat(all[:expired], all[len(r.points.offsets):])
 	r.points.offsets = r.points.offsets[expired:]
+	r.listed = slices.Clone(r.epochs.starts[r.epochs.countBelow(r.recoveryPoint()):])
 	r.epochs.dropFrom(r.recoveryPoint())
 	if len(withdrawn) == 0 {
 		return nil
@@ -229,7 +234,7 @@ func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
 		}
 		s.extend(b, r.config.IndexIntervalBytes)
 		if b.BaseOffset() >= pendingRecoveryPoint {
-			r.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
+			r.assignEpochs(floor, b)
 			r.noteProducer(b)
 		}
 		if err := s.spillIndexes(r.dir); err != nil {
@@ -275,4 +280,15 @@ func (r *recovery) countPaths() {
 	case r.unclean && r.EndOffset() > r.recoveryPoint():
 		r.host.Emit(rare.RecoveryKeepsSoundTail)
 	}
+}
+
+// assignEpochs takes the file's word for the epochs that begin in a gap before a batch, which compaction has left. If
+// one seemed to begin later, a follower would keep records that the epoch had replaced.
+func (r *recovery) assignEpochs(gapFrom int64, b batch.Batch) {
+	for ; len(r.listed) > 0 && r.listed[0].offset < b.BaseOffset(); r.listed = r.listed[1:] {
+		if start := r.listed[0]; start.offset >= gapFrom && r.LastEpoch() < start.epoch && start.epoch <= b.LeaderEpoch() {
+			r.epochs.assign(start.epoch, start.offset)
+		}
+	}
+	r.epochs.assign(b.LeaderEpoch(), b.BaseOffset())
 }
