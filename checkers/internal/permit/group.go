@@ -116,13 +116,20 @@ func (g *Group) DoubleOwnership(old, next *facts.Ownership) Grant {
 
 // missedRebalance reports whether the generation of an ownership can have begun without the static member that had the
 // partition before. The rebalance timeout runs from a moment after that member's last join.
+//
+// A coordinator that is being replaced can grant a generation which it never stores, and whose number its successor then
+// uses. So a join does not count if another node granted it, and no heartbeat confirmed it.
 func missedRebalance(old, next *facts.Ownership) bool {
 	m, at := old.Member, next.Assign.Time
-	joined := m.JoinBy(at)
-	tookPart := func(join *facts.Request) bool {
-		return join.Outcome() == history.OK && join.Done.Generation == next.Assign.Generation
+	joined, rival := m.JoinBy(at), next.Member.JoinBy(at)
+	isVoid := func(join *facts.Request) bool {
+		return rival != nil && join.Done.Node.Differs(rival.Done.Node) && join.Done.Time < rival.Invoke.Time &&
+			!slices.ContainsFunc(m.Renewals, func(r *facts.Request) bool { return r.Invoke.Time > join.Invoke.Time && r.Invoke.Time < at })
 	}
-	return m.Settings.Instance != "" && !m.Settings.ConsumerProtocol && joined != nil && joined.Done.Generation < next.Assign.Generation &&
+	tookPart := func(join *facts.Request) bool {
+		return join.Outcome() == history.OK && join.Done.Generation == next.Assign.Generation && !isVoid(join)
+	}
+	return m.Settings.Instance != "" && !m.Settings.ConsumerProtocol && joined != nil && (joined.Done.Generation < next.Assign.Generation || isVoid(joined)) &&
 		joined.Invoke.Time+m.Settings.MaxPollInterval <= at && !slices.ContainsFunc(m.Joins, tookPart)
 }
 

@@ -45,6 +45,8 @@ func TestDoubleOwnership(t *testing.T) {
 		"a static member missed a rebalance":    {absent(static+" "+slow, 13).join("ann", 3).story, "1 by a static member that missed a rebalance"},
 		"it still had time to join":             {absent(static+" "+slow, 5).join("ann", 3).story, "1 unpermitted"},
 		"it did join":                           {absent(static+" "+slow, 13).join("ann", 2).story, "1 unpermitted"},
+		"it joined at the last coordinator":     {annOwns(static+" "+slow).join("ann", 2).moveTo(2, isr).idle(13).own("bob", 2).join("ann", 3).story, "1 by a static member that missed a rebalance"},
+		"a heartbeat confirmed that join":       {annOwns(static+" "+slow).join("ann", 2).beat("ann").moveTo(2, isr).idle(13).own("bob", 2).join("ann", 3).story, "1 unpermitted"},
 		"a dynamic member cannot stay":          {absent(slow, 13).join("ann", 3).story, "1 unpermitted"},
 		"a twin that is not fenced":             {annOwns(static).own("bob", 1).beat("ann").story, "1 unpermitted"},
 		"a deposed coordinator":                 {annOwns("").moveTo(2, isr).idle(10).via(1).beat("ann").via(2).own("bob", 2).story, byDeposed},

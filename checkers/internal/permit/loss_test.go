@@ -133,7 +133,16 @@ func TestDuplicate(t *testing.T) {
 		moved := event.LogStartMoved{TopicPartition: orders, Broker: 2, To: to, Reason: event.StartByLeader, Emptied: emptied}
 		return newStory().expiring().write(0, "x").send("a").poll(0, "x a").event(moved).elect(2, isr, 2).ack(2, "a").retried().final(2, "a")
 	}
+	// superseded has a, whose first copy was read, followed by a record with the key of a word.
+	superseded := func(word string) *story {
+		return newStory().cluster("log.cleanup.policy=compact").send("a").sendBy("till", word).ack(1, word).poll(0, "a "+word)
+	}
 	cases{
+		"compaction took the first copy before a new leader began": {
+			superseded("a2").elect(2, isr, 2).ack(2, "a").retried().final(0, "- a2 a"), "1 by a batch that was compacted during its retry",
+		},
+		"the leader stayed":               {superseded("a2").ack(2, "a").retried().final(0, "- a2 a"), "1 unpermitted"},
+		"nothing superseded it":           {superseded("b").elect(2, isr, 2).ack(2, "a").retried().final(0, "a b a"), "1 unpermitted"},
 		"the new leader had begun anew":   {movedStart(2, true), "1 by a replica that began anew"},
 		"it had only moved its start":     {movedStart(2, false), "1 unpermitted"},
 		"it began anew at the first copy": {movedStart(1, true), "1 unpermitted"},

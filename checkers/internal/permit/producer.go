@@ -18,6 +18,7 @@ var (
 	byFirstBatch      = declare("KAFKA-15591", "KAFKA-15591", nil)
 	byDeliveryTimeout = declare("delivery.timeout.ms", "KIP-360", nil)
 	byProducerExpiry  = declare("producer.id.expiration.ms", "ProducerStateManager", nil)
+	byCleanedBatch    = declare("a batch that was compacted during its retry", "Cleaner", nil)
 	byEmptiedReplica  = declare("a replica that began anew", "ProducerStateManager", nil)
 )
 
@@ -97,7 +98,7 @@ func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.O
 		if p.renumbered(s) {
 			return grant(byDeliveryTimeout, "%s gave up on an earlier record, and sent this one again under a new producer epoch", s.Client.Name)
 		}
-		if granted := cmp.Or(p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0])); granted.Granted() {
+		if granted := cmp.Or(p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0]), p.cleanedAway(s, lower[0])); granted.Granted() {
 			return granted
 		}
 	}
@@ -199,6 +200,23 @@ func (p *Partition) emptied(s *facts.Send, first facts.Observation) Grant {
 		led := func(l *fold.Leadership) bool { return l.Broker == move.Broker && l.Overlaps(max(move.At, s.Sent), by) }
 		if move.Emptied && move.To > first.Offset && move.At <= by && slices.ContainsFunc(p.Leaderships, led) {
 			return grant(byEmptiedReplica, "broker %d began its log anew at offset %d, above the first copy, so as leader it knew nothing of %s", move.Broker, move.To, s.Client.Name)
+		}
+	}
+	return Grant{}
+}
+
+// cleanedAway decides whether a new leader can have known only later batches of a record's producer. The cleaner keeps
+// just a producer's last batch, and a replica that copies or recovers that log learns of no other. It refuses the retry
+// as out of order, and the producer numbers it afresh.
+func (p *Partition) cleanedAway(s *facts.Send, first facts.Observation) Grant {
+	by := p.rules.writtenBy(s)
+	for _, l := range p.Leaderships {
+		supersedes := func(other *facts.Send) bool { // The second copy came too late for that.
+			return other != s && other.Record().Key == s.Record().Key && other.Sent < l.From && other.HighestOffset > first.Offset
+		}
+		if p.topic.Compacted && s.Transaction == nil && s.Sent < l.From && l.From <= by &&
+			(slices.ContainsFunc(p.seen.Sends, supersedes) || p.mayHaveExpired(s, l.From)) {
+			return grant(byCleanedBatch, "broker %d began to lead after compaction can have removed the first copy, so it could not recognise the retry", l.Broker)
 		}
 	}
 	return Grant{}

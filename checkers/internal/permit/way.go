@@ -60,7 +60,14 @@ func backoff(failing time.Duration) time.Duration { return min(failing+time.Seco
 func (r *Rules) released(w way, from, to time.Duration) time.Duration {
 	by := to + w.transit
 	for _, f := range r.account.Faults {
-		if !f.Overlaps(from, by) || !r.meets(w, f) {
+		if !f.Fired() || f.From > by || !r.meets(w, f) {
+			continue
+		}
+		if f.Until < from {
+			// What is sent just after a cut waits behind what its connection has yet to send again.
+			if resent := f.Until + backoff(f.Until-f.From); resent >= from && (f.Verb == fault.Isolate || f.Verb == fault.Partition) {
+				by = max(by, resent+w.transit)
+			}
 			continue
 		}
 		switch undone := min(f.Until, r.run.End); f.Verb {
