@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -66,11 +67,6 @@ func assessScenario(command *cobra.Command, pathOrName string, flags assessFlags
 	if err != nil {
 		return err
 	}
-	// The table is printed even if the files cannot be written.
 	text := func(r assess.Result) string { return reports.AssessmentText(flags.out, r) }
-	if err := errors.Join(reports.WriteAssessment(flags.out, result), printResult(command, flags.json, result, text)); err != nil {
-		return err
-	}
-	pointToReport(command, flags.out)
-	return exitFor(result.Verdict)
+	return cmp.Or(publish(command, flags.out, reports.WriteAssessment(flags.out, result), flags.json, result, text), exitFor(result.Verdict))
 }

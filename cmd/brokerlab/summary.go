@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -48,6 +49,15 @@ func exitFor(verdict checkers.Verdict) error {
 // announce prints the result of one run, and returns its exit status.
 func announce(command *cobra.Command, h *history.History, result checkers.Result, asJSON bool) error {
 	return cmp.Or(printResult(command, asJSON, result, func(r checkers.Result) string { return summary(h, r) }), exitFor(result.Verdict))
+}
+
+// publish ends a command that has written, or failed to write, its files in dir. It prints the result either way.
+func publish[Result any](command *cobra.Command, dir string, unwritten error, asJSON bool, result Result, text func(Result) string) error {
+	if err := errors.Join(unwritten, printResult(command, asJSON, result, text)); err != nil {
+		return err
+	}
+	pointToReport(command, dir)
+	return nil
 }
 
 // checkOut comes before the work, which a folder that cannot be written should not cost the user.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -60,12 +61,7 @@ func sweepScenario(command *cobra.Command, pathsOrNames []string, flags sweepFla
 	if err != nil {
 		return err
 	}
-	// The table is printed even if the files cannot be written.
-	if err := errors.Join(reports.WriteSweep(flags.out, result), printResult(command, flags.json, result, reports.SweepText)); err != nil {
-		return err
-	}
-	pointToReport(command, flags.out)
-	return exitFor(result.Verdict)
+	return cmp.Or(publish(command, flags.out, reports.WriteSweep(flags.out, result), flags.json, result, reports.SweepText), exitFor(result.Verdict))
 }
 
 func (f sweepFlags) combinations(pathsOrNames []string) ([]scenarios.Combination, error) {

@@ -87,9 +87,6 @@ func (s Selector) MeansControllers() bool {
 	return s.Kind == Controllers || s.Kind == ActiveController || s.Kind == OneNode && s.Name == ControllerFamily
 }
 
-// IsWholeZone reports whether the selector means every node of a zone, clients too.
-func (s Selector) IsWholeZone() bool { return s.Kind == Zone || s.Kind == AnyZone }
-
 // maxClientIDBytes is what a request's header can hold.
 const maxClientIDBytes = math.MaxInt16
 

@@ -30,7 +30,7 @@ func (l layout) judge(o *outage) (judged Outage, ills []*ill) {
 		judged.Outcome, judged.Objectives = judged.Outcome.Worst(r.result.Outcome), checkers.WorstOf(judged.Objectives, r.result.Objectives)
 	}
 	worstFirst := slices.SortedStableFunc(slices.Values(o.runs), func(a, b *run) int {
-		return cmp.Or(cmp.Compare(b.result.Outcome.Lost, a.result.Outcome.Lost), cmp.Compare(longestWait(b.result.Outcome), longestWait(a.result.Outcome)))
+		return cmp.Or(cmp.Compare(b.result.Outcome.Lost, a.result.Outcome.Lost), cmp.Compare(b.result.Outcome.LongestOutageSeconds(), a.result.Outcome.LongestOutageSeconds()))
 	})
 	for i, t := range l.base.Topics {
 		cell, shown := &judged.Topics[i], worstFirst[0]
@@ -50,8 +50,6 @@ func (l layout) judge(o *outage) (judged Outage, ills []*ill) {
 	}
 	return judged, ills
 }
-
-func longestWait(o checkers.Outcome) float64 { return max(o.WriteOutageSeconds, o.ReadOutageSeconds) }
 
 func gravity(s Status) int { return slices.Index([]Status{Unwritten, Safe, Slow, Losing}, s) }
 

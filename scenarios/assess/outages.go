@@ -102,12 +102,14 @@ func (l layout) losses() (all []*outage) {
 	}
 	zones := l.serverZones()
 	for _, zone := range zones.Names {
+		if len(zones.Names) == 1 && l.nodes.Brokers > 1 {
+			break // Its loss is the power loss everywhere.
+		}
 		lost := slices.DeleteFunc(l.nodes.BrokerIDs(), func(id int32) bool { return l.zoneOf(id) != zone })
-		o := lose("loss of zone "+zone, "The brokers and controllers of zone "+zone+" lose", lost, zones.Nodes[zone]...)
-		o.beyondOneFailure = len(zones.Names) == 1 && l.nodes.Brokers > 1 // It is a power loss everywhere.
+		lose("loss of zone "+zone, "The brokers and controllers of zone "+zone+" lose", lost, zones.Nodes[zone]...)
 	}
 	lose("loss of the controller", "The active controller loses", nil, "active-controller")
-	return slices.DeleteFunc(all, func(o *outage) bool { return o.beyondOneFailure })
+	return all
 }
 
 func (l layout) roll() *outage {

@@ -140,12 +140,11 @@ func (g Gauge) isLimitedBy(o history.Objectives) bool {
 }
 
 // judge measures the scenario's own limits on whatever has no limit of its own on that figure.
-func judge(header history.Header, all parts, readers []*reader) []Objective {
+func judge(header history.Header, all parts, ofTopic map[string]parts, ofReader map[*reader]parts, readers []*reader) []Objective {
 	judged := []Objective{}
 	if !header.HasObjectives() {
 		return judged
 	}
-	ofTopic, ofReader := all.split()
 	own := map[string]history.Objectives{}
 	for _, t := range header.Topics {
 		own[t.Name] = t.Objectives

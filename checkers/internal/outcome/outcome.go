@@ -81,7 +81,7 @@ func Measure(run *facts.Run, found Anomalies) Report {
 			r.Consumers = append(r.Consumers, named)
 		}
 	}
-	r.Objectives, r.Outages = judge(run.Header, all, readers), explain(run, all)
+	r.Objectives, r.Outages = judge(run.Header, all, ofTopic, ofReader, readers), explain(run, all)
 	return r
 }
 
@@ -141,6 +141,11 @@ func (f Figures) Worst(other Figures) Figures {
 		max(f.WriteOutageSeconds, other.WriteOutageSeconds), max(f.ReadOutageSeconds, other.ReadOutageSeconds),
 		max(f.AckP99Millis, other.AckP99Millis), max(f.EndToEndP99Millis, other.EndToEndP99Millis), max(f.PeakLag, other.PeakLag),
 	}
+}
+
+// LongestOutageSeconds is the longer of the write outage and the read outage.
+func (f Figures) LongestOutageSeconds() float64 {
+	return max(f.WriteOutageSeconds, f.ReadOutageSeconds)
 }
 
 // OfTopic is zero for a topic that the run does not have.

@@ -47,7 +47,7 @@ type Cell struct {
 
 // Label is the figure that a cell shows.
 func (c Cell) Label() string {
-	switch wait := longestWait(c.Outcome); {
+	switch wait := c.Outcome.LongestOutageSeconds(); {
 	case c.Status == assess.Losing && c.Outcome.Lost > 0:
 		return figure.Count(c.Outcome.Lost) + " lost"
 	case c.Status == assess.Losing:
@@ -60,10 +60,8 @@ func (c Cell) Label() string {
 	return string(c.Status)
 }
 
-func longestWait(o checkers.Outcome) float64 { return max(o.WriteOutageSeconds, o.ReadOutageSeconds) }
-
 func worstFirst(a, b Cell) int {
-	return cmp.Or(cmp.Compare(b.Outcome.Lost, a.Outcome.Lost), cmp.Compare(longestWait(b.Outcome), longestWait(a.Outcome)))
+	return cmp.Or(cmp.Compare(b.Outcome.Lost, a.Outcome.Lost), cmp.Compare(b.Outcome.LongestOutageSeconds(), a.Outcome.LongestOutageSeconds()))
 }
 
 // Groups lays out a result, the same for the page and the terminal.
@@ -125,7 +123,9 @@ func (g Group) Slowest() *Cell {
 	if len(cured) == 0 {
 		return nil
 	}
-	gain := func(c Cell) float64 { return longestWait(c.Cure.Before) - longestWait(c.Cure.After) }
+	gain := func(c Cell) float64 {
+		return c.Cure.Before.LongestOutageSeconds() - c.Cure.After.LongestOutageSeconds()
+	}
 	return new(slices.MaxFunc(cured, func(a, b Cell) int { return cmp.Compare(gain(a), gain(b)) }))
 }
 

@@ -52,8 +52,7 @@ func NewOutcomeTable(r checkers.Result, limit int) OutcomeTable {
 }
 
 func worstFirst(a, b checkers.NamedOutcome) int {
-	longest := func(o checkers.Outcome) float64 { return max(o.WriteOutageSeconds, o.ReadOutageSeconds) }
-	return cmp.Or(cmp.Compare(b.Outcome.Lost, a.Outcome.Lost), cmp.Compare(longest(b.Outcome), longest(a.Outcome)))
+	return cmp.Or(cmp.Compare(b.Outcome.Lost, a.Outcome.Lost), cmp.Compare(b.Outcome.LongestOutageSeconds(), a.Outcome.LongestOutageSeconds()))
 }
 
 // tone is the colour of a result. Green needs every record written once, and no outage that objectives have not judged.
