@@ -258,3 +258,17 @@ func batchTwice(settings string) *story {
 	return newStory().cluster(settings).producer(noIdempotence+" max.in.flight.requests.per.connection=1").send("a b").
 		ack(2, "a").retried().with(oneBatch).ack(3, "b").retried().with(oneBatch).final(0, "- b a b")
 }
+
+func TestARecordWaitsBehindARetransmission(t *testing.T) {
+	// TCP's wait has grown to a minute by the end of the cut. Record b is sent on a new connection, long after a's transit.
+	overtaken := func(verb string, afterCut time.Duration) *story {
+		s := newStory().producer("acks=0 request.timeout.ms=1000").fault(verb, 1).wait(time.Minute).fault(verb)
+		s.last().Fault.Phase = history.Undone
+		return s.wait(afterCut).send("a").ack(-1, "a").wait(20*time.Second).send("b").ack(-1, "b").final(0, "b a")
+	}
+	cases{
+		"just after a cut":   {overtaken("isolate", time.Second), "1 by acks=0"},
+		"long after a cut":   {overtaken("isolate", 2*time.Minute), "1 unpermitted"},
+		"just after a pause": {overtaken("pause", time.Second), "1 unpermitted"},
+	}.run(t, checkers.NonmonotonicSend)
+}

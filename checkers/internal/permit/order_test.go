@@ -53,11 +53,12 @@ func TestStaleRead(t *testing.T) {
 		"the producer took the successor for an older leader": {
 			newStory().write(0, "a").elect(2, isr, 1).elect(3, isr, 1).from(3, 0).write(1, "b").from(2, 1).latest(1), "1 by a deposed leader",
 		},
-		"without events":       {deposed().latest(1).withoutEvents(), "1 by a deposed leader"},
-		"before it answered":   {newStory().write(0, "a").elect(2, isr, 1).from(1, 0).latest(1), ""},
-		"from the same leader": {newStory().write(0, "a").latest(0), ""},
-		"once it knew":         {deposed().event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1}).latest(1), ""},
-		"from the successor":   {newStory().write(0, "a").elect(2, isr, 1).latest(0).withoutEvents(), ""},
+		"the writer had no later epoch": {newStory().write(0, "a").elect(2, isr, 1).from(3, 0).write(1, "b").from(2, 1).latest(1), ""},
+		"without events":                {deposed().latest(1).withoutEvents(), "1 by a deposed leader"},
+		"before it answered":            {newStory().write(0, "a").elect(2, isr, 1).from(1, 0).latest(1), ""},
+		"from the same leader":          {newStory().write(0, "a").latest(0), ""},
+		"once it knew":                  {deposed().event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1}).latest(1), ""},
+		"from the successor":            {newStory().write(0, "a").elect(2, isr, 1).latest(0).withoutEvents(), ""},
 	}.run(t, checkers.StaleRead)
 }
 

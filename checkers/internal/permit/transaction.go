@@ -142,6 +142,24 @@ func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Grant 
 	return granted
 }
 
+// passedAsAborted is PassedAsAborted for a record that a group never processed. The group had passed a committed one
+// by its first poll above it.
+func (g *Group) passedAsAborted(p *Partition, record facts.Observation) Grant {
+	send := record.Send
+	if send == nil || send.Transaction == nil {
+		return Grant{}
+	}
+	if send.Transaction.Outcome() != history.OK {
+		return p.lostMarker(send.Transaction)
+	}
+	for _, s := range facts.Between(p.seen.Observations, record.Offset+1, math.MaxInt64) {
+		if g.seen.WasGiven(s) {
+			return p.PassedAsAborted(s.Entry, []int64{record.Offset})
+		}
+	}
+	return Grant{}
+}
+
 // passedUnseen permits a group to miss a record at an offset that held a marker, an aborted record or a gap when the
 // group went by. No poll shows those, so the claim is that of the leader that served the group's nearest poll below.
 func (g *Group) passedUnseen(p *Partition, offset int64) Grant {

@@ -132,6 +132,22 @@ func TestSkipOfRecordsWhoseAbortMarkerWasLost(t *testing.T) {
 	}.run(t, checkers.PollSkip)
 }
 
+func TestAGroupPassesARecordWhoseCommitMarkerWasLost(t *testing.T) {
+	// The marker of x is at offset 5. Broker 2 lacks it, so the abort of y takes x with it there.
+	passed := func(how event.Election, readCommitted bool) *story {
+		g := newGroup("").own("ann", 1).reset("ann", 0)
+		g.cluster(uncleanOn).transact(1, 4, "x").commits(1, history.OK)
+		g.work("ann", 0, "a b c d").elect(2, how, 5).transact(2, 5, "y").aborts(2).write(7, "z")
+		g.fetch("ann", 7, "z").last().ReadCommitted = readCommitted
+		return g.finish("ann", 7, "z").shows("a b c d x - - z")
+	}
+	cases{
+		"the marker was lost":    {passed(unclean, true), "1 by " + uncleanOn},
+		"the election was clean": {passed(isr, true), "1 unpermitted"},
+		"under read_uncommitted": {passed(unclean, false), "1 unpermitted"},
+	}.run(t, checkers.Unseen)
+}
+
 func TestSkipOverAMarkerOfALeaderBetweenTwoPolls(t *testing.T) {
 	// Broker 2 can have served the marker of x at offset 1, where broker 3 has the record a.
 	skipped := func(how event.Election) *story {

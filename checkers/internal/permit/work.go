@@ -43,11 +43,8 @@ func (g *Group) Unseen(s *facts.GroupPartition, record facts.Observation) Grant 
 	if granted := g.passedUnseen(p, record.Offset); granted.Granted() {
 		return granted
 	}
-	if send := record.Send; send != nil && send.Transaction != nil && send.Transaction.Outcome() != history.OK {
-		// The group can have passed the record as aborted, under a marker that was lost afterwards.
-		if granted := p.lostMarker(send.Transaction); granted.Granted() {
-			return granted
-		}
+	if granted := g.passedAsAborted(p, record); granted.Granted() {
+		return granted
 	}
 	for _, reset := range s.Resets {
 		if granted := g.resetPast(p, reset, record); granted.Granted() {
