@@ -49,7 +49,7 @@ func Check(h *history.History) Result {
 		result.Headline = "What happened to the messages is not known"
 		return result
 	}
-	if len(run.Partitions) == 0 && len(run.Sends) == 0 && !slices.ContainsFunc(run.Groups, (*facts.Group).Appears) {
+	if run.Service == nil && len(run.Partitions) == 0 && len(run.Sends) == 0 && !slices.ContainsFunc(run.Groups, (*facts.Group).Appears) {
 		result.Undecided = []string{"The history holds no operation to check."}
 	}
 	rules := permit.New(run)
@@ -63,13 +63,14 @@ func Check(h *history.History) Result {
 		for _, f := range found.List {
 			result.Anomalies = append(result.Anomalies, newAnomaly(kind, f, chain.Tell(run, rules, f.Plot, f.Extents[0], f.Grant)))
 		}
+		commonestFirst(result.Anomalies[len(result.Anomalies)-len(found.List):])
 	}
 	result.Undecided = Distinct(result.Undecided) // One doubt can keep several kinds from being judged.
 	markAftermath(result.Anomalies)
 	result.Report = outcome.Measure(run, outcome.Anomalies{
 		Lost: ofKind[LostWrite].ByTopic(), Repeated: ofKind[Duplicate].ByTopic(), Redelivered: ofKind[Redelivery].ByGroup,
 	})
-	result.UnavailableSeconds = result.Outcome.WriteOutageSeconds
+	result.UnavailableSeconds, result.Service = result.Outcome.WriteOutageSeconds, measureService(run, result)
 	result.Verdict, result.Reasons = judge(h.Header, result, append(unfired(run), result.Undecided...))
 	result.Headline = headline(h.Header, result)
 	return result
@@ -100,7 +101,9 @@ func unfired(run *facts.Run) (reasons []string) {
 func judge(header history.Header, r Result, undecided []string) (Verdict, []string) {
 	var wrong, missing []string
 	for _, a := range r.Failures(header) {
-		if a.PermittedBy == "" {
+		if a.Cause != "" {
+			wrong = append(wrong, fmt.Sprintf("%s appeared, caused by %s.", a.Kind, a.Cause))
+		} else if a.PermittedBy == "" {
 			wrong = append(wrong, fmt.Sprintf("Nothing in this run permits %s.", a.Kind))
 		} else {
 			wrong = append(wrong, fmt.Sprintf("%s appeared, permitted by %s, but the scenario neither expects nor allows it.", a.Kind, a.PermittedBy))

@@ -1,8 +1,13 @@
 package checkers
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers/internal/blame"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
@@ -14,8 +19,11 @@ const maxPartitionsNamed = 3
 
 func newAnomaly(kind kindRow, f *detect.Finding, told chain.Chain) Anomaly {
 	a := Anomaly{Kind: kind.kind, PermittedBy: f.Grant.By(), Cure: told.Cure, Chain: []Step{}, Evidence: f.Extents, WriteView: f.WriteView}
+	if f.Cause != nil {
+		a.Cause, a.Blame, a.Inputs, a.Cure.Text = f.Cause.Name, string(f.Cause.Party), slices.Sorted(slices.Values(f.Inputs)), cmp.Or(a.Cure.Text, f.Cause.Cure)
+	}
 	for _, step := range told.Steps {
-		a.Chain = append(a.Chain, Step{new(float64(step.At.Microseconds()) / 1e6), step.Text})
+		a.Chain = append(a.Chain, stepAt(step.At, step.Text))
 	}
 	if a.Cure.Text != "" {
 		a.Chain = append(a.Chain, Step{Text: a.Cure.Text})
@@ -28,13 +36,20 @@ func newAnomaly(kind kindRow, f *detect.Finding, told chain.Chain) Anomaly {
 	} else {
 		a.Explanation = fmt.Sprintf("%s%s. For example, %s.", fmt.Sprintf(kind.several, a.Count), places(f.Extents), told.Example)
 	}
+	if f.Cause != nil {
+		a.Explanation += " " + f.Cause.Meaning + " " + f.Cause.Party.Whose()
+	}
 	if f.Grant.Granted() {
 		a.Source = f.Grant.Permit.Source
 		a.Explanation += fmt.Sprintf(" Kafka allows this: %s.", f.Grant.Because)
-	} else {
+	} else if f.Cause == nil || f.Cause.Party == blame.Cluster {
 		a.Explanation += " Nothing that happened in this run lets Kafka do this."
 	}
 	return a
+}
+
+func stepAt(at time.Duration, text string) Step {
+	return Step{new(float64(at.Microseconds()) / 1e6), text}
 }
 
 func places(extents []Evidence) string {

@@ -25,6 +25,12 @@ func markAftermath(anomalies []Anomaly) {
 func headline(header history.Header, r Result) string {
 	o := r.Outcome
 	clauses := []string{lossClause(header, r)}
+	if r.Service != nil {
+		if o.Lost == 0 {
+			return r.Service.headline()
+		}
+		clauses = append(clauses, r.Service.headline())
+	}
 	for _, c := range []struct {
 		count int
 		words string
@@ -67,4 +73,6 @@ func lossClause(header history.Header, r Result) string {
 }
 
 // IsHarmful reports whether records were lost, or a group passed some over. Nothing may look good beside that.
-func (r Result) IsHarmful() bool { return r.Outcome.Lost > 0 || r.Count(Unseen) > 0 }
+func (r Result) IsHarmful() bool {
+	return r.Outcome.Lost > 0 || r.Count(Unseen) > 0 || r.Service != nil && r.Service.Lost > 0
+}

@@ -31,6 +31,11 @@ const (
 	Stuck               Kind = "stuck"
 	Invariant           Kind = "invariant"
 	Storm               Kind = "storm"
+	LostInput           Kind = "lost-input"
+	RepeatedInput       Kind = "repeated-input"
+	StalledInput        Kind = "stalled-input"
+	LostOutput          Kind = "lost-output"
+	RepeatedOutput      Kind = "repeated-output"
 	Redelivery          Kind = "redelivery"
 	StaleRead           Kind = "stale-read"
 )
@@ -120,6 +125,26 @@ var kinds = []kindRow{{
 	kind: Storm, find: (*detect.Detector).Storms,
 	meaning: "A simulated run used up its max-steps, as in an endless exchange of messages.",
 	one:     "The run did not end within its steps", several: "The run did not end within its steps, %d times",
+}, {
+	kind: LostInput, find: (*detect.Detector).LostInputs,
+	meaning: "A service went past an input, and has no output for it.",
+	one:     "An input was lost", several: "%d inputs were lost",
+}, {
+	kind: RepeatedInput, find: (*detect.Detector).RepeatedInputs,
+	meaning: "A service has several outputs for one input, which its guarantee forbids.",
+	one:     "An input was done more than once", several: "%d inputs were done more than once",
+}, {
+	kind: StalledInput, find: (*detect.Detector).StalledInputs,
+	meaning: "A service did not get to an input after healing, within its own timeouts.",
+	one:     "An input was never done", several: "%d inputs were never done",
+}, {
+	kind: LostOutput, find: (*detect.Detector).LostOutputs,
+	meaning: "A record of a service that only produces was acknowledged, or passed by its idempotent producer, and is not in the log.",
+	one:     "A record of the service was lost", several: "%d records of the service were lost",
+}, {
+	kind: RepeatedOutput, find: (*detect.Detector).RepeatedOutputs,
+	meaning: "A record of a service that only produces stands twice, which its guarantee forbids.",
+	one:     "A record of the service was written twice", several: "%d records of the service were written twice",
 }, {
 	kind: Redelivery, find: (*detect.Detector).Redeliveries, note: true, objective: outcome.Redelivered,
 	meaning: "A group processed a record more than once.",

@@ -53,6 +53,8 @@ type Result struct {
 	WallSeconds      float64  `json:"wall_seconds"`
 	Records          Records  `json:"records"`
 	Report
+	// Service is nil unless the run had one.
+	Service *ServiceOutcome `json:"service,omitempty"`
 	// UnavailableSeconds is the outcome's write outage.
 	UnavailableSeconds float64   `json:"unavailable_seconds"`
 	Anomalies          []Anomaly `json:"anomalies"`
@@ -72,7 +74,7 @@ type Records struct {
 	Consumed int `json:"consumed"`
 }
 
-// Anomaly is every instance of one kind that has the same PermittedBy.
+// Anomaly is every instance of one kind that has the same PermittedBy and Cause.
 type Anomaly struct {
 	Kind  Kind `json:"kind"`
 	Count int  `json:"count"`
@@ -81,6 +83,11 @@ type Anomaly struct {
 	PermittedBy string `json:"permitted_by"`
 	// FollowsFrom is LostWrite for an anomaly that is only another sight of a loss in the same partitions.
 	FollowsFrom Kind `json:"follows_from,omitempty"`
+	// Cause is set for an anomaly of a user's service, and Blame then says whose it is: service, client or cluster. Inputs
+	// lists the ids of those that it is about.
+	Cause  string   `json:"cause,omitempty"`
+	Blame  string   `json:"blame,omitempty"`
+	Inputs []string `json:"inputs,omitempty"`
 	// Source is how Kafka is known to allow them, and Cure what would have prevented them. A bug has neither.
 	Source      string `json:"-"`
 	Cure        Cure   `json:"-"`

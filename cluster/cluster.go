@@ -112,7 +112,12 @@ func (c *Cluster) addServer(server Server) error {
 
 func (c *Cluster) addClient(clients Clients, number int) *node {
 	n := c.newNode(Server{Name: fault.NodeName(clients.Name, number)})
-	n.run = func(h host.Host, life *incarnation) { life.stop = clients.Boot(h, n.Name, life.number) }
+	if n.service = clients.Service; clients.Program != nil {
+		n.program = clients.Program(n.Name)
+		n.machine = programMachine{n.machine, n.program}
+	} else {
+		n.run = func(h host.Host, life *incarnation) { life.stop = clients.Boot(h, n.Name, life.number) }
+	}
 	c.nodes = append(c.nodes, n)
 	return n
 }
@@ -137,13 +142,23 @@ func (c *Cluster) server(id int32) *node {
 	return nil
 }
 
-// StartClients boots the declared clients.
-func (c *Cluster) StartClients() {
+// StartClients boots those of the declared clients that are a user's service, or else the others.
+func (c *Cluster) StartClients(services bool) {
 	for _, clients := range c.spec.Clients {
-		for number := 1; number <= clients.Count; number++ {
+		for number := 1; number <= clients.Count && services == (clients.Service != nil); number++ {
 			if c.named(fault.NodeName(clients.Name, number)) == nil {
 				c.addClient(clients, number).boot()
 			}
+		}
+	}
+}
+
+// EndServices kills every instance of a user's service, for good.
+func (c *Cluster) EndServices() {
+	for _, n := range c.nodes {
+		if n.service != nil {
+			n.retired = true
+			n.kill()
 		}
 	}
 }

@@ -88,15 +88,17 @@ func (c *Cluster) externalCallers() []string {
 
 // OnFirstTraffic calls fn, once, when an external client first produces or fetches. It says who did what.
 func (c *Cluster) OnFirstTraffic(fn func(client, api string)) (stop func()) {
-	var api kmsg.Key
 	return c.target.Network().Intercept(host.Interception{
 		Count: 1,
 		Matches: func(dialler, _ string, request []byte) bool {
 			header, ok := wire.PeekRequest(request)
-			api = kmsg.Key(header.Key)
-			return ok && fault.IsExternalClient(dialler) && (api == kmsg.Produce || api == kmsg.Fetch)
+			return ok && fault.IsExternalClient(dialler) && (header.Key == kmsg.Produce.Int16() || header.Key == kmsg.Fetch.Int16())
 		},
-		Fired: func(dialler, _ string) { c.post(func() { fn(dialler, api.Name()) }) },
+		Treat: func(dialler, _ string, request []byte) host.Treatment {
+			header, _ := wire.PeekRequest(request)
+			c.post(func() { fn(dialler, kmsg.NameForKey(header.Key)) })
+			return host.Treatment{}
+		},
 	})
 }
 

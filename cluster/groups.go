@@ -19,7 +19,9 @@ import (
 
 // modelOf returns the first clients that are declared in a group.
 func (c *Cluster) modelOf(group string) (Clients, bool) {
-	i := slices.IndexFunc(c.spec.Clients, func(clients Clients) bool { return clients.Group == group && clients.Boot != nil })
+	i := slices.IndexFunc(c.spec.Clients, func(clients Clients) bool {
+		return clients.Group == group && clients.Boot != nil && clients.Service == nil
+	})
 	if i < 0 {
 		return Clients{}, false
 	}
@@ -115,21 +117,32 @@ func (c *Cluster) evict(a *admin.Client, f *firing) error {
 	var member admin.Member
 	err := a.Persist(func() (err error) {
 		if group, err = a.DescribeGroup(f.Fault.Who[0]); err == nil {
-			member, err = group.Find(f.Fault.Member)
+			member, err = group.Find(c.memberName(f.Fault.Member))
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	f.record.Member, f.record.Text = member.ID, fmt.Sprintf("%s %s (member %s) from %s", f.Verb.Name, member.ClientID, member.ID, group.Name)
-	if n := c.named(member.ClientID); n != nil && n.isClient() {
-		f.record.Nodes = []string{n.Name}
+	who := member.ClientID
+	for _, n := range c.nodes {
+		if n.isClient() && (n.Name == member.ClientID || c.memberName(n.Name) == member.ID) {
+			who, f.record.Nodes = n.Name, []string{n.Name}
+		}
 	}
+	f.record.Member, f.record.Text = member.ID, fmt.Sprintf("%s %s (member %s) from %s", f.Verb.Name, who, member.ID, group.Name)
 	earlier := a.Unanswered()
 	err = a.Persist(func() error { return a.RemoveMember(group, member.ID, "evicted by a fault") })
 	f.record.Unanswered = a.Unanswered() - earlier
 	return err
+}
+
+// memberName turns the name of a service's instance into its member id, since its client.id can be anything.
+func (c *Cluster) memberName(name string) string {
+	if n := c.named(name); n != nil && n.service != nil {
+		return cmp.Or(n.service.MemberID(name), name)
+	}
+	return name
 }
 
 // AwaitStableGroup waits until a group has that many members, or with 0 any at all, and each has its partitions. The

@@ -35,6 +35,8 @@ func machineVerbs() map[string]func(*Cluster, *firing) error {
 		fault.Partition:    (*Cluster).partition,
 		fault.Delay:        (*Cluster).delay,
 		fault.DropResponse: (*Cluster).dropResponse,
+		fault.Refuse:       (*Cluster).refuse,
+		fault.Throttle:     (*Cluster).throttle,
 		fault.DiskFull:     (*Cluster).fillDisk,
 		fault.DiskSlow:     (*Cluster).slowDisk,
 		fault.Corrupt:      (*Cluster).corrupt,
@@ -66,6 +68,9 @@ type firing struct {
 	unfinished string
 	// blamed are the servers that it charges to the cluster's budget.
 	blamed []*node
+	// armed is set on what stands in for a fault by hand until its event. The firing that it is the forerunner of takes its id.
+	armed      bool
+	forerunner *firing
 	// elected holds the partitions to which it gave a new leader.
 	elected []event.TopicPartition
 }
@@ -74,16 +79,21 @@ func (f *firing) onUndo(fn func()) { f.undos = append(f.undos, fn) }
 
 // Inject brings a fault about now, and gives done the fault as it then stands: at once, or in a later turn. The error
 // is a *fault.Error if the fault is malformed or names what does not exist, and wraps ErrNobody if it means nobody at
-// present. Cancel gives up on an administrator's request, which may take effect all the same.
+// present. Cancel gives up on an administrator's request, which may take effect all the same. A fault that has
+// an On is armed, and fires at its event.
 func (c *Cluster) Inject(f fault.Fault, done func(Standing, error)) (cancel func(cause error)) {
 	scope := c.scope
 	scope.Topics, scope.Started = c.view.Topics(), namesOf(c.nodes)
 	plan, err := scope.Parse(f)
 	if err == nil {
-		err = c.can.Check(plan)
+		err = cmp.Or(CheckTrigger(f), c.can.Check(plan))
 	}
 	if err != nil {
 		done(Standing{}, err)
+		return func(error) {}
+	}
+	if f.On != "" {
+		done(c.standing(c.arm(plan)), nil)
 		return func(error) {}
 	}
 	injected := &firing{Plan: plan}
@@ -146,8 +156,14 @@ func (c *Cluster) act(f *firing) error {
 
 // enlist puts a fault in force, as of a time.
 func (c *Cluster) enlist(f *firing, at time.Duration) {
-	c.lastFault++
-	f.record.ID, f.since = c.lastFault, c.target.Clock()
+	if f.forerunner != nil {
+		f.record.ID, c.active = f.forerunner.record.ID, without(c.active, []*firing{f.forerunner})
+		c.post(f.forerunner.revert)
+	} else {
+		c.lastFault++
+		f.record.ID = c.lastFault
+	}
+	f.since = c.target.Clock()
 	for _, n := range f.blamed {
 		n.blamedFor = append(n.blamedFor, f)
 	}

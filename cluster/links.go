@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 // everyone names all that a link can lead to.
@@ -98,7 +96,7 @@ func (c *Cluster) partition(f *firing) error {
 
 func (c *Cluster) delay(f *firing) error {
 	if f.Fault.API != "" {
-		return c.intercept(f, host.Interception{Hold: f.Fault.By})
+		return c.intercept(f, func([]byte) host.Treatment { return host.Treatment{Hold: f.Fault.By} })
 	}
 	return c.degrade(f, c.delaying(f.Fault.By))
 }
@@ -112,36 +110,4 @@ func (c *Cluster) degrade(f *firing, effect linkEffect) error {
 	err := c.betweenEnds(f, effect)
 	f.record.Others = without(far, f.record.Nodes)
 	return err
-}
-
-func (c *Cluster) dropResponse(f *firing) error {
-	return c.intercept(f, host.Interception{DropAnswer: wire.Answers})
-}
-
-// intercept applies a rule to the fault's requests: those that its nodes send, and unless it is one-way, those that
-// they receive. A broker's requests to the controller on its own node count too.
-func (c *Cluster) intercept(f *firing, rule host.Interception) error {
-	near, far := f.record.Nodes, namesOf(f.far)
-	f.record.Others = far
-	joins := func(a, b string) bool { return holds(near, a, nil) && (far == nil || holds(far, b, nil)) }
-	rule.Count = f.Fault.Count
-	rule.Matches = func(dialler, listener string, request []byte) bool {
-		header, ok := wire.PeekRequest(request)
-		return ok && header.Key == f.APIKey && (joins(dialler, listener) || !f.Fault.OneWay && joins(listener, dialler))
-	}
-	rule.Fired = func(string, string) {
-		at := c.target.Clock()
-		c.post(func() {
-			if f.awaitsRequest {
-				f.awaitsRequest = false
-				c.recordFault(f, history.Injected, at)
-			}
-			if f.requests++; c.can.ExternalClients && f.requests == f.Fault.Count {
-				c.undo(f)
-			}
-		})
-	}
-	f.awaitsRequest = true
-	f.onUndo(c.target.Network().Intercept(rule))
-	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
-// restartPause is how long the supervisor waits before it restarts a server that halted.
+// restartPause is how long the supervisor waits before it restarts a server or a service that halted.
 const restartPause = time.Second
 
 // node is a name and its machine. Faults may overlap, so it counts them, and a state ends with its last fault.
@@ -27,6 +27,8 @@ type node struct {
 	// Either run is a node's first turn, or else program runs it outside this process.
 	run     func(host.Host, *incarnation)
 	program Program
+	// service is nil unless the node is an instance of a user's.
+	service Service
 	// seenServing is set once a poll has found it so. Polls cannot tell one incarnation from the next.
 	seenServing bool
 
@@ -144,7 +146,7 @@ func (n *node) exited(life *incarnation, at time.Duration, err error) {
 		return
 	case life.stopping:
 		n.boot()
-	case err != nil && !n.isClient():
+	case err != nil && (!n.isClient() || n.service != nil):
 		n.restartLater(life)
 	}
 	c.onExit()

@@ -64,7 +64,7 @@ func newRig(t *testing.T, spec Spec) *rig {
 		var err error
 		r.Cluster, err = Start(spec, simTarget{r.world}, h, r.record)
 		r.must(err)
-		r.StartClients()
+		r.StartClients(false)
 	}})
 	r.await("the cluster to serve", func() bool { return r.Cluster != nil && r.Ready() })
 	return r

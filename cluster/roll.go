@@ -102,6 +102,9 @@ func (c *Cluster) awaitInSync(a *admin.Client) error {
 }
 
 func (c *Cluster) groupOf(n *node) string {
+	if n.service != nil {
+		return n.service.Group()
+	}
 	if i := slices.IndexFunc(c.spec.Clients, func(clients Clients) bool { return clients.Name == n.family }); i >= 0 {
 		return c.spec.Clients[i].Group
 	}

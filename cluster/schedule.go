@@ -25,8 +25,12 @@ type Schedule struct {
 
 type scheduled struct {
 	fault.Plan
-	index      int
+	index int
+	// eventsSeen counts from the fault's At, when listening is set. unwatch ends a watch on the wire.
 	eventsSeen int
+	listening  bool
+	unwatch    func()
+	forerunner *firing
 	// waiting is set while the fault is due, but means nobody or is still being injected.
 	waiting bool
 	// firings are those that were put in force, and cancel gives up on the latest, if that is still being injected.
@@ -50,15 +54,61 @@ func (c *Cluster) Schedule(faults []fault.Fault, trouble func(index int, err err
 		if err != nil {
 			return nil, fmt.Errorf("faults.%d: %w", i, err)
 		}
-		s.faults = append(s.faults, &scheduled{Plan: plan, index: i})
+		s.faults = append(s.faults, &scheduled{Plan: plan, index: i, unwatch: func() {}})
 	}
 	for _, f := range s.faults {
-		if f.Fault.On == "" {
+		switch {
+		case f.Fault.On == "":
 			s.fireAfter(cmp.Or(f.Fault.At, f.Fault.Every), f)
+		case f.Fault.At == 0:
+			s.listen(f)
+		default:
+			s.after(f.Fault.At, func() { s.listen(f) })
 		}
 	}
 	c.schedules = append(c.schedules, s)
 	return s, nil
+}
+
+// arm has a fault by hand wait for its event. Until then it is listed as in force, and undoing it calls it off.
+func (c *Cluster) arm(plan fault.Plan) *firing {
+	c.lastFault++
+	armed := &firing{Plan: plan, record: history.RecordOf(plan), since: c.target.Clock(), armed: true, awaitsRequest: true}
+	armed.Fault.For, armed.record.ID, armed.record.Text = 0, c.lastFault, armed.record.Text+", on "+plan.Fault.On
+	f := &scheduled{Plan: plan, unwatch: func() {}, forerunner: armed, accounted: true}
+	s := &Schedule{cluster: c, faults: []*scheduled{f}, trouble: func(_ int, err error) {
+		if !errors.Is(err, ErrNobody) {
+			armed.record.Text += ": " + err.Error()
+			c.undo(armed)
+		}
+	}}
+	c.active, c.schedules = append(c.active, armed), append(c.schedules, s)
+	armed.onUndo(s.halt)
+	s.listen(f)
+	return armed
+}
+
+func (s *Schedule) listen(f *scheduled) {
+	if f.listening = true; f.Fault.AwaitsWire() {
+		f.unwatch = s.cluster.watchWire(f.Plan, func() { s.count(f) })
+	}
+}
+
+func (s *Schedule) count(f *scheduled) {
+	if f.eventsSeen++; f.eventsSeen == cmp.Or(f.Fault.Nth, 1) {
+		f.unwatch()
+		s.fireAfter(f.Fault.After, f)
+	}
+}
+
+// halt has no more faults fire, and gives up on those that are still being injected.
+func (s *Schedule) halt() {
+	s.stopped, s.cluster.schedules = true, without(s.cluster.schedules, []*Schedule{s})
+	for _, f := range s.faults {
+		if f.unwatch(); f.cancel != nil && f.waiting {
+			f.cancel(ErrEnded)
+		}
+	}
 }
 
 // Stop records the faults that never fired. It leaves those in force for the caller to heal.
@@ -66,11 +116,8 @@ func (s *Schedule) Stop() {
 	if s.stopped {
 		return
 	}
-	s.stopped, s.cluster.schedules = true, without(s.cluster.schedules, []*Schedule{s})
+	s.halt()
 	for _, f := range s.faults {
-		if f.cancel != nil {
-			f.cancel(ErrEnded)
-		}
 		if len(f.firings) == 0 && !f.accounted {
 			s.cluster.neverFired(&firing{record: history.RecordOf(f.Plan)})
 		}
@@ -120,10 +167,8 @@ func (s *Schedule) Obstacle(index int) string {
 
 func (s *Schedule) observe(entry *history.Entry, u fold.Update) {
 	for _, f := range s.faults {
-		if awaits(f.Fault, entry, u) {
-			if f.eventsSeen++; f.eventsSeen == cmp.Or(f.Fault.Nth, 1) {
-				s.fireAfter(f.Fault.After, f)
-			}
+		if f.listening && awaits(f.Fault, entry, u) {
+			s.count(f)
 		}
 	}
 }
@@ -152,7 +197,7 @@ func (s *Schedule) fireAfter(d time.Duration, f *scheduled) {
 }
 
 func (s *Schedule) try(f *scheduled) {
-	fired, waited := &firing{Plan: f.Plan, scheduled: true}, f.waiting
+	fired, waited := &firing{Plan: f.Plan, scheduled: true, forerunner: f.forerunner}, f.waiting
 	f.waiting = true
 	f.cancel = s.cluster.fire(fired, func(err error) {
 		f.waiting, f.obstacle = errors.Is(err, ErrNobody), err

@@ -55,6 +55,18 @@ type Clients struct {
 	// Boot is the first turn of an incarnation, counted from 1. The function that it returns stops the client
 	// gracefully: it runs as a turn of h, and must lead to h.Exit(nil).
 	Boot func(h host.Host, name string, incarnation int) (stop func())
+	// Program takes the place of Boot for clients that run outside this process.
+	Program func(name string) Program
+	// Service is set if they are a user's service. One that ends by itself is then restarted.
+	Service Service
+}
+
+// Service tells what the wire has shown of a user's service.
+type Service interface {
+	// Group is empty until it has joined one.
+	Group() string
+	// MemberID is the latest that an instance was given. It is empty if there is none.
+	MemberID(instance string) string
 }
 
 // Server is a broker, a controller, or both.

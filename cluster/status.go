@@ -85,6 +85,8 @@ type Standing struct {
 	Connections, Requests *int
 	// Warning says why the fault may not be doing what was meant.
 	Warning string
+	// Armed says that it still waits for its event.
+	Armed bool
 }
 
 // InForce counts the faults in force.
@@ -100,9 +102,9 @@ func (c *Cluster) Faults() []Standing {
 }
 
 func (c *Cluster) standing(f *firing) Standing {
-	standing := Standing{FaultRecord: f.record, Since: f.since, For: f.Fault.For, Permanent: f.Verb.Permanent}
+	standing := Standing{FaultRecord: f.record, Since: f.since, For: f.Fault.For, Permanent: f.Verb.Permanent, Armed: f.armed}
 	standing.Nodes, standing.Warning = f.upon(), c.absentClients(f)
-	if f.Fault.API != "" {
+	if f.Fault.IsOnRequests() {
 		standing.Requests = new(f.requests)
 	} else if f.tallies != nil {
 		standing.Connections = new(0)

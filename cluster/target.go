@@ -49,6 +49,8 @@ const (
 	Tracing
 	// StartTimes means that the lab can make a server slow to start.
 	StartTimes
+	// Sidecars means that a user's program can run beside the cluster, with links of its own.
+	Sidecars
 	AllFeatures = 1<<iota - 1
 )
 
@@ -82,6 +84,9 @@ var reasonsByControl = map[fault.Control]string{
 func (a Abilities) Check(p fault.Plan) error {
 	if err := a.checkVerb(p); err != nil {
 		return &fault.Error{Key: p.Verb.Name, Err: fmt.Errorf("target %s cannot inject %s: %w", a.Name, p.Verb.Name, err)}
+	}
+	if p.Fault.AwaitsWire() && a.Servers&fault.Links == 0 {
+		return &fault.Error{Key: "on", Err: fmt.Errorf("target %s cannot wait for a %s: %s", a.Name, p.Fault.On, reasonsByControl[fault.Links])}
 	}
 	if on := p.Fault.On; on != "" && a.Polled && !isPolled(on) {
 		return &fault.Error{Key: "on", Err: fmt.Errorf("target %s cannot wait for %s: polling a cluster does not show that event", a.Name, on)}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/internal/suggest"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -44,11 +46,12 @@ func changeNamed(name string) (change, bool) {
 
 // Triggers lists the names that a fault's "on" can wait for.
 func Triggers() []string {
-	var names []string
+	names := []string{fault.OnRequest, fault.OnAnswer}
 	for _, change := range changes {
 		names = append(names, change.name)
 	}
-	return append(names, without(event.Kinds(), []string{event.StepsExhausted{}.Kind()})...) // nothing follows that one
+	// Nothing follows the one, and the other does not pass the engine.
+	return append(names, without(event.Kinds(), []string{event.StepsExhausted{}.Kind(), event.Printed{}.Kind()})...)
 }
 
 // isPolled reports whether polling shows the events that a trigger waits for.
@@ -83,18 +86,37 @@ func brokerNames(ids ...int32) (names []string) {
 	return names
 }
 
-// CheckWhere refuses to narrow one of the Triggers by something that its events are not about.
-func CheckWhere(trigger string, where fault.Where) error {
+// CheckTrigger returns a *fault.Error unless a fault's On is one of the Triggers, and the keys that go with it fit.
+func CheckTrigger(f fault.Fault) error {
+	refuse := func(key, format string, args ...any) error {
+		return &fault.Error{Key: key, Err: fmt.Errorf(format, args...)}
+	}
+	switch {
+	case f.Nth < 0 || f.After < 0:
+		return refuse("on", "neither nth nor after can be negative")
+	case f.On == "" && f.Nth != 0:
+		return refuse("nth", `nth needs "on", to say which events to count`)
+	case f.On == "" && f.After != 0:
+		return refuse("after", `after needs "on"; for a time since the start, use "at"`)
+	case f.On == "" && f.Where != fault.Where{}:
+		return refuse("where", `where needs "on", to say which events to narrow`)
+	case f.On != "" && f.Every != 0:
+		return refuse("on", `on cannot go with every; to fire at a later event, use "nth"`)
+	case f.On == "", f.AwaitsWire():
+		return nil
+	case !slices.Contains(Triggers(), f.On):
+		return refuse("on", "unknown event %.60q%s", f.On, suggest.Hint(f.On, Triggers()))
+	}
 	about := subject{topics: []string{""}, nodes: []string{""}}
-	if blank, err := event.Decode(trigger, []byte("{}")); err == nil {
+	if blank, err := event.Decode(f.On, []byte("{}")); err == nil {
 		about = subjectOf(&history.Entry{Event: blank})
 	}
 	for _, key := range []struct {
 		name, given string
 		about       []string
-	}{{"topic", where.Topic, about.topics}, {"group", where.Group, about.groups}, {"node", where.Node, about.nodes}} {
+	}{{"topic", f.Where.Topic, about.topics}, {"group", f.Where.Group, about.groups}, {"node", f.Where.Node, about.nodes}, {"request", f.Where.API, nil}} {
 		if key.given != "" && key.about == nil {
-			return fmt.Errorf("%s is not about a %s, so where cannot narrow it by one", trigger, key.name)
+			return refuse("where", "%s is not about a %s, so where cannot narrow it by one", f.On, key.name)
 		}
 	}
 	return nil

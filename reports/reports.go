@@ -30,7 +30,7 @@ func Write(dir string, h *history.History, r checkers.Result) error {
 			files = append(files, scratch.File{Name: runpage.ViewName(i), Write: anomaly.WriteView})
 		}
 	}
-	return scratch.Replace(dir, files...)
+	return scratch.Replace(dir, append(files, serviceLogs(h)...)...)
 }
 
 // PageFile is the name of every kind of report.
@@ -38,7 +38,7 @@ const PageFile = "report.html"
 
 // CheckFolder makes dir if need be, and says why results could not be written in it. Call it before the work.
 func CheckFolder(dir string) error {
-	return scratch.CheckFolder(dir, PageFile, "result.json", "history.jsonl", "sweep.json", "assess.json", "bench.json", "fidelity.json")
+	return scratch.CheckFolder(dir, PageFile, "result.json", "history.jsonl", "sweep.json", "test.json", "assess.json", "bench.json", "fidelity.json")
 }
 
 func jsonFile[Result any](name string, r Result) scratch.File {

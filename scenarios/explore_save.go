@@ -59,7 +59,7 @@ func SaveExploration(ctx context.Context, found Exploration, options SaveOptions
 	result := SavedExploration{ExploreVersion, found, []SavedFinding{}, []SavedTrouble{}}
 	var errs []error
 	for _, t := range found.Troubles {
-		file := filepath.Join(options.Dir, fmt.Sprintf("undecided-%d.yaml", t.Seed))
+		file := filepath.Join(options.Dir, t.Name()+".yaml")
 		result.Troubles, errs = append(result.Troubles, SavedTrouble{t, file}), append(errs, writeScenario(file, t.Scenario))
 	}
 	for _, f := range found.Findings {
@@ -86,6 +86,9 @@ func SaveExploration(ctx context.Context, found Exploration, options SaveOptions
 // findingName is the same on every shard, and differs between findings.
 func findingName(f Finding) string {
 	parts := append(slices.Clone(f.Scenario.Cluster.Bugs), string(f.Anomaly.Kind))
+	if f.Anomaly.Cause != "" {
+		parts = append(parts, f.Anomaly.Cause)
+	}
 	if f.Anomaly.PermittedBy != "" {
 		parts = append(parts, fmt.Sprintf("%.80s", notInFileNames.ReplaceAllString(f.Anomaly.PermittedBy, "-")))
 	}

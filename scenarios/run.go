@@ -20,6 +20,8 @@ const (
 	Local = "local"
 	// Kafka is Apache Kafka processes on loopback.
 	Kafka = "kafka"
+	// InProcess is brokers inside this process, on loopback. It is the default for a scenario that has a service.
+	InProcess = "in-process"
 	// External is a cluster that the user runs.
 	External = "external"
 )
@@ -28,8 +30,10 @@ const (
 type Options struct {
 	// Seed, unless it is 0, takes the place of the scenario's.
 	Seed uint64
-	// Target is Sim by default.
+	// Target is Sim by default, or InProcess if there is a Program.
 	Target string
+	// Program is the code of the scenario's service.
+	Program Program
 	// Trace, unless it is nil, has the run printed as it goes. Only Sim can do that.
 	Trace *Trace
 	// Binary is the brokerlab program that Local runs. By default it is the running program.
@@ -40,6 +44,13 @@ type Options struct {
 	LogDir string
 	// External is the cluster of the target of that name.
 	External ExternalCluster
+}
+
+func (o Options) target() string {
+	if o.Program.isGiven() {
+		return cmp.Or(o.Target, InProcess)
+	}
+	return cmp.Or(o.Target, Sim)
 }
 
 // ExternalCluster is a cluster that the user runs, and the user's ways to act on it.
@@ -78,7 +89,7 @@ func Run(ctx context.Context, s *Scenario, options Options) (Outcome, error) {
 		return Outcome{}, err
 	}
 	seeded := spec.WithDefaults(*s)
-	seeded.Seed, options.Target = cmp.Or(options.Seed, s.Seed), cmp.Or(options.Target, Sim)
+	seeded.Seed, options.Target = cmp.Or(options.Seed, s.Seed), options.target()
 	target := targets[options.Target]
 	outcome, err := target.play(ctx, seeded, options)
 	if err != nil {

@@ -48,6 +48,8 @@ type (
 	Transaction = spec.Transaction
 	// Pipeline is a group that reads one topic and writes another.
 	Pipeline = spec.Pipeline
+	// Service is a user's program, as far as a file may say.
+	Service = spec.Service
 	// Fault is something that goes wrong, and when.
 	Fault = spec.Fault
 	// Where narrows the events that a Fault waits for.

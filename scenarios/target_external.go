@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/cluster/external"
 	"github.com/brokerlab/brokerlab/scenarios/internal/fit"
@@ -46,7 +48,7 @@ func playExternal(ctx context.Context, s Scenario, options Options) (outcome Out
 	defer owned.Remove(topics, spec.ClusterSpec(s).Scope().Groups())
 	release := func() {}
 	err = owned.Lend(ctx, func(ctx context.Context, target cluster.Target) (err error) {
-		outcome.History, release, err = playInRealTime(ctx, s, target)
+		outcome.History, release, err = playInRealTime(ctx, s, target, director.Code{})
 		return err
 	})
 	release()

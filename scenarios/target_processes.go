@@ -35,25 +35,24 @@ func processesOf(find func(Options) (launch.Program, error), checkConfig func(Co
 			if err != nil {
 				return Outcome{}, err
 			}
-			return playOnProcesses(ctx, s, processes.Options{Name: options.Target, Program: program, LogDir: options.LogDir})
+			return playOnProcesses(ctx, s, processes.Options{Name: options.Target, Program: program, LogDir: options.LogDir}, options.Program)
 		},
 	}
 }
 
-func playOnProcesses(ctx context.Context, s Scenario, options processes.Options) (Outcome, error) {
+func playOnProcesses(ctx context.Context, s Scenario, options processes.Options, service Program) (Outcome, error) {
 	options.Spec, options.Latency = spec.ClusterSpec(s), s.Network.Latency
 	options.Added = options.Spec.AddedBrokers(s.Faults)
 	target, err := processes.New(ctx, options)
 	if err != nil {
 		return Outcome{}, err
 	}
-	h, release, err := playInRealTime(ctx, s, target)
-	defer release()
+	h, err := playAndClose(ctx, s, target, service, target.Close)
 	if unknownCallers := target.UnknownCallers(); err == nil && len(unknownCallers) > 0 {
 		text := fmt.Sprintf("the proxy could not place the callers %q, so each fault on their listener's links met them", unknownCallers)
 		h.Entries = append(h.Entries, history.Entry{Time: h.Entries[len(h.Entries)-1].Time, Type: history.Event, Event: event.Warning{Text: text}})
 	}
-	return Outcome{History: h}, errors.Join(err, target.Close())
+	return Outcome{History: h}, err
 }
 
 func checkKafkaBounds(config Config) error {

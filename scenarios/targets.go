@@ -1,12 +1,13 @@
 package scenarios
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/brokerlab/brokerlab/cluster/loopback"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
@@ -37,6 +38,11 @@ var targets = map[string]target{
 	},
 	Local: processesOf(localProgram, settings.CheckAccess, spec.Notice),
 	Kafka: processesOf(kafkaProgram, checkKafkaBounds, spec.ClientNotice),
+	InProcess: {
+		abilities: func(Options) cluster.Abilities { return loopback.RunAbilities },
+		check:     func(s Scenario, _ Options) error { return spec.ClusterSpec(s).CheckConfig(false) },
+		notice:    spec.Notice, play: playInProcess,
+	},
 	External: {
 		abilities: func(o Options) cluster.Abilities { return external.Commands(o.External.Commands).Abilities() },
 		check:     checkExternal, notice: spec.ClientNotice, play: playExternal,
@@ -54,13 +60,13 @@ func CheckTarget(name string) error {
 // CanInject says why Run would refuse a valid scenario: it names the faults, triggers and options that the target
 // has not declared. It starts nothing.
 func CanInject(s *Scenario, options Options) error {
-	options.Target = cmp.Or(options.Target, Sim)
+	options.Target = options.target()
 	if err := CheckTarget(options.Target); err != nil {
 		return err
 	}
 	target, full := targets[options.Target], spec.WithDefaults(*s)
 	can := target.abilities(options)
-	problems := []error{target.check(full, options)}
+	problems := []error{target.check(full, options), checkProgram(full, options.Program)}
 	for _, use := range featuresOf(full, options) {
 		if use.used && can.Features&use.feature == 0 {
 			problems = append(problems, fmt.Errorf("target %s cannot %s", can.Name, use.refusal))
@@ -85,6 +91,7 @@ func featuresOf(s Scenario, options Options) []featureUse {
 	transactional := slices.ContainsFunc(s.Producers, func(p Producer) bool { return p.Transaction != nil })
 	return []featureUse{
 		{cluster.Tracing, options.Trace != nil, "print a trace; only sim can"},
+		{cluster.Sidecars, options.Program.isGiven(), "run a service; use the target in-process, local or kafka"},
 		{cluster.BugSwitches, len(s.Cluster.Bugs) > 0, "switch on cluster.bugs: only the simulator's brokers have them"},
 		{cluster.Bandwidth, s.Network.Bandwidth != 0, "limit network.bandwidth: only the simulator's links have one"},
 		{cluster.Bandwidth, s.Network.BetweenZones.Bandwidth != 0, "limit network.between-zones.bandwidth: only the simulator's links have one"},
@@ -102,17 +109,43 @@ func featuresOf(s Scenario, options Options) []featureUse {
 }
 
 // playInRealTime returns once the run has ended. The caller must then close the target, and after that call release.
-func playInRealTime(ctx context.Context, s Scenario, target cluster.Target) (h *history.History, release func(), err error) {
+func playInRealTime(ctx context.Context, s Scenario, target cluster.Target, service director.Code) (h *history.History, release func(), err error) {
 	type ending struct {
 		history *history.History
 		err     error
 	}
 	ended := make(chan ending, 2) // The director may end with an error just after it has handed over a history.
-	release = director.Start(s, target, director.Hooks{}, func(h *history.History, err error) { ended <- ending{h, err} }).Release
+	release = director.Start(s, target, director.Hooks{Service: service}, func(h *history.History, err error) { ended <- ending{h, err} }).Release
 	select {
 	case end := <-ended:
 		return end.history, release, end.err
 	case <-ctx.Done():
 		return nil, release, context.Cause(ctx)
 	}
+}
+
+// playAndClose plays on a target that the lab has made, and leaves nothing of it or of the service.
+func playAndClose(ctx context.Context, s Scenario, target cluster.Target, program Program, closeTarget func() error) (*history.History, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	code, endService, err := program.prepare(ctx)
+	if err != nil {
+		return nil, errors.Join(err, closeTarget())
+	}
+	h, release, err := playInRealTime(ctx, s, target, code)
+	defer release()
+	cancel()
+	return h, errors.Join(err, closeTarget(), endService())
+}
+
+func playInProcess(ctx context.Context, s Scenario, options Options) (outcome Outcome, err error) {
+	target, err := loopback.NewTarget(spec.ClusterSpec(s))
+	if err != nil {
+		return outcome, err
+	}
+	outcome.History, err = playAndClose(ctx, s, target, options.Program, func() error {
+		target.Close()
+		return nil
+	})
+	return outcome, err
 }

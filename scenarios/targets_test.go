@@ -122,7 +122,7 @@ func sampleFault(verb fault.Verb) Fault {
 	}
 	for _, key := range fault.Keys() {
 		if slices.Contains(verb.Needs, key.Name) {
-			key.In(&f).Set(key.In(&Fault{By: time.Millisecond, API: "Fetch", To: []int32{1, 2}, Share: 0.05}))
+			key.In(&f).Set(key.In(&Fault{By: time.Millisecond, API: "Fetch", Code: "NOT_LEADER_OR_FOLLOWER", To: []int32{1, 2}, Share: 0.05}))
 		}
 	}
 	return f
@@ -131,10 +131,11 @@ func sampleFault(verb fault.Verb) Fault {
 func TestEveryVerbIsInjectedOrRefusedByNameOnEveryTarget(t *testing.T) {
 	onProcesses := []string{fault.PowerLoss, fault.DiskFull, fault.DiskSlow, fault.ClockJump}
 	refused := map[string]func(fault.Verb) bool{
-		Sim:      func(fault.Verb) bool { return false },
-		Local:    func(verb fault.Verb) bool { return slices.Contains(onProcesses, verb.Name) },
-		Kafka:    func(verb fault.Verb) bool { return slices.Contains(onProcesses, verb.Name) },
-		External: func(verb fault.Verb) bool { return verb.Control != fault.Admin },
+		Sim:       func(fault.Verb) bool { return false },
+		InProcess: func(fault.Verb) bool { return false },
+		Local:     func(verb fault.Verb) bool { return slices.Contains(onProcesses, verb.Name) },
+		Kafka:     func(verb fault.Verb) bool { return slices.Contains(onProcesses, verb.Name) },
+		External:  func(verb fault.Verb) bool { return verb.Control != fault.Admin },
 	}
 	for _, verb := range fault.Verbs() {
 		s := parseForExternal(t, "duration=6s", "cluster.config={group.initial.rebalance.delay.ms: 0}")

@@ -143,8 +143,11 @@ func matching(text string) func(_, _ string, request []byte) bool {
 func TestAHeldRequestOutlivesItsSendersPower(t *testing.T) {
 	r, client, _ := connected(t, sim.Options{})
 	r.Network().Intercept(host.Interception{
-		Matches: matching("b"), Count: 1, Hold: time.Second,
-		Fired: func(from, to string) { r.note("held from %s to %s", from, to) },
+		Matches: matching("b"), Count: 1,
+		Treat: func(from, to string, _ []byte) host.Treatment {
+			r.note("held from %s to %s", from, to)
+			return host.Treatment{Hold: time.Second}
+		},
 	})
 	r.say(client, "a", "b", "b")
 	r.expect(100*ms, "10ms held from client to server", "11ms server got a", "12ms client got re:a")
@@ -155,8 +158,10 @@ func TestAHeldRequestOutlivesItsSendersPower(t *testing.T) {
 func TestADroppedAnswerResetsBothEnds(t *testing.T) {
 	r, client, _ := connected(t, sim.Options{})
 	r.Network().Intercept(host.Interception{
-		Matches:    matching("b"),
-		DropAnswer: func(request, answer []byte) bool { return string(answer) == "re:"+string(request) },
+		Matches: matching("b"),
+		Treat: func(_, _ string, request []byte) host.Treatment {
+			return host.Treatment{IsAnswer: func(frame []byte) bool { return string(frame) == "re:"+string(request) }, Answer: func([]byte) []byte { return nil }}
+		},
 	})
 	r.say(client, "a", "b")
 	r.expect(time.Second, "11ms server got a", "11ms server got b", "11ms server"+peerClosed,

@@ -198,7 +198,9 @@ func (l *lab) cut(a string, others ...string) (heal func()) {
 func (l *lab) dropProduceAnswers(count int) { l.dropAnswers("shop", kmsg.Produce, count) }
 
 func (l *lab) dropAnswers(client string, key kmsg.Key, count int) {
-	l.Network().Intercept(host.Interception{Count: count, DropAnswer: wire.Answers, Matches: func(from, _ string, request []byte) bool {
+	l.Network().Intercept(host.Interception{Count: count, Treat: func(_, _ string, request []byte) host.Treatment {
+		return host.Treatment{IsAnswer: wire.AnswerTo(request), Answer: func([]byte) []byte { return nil }}
+	}, Matches: func(from, _ string, request []byte) bool {
 		header, _ := wire.PeekRequest(request)
 		return from == client && header.Key == key.Int16()
 	}})

@@ -34,12 +34,12 @@ func (e *Env) appendValue(dst []byte, number int64, sizeBytes int) []byte {
 	return dst[:sizeBytes]
 }
 
-// idHeader carries the id of a tombstone, which has no value to hold it.
+// idHeader carries the id of a record whose value cannot: a tombstone, or a service's input.
 const idHeader = "id"
 
 func describe(r *batch.Record) history.Record {
 	named := r.Value
-	if named == nil && len(r.Headers) > 0 {
+	if len(r.Headers) > 0 && r.Headers[0].Key == idHeader {
 		named = r.Headers[0].Value
 	}
 	id, _, _ := bytes.Cut(named[:min(len(named), maxIDBytes)], []byte{idEnd})

@@ -32,6 +32,12 @@ func (f *Fault) Wait() {
 	f.cluster.must(func(ctx context.Context) error { return f.cluster.live.WaitForEnd(ctx, f.injected.ID) })
 }
 
+// WaitUntilFired waits until a fault that [OnRequest] or [OnAnswer] armed has fired, or has been undone.
+func (f *Fault) WaitUntilFired() {
+	f.cluster.test().Helper()
+	f.cluster.must(func(ctx context.Context) error { return f.cluster.live.WaitUntilFired(ctx, f.injected.ID) })
+}
+
 // Brokers returns the ids of the brokers that the fault's [Who] turned out to mean, in ascending order.
 func (f *Fault) Brokers() []int32 {
 	var ids []int32
@@ -77,6 +83,30 @@ func From(who Who) FaultOption {
 func OneWay() FaultOption {
 	return FaultOption{func(r *fault.Fault) error {
 		r.OneWay = true
+		return nil
+	}}
+}
+
+// Requests narrows the requests that [OnRequest] and [OnAnswer] wait for. A field that is left out narrows nothing.
+type Requests struct {
+	// API is a name in Kafka's protocol, such as "OffsetCommit".
+	API          string
+	Topic, Group string
+	// Node is at either end of the connection: a [Broker], a [Client] or [Clients].
+	Node Who
+	// Nth is which of them to wait for. The default is the next.
+	Nth int
+}
+
+// OnRequest arms a fault: its method returns at once, and it fires when such a request is sent. [For] counts from then.
+func OnRequest(which Requests) FaultOption { return on(fault.OnRequest, which) }
+
+// OnAnswer is [OnRequest] for the moment at which a broker answers such a request.
+func OnAnswer(which Requests) FaultOption { return on(fault.OnAnswer, which) }
+
+func on(event string, which Requests) FaultOption {
+	return FaultOption{func(r *fault.Fault) error {
+		r.On, r.Nth, r.Where = event, which.Nth, fault.Where{API: which.API, Topic: which.Topic, Group: which.Group, Node: which.Node.String()}
 		return nil
 	}}
 }

@@ -53,3 +53,26 @@ func (c *Cluster) Rebalance(group string, options ...FaultOption) *Fault {
 	c.test().Helper()
 	return c.inject(fault.Fault{Verb: fault.Rebalance, Who: []string{group}}, options...)
 }
+
+// WaitUntilConsumed waits until a group has committed past every record of some topics. With none, it waits for all that
+// the group's members subscribe to or that it has offsets in. Markers and aborted records need no commit.
+func (c *Cluster) WaitUntilConsumed(group string, topics ...string) {
+	c.test().Helper()
+	c.eachTopic(topics, func(ctx context.Context, topic string) error { return c.live.WaitUntilConsumed(ctx, group, topic) })
+}
+
+// Committed returns a group's committed offsets in a topic, by partition. A partition without one is left out.
+func (c *Cluster) Committed(group, topic string) map[int32]int64 {
+	c.test().Helper()
+	found := map[int32]int64{}
+	c.must(func(ctx context.Context) error {
+		offsets, err := c.live.Committed(ctx, group)
+		for _, o := range offsets {
+			if o.Topic == topic {
+				found[o.Partition] = o.Offset
+			}
+		}
+		return err
+	})
+	return found
+}

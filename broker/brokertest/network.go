@@ -52,3 +52,18 @@ func (c *Cluster) DropResponse(who Who, api string, count int, options ...FaultO
 	c.test().Helper()
 	return c.inject(fault.Fault{Verb: fault.DropResponse, Who: who.selectors, API: api, Count: count}, options...)
 }
+
+// Error answers requests with one of Kafka's errors, such as "NOT_ENOUGH_REPLICAS", and they have no effect. It picks
+// them as [Cluster.DropResponse] does.
+func (c *Cluster) Error(who Who, api string, count int, code string, options ...FaultOption) *Fault {
+	c.test().Helper()
+	return c.inject(fault.Fault{Verb: fault.Refuse, Who: who.selectors, API: api, Count: count, Code: code}, options...)
+}
+
+// Throttle answers requests as a broker does to a client over its quota: the answer asks it to wait for by, and its
+// connection is not read meanwhile. It picks them as [Cluster.DropResponse] does. An empty api means every Produce and
+// Fetch of a client.
+func (c *Cluster) Throttle(who Who, api string, count int, by time.Duration, options ...FaultOption) *Fault {
+	c.test().Helper()
+	return c.inject(fault.Fault{Verb: fault.Throttle, Who: who.selectors, API: api, Count: count, By: by}, options...)
+}

@@ -46,12 +46,18 @@ func (c *Cluster) WaitForLeader(topic string, partition int32) (leader int32) {
 // WaitForFullISR waits until every replica of the topics is running and in sync. With no topics, it waits for all.
 func (c *Cluster) WaitForFullISR(topics ...string) {
 	c.test().Helper()
+	c.eachTopic(topics, c.live.WaitForFullISR)
+}
+
+// eachTopic waits for each topic in turn or, if there are none, for "".
+func (c *Cluster) eachTopic(topics []string, wait func(context.Context, string) error) {
+	c.test().Helper()
 	if len(topics) == 0 {
 		topics = []string{""}
 	}
 	c.must(func(ctx context.Context) error {
 		for _, topic := range topics {
-			if err := c.live.WaitForFullISR(ctx, topic); err != nil {
+			if err := wait(ctx, topic); err != nil {
 				return err
 			}
 		}

@@ -41,6 +41,7 @@ type FaultRecord struct {
 	By     time.Duration `json:"by_ns,omitempty"`
 	OneWay bool          `json:"one_way,omitempty"`
 	API    string        `json:"api,omitempty"`
+	Code   string        `json:"code,omitempty"`
 	Count  int           `json:"count,omitempty"`
 	To     []int32       `json:"to,omitempty"`
 	Share  fault.Share   `json:"share,omitempty"`
@@ -65,7 +66,7 @@ func RecordOf(p fault.Plan) FaultRecord {
 	f := p.Fault
 	record := FaultRecord{
 		Verb: f.Verb, Topic: p.Partition.Topic, Partition: p.Partition.Partition,
-		By: f.By, OneWay: f.OneWay, To: f.To, Count: f.Count, Share: f.Share, Text: f.String(),
+		By: f.By, OneWay: f.OneWay, To: f.To, Code: f.Code, Count: f.Count, Share: f.Share, Text: f.String(),
 	}
 	if f.API != "" {
 		record.API = kmsg.NameForKey(p.APIKey)

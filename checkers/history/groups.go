@@ -1,5 +1,11 @@
 package history
 
+import (
+	"slices"
+
+	"github.com/brokerlab/brokerlab/internal/event"
+)
+
 // What members of groups record. Each of these entries has Group, and Member and Generation once the client has
 // them. Under the consumer protocol, Generation is the member epoch.
 //
@@ -46,4 +52,17 @@ type PartitionOffset struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
 	Offset    int64  `json:"offset"`
+}
+
+// TopicPartition is the partition that the offset is in.
+func (o PartitionOffset) TopicPartition() event.TopicPartition {
+	return event.TopicPartition{Topic: o.Topic, Partition: o.Partition}
+}
+
+// OffsetIn is a partition's offset among some, or -1.
+func OffsetIn(offsets []PartitionOffset, tp event.TopicPartition) int64 {
+	if i := slices.IndexFunc(offsets, func(o PartitionOffset) bool { return o.TopicPartition() == tp }); i >= 0 {
+		return offsets[i].Offset
+	}
+	return -1
 }

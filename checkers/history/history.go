@@ -44,6 +44,7 @@ type Header struct {
 	Allow      []string                     `json:"allow,omitempty"`
 	// Objectives hold for the topics and consumers that have no limit of their own on a figure.
 	Objectives Objectives `json:"objectives,omitzero"`
+	Service    *Service   `json:"service,omitempty"`
 	// Polled says that the events come from asking the cluster again and again. They are then late, may skip a state,
 	// and say nothing of a broker's log.
 	Polled bool `json:"polled,omitempty"`
@@ -187,8 +188,9 @@ type Entry struct {
 	// ReadCommitted says that a poll or a final read was made with isolation.level=read_committed.
 	ReadCommitted bool `json:"read_committed,omitempty"`
 
-	Fault *FaultRecord `json:"fault,omitempty"`
-	Event event.Event  `json:"-"`
+	Exchange *Exchange    `json:"exchange,omitempty"`
+	Fault    *FaultRecord `json:"fault,omitempty"`
+	Event    event.Event  `json:"-"`
 }
 
 // Record is a record as it was sent or read.

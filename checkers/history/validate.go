@@ -19,13 +19,18 @@ func (e *Entry) validate() error {
 		return e.validateOperation()
 	case FinalRead, Process:
 		return e.needTopic()
+	case Exchanged:
+		if e.Exchange == nil {
+			return errors.New(`an entry of type exchange needs an "exchange"`)
+		}
+		return nil
 	case Fault:
 		if e.Fault == nil {
 			return errors.New(`an entry of type fault needs a "fault"`)
 		}
 		return oneOf("phase", e.Fault.Phase, Injected, Undone, NeverFired)
 	default:
-		return oneOf("type", e.Type, Invoke, OK, Fail, Unknown, Assign, Revoke, Process, Fault, Event, FinalRead)
+		return oneOf("type", e.Type, Invoke, OK, Fail, Unknown, Assign, Revoke, Process, Fault, Event, FinalRead, Exchanged, Output, Settled)
 	}
 }
 

@@ -119,7 +119,16 @@ func (p *Process) spawn(ctx context.Context, line []string) error {
 	}
 	command.Dir, command.Env = p.dir, append(os.Environ(), p.Env...)
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, tiedToParent()
+	c, err := startChild(command)
+	if err != nil {
+		return fmt.Errorf("cannot start %s: %w", p, err)
+	}
+	p.current = c
+	return nil
+}
 
+// startChild starts a command that scratch.Exit does not leave behind.
+func startChild(command *exec.Cmd) (*child, error) {
 	c := &child{command: command, exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
@@ -137,11 +146,7 @@ func (p *Process) spawn(ctx context.Context, line []string) error {
 			forget()
 		}
 	}()
-	if err := <-started; err != nil {
-		return fmt.Errorf("cannot start %s: %w", p, err)
-	}
-	p.current = c
-	return nil
+	return c, <-started
 }
 
 // AwaitServing returns once a broker that was started answers a request. Both programs answer none until the

@@ -34,15 +34,10 @@ func (c *Cluster) Close() {
 				c.inner.Abandon()
 			}
 		})
-		c.machines.Close()
+		c.target.Close()
 		if c.inner != nil {
 			c.inner.CancelJobs(ErrClosed) // in case the director had ended already
 		}
 		c.markGone()
-		c.ticking.Wait()
-		c.network.close()
-		if c.removeDir != nil {
-			_ = c.removeDir() // Nobody could do better, and the system clears its temporary files.
-		}
 	})
 }

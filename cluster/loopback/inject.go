@@ -31,6 +31,8 @@ type Injected struct {
 	// Connections is how many a fault on links has met so far, and Requests how many one on single requests has.
 	Connections *int `json:"connections,omitempty"`
 	Requests    *int `json:"requests,omitempty"`
+	// Armed means that it has yet to fire, at the event that it waits for.
+	Armed bool `json:"armed,omitempty"`
 	// Warning says why the fault may not be doing what was meant.
 	Warning string `json:"warning,omitempty"`
 }
@@ -56,7 +58,7 @@ func (c *Cluster) Inject(ctx context.Context, f fault.Fault) (injected Injected,
 			done(err)
 		})
 	})
-	if err != nil || f.Verb != fault.Stop {
+	if err != nil || f.Verb != fault.Stop || injected.Armed {
 		return injected, err
 	}
 	return injected, c.await(ctx, "a graceful stop", func() error {
@@ -72,8 +74,8 @@ func (c *Cluster) Inject(ctx context.Context, f fault.Fault) (injected Injected,
 func (c *Cluster) describe(f cluster.Standing) Injected {
 	injected := Injected{
 		ID: f.ID, Verb: f.Verb, Text: f.Text, Nodes: append([]string{}, f.Nodes...),
-		Since: c.machines.Origin.Add(f.Since), Permanent: f.Permanent,
-		Connections: f.Connections, Requests: f.Requests, Warning: f.Warning,
+		Since: c.target.Origin.Add(f.Since), Permanent: f.Permanent,
+		Connections: f.Connections, Requests: f.Requests, Warning: f.Warning, Armed: f.Armed,
 	}
 	if f.For > 0 {
 		injected.Until = new(injected.Since.Add(f.For))

@@ -12,9 +12,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/scratch"
 	"github.com/brokerlab/brokerlab/internal/timeline"
-	"github.com/brokerlab/brokerlab/live"
 )
 
 // ErrClosed is what a cluster answers once Close or Shutdown has begun.
@@ -44,14 +42,8 @@ type Options struct {
 // Cluster is safe for concurrent use. Once it is closed, it has no nodes, partitions or faults.
 type Cluster struct {
 	options  Options
-	network  *network
+	target   *Target
 	timeline timeline.Timeline
-	machines *live.Machines
-	// clock is nil without Options.ElasticTime. It runs until gone is done, and then ticking is.
-	clock   *live.ElasticClock
-	ticking sync.WaitGroup
-	// removeDir is nil unless the folder is a temporary one.
-	removeDir func() error
 
 	// ctx is done once closing begins.
 	ctx     context.Context
@@ -78,19 +70,12 @@ func Start(ctx context.Context, options Options) (c *Cluster, err error) {
 		return nil, err
 	}
 	c = &Cluster{options: options}
-	if options.Dir == "" {
-		if options.Dir, c.removeDir, err = scratch.Dir("brokerlab-"); err != nil {
-			return nil, err
-		}
+	if c.target, err = newTarget(options, Abilities); err != nil {
+		return nil, err
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.gone, c.markGone = context.WithCancel(context.Background())
 	c.halted, c.halt = context.WithCancelCause(context.Background())
-	if options.ElasticTime {
-		c.clock = live.NewElasticClock()
-		c.ticking.Go(func() { c.clock.Run(c.gone) })
-	}
-	c.network, c.machines = newNetwork(options), live.NewMachines(c.machineOptions)
 	c.director().Start(host.Process{Boot: func(h host.Host) { c.host = h }, Exited: c.directorExited})
 	if err := c.boot(ctx); err != nil {
 		c.Close()
@@ -100,11 +85,11 @@ func Start(ctx context.Context, options Options) (c *Cluster, err error) {
 }
 
 func (c *Cluster) boot(ctx context.Context) error {
-	if err := cmp.Or(c.network.reserveDeclared(), c.options.Spec.CheckConfig(false)); err != nil {
+	if err := c.options.Spec.CheckConfig(false); err != nil {
 		return err
 	}
 	err := c.try(func() (err error) {
-		c.inner, err = cluster.Start(c.options.Spec, target{c.machines, c.network}, c.host, c.record)
+		c.inner, err = cluster.Start(c.options.Spec, c.target, c.host, c.record)
 		return err
 	})
 	if err != nil {
@@ -120,14 +105,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 	return cmp.Or(halts, err, ctx.Err())
 }
 
-func (c *Cluster) machineOptions(name string) live.Options {
-	if name == cluster.DirectorName {
-		return live.Options{Transport: bypass{cluster: c}}
-	}
-	return live.Options{Transport: c.network.transport(name), SkipFsync: c.options.SkipFsync, Clock: c.clock}
-}
-
-func (c *Cluster) director() host.Machine { return c.machines.Machine(cluster.DirectorName) }
+func (c *Cluster) director() host.Machine { return c.target.Machine(cluster.DirectorName) }
 
 // Timeline has every event and fault. It can still be read after Close.
 func (c *Cluster) Timeline() *timeline.Timeline { return &c.timeline }

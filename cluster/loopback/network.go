@@ -120,7 +120,7 @@ func (n *network) Place(server cluster.Server) (cluster.Place, error) {
 
 // Addrs is the brokers' addresses, by id. It includes brokers that are down, and those that were added.
 func (c *Cluster) Addrs() []string {
-	n := c.network
+	n := c.target.network
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var addrs []string

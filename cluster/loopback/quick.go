@@ -1,5 +1,7 @@
 package loopback
 
+import "maps"
+
 // QuickTimeouts is the settings under which a failover takes less than a second, and groups form at once.
 // Options.ElasticTime should go with them.
 func QuickTimeouts() map[string]string {
@@ -24,4 +26,11 @@ func QuickTimeouts() map[string]string {
 
 		"transaction.abort.timed.out.transaction.cleanup.interval.ms": "200",
 	}
+}
+
+// WithQuickTimeouts is QuickTimeouts with some settings laid over it.
+func WithQuickTimeouts(given map[string]string) map[string]string {
+	config := QuickTimeouts()
+	maps.Copy(config, given)
+	return config
 }

@@ -92,14 +92,18 @@ func (n *network) backend(p *port) string {
 
 // Dial is for the lab's own clients. It goes past the proxy, so that no fault on links blinds them.
 func (c *Cluster) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	return c.target.dialPastProxy(ctx, network, addr)
+}
+
+func (n *network) dialPastProxy(ctx context.Context, network, addr string) (net.Conn, error) {
 	var dialer net.Dialer
-	p := c.network.port(addr)
-	if p == nil || c.network.proxy == nil {
+	p := n.port(addr)
+	if p == nil || n.proxy == nil {
 		return dialer.DialContext(ctx, network, addr)
 	}
-	if backend := c.network.backend(p); backend != "" {
+	if backend := n.backend(p); backend != "" {
 		conn, err := dialer.DialContext(ctx, network, backend)
-		if err != nil || c.network.backend(p) == backend {
+		if err != nil || n.backend(p) == backend {
 			return conn, err
 		}
 		_ = conn.Close() // The node has gone meanwhile, and the port may be somebody else's.
@@ -110,11 +114,11 @@ func (c *Cluster) Dial(ctx context.Context, network, addr string) (net.Conn, err
 // bypass is Cluster.Dial for the director.
 type bypass struct {
 	tcp.Transport
-	cluster *Cluster
+	network *network
 }
 
 func (b bypass) Dial(ctx context.Context, addr string) (transport.Stream, error) {
-	conn, err := b.cluster.Dial(ctx, "tcp", addr)
+	conn, err := b.network.dialPastProxy(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/cluster"
+
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/workloads/admin"
 )
@@ -58,14 +61,47 @@ func (c *Cluster) WaitForReady(ctx context.Context) error {
 
 // WaitForEnd waits until a fault is no longer in force.
 func (c *Cluster) WaitForEnd(ctx context.Context, id int) error {
-	return c.await(ctx, "the end of a fault", func() error {
-		for _, f := range c.inner.Faults() {
-			if f.ID == id {
-				return fmt.Errorf("%.300s is in force", f.Text)
-			}
+	return c.awaitNoFault(ctx, "the end of a fault", func(f cluster.Standing) bool { return f.ID == id })
+}
+
+// WaitUntilFired waits until a fault is no longer armed.
+func (c *Cluster) WaitUntilFired(ctx context.Context, id int) error {
+	return c.awaitNoFault(ctx, "a fault's event", func(f cluster.Standing) bool { return f.ID == id && f.Armed })
+}
+
+func (c *Cluster) awaitNoFault(ctx context.Context, what string, such func(cluster.Standing) bool) error {
+	return c.await(ctx, what, func() error {
+		if faults := c.inner.Faults(); slices.ContainsFunc(faults, such) {
+			return fmt.Errorf("%.300s is in force", faults[slices.IndexFunc(faults, such)].Text)
 		}
 		return nil
 	})
+}
+
+// WaitUntilConsumed waits until a group has committed past every record of a topic. With no topic, it waits for all
+// that the group's members subscribe to or that it has offsets in.
+func (c *Cluster) WaitUntilConsumed(ctx context.Context, group, topic string) error {
+	err := c.administer(ctx, func(a *admin.Client) error {
+		return a.Persist(func() error { return a.CheckConsumed(group, topic) })
+	})
+	if err != nil {
+		return fmt.Errorf("wait for group %.300q to consume everything: %w", group, err)
+	}
+	return nil
+}
+
+// Committed is a group's committed offsets, in order of topic and partition.
+func (c *Cluster) Committed(ctx context.Context, group string) (offsets []history.PartitionOffset, err error) {
+	err = c.administer(ctx, func(a *admin.Client) error {
+		return a.Persist(func() (err error) {
+			offsets, err = a.Committed(group)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the offsets of group %.300q: %w", group, err)
+	}
+	return offsets, nil
 }
 
 // WaitForStableGroup waits until a group has that many members, or with 0 any at all, and each has its partitions.

@@ -23,7 +23,7 @@ import (
 func Abilities(name string) cluster.Abilities {
 	const controls = fault.Processes | fault.Links | fault.Admin
 	return cluster.Abilities{
-		Name: name, Servers: controls | fault.Files, Clients: controls, Features: cluster.OwnNodes | cluster.Transactions, Polled: true,
+		Name: name, Servers: controls | fault.Files, Clients: controls, Features: cluster.OwnNodes | cluster.Transactions | cluster.Sidecars, Polled: true,
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/brokerlab/brokerlab/sim"
 )
 
-// Abilities is all that there is.
+// Abilities is all that needs no real socket.
 var Abilities = cluster.Abilities{
-	Name: "sim", Servers: fault.AllControls, Clients: fault.AllControls, Features: cluster.AllFeatures, Simulated: true,
+	Name: "sim", Servers: fault.AllControls, Clients: fault.AllControls, Features: cluster.AllFeatures &^ cluster.Sidecars, Simulated: true,
 }
 
 // Target implements cluster.Target.

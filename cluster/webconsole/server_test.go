@@ -17,7 +17,7 @@ import (
 // dataRoutes has a body for each that would act, if it got through.
 var dataRoutes = map[string]string{
 	"GET api/info": "", "GET api/timeline": "", "GET api/nodes": "", "GET api/faults": "", "GET api/state": "",
-	"GET api/throughput": "", "GET api/topics/notes/records": "", "GET metrics": "",
+	"GET api/throughput": "", "GET api/topics/notes/records": "", "GET api/groups/pay/offsets": "", "GET metrics": "",
 	"POST api/faults":                  `{"verb": "kill", "who": "broker-1"}`,
 	"POST api/wait":                    `{"for": "ready"}`,
 	"POST api/topics":                  `{"name": "planted"}`,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/brokerlab/brokerlab/cluster/webconsole"
 
 	"github.com/spf13/cobra"
 
@@ -28,13 +31,14 @@ import (
 const startGrace = 10 * time.Second
 
 type clusterFlags struct {
-	brokers, port          int
-	dataDir                string
-	zones                  []string
-	zoneLatency, startTime time.Duration
-	overrides              []string
-	http                   httpFlags
-	play                   playFlags
+	brokers, port                  int
+	dataDir                        string
+	zones                          []string
+	zoneLatency, startTime         time.Duration
+	overrides                      []string
+	quick, json, quiet, withParent bool
+	http                           httpFlags
+	play                           playFlags
 }
 
 func clusterCommand() *cobra.Command {
@@ -47,7 +51,14 @@ func clusterCommand() *cobra.Command {
 			"SIGINT or SIGTERM stops them gracefully.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return runCluster(untilSignal(command.Context()), flags, command.OutOrStdout(), newLogger(command.ErrOrStderr()))
+			ctx, stderr := untilSignal(command.Context()), command.ErrOrStderr()
+			if flags.withParent {
+				ctx = untilParentEnds(ctx)
+			}
+			if flags.quiet {
+				stderr = io.Discard
+			}
+			return runCluster(ctx, flags, command.OutOrStdout(), newLogger(stderr))
 		},
 	}
 	command.Flags().IntVar(&flags.brokers, "brokers", 3, "how many brokers; two get a separate controller")
@@ -57,6 +68,10 @@ func clusterCommand() *cobra.Command {
 	command.Flags().StringSliceVar(&flags.zones, "zones", nil, "deal the nodes over the zones `A,B,C`, which become their broker.rack")
 	command.Flags().DurationVar(&flags.zoneLatency, "zone-latency", 0, "delay each direction of the links that cross zones by `DURATION`")
 	command.Flags().DurationVar(&flags.startTime, "start-time", 0, "have a restarted node take `DURATION` before it listens")
+	command.Flags().BoolVar(&flags.quick, "quick", false, "use short timeouts, so that a failover takes less than a second and groups form at once")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the ready line as JSON, with the HTTP address")
+	command.Flags().BoolVar(&flags.quiet, "quiet", false, "log nothing but an error that ends the cluster")
+	command.Flags().BoolVar(&flags.withParent, "exit-with-parent", false, "stop when the process that started it ends")
 	flags.http.offer(command, "the console, the fault API and metrics")
 	flags.play.offer(command)
 	return command
@@ -87,7 +102,10 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		return err
 	}
 	defer unlock()
-	options := loopback.Options{Dir: flags.dataDir, Port: flags.port, Links: console != nil || scenario != nil || spec.ZoneLatency > 0, Record: logEntries(logger)}
+	options := loopback.Options{
+		Dir: flags.dataDir, Port: flags.port, Links: console != nil || scenario != nil || spec.ZoneLatency > 0, Record: logEntries(logger),
+		ElasticTime: flags.quick,
+	}
 	if options.Spec, err = readFolder(flags.dataDir).fit(spec); err != nil {
 		return badInput(err)
 	}
@@ -121,7 +139,7 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 	}
 	addrs := running.Addrs()
 	logger.Print(printable(invitation{max(int32(len(addrs)), slices.Max(options.Spec.BrokerIDs())) + 1, addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
-	fmt.Fprintln(stdout, "ready", strings.Join(addrs, ","))
+	announceReady(stdout, flags.json, strings.Join(addrs, ","), console)
 	stopPlaying := func() {}
 	if playback != nil {
 		stopPlaying = playInBackground(playback, len(scenario.Faults), flags.play.delay(), stdout)
@@ -136,6 +154,18 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		stopPlaying()
 		return running.Shutdown(context.Background())
 	}
+}
+
+func announceReady(stdout io.Writer, asJSON bool, bootstrap string, console *webconsole.Server) {
+	if !asJSON {
+		fmt.Fprintln(stdout, "ready", bootstrap)
+		return
+	}
+	line := map[string]string{"bootstrap": bootstrap}
+	if console != nil {
+		line["http"] = console.URL()
+	}
+	_ = json.NewEncoder(stdout).Encode(line) // A closed pipe ends the cluster by itself.
 }
 
 // startCluster returns a cluster whose brokers all serve, those past its spec included. It returns none, and perhaps

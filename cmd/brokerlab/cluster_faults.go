@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/cluster"
@@ -88,6 +90,9 @@ func (f clusterFlags) specAndScenario() (cluster.Spec, *scenarios.Scenario, erro
 		if len(f.zones) > 0 {
 			spec.Zones = flagged.Zones
 		}
+	}
+	if f.quick {
+		spec.Config = loopback.WithQuickTimeouts(spec.Config)
 	}
 	if spec.ZoneLatency > 0 && len(spec.Zones.Names) == 0 {
 		return spec, nil, errors.New("--zone-latency needs --zones")

@@ -34,17 +34,22 @@ func exploreText(r scenarios.SavedExploration) string {
 	return w.String()
 }
 
-func summarizeCoverage(w *strings.Builder, r scenarios.Exploration) {
-	var verbs, missed []string
+func firedVerbs(r scenarios.Exploration) string {
+	var verbs []string
 	for _, verb := range slices.Sorted(maps.Keys(r.Verbs)) {
 		verbs = append(verbs, fmt.Sprintf("%s %d", verb, r.Verbs[verb]))
 	}
+	return strings.Join(verbs, ", ")
+}
+
+func summarizeCoverage(w *strings.Builder, r scenarios.Exploration) {
+	var missed []string
 	for _, path := range slices.Sorted(maps.Keys(r.Paths)) {
 		if r.Paths[path] == 0 {
 			missed = append(missed, path)
 		}
 	}
-	fmt.Fprintf(w, "Faults fired: %s\nRare paths: %d of %d reached\n", strings.Join(verbs, ", "), len(r.Paths)-len(missed), len(r.Paths))
+	fmt.Fprintf(w, "Faults fired: %s\nRare paths: %d of %d reached\n", firedVerbs(r), len(r.Paths)-len(missed), len(r.Paths))
 	fmt.Fprintf(w, "Runs in which some fault never fired: %d. Runs with almost nothing acknowledged: %d.\n", r.UnfiredSeeds, r.IdleSeeds)
 	if len(missed) > 0 {
 		fmt.Fprintf(w, "Never reached: %s\n", strings.Join(missed, ", "))
@@ -84,9 +89,13 @@ func summarizeFinding(w *strings.Builder, f scenarios.SavedFinding) {
 
 var plainShellWord = regexp.MustCompile(`^[\pL\pN_./-]+$`)
 
-func replayCommand(file string) string {
-	if !plainShellWord.MatchString(file) {
-		file = "'" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+func replayCommand(file string, more ...string) string {
+	words := []string{"brokerlab run"}
+	for _, word := range append([]string{file}, more...) {
+		if !plainShellWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words = append(words, word)
 	}
-	return "brokerlab run " + file
+	return strings.Join(words, " ")
 }

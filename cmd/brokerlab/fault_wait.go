@@ -22,7 +22,8 @@ func faultWaitCommand(flags *faultFlags) *cobra.Command {
   ready                Every node serves
   leader TOPIC/0       The partition has a leader that serves
   full-isr [TOPIC]     Every replica is in sync
-  stable-group GROUP   The group has members, and is not rebalancing`,
+  stable-group GROUP   The group has members, and is not rebalancing
+  consumed GROUP      The group has committed past every record of its topics`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := readCondition(&wait, args); err != nil {
@@ -52,7 +53,7 @@ func readCondition(wait *webconsole.Wait, args []string) error {
 			return fmt.Errorf("a wait for leader takes TOPIC/PARTITION, such as orders/0, not %.100q", object)
 		}
 		wait.Topic, wait.Partition = topic, int32(partition)
-	case "stable-group":
+	case "stable-group", "consumed":
 		wait.Group = object
 	default:
 		wait.Topic = object

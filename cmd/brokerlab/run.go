@@ -20,36 +20,43 @@ type runFlags struct {
 	json      bool
 	trace     traceFlags
 	external  externalFlags
+	program   programFlags
 }
 
 func runCommand() *cobra.Command {
 	var flags runFlags
 	command := &cobra.Command{
-		Use:   "run SCENARIO",
+		Use:   "run SCENARIO [-- COMMAND...]",
 		Short: "Run a scenario file or a built-in scenario, check it, and write a report",
 		Example: `  brokerlab run failover --seed 7
   brokerlab run failover --target kafka --kafka-home ~/kafka
   brokerlab run acks-one --set producers.config.acks=all --set 'expect=[]'
-  brokerlab run acks-one --trace --trace-node broker-1 --trace-from 5s --trace-to 6s`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error { return runScenario(command, args[0], flags) },
+  brokerlab run acks-one --trace --trace-node broker-1 --trace-from 5s --trace-to 6s
+  brokerlab run out/test/lost-input-commit-before-ack-1.yaml -- python3 enricher.py {brokers}`,
+		Args: beforeCommand(cobra.ExactArgs(1)),
+		RunE: func(command *cobra.Command, args []string) error { return runScenario(command, args, flags) },
 	}
 	command.Flags().Uint64Var(&flags.seed, "seed", 0, "replay seed `N` (default the scenario's own, or 1)")
-	command.Flags().StringVar(&flags.target, "target", scenarios.Sim, "the `TARGET` to run on: sim, local, kafka or external")
+	command.Flags().StringVar(&flags.target, "target", scenarios.Sim, "the `TARGET` to run on: sim, in-process, local, kafka or external; with a COMMAND, the default is in-process")
 	command.Flags().StringVar(&flags.kafkaHome, "kafka-home", "", "run --target kafka from `DIR`, a release of Apache Kafka or a folder of its jars")
 	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
 	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-SEED)")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	flags.program.declare(command)
 	flags.external.declare(command)
 	flags.trace.declare(command)
 	return command
 }
 
-func runScenario(command *cobra.Command, pathOrName string, flags runFlags) error {
+func runScenario(command *cobra.Command, args []string, flags runFlags) error {
+	args, program := flags.program.split(command, args)
+	if len(program.Command) > 0 && !command.Flags().Changed("target") {
+		flags.target = scenarios.InProcess
+	}
 	if err := scenarios.CheckTarget(flags.target); err != nil {
 		return badInput(err)
 	}
-	scenario, err := scenarios.Load(pathOrName, flags.sets...)
+	scenario, err := scenarios.Load(args[0], flags.sets...)
 	if err != nil {
 		return badInput(err)
 	}
@@ -59,7 +66,7 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if flags.out == "" {
 		flags.out = filepath.Join("out", fmt.Sprint(scenarios.FolderName(scenario), "-", scenario.Seed))
 	}
-	options := scenarios.Options{Target: flags.target, KafkaHome: flags.kafkaHome, LogDir: filepath.Join(flags.out, "logs")}
+	options := scenarios.Options{Target: flags.target, Program: program, KafkaHome: flags.kafkaHome, LogDir: filepath.Join(flags.out, "logs")}
 	if flags.kafkaHome != "" && flags.target != scenarios.Kafka {
 		return badInput(errors.New("--kafka-home needs --target kafka"))
 	}
@@ -88,7 +95,7 @@ func runScenario(command *cobra.Command, pathOrName string, flags runFlags) erro
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
-	if errors.Is(err, scenarios.ErrTraceFilter) || errors.Is(err, scenarios.ErrUnfit) {
+	if errors.Is(err, scenarios.ErrTraceFilter) || errors.Is(err, scenarios.ErrUnfit) || errors.Is(err, scenarios.ErrService) {
 		return badInput(err)
 	}
 	if err != nil {

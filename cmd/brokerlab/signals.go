@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/brokerlab/brokerlab/internal/scratch"
 )
@@ -45,6 +46,20 @@ func untilSignal(parent context.Context) context.Context {
 	}()
 	return ctx
 }
+
+// untilParentEnds returns a context that also ends once another process has adopted this one.
+func untilParentEnds(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		for os.Getppid() == firstParent && ctx.Err() == nil {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+	return ctx
+}
+
+var firstParent = os.Getppid()
 
 // surviveClosedPipes keeps a write to a closed pipe from ending the process before it has cleaned up. Ignoring the
 // signal would do that too, but child processes would inherit it.

@@ -24,6 +24,8 @@ import (
 // maxFaultLines keeps a fault that repeats from pushing the verdict off the screen.
 const maxFaultLines = 12
 
+const maxInputsShown = 6
+
 // printResult prints what a command found, as JSON or as text.
 func printResult[Result any](command *cobra.Command, asJSON bool, result Result, text func(Result) string) error {
 	if asJSON {
@@ -89,6 +91,7 @@ func summary(h *history.History, r checkers.Result) string {
 		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
 	fmt.Fprintf(&w, "Acknowledged records that could not be checked: %d\n", r.Records.Unchecked)
 	summarizeFaults(&w, h)
+	summarizeCrashes(&w, r)
 	summarizeOutages(&w, r)
 	if len(r.Anomalies) > 0 {
 		summarizeAnomalies(&w, r.Anomalies)
@@ -122,6 +125,16 @@ func summarizeFaults(w *strings.Builder, h *history.History) {
 		lines = append(lines[:maxFaultLines], fmt.Sprintf("  and %d more\n", len(lines)-maxFaultLines))
 	}
 	w.WriteString("\nFaults:\n" + strings.Join(lines, ""))
+}
+
+func summarizeCrashes(w *strings.Builder, r checkers.Result) {
+	if r.Service == nil || len(r.Service.Crashes) == 0 {
+		return
+	}
+	w.WriteString("\nCrashes of its own, each followed by a restart:\n")
+	for _, crash := range r.Service.Crashes[:min(len(r.Service.Crashes), maxFaultLines)] {
+		fmt.Fprintf(w, "%8.2f s  %s\n", *crash.Seconds, crash.Text)
+	}
 }
 
 func summarizeObjectives(w *strings.Builder, title string, objectives []checkers.Objective) {
@@ -163,8 +176,16 @@ func summarizeAnomalies(w *strings.Builder, anomalies []checkers.Anomaly) {
 		if a.PermittedBy != "" {
 			standing = "permitted by " + a.PermittedBy
 		}
+		if a.Cause != "" {
+			standing = fmt.Sprintf("caused by %s, in the %s", a.Cause, a.Blame)
+		}
 		fmt.Fprintf(w, "  %s (%d), %s\n", a.Kind, a.Count, standing)
 		summarizeChain(w, a)
+		if shown := a.Inputs[:min(len(a.Inputs), maxInputsShown)]; len(shown) < len(a.Inputs) {
+			fmt.Fprintf(w, "    Inputs: %s, and %d more in result.json\n", strings.Join(shown, ", "), len(a.Inputs)-len(shown))
+		} else if len(shown) > 0 {
+			fmt.Fprintf(w, "    Inputs: %s\n", strings.Join(shown, ", "))
+		}
 		var sights []string
 		for _, other := range anomalies {
 			if other.Follows(a) {

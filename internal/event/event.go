@@ -42,6 +42,7 @@ var kinds = []kind{
 	kindOf[InvariantBroken](),
 	kindOf[StepsExhausted](),
 	kindOf[Warning](),
+	kindOf[Printed](),
 	kindOf[BecameLeader](),
 	kindOf[BecameFollower](),
 	kindOf[ISRProposed](),

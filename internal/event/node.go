@@ -49,3 +49,12 @@ type Warning struct {
 
 func (Warning) Kind() string     { return "warning" }
 func (e Warning) String() string { return e.Text }
+
+// Printed is a line that a user's service wrote.
+type Printed struct {
+	Text   string `json:"text"`
+	Stderr bool   `json:"stderr,omitempty"`
+}
+
+func (Printed) Kind() string     { return "printed" }
+func (e Printed) String() string { return "printed: " + e.Text }

@@ -22,11 +22,11 @@ type Fault struct {
 	// At is when it fires, unless it has an On. If it has an Every and no At, it first fires after one period.
 	At    time.Duration `yaml:"at"`
 	Every time.Duration `yaml:"every" spec:"positive"`
-	// On names an event. The fault fires once, After the Nth such event since time 0; by default the first.
-	On    string        `yaml:"on"`
-	Where Where         `yaml:"where"`
-	Nth   int           `yaml:"nth" spec:"positive"`
-	After time.Duration `yaml:"after"`
+	// On names an event. The fault fires once, After the Nth such event since At; by default the first.
+	On    string        `yaml:"on" json:"on"`
+	Where Where         `yaml:"where" json:"where"`
+	Nth   int           `yaml:"nth" json:"nth" spec:"positive"`
+	After time.Duration `yaml:"after" json:"after"`
 
 	// Verb is a key in a file, and Who is its value: selectors, or whatever else the verb's Object is. A partition
 	// has Sides in place of Who.
@@ -36,8 +36,9 @@ type Fault struct {
 
 	From   []string      `yaml:"from" json:"from" help:"~WHO~ is at the far end of the links (default: everyone else)"`
 	OneWay bool          `yaml:"one-way" json:"one_way" help:"act only on what WHO sends"`
-	By     time.Duration `yaml:"by" json:"by" spec:"positive" example:"500ms" help:"the ~DURATION~ of a delay, a slow disk or a clock's jump"`
+	By     time.Duration `yaml:"by" json:"by" spec:"positive" example:"500ms" help:"the ~DURATION~ of a delay, a throttle, a slow disk or a clock's jump"`
 	API    string        `yaml:"api" json:"api" example:"Produce" help:"act on the requests of this ~NAME~, such as Produce"`
+	Code   string        `yaml:"code" json:"code" example:"NOT_ENOUGH_REPLICAS" help:"answer with the error of this ~NAME~, such as NOT_ENOUGH_REPLICAS"`
 	Count  int           `yaml:"count" json:"count" spec:"positive" help:"act on the next ~N~ such requests (default: all)"`
 	To     []int32       `yaml:"to" json:"to" example:"[2, 3, 4]" help:"the ~IDS~ of the brokers that a partition or its leadership moves to"`
 	Member string        `yaml:"member" json:"member" help:"the member, client or instance ~ID~ to evict (default: any member)"`
@@ -83,6 +84,9 @@ func (f Fault) String() string {
 	if f.By != 0 {
 		text += " by " + f.By.String()
 	}
+	if f.Code != "" {
+		text += " with " + f.Code
+	}
 	if f.Share != 0 {
 		text += " of " + f.Share.String()
 	}
@@ -100,6 +104,9 @@ func (f Fault) String() string {
 	}
 	return text
 }
+
+// IsOnRequests reports whether the fault acts on single requests, and not on whole links or nodes.
+func (f Fault) IsOnRequests() bool { return f.API != "" || f.Verb == Throttle }
 
 // Error is what is wrong with a fault.
 type Error struct {

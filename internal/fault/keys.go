@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -101,6 +102,12 @@ func decodeJSON(text json.RawMessage, value reflect.Value) error {
 		var err error
 		if *target, err = time.ParseDuration(strings.Trim(string(text), `"`)); err != nil {
 			return fmt.Errorf(`it takes a duration with its unit, such as "500ms" or "10s", not %.60s`, text)
+		}
+		return nil
+	case *Where:
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		if decoder.DisallowUnknownFields(); decoder.Decode(target) != nil {
+			return errors.New(`it takes names under "topic", "group", "node" and "api", as in {"api": "Produce"}`)
 		}
 		return nil
 	case *Share:

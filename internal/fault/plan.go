@@ -3,8 +3,12 @@ package fault
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -23,8 +27,8 @@ type Plan struct {
 	WhereNode []Selector
 	// Partition is the object of the verbs that take one.
 	Partition event.TopicPartition
-	// APIKey is that of Fault.API.
-	APIKey int16
+	// APIKey is that of Fault.API, WhereAPIKey that of Fault.Where.API, and ErrorCode that of Fault.Code.
+	APIKey, WhereAPIKey, ErrorCode int16
 }
 
 // Parse returns an *Error if a fault could never be injected.
@@ -42,12 +46,17 @@ func (s Scope) Parse(f Fault) (p Plan, err error) {
 	if err := s.checkDestination(f.To); err != nil {
 		return p, &Error{"to", err}
 	}
-	if p.WhereNode, err = s.parseWhere(f.Where); err != nil {
+	if err := s.parseWhere(&p); err != nil {
 		return p, &Error{"where", err}
 	}
 	if f.API != "" {
 		if p.APIKey, err = APIKey(f.API); err != nil {
 			return p, &Error{"api", err}
+		}
+	}
+	if f.Code != "" {
+		if p.ErrorCode, err = errorCode(f.Code); err != nil {
+			return p, &Error{"code", err}
 		}
 	}
 	return p, nil
@@ -94,7 +103,7 @@ func (s Scope) checkFit(verb Verb, one Selector) error {
 	switch {
 	case verb.Control != Links && s.ExternalClients && (one.Kind == Clients || one.Kind == ExternalClient):
 		return fmt.Errorf("%s cannot act on %.80s: clients are your own programs, whose processes, disks and clocks the cluster "+
-			"does not run; isolate, partition, delay, packet-loss and drop-response act on their connections", verb.Name, one)
+			"does not run; isolate, partition, delay, packet-loss, drop-response, error and throttle act on their connections", verb.Name, one)
 	case verb.Control&(Files|Disks) != 0 && one.MeansClients():
 		return fmt.Errorf("%s cannot act on %s: a client has no disk", verb.Name, one)
 	case verb.Name == Corrupt && one.MeansControllers() && s.SeparateControllers:
@@ -120,7 +129,9 @@ func (p Plan) Rewrite(replace func(Selector) []Selector) Fault {
 	if f.From, f.Sides = texts(p.From), nil; p.Verb.Object == OnNodes {
 		f.Who = texts(p.Who)
 	}
-	f.Where.Node = strings.Join(texts(p.WhereNode), "")
+	if nodes := texts(p.WhereNode); len(nodes) > 0 {
+		f.Where.Node = nodes[0]
+	}
 	for _, side := range p.Sides {
 		f.Sides = append(f.Sides, texts(side))
 	}
@@ -141,4 +152,25 @@ func APIKey(name string) (int16, error) {
 	}
 	hint := cmp.Or(suggest.Hint(name, names), "; name one of Kafka's requests, such as Produce or Fetch")
 	return 0, fmt.Errorf("unknown api %.60q%s", name, hint)
+}
+
+// renamedErrors are those that Kafka calls otherwise than it once did, and than package kerr does.
+var renamedErrors = map[string]*kerr.Error{"NOT_LEADER_OR_FOLLOWER": kerr.NotLeaderForPartition}
+
+// errorCode returns the code of one of Kafka's errors.
+func errorCode(name string) (int16, error) {
+	name = strings.ToUpper(strings.TrimSpace(name))
+	if renamed := renamedErrors[name]; renamed != nil {
+		return renamed.Code, nil
+	}
+	names := slices.Collect(maps.Keys(renamedErrors))
+	for code := int16(-1); code <= math.MaxUint8; code++ {
+		if known := kerr.TypedErrorForCode(code); known != nil && known.Code == code {
+			if known.Message == name {
+				return code, nil
+			}
+			names = append(names, known.Message)
+		}
+	}
+	return 0, fmt.Errorf("unknown error %.60q%s", name, cmp.Or(suggest.Hint(name, names), "; name one of Kafka's, such as NOT_ENOUGH_REPLICAS"))
 }

@@ -32,6 +32,8 @@ const (
 	DeleteRecords = "delete-records"
 	Roll          = "roll"
 	PacketLoss    = "packet-loss"
+	Refuse        = "error"
+	Throttle      = "throttle"
 )
 
 // Object is what follows a verb, as a command's usage shows it.
@@ -107,6 +109,8 @@ var verbs = []Verb{
 	{Name: Delay, Object: OnNodes, Control: Links, Takes: keys("by from one-way api count"), Needs: keys("by")},
 	{Name: PacketLoss, Object: OnNodes, Control: Links, Takes: keys("share from one-way"), Needs: keys("share")},
 	{Name: DropResponse, Object: OnNodes, Control: Links, Takes: keys("api count from one-way"), Needs: keys("api")},
+	{Name: Refuse, Object: OnNodes, Control: Links, Takes: keys("api code count from one-way"), Needs: keys("api code")},
+	{Name: Throttle, Object: OnNodes, Control: Links, Takes: keys("by api count from one-way"), Needs: keys("by")},
 	{Name: DiskFull, Object: OnNodes, Control: Disks, Words: "ran out of disk space"},
 	{Name: DiskSlow, Object: OnNodes, Control: Disks, Takes: keys("by"), Needs: keys("by")},
 	{Name: Corrupt, Object: OnNodes, Control: Files, Permanent: true},
@@ -178,7 +182,7 @@ func (f Fault) Check() error {
 		return errorf("share", "share must be from 0%% to 100%%, not %s", f.Share)
 	case f.Count < 0:
 		return errorf("count", "count must be more than 0")
-	case f.Count > 0 && f.API == "":
+	case f.Count > 0 && f.API == "" && f.Verb != Throttle:
 		return errorf("count", "count needs \"api\", to say which requests to count")
 	case verb.Control == Clocks && f.By.Abs() > maxClockJump:
 		return errorf("by", "a clock can jump by at most 10 years")

@@ -72,19 +72,3 @@ type Network interface {
 func RetransmissionTimeout(retransmissions int) time.Duration {
 	return min(200*time.Millisecond<<min(retransmissions, 10), 2*time.Minute)
 }
-
-// Interception picks out requests, which are the frames that a connection's dialler sends, and holds each one or
-// drops its answer.
-type Interception struct {
-	// Matches picks the requests.
-	Matches func(dialler, listener string, request []byte) bool
-	// Count is how many requests to act on. Zero means all of them, until undone.
-	Count int
-	// Hold is how long a request, and what follows it on its connection, is kept in flight. It arrives even if
-	// its sender has given up or died by then.
-	Hold time.Duration
-	// DropAnswer, if set, recognises the answer to a request. The connection is reset in that answer's place.
-	DropAnswer func(request, answer []byte) bool
-	// Fired is called for each request that is acted on. It may be nil.
-	Fired func(dialler, listener string)
-}

@@ -179,8 +179,7 @@ func (i *interception) spent() bool { return i.Count > 0 && i.fired == i.Count }
 
 // Intercept implements host.Network. Undoing it leaves alone the requests that it has already picked.
 //
-// The rule's functions run on the proxy's goroutines, and see at most the first 64 KiB of a frame. Matches must not
-// call the proxy.
+// The rule's functions run on the proxy's goroutines. Matches must not call the proxy.
 func (p *Proxy) Intercept(rule host.Interception) (undo func()) {
 	added := &interception{Interception: rule}
 	p.mu.Lock()

@@ -137,9 +137,12 @@ func TestHoldKeepsOneRequestAndWhatFollowsIt(t *testing.T) {
 	r := newRig(t)
 	caller, served := r.connect("a")
 	fired := make(chan string, 4)
-	r.Intercept(host.Interception{Matches: from("a"), Hold: time.Hour})()
+	r.Intercept(host.Interception{Matches: from("a"), Treat: holding(time.Hour)})()
 	r.Intercept(host.Interception{
-		Matches: from("a"), Count: 1, Hold: time.Hour, Fired: func(dialler, listener string) { fired <- dialler + " " + listener },
+		Matches: from("a"), Count: 1, Treat: func(dialler, listener string, _ []byte) host.Treatment {
+			fired <- dialler + " " + listener
+			return host.Treatment{Hold: time.Hour}
+		},
 	})
 	caller.send(1)
 	caller.send(2)
@@ -156,7 +159,7 @@ func TestHoldKeepsOneRequestAndWhatFollowsIt(t *testing.T) {
 func TestHeldRequestOutlivesItsSender(t *testing.T) {
 	r := newRig(t)
 	caller, served := r.connect("a")
-	r.Intercept(host.Interception{Matches: from("a"), Hold: 20 * time.Millisecond})
+	r.Intercept(host.Interception{Matches: from("a"), Treat: holding(20 * time.Millisecond)})
 	caller.send(1)
 	_ = caller.Close()
 	served.send(2)
@@ -168,8 +171,10 @@ func TestDroppedAnswerResetsAfterEarlierAnswers(t *testing.T) {
 	r := newRig(t)
 	caller, served := r.connect("a")
 	r.Intercept(host.Interception{
-		Matches:    func(_, _ string, request []byte) bool { return numberOf(request) == 2 },
-		DropAnswer: func(request, answer []byte) bool { return numberOf(request) == numberOf(answer) },
+		Matches: func(_, _ string, request []byte) bool { return numberOf(request) == 2 },
+		Treat: func(_, _ string, request []byte) host.Treatment {
+			return host.Treatment{IsAnswer: func(frame []byte) bool { return numberOf(request) == numberOf(frame) }, Answer: func([]byte) []byte { return nil }}
+		},
 	})
 	caller.send(1)
 	caller.send(2)
@@ -190,7 +195,10 @@ func TestCutPushesBackOnTheSenderAndLosesNothing(t *testing.T) {
 	body := make([]byte, bodyBytes)
 	must(rand.NewChaCha8([32]byte{}).Read(body))
 	var read atomic.Int32
-	r.Intercept(host.Interception{Matches: from("a"), Fired: func(string, string) { read.Add(1) }})
+	r.Intercept(host.Interception{Matches: from("a"), Treat: func(string, string, []byte) host.Treatment {
+		read.Add(1)
+		return host.Treatment{}
+	}})
 	heal := r.Cut("a", "server")
 	go func() {
 		for i := range int32(frames) {
@@ -254,4 +262,8 @@ func TestDelayWhereHoldsOnlyTheLinksThatMatch(t *testing.T) {
 	caller.send(2)
 	served.expect(2)
 	r.expectSilence(caller)
+}
+
+func holding(d time.Duration) func(string, string, []byte) host.Treatment {
+	return func(string, string, []byte) host.Treatment { return host.Treatment{Hold: d} }
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 )
 
 // Relay is Front for a listener in this process, whose owner says when it comes and goes, so that nothing is polled.
@@ -44,11 +45,15 @@ func (p *Proxy) IsCut(from, to string) bool {
 
 // acceptAll returns once the listener is closed.
 func (f *front) acceptAll(listener *net.TCPListener, introduced map[string]string) {
+	f.proxy.acceptAll(listener, &f.proxy.running, func(caller *net.TCPConn) { f.relay(caller, introduced) })
+}
+
+func (p *Proxy) acceptAll(listener *net.TCPListener, running *sync.WaitGroup, serve func(*net.TCPConn)) {
 	for {
 		caller, err := listener.AcceptTCP()
 		if err == nil {
-			f.proxy.running.Go(func() { f.relay(caller, introduced) })
-		} else if errors.Is(err, net.ErrClosed) || !sleep(f.proxy.ctx, retryInterval) {
+			running.Go(func() { serve(caller) })
+		} else if errors.Is(err, net.ErrClosed) || !sleep(p.ctx, retryInterval) {
 			return
 		}
 	}

@@ -58,21 +58,31 @@ type namedTransport struct {
 }
 
 func (t namedTransport) Dial(ctx context.Context, addr string) (transport.Stream, error) {
-	p := t.proxy
-	p.mu.Lock()
-	f := p.fronts[addr]
-	p.mu.Unlock()
+	f := t.proxy.frontAt(addr)
 	if f == nil {
 		return t.Transport.Dial(ctx, addr)
 	}
-	out := link{t.machine, f.machine}
-	if !p.cross(ctx, out, out.back()) {
-		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: f.addr, Err: context.Cause(ctx)}
-	}
-	conn, err := dial(ctx, addr)
+	conn, err := f.dialAs(ctx, t.machine)
 	if err != nil {
 		return nil, err
 	}
-	f.introduce(conn.LocalAddr().String(), t.machine)
 	return t.Adopt(conn)
+}
+
+// frontAt is nil if no front has the address.
+func (p *Proxy) frontAt(addr string) *front {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.fronts[addr]
+}
+
+func (f *front) dialAs(ctx context.Context, machine string) (*net.TCPConn, error) {
+	if out := (link{machine, f.machine}); !f.proxy.cross(ctx, out, out.back()) {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: f.addr, Err: context.Cause(ctx)}
+	}
+	conn, err := dial(ctx, f.addr.String())
+	if err == nil {
+		f.introduce(conn.LocalAddr().String(), machine)
+	}
+	return conn, err
 }

@@ -2,8 +2,10 @@ package proxy
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -20,7 +22,7 @@ const (
 	implausibleBytes = 1 << 28
 )
 
-// splitter cuts a stream into pieces, so that no frame is ever held whole. Each frame starts a piece.
+// splitter cuts a stream into pieces, so that a frame need not be held whole. Each frame starts a piece.
 type splitter struct {
 	source *bufio.Reader
 	left   int64 // of the current frame
@@ -51,6 +53,23 @@ func (s *splitter) next() (data, head []byte, err error) {
 	return data, data[sizePrefixBytes:], nil
 }
 
+// complete adds the rest of the current frame to its first piece. Memory grows only as the bytes arrive.
+func (s *splitter) complete(first []byte) ([]byte, error) {
+	if s.left >= implausibleBytes-int64(len(first)) {
+		return nil, errNotKafka
+	}
+	whole := bytes.NewBuffer(first)
+	_, err := io.CopyN(whole, s.source, s.left)
+	s.left = 0
+	return whole.Bytes(), err
+}
+
+var errNotKafka = errors.New("the bytes are not Kafka's protocol in plain text")
+
+func withSize(frame []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(make([]byte, 0, sizePrefixBytes+len(frame)), uint32(len(frame))), frame...)
+}
+
 // piece is bytes in flight, or with none, the end of the stream.
 type piece struct {
 	data []byte
@@ -66,9 +85,23 @@ type pipe struct {
 	link        link
 	grew, eased chan struct{}
 
-	mu     sync.Mutex
-	pieces []piece
-	bytes  int
+	mu         sync.Mutex
+	pieces     []piece
+	bytes      int
+	mutedUntil time.Time
+}
+
+// mute keeps the far end from reading for a while.
+func (p *pipe) mute(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mutedUntil = time.Now().Add(max(d, time.Until(p.mutedUntil)))
+}
+
+func (p *pipe) muteLeft() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Until(p.mutedUntil)
 }
 
 func newPipe(l link) *pipe {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/brokerlab/brokerlab/internal/host"
 )
 
 // relay is one caller's connection, and the one to the backend that continues it.
@@ -21,15 +23,8 @@ type relay struct {
 	// named is closed once the pipes are set.
 	named chan struct{}
 
-	mu          sync.Mutex
-	doomed      []doomedRequest
-	doomedBytes int
-}
-
-// doomedRequest is a request whose answer is to be dropped.
-type doomedRequest struct {
-	request    []byte
-	answeredBy func(request, answer []byte) bool
+	mu      sync.Mutex
+	awaited host.Awaited
 }
 
 // relay serves a connection to its end. The backend is dialled at once, so that a caller who has yet to send anything
@@ -57,8 +52,10 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 	r.requests, r.answers = newPipe(out), newPipe(out.back())
 	close(r.named)
 
+	if !r.sendRequest(&source, first, head) {
+		return
+	}
 	callerWaits, callerLeft := context.WithCancel(r.ctx)
-	r.sendRequest(first, head)
 	r.running.Go(func() {
 		defer callerLeft()
 		r.readRequests(&source)
@@ -121,46 +118,60 @@ func (r *relay) send(through *pipe, sent piece, hold time.Duration) bool {
 func (r *relay) readRequests(source *splitter) {
 	for {
 		data, head, err := source.next()
-		if err != nil {
+		if err != nil || !r.sendRequest(source, data, head) {
 			r.send(r.requests, piece{}, 0)
-			return
-		}
-		if !r.sendRequest(data, head) {
 			return
 		}
 	}
 }
 
-func (r *relay) sendRequest(data, head []byte) bool {
-	var hold time.Duration
-	if l := r.requests.link; head != nil {
-		for _, rule := range r.front.proxy.pick(l, head) {
-			hold += rule.Hold
-			if rule.DropAnswer != nil {
-				r.doom(doomedRequest{head, rule.DropAnswer})
-			}
-			if rule.Fired != nil {
-				rule.Fired(l.from, l.to)
-			}
+// sendRequest sends a piece. If that begins a request which is intercepted, it reads and sends all of that.
+func (r *relay) sendRequest(source *splitter, data, head []byte) bool {
+	var rules []host.Interception
+	l := r.requests.link
+	if head != nil {
+		rules = r.front.proxy.pick(l, head)
+	}
+	if len(rules) == 0 {
+		return r.send(r.requests, piece{data: data}, 0)
+	}
+	data, err := source.complete(data)
+	if err != nil {
+		return false
+	}
+	request, hold := data[sizePrefixBytes:], time.Duration(0)
+	for _, rule := range rules {
+		t := rule.Treat(l.from, l.to, request)
+		if hold += t.Hold; t.Substitute != nil {
+			data = withSize(t.Substitute)
 		}
+		r.mu.Lock()
+		r.awaited.Add(t)
+		r.mu.Unlock()
 	}
 	return r.send(r.requests, piece{data: data}, hold)
 }
 
-// doom keeps a window's worth of requests. More pile up only if they have no answers, as with acks=0.
-func (r *relay) doom(d doomedRequest) {
+// treatAnswer returns what to send in place of the piece that begins an answer, or nil to reset the connection.
+func (r *relay) treatAnswer(source *splitter, data []byte) []byte {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.doomed, r.doomedBytes = append(r.doomed, d), r.doomedBytes+len(d.request)+pieceOverheadBytes
-	for r.doomedBytes > windowBytes {
-		r.doomed, r.doomedBytes = r.doomed[1:], r.doomedBytes-len(r.doomed[0].request)-pieceOverheadBytes
+	isAwaited := slices.ContainsFunc(r.awaited, func(t host.Treatment) bool { return t.IsAnswer(data[sizePrefixBytes:]) })
+	r.mu.Unlock()
+	if !isAwaited {
+		return data
 	}
-}
-
-func (r *relay) isDoomed(answer []byte) bool {
+	data, err := source.complete(data)
+	if err != nil {
+		return nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.doomed, func(d doomedRequest) bool { return d.answeredBy(d.request, answer) })
+	passed, mute := r.awaited.Apply(data[sizePrefixBytes:])
+	if passed == nil {
+		return nil
+	}
+	r.requests.mute(mute)
+	return withSize(passed)
 }
 
 // readAnswers takes the error, if any, that the connection has already given.
@@ -170,6 +181,9 @@ func (r *relay) readAnswers(backend *net.TCPConn, source *splitter, err error) {
 		if err == nil {
 			data, head, err = source.next()
 		}
+		if head != nil {
+			data = r.treatAnswer(source, data)
+		}
 		switch {
 		case err != nil:
 			// If the backend has died, the caller's next dial is to be refused.
@@ -177,7 +191,7 @@ func (r *relay) readAnswers(backend *net.TCPConn, source *splitter, err error) {
 			// A reset stays one: some clients retry it, but take a close for a refusal of their security settings.
 			r.send(r.answers, piece{resets: errors.Is(err, syscall.ECONNRESET)}, 0)
 			return
-		case head != nil && r.isDoomed(head):
+		case data == nil:
 			reset(backend)
 			r.send(r.answers, piece{resets: true}, 0)
 			return
@@ -196,7 +210,7 @@ func (r *relay) deliver(from *pipe, to *net.TCPConn) <-chan struct{} {
 		for {
 			next, ok := from.take(r.ctx)
 			switch {
-			case !ok || !sleep(r.ctx, time.Until(next.due)) || !r.front.proxy.awaitOpen(r.ctx, from.link):
+			case !ok || !sleep(r.ctx, time.Until(next.due)) || !sleep(r.ctx, from.muteLeft()) || !r.front.proxy.awaitOpen(r.ctx, from.link):
 				return
 			case next.resets:
 				reset(to)

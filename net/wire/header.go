@@ -26,10 +26,14 @@ func PeekRequest(frame []byte) (RequestHeader, bool) {
 	return RequestHeader{Key: r.Int16(), Version: r.Int16(), CorrelationID: r.Int32()}, true
 }
 
-// Answers reports whether a response frame answers a request frame of the same connection.
-func Answers(request, response []byte) bool {
+// AnswerTo returns a function that recognises the answer to a request frame, among those of the same connection.
+func AnswerTo(request []byte) func(response []byte) bool {
 	header, ok := PeekRequest(request)
-	return ok && len(response) >= 4 && int32(binary.BigEndian.Uint32(response)) == header.CorrelationID
+	return func(response []byte) bool { return ok && header.isAnsweredBy(response) }
+}
+
+func (h RequestHeader) isAnsweredBy(response []byte) bool {
+	return len(response) >= 4 && int32(binary.BigEndian.Uint32(response)) == h.CorrelationID
 }
 
 func appendRequest(dst []byte, req kmsg.Request, correlationID int32, clientID string) []byte {

@@ -191,6 +191,17 @@ func (m Member) assign(topic string, partitions []int32) {
 	}
 }
 
+// GroupNamed is enough of a group for RemoveMember.
+func GroupNamed(name string, usesConsumerProtocol bool) Group {
+	if usesConsumerProtocol {
+		return Group{Name: name, Protocol: consumerProtocol}
+	}
+	return Group{Name: name, Protocol: classicProtocol}
+}
+
+// IsRebalancing reports whether the group has members, and they are changing partitions.
+func (g Group) IsRebalancing() bool { return len(g.Members) > 0 && g.state != stableState }
+
 // RemoveMember leaves a group in a member's name. Its client learns of that with its next heartbeat or commit, as it
 // would after its session had timed out. It is no error if the member has gone already.
 func (a *Client) RemoveMember(g Group, memberID, reason string) error {

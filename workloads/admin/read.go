@@ -10,7 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/workloads/internal/client"
 )
 
 const (
@@ -48,9 +47,12 @@ type reading struct {
 	*Client
 	tp        event.TopicPartition
 	isolation int8
-	topicID   [16]byte
-	epoch     int32
-	records   []*kgo.Record
+	// from is where to begin, unless the log starts later. peeks ends the reading with the first records.
+	from    int64
+	peeks   bool
+	topicID [16]byte
+	epoch   int32
+	records []*kgo.Record
 }
 
 func (r *reading) readAll() error {
@@ -58,17 +60,16 @@ func (r *reading) readAll() error {
 	if err != nil {
 		return err
 	}
-	described, err := ask[*kmsg.MetadataResponse](r.Client, r.toLeader(r.tp), client.MetadataRequest([]string{r.tp.Topic}, false))
-	if err != nil {
+	if r.topicID, err = r.topicIDAt(r.toLeader(r.tp), r.tp.Topic); err != nil {
 		return err
 	}
-	r.topicID, r.epoch, r.records = described.Topics[0].TopicID, state.LeaderEpoch, nil
+	r.epoch, r.records = state.LeaderEpoch, nil
 	end, err := r.end()
 	if err != nil {
 		return err
 	}
 	offset, err := r.listOffset(earliestOffset, r.isolation)
-	for err == nil && offset < end {
+	for offset = max(offset, r.from); err == nil && offset < end && (!r.peeks || len(r.records) == 0); {
 		offset, err = r.fetch(offset, end)
 	}
 	if errors.Is(err, kerr.OffsetOutOfRange) || errors.Is(err, kerr.FencedLeaderEpoch) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/workloads/internal/client"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -75,4 +77,15 @@ func (a *Client) CreateTopics(topics ...Topic) error {
 // IsInSync is a fit for CheckKnown: a broker shows a leader and a full ISR.
 func IsInSync(_ event.TopicPartition, shown kmsg.MetadataResponseTopicPartition) bool {
 	return shown.Leader != event.NoLeader && len(shown.ISR) == len(shown.Replicas)
+}
+
+// TopicID is the id by which newer requests name a topic. One that does not exist is passing trouble.
+func (a *Client) TopicID(topic string) ([16]byte, error) { return a.topicIDAt(a.toAnyBroker, topic) }
+
+func (a *Client) topicIDAt(broker route, topic string) ([16]byte, error) {
+	resp, err := ask[*kmsg.MetadataResponse](a, broker, client.MetadataRequest([]string{topic}, false))
+	if err != nil {
+		return [16]byte{}, err
+	}
+	return resp.Topics[0].TopicID, refusal(resp.Topics[0].ErrorCode, nil)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/quorum"
+	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 // alterPartitionVersion is the first that carries broker epochs (KIP-903).
@@ -50,14 +51,10 @@ func ask[R kmsg.Response](link *quorum.Link, req kmsg.Request, timeout time.Dura
 }
 
 // isFromStandby reads the answer to any forwarded API. A standby refuses every part of a request alike, so the first
-// code that it finds decides: the answer's own, or else that of its first topic, or else of that topic's first
-// partition. DescribeQuorum speaks of the metadata log as a partition, which a standby does not lead.
+// code decides. DescribeQuorum speaks of the metadata log as a partition, which a standby does not lead.
 func isFromStandby(resp kmsg.Response) bool {
-	part := reflect.ValueOf(resp).Elem()
-	for part.IsValid() && errorCode(part) == 0 {
-		part = firstPart(part)
-	}
-	return part.IsValid() && (errorCode(part) == kerr.NotController.Code || errorCode(part) == kerr.NotLeaderForPartition.Code)
+	code := wire.FirstError(resp)
+	return code == kerr.NotController.Code || code == kerr.NotLeaderForPartition.Code
 }
 
 // errorCode is 0 for a struct of kmsg's that has no code of its own.
@@ -66,14 +63,4 @@ func errorCode(part reflect.Value) int16 {
 		return int16(code.Int())
 	}
 	return 0
-}
-
-// firstPart is the first struct that a struct of kmsg's lists, or the zero Value.
-func firstPart(whole reflect.Value) reflect.Value {
-	for _, field := range whole.Fields() {
-		if field.Kind() == reflect.Slice && field.Len() > 0 && field.Index(0).Kind() == reflect.Struct {
-			return field.Index(0)
-		}
-	}
-	return reflect.Value{}
 }

@@ -87,7 +87,10 @@ func TestHighWatermarkWaitsForAReplicaThatIsOnlyProposed(t *testing.T) {
 			header, _ := wire.PeekRequest(request)
 			return header.Key == int16(kmsg.AlterPartition)
 		},
-		Hold: time.Minute, Fired: func(_, _ string) { proposed = true },
+		Treat: func(_, _ string, _ []byte) host.Treatment {
+			proposed = true
+			return host.Treatment{Hold: time.Minute}
+		},
 	})
 	heal()
 	l.Await("broker 3 is proposed", func() bool { return proposed })

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/internal/blame"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -106,6 +108,26 @@ func (s *Story) add(e *history.Entry, text string) {
 		s.actors = append(s.actors, fault.BrokerName(e.Node.ID()))
 		s.coverSuccessor(e)
 	}
+}
+
+// Diagnosed tells of a user's service.
+func (s *Story) Diagnosed(d blame.Diagnosis) string {
+	for _, step := range d.Steps {
+		s.told, s.steps, s.actors = append(s.told, step.Entry), append(s.steps, Step{step.At, step.Text}), append(s.actors, step.Entry.Client)
+		if step.Entry.Type != history.Settled {
+			s.cover(step.At)
+		}
+		if step.Entry.Topic != "" && !slices.Contains(s.partitions, step.Entry.TopicPartition()) {
+			s.partitions = append(s.partitions, step.Entry.TopicPartition())
+		}
+		if step.Entry.Reason != "" && step.Entry.Node.IsNamed() {
+			s.actors = append(s.actors, fault.BrokerName(step.Entry.Node.ID()))
+		}
+	}
+	if s.dated {
+		s.cover(d.Until)
+	}
+	return d.Example
 }
 
 // coverSuccessor looks back to the election that had replaced the broker which gave an answer, if one had.

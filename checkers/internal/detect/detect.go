@@ -19,6 +19,7 @@ type Detector struct {
 
 	// Each of these comes from a pass that finds several kinds at once.
 	notLinearizable, stale, zombieCommits, lostCommits, skips, backwards, unseen, redelivered Findings
+	lostInputs, repeatedInputs, stalledInputs, lostOutputs, repeatedOutputs                   Findings
 }
 
 // New makes the passes that several kinds share.
@@ -28,6 +29,8 @@ func New(run *facts.Run, rules *permit.Rules) *Detector {
 	d.orderCommits()
 	d.skips, d.backwards = d.findJumps()
 	d.unseen, d.redelivered = d.findWork()
+	d.lostInputs, d.repeatedInputs, d.stalledInputs = d.findInputs()
+	d.lostOutputs, d.repeatedOutputs = d.findOutputs()
 	if len(d.Storms().List) > 0 {
 		d.unseen = Findings{} // The run was cut off before its readers had had their time.
 	}
@@ -44,3 +47,8 @@ func (d *Detector) PollSkips() Findings         { return d.skips }
 func (d *Detector) NonmonotonicPolls() Findings { return d.backwards }
 func (d *Detector) Unseen() Findings            { return d.unseen }
 func (d *Detector) Redeliveries() Findings      { return d.redelivered }
+func (d *Detector) LostInputs() Findings        { return d.lostInputs }
+func (d *Detector) RepeatedInputs() Findings    { return d.repeatedInputs }
+func (d *Detector) StalledInputs() Findings     { return d.stalledInputs }
+func (d *Detector) LostOutputs() Findings       { return d.lostOutputs }
+func (d *Detector) RepeatedOutputs() Findings   { return d.repeatedOutputs }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/internal/blame"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -23,6 +25,9 @@ type Finding struct {
 	Plot      chain.Plot
 	Extents   []facts.Extent
 	WriteView func(io.Writer) error
+	// Cause is nil unless the finding is a service's. Inputs then lists the ids of those that it is about.
+	Cause  *blame.Cause
+	Inputs []string
 }
 
 // Findings is what a detector found.
@@ -51,13 +56,18 @@ func instance(p event.TopicPartition, offset int64, at time.Duration) facts.Exte
 // add counts instances towards the finding with their permit. Only the first has its plot played. Those that are
 // in doubt leave the run undecided instead.
 func (f *Findings) add(e facts.Extent, p permit.Grant, plot chain.Plot) *Finding {
+	return f.addBy(e, p, nil, plot)
+}
+
+// addBy also keeps the causes of a service apart.
+func (f *Findings) addBy(e facts.Extent, p permit.Grant, cause *blame.Cause, plot chain.Plot) *Finding {
 	if p.Doubt != "" {
 		f.doubt(p.Doubt)
 		return &Finding{}
 	}
-	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Grant.By() == p.By() })
+	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Grant.By() == p.By() && other.Cause == cause })
 	if i < 0 {
-		i, f.List = len(f.List), append(f.List, &Finding{Grant: p, Plot: plot})
+		i, f.List = len(f.List), append(f.List, &Finding{Grant: p, Plot: plot, Cause: cause})
 	}
 	finding := f.List[i]
 	for j := len(finding.Extents) - 1; j >= 0; j-- {

@@ -35,6 +35,8 @@ type Run struct {
 	Transactions []*Transaction
 	// Consumption holds the polls, seeks, assignments and revocations in order.
 	Consumption []*history.Entry
+	// Service is nil if the run has none.
+	Service *Service
 	// Drains are those that reached the end, and Stalls those that failed.
 	Drains, Stalls []*history.Entry
 	// End is the time of the last entry that a client made. No later fault or event can explain what clients saw.

@@ -35,6 +35,7 @@ func Index(h *history.History) *Run {
 		Run: &Run{
 			Header:     h.Header,
 			Account:    fold.Begin(h.Header),
+			Service:    newService(h.Header.Service),
 			partitions: map[event.TopicPartition]*Partition{},
 			cluster:    clusterSettings(h.Header),
 			topics:     map[string]Topic{},
@@ -60,6 +61,7 @@ func Index(h *history.History) *Run {
 		x.add(&h.Entries[i])
 	}
 	x.Account.Close()
+	x.Service.finish()
 	for _, p := range x.Partitions {
 		x.finish(p)
 	}
@@ -99,6 +101,8 @@ func (x *indexer) add(e *history.Entry) {
 	x.Account.Add(e)
 	switch {
 	case e.Type == history.Fault || e.Type == history.Event:
+	case e.Type == history.Exchanged || e.Type == history.Output || e.Type == history.Settled:
+		x.Service.add(e)
 	case e.Type == history.FinalRead:
 		x.partition(e.Topic, e.Partition).Final = e
 	case e.Type == history.Assign || e.Type == history.Revoke:

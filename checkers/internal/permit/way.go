@@ -71,7 +71,7 @@ func (r *Rules) released(w way, from, to time.Duration) time.Duration {
 			continue
 		}
 		switch undone := min(f.Until, r.run.End); f.Verb {
-		case fault.Delay:
+		case fault.Delay, fault.Throttle:
 			by += delayedHops * f.By
 		case fault.Isolate, fault.Partition, fault.PacketLoss:
 			by = max(by, undone+backoff(undone-from)+w.transit)

@@ -3,6 +3,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -29,7 +30,9 @@ type Plan struct {
 	// Draw must give each scenario a MaxSteps, or else one run could hold up the campaign for ever.
 	Draw func(seed uint64) spec.Scenario
 	Play Runner
-	// StopAtFirst ends the campaign with the lowest seed that fails.
+	// Parallel, unless it is 0, says that runs take real time. So many go on at once, and each counts as it ends.
+	Parallel int
+	// StopAtFirst ends the campaign with the lowest seed that fails, or in real time with the first.
 	StopAtFirst bool
 	// Progress, if not nil, is called after each seed.
 	Progress func(Report)
@@ -37,10 +40,13 @@ type Plan struct {
 
 // trial is what is kept of a run until its turn comes to be counted.
 type trial struct {
-	scenario   spec.Scenario
-	failures   []Failure
+	scenario spec.Scenario
+	failures []Failure
+	// run is kept only if it failed, and could not be played again the same.
+	run        Run
 	outcome    checkers.Outcome
 	objectives []checkers.Objective
+	service    *checkers.ServiceOutcome
 	trouble    string
 	verbs      []string
 	reached    []string
@@ -77,7 +83,7 @@ func Search(ctx context.Context, plan Plan) Report {
 
 // start runs the seeds, and yields in their order where each one's trial will arrive.
 func (p Plan) start(ctx context.Context) <-chan chan trial {
-	cores := runtime.GOMAXPROCS(0)
+	cores := cmp.Or(p.Parallel, runtime.GOMAXPROCS(0))
 	inOrder, jobs := make(chan chan trial, cores*seedsAheadPerCore), make(chan func())
 	var workers sync.WaitGroup
 	for range cores {
@@ -93,8 +99,14 @@ func (p Plan) start(ctx context.Context) <-chan chan trial {
 				break
 			}
 			pending := make(chan trial, 1)
-			inOrder <- pending
-			jobs <- func() { pending <- p.try(ctx, seed) }
+			if p.Parallel == 0 {
+				inOrder <- pending
+			}
+			jobs <- func() {
+				if pending <- p.try(ctx, seed); p.Parallel > 0 {
+					inOrder <- pending
+				}
+			}
 		}
 		close(jobs)
 		workers.Wait()
@@ -109,6 +121,9 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 	switch {
 	case err == nil:
 		t.failures, t.reached, t.outcome, t.objectives = run.Failures(), run.Reached, run.Result.Outcome, run.Result.Objectives
+		if p.Parallel > 0 && len(t.failures) > 0 {
+			t.run = run
+		}
 		// A fault that never fired is no trouble here: one that was drawn may wait for an event that does not come.
 		if run.Result.Verdict == checkers.Unknown {
 			t.trouble = strings.Join(run.Result.Undecided, " ")
@@ -119,7 +134,8 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 			}
 			t.unfired = t.unfired || !f.Fired()
 		}
-		t.idle = run.Result.Records.Acked < idleRecords
+		t.idle = run.Result.Records.Acked < idleRecords && (run.Result.Service == nil || run.Result.Service.Inputs < idleRecords)
+		t.service = run.Result.Service
 		for _, a := range run.Result.Anomalies {
 			if !a.Fails(run.History.Header) {
 				t.permitted = append(t.permitted, fmt.Sprintf("%s: %s", a.Kind, a.PermittedBy))

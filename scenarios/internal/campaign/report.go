@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,6 +38,9 @@ type Report struct {
 	// acknowledged. Both tested less than they were meant to.
 	UnfiredSeeds int `json:"unfired_seeds"`
 	IdleSeeds    int `json:"idle_seeds"`
+	// Inputs and Crashes add up those of a user's service.
+	Inputs  int `json:"inputs,omitempty"`
+	Crashes int `json:"crashes,omitempty"`
 	// Notice is about the settings of the scenario that was explored, if one was given.
 	settings.Notice
 }
@@ -52,6 +56,8 @@ type Finding struct {
 	AfterSeeds   int           `json:"after_seeds"`
 	AfterSeconds float64       `json:"after_seconds"`
 	Scenario     spec.Scenario `json:"-"`
+	// Run is set for a finding in real time.
+	Run Run `json:"-"`
 }
 
 // Trouble is a run that ended in an error, or that its checks could not decide.
@@ -60,6 +66,9 @@ type Trouble struct {
 	Reason   string        `json:"reason"`
 	Scenario spec.Scenario `json:"-"`
 }
+
+// Name is fit for a file.
+func (t Trouble) Name() string { return fmt.Sprint("undecided-", t.Seed) }
 
 // Verdict is Fail with any finding, or else Unknown if a run could not be judged or the search was interrupted.
 func (r Report) Verdict() checkers.Verdict {
@@ -97,6 +106,9 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 	for _, excuse := range t.permitted {
 		r.Permitted[excuse]++
 	}
+	if t.service != nil {
+		r.Inputs, r.Crashes = r.Inputs+t.service.Inputs, r.Crashes+len(t.service.Crashes)
+	}
 	if t.unfired {
 		r.UnfiredSeeds++
 	}
@@ -104,7 +116,7 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 		r.IdleSeeds++
 	}
 	for _, failure := range t.failures {
-		found := Finding{Seed: t.scenario.Seed, Failure: failure, AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario}
+		found := Finding{Seed: t.scenario.Seed, Failure: failure, AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario, Run: t.run}
 		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return KeyOf(f.Anomaly) == KeyOf(failure.Anomaly) })
 		if i < 0 {
 			i, r.Findings = len(r.Findings), append(r.Findings, found)

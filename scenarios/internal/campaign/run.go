@@ -41,12 +41,12 @@ func (play Runner) Try(ctx context.Context, s spec.Scenario) (run Run, err error
 
 // Key tells findings apart.
 type Key struct {
-	Kind        checkers.Kind
-	PermittedBy string
+	Kind               checkers.Kind
+	PermittedBy, Blame string
 }
 
 // KeyOf is the key of the finding that an anomaly makes.
-func KeyOf(a checkers.Anomaly) Key { return Key{a.Kind, a.PermittedBy} }
+func KeyOf(a checkers.Anomaly) Key { return Key{a.Kind, a.PermittedBy, a.Blame} }
 
 // Failure is a reason for which a run fails. For a missed Objective, its Anomaly is made up to tell of that.
 type Failure struct {
@@ -57,7 +57,9 @@ type Failure struct {
 // Failures lists the anomalies that fail the run, and then the worst miss of each kind of objective.
 func (r Run) Failures() (failures []Failure) {
 	for _, a := range r.Result.Failures(r.History.Header) {
-		failures = append(failures, Failure{Anomaly: a})
+		if !slices.ContainsFunc(failures, func(f Failure) bool { return KeyOf(f.Anomaly) == KeyOf(a) }) { // A service's commonest cause comes first.
+			failures = append(failures, Failure{Anomaly: a})
+		}
 	}
 	return append(failures, Misses(r.Result)...)
 }

@@ -54,6 +54,9 @@ func (d *director) declareNodes() cluster.Spec {
 			return d.bootPipeline(d.env(h, name, incarnation), p)
 		}
 	}
+	if len(d.scenario.Services) > 0 {
+		d.service = d.declareService(&nodes.Clients[len(nodes.Clients)-1])
+	}
 	return nodes
 }
 

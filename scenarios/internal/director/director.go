@@ -26,12 +26,14 @@ const (
 	checkPeriod = 20 * time.Millisecond
 )
 
-// Hooks let a caller follow a run. Either may be nil.
+// Hooks let a caller follow a run, and take part in it. Any may be left out.
 type Hooks struct {
 	// Observe hears each entry as it is recorded, on the target's clock.
 	Observe func(history.Entry)
 	// Began hears, as the workload starts, when time 0 is.
 	Began func(timeZero time.Duration)
+	// Service is the code of the scenario's service, if it has one.
+	Service Code
 }
 
 type director struct {
@@ -43,11 +45,13 @@ type director struct {
 	journal  *history.Journal
 	nodes    cluster.Spec
 
-	host            host.Host
-	cluster         *cluster.Cluster
-	bootstrap       []string
-	faults          *cluster.Schedule
-	clients         []*client
+	host      host.Host
+	cluster   *cluster.Cluster
+	bootstrap []string
+	faults    *cluster.Schedule
+	clients   []*client
+	// service is nil if the scenario has none.
+	service         *served
 	sentinelWriters int
 
 	// timeZero is on the target's clock. It is set before any client boots, so their turns may read it.
@@ -124,6 +128,10 @@ func (d *director) createTopics() {
 			d.failSetup(err)
 			return
 		}
+		if d.service != nil {
+			d.service.start(d.runWorkload)
+			return
+		}
 		d.runWorkload()
 	})
 }
@@ -159,7 +167,7 @@ func (d *director) runWorkload() {
 		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics(), d.groups()) },
 		Exited: func(err error) { d.machine.Post(func() { d.host.Exit(err) }) },
 	})
-	if d.cluster.StartClients(); d.scenario.WarmUp > 0 {
+	if d.cluster.StartClients(false); d.scenario.WarmUp > 0 {
 		d.host.After(d.scenario.WarmUp, d.runFaults)
 	} else {
 		d.runFaults()
@@ -195,6 +203,14 @@ func (d *director) heal() {
 
 // end follows the healing of the last fault.
 func (d *director) end(patience time.Duration) {
+	if d.service != nil {
+		d.service.settle(patience, func() { d.endWorkload(patience) })
+		return
+	}
+	d.endWorkload(patience)
+}
+
+func (d *director) endWorkload(patience time.Duration) {
 	d.flushProducers(patience, func() {
 		if len(d.scenario.Pipelines) > 0 {
 			d.drainPipelines(patience)

@@ -56,7 +56,7 @@ func (a *Accompanist) tellWhatDiffers() {
 	s := a.scenario
 	var unused []string
 	for key, given := range map[string]bool{
-		"producers": len(s.Producers) > 0, "consumers": len(s.Consumers) > 0, "pipelines": len(s.Pipelines) > 0,
+		"producers": len(s.Producers) > 0, "consumers": len(s.Consumers) > 0, "pipelines": len(s.Pipelines) > 0, "services": len(s.Services) > 0,
 		"warm-up": s.WarmUp > 0, "objectives": s.Objectives != spec.Objectives{},
 		"network": s.Network.WithinZones() != spec.Link{}, "disk": s.Disk != spec.Disk{}, "heal": s.Heal != "",
 		"max-steps": s.MaxSteps > 0, "expect": len(s.Expect) > 0, "allow": len(s.Allow) > 0,

@@ -22,7 +22,9 @@ func (d *director) groups() []workloads.Group {
 		unread := func(t history.Topic) bool {
 			return !slices.ContainsFunc(readers, func(c spec.Consumer) bool { return c.Group == name && slices.Contains(c.AllTopics(), t.Name) })
 		}
-		groups = append(groups, workloads.Group{Name: name, Topics: slices.DeleteFunc(d.topics(), unread)})
+		if topics := slices.DeleteFunc(d.topics(), unread); len(topics) > 0 { // A service's group has none of the lab's readers.
+			groups = append(groups, workloads.Group{Name: name, Topics: topics})
+		}
 	}
 	return groups
 }

@@ -41,7 +41,7 @@ func (n *nemesis) kinds() []kind {
 		kinds = append(kinds, kind{10, (*nemesis).deleteRecords})
 	}
 	if len(n.clients()) > 0 {
-		kinds = append(kinds, kind{15, (*nemesis).hitClient})
+		kinds = append(kinds, kind{15, (*nemesis).hitClient}, kind{10, (*nemesis).refuseRequests}, kind{6, (*nemesis).throttle})
 	}
 	if len(n.groups()) > 0 {
 		kinds = append(kinds, kind{30, (*nemesis).rebalance}, kind{50, (*nemesis).hitMember}, kind{25, (*nemesis).evict})

@@ -69,3 +69,33 @@ func (n *nemesis) holdISRChanges() spec.Fault {
 }
 
 func (n *nemesis) dropResponses() spec.Fault { return n.requests(fault.DropResponse) }
+
+// refusals holds, for some requests of clients, errors after which Kafka's brokers too have done nothing, and which pass.
+var refusals = map[string][]string{
+	"Produce":         {"NOT_ENOUGH_REPLICAS", "NOT_LEADER_OR_FOLLOWER", "KAFKA_STORAGE_ERROR"},
+	"OffsetCommit":    {"COORDINATOR_LOAD_IN_PROGRESS", "COORDINATOR_NOT_AVAILABLE", "NOT_COORDINATOR"},
+	"TxnOffsetCommit": {"COORDINATOR_LOAD_IN_PROGRESS", "COORDINATOR_NOT_AVAILABLE", "NOT_COORDINATOR"},
+	"EndTxn":          {"COORDINATOR_LOAD_IN_PROGRESS", "CONCURRENT_TRANSACTIONS", "NOT_COORDINATOR"},
+}
+
+func (d dice) refusal(who, api string) spec.Fault {
+	f := do(fault.Refuse, who)
+	f.API, f.Code = api, oneOf(d, refusals[api]...)
+	return f
+}
+
+func (n *nemesis) refuseRequests() spec.Fault {
+	r := request{api: "Produce", who: "clients"}
+	if groups := n.groups(); len(groups) > 0 && n.chance(50) {
+		r = n.commits(oneOf(n.dice, groups...))
+	}
+	f := n.refusal(r.who, r.api)
+	f.Count = oneOf(n.dice, 0, 1, 3)
+	return f
+}
+
+func (n *nemesis) throttle() spec.Fault {
+	f := do(fault.Throttle, oneOf(n.dice, n.clients()...))
+	f.By, f.Count = n.span(n.session/20, 2*n.session), oneOf(n.dice, 1, 3, 10)
+	return f
+}

@@ -25,9 +25,16 @@ func (k *shrinker) due(f spec.Fault, s *spec.Scenario) (at time.Duration, ok boo
 		at = cmp.Or(f.At, f.Every)
 		return at, at < end
 	}
+	if f.AwaitsWire() { // No history lists its events, so only its firing shows one.
+		firings := fold.Of(k.best.run.History).Fired(f.Verb)
+		if i := slices.IndexFunc(firings, func(fired *fold.Fault) bool { return fired.From >= f.At }); i >= 0 {
+			return firings[i].From, firings[i].From < end
+		}
+		return 0, false
+	}
 	left := cmp.Or(f.Nth, 1)
 	for e := range cluster.AwaitedIn(k.best.run.History, f) {
-		if e.Time < 0 {
+		if e.Time < f.At {
 			continue
 		}
 		if left--; left == 0 {

@@ -88,6 +88,9 @@ func clientIDs(s Scenario) idsByName {
 	for _, c := range Readers(s) {
 		add(c.Name, c.Count, c.Config)
 	}
+	for _, own := range s.Services {
+		add(own.Name, own.Count, nil)
+	}
 	return ids
 }
 

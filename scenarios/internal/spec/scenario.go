@@ -30,6 +30,7 @@ type Scenario struct {
 	Producers []Producer `yaml:"producers,omitempty"`
 	Consumers []Consumer `yaml:"consumers,omitempty"`
 	Pipelines []Pipeline `yaml:"pipelines,omitempty"`
+	Services  []Service  `yaml:"services,omitempty"`
 	Faults    []Fault    `yaml:"faults,omitempty"`
 	// Budget holds back a fault for as long as it would make too much of the cluster faulty at once.
 	Budget cluster.Budget `yaml:"budget,omitempty,flow"`
@@ -224,6 +225,10 @@ func WithDefaults(s Scenario) Scenario {
 		p := &s.Pipelines[i]
 		p.Name, p.Count = cmp.Or(p.Name, "pipeline"), cmp.Or(p.Count, 1)
 		p.Group, p.Guarantee = cmp.Or(p.Group, p.Name), cmp.Or(p.Guarantee, AtLeastOnce)
+	}
+	s.Services = slices.Clone(s.Services)
+	for i := range s.Services {
+		s.Services[i].setDefaults()
 	}
 	return s
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
+
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
@@ -20,9 +22,9 @@ type Transaction struct {
 // The guarantees of a pipeline.
 const (
 	// AtLeastOnce commits the offsets of the inputs after their outputs are acknowledged.
-	AtLeastOnce = "at-least-once"
+	AtLeastOnce = history.AtLeastOnce
 	// ExactlyOnce commits the outputs and those offsets in one transaction.
-	ExactlyOnce = "exactly-once"
+	ExactlyOnce = history.ExactlyOnce
 )
 
 // Pipeline is Count alike members of a group, which write a record to one topic for each that they read from another.

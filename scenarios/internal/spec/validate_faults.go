@@ -10,10 +10,9 @@ import (
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/fault"
-	"github.com/brokerlab/brokerlab/internal/suggest"
 )
 
-// ClusterSpec declares the nodes of a scenario that has its defaults: producers, consumers, then pipelines. It
+// ClusterSpec declares the nodes of a scenario that has its defaults: producers, consumers, pipelines, then services. It
 // leaves the caller to say how clients boot.
 func ClusterSpec(s Scenario) cluster.Spec {
 	nodes := cluster.Spec{
@@ -35,6 +34,9 @@ func ClusterSpec(s Scenario) cluster.Spec {
 	}
 	for _, c := range Readers(s) {
 		nodes.Clients = append(nodes.Clients, cluster.Clients{ClientFamily: fault.ClientFamily{Name: c.Name, Count: c.Count, Growable: true, Group: c.Group}})
+	}
+	for _, own := range s.Services {
+		nodes.Clients = append(nodes.Clients, cluster.Clients{ClientFamily: fault.ClientFamily{Name: own.Name, Count: own.Count, Growable: true, Group: own.Group}})
 	}
 	return nodes
 }
@@ -79,19 +81,7 @@ func (v *validator) timing(p path, f Fault) {
 		within(v, p.to(t.key), t.value, 0, maxTime)
 	}
 	within(v, p.to("nth"), f.Nth, 0, math.MaxInt32)
-	switch {
-	case f.On == "" && f.Nth != 0:
-		v.refuse(p.to("nth"), "nth needs \"on\", to say which events to count")
-	case f.On == "" && f.After != 0:
-		v.refuse(p.to("after"), "after needs \"on\"; for a time since the start, use \"at\"")
-	case f.On == "" && f.Where != fault.Where{}:
-		v.refuse(p.to("where"), "where needs \"on\", to say which events to narrow")
-	case f.On == "":
-	case f.At != 0 || f.Every != 0:
-		v.refuse(p.to("on"), "on cannot go with at or every; to fire some time after the event, use \"after\"")
-	case !slices.Contains(cluster.Triggers(), f.On):
-		v.refuse(p.to("on"), "unknown event %.60q%s", f.On, suggest.Hint(f.On, cluster.Triggers()))
-	default:
-		v.check(p.to("where"), cluster.CheckWhere(f.On, f.Where))
+	if malformed, ok := errors.AsType[*fault.Error](cluster.CheckTrigger(f)); ok && f.After >= 0 && f.Nth >= 0 {
+		v.check(p.to(malformed.Key), malformed)
 	}
 }

@@ -35,7 +35,7 @@ type conn struct {
 	// On the accepting end.
 	number   string
 	listener *listener
-	doomed   []doomedRequest
+	awaited  host.Awaited
 }
 
 func (c *conn) RemoteAddr() string { return c.remoteAddr }
@@ -58,8 +58,13 @@ func (c *conn) Send(parts ...host.Part) {
 		return
 	}
 	data, ok := join(parts)
+	if ok && len(c.awaited) > 0 {
+		var mute time.Duration
+		data, mute = c.awaited.Apply(data)
+		ok, c.peer.out.mutedUntil = data != nil, max(c.peer.out.mutedUntil, c.thread.Now()+mute)
+	}
 	switch {
-	case !ok || c.answersDoomed(data):
+	case !ok:
 		c.sever()
 	case !c.opened:
 		c.early = append(c.early, data)
@@ -91,14 +96,10 @@ func join(parts []host.Part) (data []byte, ok bool) {
 	return data, true
 }
 
-func (c *conn) answersDoomed(answer []byte) bool {
-	return slices.ContainsFunc(c.doomed, func(d doomedRequest) bool { return d.answeredBy(d.request, answer) })
-}
-
 func (c *conn) sendFrame(data []byte) {
 	var hold time.Duration
 	if network := c.port.network; c.dialled != nil && len(network.interceptions) > 0 {
-		hold = network.intercept(c, data)
+		data, hold = network.intercept(c, data)
 	}
 	c.out.send(packet{frame, data}, c.thread.Now(), hold)
 }
@@ -124,7 +125,7 @@ func (c *conn) giveUp() {
 // shut closes this end, after what it has sent.
 func (c *conn) shut(at time.Duration) {
 	c.closed = true
-	c.inbox, c.early, c.doomed = sched.Queue[packet]{}, nil, nil
+	c.inbox, c.early, c.awaited = sched.Queue[packet]{}, nil, nil
 	c.port.detach(c)
 	c.sendReset(at)
 }

@@ -147,28 +147,20 @@ func (n *Network) Intercept(rule host.Interception) (undo func()) {
 	return func() { added.undone = true }
 }
 
-// intercept applies the interceptions to a request, and returns how long to hold it.
-func (n *Network) intercept(dialler *conn, request []byte) (hold time.Duration) {
-	from, to := dialler.port.name, dialler.peer.port.name
+// intercept applies the interceptions to a request, and returns what to send and how long to hold it.
+func (n *Network) intercept(dialler *conn, request []byte) (sent []byte, hold time.Duration) {
+	from, to, sent := dialler.port.name, dialler.peer.port.name, request
 	for _, rule := range n.interceptions {
 		if rule.spent() || !rule.Matches(from, to, request) {
 			continue
 		}
 		rule.fired++
-		hold += rule.Hold
-		if rule.DropAnswer != nil {
-			dialler.peer.doomed = append(dialler.peer.doomed, doomedRequest{slices.Clone(request), rule.DropAnswer})
+		t := rule.Treat(from, to, slices.Clone(request)) // Whoever gets a frame may change it.
+		if hold += t.Hold; t.Substitute != nil {
+			sent = t.Substitute
 		}
-		if rule.Fired != nil {
-			rule.Fired(from, to)
-		}
+		dialler.peer.awaited.Add(t)
 	}
 	n.interceptions = slices.DeleteFunc(n.interceptions, (*interception).spent)
-	return hold
-}
-
-// doomedRequest is a request whose answer is to be dropped.
-type doomedRequest struct {
-	request    []byte
-	answeredBy func(request, answer []byte) bool
+	return sent, hold
 }

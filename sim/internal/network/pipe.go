@@ -45,6 +45,8 @@ type pipe struct {
 	flights         sched.Queue[flight]
 	scheduled       bool
 	retransmissions int
+	// mutedUntil is when the far end reads again.
+	mutedUntil time.Duration
 }
 
 func (p *pipe) send(pk packet, at, hold time.Duration) {
@@ -89,6 +91,8 @@ func (p *pipe) Run() {
 	switch {
 	case p.flights.Len() == 0 || p.flights.At(0).arrives > now:
 		p.scheduleFirst()
+	case p.mutedUntil > now:
+		p.schedule(p.mutedUntil)
 	case p.link.cuts > 0 || to.port.off || p.link.losesPacket():
 		p.retransmit(now)
 	default:

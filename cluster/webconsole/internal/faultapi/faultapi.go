@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers/history"
+
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/cluster/loopback"
 	"github.com/brokerlab/brokerlab/cluster/webconsole/internal/jsonhttp"
@@ -23,12 +25,13 @@ const InjectTimeout = time.Minute
 func Routes(mux *http.ServeMux, c *loopback.Cluster) {
 	a := api{c}
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"GET /api/nodes":          jsonhttp.Handle(a.nodes),
-		"GET /api/faults":         jsonhttp.Handle(a.list),
-		"POST /api/faults":        jsonhttp.Handle(a.inject),
-		"DELETE /api/faults":      jsonhttp.Handle(a.heal),
-		"DELETE /api/faults/{id}": jsonhttp.Handle(a.undo),
-		"POST /api/wait":          jsonhttp.Handle(a.wait),
+		"GET /api/nodes":                  jsonhttp.Handle(a.nodes),
+		"GET /api/faults":                 jsonhttp.Handle(a.list),
+		"POST /api/faults":                jsonhttp.Handle(a.inject),
+		"DELETE /api/faults":              jsonhttp.Handle(a.heal),
+		"DELETE /api/faults/{id}":         jsonhttp.Handle(a.undo),
+		"GET /api/groups/{group}/offsets": jsonhttp.Handle(a.offsets),
+		"POST /api/wait":                  jsonhttp.Handle(a.wait),
 	} {
 		if c == nil {
 			handler = refuse
@@ -54,6 +57,19 @@ type List struct {
 }
 
 func (a api) nodes(*http.Request) (NodeList, error) { return NodeList{a.cluster.Nodes()}, nil }
+
+// OffsetList is the answer that has a group's committed offsets.
+type OffsetList struct {
+	Offsets []history.PartitionOffset `json:"offsets"`
+}
+
+func (a api) offsets(r *http.Request) (OffsetList, error) {
+	const timeout = 30 * time.Second
+	ctx, cancel := context.WithTimeout(r.Context(), timeout)
+	defer cancel()
+	offsets, err := a.cluster.Committed(ctx, r.PathValue("group"))
+	return OffsetList{offsets}, withStatus(err, timeout)
+}
 
 func (a api) list(*http.Request) (List, error) {
 	return List{append([]loopback.Injected{}, a.cluster.Faults()...)}, nil

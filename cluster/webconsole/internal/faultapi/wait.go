@@ -20,6 +20,7 @@ const (
 	forLeader      = "leader"
 	forFullISR     = "full-isr"
 	forStableGroup = "stable-group"
+	forConsumed    = "consumed"
 	forReady       = "ready"
 	forRecovery    = "recovery"
 )
@@ -32,6 +33,7 @@ var conditions = map[string]struct {
 	forLeader:      {[]string{"topic", "partition"}, "topic"},
 	forFullISR:     {takes: []string{"topic"}},
 	forStableGroup: {[]string{"group", "members"}, "group"},
+	forConsumed:    {[]string{"group", "topic"}, "group"},
 	forReady:       {},
 	forRecovery:    {},
 }
@@ -97,6 +99,8 @@ func (a api) wait(r *http.Request) (answer Waited, err error) {
 	case forStableGroup:
 		answer.Group = new(admin.Group)
 		*answer.Group, err = a.cluster.WaitForStableGroup(ctx, body.Group, body.Members)
+	case forConsumed:
+		err = a.cluster.WaitUntilConsumed(ctx, body.Group, body.Topic)
 	case forReady:
 		err = a.cluster.WaitForReady(ctx)
 	case forRecovery:

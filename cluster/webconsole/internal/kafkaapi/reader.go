@@ -28,6 +28,29 @@ type reader struct {
 	partition *observe.Partition
 	limit     int
 	budget    int
+	// isolation is 1 under read_committed. Aborted then holds the transactions that the last fetch named, until their markers.
+	isolation int8
+	aborted   []kmsg.FetchResponseTopicPartitionAbortedTransaction
+}
+
+// keepToCommitted ends the partition at its first open transaction, and leaves out the records of aborted ones.
+func (r *reader) keepToCommitted(ctx context.Context) error {
+	r.isolation = 1
+	answer, err := r.ask(ctx, r.partition.Start, 1)
+	stable := *r.partition
+	stable.End, r.partition = answer.LastStableOffset, &stable
+	return err
+}
+
+// isAborted must see every batch of a fetch, in order.
+func (r *reader) isAborted(b batch.Batch) bool {
+	holdsIt := func(t kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
+		return b.IsTransactional() && t.ProducerID == b.ProducerID() && t.FirstOffset <= b.LastOffset()
+	}
+	if b.IsControl() {
+		r.aborted = slices.DeleteFunc(r.aborted, holdsIt)
+	}
+	return slices.ContainsFunc(r.aborted, holdsIt)
 }
 
 // from returns the records from an offset on, and the offset of the page after them. If a page meets an error
@@ -108,7 +131,7 @@ func (r *reader) scan(ctx context.Context, offset, end int64, visit func(batch.B
 
 func (r *reader) decode(b batch.Batch) ([]batch.Record, error) {
 	r.budget -= len(b)
-	if err := b.CheckCRC(); err != nil || b.IsControl() {
+	if err := b.CheckCRC(); err != nil || r.isAborted(b) || b.IsControl() {
 		return nil, err
 	}
 	records, err := b.Records()
@@ -121,9 +144,16 @@ func (r *reader) decode(b batch.Batch) ([]batch.Record, error) {
 }
 
 func (r *reader) fetch(ctx context.Context, offset int64) ([]byte, error) {
+	answer, err := r.ask(ctx, offset, fetchBytes)
+	r.aborted = answer.AbortedTransactions
+	return answer.RecordBatches, err
+}
+
+func (r *reader) ask(ctx context.Context, offset int64, maxBytes int32) (answer kmsg.FetchResponseTopicPartition, err error) {
 	asked := kmsg.NewFetchRequestTopicPartition()
-	asked.Partition, asked.CurrentLeaderEpoch, asked.FetchOffset, asked.PartitionMaxBytes = r.partition.Partition, r.partition.Epoch, offset, fetchBytes
+	asked.Partition, asked.CurrentLeaderEpoch, asked.FetchOffset, asked.PartitionMaxBytes = r.partition.Partition, r.partition.Epoch, offset, maxBytes
 	req := kmsg.NewPtrFetchRequest()
+	req.IsolationLevel = r.isolation
 	req.Topics = []kmsg.FetchRequestTopic{{Topic: r.topic.Name, TopicID: r.topic.UUID, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
 	resp, err := req.RequestWith(ctx, r.leader)
 	if err == nil {
@@ -133,9 +163,9 @@ func (r *reader) fetch(ctx context.Context, offset int64) ([]byte, error) {
 		err = kerr.ErrorForCode(resp.Topics[0].Partitions[0].ErrorCode)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading %s-%d from broker %d: %w", r.topic.Name, r.partition.Partition, r.partition.Leader, err)
+		return answer, fmt.Errorf("reading %s-%d from broker %d: %w", r.topic.Name, r.partition.Partition, r.partition.Leader, err)
 	}
-	return resp.Topics[0].Partitions[0].RecordBatches, nil
+	return resp.Topics[0].Partitions[0], nil
 }
 
 func between(records []batch.Record, from, end int64) []batch.Record {

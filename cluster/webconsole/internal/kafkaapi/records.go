@@ -26,10 +26,11 @@ const (
 )
 
 type pageQuery struct {
-	topic     string
-	partition int32
-	offset    int64
-	limit     int
+	topic         string
+	partition     int32
+	offset        int64
+	limit         int
+	readCommitted bool
 }
 
 func parsePageQuery(r *http.Request) (pageQuery, error) {
@@ -37,7 +38,13 @@ func parsePageQuery(r *http.Request) (pageQuery, error) {
 	partition, badPartition := number(values, "partition", 0, 0, math.MaxInt32)
 	offset, badOffset := number(values, "offset", lastPage, 0, math.MaxInt64)
 	limit, badLimit := number(values, "limit", defaultLimit, 1, maxLimit)
-	return pageQuery{r.PathValue("topic"), int32(partition), offset, int(limit)}, errors.Join(badPartition, badOffset, badLimit)
+	var badIsolation error
+	isolation := values.Get("isolation")
+	if isolation != "" && isolation != "read_committed" && isolation != "read_uncommitted" {
+		badIsolation = badRequest("isolation is read_committed or read_uncommitted, not %.60q", isolation)
+	}
+	return pageQuery{r.PathValue("topic"), int32(partition), offset, int(limit), isolation == "read_committed"},
+		errors.Join(badPartition, badOffset, badLimit, badIsolation)
 }
 
 func number(values url.Values, key string, fallback, least, most int64) (int64, error) {
@@ -99,6 +106,12 @@ func (a api) readPage(ctx context.Context, q pageQuery) (Page, error) {
 	}
 	defer client.Close()
 	log := reader{leader: client.SeedBrokers()[0], topic: state.Topic(q.topic), partition: p, limit: q.limit, budget: pageBudget}
+	if q.readCommitted {
+		if err := log.keepToCommitted(ctx); err != nil {
+			return Page{}, err
+		}
+		p = log.partition
+	}
 	page := Page{Topic: q.topic, Partition: q.partition, Start: p.Start, End: p.End, Next: p.End}
 	if q.offset == lastPage {
 		page.Records, err = log.last(ctx)

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/internal/scratch"
+	"github.com/brokerlab/brokerlab/reports"
+	"github.com/brokerlab/brokerlab/scenarios"
+)
+
+const defaultTestTime = time.Minute
+
+type testFlags struct {
+	options           scenarios.TestOptions
+	program           programFlags
+	sets              []string
+	shard, out, junit string
+	json              bool
+}
+
+func testCommand() *cobra.Command {
+	var flags testFlags
+	command := &cobra.Command{
+		Use:   "test [SCENARIO] [flags] -- COMMAND...",
+		Short: "Search for faults under which your own service loses, repeats or stalls work",
+		Long: "Start clusters and instances of your service, feed it inputs, and search for faults under which it loses, repeats or\n" +
+			"stalls them. An input is done when its id shows in --writes, in --results or else on standard output.\n\n" +
+			"In the command, {brokers} becomes the bootstrap addresses, {instance} the instance's number, and {dir} a folder of the\n" +
+			"run's own. They are also in KAFKA_BOOTSTRAP_SERVERS, BROKERLAB_INSTANCE and BROKERLAB_DIR.",
+		Example: `  brokerlab test --reads orders --writes invoices -- python3 enricher.py {brokers}
+  brokerlab test --reads orders --value '{"id": "{id}"}' --guarantee exactly-once --writes invoices -- java -jar billing.jar
+  brokerlab test --reads orders --results 'psql -Atc "select id from paid"' -- node pay.js`,
+		Args: beforeCommand(cobra.MaximumNArgs(1)),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := flags.complete(command, args); err != nil {
+				return badInput(err)
+			}
+			return testService(command, flags)
+		},
+	}
+	set, o := command.Flags(), &flags.options
+	set.StringVar(&o.Service.Reads, "reads", "", "feed inputs to `TOPIC`, each with an id as its key and in its value")
+	set.StringVar(&o.Service.Value, "value", "", "make each input's value from `TEMPLATE` (default {id})")
+	set.Float64Var(&o.Service.Rate, "rate", 0, "feed `N` inputs a second (default 40)")
+	set.StringVar(&o.Service.Writes, "writes", "", "look for the ids in the keys, values and headers of `TOPIC`")
+	set.StringVar(&o.Service.Group, "group", "", "the service's consumer `GROUP` (default: the one that it joins)")
+	set.StringVar(&o.Service.Guarantee, "guarantee", "", "hold it to at-least-once (the default), exactly-once or at-most-once")
+	set.IntVar(&o.Service.Count, "instances", 0, "run `N` instances at once (default 2)")
+	set.DurationVar(&o.For, "for", 0, "begin no run after `DURATION` (default 60s, or no limit with --seeds)")
+	set.Uint64Var(&o.Seeds, "seeds", 0, "try `N` seeds")
+	set.Uint64Var(&o.From, "from", 1, "begin with `SEED`")
+	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
+	set.IntVar(&o.Parallel, "parallel", 0, "have `N` runs at once (default: as many as the processors allow)")
+	set.BoolVar(&o.KeepGoing, "keep-going", false, "go on after the first finding")
+	set.BoolVar(&o.NoShrink, "no-shrink", false, "confirm findings as they were drawn")
+	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
+	set.StringVar(&flags.out, "out", filepath.Join("out", "test"), "write the findings and the report in `DIR`")
+	set.StringVar(&flags.junit, "junit", "", "also write the result to `FILE` as JUnit XML")
+	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
+	flags.program.declare(command)
+	return command
+}
+
+func (f *testFlags) complete(command *cobra.Command, args []string) (err error) {
+	o, given := &f.options, command.Flags().Changed
+	for _, name := range []string{"seeds", "for", "instances", "parallel", "rate"} {
+		if value := command.Flags().Lookup(name).Value.String(); given(name) && (value == "0" || value == "0s" || value[0] == '-') {
+			return fmt.Errorf("--%s must be more than 0", name)
+		}
+	}
+	if o.Seeds == 0 {
+		o.For = cmp.Or(o.For, defaultTestTime)
+	}
+	if given("shard") {
+		if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
+			return err
+		}
+	}
+	args, o.Program = f.program.split(command, args)
+	switch {
+	case len(o.Program.Command) == 0:
+		return errors.New("give the service's command after --, as in: brokerlab test --reads orders --writes invoices -- python3 enricher.py {brokers}")
+	case len(args) > 0:
+		if o.Base, err = scenarios.Load(args[0], f.sets...); err != nil {
+			return err
+		}
+	case len(f.sets) > 0:
+		return errors.New("--set needs a SCENARIO to change")
+	}
+	o.Service.Name = serviceName(o.Program.Command)
+	if _, err := o.ServiceScenario(); err != nil {
+		return err
+	}
+	if f.junit != "" {
+		if err := scratch.CheckFolder(filepath.Dir(f.junit), filepath.Base(f.junit)); err != nil {
+			return fmt.Errorf("--junit: %w", err)
+		}
+	}
+	return checkOut(f.out)
+}
+
+// serviceName is that of the script or the binary in a command, if it will do as a node's.
+func serviceName(command []string) string {
+	isScript := func(arg string) bool {
+		return slices.Contains([]string{".py", ".js", ".mjs", ".ts", ".rb", ".php", ".java", ".jar", ".dll", ".sh"}, filepath.Ext(arg)) && !strings.Contains(arg, ":")
+	}
+	file := command[0]
+	if i := slices.IndexFunc(command, isScript); i >= 0 {
+		file = command[i]
+	} else if !strings.Contains(file, "/") {
+		return "service"
+	}
+	name := strings.ToLower(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	if _, _, isNumbered := fault.SplitName(name); isNumbered || !plainShellWord.MatchString(name) || len(name) > 40 || fault.CheckClientName(name) != nil {
+		return "service"
+	}
+	return name
+}
+
+func testService(command *cobra.Command, flags testFlags) error {
+	ctx := untilSignal(command.Context())
+	flags.options.Progress = func(text string) { command.PrintErrln(text) }
+	result, err := scenarios.Test(ctx, flags.options)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	text := testText{dir: flags.out, command: flags.program.words(flags.options.Program.Command)}
+	var unwritten error
+	if flags.junit != "" {
+		unwritten = reports.WriteJUnit(flags.junit, flags.options.Service.Name, result, err, text.finding)
+	}
+	if errors.Is(err, scenarios.ErrService) {
+		return badInput(errors.Join(err, unwritten))
+	} else if err != nil {
+		return errors.Join(err, unwritten)
+	}
+	unwritten = errors.Join(unwritten, reports.WriteTest(flags.out, result))
+	return cmp.Or(publish(command, flags.out, unwritten, flags.json, result, text.result), exitFor(result.Verdict))
+}
+
+// programFlags give the code of a service, which no file may name.
+type programFlags struct{ results string }
+
+func (f *programFlags) declare(command *cobra.Command) {
+	command.Flags().StringVar(&f.results, "results", "", "look for the ids of a service's inputs in what the shell `COMMAND` prints")
+}
+
+// beforeCommand checks the arguments that stand before --.
+func beforeCommand(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		args, _ = programFlags{}.split(command, args)
+		if err := check(command, args); err != nil {
+			return fmt.Errorf("%w; a service's command goes after --", err)
+		}
+		return nil
+	}
+}
+
+func (f programFlags) split(command *cobra.Command, args []string) (own []string, program scenarios.Program) {
+	if f.results != "" {
+		program.Results = scenarios.ResultsCommand(f.results)
+	}
+	if dash := command.ArgsLenAtDash(); dash >= 0 {
+		args, program.Command = args[:dash], args[dash:]
+	}
+	return args, program
+}
+
+// words is what gives run the same program.
+func (f programFlags) words(command []string) []string {
+	if f.results == "" {
+		return append([]string{"--"}, command...)
+	}
+	return append([]string{"--results", f.results, "--"}, command...)
+}

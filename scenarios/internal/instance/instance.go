@@ -1,0 +1,46 @@
+// Package instance runs a user's service in real time, as a command or as a Go function. Each process gets a sidecar of
+// its own, so that nothing which an earlier one does can reach the cluster.
+package instance
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/brokerlab/brokerlab/net/proxy"
+	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+)
+
+// connect returns the addresses at which one process reaches the brokers. The target must declare cluster.Sidecars.
+func connect(in director.Instance, p director.Process) (sidecar *proxy.Sidecar, brokers []string, err error) {
+	network := in.Target.Network().(interface {
+		Sidecar(machine string, tap proxy.Tap) *proxy.Sidecar
+	})
+	sidecar = network.Sidecar(in.Name, proxy.Tap{Clock: in.Target.Clock, Observe: p.Observe, Refused: p.Refused})
+	for _, public := range in.Bootstrap {
+		addr, err := sidecar.Addr(public)
+		if err != nil {
+			sidecar.Close()
+			return nil, nil, err
+		}
+		brokers = append(brokers, addr)
+	}
+	return sidecar, brokers, nil
+}
+
+// maxLineBytes is where a line is cut in two.
+const maxLineBytes = 1 << 20
+
+// eachLine returns once a stream has ended.
+func eachLine(stream io.Reader, take func(line []byte)) {
+	for lines := bufio.NewReaderSize(stream, maxLineBytes); ; {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			take(bytes.TrimRight(line, "\r\n"))
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}

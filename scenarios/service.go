@@ -1,0 +1,107 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/internal/scratch"
+	"github.com/brokerlab/brokerlab/scenarios/internal/director"
+	"github.com/brokerlab/brokerlab/scenarios/internal/instance"
+)
+
+// Program is the code of a scenario's service. It has a Command or a Func.
+type Program struct {
+	// Command is a program and its arguments, in which {brokers}, {instance} and {dir} are filled in.
+	Command []string
+	Func    ServiceFunc
+	// Results, unless it is nil, returns a text in which the id of each input that is done stands, once for each time
+	// that it was. It is for a service that writes to no topic. Dir is the folder of the run.
+	Results func(ctx context.Context, dir string) ([]byte, error)
+}
+
+type (
+	// ServiceFunc is a service in Go. It must return once its context is done, and any other return is a crash.
+	ServiceFunc = instance.Func
+	// ServiceEnv is what a ServiceFunc is given.
+	ServiceEnv = instance.Env
+)
+
+// ErrService marks an error of Run or Test: the service never connected, joined or did an input.
+var ErrService = director.ErrService
+
+// ResultsCommand is the Results that a shell command prints. It finds the run's folder in BROKERLAB_DIR.
+func ResultsCommand(shellCommand string) func(context.Context, string) ([]byte, error) {
+	return func(ctx context.Context, dir string) ([]byte, error) { return instance.Results(ctx, shellCommand, dir) }
+}
+
+func (p Program) isGiven() bool { return len(p.Command) > 0 || p.Func != nil }
+
+// checkProgram refuses a service without a program, and the other way round.
+func checkProgram(s Scenario, p Program) error {
+	switch {
+	case len(s.Services) == 0 && (p.isGiven() || p.Results != nil):
+		return fmt.Errorf(`%s has no "services", so there is nothing for a command to be`, s.Name)
+	case len(s.Services) == 0:
+		return nil
+	case !p.isGiven():
+		return fmt.Errorf("%s has a service, and a scenario never names a program; give the command after --, as in: brokerlab run FILE -- python3 service.py {brokers}", s.Name)
+	case len(p.Command) > 0 && p.Func != nil:
+		return errors.New("a service is a command or a function, not both")
+	case p.Results != nil && (s.Services[0].Writes != "" || s.Services[0].Reads == ""):
+		return errors.New("results are for a service that reads a topic and writes none; leave out one of --results and --writes")
+	case p.Func != nil:
+		return nil
+	}
+	if _, err := exec.LookPath(p.Command[0]); err != nil {
+		return fmt.Errorf("cannot run the service: %w", err)
+	}
+	return nil
+}
+
+// returnGrace is how long a ServiceFunc may take to return after its run.
+const returnGrace = 30 * time.Second
+
+// prepare readies the program for one run. End must follow the end of that run's machines, and leaves nothing of it.
+func (p Program) prepare(ctx context.Context) (code director.Code, end func() error, err error) {
+	if !p.isGiven() {
+		return code, func() error { return nil }, nil
+	}
+	dir, removeDir, err := scratch.Dir("brokerlab-service-")
+	if err != nil {
+		return code, nil, err
+	}
+	var programs []cluster.Program
+	var running sync.WaitGroup
+	code.Program = func(in director.Instance) cluster.Program {
+		if p.Func != nil {
+			programs = append(programs, &instance.Function{Instance: in, Run: p.Func, Dir: dir, Running: &running})
+		} else {
+			programs = append(programs, &instance.Command{Instance: in, Args: p.Command, Dir: dir})
+		}
+		return programs[len(programs)-1]
+	}
+	if p.Results != nil {
+		code.Results = func() ([]byte, error) { return p.Results(ctx, dir) }
+	}
+	return code, func() error {
+		for _, program := range programs {
+			program.Kill()
+		}
+		returned := make(chan struct{})
+		go func() {
+			running.Wait()
+			close(returned)
+		}()
+		select {
+		case <-returned:
+			return removeDir()
+		case <-time.After(returnGrace):
+			return errors.Join(fmt.Errorf("%w: its function has not returned %v after its context ended", ErrService, returnGrace), removeDir())
+		}
+	}, nil
+}

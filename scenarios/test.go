@@ -1,0 +1,194 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/scenarios/internal/campaign"
+	"github.com/brokerlab/brokerlab/scenarios/internal/draw"
+	"github.com/brokerlab/brokerlab/scenarios/internal/shrink"
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+)
+
+// TestVersion is the version of the format of test.json.
+const TestVersion = 1
+
+// MaxParallel is the most runs of a service that may go on at once.
+const MaxParallel = 256
+
+// TestOptions says what to test, and for how long. With neither Seeds nor For, it goes on until it finds something.
+type TestOptions struct {
+	// Base, if not nil, gives the cluster, the topics and any clients of the lab's. Its faults are left out.
+	Base *Scenario
+	// Service takes from that of Base whatever it leaves at zero.
+	Service Service
+	Program Program
+	// From, Seeds, Shard, Shards and For are as for Explore.
+	From, Seeds, Shard, Shards uint64
+	For                        time.Duration
+	// Parallel is how many runs go on at once. By default it fits the processor time that the service takes.
+	Parallel int
+	// KeepGoing goes on after the first finding. NoShrink only confirms each.
+	KeepGoing, NoShrink bool
+	// Progress, if not nil, is told in a sentence what begins or was found.
+	Progress func(string)
+}
+
+// TestResult is test.json.
+type TestResult struct {
+	Version int              `json:"version"`
+	Verdict checkers.Verdict `json:"verdict"`
+	Service Service          `json:"service"`
+	// Parallel is how many runs went on at once.
+	Parallel int `json:"parallel"`
+	Exploration
+	Findings []TestFinding `json:"findings"`
+	// Calm is the run without faults, which comes first.
+	Calm Outcome `json:"-"`
+}
+
+// TestFinding has the Scenario, the Anomaly and the Run that are left after shrinking.
+type TestFinding struct {
+	Finding
+	// Name is fit for a file, and differs between findings.
+	Name        string `json:"name"`
+	Faults      int    `json:"faults"`
+	DrawnFaults int    `json:"drawn_faults"`
+	// Showed is how many of Played further plays of its scenario showed it.
+	Showed int `json:"showed"`
+	Played int `json:"played"`
+}
+
+// ServiceScenario is the scenario, without faults, in which Test plays a service. What Base leaves out is chosen so that
+// runs are short and the cluster can spare any one broker.
+func (o TestOptions) ServiceScenario() (*Scenario, error) {
+	s := *cmp.Or(o.Base, &Scenario{Seed: 1, Duration: 7 * time.Second, Cluster: Cluster{Controllers: 1, Config: Config{
+		"min.insync.replicas": "2", "default.replication.factor": "3", "num.partitions": "4",
+	}}})
+	own := o.Service
+	if len(s.Services) > 0 {
+		had := s.Services[0]
+		own = Service{
+			Name: cmp.Or(had.Name, own.Name), Count: cmp.Or(own.Count, had.Count), Reads: cmp.Or(own.Reads, had.Reads), Value: cmp.Or(own.Value, had.Value),
+			Rate: cmp.Or(own.Rate, had.Rate), Writes: cmp.Or(own.Writes, had.Writes), Group: cmp.Or(own.Group, had.Group), Guarantee: cmp.Or(own.Guarantee, had.Guarantee),
+		}
+	}
+	s.Services, s.Faults, s.Expect, s.Description = []Service{own}, nil, nil, ""
+	s.Name, s.Budget, s.Cluster.Config = cmp.Or(s.Name, own.Name), cmp.Or(s.Budget, Budget{Brokers: 1}), loopback.WithQuickTimeouts(s.Cluster.Config)
+	for _, topic := range []string{own.Reads, own.Writes} {
+		if topic != "" && !slices.ContainsFunc(s.Topics, func(t Topic) bool { return t.Name == topic }) {
+			s.Topics = append(slices.Clip(s.Topics), Topic{Name: topic, Partitions: 4})
+		}
+	}
+	if own.Reads == "" && own.Writes == "" {
+		return nil, errors.New("say which topic the service reads, or which it writes, as in: --reads orders --writes invoices")
+	}
+	if o.Parallel < 0 || o.Parallel > MaxParallel {
+		return nil, fmt.Errorf("from 1 to %d runs can go on at once, not %d", MaxParallel, o.Parallel)
+	}
+	if err := cmp.Or(o.search().Validate(), Validate(&s)); err != nil {
+		return nil, err
+	}
+	return &s, CanInject(&s, Options{Program: o.Program})
+}
+
+func (o TestOptions) search() ExploreOptions {
+	return ExploreOptions{From: o.From, Seeds: o.Seeds, Shard: o.Shard, Shards: o.Shards, For: o.For}
+}
+
+func (o TestOptions) tell(format string, args ...any) {
+	if o.Progress != nil {
+		o.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+func (o TestOptions) play(ctx context.Context, s Scenario) (campaign.Run, error) {
+	outcome, err := Run(ctx, &s, Options{Program: o.Program})
+	return campaign.Run{Result: outcome.Result, History: outcome.History}, err
+}
+
+// Test searches for faults under which a service loses, repeats or stalls work, and shrinks and confirms what it finds.
+// An error means that the options are invalid, or that the service does not work even without faults: see ErrService.
+// If ctx ends during the search, the result is marked Interrupted.
+func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
+	base, err := o.ServiceScenario()
+	if err != nil {
+		return result, err
+	}
+	calm, began, usedBefore := *base, time.Now(), processorTime()
+	calm.Seed, calm.Duration = 0, time.Second
+	o.tell("Running %s without faults.", spec.WithDefaults(calm).Services[0].Name)
+	first, err := o.play(ctx, calm)
+	if err != nil {
+		return result, err
+	}
+	took := time.Since(began)
+	result = TestResult{Version: TestVersion, Findings: []TestFinding{}, Calm: Outcome{Result: first.Result, History: first.History}}
+	result.Parallel = cmp.Or(o.Parallel, parallelFor(processorTime()-usedBefore, took-calm.Duration+spec.WithDefaults(*base).Duration))
+	base.Services[0].Group = first.History.Header.Service.Group
+	result.Service = spec.WithDefaults(*base).Services[0]
+
+	habits, told := draw.HabitsIn(first.History), 0
+	plan := campaign.Plan{
+		Seeds: o.search().seeds, Play: o.play, Parallel: result.Parallel, StopAtFirst: !o.KeepGoing,
+		Draw: func(seed uint64) Scenario { return draw.ServiceFaults(*base, seed, habits) },
+		Progress: func(soFar Exploration) {
+			for _, f := range soFar.Findings[told:] {
+				o.tell("Seed %d fails with %s.", f.Seed, f.Anomaly.Kind)
+			}
+			told = len(soFar.Findings)
+		},
+	}
+	if first.Result.Verdict == checkers.Pass {
+		o.tell("Searching, with %d runs at once.", result.Parallel)
+	} else { // What fails without a fault fails with any, so that run is all of the search.
+		plan.Seeds, plan.Draw = slices.Values([]uint64{0}), func(uint64) Scenario { return calm }
+		plan.Play = func(context.Context, Scenario) (campaign.Run, error) { return first, nil }
+	}
+	result.Exploration = campaign.Search(ctx, plan)
+	result.Verdict, result.Paths, result.Notice = result.Exploration.Verdict(), nil, spec.Notice(*base)
+	maps.DeleteFunc(result.Verbs, func(_ string, fired int) bool { return fired == 0 })
+	for _, f := range result.Exploration.Findings {
+		f.AfterSeconds += took.Seconds()
+		result.Findings = append(result.Findings, o.confirm(ctx, f, result.Parallel))
+	}
+	result.WallSeconds = time.Since(began).Seconds()
+	return result, nil
+}
+
+func (o TestOptions) confirm(ctx context.Context, f Finding, parallel int) TestFinding {
+	o.tell("Playing the %s of seed %d again.", f.Anomaly.Kind, f.Seed)
+	drawn, confirmed := len(f.Scenario.Faults), shrink.InRealTime(ctx, o.play, parallel, f, o.NoShrink)
+	f.Scenario, f.Failure, f.Run = confirmed.Scenario, confirmed.Failure, confirmed.Run
+	return TestFinding{f, findingName(f), len(f.Scenario.Faults), drawn, confirmed.Showed, confirmed.Played}
+}
+
+// parallelFor is how many runs of a length leave the processors some room, given what the calm run used. One with faults
+// is longer and has restarts, and so takes about twice that.
+func parallelFor(used, length time.Duration) int {
+	const (
+		load       = 0.8
+		maxPerCore = 6
+	)
+	cores := runtime.GOMAXPROCS(0)
+	return min(max(2, int(load*float64(cores)*length.Seconds()/(2*used).Seconds())), maxPerCore*cores, MaxParallel)
+}
+
+// processorTime is what this process and those of its children that have ended have used.
+func processorTime() (used time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // It fails only on a bad argument.
+		used += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return used
+}
