@@ -141,6 +141,11 @@ func (o ExploreOptions) draw(seed uint64) Scenario {
 	if o.Base == nil {
 		s = draw.Scenario(seed, limits)
 		s.MaxSteps = campaign.MaxSteps(0)
+		if slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Verb == fault.Corrupt }) {
+			// No checksum covers a batch's offset. A follower that copies a damaged one is told that it has diverged, truncates
+			// and copies it again, as Kafka's does. The run must have the steps to wait that out, and end as stuck.
+			s.MaxSteps *= 5
+		}
 	} else {
 		s = draw.Faults(*o.Base, seed, limits)
 		s.Description = "" // it told of the faults that are gone

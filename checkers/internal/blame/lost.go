@@ -2,7 +2,6 @@ package blame
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -46,6 +45,9 @@ var (
 
 // troubled is how long a Produce may take before it counts as held up.
 const troubled = 500 * time.Millisecond
+
+// lingering is how long an output may wait in its producer for a batch to fill.
+const lingering = 30 * time.Millisecond
 
 // outlived is how long a process must go on for work that it had in hand to count as given up.
 const outlived = 1500 * time.Millisecond
@@ -173,8 +175,7 @@ func (x *Examiner) neverSent(d *Diagnosis, fetch *history.Entry) Diagnosis {
 	if failure != nil {
 		d.step(failure, failure.Sent(), "%s sent other outputs to %s, and the request %s after %s", failure.Client, failure.Node, fate(failure), history.Seconds(failure.Exchange.Took))
 	}
-	// The commit tells for how long the process still had the work in hand.
-	diedWithIt := died && (death < d.Until+outlived || !slices.ContainsFunc([]*history.Entry{failure, rebalance}, func(e *history.Entry) bool { return e != nil }))
+	diedWithIt := died && (death < d.Until+outlived || failure == nil && rebalance == nil)
 	switch {
 	case rebalance != nil && (failure == nil || rebalance.Time < failure.Sent()) && (!died || death > rebalance.Time+troubled):
 		d.step(rebalance, rebalance.Time, "%s took part in a rebalance%s", rebalance.Client, history.Aside(rebalance.Reason))
@@ -182,6 +183,9 @@ func (x *Examiner) neverSent(d *Diagnosis, fetch *history.Entry) Diagnosis {
 	case diedWithIt && failure != nil:
 		d.Until = death
 		return d.conclude(commitBeforeAck, ": earlier outputs were still failing when the process ended at %s", history.Seconds(death))
+	case diedWithIt && x.DoneBy == history.InTopic && death < fetch.Time+lingering:
+		d.Until = death
+		return d.conclude(commitBeforeAck, ", and so never acknowledged: the process ended at %s", history.Seconds(death))
 	case diedWithIt:
 		d.Until = death
 		return d.conclude(commitBeforeWork, ", and the process ended at %s", history.Seconds(death))

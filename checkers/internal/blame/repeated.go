@@ -12,7 +12,7 @@ import (
 
 var (
 	resentByService = declare("resent-by-service", Service,
-		"The service sends an output again after a failure, although the first may have been written.",
+		"The service sends an output again when an answer is late or lost, although the first may have been written.",
 		"Leave retries to an idempotent producer, or write in a transaction and abort it after a failure")
 	resentByClient = declare("no-idempotence", Service,
 		"The service's producer retries without idempotence, so a lost answer makes a second copy.",
@@ -96,11 +96,12 @@ func (x *Examiner) RepeatedOutput(id string) Diagnosis {
 func (x *Examiner) resent(d *Diagnosis, first, second facts.Output) Diagnosis {
 	cause := resentByService
 	switch {
-	case first.IsAcked():
+	case first.IsAcked() && first.Exchange.Took < troubled && first == x.Tries(first.Record.ID)[0]:
 		cause = doneTwice
 	case first.Record.ID == second.Record.ID && first.Producer == nil:
 		cause = resentByClient
 	}
-	return d.conclude(cause, "was sent at %s and %s. %s sent it again at %s, and both were written",
-		history.Seconds(first.Sent()), fate(first.Entry), second.Client, history.Seconds(second.Sent()))
+	first = x.Tries(first.Record.ID)[0]
+	return d.conclude(cause, "was sent at %s and %s after %s. %s sent it again at %s, and both were written",
+		history.Seconds(first.Sent()), fate(first.Entry), history.Seconds(first.Exchange.Took), second.Client, history.Seconds(second.Sent()))
 }

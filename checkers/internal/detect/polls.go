@@ -138,7 +138,7 @@ func occupiedOffsets(p *facts.Partition, rules *permit.Partition, compacted bool
 	offsets := make([]int64, 0, len(p.Log))
 	for _, s := range p.Observations {
 		stands := s.IsFinal() || compacted || p.Final == nil || s.Offset < p.Start()
-		if stands && (!s.MayBeHidden() || s.Send.IsOwed() && !rules.Hidden(s.Send).Granted()) {
+		if stands && !rules.MayHaveAborted(s) {
 			offsets = append(offsets, s.Offset)
 		}
 	}

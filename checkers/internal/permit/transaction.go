@@ -184,8 +184,13 @@ func (p *Partition) MayHaveBeenGap(offset int64, poll Claim) bool {
 		return false
 	}
 	poll.Offset = offset
-	shown := slices.DeleteFunc(slices.Clone(p.seen.Observed(offset)), func(s facts.Observation) bool { return s.MayBeHidden() && !s.Send.IsOwed() })
+	shown := slices.DeleteFunc(slices.Clone(p.seen.Observed(offset)), p.MayHaveAborted)
 	return p.Loss(poll).Granted() || p.Withdrawn(shown, p.end).Granted()
+}
+
+// MayHaveAborted reports whether an observation can be of a record that no reader under read_committed is given.
+func (p *Partition) MayHaveAborted(s facts.Observation) bool {
+	return s.MayBeHidden() && (!s.Send.IsOwed() || p.Hidden(s.Send).Granted())
 }
 
 // takenForRetry decides whether a claim is the acknowledgement of a record that was never written. A coordinator that

@@ -132,6 +132,19 @@ func TestSkipOfRecordsWhoseAbortMarkerWasLost(t *testing.T) {
 	}.run(t, checkers.PollSkip)
 }
 
+func TestSkipOfAnOffsetThatHeldALostRecordAndThenAnAbortedOne(t *testing.T) {
+	// Offset 1 held y, which was lost, and then x. Retention has taken both from the final log.
+	skipped := func(second event.Election) *story {
+		s := uncleanStory().expiring().write(0, "a y").elect(2, unclean, 1).event(event.BecameFollower{TopicPartition: orders, Broker: 1, Leader: 2, Epoch: 1})
+		s.transact(1, 1, "x").commits(1, history.OK).poll(0, "a").isolated()
+		return s.elect(3, second, 2).transact(2, 2, "z").aborts(2).write(4, "b").poll(4, "b").isolated().final(4, "b").isolated()
+	}
+	cases{
+		"the marker of x was lost": {skipped(unclean), ""},
+		"it was kept":              {skipped(isr), "1 unpermitted"},
+	}.run(t, checkers.PollSkip)
+}
+
 func TestAGroupPassesARecordWhoseCommitMarkerWasLost(t *testing.T) {
 	// The marker of x is at offset 5. Broker 2 lacks it, so the abort of y takes x with it there.
 	passed := func(how event.Election, readCommitted bool) *story {
