@@ -1,28 +1,31 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+MAVEN := mvn --batch-mode --quiet
 TOOLS := interop/.tools
 DIST_DIR ?= out/dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: franz-go build dist demo test interop interop-tools lint bench bench-quick mutants fidelity maelstrom java-client
+.PHONY: franz-go build dist demo test interop interop-tools gallery lint lint-others bench bench-quick mutants fidelity maelstrom java-client
 
 # The binary, as bin/brokerlab.
 build:
 	$(GO) build -o bin/brokerlab ./cmd/brokerlab
 
-# An archive for each of PLATFORMS, and their checksums: see docs/install.md. git writes the archives because it fixes
+# An archive, a wheel and a jar for each of PLATFORMS, and their checksums: see docs/install.md. git writes the archives because it fixes
 # their order, owners and times, which GNU's tar and macOS's have no common flags for.
-dist:
+dist: $(TOOLS)/packaging/.installed
 	mkdir -p "$(DIST_DIR)"
-	rm -f "$(DIST_DIR)"/brokerlab-*.tar.gz "$(DIST_DIR)/SHA256SUMS"
+	rm -f "$(DIST_DIR)"/brokerlab-*.tar.gz "$(DIST_DIR)"/brokerlab-*.whl "$(DIST_DIR)"/brokerlab-*.jar "$(DIST_DIR)/SHA256SUMS"
 	set -e; staging=$$(mktemp -d); trap 'rm -rf "$$staging"' EXIT; \
+	$(MAVEN) --file packaging/java/pom.xml package -Dbuild.folder="$$staging/java"; \
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=brokerlab-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -buildvcs=true -ldflags=-s -o "$$staging/brokerlab" ./cmd/brokerlab; \
 		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$staging/brokerlab" --output="$(DIST_DIR)/$$name.tar.gz" HEAD README.md docs; \
+		packaging/pack.sh "$$staging/brokerlab" $$os $$arch "$$staging/java/brokerlab.jar" $(TOOLS)/packaging/bin/wheel "$(DIST_DIR)"; \
 	done
-	cd "$(DIST_DIR)" && shasum -a 256 brokerlab-*.tar.gz > SHA256SUMS
+	cd "$(DIST_DIR)" && shasum -a 256 $$(ls | grep -E '^brokerlab-.*\.(tar\.gz|whl|jar)$$') > SHA256SUMS
 
 # A built-in scenario, run in the simulator and judged.
 demo: build
@@ -40,21 +43,27 @@ test:
 interop: interop-tools
 	cd interop && $(GO) test -count=1 -parallel 4 -timeout 20m ./...
 
+# Every service of the gallery and its mended twin, under brokerlab test: see docs/test.md. It takes about two hours.
+gallery: interop-tools
+	cd interop && $(GO) test -count=1 -timeout 4h -parallel 1 -v ./gallery -whole $(GALLERY_FLAGS)
+
 # The lab's client beside Java's, and ten healthy runs, on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
 java-client: $(TOOLS)/jars/.installed
 	cd interop && $(GO) test -count=1 -timeout 20m -tags javaclient -v ./javaclient
 
 # The pinned Java, Python and JavaScript clients. Each is installed again when its list changes.
-interop-tools: $(TOOLS)/jars/.installed $(TOOLS)/connect/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
+interop-tools: $(TOOLS)/packaging/.installed $(TOOLS)/jars/.installed $(TOOLS)/connect/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
 
 $(TOOLS)/jars/.installed: interop/pom.xml
 $(TOOLS)/connect/.installed: interop/connect-pom.xml
 $(TOOLS)/jars/.installed $(TOOLS)/connect/.installed:
 	rm -rf $(@D)
-	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory="$(abspath $(@D))"
+	$(MAVEN) --file $< dependency:copy-dependencies -DoutputDirectory="$(abspath $(@D))"
 	touch $@
 
 $(TOOLS)/python/.installed: interop/requirements.txt
+$(TOOLS)/packaging/.installed: packaging/requirements.txt
+$(TOOLS)/python/.installed $(TOOLS)/packaging/.installed:
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
@@ -98,3 +107,12 @@ lint:
 	$(GOLANGCI_LINT) run ./...
 	cd interop && $(GO) vet -tags javaclient ./...
 	cd interop && $(GOLANGCI_LINT) run ./...
+
+# The linters and type checkers of the Python, Java, JavaScript and shell in packaging and the gallery. Needs shellcheck.
+lint-others: interop-tools
+	$(TOOLS)/packaging/bin/ruff check --no-cache packaging interop/gallery interop/install
+	$(TOOLS)/packaging/bin/mypy --cache-dir /dev/null --strict packaging/python/brokerlab
+	$(TOOLS)/packaging/bin/mypy --cache-dir /dev/null --strict --python-executable $(TOOLS)/python/bin/python interop/gallery
+	$(MAVEN) --file packaging/java/pom.xml compile checkstyle:check
+	cd interop && npx --no eslint gallery eslint.config.js
+	shellcheck packaging/pack.sh

@@ -33,7 +33,9 @@ type Exchange struct {
 	API string `json:"api"`
 	// Took is how long before the entry the request was sent.
 	Took time.Duration `json:"took_ns"`
-	End  int64         `json:"end,omitempty"`
+	// Retriable says that clients try again after its error.
+	Retriable bool  `json:"retriable,omitempty"`
+	End       int64 `json:"end,omitempty"`
 	// These are a Produce's. Acks is -1 for all.
 	Acks          int16 `json:"acks,omitempty"`
 	Sequence      int32 `json:"sequence,omitempty"`

@@ -85,8 +85,8 @@ func nodesText(list webconsole.NodeList) string {
 func waitedText(wait webconsole.Wait, answer webconsole.Waited) string {
 	outcome := wait.For
 	switch {
-	case answer.Leader != 0:
-		outcome = fmt.Sprintf("broker-%d leads %s/%d", answer.Leader, wait.Topic, wait.Partition)
+	case answer.Leader != nil:
+		outcome = fmt.Sprintf("broker-%d leads %s/%d", *answer.Leader, wait.Topic, wait.Partition)
 	case answer.Group != nil:
 		outcome = fmt.Sprintf("%s is stable (members: %d)", wait.Group, len(answer.Group.Members))
 	}

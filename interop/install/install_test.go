@@ -65,6 +65,28 @@ func TestDist(t *testing.T) {
 		runsAScenarioAnywhere(t, binary)
 	})
 
+	t.Run("the wheel", func(t *testing.T) {
+		project := t.TempDir()
+		servetest.Must(t, os.WriteFile(filepath.Join(project, "test_failover.py"), []byte(read(t, "testdata", "test_failover.py")), 0o644))
+		harness.RunToolchain(t, project, nil, "python3", "-m", "venv", "venv")
+		pip := filepath.Join(project, "venv", "bin", "pip")
+		harness.RunToolchain(t, project, nil, pip, "install", "--no-index", "--find-links", dist, "brokerlab")
+		harness.RunToolchain(t, project, nil, pip, "install", "pytest==9.2.0")
+		if said := harness.RunToolchain(t, project, nil, filepath.Join(project, "venv", "bin", "pytest"), "-W", "error"); !strings.Contains(said, " 2 passed") {
+			t.Error(said)
+		}
+		runsAScenarioAnywhere(t, filepath.Join(project, "venv", "bin", "brokerlab"))
+	})
+
+	t.Run("the jar", func(t *testing.T) {
+		project := t.TempDir()
+		servetest.Must(t, os.CopyFS(project, os.DirFS(filepath.Join("testdata", "maven"))))
+		jar := filepath.Join(dist, "brokerlab-0.1.0-"+runtime.GOOS+"-"+runtime.GOARCH+".jar")
+		if said := harness.RunToolchain(t, project, nil, "mvn", "--batch-mode", "test", "-Dbrokerlab.jar="+jar); !strings.Contains(said, "Tests run: 2, Failures: 0, Errors: 0") {
+			t.Error(said)
+		}
+	})
+
 	t.Run("macOS", func(t *testing.T) {
 		binary, err := macho.Open(filepath.Join(unpack(t, dist, mac), "brokerlab"))
 		servetest.Must(t, err)

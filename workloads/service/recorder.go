@@ -126,7 +126,8 @@ func (h hearing) record(code int16, e history.Entry) {
 	if h.Response == nil {
 		e.Reason = history.Unanswered
 	} else if code != 0 {
-		e.Reason = kerr.TypedErrorForCode(code).Message
+		refusal := kerr.TypedErrorForCode(code)
+		e.Reason, e.Exchange.Retriable = refusal.Message, refusal.Retriable
 	}
 	if key := kmsg.Key(h.Request.Key()); e.Reason != "" || key != kmsg.OffsetCommit && key != kmsg.TxnOffsetCommit && key != kmsg.EndTxn {
 		h.LastEntry = max(h.LastEntry, h.Ended)

@@ -110,7 +110,7 @@ func (x *Examiner) undelivered(d *Diagnosis, tries []facts.Output, subject strin
 	}
 	d.Example += subject + " "
 	death, died := x.death(last.Entry)
-	switch overtaker := x.Overtaker(last); {
+	switch overtaker := x.Skipper(last); {
 	case last.IsAcked() && !x.IsStored(last):
 		return x.lostByCluster(d, last)
 	case last.Exchange.Transactional:
@@ -129,6 +129,15 @@ func (x *Examiner) undelivered(d *Diagnosis, tries []facts.Output, subject strin
 		return d.conclude(commitBeforeAck, "was never acknowledged: it %s, and the process ended at %s", fate(last.Entry), history.Seconds(death))
 	}
 	return d.conclude(ignoredError, "was never acknowledged: it %s at %s, and was not sent again", fate(last.Entry), history.Seconds(last.Time))
+}
+
+// Skipper is the Overtaker of a record, unless its process ended too soon after to have sent the record again.
+func (x *Examiner) Skipper(try facts.Output) *history.Entry {
+	overtaker := x.Overtaker(try)
+	if death, _ := x.death(try.Entry); overtaker == nil || death < overtaker.Time+outlived {
+		return nil
+	}
+	return overtaker
 }
 
 // wentOn reports whether a process had other records acknowledged in a partition after it had given up on one.

@@ -121,7 +121,7 @@ func (d *Detector) findOutputs() (lost, repeated Findings) {
 			case copies[id] > max(1, len(acked)) && len(tries) > len(acked) && s.Guarantee != history.AtLeastOnce:
 				found.repeated.add("", last.Place(), last.Time, func() blame.Diagnosis { return examiner.RepeatedOutput(id) })
 			case copies[id] > 0 || s.Guarantee == history.AtMostOnce || slices.ContainsFunc(acked, s.IsStored):
-			case len(acked) > 0 || last.Reason != history.Unanswered && s.Overtaker(last) != nil:
+			case len(acked) > 0 || examiner.Skipper(last) != nil:
 				found.lost.add("", last.Place(), last.Time, func() blame.Diagnosis { return examiner.LostOutput(id) })
 			}
 		}

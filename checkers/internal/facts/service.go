@@ -157,16 +157,14 @@ func (s *Service) IsStored(o Output) bool {
 	return stands && sum == o.Record.Sum
 }
 
-// Overtaker is the acknowledged Produce that went on from a later sequence number than one which never was, or nil. A
-// leader that has not seen a producer takes any sequence number for its first.
+// Overtaker is the acknowledged Produce that went on from a later sequence number than a record which its client should
+// have tried again, and never had acknowledged. It is nil if there is none. A leader that has not seen a producer takes any
+// sequence number for its first.
 func (s *Service) Overtaker(try Output) *history.Entry {
-	if try.Producer == nil || try.Exchange.Transactional {
+	if try = s.Tries(try.Record.ID)[0]; try.Producer == nil || try.Exchange.Transactional || !try.Exchange.Retriable {
 		return nil
 	}
-	for _, e := range s.Exchanges {
-		if e.Reason == "" && e.Producer != nil && *e.Producer == *try.Producer && e.TopicPartition() == try.TopicPartition() && e.Exchange.Sequence > try.Exchange.Sequence {
-			return e
-		}
-	}
-	return nil
+	return s.Next(try.Life(), try.Sent(), func(e *history.Entry) bool {
+		return e.Reason == "" && e.Producer != nil && *e.Producer == *try.Producer && e.TopicPartition() == try.TopicPartition() && e.Exchange.Sequence > try.Exchange.Sequence
+	})
 }

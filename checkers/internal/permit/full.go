@@ -35,7 +35,7 @@ func (p full) loss(c Claim) Grant {
 		}
 		if !p.mayLack(successor, claimant, c.Offset) {
 			// Its election took nothing, unless it left this broker with the only copy, and that was then lost.
-			if next := first + i + 2; next < len(p.Leaderships) && p.firstLoss(p.rules.account.Broker(successor.Broker), successor.From, p.Leaderships[next].From) == fold.Never {
+			if later := p.Leaderships[first+i+2:]; len(later) > 0 && !p.lostOnlyCopy(successor, later) {
 				judged = successor.Epoch
 			}
 			continue
@@ -61,6 +61,21 @@ func (p full) lossBy(c Claim, by time.Duration) Grant {
 		}
 	}
 	return p.Corruption(by)
+}
+
+// lostOnlyCopy reports whether a leader lost data before the next of some later leaderships, or before any further one
+// up to which no other replica had joined its ISR.
+func (p full) lostOnlyCopy(l *fold.Leadership, later []*fold.Leadership) bool {
+	until := later[0].From
+	joined := slices.IndexFunc(p.Changes, func(c fold.Change) bool {
+		return c.LeaderEpoch >= l.Epoch && slices.ContainsFunc(c.ISR, func(id int32) bool { return id != l.Broker })
+	})
+	for _, next := range later[1:] {
+		if joined < 0 || p.Changes[joined].At > next.From {
+			until = next.From
+		}
+	}
+	return p.firstLoss(p.rules.account.Broker(l.Broker), l.From, until) != fold.Never
 }
 
 func (c Claim) mayBeOf(l *fold.Leadership) bool {

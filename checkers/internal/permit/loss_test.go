@@ -272,3 +272,15 @@ func TestARecordWaitsBehindARetransmission(t *testing.T) {
 		"just after a pause": {overtaken("pause", time.Second), "1 unpermitted"},
 	}.run(t, checkers.NonmonotonicSend)
 }
+
+func TestAnUncleanElectionLeavesOneCopy(t *testing.T) {
+	// Broker 2 has the record when it is elected, restarts cleanly and leads again, and then loses its disk.
+	wiped := func(meanwhile func(*story) *story) *story {
+		s := meanwhile(uncleanStory().write(0, "a").elect(2, unclean, 1).decide(event.NoLeader, "", 2).elect(2, isr, 1))
+		return s.fault("wipe", 2).returns(2).elect(2, event.ElectedLastKnown, 0).final(0, "")
+	}
+	cases{
+		"it stayed alone":       {wiped(func(s *story) *story { return s }), "1 by " + uncleanOn},
+		"a follower had joined": {wiped(func(s *story) *story { return s.decide(2, "", 2, 3) }), "1 unpermitted"},
+	}.run(t, checkers.LostWrite)
+}

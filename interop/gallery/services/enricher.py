@@ -27,4 +27,4 @@ while True:
     if mended:
         producer.flush()
     producer.poll(0)
-    consumer.commit(order)
+    consumer.commit(message=order)

@@ -75,6 +75,9 @@ func (w *windows) rounds() []func() {
 	if w.Group != "" && w.Produces {
 		rounds = slices.Insert(rounds, 0, w.crashWithOutputsPending)
 	}
+	if w.Produces && w.Guarantee != history.AtLeastOnce { // Repeats count, so the rounds that make them come first too.
+		rounds = slices.Insert(rounds, 0, w.crashAfterAck, w.loseAnswers)
+	}
 	return rounds
 }
 

@@ -14,7 +14,9 @@ import (
 
 const (
 	// confirmations is how often a finding in real time is played again.
-	confirmations = 4
+	// One that none of those show is played again as it was drawn, up to maxConfirmations times at once.
+	confirmations    = 4
+	maxConfirmations = 12
 	// trials is how often a smaller scenario is played. It must show the failure each time, or else shrinking would trade
 	// a sure failure for a lucky one.
 	trials = 2
@@ -38,9 +40,14 @@ func InRealTime(ctx context.Context, play campaign.Runner, parallel int, found c
 	for round := 0; !keep && round < liveRounds && ctx.Err() == nil && k.dropMore(ctx); round++ {
 	}
 	showed := k.replay(ctx, k.best.scenario, confirmations)
-	if len(showed) == 0 && len(k.best.scenario.Faults) < len(drawn.scenario.Faults) {
-		k.best = drawn
-		showed = k.replay(ctx, k.best.scenario, confirmations)
+	played := confirmations
+	if len(showed) == 0 {
+		if len(k.best.scenario.Faults) < len(drawn.scenario.Faults) {
+			played = 0
+		}
+		more := min(max(parallel, confirmations), maxConfirmations)
+		k.best, played = drawn, played+more
+		showed = k.replay(ctx, k.best.scenario, more)
 	}
 	if len(showed) > 0 {
 		k.best.run = showed[0]
@@ -48,7 +55,7 @@ func InRealTime(ctx context.Context, play campaign.Runner, parallel int, found c
 	failure, _ := k.find(k.best.run.Result)
 	confirmed := Confirmed{Shrunk: Shrunk{Scenario: k.best.scenario, Failure: failure, Runs: k.runs}, Run: k.best.run, Showed: len(showed)}
 	if ctx.Err() == nil {
-		confirmed.Played = confirmations
+		confirmed.Played = played
 	}
 	return confirmed
 }

@@ -51,7 +51,7 @@ type Wait struct {
 // Waited answers a Wait whose condition holds.
 type Waited struct {
 	Waited string       `json:"waited"`
-	Leader int32        `json:"leader,omitempty"`
+	Leader *int32       `json:"leader,omitempty"`
 	Group  *admin.Group `json:"group,omitempty"`
 }
 
@@ -93,7 +93,8 @@ func (a api) wait(r *http.Request) (answer Waited, err error) {
 	began := time.Now()
 	switch body.For {
 	case forLeader:
-		answer.Leader, err = a.cluster.WaitForLeader(ctx, body.Topic, body.Partition)
+		answer.Leader = new(int32) // so that broker 0 is not left out
+		*answer.Leader, err = a.cluster.WaitForLeader(ctx, body.Topic, body.Partition)
 	case forFullISR:
 		err = a.cluster.WaitForFullISR(ctx, body.Topic)
 	case forStableGroup:
