@@ -80,6 +80,7 @@ const (
 	JoinAnsweredAgain                   Path = "join-answered-again"
 	StaticMemberReturnsInRebalance      Path = "static-member-returns-in-rebalance"
 	StaticMemberReturnsWithoutRebalance Path = "static-member-returns-without-rebalance"
+	StaticReplacementTimesOut           Path = "static-replacement-times-out"
 )
 
 // Rebalances under the consumer protocol, and commits under both.
@@ -128,7 +129,7 @@ func All() []string {
 		VoterIsSentSnapshot, VoterOverwritesEntries, ControllerAbandonsAnswer,
 		RebalanceInterruptsSync, MemberMissesJoin, RebalanceEmptiesGroup, RebalanceWaitsForStaticMembers,
 		MemberMissesSync, AssignmentNotStored, JoinAnsweredAgain, StaticMemberReturnsInRebalance,
-		StaticMemberReturnsWithoutRebalance,
+		StaticMemberReturnsWithoutRebalance, StaticReplacementTimesOut,
 		MemberMustRevoke, MemberWaitsForPartition, MemberMissedItsEpoch, MemberEpochFenced,
 		InstanceStillHeld, InstanceTakenOver, MemberSessionExpires, MemberRevokesTooLate,
 		CommitFenced,

@@ -80,7 +80,7 @@ func (c *Coordinator) AuditLog(index int32) error {
 }
 
 func (g *classicGroup) stored() string {
-	if g.state != classicStable {
+	if g.state != classicStable || g.undoneInMemory {
 		return ""
 	}
 	text := fmt.Sprint(g.generation)

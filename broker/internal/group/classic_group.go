@@ -55,6 +55,9 @@ type classicGroup struct {
 	initialRebalance *initialRebalance
 	// joinDeadline and syncDeadline end the two phases of a rebalance.
 	joinDeadline, syncDeadline *host.Alarm
+	// undoneInMemory says that the last record names a static member's new id, which was taken back when the write
+	// timed out. Kafka's GroupMetadataManager leaves that record in the log too.
+	undoneInMemory bool
 }
 
 func (s *shard) newClassicGroup(id string) *classicGroup {

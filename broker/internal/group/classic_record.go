@@ -34,6 +34,7 @@ func (g *classicGroup) store() *kerr.Error {
 		})
 	}
 	err := g.shard.log.Write(coordinator.Record{Key: g.key(), Value: value.AppendTo(nil)})
+	g.undoneInMemory = g.undoneInMemory && err != nil
 	if err == kerr.MessageTooLarge {
 		return kerr.UnknownServerError
 	}

@@ -46,6 +46,10 @@ func (g *classicGroup) replaceStatic(call *wire.Call, req *kmsg.JoinGroupRequest
 func (g *classicGroup) undoReplacement(m, old *classicMember, err *kerr.Error) {
 	m.answerJoin(joinRefusal("", err))
 	g.rename(m, old.id)
+	if err == kerr.CoordinatorNotAvailable {
+		g.shard.host.Emit(rare.StaticReplacementTimesOut)
+		g.undoneInMemory = true
+	}
 	m.clientID, m.clientHost = old.clientID, old.clientHost
 	// A rebalance may have admitted others meanwhile, on the strength of the new protocols.
 	if g.state == classicStable {
