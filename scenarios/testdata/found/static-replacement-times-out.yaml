@@ -68,3 +68,4 @@ faults:
   - {at: 8.355s, kill: billing-1, for: 2.152s}
   - {at: 8.858s, isolate: coordinator(billing), from: [brokers, controllers], for: 4.011s}
   - {"on": controller-elected, after: 23ms, stop: broker-2, for: 255ms}
+allow: [unseen, duplicate, lost-write, lost-commit, poll-skip, nonmonotonic-poll, double-ownership]
