@@ -14,16 +14,18 @@ build:
 
 # An archive, a wheel and a jar for each of PLATFORMS, and their checksums: see docs/install.md. git writes the archives because it fixes
 # their order, owners and times, which GNU's tar and macOS's have no common flags for.
-dist: $(TOOLS)/packaging/.installed
+PACKAGES ?= yes
+IF_PACKAGES = $(if $(filter no,$(PACKAGES)),:)
+dist: $(if $(IF_PACKAGES),,$(TOOLS)/packaging/.installed)
 	mkdir -p "$(DIST_DIR)"
 	rm -f "$(DIST_DIR)"/brokerlab-*.tar.gz "$(DIST_DIR)"/brokerlab-*.whl "$(DIST_DIR)"/brokerlab-*.jar "$(DIST_DIR)/SHA256SUMS"
 	set -e; staging=$$(mktemp -d); trap 'rm -rf "$$staging"' EXIT; \
-	$(MAVEN) --file packaging/java/pom.xml package -Dbuild.folder="$$staging/java"; \
+	$(IF_PACKAGES) $(MAVEN) --file packaging/java/pom.xml package -Dbuild.folder="$$staging/java"; \
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=brokerlab-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -buildvcs=true -ldflags=-s -o "$$staging/brokerlab" ./cmd/brokerlab; \
 		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$staging/brokerlab" --output="$(DIST_DIR)/$$name.tar.gz" HEAD README.md docs; \
-		packaging/pack.sh "$$staging/brokerlab" $$os $$arch "$$staging/java/brokerlab.jar" $(TOOLS)/packaging/bin/wheel "$(DIST_DIR)"; \
+		$(IF_PACKAGES) packaging/pack.sh "$$staging/brokerlab" $$os $$arch "$$staging/java/brokerlab.jar" $(TOOLS)/packaging/bin/wheel "$(DIST_DIR)"; \
 	done
 	cd "$(DIST_DIR)" && shasum -a 256 $$(ls | grep -E '^brokerlab-.*\.(tar\.gz|whl|jar)$$') > SHA256SUMS
 

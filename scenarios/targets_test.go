@@ -110,7 +110,7 @@ func sampleFault(verb fault.Verb) Fault {
 	f := Fault{At: time.Second, Verb: verb.Name}
 	switch verb.Object {
 	case fault.OnNodes:
-		f.Who = []string{"broker-1"}
+		f.Who = []string{"broker-3"} // It leads, so clients' requests reach it.
 	case fault.OnSides:
 		f.Sides = [][]string{{"broker-1"}, {"broker-2"}}
 	case fault.OnPartition:

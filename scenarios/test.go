@@ -32,7 +32,7 @@ type TestOptions struct {
 	// Service takes from that of Base whatever it leaves at zero.
 	Service Service
 	Program Program
-	// From, Seeds, Shard, Shards and For are as for Explore.
+	// From, Seeds, Shard, Shards and For are as for Explore, except that seed 0 is the run without faults.
 	From, Seeds, Shard, Shards uint64
 	For                        time.Duration
 	// Parallel is how many runs go on at once. By default it fits the processor time that the service takes.
@@ -102,7 +102,7 @@ func (o TestOptions) ServiceScenario() (*Scenario, error) {
 }
 
 func (o TestOptions) search() ExploreOptions {
-	return ExploreOptions{From: o.From, Seeds: o.Seeds, Shard: o.Shard, Shards: o.Shards, For: o.For}
+	return ExploreOptions{From: max(o.From, 1), Seeds: o.Seeds, Shard: o.Shard, Shards: o.Shards, For: o.For}
 }
 
 func (o TestOptions) tell(format string, args ...any) {

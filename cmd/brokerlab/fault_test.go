@@ -30,10 +30,7 @@ type faultTarget struct {
 
 // startFaultTarget runs a cluster that fails over quickly.
 func startFaultTarget(t *testing.T, flags ...string) faultTarget {
-	args := []string{"cluster", "--port", "0", "--http", "0"}
-	for name, value := range loopback.QuickTimeouts() {
-		args = append(args, "--override", name+"="+value)
-	}
+	args := []string{"cluster", "--port", "0", "--http", "0", "--quick"}
 	process := servetest.Start(t, brokerlab(append(args, flags...)...))
 	return faultTarget{process, t, process.Await("console at "), strings.Split(process.Await("ready "), ",")}
 }
@@ -62,7 +59,7 @@ func TestFaultKillsALeaderAndTheClusterRecovers(t *testing.T) {
 
 	killed := faultJSON[loopback.Injected](lab, "kill leader(orders/0)")
 	lab.Await("fault: kill " + killed.Nodes[0])
-	if leader := faultJSON[webconsole.Waited](lab, "wait leader orders/0").Leader; leader == 0 || fmt.Sprint("broker-", leader) == killed.Nodes[0] {
+	if leader := *faultJSON[webconsole.Waited](lab, "wait leader orders/0").Leader; fmt.Sprint("broker-", leader) == killed.Nodes[0] {
 		t.Fatalf("broker %d leads after %s", leader, killed.Text)
 	}
 	produceValues(t, lab.addrs, "orders", "two")

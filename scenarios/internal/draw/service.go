@@ -157,11 +157,14 @@ func (w *windows) refuseOutputs() {
 	w.add(2600*time.Millisecond, final, 0)
 }
 
-// moveLeaders has new producers meet leaders that have yet to hear of them, with several batches in flight.
+// moveLeaders has new producers meet leaders that have yet to hear of them, with several batches in flight. A broker
+// seldom takes over just between two of those, so single refusals stand for that moment too.
 func (w *windows) moveLeaders() {
-	slow := do(fault.Delay, w.Name)
+	slow, early := do(fault.Delay, w.Name), do(fault.Refuse, w.Name)
 	slow.By = w.millis(50, 100)
+	early.API, early.Code, early.Count, early.Every = "Produce", "NOT_LEADER_OR_FOLLOWER", 1, w.millis(100, 200)
 	w.add(0, slow, 0)
+	w.add(0, early, 0)
 	for _, t := range w.scenario.Topics {
 		for partition := 0; partition < min(t.Partitions, 4) && t.Replication > 1 && (t.Name == w.Writes || w.Writes == "" && t.Name == w.Reads); partition++ {
 			move := do(fault.MoveLeader, fmt.Sprintf("%s/%d", t.Name, partition))

@@ -123,6 +123,10 @@ func TestMarkersAreLeftOut(t *testing.T) {
 	r.pageHas("limit=1", 4, 2)
 	r.pageHas("offset=0", 4, 0, 2)
 	r.pageHas("offset=3", 4)
+	r.Must(producer.BeginTransaction())
+	r.Must(producer.ProduceSync(r.Ctx, &kgo.Record{Topic: "orders"}).FirstErr())
+	r.pageHas("offset=0", 5, 0, 2, 4)
+	r.pageHas("offset=0&isolation=read_committed", 4, 0)
 	if !r.page("").Records[0].Transactional {
 		t.Error("the record is not shown as transactional")
 	}
