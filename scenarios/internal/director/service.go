@@ -67,7 +67,8 @@ type served struct {
 	// processes holds the latest of each instance.
 	processes []*process
 	// printed holds the ids that instances have put on standard output.
-	printed map[string]bool
+	printed         map[string]bool
+	seenRebalancing time.Duration
 }
 
 type process struct {

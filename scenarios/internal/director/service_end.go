@@ -104,7 +104,7 @@ func (s *served) awaitInputs(a *admin.Client) (why string, err error) {
 			return "fresh inputs were done", nil
 		case len(behind) == 0 && s.hasPassed(a, missing, min(idle, now-s.recorder.LastEntry)):
 			return "it had done fresh inputs, and had committed past the rest", nil
-		case idle > s.patience(a, idle):
+		case s.isPatienceOver(a, progressed):
 			return fmt.Sprintf("it had done nothing for %v, which outlasts its own timeouts", idle.Round(time.Second)), nil
 		case min(idle, now-fed) > freshPeriod && fresh < maxFresh:
 			// A rebalance that followed the healing may have cost the last ones too.
@@ -158,8 +158,9 @@ func (s *served) hasPassed(a *admin.Client, inputs []workloads.Input, quiet time
 	return true
 }
 
-// patience is how long the service may do nothing, given for how long it has. A rebalance has its own, longer timeout.
-func (s *served) patience(a *admin.Client, idle time.Duration) time.Duration {
+// isPatienceOver reports whether the service has done nothing for longer than its timeouts. They count afresh from the
+// end of a rebalance, unless the rebalances outlast their own timeout too.
+func (s *served) isPatienceOver(a *admin.Client, progressed time.Duration) bool {
 	brokers := settings.Broker.Values(s.scenario.Cluster.Config)
 	patience := s.recorder.Timeout + stallGrace
 	for _, p := range s.processes {
@@ -167,12 +168,13 @@ func (s *served) patience(a *admin.Client, idle time.Duration) time.Duration {
 			patience = max(patience, brokers.Millis("group.consumer.session.timeout.ms")+stallGrace)
 		}
 	}
-	if idle > patience && s.group() != "" {
+	if s.target.Clock() > progressed+patience && s.group() != "" {
 		if group, err := a.DescribeGroup(s.group()); err == nil && group.IsRebalancing() {
-			return patience + s.recorder.RebalanceTimeout
+			s.seenRebalancing = s.target.Clock()
 		}
 	}
-	return patience
+	free := min(max(progressed, s.seenRebalancing, s.recorder.LastAssignment), progressed+patience+s.recorder.RebalanceTimeout)
+	return s.target.Clock() > free+patience
 }
 
 // collect reads what the service has made, as its users would see it.
