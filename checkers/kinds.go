@@ -36,6 +36,7 @@ const (
 	StalledInput        Kind = "stalled-input"
 	LostOutput          Kind = "lost-output"
 	RepeatedOutput      Kind = "repeated-output"
+	ServiceCrash        Kind = "service-crash"
 	Redelivery          Kind = "redelivery"
 	StaleRead           Kind = "stale-read"
 )
@@ -125,6 +126,10 @@ var kinds = []kindRow{{
 	kind: Storm, find: (*detect.Detector).Storms,
 	meaning: "A simulated run used up its max-steps, as in an endless exchange of messages.",
 	one:     "The run did not end within its steps", several: "The run did not end within its steps, %d times",
+}, {
+	kind: ServiceCrash, find: (*detect.Detector).ServiceCrashes,
+	meaning: "A service in the simulator panicked, deadlocked, computed without end or ran out of memory.",
+	one:     "The service crashed", several: "The service crashed %d times",
 }, {
 	kind: LostInput, find: (*detect.Detector).LostInputs,
 	meaning: "A service went past an input, and has no output for it.",

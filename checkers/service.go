@@ -26,6 +26,8 @@ type ServiceOutcome struct {
 	Stalled  int `json:"stalled"`
 	// Crashes lists each time that an instance ended by itself. It was restarted.
 	Crashes []Step `json:"crashes"`
+	// Unreachable lists the names and addresses besides the brokers' that a guest tried.
+	Unreachable []string `json:"unreachable,omitempty"`
 }
 
 func measureService(run *facts.Run, r Result) *ServiceOutcome {
@@ -50,6 +52,9 @@ func measureService(run *facts.Run, r Result) *ServiceOutcome {
 		}
 	}
 	for _, e := range run.Account.Events {
+		if tried, ok := e.Event.(event.Unreachable); ok && !slices.Contains(o.Unreachable, tried.Target) {
+			o.Unreachable = append(o.Unreachable, tried.Target)
+		}
 		if exit, _ := e.Event.(event.NodeExited); exit.Error != "" {
 			if family, _, _ := fault.SplitName(e.Client); family == s.Name {
 				o.Crashes = append(o.Crashes, stepAt(e.Time, e.Client+" ended by itself: "+exit.Error))
@@ -75,6 +80,9 @@ func (o *ServiceOutcome) headline() string {
 	}
 	if len(o.Crashes) > 0 {
 		clauses = append(clauses, "it ended by itself "+figure.Counted(len(o.Crashes), "time"))
+	}
+	if len(o.Unreachable) > 0 {
+		clauses = append(clauses, "it could not reach "+strings.Join(o.Unreachable[:min(len(o.Unreachable), 3)], ", "))
 	}
 	return strings.Join(clauses, "; ")
 }

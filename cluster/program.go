@@ -10,7 +10,7 @@ import (
 	"github.com/brokerlab/brokerlab/workloads"
 )
 
-// Program is a node that runs outside this process. Its methods are called in the director's turns.
+// Program is a node that is not the lab's own code: a process, or a guest of the simulator. Its methods are called in the director's turns.
 type Program interface {
 	// Start runs it. If it then ends, other than by Kill, exited is called on any goroutine: with nil after a Stop.
 	Start(exited func(error))
@@ -36,6 +36,7 @@ type programMachine struct {
 
 func (m programMachine) Start(p host.Process) { m.program.Start(p.Exited) }
 func (m programMachine) Kill()                { m.program.Kill() }
+func (m programMachine) PowerLoss()           { m.Machine.PowerLoss(); m.program.Kill() }
 func (m programMachine) Pause()               { m.program.Pause() }
 func (m programMachine) Resume()              { m.program.Resume() }
 

@@ -51,6 +51,8 @@ const (
 	StartTimes
 	// Sidecars means that a user's program can run beside the cluster, with links of its own.
 	Sidecars
+	// Guests means that a user's Go program can run on its machines.
+	Guests
 	AllFeatures = 1<<iota - 1
 )
 

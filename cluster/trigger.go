@@ -51,7 +51,7 @@ func Triggers() []string {
 		names = append(names, change.name)
 	}
 	// Nothing follows the one, and the other does not pass the engine.
-	return append(names, without(event.Kinds(), []string{event.StepsExhausted{}.Kind(), event.Printed{}.Kind()})...)
+	return append(names, without(event.Kinds(), []string{event.StepsExhausted{}.Kind(), event.Printed{}.Kind(), event.Crashed{}.Kind(), event.Unreachable{}.Kind()})...)
 }
 
 // isPolled reports whether polling shows the events that a trigger waits for.

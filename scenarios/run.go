@@ -20,7 +20,7 @@ const (
 	Local = "local"
 	// Kafka is Apache Kafka processes on loopback.
 	Kafka = "kafka"
-	// InProcess is brokers inside this process, on loopback. It is the default for a scenario that has a service.
+	// InProcess is brokers inside this process, on loopback. It is the default for a service that runs in real time.
 	InProcess = "in-process"
 	// External is a cluster that the user runs.
 	External = "external"
@@ -30,7 +30,7 @@ const (
 type Options struct {
 	// Seed, unless it is 0, takes the place of the scenario's.
 	Seed uint64
-	// Target is Sim by default, or InProcess if there is a Program.
+	// Target is Sim by default, or InProcess if the Program is a command or a function.
 	Target string
 	// Program is the code of the scenario's service.
 	Program Program
@@ -47,7 +47,7 @@ type Options struct {
 }
 
 func (o Options) target() string {
-	if o.Program.isGiven() {
+	if o.Program.isLive() {
 		return cmp.Or(o.Target, InProcess)
 	}
 	return cmp.Or(o.Target, Sim)

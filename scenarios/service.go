@@ -14,13 +14,16 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios/internal/instance"
 )
 
-// Program is the code of a scenario's service. It has a Command or a Func.
+// Program is the code of a scenario's service. It has a Command, a Func or a Guest.
 type Program struct {
 	// Command is a program and its arguments, in which {brokers}, {instance} and {dir} are filled in.
 	Command []string
 	Func    ServiceFunc
+	// Guest runs in the simulator, so that its runs replay.
+	Guest *Guest
 	// Results, unless it is nil, returns a text in which the id of each input that is done stands, once for each time
-	// that it was. It is for a service that writes to no topic. Dir is the folder of the run.
+	// that it was. It is for a service that writes to no topic. Dir is the folder of the run,
+	// or for guests one that has a copy of each instance's, under its name.
 	Results func(ctx context.Context, dir string) ([]byte, error)
 }
 
@@ -39,7 +42,8 @@ func ResultsCommand(shellCommand string) func(context.Context, string) ([]byte, 
 	return func(ctx context.Context, dir string) ([]byte, error) { return instance.Results(ctx, shellCommand, dir) }
 }
 
-func (p Program) isGiven() bool { return len(p.Command) > 0 || p.Func != nil }
+func (p Program) isGiven() bool { return p.isLive() || p.Guest != nil }
+func (p Program) isLive() bool  { return len(p.Command) > 0 || p.Func != nil }
 
 // checkProgram refuses a service without a program, and the other way round.
 func checkProgram(s Scenario, p Program) error {
@@ -50,11 +54,11 @@ func checkProgram(s Scenario, p Program) error {
 		return nil
 	case !p.isGiven():
 		return fmt.Errorf("%s has a service, and a scenario never names a program; give the command after --, as in: brokerlab run FILE -- python3 service.py {brokers}", s.Name)
-	case len(p.Command) > 0 && p.Func != nil:
-		return errors.New("a service is a command or a function, not both")
+	case len(p.Command) > 0 && p.Func != nil || p.isLive() && p.Guest != nil:
+		return errors.New("a service is one of a command, a function and a guest")
 	case p.Results != nil && (s.Services[0].Writes != "" || s.Services[0].Reads == ""):
 		return errors.New("results are for a service that reads a topic and writes none; leave out one of --results and --writes")
-	case p.Func != nil:
+	case len(p.Command) == 0:
 		return nil
 	}
 	if _, err := exec.LookPath(p.Command[0]); err != nil {
@@ -68,7 +72,9 @@ const returnGrace = 30 * time.Second
 
 // prepare readies the program for one run. End must follow the end of that run's machines, and leaves nothing of it.
 func (p Program) prepare(ctx context.Context) (code director.Code, end func() error, err error) {
-	if !p.isGiven() {
+	if p.Guest != nil {
+		return p.prepareGuest(ctx)
+	} else if !p.isGiven() {
 		return code, func() error { return nil }, nil
 	}
 	dir, removeDir, err := scratch.Dir("brokerlab-service-")

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -56,6 +57,11 @@ func simulate(ctx context.Context, s Scenario, wanted Options) (outcome Outcome,
 		options.OnFrame = func(f sim.Frame) { tracer.Frame(world.Now(), f) }
 		hooks = director.Hooks{Observe: tracer.Entry, Began: tracer.Began}
 	}
+	var endService func() error
+	if hooks.Service, endService, err = wanted.Program.prepare(ctx); err != nil {
+		return outcome, err
+	}
+	defer func() { err = errors.Join(err, endService()) }()
 	world = sim.NewWorld(options)
 	outcome.History, err = playSimulation(ctx, s, world, hooks)
 	outcome.Result = checkers.Result{TraceHash: world.TraceHash(), SimulatedSeconds: world.Now().Seconds()}

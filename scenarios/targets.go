@@ -91,7 +91,8 @@ func featuresOf(s Scenario, options Options) []featureUse {
 	transactional := slices.ContainsFunc(s.Producers, func(p Producer) bool { return p.Transaction != nil })
 	return []featureUse{
 		{cluster.Tracing, options.Trace != nil, "print a trace; only sim can"},
-		{cluster.Sidecars, options.Program.isGiven(), "run a service; use the target in-process, local or kafka"},
+		{cluster.Sidecars, options.Program.isLive(), "run a service's command; use the target in-process, local or kafka"},
+		{cluster.Guests, options.Program.Guest != nil, "run a guest; only sim can, so build the program and give its command"},
 		{cluster.BugSwitches, len(s.Cluster.Bugs) > 0, "switch on cluster.bugs: only the simulator's brokers have them"},
 		{cluster.Bandwidth, s.Network.Bandwidth != 0, "limit network.bandwidth: only the simulator's links have one"},
 		{cluster.Bandwidth, s.Network.BetweenZones.Bandwidth != 0, "limit network.between-zones.bandwidth: only the simulator's links have one"},

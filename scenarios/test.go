@@ -35,7 +35,8 @@ type TestOptions struct {
 	// From, Seeds, Shard, Shards and For are as for Explore, except that seed 0 is the run without faults.
 	From, Seeds, Shard, Shards uint64
 	For                        time.Duration
-	// Parallel is how many runs go on at once. By default it fits the processor time that the service takes.
+	// Parallel is how many runs go on at once. By default it fits the processor time that the service takes. A guest runs
+	// on every core.
 	Parallel int
 	// KeepGoing goes on after the first finding. NoShrink only confirms each.
 	KeepGoing, NoShrink bool
@@ -63,7 +64,7 @@ type TestFinding struct {
 	Name        string `json:"name"`
 	Faults      int    `json:"faults"`
 	DrawnFaults int    `json:"drawn_faults"`
-	// Showed is how many of Played further plays of its scenario showed it.
+	// Showed is how many of Played further plays of its scenario showed it. Both are 0 for a guest, which replays exactly.
 	Showed int `json:"showed"`
 	Played int `json:"played"`
 }
@@ -92,6 +93,9 @@ func (o TestOptions) ServiceScenario() (*Scenario, error) {
 	if own.Reads == "" && own.Writes == "" {
 		return nil, errors.New("say which topic the service reads, or which it writes, as in: --reads orders --writes invoices")
 	}
+	if o.Program.Guest != nil && o.Parallel != 0 {
+		return nil, errors.New("guests run on every core, so leave out --parallel; GOMAXPROCS sets how many cores that is")
+	}
 	if o.Parallel < 0 || o.Parallel > MaxParallel {
 		return nil, fmt.Errorf("from 1 to %d runs can go on at once, not %d", MaxParallel, o.Parallel)
 	}
@@ -113,7 +117,7 @@ func (o TestOptions) tell(format string, args ...any) {
 
 func (o TestOptions) play(ctx context.Context, s Scenario) (campaign.Run, error) {
 	outcome, err := Run(ctx, &s, Options{Program: o.Program})
-	return campaign.Run{Result: outcome.Result, History: outcome.History}, err
+	return campaign.Run{Result: outcome.Result, History: outcome.History, Steps: int(outcome.Events)}, err
 }
 
 // Test searches for faults under which a service loses, repeats or stalls work, and shrinks and confirms what it finds.
@@ -134,12 +138,15 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	took := time.Since(began)
 	result = TestResult{Version: TestVersion, Findings: []TestFinding{}, Calm: Outcome{Result: first.Result, History: first.History}}
 	result.Parallel = cmp.Or(o.Parallel, parallelFor(processorTime()-usedBefore, took-calm.Duration+spec.WithDefaults(*base).Duration))
+	habits, told, inRealTime := draw.HabitsIn(first.History), 0, result.Parallel
+	if habits.Simulated = o.Program.Guest != nil; habits.Simulated {
+		result.Parallel, inRealTime, base.MaxSteps = runtime.GOMAXPROCS(0), 0, cmp.Or(base.MaxSteps, campaign.MaxSteps(first.Steps))
+	}
 	base.Services[0].Group = first.History.Header.Service.Group
 	result.Service = spec.WithDefaults(*base).Services[0]
 
-	habits, told := draw.HabitsIn(first.History), 0
 	plan := campaign.Plan{
-		Seeds: o.search().seeds, Play: o.play, Parallel: result.Parallel, StopAtFirst: !o.KeepGoing,
+		Seeds: o.search().seeds, Play: o.play, Parallel: inRealTime, StopAtFirst: !o.KeepGoing,
 		Draw: func(seed uint64) Scenario { return draw.ServiceFaults(*base, seed, habits) },
 		Progress: func(soFar Exploration) {
 			for _, f := range soFar.Findings[told:] {
@@ -159,17 +166,36 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	maps.DeleteFunc(result.Verbs, func(_ string, fired int) bool { return fired == 0 })
 	for _, f := range result.Exploration.Findings {
 		f.AfterSeconds += took.Seconds()
-		result.Findings = append(result.Findings, o.confirm(ctx, f, result.Parallel))
+		drawn := len(f.Scenario.Faults)
+		found := TestFinding{Finding: f}
+		if !habits.Simulated {
+			o.confirm(ctx, &found, result.Parallel)
+		} else if err := o.shrinkGuest(ctx, &found); err != nil {
+			return result, err
+		}
+		found.Name, found.Faults, found.DrawnFaults = findingName(found.Finding), len(found.Scenario.Faults), drawn
+		result.Findings = append(result.Findings, found)
 	}
 	result.WallSeconds = time.Since(began).Seconds()
 	return result, nil
 }
 
-func (o TestOptions) confirm(ctx context.Context, f Finding, parallel int) TestFinding {
+func (o TestOptions) confirm(ctx context.Context, f *TestFinding, parallel int) {
 	o.tell("Playing the %s of seed %d again.", f.Anomaly.Kind, f.Seed)
-	drawn, confirmed := len(f.Scenario.Faults), shrink.InRealTime(ctx, o.play, parallel, f, o.NoShrink)
-	f.Scenario, f.Failure, f.Run = confirmed.Scenario, confirmed.Failure, confirmed.Run
-	return TestFinding{f, findingName(f), len(f.Scenario.Faults), drawn, confirmed.Showed, confirmed.Played}
+	confirmed := shrink.InRealTime(ctx, o.play, parallel, f.Finding, o.NoShrink)
+	f.Scenario, f.Failure, f.Run, f.Showed, f.Played = confirmed.Scenario, confirmed.Failure, confirmed.Run, confirmed.Showed, confirmed.Played
+}
+
+// shrinkGuest plays the finding even if ctx has ended, since the search kept no history of it.
+func (o TestOptions) shrinkGuest(ctx context.Context, f *TestFinding) (err error) {
+	if f.Run, err = o.play(context.WithoutCancel(ctx), f.Scenario); err != nil || o.NoShrink || len(f.Scenario.Faults) == 0 {
+		return err
+	}
+	o.tell("Shrinking the %s of seed %d.", f.Anomaly.Kind, f.Seed)
+	shrunk := shrink.Shrink(ctx, o.play, f.Scenario, f.Run, f.Failure, func(Shrunk) {})
+	f.Scenario, f.Failure = shrunk.Scenario, shrunk.Failure
+	f.Run, err = o.play(context.WithoutCancel(ctx), f.Scenario)
+	return err
 }
 
 // parallelFor is how many runs of a length leave the processors some room, given what the calm run used. One with faults

@@ -49,7 +49,11 @@ func runCommand() *cobra.Command {
 }
 
 func runScenario(command *cobra.Command, args []string, flags runFlags) error {
-	args, program := flags.program.split(command, args)
+	args = flags.program.split(command, args)
+	program, err := flags.program.program()
+	if err != nil {
+		return badInput(err)
+	}
 	if len(program.Command) > 0 && !command.Flags().Changed("target") {
 		flags.target = scenarios.InProcess
 	}
@@ -80,6 +84,9 @@ func runScenario(command *cobra.Command, args []string, flags runFlags) error {
 		return badInput(err)
 	}
 	if err := checkOut(flags.out); err != nil {
+		return err
+	}
+	if err := flags.program.build(command, program); err != nil {
 		return err
 	}
 

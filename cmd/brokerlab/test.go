@@ -38,7 +38,8 @@ func testCommand() *cobra.Command {
 			"run's own. They are also in KAFKA_BOOTSTRAP_SERVERS, BROKERLAB_INSTANCE and BROKERLAB_DIR.",
 		Example: `  brokerlab test --reads orders --writes invoices -- python3 enricher.py {brokers}
   brokerlab test --reads orders --value '{"id": "{id}"}' --guarantee exactly-once --writes invoices -- java -jar billing.jar
-  brokerlab test --reads orders --results 'psql -Atc "select id from paid"' -- node pay.js`,
+  brokerlab test --reads orders --results 'psql -Atc "select id from paid"' -- node pay.js
+  brokerlab test --reads orders --writes invoices --go ./cmd/enricher -- {brokers}`,
 		Args: beforeCommand(cobra.MaximumNArgs(1)),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := flags.complete(command, args); err != nil {
@@ -85,9 +86,11 @@ func (f *testFlags) complete(command *cobra.Command, args []string) (err error) 
 			return err
 		}
 	}
-	args, o.Program = f.program.split(command, args)
-	switch {
-	case len(o.Program.Command) == 0:
+	args = f.program.split(command, args)
+	switch o.Program, err = f.program.program(); {
+	case err != nil:
+		return err
+	case len(o.Program.Command) == 0 && !f.program.isGuest():
 		return errors.New("give the service's command after --, as in: brokerlab test --reads orders --writes invoices -- python3 enricher.py {brokers}")
 	case len(args) > 0:
 		if o.Base, err = scenarios.Load(args[0], f.sets...); err != nil {
@@ -96,7 +99,12 @@ func (f *testFlags) complete(command *cobra.Command, args []string) (err error) 
 	case len(f.sets) > 0:
 		return errors.New("--set needs a SCENARIO to change")
 	}
-	o.Service.Name = serviceName(o.Program.Command)
+	if f.program.isGuest() {
+		folder, _ := filepath.Abs(f.program.guest.Package)
+		o.Service.Name = serviceName([]string{folder})
+	} else {
+		o.Service.Name = serviceName(o.Program.Command)
+	}
 	if _, err := o.ServiceScenario(); err != nil {
 		return err
 	}
@@ -127,13 +135,16 @@ func serviceName(command []string) string {
 }
 
 func testService(command *cobra.Command, flags testFlags) error {
+	if err := flags.program.build(command, flags.options.Program); err != nil {
+		return err
+	}
 	ctx := untilSignal(command.Context())
 	flags.options.Progress = func(text string) { command.PrintErrln(text) }
 	result, err := scenarios.Test(ctx, flags.options)
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
-	text := testText{dir: flags.out, command: flags.program.words(flags.options.Program.Command)}
+	text := testText{dir: flags.out, command: flags.program.words()}
 	var unwritten error
 	if flags.junit != "" {
 		unwritten = reports.WriteJUnit(flags.junit, flags.options.Service.Name, result, err, text.finding)
@@ -145,40 +156,4 @@ func testService(command *cobra.Command, flags testFlags) error {
 	}
 	unwritten = errors.Join(unwritten, reports.WriteTest(flags.out, result))
 	return cmp.Or(publish(command, flags.out, unwritten, flags.json, result, text.result), exitFor(result.Verdict))
-}
-
-// programFlags give the code of a service, which no file may name.
-type programFlags struct{ results string }
-
-func (f *programFlags) declare(command *cobra.Command) {
-	command.Flags().StringVar(&f.results, "results", "", "look for the ids of a service's inputs in what the shell `COMMAND` prints")
-}
-
-// beforeCommand checks the arguments that stand before --.
-func beforeCommand(check cobra.PositionalArgs) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		args, _ = programFlags{}.split(command, args)
-		if err := check(command, args); err != nil {
-			return fmt.Errorf("%w; a service's command goes after --", err)
-		}
-		return nil
-	}
-}
-
-func (f programFlags) split(command *cobra.Command, args []string) (own []string, program scenarios.Program) {
-	if f.results != "" {
-		program.Results = scenarios.ResultsCommand(f.results)
-	}
-	if dash := command.ArgsLenAtDash(); dash >= 0 {
-		args, program.Command = args[:dash], args[dash:]
-	}
-	return args, program
-}
-
-// words is what gives run the same program.
-func (f programFlags) words(command []string) []string {
-	if f.results == "" {
-		return append([]string{"--"}, command...)
-	}
-	return append([]string{"--results", f.results, "--"}, command...)
 }

@@ -33,6 +33,9 @@ func (t testText) result(r scenarios.TestResult) string {
 	if r.Crashes > 0 {
 		fmt.Fprintf(&w, "The service ended by itself %s, and was restarted.\n", figure.Counted(r.Crashes, "time"))
 	}
+	if calm := r.Calm.Result.Service; calm != nil && len(calm.Unreachable) > 0 {
+		fmt.Fprintf(&w, "A guest can reach only the brokers, so its tries at these failed: %s\n", printable(strings.Join(calm.Unreachable, ", ")))
+	}
 	summarizeNotice(&w, r.Notice)
 	for _, trouble := range r.Troubles {
 		fmt.Fprintf(&w, "\nSeed %d could not be judged: %s\nReplay: %s\n", trouble.Seed, trouble.Reason, t.replay(trouble.Name()))

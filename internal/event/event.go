@@ -43,6 +43,8 @@ var kinds = []kind{
 	kindOf[StepsExhausted](),
 	kindOf[Warning](),
 	kindOf[Printed](),
+	kindOf[Crashed](),
+	kindOf[Unreachable](),
 	kindOf[BecameLeader](),
 	kindOf[BecameFollower](),
 	kindOf[ISRProposed](),

@@ -58,3 +58,32 @@ type Printed struct {
 
 func (Printed) Kind() string     { return "printed" }
 func (e Printed) String() string { return "printed: " + e.Text }
+
+// The causes of a Crashed.
+const (
+	Panic       = "panic"
+	Deadlock    = "deadlock"
+	EndlessLoop = "endless-loop"
+	OutOfMemory = "out-of-memory"
+)
+
+// Crashed is a failure of a guest that is no exit of its own choosing.
+type Crashed struct {
+	Cause   string `json:"cause"`
+	Message string `json:"message"`
+	// Stack is as Go prints it, or else the names of functions, innermost first.
+	Stack string `json:"stack,omitempty"`
+}
+
+func (Crashed) Kind() string     { return "crashed" }
+func (e Crashed) String() string { return "crashed: " + e.Message }
+
+// Unreachable says that a guest tried a name or an address that is not a broker's, and failed.
+type Unreachable struct {
+	Target string `json:"target"`
+}
+
+func (Unreachable) Kind() string { return "unreachable" }
+func (e Unreachable) String() string {
+	return "tried to reach " + e.Target + ", and a guest can reach only the brokers"
+}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"pgregory.net/rapid"
@@ -28,11 +29,12 @@ const (
 // faults that s has play no part. Each fault is drawn by itself, so a failing list shrinks by losing faults, and
 // those that stay shrink towards one short fault at an early, round time.
 //
+// For a scenario with a service they are those of [Service], which can aim at its group only if s names that.
 // A fault may wait for an event that never comes, which makes the verdict unknown.
 func Faults(s *scenarios.Scenario) *rapid.Generator[[]scenarios.Fault] {
 	stock := map[string][]scenarios.Fault{}
 	for seed := range uint64(stockSchedules) {
-		for _, f := range draw.Faults(*s, seed, draw.Limits{}).Faults {
+		for _, f := range schedule(s, seed) {
 			stock[f.Verb] = append(stock[f.Verb], f)
 		}
 	}
@@ -49,6 +51,13 @@ func Faults(s *scenarios.Scenario) *rapid.Generator[[]scenarios.Fault] {
 		slices.SortStableFunc(faults, func(a, b scenarios.Fault) int { return cmp.Or(cmp.Compare(a.On, b.On), cmp.Compare(a.At, b.At)) })
 		return faults
 	})
+}
+
+func schedule(s *scenarios.Scenario, seed uint64) []scenarios.Fault {
+	if len(s.Services) == 0 {
+		return draw.Faults(*s, seed, draw.Limits{}).Faults
+	}
+	return draw.ServiceFaults(*s, seed, draw.Habits{Produces: s.Services[0].Writes != "", Simulated: true}).Faults
 }
 
 // detached shares nothing with the stock, so a test may change it.
@@ -79,7 +88,23 @@ func retimed(t *rapid.T, f scenarios.Fault, duration time.Duration) scenarios.Fa
 // the reasons and s as a file for `brokerlab run`. A verdict of unknown does not.
 func Run(t *rapid.T, s *scenarios.Scenario) scenarios.Outcome {
 	t.Helper()
-	outcome, err := scenarios.Run(t.Context(), s, scenarios.Options{})
+	return RunGuest(t, s, nil)
+}
+
+// Guest builds a Go program for [RunGuest] or [Service], or ends the test.
+func Guest(t testing.TB, source scenarios.GuestSource) *scenarios.Guest {
+	t.Helper()
+	guest, err := scenarios.BuildGuest(t.Context(), source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return guest
+}
+
+// RunGuest is [Run] for a scenario whose service is a guest.
+func RunGuest(t *rapid.T, s *scenarios.Scenario, guest *scenarios.Guest) scenarios.Outcome {
+	t.Helper()
+	outcome, err := scenarios.Run(t.Context(), s, scenarios.Options{Program: scenarios.Program{Guest: guest}})
 	if err == nil && outcome.Result.Verdict != checkers.Fail {
 		return outcome
 	}
@@ -91,7 +116,11 @@ func Run(t *rapid.T, s *scenarios.Scenario) scenarios.Outcome {
 	if err != nil {
 		t.Fatalf("%s\nThe scenario cannot be written: %v", why, err)
 	}
-	t.Logf("%s\nSave this as failed.yaml, and replay it with: brokerlab run failed.yaml\n\n%s", why, file)
+	replay := "brokerlab run failed.yaml"
+	if guest != nil {
+		replay += " --go PACKAGE -- " + strings.Join(guest.Args, " ")
+	}
+	t.Logf("%s\nSave this as failed.yaml, and replay it with: %s\n\n%s", why, replay, file)
 	t.Fatalf("scenario %s failed", s.Name)
 	return outcome
 }

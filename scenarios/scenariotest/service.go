@@ -12,7 +12,7 @@ import (
 // defaultSeeds is enough for each kind of round to begin a run.
 const defaultSeeds = 12
 
-// Service does what `brokerlab test` does, for a service that is a Go function or a command. It fails the test unless
+// Service does what `brokerlab test` does, for a service that is a Go function, a command or a [Guest]. It fails the test unless
 // every run passes, with the explanation and the scenario of each finding. By default it tries 12 seeds.
 func Service(t testing.TB, options scenarios.TestOptions) scenarios.TestResult {
 	t.Helper()
@@ -29,7 +29,11 @@ func Service(t testing.TB, options scenarios.TestOptions) scenarios.TestResult {
 			fmt.Fprintf(&text, "%10s  %s\n", step.Time(), step.Text)
 		}
 		file, _ := scenarios.Marshal(&f.Scenario) // It has been played.
-		t.Errorf("%s at seed %d, and in %d of %d further plays. %s\n%s\nIts scenario:\n%s", f.Anomaly.Kind, f.Seed, f.Showed, f.Played, f.Anomaly.Explanation, &text, file)
+		again := ""
+		if f.Played > 0 {
+			again = fmt.Sprintf(", and in %d of %d further plays", f.Showed, f.Played)
+		}
+		t.Errorf("%s at seed %d%s. %s\n%s\nIts scenario:\n%s", f.Anomaly.Kind, f.Seed, again, f.Anomaly.Explanation, &text, file)
 	}
 	for _, trouble := range result.Troubles {
 		t.Errorf("seed %d could not be judged: %s", trouble.Seed, trouble.Reason)

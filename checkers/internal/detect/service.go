@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -131,4 +132,15 @@ func (d *Detector) findOutputs() (lost, repeated Findings) {
 		return lost, found.repeated.Findings
 	}
 	return found.lost.Findings, found.repeated.Findings
+}
+
+// ServiceCrashes finds what a guest's host saw of it. An exit with any status is the service's own choice, and no crash.
+func (d *Detector) ServiceCrashes() Findings {
+	var found serviceFindings
+	for _, e := range d.run.Account.Events {
+		if crash, ok := e.Event.(event.Crashed); ok && d.run.Service != nil {
+			found.add("", facts.Place{Offset: noOffset}, e.Time, func() blame.Diagnosis { return blame.New(d.run, d.rules).Crashed(e, crash) })
+		}
+	}
+	return found.Findings
 }

@@ -20,10 +20,12 @@ import (
 
 // Code is how a user's service runs.
 type Code struct {
-	// Program runs one instance, outside the target's machines.
+	// Program runs one instance.
 	Program func(Instance) cluster.Program
 	// Results, unless it is nil, returns a text with the ids of the inputs that are done. It may block.
 	Results func() ([]byte, error)
+	// Stalled, unless it is nil, has each instance print what it is waiting for.
+	Stalled func()
 }
 
 // Instance is one node of a service.
@@ -44,6 +46,8 @@ type Process struct {
 	Stdout, Stderr func(line []byte)
 	// Refused takes the reason why one of its connections was turned away.
 	Refused func(error)
+	// Trouble takes what only a guest's host can see: a crash, or a try at an address that is not a broker's.
+	Trouble func(event.Event)
 	// Ended comes last. Crash is how it ended, if it did so unasked.
 	Ended func(crash error)
 }
@@ -69,15 +73,17 @@ type served struct {
 	// printed holds the ids that instances have put on standard output.
 	printed         map[string]bool
 	seenRebalancing time.Duration
+	// crashed says that the run has a finding already, so that a service which never works is not refused.
+	crashed bool
 }
 
 type process struct {
 	service.Life
 	ended bool
-	// crashes counts those of the instance so far. trouble is the last of them, or else why a connection was refused.
-	crashes int
-	trouble error
-	tail    []string
+	// crashes counts those of the instance so far. trouble is the last of them, and refusal why it could not connect.
+	crashes          int
+	trouble, refusal error
+	tail             []string
 }
 
 func (d *director) declareService(clients *cluster.Clients) *served {
@@ -130,7 +136,7 @@ func (s *served) begin(instance string) Process {
 	if old := s.processOf(instance); old == nil {
 		s.processes = append(s.processes, p)
 	} else {
-		p.Incarnation, p.crashes, p.trouble, p.tail = old.Incarnation+1, old.crashes, old.trouble, old.tail
+		p.Incarnation, p.crashes, p.trouble, p.refusal, p.tail = old.Incarnation+1, old.crashes, old.trouble, old.refusal, old.tail
 		s.processes[slices.Index(s.processes, old)] = p
 	}
 	return Process{
@@ -139,9 +145,22 @@ func (s *served) begin(instance string) Process {
 			s.machine.Post(func() { s.recorder.Observe(&p.Life, history.NodeOf(id), exchange) })
 		},
 		Stdout: s.printer(p, false), Stderr: s.printer(p, true),
-		Refused: func(err error) { s.machine.Post(func() { p.trouble = err }) },
+		Refused: func(err error) { s.machine.Post(func() { p.refusal = err }) },
+		Trouble: func(e event.Event) { s.noteTrouble(p, e) },
 		Ended:   func(crash error) { s.machine.Post(func() { s.ended(p, crash) }) },
 	}
+}
+
+func (s *served) noteTrouble(p *process, e event.Event) {
+	entry := history.Entry{Time: s.target.Clock(), Type: history.Event, Client: p.Client, Incarnation: p.Incarnation, Event: e}
+	s.machine.Post(func() {
+		if _, isCrash := e.(event.Crashed); isCrash {
+			s.crashed = true
+		} else {
+			p.refusal = errors.New(e.String())
+		}
+		s.journal.Add(entry)
+	})
 }
 
 func (s *served) printer(p *process, stderr bool) func([]byte) {

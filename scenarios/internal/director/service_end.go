@@ -105,7 +105,10 @@ func (s *served) awaitInputs(a *admin.Client) (why string, err error) {
 		case len(behind) == 0 && s.hasPassed(a, missing, min(idle, now-s.recorder.LastEntry)):
 			return "it had done fresh inputs, and had committed past the rest", nil
 		case s.isPatienceOver(a, progressed):
-			return fmt.Sprintf("it had done nothing for %v, which outlasts its own timeouts", idle.Round(time.Second)), nil
+			if stalled := s.hooks.Service.Stalled; stalled != nil {
+				stalled()
+			}
+			return fmt.Sprintf("it had done nothing for %v, which outlasts its own timeouts", idle.Round(time.Second)), a.Sleep(lookPeriod)
 		case min(idle, now-fed) > freshPeriod && fresh < maxFresh:
 			// A rebalance that followed the healing may have cost the last ones too.
 			for _, partition := range behind {
@@ -113,7 +116,7 @@ func (s *served) awaitInputs(a *admin.Client) (why string, err error) {
 			}
 			fresh, fed = fresh+1, now
 		}
-		if err := a.Sleep(max(lookPeriod, 4*(now-began))); err != nil {
+		if err := a.Sleep(max(lookPeriod, 4*(now-began), min((now-progressed)/10, time.Second))); err != nil {
 			return "", err
 		}
 	}

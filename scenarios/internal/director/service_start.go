@@ -42,11 +42,15 @@ func (s *served) start(then func()) {
 		s.feeder = workloads.StartFeeder(s.env(s.host, history.FeederName, 1), workloads.FeederSpec{Topic: input, Rate: s.Rate, Value: s.Value, IDs: s.recorder.IDs})
 		return s.awaitStep(a, func() error { return s.checkWorking(a) })
 	}, func(err error) {
-		if err != nil {
+		switch {
+		case err == nil:
+			then()
+		case s.crashed:
+			s.timeZero = s.target.Clock()
+			s.done(s.history(), nil)
+		default:
 			s.host.Exit(fmt.Errorf("%w: %w%s", ErrService, err, s.lastWords()))
-			return
 		}
-		then()
 	})
 }
 
@@ -61,7 +65,7 @@ func (s *served) awaitStep(a *admin.Client, check func() error) error {
 			return fmt.Errorf("it uses the group %.100q, and not %.100q", groups[0], s.Group)
 		case lack == nil:
 			return nil
-		case s.host.Now() > deadline:
+		case s.host.Now() > deadline || s.crashed:
 			return fmt.Errorf("after %v, %w", stepTimeout, lack)
 		}
 		if err := a.Sleep(lookPeriod); err != nil {
@@ -120,8 +124,10 @@ func (s *served) checkWorking(a *admin.Client) error {
 // lastWords is what the most troubled instance printed last.
 func (s *served) lastWords() (text string) {
 	worst := slices.MaxFunc(s.processes, func(a, b *process) int { return cmp.Or(a.crashes-b.crashes, len(a.tail)-len(b.tail)) })
-	if worst.trouble != nil {
-		text = fmt.Sprintf("\n%s: %v", worst.Client, worst.trouble)
+	for _, err := range []error{worst.refusal, worst.trouble} {
+		if err != nil {
+			text += fmt.Sprintf("\n%s: %v", worst.Client, err)
+		}
 	}
 	if len(worst.tail) > 0 {
 		text += fmt.Sprintf("\nThe output of %s ends:\n  %s", worst.Client, strings.Join(worst.tail, "\n  "))

@@ -18,6 +18,8 @@ type Habits struct {
 	Produces, Transacts bool
 	// OffsetsInTransactions says that it has sent a TxnOffsetCommit.
 	OffsetsInTransactions bool
+	// Simulated says that it is a guest, whose power and clock can fail too.
+	Simulated bool
 }
 
 // HabitsIn reads them from a history.
@@ -71,6 +73,9 @@ func (w *windows) rounds() []func() {
 		rounds = slices.Concat([]func(){w.crashAfterCommit, w.rebalanceWithWork}, rounds, []func(){w.zombie, w.disturbCommits})
 	} else {
 		rounds = append(rounds, w.restart)
+	}
+	if w.Simulated {
+		rounds = append(rounds, w.losePower, w.jumpClock)
 	}
 	if w.Group != "" && w.Produces {
 		rounds = slices.Insert(rounds, 0, w.crashWithOutputsPending)

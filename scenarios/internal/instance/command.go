@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -44,11 +43,6 @@ type run struct {
 	over chan struct{}
 }
 
-func environment(dir string, more ...string) []string {
-	// Python holds back what it prints to a pipe, and a kill would lose that.
-	return append(append(os.Environ(), "PYTHONUNBUFFERED=1", "BROKERLAB_DIR="+dir), more...)
-}
-
 func (c *Command) Start(exited func(error)) {
 	p := c.Begin()
 	if err := c.start(p, exited); err != nil {
@@ -62,13 +56,10 @@ func (c *Command) start(p director.Process, exited func(error)) error {
 	if err != nil {
 		return err
 	}
-	brokers, number := strings.Join(addrs, ","), strconv.Itoa(c.Number)
-	fill := strings.NewReplacer("{brokers}", brokers, "{instance}", number, "{dir}", c.Dir)
-	command := exec.Command(c.Args[0])
-	for _, arg := range c.Args[1:] {
-		command.Args = append(command.Args, fill.Replace(arg))
-	}
-	command.Env = environment(c.Dir, "KAFKA_BOOTSTRAP_SERVERS="+brokers, "BROKERLAB_INSTANCE="+number)
+	args, env := fillIn(c.Args[1:], addrs, c.Number, c.Dir)
+	command := exec.Command(c.Args[0], args...)
+	// Python holds back what it prints to a pipe, and a kill would lose that.
+	command.Env = slices.Concat(os.Environ(), env, []string{"PYTHONUNBUFFERED=1"})
 	group, awaitEnd, err := startReading(command, p.Stdout, p.Stderr)
 	if err != nil {
 		sidecar.Close()
@@ -149,7 +140,7 @@ func (c *Command) Resume() { c.signal(syscall.SIGCONT) }
 // Results runs a user's shell command for the run that has a folder, and returns what it prints.
 func Results(ctx context.Context, shellCommand, dir string) ([]byte, error) {
 	command := exec.Command("/bin/sh", "-c", shellCommand)
-	command.Env = environment(dir)
+	command.Env = append(os.Environ(), dirVariable+dir)
 	var stdout, stderr bytes.Buffer
 	group, awaitEnd, err := startReading(command,
 		func(line []byte) { fmt.Fprintf(&stdout, "%s\n", line) }, func(line []byte) { fmt.Fprintf(&stderr, "%s ", line) })

@@ -1,5 +1,6 @@
-// Package instance runs a user's service in real time, as a command or as a Go function. Each process gets a sidecar of
-// its own, so that nothing which an earlier one does can reach the cluster.
+// Package instance runs a user's service as a guest of the simulator, or in real time as a command or a Go function.
+// Each process in real time gets a sidecar of its own,
+// so that nothing which an earlier one does can reach the cluster.
 package instance
 
 import (
@@ -7,6 +8,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
+	"strings"
 
 	"github.com/brokerlab/brokerlab/net/proxy"
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
@@ -27,6 +30,18 @@ func connect(in director.Instance, p director.Process) (sidecar *proxy.Sidecar, 
 		brokers = append(brokers, addr)
 	}
 	return sidecar, brokers, nil
+}
+
+const dirVariable = "BROKERLAB_DIR="
+
+// fillIn tells a process where it is, in its arguments and in variables.
+func fillIn(args, addrs []string, instance int, dir string) (filled, env []string) {
+	brokers, number := strings.Join(addrs, ","), strconv.Itoa(instance)
+	fill := strings.NewReplacer("{brokers}", brokers, "{instance}", number, "{dir}", dir)
+	for _, arg := range args {
+		filled = append(filled, fill.Replace(arg))
+	}
+	return filled, []string{"KAFKA_BOOTSTRAP_SERVERS=" + brokers, "BROKERLAB_INSTANCE=" + number, dirVariable + dir}
 }
 
 // maxLineBytes is where a line is cut in two.

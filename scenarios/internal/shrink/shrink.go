@@ -66,6 +66,8 @@ func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run camp
 	k, steps := shrinker{key: key, best: failing{scenario: s, run: run}, budget: newBudget(s, run)}, stages
 	if failure.Objective != nil {
 		k.least, steps = 0.9*failure.Objective.Measured, faultStages
+	} else if len(s.Services) > 0 {
+		steps = serviceStages
 	}
 	for _, stage := range steps {
 		k = k.onEveryCore(ctx, play, stage, progress)
@@ -80,6 +82,15 @@ var faultStages = []func(*shrinker){
 	(*shrinker).pinMoments,
 	(*shrinker).pinNodes,
 	func(k *shrinker) { k.dropFaults(0) },
+}
+
+// serviceStages leave the cluster as it is, since a lesser one could take the blame from the service. The triggers stay
+// too, so that the file shows the failure in real time, and after a change to the program.
+var serviceStages = []func(*shrinker){
+	(*shrinker).dropUnfired,
+	func(k *shrinker) { k.dropFaults(spareSeeds) },
+	(*shrinker).shorten,
+	func(k *shrinker) { k.dropFaults(spareSeeds) },
 }
 
 // stages begin with what makes later runs cheaper, and end with what only makes the file easier to read.
