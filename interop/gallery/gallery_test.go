@@ -16,9 +16,10 @@ import (
 )
 
 var (
-	whole   = flag.Bool("whole", false, "test every service five times, and each mended twin for five minutes")
-	tries   = flag.Int("tries", 5, "with -whole, search so many times for each bug")
-	twinFor = flag.String("twin-for", "5m", "with -whole, search each twin for this long")
+	whole     = flag.Bool("whole", false, "test every service five times, and each mended twin for five minutes")
+	tries     = flag.Int("tries", 5, "with -whole, search so many times for each bug")
+	twinSeeds = flag.String("twin-seeds", "1000", "with -whole, search each twin that is a guest for so many seeds")
+	twinFor   = flag.String("twin-for", "5m", "with -whole, search each twin for this long")
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -79,10 +80,10 @@ type result struct {
 	WallSeconds   float64 `json:"wall_seconds"`
 	Troubles      []struct{ Reason string }
 	Findings      []struct {
-		Name           string
-		AfterSeconds   float64 `json:"after_seconds"`
-		Showed, Played int
-		Anomaly        struct{ Cause, Blame, Explanation string }
+		Name                   string
+		AfterSeconds           float64 `json:"after_seconds"`
+		Faults, Showed, Played int
+		Anomaly                struct{ Cause, Blame, Explanation string }
 	}
 }
 
@@ -94,7 +95,10 @@ func (s service) test(t *testing.T, out string, command []string, flags ...strin
 		args = append(args, "--results", strings.Join(python(t, s.name), " ")+" --results")
 	}
 	var said strings.Builder
-	lab := harness.Brokerlab(slices.Concat(args, []string{"--"}, command)...)
+	if command[0] != "--go" {
+		args = append(args, "--")
+	}
+	lab := harness.Brokerlab(append(args, command...)...)
 	lab.Stderr = &said
 	printed, err := lab.Output()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || json.Unmarshal(printed, &r) != nil {
@@ -156,6 +160,32 @@ func TestEachTwinPasses(t *testing.T) {
 		}
 		if len(r.Troubles) > 0 || r.Inputs == 0 {
 			t.Errorf("%+v", r)
+		}
+	})
+}
+
+func TestEachGoBugIsFoundInTheSimulatorAndReplays(t *testing.T) {
+	each(t, func(t *testing.T, s service) {
+		if _, err := os.Stat(filepath.Join("services", s.name, "main.go")); err != nil {
+			t.Skip("it is not in Go")
+		}
+		guest, out, seeds := []string{"--go", "./services/" + s.name, "--", "{brokers}"}, t.TempDir(), "12"
+		r := s.test(t, out, guest, "--seeds", "100")
+		if len(r.Findings) == 0 || r.Findings[0].Anomaly.Cause != s.cause || r.Findings[0].Faults > 3 {
+			t.Fatalf("%+v", r)
+		}
+		t.Logf("found at seed %d, and shrunk to %d faults", r.Seeds, r.Findings[0].Faults)
+		for range 2 {
+			replay := harness.Brokerlab(append([]string{"run", filepath.Join(out, r.Findings[0].Name+".yaml"), "--out", t.TempDir()}, guest...)...)
+			if said, _ := replay.CombinedOutput(); replay.ProcessState.ExitCode() != 1 || !strings.Contains(string(said), r.Findings[0].Anomaly.Explanation) {
+				t.Errorf("its replay says:\n%s", said)
+			}
+		}
+		if *whole {
+			seeds = *twinSeeds
+		}
+		if twin := s.test(t, t.TempDir(), append(guest, "--mended"), "--seeds", seeds); twin.Verdict != "pass" {
+			t.Errorf("its twin gives %+v", twin)
 		}
 	})
 }

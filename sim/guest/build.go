@@ -26,6 +26,7 @@ var ErrUnfit = errors.New("cannot run in the simulator")
 var hooks = [][2]string{
 	{"net/hook.go", "testHookDialTCP func(ctx context.Context, net string, laddr, raddr *TCPAddr) (*TCPConn, error)"},
 	{"net/hook.go", "testHookLookupIP = func("},
+	{"net/net.go", "func mapErr(err error) error"},
 	{"os/signal/signal.go", "watchSignalLoop "},
 	{"os/signal/signal.go", "ref [numSig]int64"},
 	{"os/signal/signal.go", "func process(sig os.Signal)"},

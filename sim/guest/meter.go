@@ -1,7 +1,6 @@
 package guest
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -11,19 +10,18 @@ import (
 const (
 	importSection, globalSection, codeSection = 2, 6, 10
 
-	opBlock, opLoop, opIf, opEnd, opCall = 0x02, 0x03, 0x04, 0x0b, 0x10
-	opLocalSet, opGlobalGet, opGlobalSet = 0x21, 0x23, 0x24
-	opConst, opIsZero, opSubtract        = 0x41, 0x45, 0x6b
-	noResult, typeI32, mutable           = 0x40, 0x7f, 1
+	opBlock, opLoop, opIf, opEnd, opCall             = 0x02, 0x03, 0x04, 0x0b, 0x10
+	opLocalGet, opLocalSet, opGlobalGet, opGlobalSet = 0x20, 0x21, 0x23, 0x24
+	opBranch, opBranchTable                          = 0x0c, 0x0e
+	opConst, opIsZero, opSubtract                    = 0x41, 0x45, 0x6b
+	noResult, typeI32, mutable                       = 0x40, 0x7f, 1
 
 	// goroutineGlobal is where Go keeps its g.
 	goroutineGlobal = 2
 )
 
-// meter makes a module count its jumps, and call the import tick whenever the count that this last returned is used up.
+// meter makes a module count its calls and backward jumps, and call the import tick whenever the count that this last returned is used up.
 // That gives the host a hold on code which makes no call, and unlike a timer it does so at the same place in every replay.
-//
-// It need decode little, because Go compiles each function to one loop around a switch, through which all jumps pass.
 func meter(module []byte) ([]byte, error) {
 	const headerBytes = 8
 	r, metered := reader{data: module}, slices.Clone(module[:min(headerBytes, len(module))])
@@ -51,7 +49,7 @@ func meter(module []byte) ([]byte, error) {
 			functions := body.number()
 			section = encoded(functions)
 			for range functions {
-				section = appendSized(section, atLoop(body.take(body.number()), count))
+				section = appendSized(section, rewriteJumps(body.take(body.number()), count))
 			}
 		}
 		metered = appendSized(append(metered, byte(id)), section)
@@ -61,23 +59,6 @@ func meter(module []byte) ([]byte, error) {
 		return nil, errors.New("its module is not laid out as Go 1.26 would")
 	}
 	return metered, nil
-}
-
-// atLoop puts code at the head of a function's loop. One without jumps has none.
-func atLoop(function, code []byte) []byte {
-	r := reader{data: function}
-	for range 2 * r.number() { // the count and the type of each run of locals
-		r.number()
-	}
-	for {
-		op := r.take(1)
-		if !bytes.ContainsAny(op, string([]byte{opBlock, opLoop, opLocalSet, opGlobalGet})) {
-			return function
-		}
-		if r.number(); op[0] == opLoop {
-			return slices.Concat(function[:len(function)-len(r.data)], code, r.data)
-		}
-	}
 }
 
 func encoded(n int) []byte { return binary.AppendUvarint(nil, uint64(n)) }
@@ -100,11 +81,18 @@ func (r *reader) take(n int) (taken []byte) {
 	return taken
 }
 
-func (r *reader) number() int {
-	value, size := binary.Uvarint(r.data)
-	if size <= 0 {
-		size = -1
+// number passes a LEB128 of any size, and returns its lowest 28 bits.
+func (r *reader) number() (value int) {
+	for shift := 0; ; shift += 7 {
+		digit := r.take(1)
+		if digit == nil {
+			return 0
+		}
+		if shift < 28 {
+			value |= int(digit[0]&0x7f) << shift
+		}
+		if digit[0] < 0x80 {
+			return value
+		}
 	}
-	r.take(size)
-	return int(uint32(value))
 }

@@ -18,12 +18,12 @@ import (
 )
 
 const (
-	// jumpCost is the simulated time of one jump or call, and so the speed of the guest's one processor.
-	jumpCost = time.Nanosecond
+	// jumpCost is the simulated time of one call or backward jump, and so the speed of the guest's one processor.
+	jumpCost = 4 * time.Nanosecond
 	// The seed draws each slice of jumps, after which another goroutine gets its turn.
-	shortestSlice, longestSlice = 1_000, 200_000
+	shortestSlice, longestSlice = 200, 40_000
 	// maxBusyJumps is how long a guest may compute without once waiting.
-	maxBusyJumps = 1_000_000_000
+	maxBusyJumps = 500_000_000
 	// maxLineBytes is where a line is cut in two, and maxStackBytes what is kept of a stack.
 	maxLineBytes, maxStackBytes = 1 << 20, 16 << 10
 )
@@ -181,7 +181,7 @@ func (p *Process) end(ending error) {
 	message, stack, _ := strings.Cut(fmt.Sprint(ending), "\nwasm stack trace:\n")
 	switch {
 	case errors.Is(ending, errEndlessLoop):
-		p.spec.Crashed(event.Crashed{Cause: event.EndlessLoop, Message: fmt.Sprintf("it made %d million jumps without waiting", maxBusyJumps/1_000_000), Stack: functionsOf(stack)})
+		p.spec.Crashed(event.Crashed{Cause: event.EndlessLoop, Message: fmt.Sprintf("it computed for %v without waiting", maxBusyJumps*jumpCost), Stack: functionsOf(stack)})
 		return
 	case !errors.Is(ending, errExit):
 		p.status, p.crash = fatalStatus, event.Crashed{Cause: event.Panic, Message: message, Stack: functionsOf(stack)}

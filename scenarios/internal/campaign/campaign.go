@@ -48,6 +48,7 @@ type trial struct {
 	objectives []checkers.Objective
 	service    *checkers.ServiceOutcome
 	trouble    string
+	traceHash  string
 	verbs      []string
 	reached    []string
 	// permitted names the anomalies that did not fail the run, each with its permit.
@@ -135,7 +136,7 @@ func (p Plan) try(ctx context.Context, seed uint64) trial {
 			t.unfired = t.unfired || !f.Fired()
 		}
 		t.idle = run.Result.Records.Acked < idleRecords && (run.Result.Service == nil || run.Result.Service.Inputs < idleRecords)
-		t.service = run.Result.Service
+		t.service, t.traceHash = run.Result.Service, run.Result.TraceHash
 		for _, a := range run.Result.Anomalies {
 			if !a.Fails(run.History.Header) {
 				t.permitted = append(t.permitted, fmt.Sprintf("%s: %s", a.Kind, a.PermittedBy))

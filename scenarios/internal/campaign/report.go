@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -41,6 +42,8 @@ type Report struct {
 	// Inputs and Crashes add up those of a user's service.
 	Inputs  int `json:"inputs,omitempty"`
 	Crashes int `json:"crashes,omitempty"`
+	// TraceHash sums up those of simulated runs, in the order of their seeds.
+	TraceHash string `json:"trace_hash,omitempty"`
 	// Notice is about the settings of the scenario that was explored, if one was given.
 	settings.Notice
 }
@@ -96,6 +99,9 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 	r.Seeds, r.WallSeconds = r.Seeds+1, elapsed.Seconds()
 	if r.Outcome = r.Outcome.Worst(t.outcome); len(t.objectives) > 0 {
 		r.Objectives = checkers.WorstOf(r.Objectives, t.objectives)
+	}
+	if t.traceHash != "" {
+		r.TraceHash = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.TraceHash+t.traceHash)))
 	}
 	for _, verb := range t.verbs {
 		r.Verbs[verb]++

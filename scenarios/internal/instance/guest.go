@@ -120,12 +120,20 @@ func (r *guestRun) boot(h host.Host) {
 	if err == nil {
 		r.process, err = r.Module.Start(r, guest.Spec{
 			Args: append([]string{r.Module.Name}, args...), Env: slices.Concat(own, env, []string{"PWD=" + GuestDir, "HOME=" + GuestDir}),
-			Reaches: isBroker, Unreachable: r.reportUnreachable, Stdout: r.told.Stdout, Stderr: r.told.Stderr, Exited: r.exit,
+			Reaches: isBroker, Unreachable: r.reportUnreachable, Stdout: r.traced(r.told.Stdout), Stderr: r.traced(r.told.Stderr), Exited: r.exit,
 			Crashed: func(e event.Crashed) { r.told.Trouble(e) },
 		})
 	}
 	if err != nil {
 		h.Exit(err)
+	}
+}
+
+// traced makes the run's trace hash cover a stream.
+func (r *guestRun) traced(take func([]byte)) func([]byte) {
+	return func(line []byte) {
+		r.Emit(event.Printed{Text: string(line)})
+		take(line)
 	}
 }
 
