@@ -3,6 +3,9 @@ package architecture
 import (
 	"context"
 	"io"
+	"os/exec"
+	"strings"
+	"testing"
 	"time"
 
 	"pgregory.net/rapid"
@@ -63,3 +66,10 @@ var (
 	_ func(*scenarios.Scenario) *rapid.Generator[[]scenarios.Fault]                                         = scenariotest.Faults
 	_                                                                                                       = scenariotest.Run
 )
+
+func TestBrokertestDoesNotBringInWazero(t *testing.T) {
+	imported, err := exec.Command("go", "list", "-deps", module+"broker/brokertest").Output()
+	if err != nil || strings.Contains(string(imported), "wazero") {
+		t.Errorf("brokertest imports wazero, or: %v", err)
+	}
+}

@@ -1,3 +1,3 @@
 // Package hunt searches correct programs on three Go clients, as guests of the simulator. What it finds is the client's,
-// Kafka's or the lab's own: see docs/go-clients.md.
+// Kafka's or the lab's own.
 package hunt

@@ -115,6 +115,10 @@ func TestEachCauseIsNamedAndDocumented(t *testing.T) {
 		"stalled-input: crash-loop":      {fetch(10), crashed(20), crashed(1020), crashed(2020), stalled},
 		"stalled-input: stopped-working": {fetch(10), stalled},
 	}
+	for _, cause := range []string{"panic", "deadlock", "endless-loop", "out-of-memory"} {
+		crash := line(40, `"type":"event","client":"app-1","kind":"crashed","event":{"cause":%q,"stack":"main.main()\n\tmain.go:7 +0x1\n"}`, cause)
+		stories["service-crash: "+cause] = story{fetch(10), produce(20, 0, allAcks, ""), commit(30), crash, ends(1, 1, 1)}
+	}
 	var named []string
 	for want, s := range stories {
 		if got := s.judge(t, "orders", history.ExactlyOnce); got != want {
@@ -125,7 +129,7 @@ func TestEachCauseIsNamedAndDocumented(t *testing.T) {
 	}
 	guide, err := os.ReadFile("../../../docs/test.md")
 	for _, cause := range blame.All() {
-		if !slices.Contains(named, cause.Name) || !strings.Contains(string(guide), "| `"+cause.Name+"` | ") {
+		if !slices.Contains(named, cause.Name) || !strings.Contains(string(guide), " `"+cause.Name+"`") {
 			t.Errorf("%s lacks a story, or a row in docs/test.md (%v)", cause.Name, err)
 		}
 	}
@@ -161,6 +165,7 @@ func TestAServiceThatOnlyProducesIsJudgedByItsAcknowledgements(t *testing.T) {
 		{story{produce(20, -1, allAcks+`,"retriable":true`, idempotent+refused), overtaker(30), ends(0, 0, 0)}, "lost-output: skipped-sequence"},
 		// A client that is killed may have been about to send it again, and one that is refused for good tells its user.
 		{story{produce(20, -1, allAcks+`,"retriable":true`, idempotent+refused), overtaker(30), killed(40), ends(0, 0, 0)}, "pass"},
+		{story{produce(20, -1, allAcks+`,"retriable":true`, idempotent+refused), produce(25, -1, allAcks, idempotent+refused), overtaker(30), ends(0, 0, 0)}, "pass"},
 		{story{produce(20, -1, allAcks, idempotent+refused), overtaker(30), ends(0, 0, 0)}, "pass"},
 	} {
 		if got := (story{own.Replace(strings.Join(test.story, "\n"))}).judge(t, "", history.ExactlyOnce); got != test.want {

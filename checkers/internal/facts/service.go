@@ -161,10 +161,16 @@ func (s *Service) IsStored(o Output) bool {
 // have tried again, and never had acknowledged. It is nil if there is none. A leader that has not seen a producer takes any
 // sequence number for its first.
 func (s *Service) Overtaker(try Output) *history.Entry {
-	if try = s.Tries(try.Record.ID)[0]; try.Producer == nil || try.Exchange.Transactional || !try.Exchange.Retriable {
+	tries := s.Tries(try.Record.ID)
+	if try = tries[0]; try.Producer == nil || try.Exchange.Transactional {
 		return nil
 	}
-	return s.Next(try.Life(), try.Sent(), func(e *history.Entry) bool {
+	overtaker := s.Next(try.Life(), try.Sent(), func(e *history.Entry) bool {
 		return e.Reason == "" && e.Producer != nil && *e.Producer == *try.Producer && e.TopicPartition() == try.TopicPartition() && e.Exchange.Sequence > try.Exchange.Sequence
 	})
+	// After a refusal that is final, or one of unknown effect, the client may have told its user.
+	if overtaker == nil || slices.ContainsFunc(tries, func(o Output) bool { return !o.Exchange.Retriable && o.Sent() <= overtaker.Sent() }) {
+		return nil
+	}
+	return overtaker
 }
