@@ -30,6 +30,7 @@ var hooks = [][2]string{
 	{"os/signal/signal.go", "watchSignalLoop "},
 	{"os/signal/signal.go", "ref [numSig]int64"},
 	{"os/signal/signal.go", "func process(sig os.Signal)"},
+	{"runtime/sigqueue.go", "sig.state.Load() != sigReceiving"},
 	{"runtime/netpoll_wasip1.go", "poll_oneoff("},
 }
 

@@ -31,6 +31,7 @@ func main() {
 	case "signal":
 		signals := make(chan os.Signal, 1)
 		signal.Notify(signals, syscall.SIGTERM)
+		defer signal.Stop(signals)
 		go sleep()
 		fmt.Println(<-signals)
 	case "sleep":
