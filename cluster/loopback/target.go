@@ -87,6 +87,6 @@ func (t *Target) Close() {
 	t.Machines.Close()
 	t.stopClock()
 	t.ticking.Wait()
-	t.network.close()
+	t.close()
 	_ = t.removeDir() // Nobody could do better, and the system clears its temporary files.
 }
