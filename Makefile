@@ -36,9 +36,9 @@ demo: build
 	bin/brokerlab assess out/imported.yaml --seeds 1; test $$? -eq 1 # It has two flaws.
 	bin/brokerlab sweep rolling-eager rolling-cooperative rolling-static rolling-848 --seeds 3
 
-# Every test that needs only Go.
+# Every test that needs only Go. Some packages mostly wait, so one more runs at once than there are cores.
 test:
-	$(GO) test ./...
+	$(GO) test -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) ./...
 
 # The tests that need other programs: see docs/compatibility.md. They build the binary themselves, out of sight of
 # Go's test cache, hence -count=1. They mostly wait for timeouts, so more run at once than there may be cores.

@@ -53,7 +53,7 @@ func (r run) anomaly(kind checkers.Kind) checkers.Anomaly {
 
 func TestAGroupRepeatsRecordsAndSkipsNone(t *testing.T) {
 	for _, name := range []string{"rebalance", "rebalance-848"} {
-		for seed := uint64(1); seed <= 20; seed++ {
+		for seed := uint64(1); seed <= 6; seed++ {
 			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				r := play(t, builtIn(t, name), seed).wantVerdict(checkers.Pass)

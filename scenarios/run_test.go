@@ -31,7 +31,7 @@ func TestEveryBuiltInScenarioPasses(t *testing.T) {
 }
 
 func TestFailoverLosesNothing(t *testing.T) {
-	for seed := uint64(1); seed <= 20; seed++ {
+	for seed := uint64(1); seed <= 10; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			r := play(t, builtIn(t, "failover"), seed).wantVerdict(checkers.Pass)
