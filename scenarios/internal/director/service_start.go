@@ -46,7 +46,6 @@ func (s *served) start(then func()) {
 		case err == nil:
 			then()
 		case s.crashed:
-			s.timeZero = s.target.Clock()
 			s.done(s.history(), nil)
 		default:
 			s.host.Exit(fmt.Errorf("%w: %w%s", ErrService, err, s.lastWords()))
