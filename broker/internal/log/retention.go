@@ -3,6 +3,7 @@ package log
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -20,8 +21,10 @@ func (s *Store) startRetention() {
 	c := s.config.Retention
 	s.retention = host.NewAlarm(s.host, func() {
 		s.retention.Set(c.CheckEvery)
+		// A slow disk draws the turn out, and its events are dated from its start. So must its decisions be.
+		now := s.host.Wall()
 		for _, l := range s.sorted() {
-			l.applyRetention()
+			l.applyRetentionAt(now)
 		}
 	})
 	if c.CheckEvery > 0 {
@@ -30,7 +33,9 @@ func (s *Store) startRetention() {
 }
 
 // applyRetention moves the start past the segments that have expired, and begins to remove those below it.
-func (l *Log) applyRetention() {
+func (l *Log) applyRetention() { l.applyRetentionAt(l.host.Wall()) }
+
+func (l *Log) applyRetentionAt(now time.Time) {
 	if l.deleted || l.store.closing || l.cuts != l.settledCuts {
 		return
 	}
@@ -39,7 +44,7 @@ func (l *Log) applyRetention() {
 	}
 	if l.config.Delete {
 		l.expireBySize()
-		if l.fatal(l.expireByTime()) != nil {
+		if l.fatal(l.expireByTime(now)) != nil {
 			return
 		}
 		if s := l.active(); s.sizeBytes > 0 && s.end <= l.StartOffset() && l.fatal(l.roll()) != nil {
@@ -74,12 +79,12 @@ func (l *Log) expireBySize() {
 	l.raiseStart(start, event.StartByRetentionSize)
 }
 
-func (l *Log) expireByTime() error {
+func (l *Log) expireByTime(now time.Time) error {
 	if l.config.Retention < 0 {
 		return nil
 	}
 	var start int64
-	oldestMs := l.host.Wall().UnixMilli() - l.config.Retention.Milliseconds()
+	oldestMs := now.UnixMilli() - l.config.Retention.Milliseconds()
 	for _, s := range l.readable() {
 		if !l.mayExpire(s) {
 			break

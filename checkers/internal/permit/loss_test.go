@@ -201,6 +201,9 @@ func TestNonmonotonicSend(t *testing.T) {
 		"a retry without idempotence": {overtaken(noIdempotence).retried().final(0, "a c b"), "1 by " + noIdempotence},
 		"no retry":                    {overtaken(noIdempotence).final(0, "a c b"), "1 unpermitted"},
 		"one request in flight":       {overtaken(noIdempotence+" max.in.flight.requests.per.connection=1").retried().final(0, "a c b"), "1 unpermitted"},
+		"unread at an earlier leader": {viaOldLeader(noIdempotence, 2), "1 by " + noIdempotence},
+		"unread at the same broker":   {viaOldLeader(noIdempotence, 1), "1 unpermitted"},
+		"unread, with idempotence":    {viaOldLeader("", 2), "1 unpermitted"},
 		"a late arrival":              {newStory().producer("retries=0").send("a").giveUp("a").write(0, "b").final(0, "b a"), "1 by " + noIdempotence},
 		"a retry with idempotence":    {overtaken("").retried().final(0, "a c b"), "1 unpermitted"},
 		"no final read":               {overtaken("").retried(), "1 unpermitted"},
@@ -257,6 +260,11 @@ func batchTwice(settings string) *story {
 	oneBatch := func(e *history.Entry) { e.Batch = 1 }
 	return newStory().cluster(settings).producer(noIdempotence+" max.in.flight.requests.per.connection=1").send("a b").
 		ack(2, "a").retried().with(oneBatch).ack(3, "b").retried().with(oneBatch).final(0, "- b a b")
+}
+
+// viaOldLeader has record b sent to broker 1, and record c to the leader of the next epoch.
+func viaOldLeader(settings string, nextLeader int32) *story {
+	return newStory().producer(settings).from(1, 0).write(0, "a").send("b c").from(nextLeader, 1).ack(1, "c").from(1, 0).ack(2, "b").final(0, "a c b")
 }
 
 func TestARecordWaitsBehindARetransmission(t *testing.T) {

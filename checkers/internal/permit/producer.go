@@ -119,6 +119,12 @@ func (p *Partition) rewritten(s *facts.Send, lower, higher []facts.Observation) 
 	return cmp.Or(p.Withdrawn(lower[:1], both), p.Withdrawn(higher[:1], both))
 }
 
+// tookAnotherWay reports whether a record was acknowledged by another broker than a later one, after being sent to it
+// under an earlier leader epoch. A broker reads a connection's requests one at a time, and a Produce names no epoch.
+func tookAnotherWay(s, later *facts.Send) bool {
+	return s.Outcome() == history.OK && later.Outcome() == history.OK && s.Done.Node != later.Done.Node && s.Done.Epoch < later.Done.Epoch
+}
+
 // Reorder decides on a record that stands behind one that its producer sent later.
 func (p *Partition) Reorder(overtaken, overtaker facts.Observation) Grant {
 	s := overtaken.Send
@@ -133,6 +139,8 @@ func (p *Partition) Reorder(overtaken, overtaker facts.Observation) Grant {
 		return p.grant(byAcksZero, "%s waits for no answer, so a record on an old connection can arrive after one on a new", s.Client.Name)
 	case !s.Client.Idempotent && (gaveUp || (s.MayHaveRetried() && !waited)):
 		return p.grant(byNoIdempotence, "%s sent the record again or gave up on it, and without idempotence a broker takes records in any order", s.Client.Name)
+	case !s.Client.Idempotent && !s.Client.OneInFlight && tookAnotherWay(s, overtaker.Send):
+		return p.grant(byNoIdempotence, "the record waited unread on a connection to an earlier leader, which then led again, and without idempotence a broker takes records in any order")
 	case s.Client.Idempotent && s.MayHaveRetried() && s.Order < p.falseStartOf(s).order && p.mayBeUnknown(s, overtaker):
 		return firstBatchGrant(s)
 	}

@@ -26,7 +26,27 @@ func (p *Partition) Exposed(s *facts.Send) Grant {
 	if s.DirtyRead != nil {
 		by = s.DirtyRead.Time
 	}
-	return cmp.Or(p.lateProduce(s), p.overturned(s.Transaction, false, by))
+	return cmp.Or(p.lateProduce(s), p.overturned(s.Transaction, false, by), p.joinedForgotten(s))
+}
+
+// joinedForgotten decides whether a record can have joined an earlier transaction, which had the same producer epoch
+// and whose marker was lost. A leader asks the coordinator nothing about a transaction that it takes to be open
+// (UnifiedLog.hasOngoingTransaction), so the coordinator refuses to end it, and the producer's next marker decides.
+func (p *Partition) joinedForgotten(s *facts.Send) Grant {
+	t := s.Transaction
+	if t == nil || len(t.Ends) == 0 || t.Ends[0].Invoke.Producer == nil || s.Done == nil {
+		return Grant{}
+	}
+	own := t.Ends[0].Invoke
+	for earlier := t.Previous; earlier != nil && own.BumpsEpoch; earlier = earlier.Previous {
+		sameEpoch := slices.ContainsFunc(earlier.Ends, func(end *facts.Request) bool {
+			return end.Invoke.Producer != nil && *end.Invoke.Producer == *own.Producer
+		})
+		if sameEpoch && slices.ContainsFunc(earlier.Sends, p.seen.IsTargetOf) {
+			return p.lostMarkerBy(earlier, s.Done.Time)
+		}
+	}
+	return Grant{}
 }
 
 // mayBeOverturned is Exposed for a record that nobody read, which uses up no late request.

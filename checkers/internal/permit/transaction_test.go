@@ -3,6 +3,7 @@ package permit_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -75,16 +76,24 @@ func TestTornTransactions(t *testing.T) {
 
 func TestReadCommitted(t *testing.T) {
 	open := func() *story { return newStory().cluster("unclean.leader.election.enable=true").transact(1, 0, "a") }
+	reissued := func(epoch int16, how event.Election) *story {
+		s := open().coordinatedBy(1, 0, event.ElectedAtCreation).commits(1, history.OK).under(5).fault("power-loss", 1, 2).elect(2, how, 1).wait(time.Minute).transact(2, 1, "b").commits(2, history.Fail).under(epoch)
+		s.Entries[len(s.Entries)-2].BumpsEpoch = true
+		return s.transact(3, 2, "c").commits(3, history.OK).shows("a b c")
+	}
 	cases{
-		"committed":                 {open().commits(1, history.OK).poll(0, "a").isolated(), ""},
-		"may have committed":        {open().commits(1, history.Unknown).poll(0, "a").isolated(), ""},
-		"aborted, read_uncommitted": {open().aborts(1).poll(0, "a").final(0, "a"), ""},
-		"aborted":                   {open().aborts(1).poll(0, "a").isolated(), "1 unpermitted"},
-		"refused":                   {open().commits(1, history.Fail).shows("a"), "1 unpermitted"},
-		"still open":                {open().poll(0, "a").isolated().commits(1, history.OK), "1 unpermitted"},
-		"a late commit":             {secondAborted("1", history.Unknown).shows("a - x"), "1 by KAFKA-17754"},
-		"its marker was lost":       {open().aborts(1).elect(2, event.ElectedUnclean, 1).transact(2, 1, "b").commits(2, history.OK).shows("a b"), "1 by unclean.leader.election.enable=true"},
-		"its marker was kept":       {open().aborts(1).transact(2, 2, "b").commits(2, history.OK).elect(2, event.ElectedUnclean, 3).shows("a - b"), "1 unpermitted"},
+		"it joined one whose marker was lost": {reissued(5, event.ElectedLastKnown), "1 by more crashes than min.insync.replicas=2 tolerates"},
+		"it had an epoch of its own":          {reissued(6, event.ElectedLastKnown), "1 unpermitted"},
+		"no marker can have been lost":        {reissued(5, event.ElectedFromISR), "1 unpermitted"},
+		"committed":                           {open().commits(1, history.OK).poll(0, "a").isolated(), ""},
+		"may have committed":                  {open().commits(1, history.Unknown).poll(0, "a").isolated(), ""},
+		"aborted, read_uncommitted":           {open().aborts(1).poll(0, "a").final(0, "a"), ""},
+		"aborted":                             {open().aborts(1).poll(0, "a").isolated(), "1 unpermitted"},
+		"refused":                             {open().commits(1, history.Fail).shows("a"), "1 unpermitted"},
+		"still open":                          {open().poll(0, "a").isolated().commits(1, history.OK), "1 unpermitted"},
+		"a late commit":                       {secondAborted("1", history.Unknown).shows("a - x"), "1 by KAFKA-17754"},
+		"its marker was lost":                 {open().aborts(1).elect(2, event.ElectedUnclean, 1).transact(2, 1, "b").commits(2, history.OK).shows("a b"), "1 by unclean.leader.election.enable=true"},
+		"its marker was kept":                 {open().aborts(1).transact(2, 2, "b").commits(2, history.OK).elect(2, event.ElectedUnclean, 3).shows("a - b"), "1 unpermitted"},
 	}.run(t, checkers.AbortedRead)
 	cases{
 		"aborted":                {open().aborts(1).shows(""), ""},
