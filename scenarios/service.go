@@ -28,7 +28,7 @@ type Program struct {
 }
 
 type (
-	// ServiceFunc is a service in Go. It must return once its context is done, and any other return is a crash.
+	// ServiceFunc is a service in Go. It should return once its context is done, and any other return is a crash.
 	ServiceFunc = instance.Func
 	// ServiceEnv is what a ServiceFunc is given.
 	ServiceEnv = instance.Env
@@ -67,8 +67,9 @@ func checkProgram(s Scenario, p Program) error {
 	return nil
 }
 
-// returnGrace is how long a ServiceFunc may take to return after its run.
-const returnGrace = 30 * time.Second
+// returnGrace is how long a run waits for a ServiceFunc to return. One that does not is cut off from everything, as good
+// as killed. Clients do hang so: an idempotent producer may never give up on a batch that it has sent.
+const returnGrace = 2 * time.Second
 
 // prepare readies the program for one run. End must follow the end of that run's machines, and leaves nothing of it.
 func (p Program) prepare(ctx context.Context) (code director.Code, end func() error, err error) {
@@ -105,9 +106,8 @@ func (p Program) prepare(ctx context.Context) (code director.Code, end func() er
 		}()
 		select {
 		case <-returned:
-			return removeDir()
 		case <-time.After(returnGrace):
-			return errors.Join(fmt.Errorf("%w: its function has not returned %v after its context ended", ErrService, returnGrace), removeDir())
 		}
+		return removeDir()
 	}, nil
 }

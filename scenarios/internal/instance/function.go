@@ -27,7 +27,7 @@ type Env struct {
 	Stdout io.Writer
 }
 
-// Func is a service. It must return once ctx is done, and any other return is a crash.
+// Func is a service. It should return once ctx is done, and any other return is a crash.
 type Func func(ctx context.Context, env Env) error
 
 // Function is an instance that is a goroutine. It implements cluster.Program.
