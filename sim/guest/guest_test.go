@@ -121,6 +121,10 @@ func TestTheSeedDecidesTheSchedule(t *testing.T) {
 	}
 }
 
+func TestAPreemptedGoroutineStillGrowsItsStack(t *testing.T) {
+	expect(t, newRig(t, 1).run(time.Minute, "frames"), "exit 0")
+}
+
 func TestSIGTERMReachesAHandlerOrElseEndsTheGuest(t *testing.T) {
 	for mode, want := range map[string]string{"signal": "terminated\nexit 0", "sleep": "exit 143"} {
 		r := newRig(t, 1)

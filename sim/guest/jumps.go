@@ -1,6 +1,10 @@
 package guest
 
-import "slices"
+import (
+	"bytes"
+	"math"
+	"slices"
+)
 
 // Go compiles each function to a loop around a switch. Every jump sets the number of its target, and goes round:
 //
@@ -49,6 +53,9 @@ func rewriteJumps(function, code []byte) []byte {
 			nested--
 		case op == opEnd:
 			closed++
+		case op == opConst && bytes.HasSuffix(rewritten, loadStackGuard) && bytes.HasPrefix(r.data, addAndCompare):
+			r.take(1)
+			instruction = saturatingAdd(operand)
 		case op == opBranch && isSet && operand == nested+blocks-closed && target < len(exits) && exits[target] >= closed:
 			instruction = append([]byte{opBranch}, encoded(nested+exits[target]-closed)...)
 		}
@@ -60,6 +67,16 @@ func rewriteJumps(function, code []byte) []byte {
 		}
 	}
 	return rewritten
+}
+
+// A function with a large frame adds its size to the stack guard, and compares. On the guard that asks for a preemption
+// that sum would wrap round, and the function would overrun its stack.
+var loadStackGuard, addAndCompare = []byte{0x28, 2, guardOffset}, []byte{0x6a, 0x4d}
+
+// saturatingAdd goes by way of floating point, whose conversion back is the one instruction that saturates.
+func saturatingAdd(n int) []byte {
+	const toFloat, constFloat, addFloats, extended, toUnsigned = 0xb8, 0x44, 0xa0, 0xfc, 3
+	return append(order.AppendUint64([]byte{toFloat, constFloat}, math.Float64bits(float64(n))), addFloats, extended, toUnsigned)
 }
 
 // instruction passes one of those that Go emits, and returns its first operand, if that is a small number.

@@ -137,10 +137,12 @@ func (p *Process) wait(limit time.Duration, polling bool) {
 	p.polling = false
 }
 
+// These are fields of Go's g, and the guard that asks for a preemption.
+const guardOffset, threadOffset, stackPreempt = 16, 48, 1<<64 - 1314
+
 // tick ends a slice, and returns the next. WebAssembly has no thread that could preempt a goroutine, so this does what
 // Go's monitor would: it spoils the stack guard, and the goroutine yields at its next call.
 func (p *Process) tick(a arguments) errno {
-	const guardOffset, threadOffset, stackPreempt = 16, 48, 1<<64 - 1314
 	p.wait(time.Duration(p.slice)*jumpCost, false)
 	p.busy += p.slice
 	p.slice = shortestSlice + p.host.Rand().IntN(longestSlice-shortestSlice)

@@ -28,6 +28,12 @@ func main() {
 		}
 	case "race":
 		race()
+	case "frames":
+		for i := range 20_000 {
+			done := make(chan int)
+			go func() { done <- largeFrame(busy(i)) }()
+			<-done
+		}
 	case "signal":
 		signals := make(chan os.Signal, 1)
 		signal.Notify(signals, syscall.SIGTERM)
@@ -65,6 +71,21 @@ func main() {
 func spin() {
 	for {
 	}
+}
+
+// busy makes no call, so a preemption is still pending when it returns.
+func busy(n int) int {
+	for i := range 300 {
+		n ^= i
+	}
+	return n
+}
+
+//go:noinline
+func largeFrame(i int) int {
+	var table [32 << 10]byte
+	table[i%len(table)] = 1
+	return int(table[7]) + len(fmt.Sprint(i))
 }
 
 func sleep() {
