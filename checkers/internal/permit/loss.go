@@ -51,6 +51,11 @@ func ClaimOf(s facts.Observation) Claim {
 	if s.Send != nil {
 		c.Written, c.Asked = s.Send.Invoke.Time, s.Send.Invoke.Time
 		c.Committed = !s.IsAck() || s.Send.Client.Acks == facts.AcksAll
+		// A follower does not say which leader committed a record. An earlier acknowledgement under acks=all does.
+		if ack := s.Send.Done; s.Entry.Follower.IsNamed() && s.Send.Client.Acks == facts.AcksAll &&
+			s.Send.Outcome() == history.OK && ack.Offset == s.Offset && ack.Time <= s.Entry.Time {
+			c.Node, c.Epoch = ack.Node, ack.Epoch
+		}
 	}
 	return c
 }

@@ -292,3 +292,15 @@ func TestAnUncleanElectionLeavesOneCopy(t *testing.T) {
 		"a follower had joined": {wiped(func(s *story) *story { return s.decide(2, "", 2, 3) }), "1 unpermitted"},
 	}.run(t, checkers.LostWrite)
 }
+
+func TestAFollowerServedWhatAnUncleanElectionThenReplaced(t *testing.T) {
+	served := func(how event.Election) *story {
+		s := newStory().cluster("unclean.leader.election.enable=true").send("a").giveUp("a").elect(2, event.ElectedFromISR, 0).write(0, "b").poll(0, "b")
+		s.with(func(e *history.Entry) { e.Node, e.Follower = history.Node{}, history.NodeOf(3) }).decide(1, how, 1).from(1, s.lastEpoch)
+		return s.event(event.BecameLeader{TopicPartition: orders, Broker: 1, Epoch: s.epoch, EndOffset: 1, LastEpoch: new(int32)}).final(0, "a")
+	}
+	cases{
+		"an unclean election": {served(event.ElectedUnclean), "1 by unclean.leader.election.enable=true"},
+		"a clean one":         {served(event.ElectedFromISR), "1 unpermitted"},
+	}.run(t, checkers.InconsistentOffsets)
+}
