@@ -21,6 +21,12 @@ func Commitment(nodes []*Node, decision event.PartitionChanged, brokerEpochs map
 	return replica.Commitment(managersOf(nodes), decision, brokerEpochs)
 }
 
+// Hearing checks that no follower has missed what its leader will not tell it again. It must be called between the nodes' turns.
+func Hearing(nodes []*Node) error { return replica.Hearing(managersOf(nodes)) }
+
+// MaxConnectionsToPeer is how many a broker needs to another's listener: to fetch, to send markers, and to verify transactions.
+const MaxConnectionsToPeer = 3
+
 func managersOf(nodes []*Node) []*replica.Manager {
 	var managers []*replica.Manager
 	for _, n := range nodes {

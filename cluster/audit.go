@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -61,7 +62,9 @@ func (c *Cluster) audit(allLogs bool) {
 			c.report(n.auditor.Check(c.invariants.damage, allLogs))
 		}
 	}
-	_, brokers := c.runningBrokers()
+	running, brokers := c.runningBrokers()
+	c.report(broker.Hearing(brokers))
+	c.report(leakedConnections(running))
 	for _, topic := range slices.Sorted(maps.Keys(c.view.Topics())) {
 		for _, name := range c.view.PartitionsOf(topic) {
 			if decision, _ := c.view.Partition(name); !c.invariants.damage.Corrupted[name] {
@@ -69,6 +72,23 @@ func (c *Cluster) audit(allLogs bool) {
 			}
 		}
 	}
+}
+
+// dialler is a simulated machine.
+type dialler interface {
+	// ConnectionsTo counts those that the machine has dialled to an address, and not closed.
+	ConnectionsTo(addr string) int
+}
+
+func leakedConnections(brokers []*node) error {
+	for _, from := range brokers {
+		for _, to := range brokers {
+			if machine, ok := from.machine.(dialler); ok && machine.ConnectionsTo(to.place.Addr) > broker.MaxConnectionsToPeer {
+				return fmt.Errorf("%s keeps more connections to %s than it can use", from.Name, to.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Cluster) report(broken error) {

@@ -150,6 +150,29 @@ func TestTwoLeadersInOneEpochBreakAnInvariant(t *testing.T) {
 	r.broken = nil
 }
 
+func TestAnExpansionThatNoLeaderAskedForBreaksAnInvariant(t *testing.T) {
+	r := newRigWithOrders(t, 1)
+	change := func(epoch int32, isr ...int32) event.Event {
+		return event.PartitionChanged{
+			Decision: event.Decision{MetadataOffset: uint64(1000 + epoch)}, TopicPartition: orders, Leader: 1, PartitionEpoch: epoch, ISR: isr,
+		}
+	}
+	r.on("app-1", func() {
+		for _, e := range []event.Event{
+			change(1, 1),
+			event.ISRProposed{TopicPartition: orders, Broker: 1, ISR: []int32{1, 2}, PartitionEpoch: 1},
+			event.ISRProposed{TopicPartition: orders, Broker: 1, ISR: []int32{1, 2, 3}, PartitionEpoch: 1},
+			change(2, 1, 2),
+			change(3, 1, 2, 3),
+		} {
+			r.clients["app-1"].Emit(e)
+		}
+	})
+	r.world.RunFor(0)
+	same(t, r.broken, "broker 3 entered the ISR of orders/0, and no leader had asked for that in partition epoch 2")
+	r.broken = nil
+}
+
 func TestRepeatedDecisionsAreDroppedAndLateOnesDoNotRewindTheView(t *testing.T) {
 	r := newRig(t, Spec{Brokers: 1})
 	r.world.RunFor(time.Second)

@@ -39,6 +39,8 @@ type ISRProposed struct {
 	TopicPartition
 	Broker int32   `json:"broker"`
 	ISR    []int32 `json:"isr"`
+	// PartitionEpoch is that of the state which the leader asked to have replaced.
+	PartitionEpoch int32 `json:"partition_epoch"`
 }
 
 func (ISRProposed) Kind() string { return "isr-proposed" }

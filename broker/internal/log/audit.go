@@ -36,11 +36,14 @@ func (s *Store) Synced() map[event.TopicPartition]int64 {
 // LoadedEnd is where a log ended when the store opened it, or 0 if there was none.
 func (s *Store) LoadedEnd(name event.TopicPartition) int64 { return s.loadedEnds[name] }
 
-// AuditOffsets checks the order of a log's offsets.
+// AuditOffsets checks the order of a log's offsets, and that its start has not moved unseen by fetch sessions and the checkers.
 func (l *Log) AuditOffsets() error {
 	offsets := [...]int64{l.StartOffset(), l.LastStableOffset(), l.HighWatermark(), l.EndOffset()}
 	if !slices.IsSorted(offsets[:]) {
 		return fmt.Errorf("its start, last stable offset, high watermark and end are out of order: %v", offsets)
+	}
+	if l.StartOffset() > l.announcedStart {
+		return fmt.Errorf("its start has risen from %d to %d, and no event says so", l.announcedStart, l.StartOffset())
 	}
 	if n := len(l.epochs.starts); n > 0 && l.epochs.starts[n-1].offset > l.EndOffset() {
 		return fmt.Errorf("its epoch %d begins past its end", l.LastEpoch())

@@ -24,12 +24,14 @@ type Log struct {
 	// segments is never empty. The last takes the appends.
 	segments []*segment
 	// start is where the log begins, if that is past its first segment's base.
-	start         int64
-	highWatermark int64
-	epochs        epochs
-	producers     producers
-	ended         ended
-	nextExpiry    time.Duration
+	start int64
+	// announcedStart is the start that the log was loaded with or last announced. It is for audits alone.
+	announcedStart int64
+	highWatermark  int64
+	epochs         epochs
+	producers      producers
+	ended          ended
+	nextExpiry     time.Duration
 
 	flush  flushState
 	points recoveryPoints

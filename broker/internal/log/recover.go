@@ -247,7 +247,7 @@ func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
 func (r *recovery) finish(highWatermark int64, done func()) {
 	l, pendingRecoveryPoint := r.Log, r.recoveryPoint()
 	l.flush = flushState{durable: pendingRecoveryPoint, rooted: pendingRecoveryPoint > l.firstBase(), namesChanged: true}
-	l.highWatermark = max(min(highWatermark, l.segments[r.last].end), l.StartOffset())
+	l.highWatermark, l.announcedStart = max(min(highWatermark, l.segments[r.last].end), l.StartOffset()), l.StartOffset()
 	l.ended.unreplicated = l.ended.unreplicated[endingFrom(l.ended.unreplicated, l.highWatermark):]
 	l.segments[r.last].writer.openedAt = l.host.Now()
 	r.countPaths()

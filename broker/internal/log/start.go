@@ -43,6 +43,7 @@ func (l *Log) raiseStart(offset int64, reason string) {
 }
 
 func (l *Log) announceStart(from int64, reason string, emptied bool) {
+	l.announcedStart = l.StartOffset()
 	l.host.Emit(event.LogStartMoved{
 		TopicPartition: l.name, Broker: l.store.config.Broker, From: from, To: l.StartOffset(), Reason: reason, Emptied: emptied,
 	})

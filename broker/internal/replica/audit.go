@@ -49,3 +49,38 @@ func (p *Partition) AuditWatchers() error {
 	}
 	return nil
 }
+
+// Hearing checks that each follower knows the start and the high watermark that its leader takes it to have been told.
+// An incremental fetch tells them once. It has nothing to say unless the follower's latest fetch waits at the leader,
+// since until then an answer may be on its way.
+func Hearing(managers []*Manager) error {
+	for _, follower := range managers {
+		for _, leader := range managers {
+			f := follower.fetchers[leader.broker.ID]
+			if f == nil || f.sessionEpoch == openSession {
+				continue
+			}
+			if s := leader.sessions[f.sessionID]; s != nil && s.waiting.reply != nil && s.nextEpoch == nextSessionEpoch(f.sessionEpoch) {
+				if err := f.checkHeard(s); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) checkHeard(s *session) error {
+	for _, told := range s.all {
+		member := f.members[partitionID{told.key.topicID, told.key.index}]
+		if member == nil || member.changed || !member.matched || told.toldHighWatermark < 0 {
+			continue
+		}
+		p := member.partition
+		if mark := p.log.HighWatermark(); mark < min(told.toldHighWatermark, p.log.EndOffset()) || p.log.StartOffset() < min(told.toldStartOffset, mark) {
+			return fmt.Errorf("broker %d has missed a move of the start or the high watermark of %s, which broker %d will not tell it again",
+				f.manager.broker.ID, p.name.Name(), f.leader)
+		}
+	}
+	return nil
+}

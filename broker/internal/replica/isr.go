@@ -77,7 +77,7 @@ func (p *Partition) propose(isr []int32) {
 	}
 	p.leading.proposal = &proposal{partition: p, isr: isr, request: request}
 	m.proposals.unsent = append(m.proposals.unsent, p.leading.proposal)
-	m.host.Emit(event.ISRProposed{TopicPartition: p.name, Broker: m.broker.ID, ISR: isr})
+	m.host.Emit(event.ISRProposed{TopicPartition: p.name, Broker: m.broker.ID, ISR: isr, PartitionEpoch: p.partitionEpoch})
 }
 
 func (pr *proposal) isCurrent() bool {

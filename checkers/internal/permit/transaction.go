@@ -30,23 +30,39 @@ func (p *Partition) Exposed(s *facts.Send) Grant {
 }
 
 // joinedForgotten decides whether a record can have joined an earlier transaction, which had the same producer epoch
-// and whose marker was lost. A leader asks the coordinator nothing about a transaction that it takes to be open
-// (UnifiedLog.hasOngoingTransaction), so the coordinator refuses to end it, and the producer's next marker decides.
+// and was left without a marker. A leader asks the coordinator nothing about a transaction that it takes to be open
+// (UnifiedLog.hasOngoingTransaction), so the coordinator sends it no marker, and the producer's next one decides.
+//
+// Only a request to end a transaction shows its epoch. Without one, the coordinator must have forgotten the earlier
+// transaction, which is also how an epoch comes to be given twice.
 func (p *Partition) joinedForgotten(s *facts.Send) Grant {
 	t := s.Transaction
-	if t == nil || len(t.Ends) == 0 || t.Ends[0].Invoke.Producer == nil || s.Done == nil {
+	if t == nil || t.IsUnfenced() || s.Done == nil {
 		return Grant{}
 	}
-	own := t.Ends[0].Invoke
-	for earlier := t.Previous; earlier != nil && own.BumpsEpoch; earlier = earlier.Previous {
-		sameEpoch := slices.ContainsFunc(earlier.Ends, func(end *facts.Request) bool {
-			return end.Invoke.Producer != nil && *end.Invoke.Producer == *own.Producer
-		})
-		if sameEpoch && slices.ContainsFunc(earlier.Sends, p.seen.IsTargetOf) {
-			return p.lostMarkerBy(earlier, s.Done.Time)
+	for earlier := t.Previous; earlier != nil; earlier = earlier.Previous {
+		own, other := t.Producer(), earlier.Producer()
+		switch {
+		case !slices.ContainsFunc(earlier.Sends, p.seen.IsTargetOf):
+		case own != nil && other != nil && *own == *other:
+			return p.misplacedEnd(earlier, s.Done.Time)
+		case own == nil || other == nil:
+			if granted := p.rules.forgotBy(earlier, s.Done.Time); granted.Granted() || p.acknowledgedIn(earlier) != nil {
+				return granted
+			}
 		}
 	}
 	return Grant{}
+}
+
+// acknowledgedIn is the first acknowledgement of one of a transaction's records in this partition, or nil.
+func (p *Partition) acknowledgedIn(t *facts.Transaction) *history.Entry {
+	for _, s := range t.Sends {
+		if s.Outcome() == history.OK && p.seen.IsTargetOf(s) {
+			return s.Done
+		}
+	}
+	return nil
 }
 
 // mayBeOverturned is Exposed for a record that nobody read, which uses up no late request.
@@ -127,9 +143,12 @@ func (p *Partition) lostMarkerBy(t *facts.Transaction, by time.Duration) Grant {
 		return p.lossBetween(t.Began, by)
 	}
 	c := Claim{Offset: math.MaxInt64 - 1, Written: t.Began, Asked: t.Began, Answered: by, Committed: true, Missed: by}
+	if ack := p.acknowledgedIn(t); ack != nil {
+		c.Epoch = ack.Epoch
+	}
 	for later := t.Next; later != nil; later = later.Next {
-		if i := slices.IndexFunc(later.Sends, func(s *facts.Send) bool { return s.Outcome() == history.OK && p.seen.IsTargetOf(s) }); i >= 0 {
-			c.Offset = later.Sends[i].Done.Offset
+		if ack := p.acknowledgedIn(later); ack != nil {
+			c.Offset = ack.Offset
 			break
 		}
 	}

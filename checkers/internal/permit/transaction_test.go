@@ -37,6 +37,12 @@ func (s *story) aborts(number int64) *story { return s.endBy("shop", number, tru
 func (s *story) isolated() *story           { return s.with(func(e *history.Entry) { e.ReadCommitted = true }) }
 func (s *story) shows(words string) *story  { return s.final(0, words).isolated() }
 
+// bumping has the last request to end a transaction use the newer protocol.
+func (s *story) bumping() *story {
+	s.Entries[len(s.Entries)-2].BumpsEpoch = true
+	return s
+}
+
 // coordinatedBy elects a leader for the partition that holds the shop's transactional id.
 func (s *story) coordinatedBy(broker, epoch int32, how event.Election) *story {
 	p := event.TopicPartition{Topic: "__transaction_state", Partition: placement.PartitionFor("shop", 50)}
@@ -78,10 +84,25 @@ func TestReadCommitted(t *testing.T) {
 	open := func() *story { return newStory().cluster("unclean.leader.election.enable=true").transact(1, 0, "a") }
 	reissued := func(epoch int16, how event.Election) *story {
 		s := open().coordinatedBy(1, 0, event.ElectedAtCreation).commits(1, history.OK).under(5).fault("power-loss", 1, 2).elect(2, how, 1).wait(time.Minute).transact(2, 1, "b").commits(2, history.Fail).under(epoch)
-		s.Entries[len(s.Entries)-2].BumpsEpoch = true
-		return s.transact(3, 2, "c").commits(3, history.OK).shows("a b c")
+		return s.bumping().transact(3, 2, "c").commits(3, history.OK).shows("a b c")
 	}
+	abandoned := func(how event.Election, between func(*story) *story) *story {
+		s := open().coordinatedBy(1, 0, event.ElectedAtCreation).fault("power-loss", 1, 2).coordinatedBy(2, 1, how).wait(time.Minute)
+		return between(s).transact(3, 3, "c").transact(4, 4, "d").commits(4, history.OK).final(1, "b - c d").isolated().expiring()
+	}
+	refused := func(s *story) *story { return s.write(1, "b") }
+	committed := func(s *story) *story { return s.transact(2, 1, "b").commits(2, history.OK).bumping() }
+	afterPolledElection := func(s *story) *story { return s.transact(2, 1, "b").commits(2, history.OK).shows("a b") }
 	cases{
+		"it joined one that the coordinator forgot": {abandoned(event.ElectedLastKnown, refused), "1 by more crashes than min.insync.replicas=2 tolerates"},
+		"the coordinator forgot nothing":            {abandoned(event.ElectedFromISR, refused), "1 unpermitted"},
+		"a marker had closed the forgotten one":     {abandoned(event.ElectedLastKnown, committed), "1 unpermitted"},
+		"polls show an unclean election after it": {
+			afterPolledElection(polled(uncleanOn).seen(1, 0, 1).transact(1, 0, "a").aborts(1).seen(2, 1, 2)), "1 by " + uncleanOn,
+		},
+		"polls show one before it": {
+			afterPolledElection(polled(uncleanOn).seen(1, 0, 1).seen(2, 1, 2).wait(time.Hour).transact(1, 0, "a").aborts(1)), "1 unpermitted",
+		},
 		"it joined one whose marker was lost": {reissued(5, event.ElectedLastKnown), "1 by more crashes than min.insync.replicas=2 tolerates"},
 		"it had an epoch of its own":          {reissued(6, event.ElectedLastKnown), "1 unpermitted"},
 		"no marker can have been lost":        {reissued(5, event.ElectedFromISR), "1 unpermitted"},

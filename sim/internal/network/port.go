@@ -56,6 +56,16 @@ func (p *Port) CloseAll() {
 	}
 }
 
+// ConnectionsTo counts the open connections whose far end has an address.
+func (p *Port) ConnectionsTo(addr string) (count int) {
+	for _, c := range p.conns {
+		if c.remoteAddr == addr {
+			count++
+		}
+	}
+	return count
+}
+
 func (p *Port) nextEphemeral() string {
 	p.ephemeral = (p.ephemeral + 1) % ephemeralPorts
 	return strconv.Itoa(firstEphemeralPort + p.ephemeral)
