@@ -99,7 +99,6 @@
   in: controller.state.checkISR
   old: 'case asked.PartitionEpoch < p.PartitionEpoch:'
   new: 'case false:'
-  missed: Two proposals of one leader must cross, and the older must name a replica that has since fallen behind. Few seeds get there.
 - name: fenced-broker-joins-the-isr
   area: controller
   in: controller.state.isIneligible

@@ -10,7 +10,6 @@
   in: replica.session.conclude
   old: result.LogStartOffset != cp.toldStartOffset
   new: result.LogStartOffset == cp.toldStartOffset
-  missed: A change of the log's start alone must reach a follower or a consumer before its own retention does, and no check compares when it did.
 - name: flip-cachedPartition.read-5
   area: replication
   in: replica.cachedPartition.read
@@ -32,7 +31,6 @@
   in: replica.fetcher.close
   old: f.client.Close()
   new: _ = func() { f.client.Close() }
-  missed: It leaks an idle connection, and no audit counts connections.
 - name: flip-following.reject-1
   area: replication
   in: replica.following.reject
@@ -85,7 +83,6 @@
   in: log.Log.Reset
   old: l.announceStart(oldStart, event.StartByLeader, true)
   new: _ = func() { l.announceStart(oldStart, event.StartByLeader, true) }
-  missed: It drops an event and a wake-up, at a follower that nobody is reading from.
 - name: flip-state.alterISR-2
   area: controller
   in: controller.state.alterISR

@@ -15,6 +15,8 @@ type aim struct {
 	// of the first three gets scattered faults instead.
 	replicas                        int
 	group, transactions, compaction bool
+	// spareBrokers is how many more brokers than those replicas a drawn cluster gets.
+	spareBrokers int
 	// shape, unless it is nil, changes a drawn scenario so as to widen the window.
 	shape func(d dice, s *spec.Scenario, session time.Duration)
 	// round adds the faults of one try, from a time on, and returns how long it takes. Without it, faults are scattered.
@@ -22,17 +24,18 @@ type aim struct {
 }
 
 var aims = []aim{
-	{weight: 26},
+	{weight: 20},
 	{weight: 7, replicas: 2, shape: dice.spareAReplica, round: (*nemesis).sickMachine},
 	{weight: 4, replicas: 1, shape: dice.syncEachWrite, round: (*nemesis).blackout},
 	{weight: 8, replicas: 3, shape: dice.retryForLong, round: (*nemesis).deposeAndRestore},
 	{weight: 6, replicas: 3, shape: dice.spareAReplica, round: (*nemesis).loseReplicasInTurn},
+	{weight: 3, replicas: 3, spareBrokers: 1, shape: dice.spareNoReplica, round: (*nemesis).replaceReplica},
 	{weight: 4, replicas: 2, shape: dice.electUncleanly, round: (*nemesis).alternateLeaders},
 	{weight: 4, replicas: 3, shape: dice.rollOften, round: (*nemesis).crashInRepair},
 	{weight: 3, compaction: true},
 	{weight: 3, compaction: true, transactions: true, shape: dice.transactOften},
 	{weight: 12, replicas: 3, transactions: true, shape: dice.transactOften, round: (*nemesis).strandTransaction},
-	{weight: 7, transactions: true, shape: dice.timeOutSoon, round: (*nemesis).outlastTransaction},
+	{weight: 10, transactions: true, shape: dice.timeOutSoon, round: (*nemesis).outlastTransaction},
 	{weight: 6, replicas: 3, group: true, shape: dice.shareWork, round: (*nemesis).strandCoordinator},
 	{weight: 5, group: true, shape: dice.outlastRequests, round: (*nemesis).commitAcrossRejoin},
 	{weight: 5, group: true, shape: dice.shareWork, round: (*nemesis).churn},
@@ -57,6 +60,11 @@ func (a aim) fits(n *nemesis) bool {
 // spareAReplica lets writes go on while one replica is away.
 func (d dice) spareAReplica(s *spec.Scenario, _ time.Duration) {
 	s.Cluster.Config["min.insync.replicas"] = fmt.Sprint(min(s.Topics[0].Replication-1, oneOf(d, 1, 2, 2, 2)))
+}
+
+// spareNoReplica makes each replica that leaves the ISR an eligible leader.
+func (d dice) spareNoReplica(s *spec.Scenario, _ time.Duration) {
+	s.Cluster.Config["min.insync.replicas"] = "3"
 }
 
 func (d dice) syncEachWrite(s *spec.Scenario, _ time.Duration) {

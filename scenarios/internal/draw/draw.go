@@ -39,7 +39,7 @@ func Scenario(seed uint64, limits Limits) spec.Scenario {
 		Network: spec.Network{Latency: oneOf(d, 0, 0, 2*time.Millisecond, 5*time.Millisecond)},
 		Disk:    spec.Disk{Writeback: oneOf(d, 0, 0, time.Second)},
 	}
-	s.Cluster.Brokers = max(s.Cluster.Brokers, aim.replicas)
+	s.Cluster.Brokers = max(s.Cluster.Brokers, aim.replicas+aim.spareBrokers)
 	if d := newDice(seed, idStream); d.chance(20) {
 		s.Cluster.IDs = oneOf(d, []int32{0, 1, 2, 3, 4}, []int32{0, 7, 101, 1001, 1002})[:s.Cluster.Brokers]
 	}

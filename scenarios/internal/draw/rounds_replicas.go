@@ -77,6 +77,17 @@ func (n *nemesis) deposeAndRestore(at time.Duration) time.Duration {
 	return back + n.session
 }
 
+// replaceReplica takes both followers away, and has an operator move the partition before they are back.
+func (n *nemesis) replaceReplica(at time.Duration) time.Duration {
+	second := n.sessions(0, 1.6)
+	moved := second + n.sessions(1.2, 2)
+	back := moved + n.sessions(0.3, 1.5)
+	n.add(at, do(oneOf(n.dice, fault.Stop, fault.Kill), n.follower()), back)
+	n.add(at+second, do(oneOf(n.dice, fault.Stop, fault.Kill, fault.Isolate), n.follower()), back-second)
+	n.add(at+moved, n.reassign(), 0)
+	return back + 2*n.session
+}
+
 // loseReplicasInTurn takes the ISR down to its leader, and then takes that. They come back in any order.
 func (n *nemesis) loseReplicasInTurn(at time.Duration) time.Duration {
 	gaps := []time.Duration{0, n.sessions(1.2, 1.8), n.sessions(0.5, 1.8)}
