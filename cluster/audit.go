@@ -11,10 +11,10 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 )
 
-// A simulated cluster is audited 20 times a second, or less often so as to look at 1,000 partitions a second at most.
+// A simulated cluster is audited 20 times a second, or less often so as to look at 250 partitions a second at most.
 const (
 	auditPeriod       = 50 * time.Millisecond
-	auditPerPartition = time.Millisecond
+	auditPerPartition = 4 * time.Millisecond
 )
 
 func (c *Cluster) auditLater() {

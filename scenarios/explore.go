@@ -106,7 +106,7 @@ func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
 		options.Base = withMaxSteps(ctx, *options.Base)
 	}
 	found := campaign.Search(ctx, campaign.Plan{
-		Seeds: options.seeds, Draw: options.draw, Play: playSimulated, StopAtFirst: options.StopAtFirst, Progress: options.Progress,
+		Seeds: options.seeds, Draw: options.draw, Play: player(Program{}), StopAtFirst: options.StopAtFirst, Progress: options.Progress,
 	})
 	if found.Notice = settings.Join(); options.Base != nil {
 		found.Notice = spec.Notice(*options.Base)
@@ -118,7 +118,7 @@ func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
 func withMaxSteps(ctx context.Context, s Scenario) *Scenario {
 	calm := s
 	calm.Faults, calm.Cluster.Bugs = nil, nil
-	run, _ := campaign.Runner(playSimulated).Try(ctx, calm) // each seed will meet the same error, and report it
+	run, _ := player(Program{}).Try(ctx, calm) // each seed will meet the same error, and report it
 	s.MaxSteps = campaign.MaxSteps(run.Steps)
 	return &s
 }
@@ -162,19 +162,22 @@ func Shrink(ctx context.Context, s *Scenario, target checkers.Anomaly) (Shrunk, 
 }
 
 func shrinkWithProgress(ctx context.Context, s *Scenario, target checkers.Anomaly, progress func(Shrunk)) (Shrunk, error) {
-	run, err := campaign.Runner(playSimulated).Try(ctx, *s)
+	run, err := player(Program{}).Try(ctx, *s)
 	if err != nil {
 		return Shrunk{}, err
 	}
 	for _, failure := range run.Failures() {
 		if target.Kind == "" || campaign.KeyOf(failure.Anomaly) == campaign.KeyOf(target) {
-			return shrink.Shrink(ctx, playSimulated, *s, run, failure, progress), nil
+			return shrink.Shrink(ctx, player(Program{}), *s, run, failure, progress), nil
 		}
 	}
 	return Shrunk{}, errors.New("nothing to shrink: the scenario does not fail with such an anomaly")
 }
 
-func playSimulated(ctx context.Context, s Scenario) (campaign.Run, error) {
-	outcome, err := Run(ctx, &s, Options{})
-	return campaign.Run{Result: outcome.Result, History: outcome.History, Reached: outcome.Reached, Steps: int(outcome.Events)}, err
+// player plays the runs of a search. With no Program, they are the lab's own clients in the simulator.
+func player(program Program) campaign.Runner {
+	return func(ctx context.Context, s Scenario) (campaign.Run, error) {
+		outcome, err := Run(ctx, &s, Options{Program: program})
+		return campaign.Run{Result: outcome.Result, History: outcome.History, Reached: outcome.Reached, Steps: int(outcome.Events)}, err
+	}
 }

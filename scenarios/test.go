@@ -115,11 +115,6 @@ func (o TestOptions) tell(format string, args ...any) {
 	}
 }
 
-func (o TestOptions) play(ctx context.Context, s Scenario) (campaign.Run, error) {
-	outcome, err := Run(ctx, &s, Options{Program: o.Program})
-	return campaign.Run{Result: outcome.Result, History: outcome.History, Steps: int(outcome.Events)}, err
-}
-
 // Test searches for faults under which a service loses, repeats or stalls work, and shrinks and confirms what it finds.
 // An error means that the options are invalid, or that the service does not work even without faults: see ErrService.
 // If ctx ends during the search, the result is marked Interrupted.
@@ -131,22 +126,24 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	calm, began, usedBefore := *base, time.Now(), processorTime()
 	calm.Seed, calm.Duration = 0, time.Second
 	o.tell("Running %s without faults.", spec.WithDefaults(calm).Services[0].Name)
-	first, err := o.play(ctx, calm)
+	first, err := player(o.Program)(ctx, calm)
 	if err != nil {
 		return result, err
 	}
 	took := time.Since(began)
 	result = TestResult{Version: TestVersion, Findings: []TestFinding{}, Calm: Outcome{Result: first.Result, History: first.History}}
-	result.Parallel = cmp.Or(o.Parallel, parallelFor(processorTime()-usedBefore, took-calm.Duration+spec.WithDefaults(*base).Duration))
-	habits, told, inRealTime := draw.HabitsIn(first.History), 0, result.Parallel
+	habits, told, inRealTime := draw.HabitsIn(first.History), 0, 0
 	if habits.Simulated = o.Program.Guest != nil; habits.Simulated {
-		result.Parallel, inRealTime, base.MaxSteps = runtime.GOMAXPROCS(0), 0, cmp.Or(base.MaxSteps, campaign.MaxSteps(first.Steps))
+		base.MaxSteps = cmp.Or(base.MaxSteps, campaign.MaxSteps(first.Steps))
+	} else {
+		inRealTime = cmp.Or(o.Parallel, parallelFor(processorTime()-usedBefore, took-calm.Duration+spec.WithDefaults(*base).Duration))
 	}
+	result.Parallel = cmp.Or(inRealTime, runtime.GOMAXPROCS(0))
 	base.Services[0].Group = first.History.Header.Service.Group
 	result.Service = spec.WithDefaults(*base).Services[0]
 
 	plan := campaign.Plan{
-		Seeds: o.search().seeds, Play: o.play, Parallel: inRealTime, StopAtFirst: !o.KeepGoing,
+		Seeds: o.search().seeds, Play: player(o.Program), Parallel: inRealTime, StopAtFirst: !o.KeepGoing,
 		Draw: func(seed uint64) Scenario { return draw.ServiceFaults(*base, seed, habits) },
 		Progress: func(soFar Exploration) {
 			for _, f := range soFar.Findings[told:] {
@@ -182,19 +179,21 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 
 func (o TestOptions) confirm(ctx context.Context, f *TestFinding, parallel int) {
 	o.tell("Playing the %s of seed %d again.", f.Anomaly.Kind, f.Seed)
-	confirmed := shrink.InRealTime(ctx, o.play, parallel, f.Finding, o.NoShrink)
+	confirmed := shrink.InRealTime(ctx, player(o.Program), parallel, f.Finding, o.NoShrink)
 	f.Scenario, f.Failure, f.Run, f.Showed, f.Played = confirmed.Scenario, confirmed.Failure, confirmed.Run, confirmed.Showed, confirmed.Played
 }
 
 // shrinkGuest plays the finding even if ctx has ended, since the search kept no history of it.
 func (o TestOptions) shrinkGuest(ctx context.Context, f *TestFinding) (err error) {
-	if f.Run, err = o.play(context.WithoutCancel(ctx), f.Scenario); err != nil || o.NoShrink || len(f.Scenario.Faults) == 0 {
+	play := player(o.Program)
+	if f.Run, err = play(context.WithoutCancel(ctx), f.Scenario); err != nil || o.NoShrink || len(f.Scenario.Faults) == 0 {
 		return err
 	}
 	o.tell("Shrinking the %s of seed %d.", f.Anomaly.Kind, f.Seed)
-	shrunk := shrink.Shrink(ctx, o.play, f.Scenario, f.Run, f.Failure, func(Shrunk) {})
+	shrunk := shrink.Shrink(ctx, play, f.Scenario, f.Run, f.Failure, func(Shrunk) {})
 	f.Scenario, f.Failure = shrunk.Scenario, shrunk.Failure
-	f.Run, err = o.play(context.WithoutCancel(ctx), f.Scenario)
+	// The shrinker's own run was judged with every other kind allowed, so its result is not that of the file.
+	f.Run, err = play(context.WithoutCancel(ctx), f.Scenario)
 	return err
 }
 

@@ -40,10 +40,12 @@ type Manager struct {
 	sendQuota, copyQuota quota
 
 	partitions map[event.TopicPartition]*Partition
-	fetchers   map[int32]*fetcher
-	sessions   map[int32]*session
-	proposals  proposalQueue
-	stopped    bool
+	// sorted is nil, or else has the same partitions by name.
+	sorted    []*Partition
+	fetchers  map[int32]*fetcher
+	sessions  map[int32]*session
+	proposals proposalQueue
+	stopped   bool
 	// coordinators hear when the leadership of their topic's partitions changes.
 	coordinators map[string]func(*Partition)
 	markerHooks  map[string]func(*Partition, batch.Batch)
@@ -167,7 +169,7 @@ func (m *Manager) refresh(name event.TopicPartition, parsed topicConfigs) {
 		if p != nil {
 			p.retire()
 			delete(m.partitions, name)
-			p = nil
+			p, m.sorted = nil, nil
 		}
 		m.store.Delete(l)
 	}
@@ -196,7 +198,7 @@ func (m *Manager) open(name event.TopicPartition, topicID [16]byte, config *Topi
 		}
 	}
 	p := &Partition{manager: m, name: name, log: l, leader: event.NoLeader, leaderEpoch: -1, partitionEpoch: -1}
-	m.partitions[name] = p
+	m.partitions[name], m.sorted = p, nil
 	return p
 }
 
@@ -216,9 +218,12 @@ func (m *Manager) Partition(name event.TopicPartition) (*Partition, *kerr.Error)
 	return nil, kerr.UnknownTopicOrPartition
 }
 
-// Partitions lists this broker's replicas by name.
+// Partitions lists this broker's replicas by name. The caller must not change the list.
 func (m *Manager) Partitions() []*Partition {
-	return slices.SortedFunc(maps.Values(m.partitions), func(a, b *Partition) int { return a.name.Compare(b.name) })
+	if m.sorted == nil {
+		m.sorted = slices.SortedFunc(maps.Values(m.partitions), func(a, b *Partition) int { return a.name.Compare(b.name) })
+	}
+	return m.sorted
 }
 
 // Stop gives up every partition, so that nothing more is appended to the logs.
@@ -228,6 +233,7 @@ func (m *Manager) Stop() {
 		p.retire()
 	}
 	clear(m.partitions)
+	m.sorted = nil
 	m.runDeferred()
 }
 
