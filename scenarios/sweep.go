@@ -9,11 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+
 	"github.com/brokerlab/brokerlab/scenarios/internal/parallel"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/internal/settings"
-	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
 // The limits of a sweep, and its default.
@@ -169,10 +170,4 @@ func runSweep(ctx context.Context, combinations []Combination, options SweepOpti
 }
 
 // Tolerant is s, expecting no anomaly and allowing every kind.
-func Tolerant(s Scenario) Scenario {
-	s.Expect, s.Allow = nil, nil
-	for _, kind := range checkers.Kinds() {
-		s.Allow = append(s.Allow, string(kind))
-	}
-	return s
-}
+func Tolerant(s Scenario) Scenario { return spec.Tolerant(s) }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/cluster"
 
-	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 )
 
@@ -72,12 +71,7 @@ func Scenario(seed uint64, limits Limits) spec.Scenario {
 	newDice(seed, rivalStream).addRival(&s)
 	newDice(seed, rewritingStream).addRewriting(&s)
 	newDice(seed, zoneStream).addZones(&s)
-	for _, kind := range checkers.Kinds() {
-		if !kind.IsNote() {
-			s.Allow = append(s.Allow, string(kind))
-		}
-	}
-	if s = Faults(s, seed, limits); len(limits.Verbs) == 0 {
+	if s = Faults(spec.Tolerant(s), seed, limits); len(limits.Verbs) == 0 {
 		newDice(seed, expiryStream).addExpiry(&s, session)
 	}
 	return s

@@ -57,11 +57,8 @@ type edit func(*spec.Scenario)
 // one cluster and workload, so for a missed one it reduces only the faults.
 func Shrink(ctx context.Context, play campaign.Runner, s spec.Scenario, run campaign.Run, failure campaign.Failure, progress func(Shrunk)) Shrunk {
 	key := campaign.KeyOf(failure.Anomaly)
-	s.Expect, s.Allow = nil, nil
-	for _, kind := range checkers.Kinds() {
-		if kind != key.Kind || key.PermittedBy == "" {
-			s.Allow = append(s.Allow, string(kind))
-		}
+	if s = spec.Tolerant(s); key.PermittedBy != "" {
+		s.Allow = slices.DeleteFunc(s.Allow, func(kind string) bool { return kind == string(key.Kind) })
 	}
 	k, steps := shrinker{key: key, best: failing{scenario: s, run: run}, budget: newBudget(s, run)}, stages
 	if failure.Objective != nil {
@@ -208,7 +205,7 @@ func (k *shrinker) result() Shrunk {
 	seen := slices.Concat(anomalies, k.best.control.Anomalies)
 	s.Allow = slices.DeleteFunc(slices.Clone(s.Allow), func(kind string) bool {
 		return !slices.ContainsFunc(seen, func(a checkers.Anomaly) bool {
-			return string(a.Kind) == kind && a.PermittedBy != "" && !a.Kind.IsNote()
+			return string(a.Kind) == kind && a.PermittedBy != ""
 		})
 	})
 	failure, _ := k.find(k.best.run.Result)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
 )
@@ -229,6 +230,17 @@ func WithDefaults(s Scenario) Scenario {
 	s.Services = slices.Clone(s.Services)
 	for i := range s.Services {
 		s.Services[i].setDefaults()
+	}
+	return s
+}
+
+// Tolerant is s, expecting no anomaly and allowing every kind that needs it.
+func Tolerant(s Scenario) Scenario {
+	s.Expect, s.Allow = nil, nil
+	for _, kind := range checkers.Kinds() {
+		if !kind.IsNote() {
+			s.Allow = append(s.Allow, string(kind))
+		}
 	}
 	return s
 }
