@@ -12,33 +12,35 @@ import (
 //
 // A jump forward could just leave some of those blocks, which is much quicker.
 
-// rewriteJumps makes a function's forward jumps direct, and puts code at the head of its loop, which its calls and its
-// backward jumps still pass. A function without jumps has no loop, and stays as it is.
+// rewriteJumps makes a function's forward jumps direct, and puts code at its start and before each backward jump. At the
+// head of the loop, that code would have every variable saved on each pass. A function without jumps stays as it is.
 func rewriteJumps(function, code []byte) []byte {
 	r := reader{data: function}
-	for range 2 * r.number() { // the count and the type of each run of locals
-		r.number()
-	}
+	r.skipLocals()
+	locals := function[:len(function)-len(r.data)]
 	for op := byte(opBlock); op != opLoop; {
 		if op, _ = r.instruction(); !slices.Contains([]byte{opBlock, opLoop, opLocalSet, opGlobalGet}, op) {
 			return function
 		}
 	}
-	rewritten := slices.Concat(function[:len(function)-len(r.data)], code)
+	head := function[len(locals) : len(function)-len(r.data)]
 
 	body, blocks := r.data, 0
 	op, _ := r.instruction()
 	for ; op == opBlock; blocks++ {
 		op, _ = r.instruction()
 	}
+	dispatch := r.data
 	if next := r.take(1); op != opLocalGet || !slices.Equal(next, []byte{opBranchTable}) {
-		return append(rewritten, body...) // It is written in assembly.
+		return slices.Concat(locals, head, code, body) // It is written in assembly.
 	}
 	exits := make([]int, r.number()+1)
 	for i := range exits {
 		exits[i] = r.number()
 	}
-	rewritten = append(rewritten, body[:len(body)-len(r.data)]...)
+	// The switch has got its operand already. A call begins at 0, and gets there more quickly without the table.
+	rewritten := slices.Concat(locals, code, head, body[:len(body)-len(dispatch)],
+		[]byte{opIsZero, opBranchIf}, encoded(exits[0]), []byte{opLocalGet, 0}, dispatch[:len(dispatch)-len(r.data)])
 
 	// Of the switch's blocks, some are closed, and nested counts the other blocks that are open within the rest.
 	closed, nested := 0, 0
@@ -58,6 +60,8 @@ func rewriteJumps(function, code []byte) []byte {
 			instruction = saturatingAdd(operand)
 		case op == opBranch && isSet && operand == nested+blocks-closed && target < len(exits) && exits[target] >= closed:
 			instruction = append([]byte{opBranch}, encoded(nested+exits[target]-closed)...)
+		case (op == opBranch || op == opBranchIf) && operand == nested+blocks-closed:
+			rewritten = append(rewritten, code...)
 		}
 		rewritten = append(rewritten, instruction...)
 		if isSet = op == opLocalSet && operand == 0 && target >= 0; op == opConst {
@@ -77,33 +81,4 @@ var loadStackGuard, addAndCompare = []byte{0x28, 2, guardOffset}, []byte{0x6a, 0
 func saturatingAdd(n int) []byte {
 	const toFloat, constFloat, addFloats, extended, toUnsigned = 0xb8, 0x44, 0xa0, 0xfc, 3
 	return append(order.AppendUint64([]byte{toFloat, constFloat}, math.Float64bits(float64(n))), addFloats, extended, toUnsigned)
-}
-
-// instruction passes one of those that Go emits, and returns its first operand, if that is a small number.
-func (r *reader) instruction() (op byte, operand int) {
-	const (
-		branchIf, callIndirect, firstLoad, lastStore, memorySize, const64, constFloat32, constFloat64, extended = 0x0d, 0x11, 0x28, 0x3e, 0x3f, 0x42, 0x43, 0x44, 0xfc
-		memoryCopy, memoryFill                                                                                  = 10, 11
-	)
-	if taken := r.take(1); taken != nil {
-		op = taken[0]
-	}
-	switch {
-	case op == opBlock, op == opLoop, op == opIf, op == opBranch, op == branchIf, op == opCall, opLocalGet <= op && op <= opGlobalSet, memorySize <= op && op <= const64:
-		operand = r.number()
-	case op == callIndirect, firstLoad <= op && op <= lastStore:
-		r.number()
-		r.number()
-	case op == opBranchTable:
-		for range r.number() + 1 {
-			r.number()
-		}
-	case op == constFloat32:
-		r.take(4)
-	case op == constFloat64:
-		r.take(8)
-	case op == extended:
-		r.take(map[int]int{memoryCopy: 2, memoryFill: 1}[r.number()])
-	}
-	return op, operand
 }

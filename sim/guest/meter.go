@@ -1,24 +1,12 @@
 package guest
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 )
 
-// The sections and opcodes of WebAssembly that meter reads or writes.
-const (
-	importSection, globalSection, codeSection = 2, 6, 10
-
-	opBlock, opLoop, opIf, opEnd, opCall             = 0x02, 0x03, 0x04, 0x0b, 0x10
-	opLocalGet, opLocalSet, opGlobalGet, opGlobalSet = 0x20, 0x21, 0x23, 0x24
-	opBranch, opBranchTable                          = 0x0c, 0x0e
-	opConst, opIsZero, opSubtract                    = 0x41, 0x45, 0x6b
-	noResult, typeI32, mutable                       = 0x40, 0x7f, 1
-
-	// goroutineGlobal is where Go keeps its g.
-	goroutineGlobal = 2
-)
+// goroutineGlobal is where Go keeps its g.
+const goroutineGlobal = 2
 
 // meter makes a module count its calls and backward jumps, and call the import tick whenever the count that this last returned is used up.
 // That gives the host a hold on code which makes no call, and unlike a timer it does so at the same place in every replay.
@@ -49,8 +37,10 @@ func meter(module []byte) ([]byte, error) {
 			functions := body.number()
 			section = encoded(functions)
 			for range functions {
-				section = appendSized(section, rewriteJumps(body.take(body.number()), count))
+				section = appendSized(section, rewriteJumps(shareFrameChecks(body.take(body.number())), count))
 			}
+		case dataSection:
+			section = joinSegments(&body)
 		}
 		metered = appendSized(append(metered, byte(id)), section)
 		r.short = r.short || body.short
@@ -61,38 +51,16 @@ func meter(module []byte) ([]byte, error) {
 	return metered, nil
 }
 
-func encoded(n int) []byte { return binary.AppendUvarint(nil, uint64(n)) }
-
-func appendSized(to, data []byte) []byte {
-	return append(binary.AppendUvarint(to, uint64(len(data))), data...)
-}
-
-type reader struct {
-	data  []byte
-	short bool
-}
-
-func (r *reader) take(n int) (taken []byte) {
-	if n < 0 || n > len(r.data) {
-		r.data, r.short = nil, true
-		return nil
+// joinSegments makes one of the 100,000 in which Go leaves out its data's zeros, since wazero is slow to place each.
+func joinSegments(r *reader) []byte {
+	var image []byte
+	for range r.number() {
+		r.skip([]byte{0, opConst})
+		address := r.number()
+		r.skip([]byte{opEnd})
+		data := r.take(r.number())
+		image = append(image, make([]byte, max(address+len(data)-len(image), 0))...)
+		copy(image[address:], data)
 	}
-	taken, r.data = r.data[:n], r.data[n:]
-	return taken
-}
-
-// number passes a LEB128 of any size, and returns its lowest 28 bits.
-func (r *reader) number() (value int) {
-	for shift := 0; ; shift += 7 {
-		digit := r.take(1)
-		if digit == nil {
-			return 0
-		}
-		if shift < 28 {
-			value |= int(digit[0]&0x7f) << shift
-		}
-		if digit[0] < 0x80 {
-			return value
-		}
-	}
+	return appendSized([]byte{1, 0, opConst, 0, opEnd}, image)
 }

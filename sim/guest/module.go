@@ -3,7 +3,7 @@
 // simulator's, and a seed decides all that it does, the order of its goroutines included.
 //
 //	build.go    go build, with shim.go.txt added to the main package, which hooks dials, lookups and signals
-//	meter.go    makes the module count its jumps, and jumps.go makes most of them direct
+//	meter.go    makes the module count its jumps, and jumps.go and frames.go make it quicker
 //	process.go  runs it as a coroutine, which parks when it waits and when its slice of jumps is used up
 //	calls.go    its system calls, with sockets.go and files.go
 package guest
