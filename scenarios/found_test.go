@@ -87,6 +87,18 @@ var situations = map[string]func(run, *fold.Account) bool{
 			})
 		})) > 0
 	},
+	"an assignment from a new coordinator, in the same epoch": func(r run, _ *fold.Account) bool {
+		return len(r.entries(func(assign history.Entry) bool {
+			if assign.Type != history.Assign {
+				return false
+			}
+			beats := r.entries(func(e history.Entry) bool {
+				return e.Op == history.OpHeartbeat && e.Type != history.Invoke && e.Client == assign.Client && e.Time <= assign.Time
+			})
+			n := len(beats)
+			return n >= 2 && beats[n-2].Type == history.OK && beats[n-2].Generation == assign.Generation && beats[n-2].Node != beats[n-1].Node
+		})) > 0
+	},
 	"a sentinel that was lost and written again": func(r run, _ *fold.Account) bool {
 		acks := r.entries(func(e history.Entry) bool { return e.Client == "lab" && e.Op == history.OpSend && e.Type == history.OK })
 		return len(acks) == 2 && acks[1].Offset <= acks[0].Offset

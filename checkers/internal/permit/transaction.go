@@ -45,7 +45,7 @@ func (p *Partition) joinedForgotten(s *facts.Send) Grant {
 		switch {
 		case !slices.ContainsFunc(earlier.Sends, p.seen.IsTargetOf):
 		case own != nil && other != nil && *own == *other:
-			return p.misplacedEnd(earlier, s.Done.Time)
+			return cmp.Or(p.lostMarkerBy(earlier, s.Done.Time), p.rules.forgotBy(earlier, s.Done.Time))
 		case own == nil || other == nil:
 			if granted := p.rules.forgotBy(earlier, s.Done.Time); granted.Granted() || p.acknowledgedIn(earlier) != nil {
 				return granted

@@ -35,6 +35,8 @@ type incremental struct {
 	sentAt, interval time.Duration
 	// described is whether the coordinator has the subscription, and unreported whether it lacks the partitions.
 	described, unreported bool
+	// commitHasFailed is whether one has since the last heartbeat.
+	commitHasFailed bool
 
 	// target is nil until the coordinator has given one, and pending until the member sets out for it.
 	target  []assigned
@@ -63,8 +65,8 @@ func (p *incremental) holdsPartitions() bool { return p.id.Generation > joinEpoc
 // mayCommit leaves it to the coordinator to refuse.
 func (p *incremental) mayCommit() error { return nil }
 
-// commitFailed does nothing, since only a heartbeat changes the membership.
-func (p *incremental) commitFailed(offsets.Identity, error) {}
+// commitFailed leaves the membership to the heartbeats.
+func (p *incremental) commitFailed(offsets.Identity, error) { p.commitHasFailed = true }
 
 func (p *incremental) step(polling bool) {
 	if polling {
@@ -159,6 +161,11 @@ func (p *incremental) nextRequest() *kmsg.ConsumerGroupHeartbeatRequest {
 }
 
 func (p *incremental) heartbeat(n *client.Node) {
+	// Java's consumer learns of a lost coordinator only from a request that fails. Unless that was a commit, it was a heartbeat.
+	if p.coordinator.FoundAt > p.sentAt && !p.commitHasFailed {
+		p.described = false
+	}
+	p.commitHasFailed = false
 	req, round, kind := p.nextRequest(), p.round, history.OpHeartbeat
 	if req.MemberEpoch == joinEpoch {
 		kind = history.OpJoin
