@@ -74,6 +74,17 @@ func pointToReport(command *cobra.Command, dir string) {
 	command.PrintErrf("\nReport: %s\n", filepath.Join(dir, reports.PageFile))
 }
 
+func summarizeOutcome(w *strings.Builder, r checkers.Result) {
+	if r.Service != nil {
+		w.WriteString("\nThese figures are of the lab's own clients, and not of the service:")
+	}
+	w.WriteString("\n" + reports.OutcomeText(r))
+	summarizeObjectives(w, "Objectives", r.Objectives)
+	fmt.Fprintf(w, "\nRecords: %d sent, %d acknowledged, %d failed, %d unknown, %d consumed\n",
+		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
+	fmt.Fprintf(w, "Acknowledged records that could not be checked: %d\n", r.Records.Unchecked)
+}
+
 func summary(h *history.History, r checkers.Result) string {
 	var w strings.Builder
 	fmt.Fprintf(&w, "%s\n%s  %s, seed %d", r.Headline, strings.ToUpper(string(r.Verdict)), cmp.Or(r.Scenario, "history"), r.Seed)
@@ -85,11 +96,9 @@ func summary(h *history.History, r checkers.Result) string {
 		fmt.Fprintf(&w, "  %s\n", reason)
 	}
 	summarizeNotice(&w, r.Notice)
-	w.WriteString("\n" + reports.OutcomeText(r))
-	summarizeObjectives(&w, "Objectives", r.Objectives)
-	fmt.Fprintf(&w, "\nRecords: %d sent, %d acknowledged, %d failed, %d unknown, %d consumed\n",
-		r.Records.Sent, r.Records.Acked, r.Records.Failed, r.Records.Unknown, r.Records.Consumed)
-	fmt.Fprintf(&w, "Acknowledged records that could not be checked: %d\n", r.Records.Unchecked)
+	if r.Service == nil || r.Records.Sent > 0 {
+		summarizeOutcome(&w, r)
+	}
 	summarizeFaults(&w, h)
 	summarizeCrashes(&w, r)
 	summarizeOutages(&w, r)

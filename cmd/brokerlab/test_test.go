@@ -70,6 +70,16 @@ func TestNoProcessOfAServiceOutlivesTheLab(t *testing.T) {
 	}
 }
 
+func TestObjectivesThatWouldMeasureNobodyAreRefused(t *testing.T) {
+	t.Parallel()
+	for _, service := range []string{"writes: orders", "reads: orders"} {
+		file := writeTemp(t, "app.yaml", "duration: 2s\nobjectives: {write-outage: 5s}\ntopics: [{name: orders}]\nservices: [{name: app, "+service+"}]")
+		if _, said := exits(t, exitBadInput, "run", file, "--", "true"); !strings.Contains(said, "not a service") {
+			t.Errorf("with %s it said %q", service, said)
+		}
+	}
+}
+
 func TestRunPlaysAServiceOfAScenario(t *testing.T) {
 	t.Parallel()
 	file := writeTemp(t, "reader.yaml", `

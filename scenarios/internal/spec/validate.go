@@ -133,6 +133,9 @@ func (v *validator) link(p path, l Link) {
 
 // objectives checks those of whatever is at p.
 func (v *validator) objectives(p path, o Objectives) {
+	if o != (Objectives{}) && len(v.Services) > 0 && len(v.Producers)+len(v.Consumers)+len(v.Pipelines) == 0 {
+		v.refuse(p.to("objectives"), "objectives measure the lab's own producers and consumers, and not a service, so these could never be missed")
+	}
 	for field, limit := range reflect.ValueOf(o).Fields() {
 		if !limit.IsNil() && limit.Elem().Int() < 0 {
 			v.refuse(p.to("objectives").to(keyOf(field)), "%s is an upper limit, and cannot be negative", keyOf(field))
