@@ -173,3 +173,29 @@ func TestAServiceThatOnlyProducesIsJudgedByItsAcknowledgements(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryIsKnownByItsContentThoughItHasANewTimestamp(t *testing.T) {
+	sends := func(answers ...string) (s story) {
+		var log []string
+		for i, answer := range answers {
+			record := fmt.Sprintf(`{"id":"stamp-%d","sum":7,"offset":%d}`, i, i)
+			s, log = append(s, exchange(20+10*i, "Produce", allAcks, `,"topic":"invoices","records":[`+record+`]`+answer)), append(log, record)
+		}
+		for _, isolation := range []bool{true, false} {
+			s = append(s, line(900, `"type":"output","topic":"invoices","read_committed":%t,"records":[%s]`, isolation, strings.Join(log, ",")))
+		}
+		return append(s, line(901, `"type":"settled"`))
+	}
+	for name, test := range map[string]struct {
+		story
+		want string
+	}{
+		"a lost answer":                     {sends(unanswered, ""), "repeated-output: resent-by-service"},
+		"the same content, each answered":   {sends("", ""), "pass"},
+		"the same content, again and again": {sends(unanswered, "", ""), "pass"},
+	} {
+		if got := test.judge(t, "", history.ExactlyOnce); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}

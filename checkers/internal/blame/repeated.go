@@ -12,7 +12,7 @@ import (
 
 var (
 	resentByService = declare("resent-by-service", Service,
-		"The service sends an output again when an answer is late or lost, although the first may have been written.",
+		"The service, or a client that stamps each try anew, sends an output again when an answer is late or lost, although the first may have been written.",
 		"Leave retries to an idempotent producer, or write in a transaction and abort it after a failure")
 	resentByClient = declare("no-idempotence", Service,
 		"The service's producer retries without idempotence, so a lost answer makes a second copy.",

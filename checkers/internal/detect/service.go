@@ -94,7 +94,7 @@ func (d *Detector) mayHaveRemovedOutputs() bool {
 // findOutputs judges a service that only produces. Each record that was acknowledged must stand where its answer said,
 // and so must each that its idempotent producer went past. Unless its guarantee is at-least-once, none may stand twice.
 //
-// It cannot see a record that the service never sent, or gave up on. Two records are copies only if their timestamps match too.
+// It cannot see a record that the service never sent, or gave up on.
 func (d *Detector) findOutputs() (lost, repeated Findings) {
 	s := d.run.Service
 	if s == nil || s.Reads != "" {
@@ -115,13 +115,17 @@ func (d *Detector) findOutputs() (lost, repeated Findings) {
 			if judged[id] {
 				continue
 			}
-			judged[id] = true
-			tries := s.Tries(id)
+			tries, stored := s.Tries(id), 0
+			for _, try := range tries {
+				if !judged[try.Record.ID] {
+					judged[try.Record.ID], stored = true, stored+copies[try.Record.ID]
+				}
+			}
 			last, acked := tries[len(tries)-1], slices.DeleteFunc(slices.Clone(tries), func(o facts.Output) bool { return !o.IsAcked() })
 			switch {
-			case copies[id] > max(1, len(acked)) && len(tries) > len(acked) && s.Guarantee != history.AtLeastOnce:
+			case stored > max(1, len(acked)) && len(tries) > len(acked) && s.Guarantee != history.AtLeastOnce:
 				found.repeated.add("", last.Place(), last.Time, func() blame.Diagnosis { return examiner.RepeatedOutput(id) })
-			case copies[id] > 0 || s.Guarantee == history.AtMostOnce || slices.ContainsFunc(acked, s.IsStored):
+			case stored > 0 || s.Guarantee == history.AtMostOnce || slices.ContainsFunc(acked, s.IsStored):
 			case len(acked) > 0 || examiner.Skipper(last) != nil:
 				found.lost.add("", last.Place(), last.Time, func() blame.Diagnosis { return examiner.LostOutput(id) })
 			}

@@ -83,6 +83,33 @@ func (s *Service) finish() {
 			}
 		}
 	}
+	if s.Reads == "" {
+		s.joinRestamped()
+	}
+}
+
+// joinRestamped takes records for tries of one, if a process sent their key and value only until that was first
+// acknowledged. Some clients, such as kafka-go, give each try a new timestamp and so a new ID.
+func (s *Service) joinRestamped() {
+	type content struct {
+		history.Life
+		sum uint32
+	}
+	sent := map[content][]Output{}
+	for _, e := range s.Exchanges {
+		for i := 0; i < len(e.Records) && e.Topic == s.Writes; i++ {
+			of := content{e.Life(), e.Records[i].Sum}
+			sent[of] = append(sent[of], Output{e, &e.Records[i]})
+		}
+	}
+	for _, tries := range sent {
+		endsThem := func(o Output) bool { return o.IsAcked() || o.Entry == tries[len(tries)-1].Entry }
+		if len(tries) > 1 && !slices.ContainsFunc(tries[:len(tries)-1], endsThem) {
+			for _, try := range tries {
+				s.tries[try.Record.ID] = tries
+			}
+		}
+	}
 }
 
 // Tries lists the Produce requests that held an output, or any output for an input, given the id of either.
