@@ -11,6 +11,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
+	"github.com/brokerlab/brokerlab/net/wire"
 )
 
 func TestEachWayToEndALeaderFailsOverAndHeals(t *testing.T) {
@@ -171,6 +172,16 @@ func TestAnExpansionThatNoLeaderAskedForBreaksAnInvariant(t *testing.T) {
 	r.world.RunFor(0)
 	same(t, r.broken, "broker 3 entered the ISR of orders/0, and no leader had asked for that in partition epoch 2")
 	r.broken = nil
+}
+
+func TestAFourthConnectionToABrokerCountsAsLeaked(t *testing.T) {
+	r := newRigWithOrders(t, 1)
+	running, _ := r.runningBrokers()
+	nodes := append(running, &node{Server: Server{Name: "app-2"}, machine: r.world.Machine("app-2")})
+	for _, want := range []string{"<nil>", "<nil>", "<nil>", "app-2 keeps more connections to broker-1 than it can use"} {
+		r.on("app-2", func() { wire.NewClient(r.clients["app-2"], "broker-1:9092", "").Connect() })
+		equal(t, fmt.Sprint(leakedConnections(nodes)), want)
+	}
 }
 
 func TestRepeatedDecisionsAreDroppedAndLateOnesDoNotRewindTheView(t *testing.T) {

@@ -16,6 +16,9 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
+// maxSilentLogs is as many instances as a scenario may have. A history from elsewhere may claim any number.
+const maxSilentLogs = 100
+
 // serviceLogs is NAME.log for each instance of a service: what it printed, between the faults that acted on it.
 func serviceLogs(h *history.History) (files []scratch.File) {
 	s := h.Header.Service
@@ -32,6 +35,11 @@ func serviceLogs(h *history.History) (files []scratch.File) {
 			names, logs[name] = append(names, name), &strings.Builder{}
 		}
 		fmt.Fprintf(logs[name], "%10s  %s\n", history.Seconds(e.Time), text)
+	}
+	// One that has nothing to say still replaces its log of an earlier run.
+	for i := range min(s.Instances, maxSilentLogs) {
+		name := fault.NodeName(s.Name, i+1)
+		names, logs[name] = append(names, name), &strings.Builder{}
 	}
 	for _, e := range h.Entries {
 		if line, ok := e.Event.(event.Printed); ok {
