@@ -88,7 +88,8 @@ func (d *drain) begin(ends []End, patience time.Duration, done func()) {
 func (d *drain) noteError(tp event.TopicPartition, err error) { d.errors[tp] = err }
 
 // maxRewinds is how often a reader may go back before it counts as going in circles, which a damaged offset can cause.
-const maxRewinds = 20
+// A group's offset goes back only when a commit is lost or expires, and each such circle can take minutes.
+const maxRewinds, maxGroupRewinds = 20, 3
 
 // course is how a reader has moved through a partition since the drain began.
 type course struct {
@@ -105,7 +106,7 @@ func (d *drain) noteMove(tp event.TopicPartition, offset int64) {
 	if c.offset = offset; len(d.left) > 0 {
 		d.courses[tp] = c
 	}
-	if c.rewinds <= maxRewinds {
+	if c.rewinds <= maxGroupRewinds || d.group == "" && c.rewinds <= maxRewinds {
 		d.noteProgress(tp)
 	}
 }

@@ -51,7 +51,7 @@ func (p *Partition) Jump(j Jump) Grant {
 		if !p.rules.run.Client(j.Seek.Client).ResetsToLatest {
 			last = max(last, j.Seek.Offset-1)
 		}
-		if granted := p.passedBy(last, j.Seek.Time); granted.Granted() {
+		if granted := p.passedBeforeSeek(last, position, j.Seek); granted.Granted() {
 			return granted.after("%s was told that it was out of range, since ", j.Seek.Client)
 		}
 	}

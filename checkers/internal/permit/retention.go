@@ -182,11 +182,26 @@ func (p *Partition) measure() *sizing {
 // passedBy decides whether the log's start had moved past an offset by a time, and was allowed to. Retention goes on
 // after the final read, where only the cluster's events can deny it.
 func (p *Partition) passedBy(offset int64, at time.Duration) Grant {
+	return p.passedHolding(offset, p.oldestAt(offset), at)
+}
+
+// passedBeforeSeek is passedBy for an offset that a consumer sought past. If the only record known there was sent after
+// the seek, it is of a later log. The one that the consumer missed is no older than the one before its position.
+func (p *Partition) passedBeforeSeek(offset, position int64, seek *history.Entry) Grant {
+	oldest := p.oldestAt(offset)
+	if oldest != nil && oldest.Sent > seek.Time && offset < seek.Offset {
+		oldest = p.oldestAt(position - 1)
+	}
+	return p.passedHolding(offset, oldest, seek.Time)
+}
+
+// passedHolding is passedBy, given the oldest record that can have stood at the offset, or nil.
+func (p *Partition) passedHolding(offset int64, oldest *facts.Send, at time.Duration) Grant {
 	if p.seen.Final != nil && offset >= p.seen.Start() && !p.Evidence.mayHaveMovedStart(offset, at) {
 		return Grant{}
 	}
 	var granted Grant
-	if oldest := p.oldestAt(offset); oldest != nil {
+	if oldest != nil {
 		granted = p.startMayPass(offset, oldest, at)
 	}
 	if granted.Granted() {

@@ -109,3 +109,17 @@ func TestAResultCountsTheRecordsThatItCouldNotCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestRetentionPassesAnOffsetThatALaterLogUsesAgain(t *testing.T) {
+	// Nobody learns where b stood. The consumer is sent past it, and broker 2 then puts x at its offset.
+	skips := func(idle time.Duration, start int64) *story {
+		s := uncleanStory().cluster("log.retention.ms=60000").consumer("auto.offset.reset=latest").write(0, "a").poll(0, "a").send("b").wait(idle)
+		s.event(event.LogStartMoved{TopicPartition: orders, Broker: 1, To: start, Reason: event.StartByRetentionTime})
+		return s.seek(2, history.SeekOutOfRange).write(2, "c").poll(2, "c").elect(2, unclean, 1).write(1, "x").final(0, "a x")
+	}
+	cases{
+		"it was old enough":           {skips(time.Hour, 2), "1 by retention"},
+		"it was too young":            {skips(time.Second, 2), "1 unpermitted"},
+		"the start had not passed it": {skips(time.Hour, 1), "1 unpermitted"},
+	}.run(t, checkers.PollSkip)
+}
