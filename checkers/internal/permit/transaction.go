@@ -245,8 +245,7 @@ func (p *Partition) takenForRetry(c Claim) Grant {
 		if !ack.IsAck() || ack.Entry.Time != c.Answered || s.Transaction == nil || s.FinalOffset >= 0 {
 			continue
 		}
-		for _, rival := range at {
-			old := rival.Send
+		for _, old := range p.rivalsOf(s, at) {
 			if old == nil || old.Client != s.Client || old.Order >= s.Order || old.Transaction == nil || old.Transaction == s.Transaction {
 				continue
 			}
@@ -258,6 +257,28 @@ func (p *Partition) takenForRetry(c Claim) Grant {
 		}
 	}
 	return Grant{}
+}
+
+// rivalsOf lists the other records that can have stood where one was acknowledged, given what was observed there. If that
+// is nothing else, its producer's last record in an earlier transaction can, as long as nobody knows where that stands.
+func (p *Partition) rivalsOf(s *facts.Send, at []facts.Observation) (rivals []*facts.Send) {
+	for _, other := range at {
+		if other.Send != s {
+			rivals = append(rivals, other.Send)
+		}
+	}
+	for t := s.Transaction.Previous; t != nil && len(rivals) == 0; t = t.Previous {
+		for _, old := range slices.Backward(t.Sends) {
+			switch {
+			case !p.seen.IsTargetOf(old) || old.Outcome() == history.Fail:
+			case old.HighestOffset < 0:
+				return []*facts.Send{old}
+			default:
+				return nil
+			}
+		}
+	}
+	return rivals
 }
 
 // FencedCommit decides on a transaction that committed after a rival had taken its transactional id. A coordinator that
