@@ -46,7 +46,12 @@ func TestGroupOfTwoSurvivesItsCoordinatorDyingAndAMemberLeaving(t *testing.T) {
 		t.Run(client.name+"/"+client.protocol, func(t *testing.T) {
 			t.Parallel()
 			g := startGroup(t)
-			stayer, leaver := g.join(client.program), g.join(client.program)
+			stayer := g.join(client.program)
+			// kafka-python can stop sending heartbeats for good when a rebalance begins before its first one is over.
+			if client.name == "kafka-python" {
+				g.awaitSharedBy(stayer)
+			}
+			leaver := g.join(client.program)
 			g.awaitSharedBy(stayer, leaver)
 			g.awaitCommits()
 			g.expectProtocol(client.protocol)

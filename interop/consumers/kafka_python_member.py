@@ -5,6 +5,7 @@ import sys
 import threading
 
 from kafka import KafkaConsumer
+from kafka.errors import KafkaConnectionError
 
 
 def main(brokers: str, group: str, topic: str) -> None:
@@ -19,7 +20,12 @@ def main(brokers: str, group: str, topic: str) -> None:
         heartbeat_interval_ms=500,
     )
     while not stopping.is_set():
-        for records in consumer.poll(timeout_ms=200).values():
+        try:
+            polled = consumer.poll(timeout_ms=200)
+        except KafkaConnectionError:
+            # Raised when the client looks for its coordinator by asking the broker that has just died.
+            continue
+        for records in polled.values():
             for record in records:
                 print(f"record {record.partition} {record.offset} {record.value.decode()}")
     consumer.close()
