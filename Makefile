@@ -6,7 +6,7 @@ DIST_DIR ?= out/dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: franz-go build dist demo test interop interop-tools gallery lint lint-others bench bench-quick mutants fidelity maelstrom java-client
+.PHONY: franz-go build dist demo test interop interop-tools gallery lint lint-others bench bench-quick mutants fidelity maelstrom java-client denials
 
 # The binary, as bin/brokerlab.
 build:
@@ -52,6 +52,10 @@ gallery: interop-tools
 # The lab's client beside Java's, and ten healthy runs, on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
 java-client: $(TOOLS)/jars/.installed
 	cd interop && $(GO) test -count=1 -timeout 20m -tags javaclient -v ./javaclient
+
+# Records anew what Apache Kafka answers a denied caller: see docs/security.md. Needs Java 17 and Maven.
+denials: $(TOOLS)/jars/.installed
+	$(GO) test ./broker/internal/api -run Denied -kafka-home "$(abspath $(TOOLS)/jars)"
 
 # The pinned Java, Python and JavaScript clients. Each is installed again when its list changes.
 interop-tools: $(TOOLS)/packaging/.installed $(TOOLS)/jars/.installed $(TOOLS)/connect/.installed $(TOOLS)/python/.installed interop/node_modules/.installed
@@ -113,9 +117,9 @@ lint:
 
 # The linters and type checkers of the Python, Java, JavaScript and shell in packaging and the gallery. Needs shellcheck.
 lint-others: interop-tools
-	$(TOOLS)/packaging/bin/ruff check --no-cache packaging interop/gallery interop/install
+	$(TOOLS)/packaging/bin/ruff check --no-cache packaging interop/gallery interop/install interop/secure
 	$(TOOLS)/packaging/bin/mypy --cache-dir /dev/null --strict packaging/python/brokerlab
-	$(TOOLS)/packaging/bin/mypy --cache-dir /dev/null --strict --python-executable $(TOOLS)/python/bin/python interop/gallery
+	$(TOOLS)/packaging/bin/mypy --cache-dir /dev/null --strict --python-executable $(TOOLS)/python/bin/python interop/gallery interop/secure
 	$(MAVEN) --file packaging/java/pom.xml compile checkstyle:check
 	cd interop && npx --no eslint gallery eslint.config.js
 	shellcheck packaging/pack.sh

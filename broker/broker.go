@@ -9,8 +9,10 @@
 package broker
 
 import (
-	"fmt"
 	"path"
+
+	"github.com/brokerlab/brokerlab/broker/internal/quota"
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
@@ -41,9 +43,12 @@ func GroupPartition(group string, partitions int) int32 {
 
 // Node is one incarnation of a node. Its methods belong in its host's turns.
 type Node struct {
-	host   host.Host
-	config properties.Node
-	bugs   bugs.Set
+	host host.Host
+	// toBrokers and toControllers are the host, with the security of the listeners on which the node calls others.
+	toBrokers, toControllers host.Host
+	config                   properties.Node
+	bugs                     bugs.Set
+	firstUsers               []security.SaltedPassword
 	// settings is the broker's live view, from when it has registered. Before then, its file stands alone.
 	settings configs.View
 
@@ -55,6 +60,7 @@ type Node struct {
 	groups       *group.Coordinator
 	transactions *txn.Coordinator
 	servers      []*wire.Server
+	connections  wire.Connections
 	stopping     bool
 	// failure is why the node is stopping, if it was not asked to.
 	failure error
@@ -62,7 +68,8 @@ type Node struct {
 
 // Start boots a node. If it cannot go on, then or later, it ends its host with the reason.
 func Start(h host.Host, config Config) *Node {
-	n := &Node{host: h, config: config.node, bugs: config.bugs}
+	n := &Node{host: h, config: config.node, bugs: config.bugs, firstUsers: config.firstUsers}
+	n.toBrokers, n.toControllers = calling(h, n.config.ToBrokers), calling(h, n.config.ToControllers)
 	datadir.Open(h, n.config.Dir, n.config.ID, func(folder *datadir.Folder) {
 		n.folder = folder
 		n.checkVoters(n.startRoles)
@@ -92,9 +99,10 @@ func (n *Node) startRoles() {
 
 func (n *Node) startController() {
 	values := n.config.Values
-	n.controller = controller.Start(n.host, controller.Config{
-		Settings: n.config.Settings,
-		Bugs:     n.bugs,
+	n.controller = controller.Start(n.toControllers, controller.Config{
+		Settings:   n.config.Settings,
+		FirstUsers: n.firstUsers,
+		Bugs:       n.bugs,
 		Quorum: quorum.Config{
 			Bugs: n.bugs,
 			ID:   n.config.ID, Voters: n.config.Voters, Dir: path.Join(n.config.Dir, QuorumFolder),
@@ -104,26 +112,15 @@ func (n *Node) startController() {
 			SnapshotEveryBytes: values.Int64("metadata.log.max.record.bytes.between.snapshots"),
 		},
 	})
-	handlers := api.New(api.Node{ClusterID: n.folder.ClusterID, Controller: n.controller, Voter: n.controller.Voter()})
-	servers := n.listen(n.host, n.config.ControllerListeners, handlers.Service(wire.Controller))
+	service := api.New(api.Node{
+		ClusterID: n.folder.ClusterID, Policy: n.config.Policy, Image: n.controller.Image(), Controller: n.controller, Voter: n.controller.Voter(),
+	}).Service(wire.Controller)
+	service.Connections = new(wire.Connections)
+	service.Connections.Limit(n.connectionLimits(values, n.config.ControllerListeners))
+	servers := n.listen(n.host, n.config.ControllerListeners, service)
 	if !n.config.IsBroker && len(servers) > 0 {
 		n.host.Emit(event.NodeReady{Node: n.config.ID, Addr: servers[0].Addr()})
 	}
-}
-
-func (n *Node) listen(h host.Host, listeners []metadata.Endpoint, service wire.Service) []*wire.Server {
-	service.MaxRequestBytes = n.config.Values.Int("socket.request.max.bytes")
-	var servers []*wire.Server
-	for _, listener := range listeners {
-		service.Listener = listener.Listener
-		server, err := wire.Serve(h, listener.Addr(), service)
-		if err != nil {
-			n.host.Exit(fmt.Errorf("listener %s: %w", listener.Listener, err))
-			return nil
-		}
-		servers = append(servers, server)
-	}
-	return servers
 }
 
 func (n *Node) join(store *log.Store) {
@@ -132,7 +129,7 @@ func (n *Node) join(store *log.Store) {
 		n.closeStore()
 		return
 	}
-	n.member = membership.Join(n.host, membership.Config{
+	n.member = membership.Join(n.toControllers, membership.Config{
 		ID: n.config.ID, ClusterID: n.folder.ClusterID(), Controllers: n.config.Controllers, Endpoints: n.config.Advertised,
 		PreviousEpoch: store.PreviousBrokerEpoch(), Settings: n.config.Settings,
 	}, membership.Hooks{Admitted: n.folder.Stamp, Foreign: n.refuseFolder, Changed: n.metadataChanged, Serving: n.serve})
@@ -145,6 +142,7 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 	if delta.All || delta.BrokerConfigs {
 		n.settings = configs.ViewOf(n.member.Image(), n.config.ID, n.config.Settings)
 		n.store.ConfigureCleaner(log.CleanerConfigFrom(n.settings.Values))
+		n.connections.Limit(n.connectionLimits(n.settings.Values, n.config.BrokerListeners))
 	}
 	if n.replicas == nil {
 		n.assemble()
@@ -156,18 +154,19 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 // assemble runs once the broker is registered. It listens before it is unfenced, so that whoever hears of it
 // first finds it there, and answers only after.
 func (n *Node) assemble() {
-	self := configs.Broker{ID: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: &n.settings, Bugs: n.bugs}
-	n.replicas = replica.NewManager(n.host, self, n.member, n.store)
+	self := configs.Broker{ID: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: &n.settings, Bugs: n.bugs, Policy: n.config.Policy}
+	n.replicas = replica.NewManager(n.toBrokers, self, n.member, n.store)
 	n.groups = group.Start(n.host, self, n.replicas, n.member.Image)
-	n.transactions = txn.Start(n.host, self, n.replicas, n.member)
+	n.transactions = txn.Start(n.toBrokers, self, n.replicas, n.member)
 	if n.stopping {
 		n.replicas.Stop()
 		return
 	}
 	service := api.New(api.Node{
 		Host: n.host, ID: n.config.ID, Settings: &n.settings, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: n.transactions,
+		Policy: n.config.Policy, Image: n.member.Image(), Quotas: quota.NewClients(n.host, &n.settings, n.member.Image()),
 	}).Service(wire.Broker)
-	service.StartHeld = true
+	service.StartHeld, service.Connections = true, &n.connections
 	n.servers = n.listen(n.host, n.config.BrokerListeners, service)
 }
 
@@ -215,12 +214,6 @@ func (n *Node) closeStore() {
 		epoch = n.member.Epoch()
 	}
 	n.store.Close(epoch, n.exit)
-}
-
-func closeAll(servers []*wire.Server) {
-	for _, server := range servers {
-		server.Close()
-	}
 }
 
 func (n *Node) exit() {

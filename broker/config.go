@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+	"github.com/brokerlab/brokerlab/net/wire"
+
 	"github.com/brokerlab/brokerlab/broker/internal/membership"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/properties"
@@ -17,8 +20,9 @@ var ErrCopied = properties.ErrCopied
 
 // Config is a node's properties, checked.
 type Config struct {
-	node properties.Node
-	bugs bugs.Set
+	node       properties.Node
+	bugs       bugs.Set
+	firstUsers []security.SaltedPassword
 }
 
 // ParseConfig checks the properties of a server.properties file, under Kafka's names. After ErrCopied the Config
@@ -32,6 +36,29 @@ func ParseConfig(given map[string]string) (Config, error) {
 func (c Config) WithBugs(switches bugs.Set) Config {
 	c.bugs = switches
 	return c
+}
+
+// WithFirstUsers returns the config of a controller that gives some users their SCRAM credentials, if it is the one to begin a
+// new cluster. It does what --add-scram does in Kafka's format step.
+func (c Config) WithFirstUsers(passwords []security.SaltedPassword) Config {
+	c.firstUsers = passwords
+	return c
+}
+
+// Restricts reports whether the node authenticates or authorizes its clients.
+func (c Config) Restricts() bool { return c.node.Restricts() }
+
+// IsPlain reports whether a node with no security could join this one.
+func (c Config) IsPlain() bool { return c.node.ToBrokers == nil && c.node.ToControllers == nil }
+
+// AsBroker is where other brokers reach this one, and how it presents itself to them.
+func (c Config) AsBroker() (addr string, client *security.Client) {
+	for _, listener := range c.node.Advertised {
+		if listener.Listener == c.node.InterBrokerListener {
+			addr = listener.Addr()
+		}
+	}
+	return addr, c.node.ToBrokers
 }
 
 // ID is the node's node.id.
@@ -88,7 +115,7 @@ func ListRegisteredBrokers(h host.Host, config Config, done func(RegisteredBroke
 	h.After(patience, finish)
 	caughtUp := host.NewAlarm(h, finish)
 	clientID := fmt.Sprintf("broker-%d-observer", config.node.ID)
-	membership.Observe(h, config.node.Controllers, clientID, func(image *metadata.Image) (more bool) {
+	membership.Observe(wire.Secured(h, config.node.ToControllers, nil), config.node.Controllers, clientID, func(image *metadata.Image) (more bool) {
 		registered.image = image
 		caughtUp.Set(pause)
 		return true

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/api"
@@ -32,7 +34,7 @@ func (n *Node) checkVoters(done func()) {
 		return
 	}
 	identity := api.New(api.Node{ClusterID: n.folder.ClusterID}).IdentityRoute()
-	servers := n.listen(quietHost{n.host}, n.config.ControllerListeners, wire.Service{Routes: []wire.Route{identity}})
+	servers := n.listen(quietHost{n.host}, n.config.ControllerListeners, wire.Service{Routes: []wire.Route{identity}, Credentials: security.CredentialsOf(n.firstUsers)})
 	others := slices.DeleteFunc(slices.Clone(n.config.Voters), func(voter quorum.Peer) bool { return voter.ID == n.config.ID })
 	wire.Gather(len(others), func(i int, compared func()) { n.compareClusters(others[i], checkAttempts, compared) }, func() {
 		closeAll(servers)
@@ -46,7 +48,7 @@ type quietHost struct{ host.Host }
 func (quietHost) Emit(event.Event) {}
 
 func (n *Node) compareClusters(voter quorum.Peer, attempts int, done func()) {
-	client := wire.NewClient(n.host, voter.Addr, fmt.Sprintf("voter-%d-introduction", n.config.ID))
+	client := wire.NewClient(wire.Secured(n.host, n.config.ToControllers, nil), voter.Addr, fmt.Sprintf("voter-%d-introduction", n.config.ID))
 	wire.Ask(client, &kmsg.DescribeClusterRequest{}, checkTimeout, func(resp *kmsg.DescribeClusterResponse, err error) {
 		client.Close()
 		switch {
@@ -63,7 +65,7 @@ func (n *Node) compareClusters(voter quorum.Peer, attempts int, done func()) {
 // stampController stamps the folder of a node that is no broker, once the quorum has given the cluster an id.
 func (n *Node) stampController() {
 	clientID := fmt.Sprintf("voter-%d-observer", n.config.ID)
-	membership.Observe(n.host, n.config.Controllers, clientID, func(image *metadata.Image) (more bool) {
+	membership.Observe(n.toControllers, n.config.Controllers, clientID, func(image *metadata.Image) (more bool) {
 		if image.ClusterID() != "" {
 			n.folder.Stamp(image.ClusterID(), func() {})
 		}

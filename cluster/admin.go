@@ -21,6 +21,7 @@ func adminVerbs() map[string]func(*Cluster, *admin.Client, *firing) error {
 		fault.MoveLeader:    (*Cluster).moveLeader,
 		fault.Rebalance:     (*Cluster).addGuests,
 		fault.Evict:         (*Cluster).evict,
+		fault.Revoke:        (*Cluster).revoke,
 		fault.DeleteRecords: (*Cluster).deleteRecords,
 	}
 }

@@ -51,6 +51,8 @@ type Cluster struct {
 	jobs      []*admin.Client
 	// guestsLeaving counts, by group, the guests whose fault is undone and who are members still.
 	guestsLeaving map[string]int
+	// denials counts the revokes in force that need each ACL.
+	denials map[fault.ACL]int
 	// onExit is called whenever a node has ended by itself.
 	onExit func()
 }
@@ -64,7 +66,8 @@ func Start(spec Spec, target Target, director host.Host, record func(history.Ent
 	c := &Cluster{
 		spec: spec, scope: spec.Scope(), target: target, can: target.Abilities(),
 		director: director, post: target.Machine(DirectorName).Post, listener: record,
-		view: fold.NewState(), invariants: newInvariants(), cuts: map[[2]string]int{}, guestsLeaving: map[string]int{}, onExit: func() {},
+		view: fold.NewState(), invariants: newInvariants(), cuts: map[[2]string]int{}, guestsLeaving: map[string]int{},
+		denials: map[fault.ACL]int{}, onExit: func() {},
 	}
 	c.scope.ExternalClients = c.can.ExternalClients
 	for _, server := range spec.Servers() {
@@ -85,7 +88,7 @@ func Start(spec Spec, target Target, director host.Host, record func(history.Ent
 }
 
 func (c *Cluster) addServer(server Server) error {
-	properties, err := c.spec.properties(server, c.can.Simulated, c.target.Place)
+	properties, err := c.spec.Properties(server, c.can.Simulated, c.target.Realm(), c.target.Place)
 	if err != nil {
 		return err
 	}
@@ -116,7 +119,9 @@ func (c *Cluster) addClient(clients Clients, number int) *node {
 		n.program = clients.Program(n.Name)
 		n.machine = programMachine{n.machine, n.program}
 	} else {
-		n.run = func(h host.Host, life *incarnation) { life.stop = clients.Boot(h, n.Name, life.number) }
+		n.run = func(h host.Host, life *incarnation) {
+			life.stop = clients.Boot(c.As(h, fault.UserOf(n.Name)), n.Name, life.number)
+		}
 	}
 	c.nodes = append(c.nodes, n)
 	return n

@@ -92,12 +92,14 @@ func (c *Cluster) corrupt(f *firing) error {
 		}
 		victim := segments[random.IntN(len(segments))]
 		offset := random.Int64N(victim.sizeBytes)
-		hit, err := n.offsetAt(victim, offset)
+		hit, start, err := n.batchAt(victim, offset)
 		if err = cmp.Or(err, n.machine.FlipByte(victim.path, offset)); err != nil {
 			return fmt.Errorf("corrupt %s: %w", n.Name, err)
 		}
 		chosen, damaged = victim.partition, append(damaged, n.Name)
-		firstHit = append(firstHit, hit)
+		if firstHit = append(firstHit, hit); batch.IsInLeaderEpoch(offset - start) {
+			f.record.InEpoch = append(f.record.InEpoch, n.ID)
+		}
 		details = append(details, fmt.Sprintf("byte %d of %s", offset, path.Base(victim.path)))
 	}
 	if len(damaged) == 0 {
@@ -110,19 +112,19 @@ func (c *Cluster) corrupt(f *firing) error {
 	return nil
 }
 
-// offsetAt is the offset after the last sound batch that lies wholly before a byte of a segment.
-func (n *node) offsetAt(s segment, position int64) (int64, error) {
-	offset, _ := strconv.ParseInt(strings.TrimSuffix(path.Base(s.path), ".log"), 10, 64) // segmentName has matched.
+// batchAt is the offset and the position that follow the last sound batch which lies wholly before a byte of a segment.
+func (n *node) batchAt(s segment, position int64) (offset, start int64, err error) {
+	offset, _ = strconv.ParseInt(strings.TrimSuffix(path.Base(s.path), ".log"), 10, 64) // segmentName has matched.
 	file, err := n.machine.Disk().Open(s.path)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	defer file.Close()
 	header := make(batch.Batch, batch.HeaderBytes)
 	for at := int64(0); ; at += int64(header.Size()) {
 		read, _ := file.ReadAt(header, at)
 		if read < len(header) || header.BaseOffset() != offset || header.Size() < len(header) || at+int64(header.Size()) > position {
-			return offset, nil
+			return offset, at, nil
 		}
 		offset = header.LastOffset() + 1
 	}

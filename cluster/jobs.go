@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker"
@@ -22,7 +24,7 @@ func (c *Cluster) Run(work func(*admin.Client) error, done func(error)) *admin.C
 }
 
 func (c *Cluster) run(clientID string, work func(*admin.Client) error, done func(error)) (job *admin.Client) {
-	job = admin.Run(admin.Env{Host: c.director, Post: c.post, Directory: directory{c}, ClientID: clientID}, work, func(err error) {
+	job = admin.Run(admin.Env{Host: c.As(c.director, security.LabUser), Post: c.post, Directory: directory{c}, ClientID: clientID}, work, func(err error) {
 		c.jobs = without(c.jobs, []*admin.Client{job})
 		done(err)
 	})

@@ -3,6 +3,8 @@ package cluster
 import (
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -70,7 +72,7 @@ func (c *Cluster) startWatcher() {
 	groups, bootstrap := c.scope.Groups(), c.Bootstrap()
 	c.target.Machine(WatcherName).Start(host.Process{
 		Boot: func(h host.Host) {
-			env := workloads.Env{Host: h, Name: WatcherName, Incarnation: 1, Bootstrap: bootstrap}
+			env := workloads.Env{Host: c.As(h, security.LabUser), Name: WatcherName, Incarnation: 1, Bootstrap: bootstrap}
 			workloads.StartWatcher(env, topics, groups, func(e event.Event) { c.post(func() { c.observePolled(e) }) })
 		},
 		Exited: func(err error) { c.post(func() { c.director.Exit(err) }) },

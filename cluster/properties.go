@@ -33,8 +33,9 @@ func Properties(server Server, voters []Server, placeOf func(Server) (Place, err
 	}
 	var roles, listeners, advertised, quorum []string
 	if server.Broker {
-		roles, listeners = append(roles, "broker"), append(listeners, "PLAINTEXT://"+cmp.Or(place.Bind, place.Addr))
-		advertised = append(advertised, "PLAINTEXT://"+place.Addr)
+		name := cmp.Or(config["inter.broker.listener.name"], "PLAINTEXT") + "://"
+		roles, listeners = append(roles, "broker"), append(listeners, name+cmp.Or(place.Bind, place.Addr))
+		advertised = append(advertised, name+place.Addr)
 	}
 	if server.Voter {
 		roles, listeners = append(roles, "controller"), append(listeners, "CONTROLLER://"+cmp.Or(place.ControllerBind, place.ControllerAddr))

@@ -25,7 +25,10 @@ var orders = event.TopicPartition{Topic: "orders"}
 type Fault = fault.Fault
 
 // simTarget stands in for package simulated, which imports this one.
-type simTarget struct{ *sim.World }
+type simTarget struct {
+	*sim.World
+	InRealm
+}
 
 func (simTarget) Abilities() Abilities {
 	return Abilities{Servers: fault.AllControls, Clients: fault.AllControls, Features: AllFeatures, Simulated: true}
@@ -62,7 +65,7 @@ func newRig(t *testing.T, spec Spec) *rig {
 	director := r.world.Machine(DirectorName)
 	director.Start(host.Process{Boot: func(h host.Host) {
 		var err error
-		r.Cluster, err = Start(spec, simTarget{r.world}, h, r.record)
+		r.Cluster, err = Start(spec, simTarget{World: r.world}, h, r.record)
 		r.must(err)
 		r.StartClients(false)
 	}})

@@ -7,7 +7,10 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/broker"
 	"github.com/brokerlab/brokerlab/checkers/history"
@@ -37,6 +40,7 @@ type Spec struct {
 	NodeConfig map[string]map[string]string
 	Clients    []Clients
 	Zones      Zones
+	Security   Security
 	// ZoneLatency is added to each direction of the links that cross zones. It needs a target that controls links.
 	ZoneLatency time.Duration
 	// StartTime is how long a server that is restarted takes before it begins to listen.
@@ -152,8 +156,9 @@ func (s Spec) Check() error {
 		}
 	}
 	for _, server := range s.Servers() {
-		for _, name := range slices.Sorted(maps.Keys(s.ConfigOf(server.Name))) {
-			err = cmp.Or(err, CheckSetting(name))
+		config := s.ConfigOf(server.Name)
+		for _, name := range slices.Sorted(maps.Keys(config)) {
+			err = cmp.Or(err, CheckSetting(name), s.Security.check(name, strings.TrimSpace(config[name])))
 		}
 	}
 	for _, clients := range s.Clients {
@@ -187,7 +192,7 @@ func (s Spec) CheckConfig(simulated bool) error {
 		if i > 0 && server.Broker && s.NodeConfig[server.Name] == nil {
 			continue // It is like the first.
 		}
-		properties, _ := s.properties(server, simulated, OwnMachine)
+		properties, _ := s.Properties(server, simulated, nil, OwnMachine)
 		if _, err := broker.ParseConfig(properties); err != nil {
 			return err
 		}
@@ -195,11 +200,12 @@ func (s Spec) CheckConfig(simulated bool) error {
 	return nil
 }
 
-// properties leaves out, in a simulator, the access settings that a broker refuses. Nobody can reach a simulated one.
-func (s Spec) properties(server Server, simulated bool, place func(Server) (Place, error)) (map[string]string, error) {
+// Properties is a server's. In a simulator it leaves out the access settings that a broker refuses, since nobody can reach one there.
+func (s Spec) Properties(server Server, simulated bool, realm *security.Realm, place func(Server) (Place, error)) (map[string]string, error) {
 	config := s.ConfigOf(server.Name)
 	if simulated {
 		maps.DeleteFunc(config, settings.IsUnenforced)
 	}
+	s.Security.secure(config, realm)
 	return Properties(server, s.Voters(), place, config)
 }

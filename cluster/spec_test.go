@@ -18,7 +18,7 @@ func TestStartRefusesABadSpec(t *testing.T) {
 		"the brokers' ids must differ":          {Brokers: 2, IDs: []int32{4, 4}},
 		"broker-1: ":                            {Brokers: 1, Config: map[string]string{"min.insync.replicas": "two"}},
 	} {
-		if _, err := Start(spec, simTarget{sim.NewWorld(sim.Options{})}, nil, nil); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, err := Start(spec, simTarget{World: sim.NewWorld(sim.Options{})}, nil, nil); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -26,7 +26,7 @@ func TestStartRefusesABadSpec(t *testing.T) {
 
 func TestPropertiesChooseVotersAndCapInternalTopics(t *testing.T) {
 	of := func(spec Spec, index int) map[string]string {
-		properties, _ := spec.properties(spec.Servers()[index], false, OwnMachine)
+		properties, _ := spec.Properties(spec.Servers()[index], false, nil, OwnMachine)
 		return properties
 	}
 	large := Spec{Brokers: 4, NodeConfig: map[string]map[string]string{"broker-4": {"broker.rack": "d"}}}

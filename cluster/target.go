@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
@@ -34,7 +36,17 @@ type Target interface {
 	// Program runs a server from its server.properties, outside this process. If it is nil, the server is a node on
 	// its machine.
 	Program(server Server, properties map[string]string) Program
+	// Realm is nil unless the target has made the secrets for a Spec's Security.
+	Realm() *security.Realm
+	// Client is how one of the lab's clients connects, as a user. It is nil for plain text.
+	Client(user string) *security.Client
 }
+
+// InRealm gives a Target its Realm and its Client.
+type InRealm struct{ Secrets *security.Realm }
+
+func (r InRealm) Realm() *security.Realm              { return r.Secrets }
+func (r InRealm) Client(user string) *security.Client { return r.Secrets.Client(user) }
 
 // Feature is a set of things, besides faults, that a scenario can ask of a target.
 type Feature uint
@@ -86,6 +98,9 @@ var reasonsByControl = map[fault.Control]string{
 func (a Abilities) Check(p fault.Plan) error {
 	if err := a.checkVerb(p); err != nil {
 		return &fault.Error{Key: p.Verb.Name, Err: fmt.Errorf("target %s cannot inject %s: %w", a.Name, p.Verb.Name, err)}
+	}
+	if p.Verb.Object == fault.OnUsers && a.Features&OwnNodes == 0 {
+		return &fault.Error{Key: p.Verb.Name, Err: fmt.Errorf("target %s cannot inject %s: the lab changes no ACL of a cluster that it did not build", a.Name, p.Verb.Name)}
 	}
 	if p.Fault.AwaitsWire() && a.Servers&fault.Links == 0 {
 		return &fault.Error{Key: "on", Err: fmt.Errorf("target %s cannot wait for a %s: %s", a.Name, p.Fault.On, reasonsByControl[fault.Links])}

@@ -2,9 +2,14 @@ package live
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync/atomic"
+
+	"github.com/brokerlab/brokerlab/net/tlsstream"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -24,16 +29,43 @@ type conn struct {
 
 	// The node's lock guards these.
 	opened, held, closed, unflushed bool
+	// tlsConfig is set in the turn that dials or accepts, and peer before the next.
+	tlsConfig *tls.Config
+	peer      *x509.Certificate
+	// maxFrameBytes is read as each frame begins, when a turn may be running.
+	maxFrameBytes atomic.Int64
 
 	out outbox
 }
 
-func newConn(n *node, remoteAddr string) *conn {
-	return &conn{node: n, remoteAddr: remoteAddr, wake: make(chan struct{}, 1)}
+func newConn(n *node, remoteAddr string, maxFrameBytes int) *conn {
+	c := &conn{node: n, remoteAddr: remoteAddr, wake: make(chan struct{}, 1)}
+	c.LimitFrames(maxFrameBytes)
+	return c
 }
 
 func (c *conn) RemoteAddr() string { return c.remoteAddr }
 func (c *conn) Hold()              { c.held = true }
+
+func (c *conn) Encrypt(config *tls.Config)         { c.tlsConfig = config }
+func (c *conn) PeerCertificate() *x509.Certificate { return c.peer }
+func (c *conn) LimitFrames(maxBytes int)           { c.maxFrameBytes.Store(int64(maxBytes)) }
+
+// shakeHands returns the stream that carries frames: the same one, unless Encrypt was called.
+func (c *conn) shakeHands(ctx context.Context, stream transport.Stream) (transport.Stream, error) {
+	if c.tlsConfig == nil {
+		return stream, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.node.machine.options.StallTimeout)
+	defer cancel()
+	encrypted := tlsstream.Over(stream, c.tlsConfig, c.accepted)
+	if err := encrypted.Handshake(ctx); err != nil {
+		stream.Close()
+		return nil, fmt.Errorf("%w: %w", host.ErrHandshake, err)
+	}
+	c.peer = encrypted.PeerCertificate()
+	return encrypted, nil
+}
 
 func (c *conn) Resume() {
 	if c.held {
@@ -92,8 +124,8 @@ func (c *conn) flushAfterTurn() {
 }
 
 // receive delivers frames until the connection ends. It reads the next one only after the turn of the last.
-func (c *conn) receive(stream transport.Stream, maxFrameBytes int) {
-	frames := newFrameReader(c, stream, maxFrameBytes)
+func (c *conn) receive(stream transport.Stream) {
+	frames := newFrameReader(c, stream)
 	defer frames.refund()
 	for {
 		frame, err := frames.next()

@@ -24,17 +24,16 @@ const (
 
 // frameReader cuts a stream into frames.
 type frameReader struct {
-	conn          *conn
-	source        *bufio.Reader
-	maxFrameBytes int
+	conn   *conn
+	source *bufio.Reader
 	// provenBytes is the most that the peer has sent of any one frame. A busy connection's frames thus get their
 	// whole buffer at once, while a bare claim of a large size gets next to nothing.
 	provenBytes int
 	debt        unreadDebt
 }
 
-func newFrameReader(c *conn, stream io.Reader, maxFrameBytes int) *frameReader {
-	return &frameReader{conn: c, source: bufio.NewReaderSize(stream, readAheadBytes), maxFrameBytes: maxFrameBytes}
+func newFrameReader(c *conn, stream io.Reader) *frameReader {
+	return &frameReader{conn: c, source: bufio.NewReaderSize(stream, readAheadBytes)}
 }
 
 // next returns a frame that stays charged to the machine's budget until refund.
@@ -44,8 +43,8 @@ func (r *frameReader) next() ([]byte, error) {
 		return nil, err
 	}
 	size := int(int32(binary.BigEndian.Uint32(prefix)))
-	if size < 0 || size > r.maxFrameBytes {
-		return nil, fmt.Errorf("%w: it claims %d bytes, and the limit is %d", host.ErrFrameTooLarge, uint32(size), r.maxFrameBytes)
+	if limit := r.conn.maxFrameBytes.Load(); size < 0 || int64(size) > limit {
+		return nil, fmt.Errorf("%w: it claims %d bytes, and the limit is %d", host.ErrFrameTooLarge, uint32(size), limit)
 	}
 	_, _ = r.source.Discard(sizePrefixBytes) // They are buffered.
 

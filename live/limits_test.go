@@ -23,7 +23,7 @@ func memoryInUse() (stats runtime.MemStats) {
 }
 
 func TestABareClaimOfALargeFrameGetsASmallBuffer(t *testing.T) {
-	frames := newFrameReader(&conn{}, bytes.NewReader(sized(1<<30, []byte("little"))), 1<<30)
+	frames := newFrameReader(newConn(nil, "", 1<<30), bytes.NewReader(sized(1<<30, []byte("little"))))
 	before := memoryInUse().TotalAlloc
 	if _, err := frames.next(); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Fatalf("got %v", err)

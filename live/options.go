@@ -24,8 +24,8 @@ type Options struct {
 	// MaxUnsentBytes is the memory, 256 MiB, for frames that the peers of accepted connections have yet to take.
 	// Past it, the connections that have been behind for longest are reset.
 	MaxUnsentBytes int
-	// StallTimeout, 30 s, is how long a closed connection may take to send what was queued, and how long a frame
-	// may take to arrive while others wait for its memory.
+	// StallTimeout, 30 s, is how long a TLS handshake may take, how long a closed connection may take to send what was queued,
+	// and how long a frame may take to arrive while others wait for its memory.
 	StallTimeout time.Duration
 	// SkipFsync makes syncs complete without fsync(2), for data that need not outlive the computer. PowerLoss still
 	// drops what was never synced.

@@ -18,7 +18,7 @@ const (
 // outbox is what a connection has yet to send.
 type outbox struct {
 	mu sync.Mutex
-	// stream is nil until a dialled connection opens, and never changes after that.
+	// stream is nil until a dialled connection opens, and never changes once anything has been sent.
 	stream transport.Stream
 	// queue is what no writer has taken yet. It trades places with spare.
 	queue, spare []transport.Piece
@@ -31,7 +31,7 @@ type outbox struct {
 	ended    bool
 }
 
-// attach gives a dialled connection its stream, unless it has ended.
+// attach gives a connection its stream, unless it has ended.
 func (c *conn) attach(stream transport.Stream) bool {
 	c.out.mu.Lock()
 	defer c.out.mu.Unlock()

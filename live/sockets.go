@@ -109,7 +109,7 @@ func (l *listener) acceptAll() {
 			time.Sleep(acceptBackoff)
 			continue
 		}
-		c := newConn(n, stream.RemoteAddr())
+		c := newConn(n, stream.RemoteAddr(), l.maxFrameBytes)
 		c.accepted, c.out.stream = true, stream
 		if !n.sockets.add(c, n.machine.options.MaxConnections) {
 			stream.Reset()
@@ -128,13 +128,19 @@ func (l *listener) serve(c *conn, stream transport.Stream) {
 		c.opened = true
 		c.receiver = l.accept(c)
 	})
-	if c.receiver != nil {
-		c.receive(stream, l.maxFrameBytes)
+	if c.receiver == nil {
+		return
+	}
+	if stream, err := c.shakeHands(l.node.life, stream); err != nil {
+		c.deliverClose(err)
+	} else {
+		c.attach(stream)
+		c.receive(stream)
 	}
 }
 
 func (n *node) Dial(addr string, r host.DialReceiver) host.Conn {
-	c := newConn(n, addr)
+	c := newConn(n, addr, math.MaxInt32)
 	c.receiver = r
 	ctx, cancel := context.WithCancel(n.life)
 	c.cancelDial = cancel
@@ -144,6 +150,10 @@ func (n *node) Dial(addr string, r host.DialReceiver) host.Conn {
 	}
 	n.machine.goroutines.Go(func() {
 		stream, err := n.machine.options.Transport.Dial(ctx, addr)
+		if err == nil {
+			n.take(func() {}) // The turn that dialled may yet call Encrypt.
+			stream, err = c.shakeHands(ctx, stream)
+		}
 		cancel()
 		if err != nil {
 			c.deliverClose(fmt.Errorf("%w (%w)", host.ErrRefused, err))
@@ -159,7 +169,7 @@ func (n *node) Dial(addr string, r host.DialReceiver) host.Conn {
 			stream.Close()
 			return
 		}
-		c.receive(stream, math.MaxInt32)
+		c.receive(stream)
 	})
 	return c
 }

@@ -125,7 +125,7 @@ func TestAMistakeIsReportedAtItsLineWithTheFix(t *testing.T) {
 		{"10MB/s", "10", "9", "100Mbit/s"},
 		{"replication: 3", "replication: 5", "12", "set replication to 4, or cluster.brokers to 5"},
 		{"brokers: 4", "brokers:4", "6", "space after the colon"},
-		{"min.insync.replicas: 2", "inter.broker.listener.name: OTHER", "8", "OTHER"},
+		{"min.insync.replicas: 2", "max.connections.per.ip: 0", "8", "lets nobody connect"},
 		{"[3, 4]", "[3, 5]", "13", "ids are 1 to 4"},
 		{"[3, 4]", "[3, 3]", "13", "twice"},
 		{`"007"`, "orders", "13", "already a topic"},

@@ -58,6 +58,9 @@ func (p *Playback) Play(ctx context.Context, delay *time.Duration) (fired int, e
 func ClusterOf(s *Scenario) cluster.Spec {
 	nodes := spec.ClusterSpec(*s)
 	nodes.Clients, nodes.ZoneLatency = nil, s.Network.BetweenZones.Latency
+	if nodes.Security.IsOn() {
+		nodes.Security = cluster.Secure(nodes.Security.Users...) // Programs from outside must log in themselves.
+	}
 	if nodes.Zones.Nodes != nil {
 		nodes.Zones.Nodes = maps.Clone(nodes.Zones.Nodes)
 		for zone, names := range nodes.Zones.Nodes {

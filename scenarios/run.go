@@ -6,6 +6,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
@@ -56,6 +58,8 @@ func (o Options) target() string {
 // ExternalCluster is a cluster that the user runs, and the user's ways to act on it.
 type ExternalCluster struct {
 	Bootstrap []string
+	// Security is how the lab's clients connect. It is nil for plain text.
+	Security *security.Client
 	// TopicPrefix, "brokerlab-" by default, begins the name of every topic and group that a run creates. A random
 	// part follows it.
 	TopicPrefix string

@@ -20,7 +20,7 @@ var ErrUnfit = fit.ErrUnfit
 
 func externalOptions(options Options) external.Options {
 	own := options.External
-	return external.Options{Bootstrap: own.Bootstrap, Commands: own.Commands, LogDir: options.LogDir, Notify: func(format string, args ...any) {
+	return external.Options{Bootstrap: own.Bootstrap, Security: own.Security, Commands: own.Commands, LogDir: options.LogDir, Notify: func(format string, args ...any) {
 		fmt.Fprintf(cmp.Or(own.Notes, io.Discard), format+"\n", args...)
 	}}
 }

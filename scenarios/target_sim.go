@@ -70,7 +70,7 @@ func simulate(ctx context.Context, s Scenario, wanted Options) (outcome Outcome,
 }
 
 func playSimulation(ctx context.Context, s Scenario, world *sim.World, hooks director.Hooks) (h *history.History, err error) {
-	play := director.Start(s, simulated.Target{World: world}, hooks, func(played *history.History, failure error) { h, err = played, failure })
+	play := director.Start(s, simulated.New(world, spec.ClusterSpec(spec.WithDefaults(s)).Security), hooks, func(played *history.History, failure error) { h, err = played, failure })
 	defer play.Release()
 	defer world.Close()
 	maxSteps := uint64(cmp.Or(s.MaxSteps, math.MaxInt))

@@ -117,6 +117,8 @@ func sampleFault(verb fault.Verb) Fault {
 		f.Who = []string{"orders/0"}
 	case fault.OnGroups:
 		f.Who = []string{"pay"}
+	case fault.OnUsers:
+		f.Who = []string{"shop"}
 	case fault.OnElection:
 		f.Who = []string{fault.PreferredElection}
 	}
@@ -135,7 +137,7 @@ func TestEveryVerbIsInjectedOrRefusedByNameOnEveryTarget(t *testing.T) {
 		InProcess: func(fault.Verb) bool { return false },
 		Local:     func(verb fault.Verb) bool { return slices.Contains(onProcesses, verb.Name) },
 		Kafka:     func(verb fault.Verb) bool { return slices.Contains(onProcesses, verb.Name) },
-		External:  func(verb fault.Verb) bool { return verb.Control != fault.Admin },
+		External:  func(verb fault.Verb) bool { return verb.Control != fault.Admin || verb.Name == fault.Revoke },
 	}
 	for _, verb := range fault.Verbs() {
 		s := parseForExternal(t, "duration=6s", "cluster.config={group.initial.rebalance.delay.ms: 0}")

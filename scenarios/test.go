@@ -32,6 +32,8 @@ type TestOptions struct {
 	// Service takes from that of Base whatever it leaves at zero.
 	Service Service
 	Program Program
+	// Secure sets cluster.secure.
+	Secure bool
 	// From, Seeds, Shard, Shards and For are as for Explore, except that seed 0 is the run without faults.
 	From, Seeds, Shard, Shards uint64
 	For                        time.Duration
@@ -76,6 +78,7 @@ func (o TestOptions) ServiceScenario() (*Scenario, error) {
 		"min.insync.replicas": "2", "default.replication.factor": "3", "num.partitions": "4",
 	}}})
 	own := o.Service
+	s.Cluster.Secure = s.Cluster.Secure || o.Secure
 	if len(s.Services) > 0 {
 		had := s.Services[0]
 		own = Service{
@@ -126,7 +129,8 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	calm, began, usedBefore := *base, time.Now(), processorTime()
 	calm.Seed, calm.Duration = 0, time.Second
 	o.tell("Running %s without faults.", spec.WithDefaults(calm).Services[0].Name)
-	first, err := player(o.Program)(ctx, calm)
+	play := player(o.Program)
+	first, err := play(ctx, calm)
 	if err != nil {
 		return result, err
 	}
@@ -143,7 +147,7 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	result.Service = spec.WithDefaults(*base).Services[0]
 
 	plan := campaign.Plan{
-		Seeds: o.search().seeds, Play: player(o.Program), Parallel: inRealTime, StopAtFirst: !o.KeepGoing,
+		Seeds: o.search().seeds, Play: play, Parallel: inRealTime, StopAtFirst: !o.KeepGoing,
 		Draw: func(seed uint64) Scenario { return draw.ServiceFaults(*base, seed, habits) },
 		Progress: func(soFar Exploration) {
 			for _, f := range soFar.Findings[told:] {

@@ -268,7 +268,7 @@ func TestSettingsThatConflictAreRefused(t *testing.T) {
 		"RoundRobinPartitioner": workloads.CheckProducerConfig(config{"partitioner.class": "sticky"}),
 		"transactions need":     workloads.CheckProducerConfig(config{"transactional.id": "t", "acks": "1"}),
 		`"linger.ms"`:           workloads.CheckProducerConfig(config{"lingr.ms": "1"}),
-		"only PLAINTEXT":        workloads.CheckConsumerConfig(config{"security.protocol": "SSL"}),
+		"cluster.secure":        workloads.CheckConsumerConfig(config{"security.protocol": "SSL"}),
 		"name the group":        workloads.CheckConsumerConfig(config{"group.id": "g"}),
 		"ISO 8601":              workloads.CheckConsumerConfig(config{"auto.offset.reset": "by_duration:5s"}),
 	} {

@@ -48,6 +48,10 @@ type FaultRecord struct {
 	// Election is preferred or unclean.
 	Election string   `json:"election,omitempty"`
 	Groups   []string `json:"groups,omitempty"`
+	// Users, Operation and Resource are what a revoke denied.
+	Users     []string `json:"users,omitempty"`
+	Operation string   `json:"operation,omitempty"`
+	Resource  string   `json:"resource,omitempty"`
 	// Member is the member id that an evict removed.
 	Member string `json:"member,omitempty"`
 	// Took is how long an administrator waited for its answer, and Unanswered how many of its requests can arrive even later.
@@ -57,6 +61,8 @@ type FaultRecord struct {
 	// Before is the offset up to which a delete-records asked to delete. Offset is the lowest that a corrupt can have hit.
 	Before int64 `json:"before,omitempty"`
 	Offset int64 `json:"offset,omitempty"`
+	// InEpoch lists the brokers on which a corrupt hit a batch's leader epoch.
+	InEpoch []int32 `json:"in_epoch,omitempty"`
 	// Text says it in plain words. It is for people, and no judgement depends on it.
 	Text string `json:"text"`
 }
@@ -76,8 +82,22 @@ func RecordOf(p fault.Plan) FaultRecord {
 		record.Election = f.Who[0]
 	case fault.OnGroups:
 		record.Groups = f.Who
+	case fault.OnUsers:
+		record.Users, record.Operation, record.Resource = f.Who, f.Operation, f.Resource
 	}
 	return record
+}
+
+// Denies reports whether the fault is a revoke that takes from a client an operation on a resource.
+func (f *FaultRecord) Denies(client string, operation kmsg.ACLOperation, kind kmsg.ACLResourceType, name string) bool {
+	if name == "" || !slices.Contains(f.Users, fault.UserOf(client)) {
+		return false
+	}
+	acls, _ := fault.ParseACLs("", f.Operation, f.Resource, true)
+	return slices.ContainsFunc(acls, func(acl fault.ACL) bool {
+		return acl.Resource == kind && (acl.Operation == kmsg.ACLOperationAll || acl.Operation == operation) &&
+			(acl.Name == "*" || acl.Name == name || acl.Pattern == kmsg.ACLResourcePatternTypePrefixed && strings.HasPrefix(name, acl.Name))
+	})
 }
 
 // Traits is what the fault's verb does. It is the zero Verb for one that only another program knows.

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+
+	"github.com/brokerlab/brokerlab/net/security"
 )
 
 // Options is the cluster, and the user's ways to act on it.
 type Options struct {
 	Bootstrap []string
-	Commands  Commands
+	// Security is how all the lab's clients connect. It is nil for plain text.
+	Security *security.Client
+	Commands Commands
 	// LogDir keeps what the commands print, in a file for each broker.
 	LogDir string
 	// Notify takes lines for the user.

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brokerlab/brokerlab/cluster"
@@ -32,7 +34,8 @@ type Cluster struct {
 // Connect asks the cluster what it is, and changes nothing. The caller must call Close.
 func Connect(ctx context.Context, options Options) (c *Cluster, err error) {
 	c = &Cluster{options: options}
-	if c.client, err = kgo.NewClient(kgo.SeedBrokers(options.Bootstrap...), kgo.ClientID("brokerlab"), kgo.MetadataMinAge(retryPause)); err != nil {
+	own := []kgo.Opt{kgo.SeedBrokers(options.Bootstrap...), kgo.ClientID("brokerlab"), kgo.MetadataMinAge(retryPause)}
+	if c.client, err = kgo.NewClient(append(own, options.Security.Options(nil)...)...); err != nil {
 		return nil, err
 	}
 	asking, cancel := context.WithTimeout(ctx, surveyPatience)
@@ -52,10 +55,13 @@ type target struct {
 	*live.Machines
 	commands Commands
 	servers  map[int32]*server
+	client   *security.Client
 }
 
-func (t target) Abilities() cluster.Abilities { return t.commands.Abilities() }
-func (target) Network() host.Network          { return nil }
+func (t target) Abilities() cluster.Abilities   { return t.commands.Abilities() }
+func (target) Realm() *security.Realm           { return nil }
+func (t target) Client(string) *security.Client { return t.client }
+func (target) Network() host.Network            { return nil }
 
 func (t target) Place(s cluster.Server) (cluster.Place, error) {
 	b := t.servers[s.ID].broker
@@ -82,7 +88,7 @@ func (c *Cluster) Lend(ctx context.Context, play func(context.Context, cluster.T
 	}
 	run, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	t := target{live.NewMachines(func(string) live.Options { return live.Options{} }), c.options.Commands, map[int32]*server{}}
+	t := target{live.NewMachines(func(string) live.Options { return live.Options{} }), c.options.Commands, map[int32]*server{}, c.options.Security}
 	for _, b := range c.Brokers {
 		t.servers[b.NodeID] = newServer(run, fail, &broker{BrokerDetail: b, commands: t.commands, logDir: logDir})
 	}

@@ -103,7 +103,7 @@ func (p *Process) writeProperties() error {
 	if err := os.MkdirAll(p.dir, 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(p.dir, propertiesFile), text.Bytes(), 0o644)
+	return os.WriteFile(filepath.Join(p.dir, propertiesFile), text.Bytes(), 0o600)
 }
 
 func (p *Process) spawn(ctx context.Context, line []string) error {

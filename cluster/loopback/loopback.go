@@ -6,8 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"path/filepath"
+	"slices"
 	"sync"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
@@ -21,6 +26,8 @@ var ErrClosed = errors.New("the cluster is closed")
 // Options describes a cluster.
 type Options struct {
 	Spec cluster.Spec
+	// Realm, unless it is nil, is the secrets for Spec.Security. Otherwise new ones are made.
+	Realm *security.Realm
 	// Dir holds the data, and locking it is up to the caller. If it is empty, a temporary folder is removed by Close.
 	Dir string
 	// Port is the first broker's, which the others' follow. With 0, free ones are picked.
@@ -102,8 +109,25 @@ func (c *Cluster) boot(ctx context.Context) error {
 		}
 		return c.inner.CheckReady()
 	})
-	return cmp.Or(halts, err, ctx.Err())
+	if err = cmp.Or(halts, err, ctx.Err()); err != nil || !c.options.Spec.Security.IsOn() {
+		return err
+	}
+	return c.administer(ctx, c.inner.AddScramUsers)
 }
+
+// Login is for one of the users of a secure cluster. It writes the user's files, in the folder SecurityFolder of the data.
+func (c *Cluster) Login(user string) (security.Login, error) {
+	if users := c.options.Spec.Security.Users; !slices.Contains(users, user) {
+		return security.Login{}, fmt.Errorf("the cluster has no user %.60q; it has %q", user, users)
+	}
+	return c.target.Secrets.WriteLogin(filepath.Join(c.target.options.Dir, SecurityFolder), user)
+}
+
+// SecurityFolder has a secure cluster's secrets, beside its nodes' folders.
+const SecurityFolder = "security"
+
+// LabClient is how the lab's own clients connect. It is nil for plain text.
+func (c *Cluster) LabClient() *security.Client { return c.target.Client(security.LabUser) }
 
 func (c *Cluster) director() host.Machine { return c.target.Machine(cluster.DirectorName) }
 

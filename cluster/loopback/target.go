@@ -1,6 +1,7 @@
 package loopback
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -26,6 +27,7 @@ var RunAbilities = cluster.Abilities{
 type Target struct {
 	*live.Machines
 	*network
+	cluster.InRealm
 	can cluster.Abilities
 
 	// clock is nil without Options.ElasticTime.
@@ -42,6 +44,11 @@ func NewTarget(spec cluster.Spec) (*Target, error) {
 
 func newTarget(options Options, can cluster.Abilities) (t *Target, err error) {
 	t = &Target{can: can, stopClock: func() {}, removeDir: func() error { return nil }}
+	if t.Secrets = options.Realm; t.Secrets == nil {
+		if t.Secrets, err = options.Spec.Security.NewRealm(); err != nil {
+			return nil, err
+		}
+	}
 	if options.Dir == "" {
 		if options.Dir, t.removeDir, err = scratch.Dir("brokerlab-"); err != nil {
 			return nil, err
@@ -57,7 +64,10 @@ func newTarget(options Options, can cluster.Abilities) (t *Target, err error) {
 		t.can.Servers, t.can.Clients = can.Servers&^fault.Links, 0
 	}
 	t.network, t.Machines = newNetwork(options), live.NewMachines(t.machineOptions)
-	if err := t.reserveDeclared(); err != nil {
+	if options.Links {
+		err = t.proxy.Terminate(t.Secrets)
+	}
+	if err = cmp.Or(err, t.reserveDeclared()); err != nil {
 		t.Close()
 		return nil, err
 	}

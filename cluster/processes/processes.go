@@ -43,6 +43,7 @@ type Options struct {
 // Target implements cluster.Target.
 type Target struct {
 	*live.Machines
+	cluster.InRealm
 	options Options
 	// ctx outlives the run: the target kills its processes itself, once the director can no longer take that for a crash.
 	ctx context.Context
@@ -71,6 +72,12 @@ func New(ctx context.Context, options Options) (t *Target, err error) {
 }
 
 func (t *Target) prepare(ctx context.Context, servers []cluster.Server) (err error) {
+	if t.Secrets, err = t.options.Spec.Security.NewRealm(); err != nil {
+		return err
+	}
+	if err := t.links.Terminate(t.Secrets); err != nil {
+		return err
+	}
 	for _, server := range servers {
 		if err := t.reserve(server); err != nil {
 			return err
@@ -80,8 +87,7 @@ func (t *Target) prepare(ctx context.Context, servers []cluster.Server) (err err
 		return err
 	}
 	// The format step is done once, so that no start of a node waits for it.
-	voters := t.options.Spec.Voters()
-	properties, _ := cluster.Properties(voters[0], voters, t.Place, t.options.Spec.ConfigOf(voters[0].Name)) // Each has its place.
+	properties, _ := t.options.Spec.Properties(t.options.Spec.Voters()[0], false, t.Secrets, t.Place) // Each has its place.
 	delete(properties, "log.dirs")
 	t.model = launch.New(t.options.Program, filepath.Join(t.dir, "model"), properties)
 	return t.model.Format(ctx)

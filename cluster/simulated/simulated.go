@@ -4,6 +4,8 @@ package simulated
 import (
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/sim"
@@ -15,7 +17,19 @@ var Abilities = cluster.Abilities{
 }
 
 // Target implements cluster.Target.
-type Target struct{ *sim.World }
+type Target struct {
+	*sim.World
+	cluster.InRealm
+}
+
+// New is the target for a cluster in a world. Its passwords are the same in every run, and guard nothing that can be reached.
+func New(world *sim.World, declared cluster.Security) Target {
+	t := Target{World: world}
+	if declared.IsOn() {
+		t.Secrets = &security.Realm{Secret: "simulated"}
+	}
+	return t
+}
 
 func (Target) Abilities() cluster.Abilities                              { return Abilities }
 func (t Target) Clock() time.Duration                                    { return t.Now() }

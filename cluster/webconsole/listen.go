@@ -35,8 +35,10 @@ const serverName = "brokerlab"
 type Options struct {
 	// Addr is HOST:PORT. With no host, as in ":9080" or "9080", it is on loopback. Port 0 picks a free one.
 	Addr string
-	// Token, if set, must come with every request for data. Off loopback, one is made up if none is given.
+	// Token, if set, must come with every request for data. Off loopback, or with NeedsToken, one is made up if none is given.
 	Token string
+	// NeedsToken is for a cluster that tells its clients apart. The console acts as a super user there.
+	NeedsToken bool
 	// Version is what the server calls its program's version.
 	Version string
 }
@@ -85,7 +87,7 @@ func Listen(o Options) (*Server, error) {
 		bound.IP = net.IPv4(127, 0, 0, 1) // Browsers refuse to open 0.0.0.0.
 	}
 	s.url = "http://" + bound.String() + "/"
-	if s.guard.Exposed && o.Token == "" {
+	if (s.guard.Exposed || o.NeedsToken) && o.Token == "" {
 		s.guard.Token = rand.Text()
 		s.url += "#token=" + s.guard.Token
 	}

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/cluster/loopback"
 	"github.com/brokerlab/brokerlab/cluster/webconsole/internal/faultapi"
 	"github.com/brokerlab/brokerlab/cluster/webconsole/internal/jsonhttp"
@@ -17,26 +19,29 @@ import (
 type source struct {
 	addrs    []string
 	timeline *timeline.Timeline
+	client   *security.Client
 	// cluster is nil for a single node, which takes no faults.
 	cluster *loopback.Cluster
 }
 
 // ServeCluster starts to answer for a cluster, faults included.
 func (s *Server) ServeCluster(c *loopback.Cluster) {
-	s.show(source{addrs: c.Addrs(), timeline: c.Timeline(), cluster: c})
+	s.show(source{addrs: c.Addrs(), timeline: c.Timeline(), client: c.LabClient(), cluster: c})
 }
 
 // Node is one broker of any cluster. It need not serve yet.
 type Node struct {
 	// Addr is where it takes clients.
 	Addr string
+	// Client is how to connect there. It is nil for plain text.
+	Client *security.Client
 	// Timeline gets its events.
 	Timeline *timeline.Timeline
 }
 
 // ServeNode starts to answer for the cluster that a node belongs to, without faults.
 func (s *Server) ServeNode(n Node) {
-	s.show(source{addrs: []string{n.Addr}, timeline: n.Timeline})
+	s.show(source{addrs: []string{n.Addr}, timeline: n.Timeline, client: n.Client})
 }
 
 // show puts every route but the page's own files on one mux, so that none can be left outside the guard.

@@ -10,7 +10,7 @@ import (
 
 // watch adds the routes that any Kafka cluster can answer. Release ends their work.
 func watch(mux *http.ServeMux, from source) (release func()) {
-	options := observe.Options{Bootstrap: from.addrs}
+	options := observe.Options{Bootstrap: from.addrs, Security: from.client}
 	if from.cluster != nil {
 		options.Dial, options.Informant = from.cluster.Dial, from.cluster.Informant
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/connect"
+
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/reports"
@@ -17,8 +19,9 @@ import (
 
 type benchFlags struct {
 	bench.Options
-	out  string
-	json bool
+	security connect.SecurityFlag
+	out      string
+	json     bool
 }
 
 func benchCommand() *cobra.Command {
@@ -42,6 +45,7 @@ func benchCommand() *cobra.Command {
 	command.Flags().DurationVar(&flags.WarmUp, "warm-up", 0, "first load each cluster for `DURATION` (default 150s for three Kafka nodes)")
 	command.Flags().StringVar(&flags.out, "out", filepath.Join("out", "bench"), "write the files in `DIR`")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	flags.security.Register(command.Flags())
 	return command
 }
 
@@ -52,6 +56,9 @@ func runBench(command *cobra.Command, flags benchFlags) (err error) {
 	flags.Progress = command.ErrOrStderr()
 	if err := flags.check(command); err != nil {
 		return badInput(err)
+	}
+	if flags.Security, err = flags.security.Client(flags.Bootstrap); err != nil {
+		return err
 	}
 	if err := checkOut(flags.out); err != nil {
 		return err

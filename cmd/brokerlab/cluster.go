@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/brokerlab/brokerlab/cluster/webconsole"
 
 	"github.com/spf13/cobra"
 
@@ -31,14 +28,14 @@ import (
 const startGrace = 10 * time.Second
 
 type clusterFlags struct {
-	brokers, port                  int
-	dataDir                        string
-	zones                          []string
-	zoneLatency, startTime         time.Duration
-	overrides                      []string
-	quick, json, quiet, withParent bool
-	http                           httpFlags
-	play                           playFlags
+	brokers, port                          int
+	dataDir                                string
+	zones                                  []string
+	zoneLatency, startTime                 time.Duration
+	overrides                              []string
+	quick, secure, json, quiet, withParent bool
+	http                                   httpFlags
+	play                                   playFlags
 }
 
 func clusterCommand() *cobra.Command {
@@ -69,6 +66,7 @@ func clusterCommand() *cobra.Command {
 	command.Flags().DurationVar(&flags.zoneLatency, "zone-latency", 0, "delay each direction of the links that cross zones by `DURATION`")
 	command.Flags().DurationVar(&flags.startTime, "start-time", 0, "have a restarted node take `DURATION` before it listens")
 	command.Flags().BoolVar(&flags.quick, "quick", false, "use short timeouts, so that a failover takes less than a second and groups form at once")
+	command.Flags().BoolVar(&flags.secure, "secure", false, "take only SASL_SSL and enforce ACLs, under a new certificate authority and with the user admin")
 	command.Flags().BoolVar(&flags.json, "json", false, "print the ready line as JSON, with the HTTP address")
 	command.Flags().BoolVar(&flags.quiet, "quiet", false, "log nothing but an error that ends the cluster")
 	command.Flags().BoolVar(&flags.withParent, "exit-with-parent", false, "stop when the process that started it ends")
@@ -83,7 +81,7 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 	if err != nil {
 		return badInput(err)
 	}
-	console, err := flags.http.listen()
+	console, err := flags.http.listen(spec.Restricts())
 	if err != nil {
 		return err
 	}
@@ -106,7 +104,8 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		Dir: flags.dataDir, Port: flags.port, Links: console != nil || scenario != nil || spec.ZoneLatency > 0, Record: logEntries(logger),
 		ElasticTime: flags.quick,
 	}
-	if options.Spec, err = readFolder(flags.dataDir).fit(spec); err != nil {
+	folder := readFolder(flags.dataDir)
+	if options.Spec, err = folder.fit(spec); err != nil {
 		return badInput(err)
 	}
 	if err := checkVoters(scenario, spec, options.Spec, flags.dataDir); err != nil {
@@ -114,6 +113,9 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 	}
 	if options.Quorum, err = claimQuorum(flags.dataDir, options.Spec); err != nil {
 		return err
+	}
+	if options.Realm, err = folder.claimRealm(spec.Security); err != nil {
+		return badInput(err)
 	}
 	logger.Printf("starting, with data in %s", printable(flags.dataDir))
 	logNotice(logger, spec.Config, nil)
@@ -138,8 +140,16 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		logger.Print("console at ", console.URL())
 	}
 	addrs := running.Addrs()
-	logger.Print(printable(invitation{max(int32(len(addrs)), slices.Max(options.Spec.BrokerIDs())) + 1, addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
-	announceReady(stdout, flags.json, strings.Join(addrs, ","), console)
+	ready := readyLine{Bootstrap: strings.Join(addrs, ",")}
+	if console != nil {
+		ready.HTTP = console.URL()
+	}
+	if !spec.Security.IsOn() {
+		logger.Print(printable(invitation{max(int32(len(addrs)), slices.Max(options.Spec.BrokerIDs())) + 1, addrs[len(addrs)-1], filepath.Join(flags.dataDir, "added"), options.Quorum}.String()))
+	} else if err := ready.addLogins(running, spec.Security.Users, logger); err != nil {
+		return errors.Join(err, running.Shutdown(context.Background()))
+	}
+	ready.announce(stdout, flags.json)
 	stopPlaying := func() {}
 	if playback != nil {
 		stopPlaying = playInBackground(playback, len(scenario.Faults), flags.play.delay(), stdout)
@@ -154,18 +164,6 @@ func runCluster(ctx context.Context, flags clusterFlags, stdout io.Writer, logge
 		stopPlaying()
 		return running.Shutdown(context.Background())
 	}
-}
-
-func announceReady(stdout io.Writer, asJSON bool, bootstrap string, console *webconsole.Server) {
-	if !asJSON {
-		fmt.Fprintln(stdout, "ready", bootstrap)
-		return
-	}
-	line := map[string]string{"bootstrap": bootstrap}
-	if console != nil {
-		line["http"] = console.URL()
-	}
-	_ = json.NewEncoder(stdout).Encode(line) // A closed pipe ends the cluster by itself.
 }
 
 // startCluster returns a cluster whose brokers all serve, those past its spec included. It returns none, and perhaps
@@ -213,6 +211,9 @@ func (f clusterFlags) spec() (spec cluster.Spec, err error) {
 		return spec, fmt.Errorf("--port must be from 0 to %d, not %d", highest, f.port)
 	}
 	spec.Brokers, spec.Zones.Names, spec.ZoneLatency, spec.StartTime = f.brokers, f.zones, f.zoneLatency, f.startTime
+	if f.secure {
+		spec.Security = cluster.Secure()
+	}
 	if f.brokers == 2 {
 		spec.Controllers = 1 // Two voters could spare neither.
 	}

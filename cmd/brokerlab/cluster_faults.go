@@ -84,7 +84,10 @@ func (f clusterFlags) specAndScenario() (cluster.Spec, *scenarios.Scenario, erro
 		flagged := spec
 		spec = scenarios.ClusterOf(s)
 		spec.Controllers, spec.Config = cmp.Or(spec.Controllers, flagged.Controllers), map[string]string{}
-		maps.Copy(spec.Config, s.Cluster.Config)
+		if !spec.Security.IsOn() {
+			spec.Security = flagged.Security
+		}
+		maps.Copy(spec.Config, scenarios.ClusterOf(s).Config)
 		maps.Copy(spec.Config, flagged.Config)
 		spec.ZoneLatency, spec.StartTime = cmp.Or(flagged.ZoneLatency, spec.ZoneLatency), cmp.Or(flagged.StartTime, spec.StartTime)
 		if len(f.zones) > 0 {

@@ -1,8 +1,15 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+
+	"github.com/brokerlab/brokerlab/cluster/loopback"
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/cluster"
 )
@@ -46,4 +53,26 @@ func claimQuorum(dir string, spec cluster.Spec) ([]string, error) {
 		return nil, err
 	}
 	return addrs, rememberQuorum(dir, addrs)
+}
+
+// claimRealm gives a secure cluster the secrets that it had in the folder, or else new ones, so that clients keep their settings.
+// It refuses to open a secure cluster's data to everyone.
+func (f clusterFolder) claimRealm(declared cluster.Security) (realm *security.Realm, err error) {
+	name := filepath.Join(f.dir, loopback.SecurityFolder, "realm.json")
+	switch text, err := os.ReadFile(name); {
+	case errors.Is(err, fs.ErrNotExist):
+	case !declared.IsOn():
+		return nil, fmt.Errorf("%s holds a secure cluster: give --secure, or remove %s to open it to everyone", f.dir, filepath.Dir(name))
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(text, &realm) != nil || !realm.HasTLS() || realm.Secret == "":
+		return nil, fmt.Errorf("%s is damaged: remove it, and the users get new passwords", name)
+	default:
+		return realm, nil
+	}
+	if realm, err = declared.NewRealm(); realm == nil {
+		return nil, err
+	}
+	text, err := json.Marshal(realm)
+	return realm, errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, text, 0o600))
 }

@@ -15,6 +15,9 @@ func TestConsumerGroupsWorksAroundAPartitionWithNoLeader(t *testing.T) {
 	o.sees(exitFail, "--describe --group billing", "does not exist") // This puts the coordinator on broker 1.
 	cluster.AddBroker()
 	servetest.CreateTopic(t, cluster.Addrs, "orders", 2, 1)
+	for _, addr := range cluster.Addrs {
+		operator{t, "topics", addr}.awaits("--list", "orders")
+	}
 	o.sees(exitPass, "--reset-offsets --group billing --topic orders --to-earliest --execute")
 	topics, err := kadm.NewClient(servetest.Client(t, cluster.Addrs)).ListTopics(t.Context(), "orders")
 	servetest.Must(t, err)

@@ -20,7 +20,7 @@ type httpFlags struct{ addr, token string }
 // offer declares the flags of a command that serves what.
 func (f *httpFlags) offer(command *cobra.Command, what string) {
 	command.Flags().StringVar(&f.addr, "http", "", "serve "+what+" at `ADDR`, such as "+defaultFaultAddr+"; a bare port is on loopback")
-	command.Flags().StringVar(&f.token, "token", "", "ask HTTP callers for this `TOKEN` (default: $"+tokenVariable+"; off loopback, a new one)")
+	command.Flags().StringVar(&f.token, "token", "", "ask HTTP callers for this `TOKEN` (default: $"+tokenVariable+"; off loopback or with security, a new one)")
 }
 
 func (f httpFlags) options() webconsole.Options {
@@ -28,7 +28,7 @@ func (f httpFlags) options() webconsole.Options {
 }
 
 // listen takes the port. The server is nil if none was asked for.
-func (f httpFlags) listen() (*webconsole.Server, error) {
+func (f httpFlags) listen(needsToken bool) (*webconsole.Server, error) {
 	if f.addr == "" {
 		if f.token != "" {
 			return nil, badInput(errors.New("--token needs --http"))
@@ -36,6 +36,7 @@ func (f httpFlags) listen() (*webconsole.Server, error) {
 		return nil, nil
 	}
 	options := f.options()
+	options.NeedsToken = needsToken
 	if _, err := options.HostPort(); err != nil {
 		return nil, badInput(fmt.Errorf("--http: %w", err))
 	}

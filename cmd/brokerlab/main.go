@@ -9,6 +9,8 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/acls"
+
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/importer"
 
 	"github.com/spf13/cobra"
@@ -64,7 +66,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	}
 	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand(), faultCommand())
 	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), consoletools.ProducerCommand(untilSignal), consoletools.ConsumerCommand(untilSignal),
-		configs.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
+		configs.Command(), acls.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
 	addGroup(root, "Break a cluster and judge it:", runCommand(), testCommand(), importer.Command(), assessCommand(), exploreCommand(), sweepCommand(), scenariosCommand(),
 		checkCommand(), maelstromCommand())
 	addGroup(root, "Measure:", benchCommand(), fidelityCommand())

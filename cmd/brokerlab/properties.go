@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/propfile"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/providers"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -27,6 +29,8 @@ type nodeProperties struct {
 	unknown []string
 	// picked means that the quorum's address was not given, and so must be remembered.
 	picked bool
+	// firstUsers are those of --add-scram.
+	firstUsers []security.SaltedPassword
 }
 
 // gatherProperties reads serve's arguments, which name one file or none.
@@ -51,6 +55,7 @@ func gatherProperties(args, overrides []string) (p nodeProperties, err error) {
 	for _, name := range slices.Sorted(maps.Keys(p.given)) {
 		unknown, isUnknown := errors.AsType[*settings.UnknownError](settings.Broker.Check(name, p.given[name]))
 		if _, isTyped := typed[name]; isUnknown && !isTyped && name != "zookeeper.connect" {
+			unknown.Name = propfile.Showable(name)
 			p.unknown = append(p.unknown, unknown.Error())
 			delete(p.given, name)
 		}

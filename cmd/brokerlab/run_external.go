@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/connect"
+
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/scenarios"
@@ -14,6 +16,7 @@ type externalFlags struct {
 	bootstrap []string
 	commands  []string
 	prefix    string
+	security  connect.SecurityFlag
 }
 
 func (e *externalFlags) declare(command *cobra.Command) {
@@ -22,6 +25,7 @@ func (e *externalFlags) declare(command *cobra.Command) {
 	flags.StringArrayVar(&e.commands, "command", nil,
 		"inject a fault on --target external with a shell command, as `VERB=COMMAND`; may be repeated")
 	flags.StringVar(&e.prefix, "topic-prefix", "", "begin the topics and groups of --target external with `TEXT` (default brokerlab-)")
+	e.security.Register(flags)
 }
 
 func (e *externalFlags) cluster(command *cobra.Command, target string) (scenarios.ExternalCluster, error) {
@@ -41,5 +45,7 @@ func (e *externalFlags) cluster(command *cobra.Command, target string) (scenario
 		}
 		cluster.Commands[verb] = text
 	}
-	return cluster, nil
+	var err error
+	cluster.Security, err = e.security.Client(e.bootstrap)
+	return cluster, err
 }

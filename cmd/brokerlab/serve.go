@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +22,7 @@ import (
 )
 
 func serveCommand() *cobra.Command {
-	var overrides []string
+	var overrides, firstUsers []string
 	var transport tcp.Transport
 	var web httpFlags
 	command := &cobra.Command{
@@ -30,6 +33,9 @@ func serveCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			node, err := gatherProperties(args, overrides)
+			if err == nil {
+				node.firstUsers, err = parseFirstUsers(firstUsers)
+			}
 			if err != nil {
 				return badInput(err)
 			}
@@ -37,9 +43,26 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`; may be repeated")
+	command.Flags().StringArrayVar(&firstUsers, "add-scram", nil,
+		"begin a new cluster with a `USER`, as in SCRAM-SHA-512=[name=admin,password=TEXT]; may be repeated")
 	command.Flags().BoolVar(&transport.NoSendfile, "no-sendfile", false, "copy fetched records through memory, to measure what sendfile saves")
 	web.offer(command, "the console and metrics")
 	return command
+}
+
+func parseFirstUsers(flags []string) (passwords []security.SaltedPassword, err error) {
+	for _, text := range flags {
+		mechanism, fields, _ := strings.Cut(text, "=")
+		p, err := security.ParseSalted(strings.TrimSpace(mechanism), strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(fields), "["), "]"))
+		if err == nil && p.User == "" {
+			err = errors.New("it needs the user's name, as in SCRAM-SHA-512=[name=admin,password=TEXT]")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--add-scram: %w", err)
+		}
+		passwords = append(passwords, p)
+	}
+	return passwords, nil
 }
 
 // serve runs a node until it halts, or until it has shut down after ctx is done.
@@ -51,6 +74,9 @@ func serve(ctx context.Context, node nodeProperties, options live.Options, web h
 		}
 		return badInput(copied)
 	}
+	if len(node.firstUsers) > 0 && !config.IsController() {
+		return badInput(errors.New("--add-scram is for the controllers, which keep the users; on a running cluster use brokerlab configs"))
+	}
 	if web.addr != "" && len(config.Advertised()) == 0 {
 		return badInput(errors.New("--http needs a broker: the console asks through Kafka's client protocol, which a node that is only a controller does not speak.\n" +
 			"Give --http to any broker of this cluster, and it shows them all"))
@@ -60,7 +86,7 @@ func serve(ctx context.Context, node nodeProperties, options live.Options, web h
 		return err
 	}
 	defer unlock()
-	console, err := web.listen()
+	console, err := web.listen(config.Restricts())
 	if err != nil {
 		return err
 	}
@@ -72,17 +98,18 @@ func serve(ctx context.Context, node nodeProperties, options live.Options, web h
 		defer console.Close()
 		events := new(timeline.Timeline)
 		observe = func(e event.Event) { events.AddEvent(fmt.Sprint("broker-", config.ID()), e) }
-		console.ServeNode(webconsole.Node{Addr: config.Advertised()[0], Timeline: events})
+		addr, client := config.AsBroker()
+		console.ServeNode(webconsole.Node{Addr: addr, Client: client, Timeline: events})
 		logger.Print("console at ", console.URL())
 	}
 
-	return runNode(ctx, config, options, logger, observe, func(addr string, nextID int32) {
+	return runNode(ctx, config.WithFirstUsers(node.firstUsers), options, logger, observe, func(addr string, nextID int32) {
 		if node.picked {
 			if err := rememberQuorum(config.Dir(), config.Controllers()); err != nil {
 				logger.Printf("the controller's address will change at the next start: %s", printable(err.Error()))
 			}
 		}
-		if config.IsController() {
+		if config.IsController() && config.IsPlain() {
 			logger.Print(printable(invitation{nextID, addr, config.Dir(), config.Controllers()}.String()))
 		}
 	})

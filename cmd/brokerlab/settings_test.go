@@ -27,7 +27,7 @@ func requireText(t *testing.T, text string, parts ...string) {
 
 const ignoringScenario = `
 duration: 2s
-cluster: {brokers: 1, config: {num.io.threads: 1, max.connections: 1, num.partitions: 2, group.consumer.session.timeout.ms: 6000}}
+cluster: {brokers: 1, config: {num.io.threads: 1, max.connection.creation.rate: 1, num.partitions: 2, group.consumer.session.timeout.ms: 6000}}
 topics: [{name: orders, config: {preallocate: true, min.insync.replicas: 1, retention.ms: -1}}]
 producers: [{name: shop, rate: 5, config: {send.buffer.bytes: 1, acks: all}}]
 consumers: [{name: billing, config: {exclude.internal.topics: false}}]
@@ -36,8 +36,8 @@ consumers: [{name: billing, config: {exclude.internal.topics: false}}]
 func TestEveryCommandNamesTheSettingsThatItIgnores(t *testing.T) {
 	t.Parallel()
 	file := writeTemp(t, "s.yaml", ignoringScenario)
-	inWords := []string{"no effect: exclude.internal.topics, max.connections, num.io.threads, preallocate, send.buffer.bytes", "group.consumer.min.session.timeout.ms=6000"}
-	const inJSON = `"ignored_settings":["exclude.internal.topics","max.connections","num.io.threads","preallocate","send.buffer.bytes"],` +
+	inWords := []string{"no effect: exclude.internal.topics, max.connection.creation.rate, num.io.threads, preallocate, send.buffer.bytes", "group.consumer.min.session.timeout.ms=6000"}
+	const inJSON = `"ignored_settings":["exclude.internal.topics","max.connection.creation.rate","num.io.threads","preallocate","send.buffer.bytes"],` +
 		`"kafka_would_need":["group.consumer.min.session.timeout.ms=6000"]`
 	for _, args := range [][]string{{"run"}, {"sweep", "--vary", "producers.config.acks=1,all", "--seeds", "1"}, {"explore", "--seeds", "1", "--set", "topics.config.flush.messages=1"}} {
 		out := t.TempDir()
@@ -75,7 +75,7 @@ func TestSettingsThatCannotWorkAreBadInput(t *testing.T) {
 		"run --set cluster.config.broker.rack=${env:HOME}":                                            "which nothing replaces",
 		"run --set topics.config.max.message.bytes=0":                                                 "raise max.message.bytes",
 		"run --set topics.config.min.compaction.lag.ms=2 --set topics.config.max.compaction.lag.ms=1": "conflict",
-		"run --target local": "does not enforce max.connections",
+		"run --target local": "does not enforce max.connection.creation.rate",
 		"run --target kafka": "also had group.consumer.min.session.timeout.ms=6000",
 		inGroup + "--set cluster.config.offsets.topic.num.partitions=1000000":                                                         "from 1 to 10000",
 		inGroup + "--set cluster.config.offsets.topic.replication.factor=3":                                                           "cluster.brokers is 1",
@@ -103,11 +103,11 @@ func serverFile(t *testing.T, lines ...string) string {
 
 func TestServeRefusesWhatItWouldNotEnforce(t *testing.T) {
 	t.Parallel()
-	for _, line := range []string{"authorizer.class.name=a.B", "listener.name.plaintext.max.connections=0"} {
+	for _, line := range []string{"principal.builder.class=a.B", "listener.name.plaintext.max.connection.creation.rate=0"} {
 		_, stderr := exits(t, exitBadInput, "serve", serverFile(t, line))
 		requireText(t, stderr, "does not enforce "+strings.Split(line, "=")[0])
 	}
-	_, stderr := exits(t, exitBadInput, "cluster", "--port", "0", "--override", "max.connections.per.ip=0")
+	_, stderr := exits(t, exitBadInput, "cluster", "--port", "0", "--override", "max.connection.creation.rate=0")
 	requireText(t, stderr, "does not enforce")
 }
 
@@ -126,7 +126,7 @@ func TestServeResolvesConfigProviders(t *testing.T) {
 	file := func(lines ...string) string {
 		return serverFile(t, append([]string{
 			"config.providers=env,file", "config.providers.env.class=" + classes + "EnvVarConfigProvider",
-			"config.providers.file.class=" + classes + "FileConfigProvider", "ssl.key.password=${vault:unread}",
+			"config.providers.file.class=" + classes + "FileConfigProvider", "ssl.provider=${vault:unread}",
 			"broker.rack=${env:BROKERLAB_TEST_ZONE}-${file:" + values + ":shelf}",
 		}, lines...)...)
 	}

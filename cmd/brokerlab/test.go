@@ -61,6 +61,7 @@ func testCommand() *cobra.Command {
 	set.Uint64Var(&o.From, "from", 1, "begin with `SEED`")
 	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
 	set.IntVar(&o.Parallel, "parallel", 0, "have `N` runs at once (default: as many as the processors allow)")
+	set.BoolVar(&o.Secure, "secure", false, "make the cluster take only SASL_SSL; the service finds its login in {properties} and in KAFKA_SASL_*")
 	set.BoolVar(&o.KeepGoing, "keep-going", false, "go on after the first finding")
 	set.BoolVar(&o.NoShrink, "no-shrink", false, "confirm findings as they were drawn")
 	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")

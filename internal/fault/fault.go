@@ -11,6 +11,7 @@
 package fault
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -34,19 +35,21 @@ type Fault struct {
 	Who   []string   `yaml:"-" json:"who"`
 	Sides [][]string `yaml:"-" json:"sides"`
 
-	From   []string      `yaml:"from" json:"from" help:"~WHO~ is at the far end of the links (default: everyone else)"`
-	OneWay bool          `yaml:"one-way" json:"one_way" help:"act only on what WHO sends"`
-	By     time.Duration `yaml:"by" json:"by" spec:"positive" example:"500ms" help:"the ~DURATION~ of a delay, a throttle, a slow disk or a clock's jump"`
-	API    string        `yaml:"api" json:"api" example:"Produce" help:"act on the requests of this ~NAME~, such as Produce"`
-	Code   string        `yaml:"code" json:"code" example:"NOT_ENOUGH_REPLICAS" help:"answer with the error of this ~NAME~, such as NOT_ENOUGH_REPLICAS"`
-	Count  int           `yaml:"count" json:"count" spec:"positive" help:"act on the next ~N~ such requests (default: all)"`
-	To     []int32       `yaml:"to" json:"to" example:"[2, 3, 4]" help:"the ~IDS~ of the brokers that a partition or its leadership moves to"`
-	Member string        `yaml:"member" json:"member" help:"the member, client or instance ~ID~ to evict (default: any member)"`
-	Before *int64        `yaml:"before" json:"before" help:"delete the records below this ~OFFSET~ (default: all that are committed)"`
-	Share  Share         `yaml:"share" json:"share" spec:"positive" example:"5%" help:"lose this ~SHARE~ of the packets, such as 5%"`
-	Down   time.Duration `yaml:"down" json:"down" help:"keep each node of a roll down for this ~DURATION~"`
-	With   string        `yaml:"with" json:"with" help:"end each node of a roll with this ~VERB~: stop or kill (default: stop)"`
-	Batch  int           `yaml:"batch" json:"batch" spec:"positive" help:"roll ~N~ nodes at a time (default: 1)"`
+	From      []string      `yaml:"from" json:"from" help:"~WHO~ is at the far end of the links (default: everyone else)"`
+	OneWay    bool          `yaml:"one-way" json:"one_way" help:"act only on what WHO sends"`
+	By        time.Duration `yaml:"by" json:"by" spec:"positive" example:"500ms" help:"the ~DURATION~ of a delay, a throttle, a slow disk or a clock's jump"`
+	API       string        `yaml:"api" json:"api" example:"Produce" help:"act on the requests of this ~NAME~, such as Produce"`
+	Code      string        `yaml:"code" json:"code" example:"NOT_ENOUGH_REPLICAS" help:"answer with the error of this ~NAME~, such as NOT_ENOUGH_REPLICAS"`
+	Count     int           `yaml:"count" json:"count" spec:"positive" help:"act on the next ~N~ such requests (default: all)"`
+	To        []int32       `yaml:"to" json:"to" example:"[2, 3, 4]" help:"the ~IDS~ of the brokers that a partition or its leadership moves to"`
+	Member    string        `yaml:"member" json:"member" help:"the member, client or instance ~ID~ to evict (default: any member)"`
+	Before    *int64        `yaml:"before" json:"before" help:"delete the records below this ~OFFSET~ (default: all that are committed)"`
+	Share     Share         `yaml:"share" json:"share" spec:"positive" example:"5%" help:"lose this ~SHARE~ of the packets, such as 5%"`
+	Down      time.Duration `yaml:"down" json:"down" help:"keep each node of a roll down for this ~DURATION~"`
+	With      string        `yaml:"with" json:"with" help:"end each node of a roll with this ~VERB~: stop or kill (default: stop)"`
+	Batch     int           `yaml:"batch" json:"batch" spec:"positive" help:"roll ~N~ nodes at a time (default: 1)"`
+	Operation string        `yaml:"operation" json:"operation" help:"revoke only the ~OPERATION~, such as write (default: all)"`
+	Resource  string        `yaml:"resource" json:"resource" help:"revoke only on the ~RESOURCE~, such as topic:orders (default: every topic, group and transactional id)"`
 
 	// For is how long the fault lasts. With none, it lasts until the workload ends, or until it is undone.
 	For time.Duration `yaml:"for" json:"for" spec:"positive"`
@@ -68,6 +71,8 @@ func (f Fault) String() string {
 		who = fmt.Sprintf("the next %d %s requests of %s", f.Count, f.API, who)
 	case f.API != "":
 		who = fmt.Sprintf("every %s request of %s", f.API, who)
+	case f.Operation != "" || f.Resource != "":
+		who = fmt.Sprintf("%s on %s from %s", cmp.Or(f.Operation, "all"), cmp.Or(f.Resource, "everything"), who)
 	case f.Member != "":
 		who = f.Member + " from " + who
 	}

@@ -79,6 +79,10 @@ func (s Scope) parseObject(p *Plan) (err error) {
 		}
 	case OnPartition:
 		p.Partition, err = s.parsePartition(f.Verb, f.Who[0], "%s")
+	case OnUsers:
+		for _, user := range f.Who {
+			err = cmp.Or(err, s.CheckUser(user))
+		}
 	case OnGroups:
 		for _, group := range f.Who {
 			err = cmp.Or(err, s.checkGroup(group))

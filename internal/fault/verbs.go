@@ -34,6 +34,7 @@ const (
 	PacketLoss    = "packet-loss"
 	Refuse        = "error"
 	Throttle      = "throttle"
+	Revoke        = "revoke"
 )
 
 // Object is what follows a verb, as a command's usage shows it.
@@ -45,6 +46,7 @@ const (
 	OnSides     Object = "SIDE SIDE..."
 	OnPartition Object = "TOPIC/PARTITION"
 	OnGroups    Object = "GROUP"
+	OnUsers     Object = "USER"
 	OnElection  Object = "preferred|unclean"
 )
 
@@ -121,6 +123,7 @@ var verbs = []Verb{
 	{Name: MoveLeader, Object: OnPartition, Control: Admin, Takes: keys("to"), Permanent: true, Momentary: true},
 	{Name: Evict, Object: OnGroups, Control: Admin, Takes: keys("member"), Permanent: true, Momentary: true},
 	{Name: DeleteRecords, Object: OnPartition, Control: Admin, Takes: keys("before"), Permanent: true, Momentary: true},
+	{Name: Revoke, Object: OnUsers, Control: Admin, Takes: keys("operation resource")},
 }
 
 func keys(names string) []string { return strings.Fields(names) }
@@ -193,6 +196,9 @@ func (f Fault) Check() error {
 	case f.Verb == MoveLeader && len(f.To) > 1:
 		return errorf("to", "%s takes one broker as \"to\", not %d", f.Verb, len(f.To))
 	}
+	if _, err := ParseACLs("", f.Operation, f.Resource, true); err != nil {
+		return err
+	}
 	return f.checkObject(verb.Object)
 }
 
@@ -207,6 +213,8 @@ func (f Fault) checkObject(object Object) error {
 		takes = "one partition, such as orders/0"
 	case object == OnGroups && (!hasWho || slices.Contains(f.Who, "") || len(f.Who) > 1 && f.Verb != Rebalance):
 		takes = "the name of a consumer group"
+	case object == OnUsers && (!hasWho || slices.Contains(f.Who, "")):
+		takes = "the name of a user, or a list of them"
 	case object == OnElection:
 		if kinds := []string{PreferredElection, UncleanElection}; !hasWho || len(f.Who) > 1 || !slices.Contains(kinds, f.Who[0]) {
 			takes = "preferred or unclean" + suggest.Hint(strings.Join(f.Who, ","), kinds)

@@ -1,11 +1,16 @@
 package host
 
-import "errors"
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+)
 
 // Reasons that Receiver.Closed gives, possibly wrapped.
 var (
 	ErrRefused       = errors.New("connection refused")
 	ErrReset         = errors.New("connection closed by the peer")
+	ErrHandshake     = errors.New("the TLS handshake failed")
 	ErrFrameTooLarge = errors.New("frame is too large")
 )
 
@@ -29,6 +34,14 @@ type Conn interface {
 	Close()
 	// RemoteAddr is the peer's host:port.
 	RemoteAddr() string
+
+	// Encrypt puts TLS under every frame. It belongs in the turn that dialled or accepted, before any Send. The simulator,
+	// where nobody can listen in, ignores it.
+	Encrypt(*tls.Config)
+	// PeerCertificate is nil unless the peer has shown one. It is known from the first frame on.
+	PeerCertificate() *x509.Certificate
+	// LimitFrames makes each later frame that is longer close the connection unread.
+	LimitFrames(maxBytes int)
 }
 
 // Recycler is a Conn that can read later frames into the memory of earlier ones.

@@ -23,6 +23,8 @@ type Disk interface {
 	Open(path string) (File, error)
 	// MkdirAll makes a folder and its parents.
 	MkdirAll(dir string) error
+	// Restrict keeps other users of the computer out of a folder, and out of the files that are created in it from now on.
+	Restrict(dir string) error
 	// List returns a folder's entries, sorted by name.
 	List(dir string) ([]DirEntry, error)
 	// Rename moves a file or a folder atomically, replacing a file at the new path. Open files follow it.

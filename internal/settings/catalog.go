@@ -31,6 +31,9 @@ var (
 	Consumer = parseCatalog("consumer", consumerTable)
 )
 
+// StandardAuthorizer is the one authorizer.class.name that a broker has.
+const StandardAuthorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
+
 // Catalog is the settings of one kind of thing. It never changes.
 type Catalog struct {
 	owner       string
@@ -84,3 +87,10 @@ func TopicSettingOf(brokerSetting string) (Definition, bool) {
 	}
 	return Definition{}, false
 }
+
+// The keys of a client's quotas.
+const (
+	ProducerByteRate  = "producer_byte_rate"
+	ConsumerByteRate  = "consumer_byte_rate"
+	RequestPercentage = "request_percentage"
+)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,13 +18,18 @@ var reference = regexp.MustCompile(`\$\{[^}]*\}`)
 // Check returns an *UnknownError if no such setting can be given at the start, or an error that says what is valid if
 // value is not.
 func (c *Catalog) Check(name, value string) error {
-	d, ok := c.definitions[name]
+	d, ok := c.Find(name)
 	if !ok || d.Is(DynamicOnly) {
 		return c.unknown(name)
 	}
-	if c == Broker && d.Is(Effective) && reference.MatchString(value) {
+	// What looks like a reference in a password, or in a rule that maps principals, may be just what it is.
+	if c == Broker && d.Is(Effective) && !d.Is(Listener) && reference.MatchString(value) {
 		return fmt.Errorf("%s holds %.100q, which nothing replaces: write the value itself, or give \"brokerlab serve\" "+
 			"${PROVIDER:KEY} and config.providers", name, reference.FindString(value))
+	}
+	if name == connectionOverrides {
+		_, err := ConnectionOverrides(value)
+		return err
 	}
 	if strings.HasSuffix(name, ".throttled.replicas") {
 		return checkReplicas(name, value)
@@ -47,7 +53,7 @@ func CheckChange(name, value string) error {
 		return err
 	}
 	switch d, known := Broker.Lookup(name); {
-	case known && !d.Is(Dynamic):
+	case known && !d.Is(Dynamic), strings.HasPrefix(name, listenerPrefix):
 		return errors.New("Cannot update these configs dynamically: [" + name + "]")
 	case d.Is(DynamicOnly):
 		return d.check(value)
@@ -68,25 +74,17 @@ func CheckAccess(given map[string]string) error {
 	if len(names) == 0 {
 		return nil
 	}
+	if names[0] == connectionOverrides {
+		return errors.New(connectionOverrides + " names a host, and brokerlab looks up no names: give its address")
+	}
 	return fmt.Errorf("brokerlab does not enforce %.500s, and would serve everyone: to accept that, leave it out",
 		strings.Join(names, " or "))
 }
 
 // IsUnenforced reports whether CheckAccess refuses a setting, which may be one listener's.
 func IsUnenforced(name, value string) bool {
-	d, forListener := ofListener(name)
-	if !forListener {
-		d = Broker.definitions[name]
-	}
-	return d.Is(Access) && (forListener || !d.Is(Effective)) && cmp.Or(strings.TrimSpace(value), d.Default) != d.Default
-}
-
-// ofListener finds the setting in listener.name.LISTENER.SETTING.
-func ofListener(name string) (Definition, bool) {
-	rest, prefixed := strings.CutPrefix(name, "listener.name.")
-	_, setting, _ := strings.Cut(rest, ".")
-	d, known := Broker.Lookup(setting)
-	return d, prefixed && known
+	d, _ := Broker.Find(name)
+	return name == connectionOverrides && namesHosts(value) || d.Is(Access) && cmp.Or(strings.TrimSpace(value), d.Default) != d.Default
 }
 
 func checkReplicas(name, value string) error {
@@ -104,4 +102,37 @@ func checkReplicas(name, value string) error {
 		}
 	}
 	return nil
+}
+
+const connectionOverrides = "max.connections.per.ip.overrides"
+
+// ConnectionOverrides reads max.connections.per.ip.overrides into the limit for each host.
+func ConnectionOverrides(value string) (map[string]int, error) {
+	limits := map[string]int{}
+	for _, entry := range Items(value) {
+		at := strings.LastIndex(entry, ":")
+		limit, err := strconv.ParseUint(strings.TrimSpace(entry[at+1:]), 10, 31)
+		if at < 1 || err != nil {
+			return nil, fmt.Errorf("%s takes ADDRESS:COUNT, not %.100q", connectionOverrides, entry)
+		}
+		host := strings.Trim(entry[:at], "[] ")
+		if address, err := netip.ParseAddr(host); err == nil {
+			host = address.Unmap().String()
+		} else if strings.EqualFold(host, "localhost") {
+			host = "127.0.0.1"
+		}
+		limits[host] = int(limit)
+	}
+	return limits, nil
+}
+
+// namesHosts reports whether limits are given for a host's name, which a node cannot look up.
+func namesHosts(overrides string) bool {
+	limits, _ := ConnectionOverrides(overrides)
+	for host := range limits {
+		if _, err := netip.ParseAddr(host); err != nil {
+			return true
+		}
+	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // KeyMapEntryBytes is what one key takes of log.cleaner.dedupe.buffer.size.
@@ -32,6 +33,9 @@ func CheckBroker(given map[string]string) error {
 		if low > high || low == high && !order.mayEqual {
 			return fmt.Errorf("%s=%d must be %s %s=%d, or %s", order.low, low, relation, order.high, high, order.otherwise)
 		}
+	}
+	if v.Int("max.connections.per.ip") == 0 && strings.TrimSpace(v.String(connectionOverrides)) == "" {
+		return errors.New("max.connections.per.ip=0 lets nobody connect: name those who may in " + connectionOverrides)
 	}
 	if slots := v.Int64("log.cleaner.dedupe.buffer.size") / KeyMapEntryBytes; float64(slots)*v.Float("log.cleaner.io.buffer.load.factor") < 1 {
 		return errors.New("log.cleaner.dedupe.buffer.size and log.cleaner.io.buffer.load.factor leave the cleaner no room for a key: raise them")

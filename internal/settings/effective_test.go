@@ -60,7 +60,7 @@ func namesRead(t *testing.T, dirs ...string) map[string]bool {
 
 func TestTheEffectiveSettingsAreThoseThatTheCodeReads(t *testing.T) {
 	byTopics := namesRead(t, "broker")
-	byBrokers := namesRead(t, "cmd/brokerlab/internal/providers")
+	byBrokers := namesRead(t, "cmd/brokerlab/internal/providers", "net/security")
 	maps.Copy(byBrokers, byTopics)
 	for _, prefix := range []string{"offsets.topic.", "transaction.state.log."} {
 		for _, built := range []string{"num.partitions", "replication.factor", "segment.bytes"} {

@@ -17,7 +17,7 @@ type Notice struct {
 func (c *Catalog) Notice(given map[string]string) Notice {
 	var n Notice
 	for name := range given {
-		if d := c.definitions[name]; !d.Is(Effective|Bound) || c.Overruling(name, given) != "" {
+		if d, _ := c.Find(name); !d.Is(Effective|Bound) || c.Overruling(name, given) != "" {
 			n.IgnoredSettings = append(n.IgnoredSettings, name)
 		}
 	}

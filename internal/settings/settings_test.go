@@ -50,7 +50,7 @@ func TestCheck(t *testing.T) {
 		{Broker, "zookeeper.session.timeout.ms", "1", `unknown broker setting "zookeeper.session.timeout.ms"`},
 		{Broker, "log.message.format.version", "1", `unknown broker setting "log.message.format.version"`},
 		{Broker, "confluent.license.topic.replication.factor", "1", `unknown broker setting "confluent.license.topic.replication.factor" (it is Confluent's, and not Apache Kafka's)`},
-		{Broker, "listener.name.a.ssl.key.password", "1", `unknown broker setting "listener.name.a.ssl.key.password" (brokerlab has no settings for a single listener)`},
+		{Broker, "listener.name.a.ssl.key.password", "1", ""},
 		{Broker, "leader.replication.throttled.rate", "1", `unknown broker setting "leader.replication.throttled.rate" (it can be set only on a running broker)`},
 	} {
 		got := ""

@@ -3,7 +3,7 @@ package settings
 import "slices"
 
 // Trait is a fact about a setting. A row lists its traits by name, between commas.
-type Trait uint8
+type Trait uint16
 
 // The traits.
 const (
@@ -15,8 +15,7 @@ const (
 	Dynamic
 	// DynamicOnly settings cannot be given at the start.
 	DynamicOnly
-	// Access settings keep someone out. Unless it is effective too, a broker refuses one that differs from its default.
-	// Those of TLS and SASL are not marked: they apply only to listeners of those protocols.
+	// Access settings would keep someone out, and are not enforced. So a broker refuses one that differs from its default.
 	Access
 	// Identity settings tell one node from another, so a cluster chooses them for each.
 	Identity
@@ -24,10 +23,15 @@ const (
 	Internal
 	// Older settings are ones that Kafka has dropped and a node still takes. They are never described.
 	Older
+	// Security settings are those of TLS, SASL and the authorizer. A scenario's cluster chooses its own.
+	Security
+	// Listener settings can be given for one listener, as listener.name.LISTENER.SETTING, and for one of its SASL
+	// mechanisms, as listener.name.LISTENER.MECHANISM.SETTING.
+	Listener
 )
 
 func parseTraits(column string) (traits Trait) {
-	names := []string{"effective", "bound", "dynamic", "dynamic-only", "access", "identity", "internal", "older"}
+	names := []string{"effective", "bound", "dynamic", "dynamic-only", "access", "identity", "internal", "older", "security", "listener"}
 	for _, name := range splitList(column) {
 		at := slices.Index(names, name)
 		if at < 0 {

@@ -38,7 +38,7 @@ func (c *Catalog) unknown(name string) *UnknownError {
 	case other != nil:
 		e.Remark, e.Likely = "it is a "+other.owner+" setting", c.counterpart(name)
 	case forListener:
-		e.Remark = "brokerlab has no settings for a single listener"
+		e.Remark = "it cannot be set for a single listener"
 	case strings.HasPrefix(name, "confluent."):
 		e.Remark = "it is Confluent's, and not Apache Kafka's"
 	default:

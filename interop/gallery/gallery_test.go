@@ -145,6 +145,14 @@ func TestEachBugIsFound(t *testing.T) {
 	})
 }
 
+func TestABugIsFoundThroughTLS(t *testing.T) {
+	s := services[slices.IndexFunc(services, func(s service) bool { return s.name == "enricher" })]
+	r := s.test(t, t.TempDir(), s.command(t, s.name), "--secure", "--no-shrink", "--for", "3m")
+	if len(r.Findings) == 0 || r.Findings[0].Anomaly.Cause != s.cause {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestEachTwinPasses(t *testing.T) {
 	each(t, func(t *testing.T, s service) {
 		flags := []string{"--seeds", "11"}

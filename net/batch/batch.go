@@ -103,6 +103,11 @@ func (b Batch) BaseOffset() int64 { return b.int64At(0) }
 // LastOffset is the offset of the last record, even if compaction has removed it.
 func (b Batch) LastOffset() int64 { return b.BaseOffset() + int64(b.int32At(lastDeltaAt)) }
 
+// IsInLeaderEpoch reports whether the byte at a position of a batch belongs to that field.
+func IsInLeaderEpoch(position int64) bool {
+	return leaderEpochAt <= position && position < leaderEpochAt+4
+}
+
 // LeaderEpoch is the epoch of the leader that appended the batch.
 func (b Batch) LeaderEpoch() int32 { return b.int32At(leaderEpochAt) }
 

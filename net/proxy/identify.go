@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/brokerlab/brokerlab/net/wire"
 
 	"github.com/brokerlab/brokerlab/net/tcp"
 	"github.com/brokerlab/brokerlab/net/transport"
@@ -31,9 +31,7 @@ func NodeID(clientID string) (id int32, ok bool) {
 }
 
 func (p *Proxy) nameCaller(request []byte) string {
-	r := kbin.Reader{Src: request}
-	r.Int64() // the key, the version and the correlation id
-	clientID := string(r.Span(max(int(r.Int16()), 0)))
+	clientID := wire.ClientIDOf(request)
 	if machine := p.identify(clientID); machine != "" {
 		return machine
 	}

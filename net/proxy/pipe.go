@@ -64,7 +64,7 @@ func (s *splitter) complete(first []byte) ([]byte, error) {
 	return whole.Bytes(), err
 }
 
-var errNotKafka = errors.New("the bytes are not Kafka's protocol in plain text")
+var errNotKafka = errors.New("the bytes are not Kafka's protocol in plain text; for a service that speaks TLS, give --secure")
 
 func withSize(frame []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(make([]byte, 0, sizePrefixBytes+len(frame)), uint32(len(frame))), frame...)

@@ -11,9 +11,12 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/internal/host"
 )
@@ -31,6 +34,9 @@ type Proxy struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
+	// realm is nil for a cluster in plain text, and serverTLS for one without TLS.
+	realm     *security.Realm
+	serverTLS *tls.Config
 
 	mu             sync.Mutex
 	fronts         map[string]*front

@@ -29,18 +29,19 @@ type relay struct {
 
 // relay serves a connection to its end. The backend is dialled at once, so that a caller who has yet to send anything
 // shares its fate, but it gets no bytes until the first request has named the caller.
-func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
+func (f *front) relay(conn *net.TCPConn, introduced map[string]string) {
+	caller := f.proxy.accepted(conn)
 	p, r := f.proxy, &relay{front: f, named: make(chan struct{})}
 	r.ctx, r.end = context.WithCancel(p.ctx)
 	defer r.running.Wait()
 	defer r.end()
 	r.closeAtEnd(caller)
-	dialled := make(chan *net.TCPConn, 1)
+	dialled := make(chan *socket, 1)
 	r.running.Go(func() { r.followBackend(caller, dialled) })
 
 	source := splitter{source: bufio.NewReader(caller)}
 	first, head, err := source.next()
-	machine, dialledHere := f.recognize(caller, introduced)
+	machine, dialledHere := f.recognize(conn, introduced)
 	if err != nil {
 		return
 	}
@@ -66,7 +67,7 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 	backend := <-dialled
 	if backend == nil {
 		p.cross(callerWaits, out.back())
-		reset(caller)
+		caller.reset()
 		return
 	}
 	requestsOver, answersOver := r.deliver(r.requests, backend), r.deliver(r.answers, caller)
@@ -76,8 +77,12 @@ func (f *front) relay(caller *net.TCPConn, introduced map[string]string) {
 
 // followBackend dials the backend, hands over the connection or nil, and reads its answers. If the backend ends it
 // before the caller has a name, there is no link for the news to cross, and the caller is reset at once.
-func (r *relay) followBackend(caller *net.TCPConn, dialled chan<- *net.TCPConn) {
-	backend, err := r.front.dialBackend(r.ctx)
+func (r *relay) followBackend(caller *socket, dialled chan<- *socket) {
+	var backend *socket
+	conn, err := r.front.dialBackend(r.ctx)
+	if err == nil {
+		backend = r.front.proxy.dialled(conn)
+	}
 	dialled <- backend
 	source := splitter{source: bufio.NewReader(backend)}
 	if err == nil {
@@ -87,7 +92,7 @@ func (r *relay) followBackend(caller *net.TCPConn, dialled chan<- *net.TCPConn) 
 	select {
 	case <-r.named:
 	default:
-		reset(caller)
+		caller.reset()
 		return
 	}
 	if backend != nil {
@@ -102,10 +107,10 @@ func (r *relay) shakeHands(callerWaits context.Context) bool {
 	return p.awaitOpen(callerWaits, out) && p.awaitOpen(callerWaits, back) && p.cross(r.ctx, out, back, out)
 }
 
-func (r *relay) closeAtEnd(conn *net.TCPConn) {
+func (r *relay) closeAtEnd(conn *socket) {
 	r.running.Go(func() {
 		<-r.ctx.Done()
-		_ = conn.Close()
+		conn.close()
 	})
 }
 
@@ -175,7 +180,7 @@ func (r *relay) treatAnswer(source *splitter, data []byte) []byte {
 }
 
 // readAnswers takes the error, if any, that the connection has already given.
-func (r *relay) readAnswers(backend *net.TCPConn, source *splitter, err error) {
+func (r *relay) readAnswers(backend *socket, source *splitter, err error) {
 	for {
 		var data, head []byte
 		if err == nil {
@@ -192,7 +197,7 @@ func (r *relay) readAnswers(backend *net.TCPConn, source *splitter, err error) {
 			r.send(r.answers, piece{resets: errors.Is(err, syscall.ECONNRESET)}, 0)
 			return
 		case data == nil:
-			reset(backend)
+			backend.reset()
 			r.send(r.answers, piece{resets: true}, 0)
 			return
 		case !r.send(r.answers, piece{data: data}, 0):
@@ -202,7 +207,7 @@ func (r *relay) readAnswers(backend *net.TCPConn, source *splitter, err error) {
 }
 
 // deliver writes each piece of a pipe when it is due and the link is open. The channel closes when no more will arrive.
-func (r *relay) deliver(from *pipe, to *net.TCPConn) <-chan struct{} {
+func (r *relay) deliver(from *pipe, to *socket) <-chan struct{} {
 	over := make(chan struct{})
 	r.running.Go(func() {
 		finish := sync.OnceFunc(func() { close(over) })
@@ -213,11 +218,11 @@ func (r *relay) deliver(from *pipe, to *net.TCPConn) <-chan struct{} {
 			case !ok || !sleep(r.ctx, time.Until(next.due)) || !sleep(r.ctx, from.muteLeft()) || !r.front.proxy.awaitOpen(r.ctx, from.link):
 				return
 			case next.resets:
-				reset(to)
+				to.reset()
 				r.end()
 				return
 			case next.data == nil:
-				_ = to.CloseWrite()
+				to.closeWrite()
 				return
 			}
 			// After a failure the pipe is still drained: a sender that is stuck would never read the other direction.

@@ -3,12 +3,17 @@ package proxy
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/internal/ports"
 	"github.com/brokerlab/brokerlab/net/wire"
@@ -20,12 +25,12 @@ import (
 // It stands on the program's side of every fault. A dead broker shows as a connection that is reset, not as one that is
 // refused.
 type Sidecar struct {
-	proxy   *Proxy
-	machine string
-	tap     Tap
-	ctx     context.Context
-	cancel  context.CancelFunc
-	running sync.WaitGroup
+	proxy         *Proxy
+	machine, user string
+	tap           Tap
+	ctx           context.Context
+	cancel        context.CancelFunc
+	running       sync.WaitGroup
 
 	mu        sync.Mutex
 	listeners map[*front]*net.TCPListener
@@ -40,8 +45,8 @@ type Tap struct {
 }
 
 // Sidecar listens on nothing yet. The caller must close it.
-func (p *Proxy) Sidecar(machine string, tap Tap) *Sidecar {
-	s := &Sidecar{proxy: p, machine: machine, tap: tap, listeners: map[*front]*net.TCPListener{}}
+func (p *Proxy) Sidecar(machine, user string, tap Tap) *Sidecar {
+	s := &Sidecar{proxy: p, machine: machine, user: user, tap: tap, listeners: map[*front]*net.TCPListener{}}
 	s.ctx, s.cancel = context.WithCancel(p.ctx)
 	return s
 }
@@ -61,7 +66,9 @@ func (s *Sidecar) Addr(public string) (string, error) {
 		}
 		s.listeners[f] = l
 		context.AfterFunc(s.ctx, func() { _ = l.Close() })
-		s.running.Go(func() { s.proxy.acceptAll(l, &s.running, func(caller *net.TCPConn) { s.relay(caller, f) }) })
+		s.running.Go(func() {
+			s.proxy.acceptAll(l, &s.running, func(caller *net.TCPConn) { s.relay(s.proxy.accepted(caller), f) })
+		})
 	}
 	return s.listeners[f].Addr().String(), nil
 }
@@ -83,51 +90,82 @@ func (s *Sidecar) readdress(host string, port int32) (string, int32) {
 	return host, int32(number)
 }
 
-func (s *Sidecar) relay(caller *net.TCPConn, f *front) {
-	defer caller.Close()
-	broker, err := f.dialAs(s.ctx, s.machine)
+func (s *Sidecar) relay(caller *socket, f *front) {
+	defer caller.close()
+	conn, err := f.dialAs(s.ctx, s.machine)
 	if err != nil {
-		reset(caller)
+		caller.reset()
 		return
 	}
-	defer broker.Close()
+	broker := s.proxy.dialled(conn)
+	defer broker.close()
 	defer context.AfterFunc(s.ctx, func() {
-		reset(caller)
-		_ = broker.Close()
+		caller.reset()
+		broker.close()
 	})()
+	answers := &splitter{source: bufio.NewReader(broker)}
+	if s.logIn(broker, answers) != nil {
+		caller.reset()
+		return
+	}
 
 	var mu sync.Mutex
 	talk := wire.Conversation{Clock: s.tap.Clock, Readdress: s.readdress, Observe: func(e wire.Exchange) { s.tap.Observe(f.machine, e) }}
 	defer talk.Close()
 	var answering sync.WaitGroup
 	answering.Go(func() {
-		err := copyFrames(caller, broker, func(frame []byte) []byte {
+		err := copyFrames(caller, answers, func(frame []byte) []byte {
 			mu.Lock()
 			defer mu.Unlock()
 			return talk.Answer(frame)
 		})
 		// A reset stays one, and so does a close.
 		if errors.Is(err, io.EOF) {
-			_ = caller.Close()
+			caller.close()
 		} else {
-			reset(caller)
+			caller.reset()
 		}
 	})
-	err = copyFrames(broker, caller, func(frame []byte) []byte {
+	err = copyFrames(broker, &splitter{source: bufio.NewReader(caller)}, func(frame []byte) []byte {
 		mu.Lock()
 		defer mu.Unlock()
 		talk.Request(frame)
 		return frame
 	})
-	if errors.Is(err, errNotKafka) {
+	if _, isPlain := errors.AsType[tls.RecordHeaderError](err); isPlain {
+		s.tap.Refused(errors.New("it speaks plain text, and the cluster wants TLS"))
+	} else if errors.Is(err, errNotKafka) || isAlert(err) {
 		s.tap.Refused(err)
 	}
-	_ = broker.Close()
+	broker.close()
 	answering.Wait()
 }
 
-func copyFrames(to, from *net.TCPConn, pass func(frame []byte) []byte) error {
-	source := splitter{source: bufio.NewReader(from)}
+// isAlert reports whether the peer ended a TLS handshake, as one does that distrusts the certificate.
+func isAlert(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "remote error"
+}
+
+// logIn does so for a program that knows of no security, on a cluster that must know who it is. With TLS that is its own job.
+func (s *Sidecar) logIn(broker *socket, answers *splitter) error {
+	if s.proxy.realm == nil || s.proxy.realm.HasTLS() {
+		return nil
+	}
+	token, _ := s.proxy.realm.Client(s.user).Prover()(nil) // PLAIN has one, and no way to fail.
+	for _, req := range []kmsg.Request{&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: security.Plain}, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: token}} {
+		if _, err := broker.Write(new(kmsg.RequestFormatter).AppendRequest(nil, req, 0)); err != nil {
+			return err
+		}
+		// A broker that refuses also hangs up.
+		if _, _, err := answers.next(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyFrames(to *socket, source *splitter, pass func(frame []byte) []byte) error {
 	for {
 		data, _, err := source.next()
 		if err == nil {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -61,6 +62,7 @@ const (
 func (c *Call) ReplyFetch(answer *FetchAnswer) {
 	e := fetchEncoder{version: c.header.Version, flexible: c.header.Version >= fetchFlexibleVersion}
 	e.dst = c.responseHeader(e.flexible)
+	e.dst = kbin.AppendInt32(e.dst, int32(c.throttle.Milliseconds()))
 	var cutSpace [8]cut
 	cuts := e.answer(answer, cutSpace[:0])
 
@@ -91,7 +93,6 @@ type fetchEncoder struct {
 }
 
 func (e *fetchEncoder) answer(answer *FetchAnswer, cuts []cut) []cut {
-	e.dst = kbin.AppendInt32(e.dst, 0) // throttle time
 	if e.version >= fetchSessionVersion {
 		e.dst = kbin.AppendInt32(kbin.AppendInt16(e.dst, answer.ErrorCode), answer.SessionID)
 	}
@@ -145,7 +146,7 @@ func (e *fetchEncoder) beforeRecords(p *FetchedPartition) {
 	if e.version >= fetchLogStartVersion {
 		e.dst = kbin.AppendInt64(e.dst, p.LogStartOffset)
 	}
-	if p.Aborted == nil {
+	if p.Aborted == nil && p.ErrorCode != kerr.TopicAuthorizationFailed.Code && p.ErrorCode != kerr.UnknownTopicID.Code {
 		e.length(-1)
 	} else {
 		e.length(len(p.Aborted))

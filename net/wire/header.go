@@ -79,3 +79,12 @@ func readResponse(resp kmsg.Response, frame []byte, correlationID int32) error {
 	}
 	return resp.ReadFrom(r.Src)
 }
+
+// ClientIDOf is the client id in a request frame, or in its beginning. It is empty if there is none.
+func ClientIDOf(frame []byte) string {
+	if len(frame) < requestHeaderBytes {
+		return ""
+	}
+	clientID, _, _ := splitRequest(frame, false)
+	return string(clientID)
+}

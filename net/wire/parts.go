@@ -3,7 +3,10 @@ package wire
 import (
 	"iter"
 	"reflect"
+	"slices"
+	"strings"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -34,12 +37,30 @@ func listsStructs(field reflect.Value) bool {
 
 // FirstError is the first error code in an answer, be it of the whole or of a part, or else 0.
 func FirstError(resp kmsg.Response) int16 {
+	code, _ := FirstRefusal(resp)
+	return code
+}
+
+// FirstRefusal is FirstError, with the message that stands beside it, if any.
+func FirstRefusal(resp kmsg.Response) (code int16, message *string) {
 	for part := range parts(reflect.ValueOf(resp)) {
 		if code := part.FieldByName("ErrorCode"); code.IsValid() && code.Int() != 0 {
-			return int16(code.Int())
+			if text := part.FieldByName("ErrorMessage"); text.IsValid() {
+				message, _ = reflect.TypeAssert[*string](text)
+			}
+			return int16(code.Int()), message
 		}
 	}
-	return 0
+	return 0, nil
+}
+
+// SetMessages gives every part of an answer that has room for one the same error message.
+func SetMessages(resp kmsg.Response, message *string) {
+	for part := range parts(reflect.ValueOf(resp)) {
+		if field := part.FieldByName("ErrorMessage"); field.IsValid() {
+			field.Set(reflect.ValueOf(message))
+		}
+	}
 }
 
 // readdress replaces each broker's address in an answer, and reports whether there was one.
@@ -98,14 +119,77 @@ func Refusal(req kmsg.Request, code int16) kmsg.Response {
 		for _, topic := range fetch.Topics {
 			for i := range topic.Partitions {
 				topic.Partitions[i].RecordBatches = []byte{} // librdkafka rejects null.
+				topic.Partitions[i].AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
 			}
 		}
 	}
 	return resp
 }
 
+// Entry is what one entry of a request's list names: a topic, a group, a transactional id or something that has settings.
+type Entry struct {
+	Name string
+	// ID is that of a topic, and ResourceType that of something with settings.
+	ID           [16]byte
+	ResourceType kmsg.ConfigResourceType
+}
+
+func entryOf(part reflect.Value) (e Entry) {
+	if part.Kind() == reflect.String {
+		return Entry{Name: part.String()}
+	}
+	for field, value := range part.Fields() {
+		switch field.Name {
+		case "Topic", "Group", "ResourceName":
+			e.Name = strings.Join(appendNames(nil, value), "")
+		case "TopicID":
+			e.ID, _ = reflect.TypeAssert[[16]byte](value)
+		case "ResourceType":
+			e.ResourceType, _ = reflect.TypeAssert[kmsg.ConfigResourceType](value)
+		}
+	}
+	return e
+}
+
+// NameIn is the text in a field that the request must have.
+func NameIn(req kmsg.Request, field string) string {
+	text, _ := reflect.TypeAssert[string](reflect.ValueOf(req).Elem().FieldByName(field))
+	return text
+}
+
+// SetAside takes the entries for which there is a denial out of a list that a call's request must have. Each stands in the
+// answer again, as refuse words it.
+func SetAside(call *Call, list string, denial func(Entry) *kerr.Error, refuse func(kmsg.Request, *kerr.Error) kmsg.Response) {
+	asked := reflect.ValueOf(call.Request).Elem().FieldByName(list)
+	var errs []*kerr.Error
+	kept, aside := asked.Slice(0, 0), map[*kerr.Error]reflect.Value{}
+	for i := range asked.Len() {
+		err := denial(entryOf(asked.Index(i)))
+		if err == nil {
+			kept = reflect.Append(kept, asked.Index(i))
+			continue
+		}
+		if !aside[err].IsValid() {
+			errs, aside[err] = append(errs, err), reflect.Zero(asked.Type())
+		}
+		aside[err] = reflect.Append(aside[err], asked.Index(i))
+	}
+	for _, err := range errs {
+		asked.Set(aside[err])
+		refused := reflect.ValueOf(refuse(call.Request, err)).Elem()
+		call.Amend(func(resp kmsg.Response) {
+			for field, answered := range reflect.ValueOf(resp).Elem().Fields() {
+				if listsStructs(answered) {
+					answered.Set(reflect.AppendSlice(answered, refused.FieldByIndex(field.Index)))
+				}
+			}
+		})
+	}
+	asked.Set(kept)
+}
+
 // askedAs gives the request's name for those lists of an answer that it calls otherwise.
-var askedAs = map[string]string{"Coordinators": "CoordinatorKeys"}
+var askedAs = map[string][]string{"Coordinators": {"CoordinatorKeys"}, "TransactionStates": {"TransactionalIDs"}, "Results": {"Creations", "Filters", "Users"}}
 
 // refuse fills in a part of an answer from the part of the request that it is about.
 func refuse(asked, part reflect.Value, code int16) {
@@ -115,13 +199,13 @@ func refuse(asked, part reflect.Value, code int16) {
 	for field, value := range part.Fields() {
 		source := asked
 		if asked.Kind() == reflect.Struct {
-			if source = asked.FieldByName(field.Name); !source.IsValid() {
-				source = asked.FieldByName(askedAs[field.Name])
-			}
+			source = asked.FieldByNameFunc(func(name string) bool { return name == field.Name || slices.Contains(askedAs[field.Name], name) })
 		}
 		switch field.Name {
 		case "ErrorCode":
 			value.SetInt(int64(code))
+		case "Offset", "LowWatermark", "NodeID", "Port":
+			value.SetInt(-1)
 		case "Topic", "TopicID", "Partition", "Group", "Key", "MemberID", "TransactionalID", "ResourceType", "ResourceName":
 			if source.IsValid() && source.Type() == field.Type {
 				value.Set(source)

@@ -22,10 +22,13 @@ type Route struct {
 	Listeners  ListenerType
 	// Forward is set for an API that the controller answers. It is how a broker passes a call on.
 	Forward func(*Call)
+	// Rule is what the API needs of a caller's ACLs, as a step that a chain can take.
+	Rule func(*Call)
+	// NewRequest makes an empty request of the API.
+	NewRequest func() kmsg.Request
 
-	recyclesFrames bool
-	newRequest     func() kmsg.Request
-	prepare        func(kmsg.Request) func(*Call)
+	recyclesFrames, skipsChain bool
+	prepare                    func(kmsg.Request) func(*Call)
 }
 
 // RequestPointer is a pointer to a request struct. It lets a route take its key, and make new requests, from the
@@ -49,7 +52,7 @@ func HandlePrepared[T any, R RequestPointer[T]](minVersion, maxVersion int16, pr
 		Key:        R(new(T)).Key(),
 		MinVersion: minVersion,
 		MaxVersion: maxVersion,
-		newRequest: func() kmsg.Request { return R(new(T)) },
+		NewRequest: func() kmsg.Request { return R(new(T)) },
 		prepare:    func(req kmsg.Request) func(*Call) { return prepare(req.(R)) },
 	}
 }
@@ -71,5 +74,11 @@ func (r Route) On(listeners ListenerType) Route {
 // turn, so that the frame's memory can be used again.
 func (r Route) RecyclingFrames() Route {
 	r.recyclesFrames = true
+	return r
+}
+
+// Needing gives the route its rule.
+func (r Route) Needing(rule func(*Call)) Route {
+	r.Rule = rule
 	return r
 }

@@ -1,8 +1,12 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -15,7 +19,7 @@ const DefaultMaxRequestBytes = 100 << 20
 
 const maxAPIVersionsVersion = 4
 
-// Service is what a listener serves. ApiVersions is answered from its routes.
+// Service is what a listener serves. The server itself answers ApiVersions, from the routes, and SASL's two requests.
 type Service struct {
 	// Listener is the listener's name, which sessions carry.
 	Listener string
@@ -25,6 +29,13 @@ type Service struct {
 	// Chain is what every request passes through, in order, on its way to its route's handler. A step either ends
 	// the call or calls its Next, in that turn or a later one.
 	Chain []func(*Call)
+	// Security says how clients prove who they are, and Credentials finds those of SCRAM.
+	Security    security.Listener
+	Credentials security.Credentials
+	// Connections, unless it is nil, counts this listener's with those of others. MaxIdle, unless it is 0, is how long one may
+	// go without a request or an answer.
+	Connections *Connections
+	MaxIdle     time.Duration
 	// MaxRequestBytes is the longest request. Zero means DefaultMaxRequestBytes.
 	MaxRequestBytes int
 	// Features adds feature flags to an ApiVersions answer. It may be nil.
@@ -36,7 +47,6 @@ type Service struct {
 // Server is a listener that serves a Service.
 type Server struct {
 	host.Listener
-	held    []host.Conn
 	host    host.Host
 	service Service
 	routes  map[int16]*Route
@@ -47,8 +57,14 @@ type Server struct {
 // Serve listens on addr. As Kafka does, it reads nothing more from a connection until it has answered that
 // connection's request, and closes one whose request it cannot read.
 func Serve(h host.Host, addr string, service Service) (*Server, error) {
+	service.MaxRequestBytes = cmp.Or(service.MaxRequestBytes, DefaultMaxRequestBytes)
+	service.Connections = cmp.Or(service.Connections, new(Connections))
 	s := &Server{host: h, service: service, routes: map[int16]*Route{}}
-	for _, route := range append(slices.Clone(service.Routes), Handle(0, maxAPIVersionsVersion, s.apiVersions).On(service.Type)) {
+	own := []Route{Handle(0, maxAPIVersionsVersion, s.apiVersions), Handle(0, 1, saslHandshake), Handle(0, 2, saslAuthenticate)}
+	for i := range own {
+		own[i].Listeners, own[i].skipsChain = service.Type, true
+	}
+	for _, route := range slices.Concat(service.Routes, own) {
 		if route.Listeners&service.Type != service.Type {
 			continue
 		}
@@ -58,9 +74,6 @@ func Serve(h host.Host, addr string, service Service) (*Server, error) {
 		}
 	}
 	slices.SortFunc(s.keys, func(a, b kmsg.ApiVersionsResponseApiKey) int { return int(a.ApiKey - b.ApiKey) })
-	if service.MaxRequestBytes == 0 {
-		service.MaxRequestBytes = DefaultMaxRequestBytes
-	}
 	var err error
 	if s.Listener, err = h.Listen(addr, service.MaxRequestBytes, s.accept); err != nil {
 		return nil, err
@@ -68,21 +81,10 @@ func Serve(h host.Host, addr string, service Service) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) accept(conn host.Conn) host.Receiver {
-	if s.service.StartHeld {
-		conn.Hold()
-		s.held = append(s.held, conn)
-	}
-	return &serverConn{server: s, conn: conn, session: Session{Listener: s.service.Listener, RemoteAddr: conn.RemoteAddr(), Principal: Anonymous}}
-}
-
 // Open starts a server that was held.
 func (s *Server) Open() {
 	s.service.StartHeld = false
-	for _, conn := range s.held {
-		conn.Resume()
-	}
-	s.held = nil
+	s.service.Connections.admitWaiting()
 }
 
 func advertised(route Route) kmsg.ApiVersionsResponseApiKey {
@@ -125,10 +127,12 @@ func (s *Server) decode(call *Call) error {
 	route := s.routes[header.Key]
 	call.header, call.Route = header, route
 	switch {
+	case !call.conn.awaits.allows(header.Key):
+		return fmt.Errorf("it sent %s, and has not logged in", kmsg.NameForKey(header.Key))
 	case route == nil:
 		return fmt.Errorf("API key %d (%s) is not served", header.Key, kmsg.NameForKey(header.Key))
 	case header.Key == int16(kmsg.ApiVersions) && header.Version > route.MaxVersion:
-		call.Request, call.handle = route.newRequest(), refuseAPIVersions
+		call.Request, call.handle = route.NewRequest(), refuseAPIVersions
 		return nil
 	case header.Version < route.MinVersion || header.Version > route.MaxVersion:
 		return fmt.Errorf("%s version %d is not served", kmsg.NameForKey(header.Key), header.Version)

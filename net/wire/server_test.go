@@ -28,8 +28,8 @@ func TestAListenerServesAndListsTheRoutesOfItsType(t *testing.T) {
 		wire.Handle(0, 0, func(*wire.Call, *kmsg.DeleteTopicsRequest) {}),
 	}
 	for listener, want := range map[wire.ListenerType]string{
-		wire.Broker:     "[Produce 0-12 Metadata 1-9 ApiVersions 0-4 CreateTopics 2-7]",
-		wire.Controller: "[ApiVersions 0-4 CreateTopics 2-7 BrokerHeartbeat 0-1]",
+		wire.Broker:     "[Produce 0-12 Metadata 1-9 SASLHandshake 0-1 ApiVersions 0-4 CreateTopics 2-7 SASLAuthenticate 0-2]",
+		wire.Controller: "[SASLHandshake 0-1 ApiVersions 0-4 CreateTopics 2-7 SASLAuthenticate 0-2 BrokerHeartbeat 0-1]",
 	} {
 		p := serve(t, wire.Service{Type: listener, Routes: table})
 		var listed []string

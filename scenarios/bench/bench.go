@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/brokerlab/brokerlab/net/security"
 )
 
 // maxRounds bounds Options.Rounds.
@@ -26,6 +28,8 @@ type Options struct {
 	Kfake string
 	// Bootstrap is a running cluster to measure, in place of starting any.
 	Bootstrap []string
+	// Security is how to connect to that cluster. It is nil for plain text.
+	Security *security.Client
 	// Quick chooses small sizes and short windows.
 	Quick bool
 	// Rounds is how often each contender runs each case. Zero means 3, or 1 if Quick.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/workloads/load"
+
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -21,8 +23,8 @@ var promptDeletion = map[string]string{"log.segment.delete.delay.ms": "100", "lo
 
 // cluster is a contender that takes client loads. It stays up, idle, while another is measured.
 type cluster struct {
-	name      string
-	bootstrap []string
+	name string
+	load.Cluster
 	// nodes is nil, and dir empty, for a cluster that someone else runs.
 	nodes    *launch.Cluster
 	dir      string
@@ -50,7 +52,7 @@ func (s *session) warmClusters(ctx context.Context, nodes int) ([]*cluster, erro
 // startClusters returns those that did start, even with an error.
 func (s *session) startClusters(ctx context.Context, nodes int) ([]*cluster, error) {
 	if s.external() {
-		return []*cluster{{name: externalName, bootstrap: s.Bootstrap}}, nil
+		return []*cluster{{name: externalName, Cluster: load.Cluster{Bootstrap: s.Bootstrap, Security: s.Security}}}, nil
 	}
 	var clusters []*cluster
 	for _, program := range s.programs() {
@@ -63,7 +65,7 @@ func (s *session) startClusters(ctx context.Context, nodes int) ([]*cluster, err
 		if err != nil {
 			return clusters, err
 		}
-		clusters = append(clusters, &cluster{name: program.Name(), bootstrap: started.Bootstrap(), nodes: started, dir: dir})
+		clusters = append(clusters, &cluster{name: program.Name(), Cluster: load.Cluster{Bootstrap: started.Bootstrap()}, nodes: started, dir: dir})
 	}
 	return clusters, nil
 }
@@ -127,7 +129,7 @@ func (s *session) replicaCounts(ctx context.Context) ([]int, error) {
 	if !s.external() {
 		return []int{1, 3}, nil
 	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(s.Bootstrap...))
+	client, err := kgo.NewClient(append(s.Security.Options(nil), kgo.SeedBrokers(s.Bootstrap...))...)
 	if err != nil {
 		return nil, err
 	}

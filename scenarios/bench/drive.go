@@ -12,7 +12,7 @@ import (
 // run gives the cluster a load on a new topic, and returns once that topic is gone.
 func (c *cluster) run(ctx context.Context, l clientLoad, leadIn time.Duration) (loadRound, error) {
 	spec := load.Spec{
-		Bootstrap: c.bootstrap, Topic: loadTopic, Partitions: loadPartitions, Replication: l.replicas,
+		Cluster: c.Cluster, Topic: loadTopic, Partitions: loadPartitions, Replication: l.replicas,
 		RecordBytes: l.recordBytes, Acks: l.acks, Codec: l.codec, BatchBytes: loadBatchBytes, Linger: l.linger,
 		Rate: l.rate, Warmup: leadIn, Duration: l.window, Consume: true,
 	}

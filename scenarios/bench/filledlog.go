@@ -53,7 +53,7 @@ func (s *session) startLoneBroker(ctx context.Context, partitions int, topicConf
 		return nil, err
 	}
 	b := &loneBroker{started.Processes()[0], started.Bootstrap()[0], dir}
-	if err := load.CreateTopic(ctx, started.Bootstrap(), loneTopic, partitions, 1, topicConfig); err != nil {
+	if err := load.CreateTopic(ctx, load.Cluster{Bootstrap: started.Bootstrap()}, loneTopic, partitions, 1, topicConfig); err != nil {
 		b.close()
 		return nil, err
 	}

@@ -70,6 +70,27 @@ func (a *Client) Elect(unclean bool, partitions []event.TopicPartition) (result 
 
 // CheckKnown objects unless every broker that serves shows each partition of some topics as fit does.
 func (a *Client) CheckKnown(topics []string, fit func(event.TopicPartition, kmsg.MetadataResponseTopicPartition) bool) error {
+	return a.onEveryBroker(func(id int32) error {
+		resp, err := ask[*kmsg.MetadataResponse](a, a.toBroker(id), client.MetadataRequest(topics, false))
+		if err != nil {
+			return err
+		}
+		for _, topic := range resp.Topics {
+			if topic.ErrorCode != 0 {
+				return notYet("broker %d has yet to learn of topic %s", id, *topic.Topic)
+			}
+			for _, p := range topic.Partitions {
+				if tp := (event.TopicPartition{Topic: *topic.Topic, Partition: p.Partition}); !fit(tp, p) {
+					return notYet("broker %d shows %s with leader %d and ISR %v of %v", id, tp.Name(), p.Leader, p.ISR, p.Replicas)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// onEveryBroker stops at the first objection to a broker that serves.
+func (a *Client) onEveryBroker(check func(id int32) error) error {
 	listing, err := ask[*kmsg.MetadataResponse](a, a.toAnyBroker, client.MetadataRequest(nil, false))
 	if err != nil {
 		return err
@@ -78,19 +99,8 @@ func (a *Client) CheckKnown(topics []string, fit func(event.TopicPartition, kmsg
 		if _, err := a.Directory.Addr(broker.NodeID); err != nil {
 			continue // The controller has yet to fence it.
 		}
-		resp, err := ask[*kmsg.MetadataResponse](a, a.toBroker(broker.NodeID), client.MetadataRequest(topics, false))
-		if err != nil {
+		if err := check(broker.NodeID); err != nil {
 			return err
-		}
-		for _, topic := range resp.Topics {
-			if topic.ErrorCode != 0 {
-				return notYet("broker %d has yet to learn of topic %s", broker.NodeID, *topic.Topic)
-			}
-			for _, p := range topic.Partitions {
-				if tp := (event.TopicPartition{Topic: *topic.Topic, Partition: p.Partition}); !fit(tp, p) {
-					return notYet("broker %d shows %s with leader %d and ISR %v of %v", broker.NodeID, tp.Name(), p.Leader, p.ISR, p.Replicas)
-				}
-			}
 		}
 	}
 	return nil

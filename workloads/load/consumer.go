@@ -30,7 +30,7 @@ func (c *consumer) readUntil(ctx context.Context, total int64) (err error) {
 		for partition := range int32(c.Partitions) {
 			starts[partition] = kgo.NewOffset().At(0)
 		}
-		c.client, err = kgo.NewClient(clientOptions(c.Bootstrap,
+		c.client, err = kgo.NewClient(c.clientOptions(
 			kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{c.Topic: starts}),
 			kgo.FetchMaxWait(500*time.Millisecond),
 			// Decoded records take several times their bytes, so a consumer that is behind reads in small steps.

@@ -63,10 +63,10 @@ func Run(ctx context.Context, spec Spec) (_ Outcome, err error) {
 		return Outcome{}, err
 	}
 	spec.Topic += "-" + rand.Text()[:10]
-	if err := CreateTopic(ctx, spec.Bootstrap, spec.Topic, spec.Partitions, spec.Replication, spec.TopicConfig); err != nil {
+	if err := CreateTopic(ctx, spec.Cluster, spec.Topic, spec.Partitions, spec.Replication, spec.TopicConfig); err != nil {
 		return Outcome{}, err
 	}
-	defer func() { err = errors.Join(err, deleteTopic(ctx, spec.Bootstrap, spec.Topic)) }()
+	defer func() { err = errors.Join(err, deleteTopic(ctx, spec.Cluster, spec.Topic)) }()
 	defer runtime.KeepAlive(make([]byte, ballastBytes))
 
 	running, fail := context.WithCancelCause(ctx)

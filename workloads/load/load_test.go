@@ -54,7 +54,7 @@ func serve(t *testing.T) ([]string, *kgo.Client) {
 	if err := <-ready; err != nil {
 		t.Fatal(err)
 	}
-	client := must(kgo.NewClient(clientOptions([]string{addr})...))
+	client := must(kgo.NewClient(Cluster{Bootstrap: []string{addr}}.clientOptions()...))
 	t.Cleanup(client.Close)
 	return []string{addr}, client
 }
@@ -102,7 +102,7 @@ func TestEveryShapeOfLoadArrivesAndLeavesNoTopic(t *testing.T) {
 func TestAPacedLoadTimesExactlyTheRecordsScheduledInTheWindow(t *testing.T) {
 	bootstrap, _ := serve(t)
 	for rate, want := range map[int]int64{1000: 50, 40_000: 2000} {
-		got := must(Run(t.Context(), Spec{Bootstrap: bootstrap, Rate: rate, Clients: 2, Warmup: moment, Duration: moment, Consume: true}))
+		got := must(Run(t.Context(), Spec{Cluster: Cluster{Bootstrap: bootstrap}, Rate: rate, Clients: 2, Warmup: moment, Duration: moment, Consume: true}))
 		if ack, arrived, dealt := got.Ack.TotalCount(), got.EndToEnd.TotalCount(), got.Lateness.TotalCount(); ack != want || arrived != want || dealt != want {
 			t.Errorf("at %d a second: %d dealt, %d acknowledged, %d arrived, want %d", rate, dealt, ack, arrived, want)
 		}
@@ -123,7 +123,7 @@ func TestARunFailsWhenTheLogIsTamperedWith(t *testing.T) {
 		},
 	} {
 		bootstrap, client = serve(t)
-		_, err := Run(t.Context(), Spec{Bootstrap: bootstrap, Rate: 1000, Duration: moment, OnMeasure: func(start bool) {
+		_, err := Run(t.Context(), Spec{Cluster: Cluster{Bootstrap: bootstrap}, Rate: 1000, Duration: moment, OnMeasure: func(start bool) {
 			if start {
 				tamper(must(kadm.NewClient(client).ListTopics(t.Context())).Names()[0])
 			}
@@ -139,7 +139,7 @@ func TestAnInterruptedRunDeletesItsTopic(t *testing.T) {
 	bootstrap, client := serve(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Run(ctx, Spec{Bootstrap: bootstrap, Duration: time.Hour, Consume: true, OnMeasure: func(bool) { cancel() }})
+	_, err := Run(ctx, Spec{Cluster: Cluster{Bootstrap: bootstrap}, Duration: time.Hour, Consume: true, OnMeasure: func(bool) { cancel() }})
 	if left := topicsLeft(t, client); !errors.Is(err, context.Canceled) || len(left) > 0 {
 		t.Errorf("got %v, with topics %v left", err, left)
 	}
@@ -188,7 +188,7 @@ func TestPayloadsCompressAsEventsDo(t *testing.T) {
 
 func TestAConnFetchesWhatItAppended(t *testing.T) {
 	bootstrap, _ := serve(t)
-	if err := CreateTopic(t.Context(), bootstrap, "raw", 2, 1, nil); err != nil {
+	if err := CreateTopic(t.Context(), Cluster{Bootstrap: bootstrap}, "raw", 2, 1, nil); err != nil {
 		t.Fatal(err)
 	}
 	conn := must(Dial(t.Context(), bootstrap[0], "raw", 1))

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -62,7 +63,7 @@ func connectProducers(ctx context.Context, r *run) (*fleet, error) {
 	defer greeting.Wait()
 	turns := make(chan struct{}, connectingAtOnce)
 	for i := 0; i < r.Clients && ctx.Err() == nil; i++ {
-		dialed := &sockets{}
+		dialed := &sockets{dialer: r.Security.Dialer((&net.Dialer{Timeout: patience}).DialContext)}
 		client, err := kgo.NewClient(append(r.producerOptions(), kgo.Dialer(dialed.dial))...)
 		if err != nil {
 			return f, err

@@ -7,14 +7,17 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // sockets dials for one client. franz-go opens three connections to make one write: for metadata, for a producer id
 // and for records. Thousands of clients would run out of descriptors with the two idle ones.
 type sockets struct {
-	lock sync.Mutex
-	open []*socket
+	dialer security.DialFunc
+	lock   sync.Mutex
+	open   []*socket
 }
 
 type socket struct {
@@ -23,7 +26,7 @@ type socket struct {
 }
 
 func (s *sockets) dial(ctx context.Context, network, addr string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, addr)
+	conn, err := s.dialer(ctx, network, addr)
 	if err != nil {
 		return nil, err
 	}

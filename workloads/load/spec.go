@@ -4,14 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// Cluster is where a load goes, and how its clients connect there. Security is nil for plain text.
+type Cluster struct {
+	Bootstrap []string
+	Security  *security.Client
+}
+
 // Spec describes a load. Only Bootstrap and Duration are required.
 type Spec struct {
-	Bootstrap []string
+	Cluster
 	// Topic begins the name of the run's own topic: "load" by default.
 	Topic string
 	// TopicConfig holds settings for that topic.
@@ -88,17 +97,17 @@ func (s Spec) recordsPerBatch() int {
 func (s Spec) streams() int { return max(s.Clients, s.Partitions) }
 
 // clientOptions make a client find a new topic's leaders soon, and send nothing but the load.
-func clientOptions(bootstrap []string, more ...kgo.Opt) []kgo.Opt {
-	return append([]kgo.Opt{
-		kgo.SeedBrokers(bootstrap...),
+func (c Cluster) clientOptions(more ...kgo.Opt) []kgo.Opt {
+	return slices.Concat(c.Security.Options(nil), []kgo.Opt{
+		kgo.SeedBrokers(c.Bootstrap...),
 		kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }),
-	}, more...)
+	}, more)
 }
 
 func (s Spec) producerOptions() []kgo.Opt {
-	options := clientOptions(s.Bootstrap,
+	options := s.clientOptions(
 		kgo.DefaultProduceTopic(s.Topic),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(codecs[s.Codec]),

@@ -12,12 +12,12 @@ import (
 )
 
 // CreateTopic makes a topic with the given settings. Its leaders may learn of it a moment later.
-func CreateTopic(ctx context.Context, bootstrap []string, topic string, partitions, replication int, configs map[string]string) error {
+func CreateTopic(ctx context.Context, on Cluster, topic string, partitions, replication int, configs map[string]string) error {
 	settings := map[string]*string{}
 	for name, value := range configs {
 		settings[name] = &value
 	}
-	return administer(ctx, bootstrap, "creating topic "+topic, func(ctx context.Context, admin *kadm.Client) error {
+	return administer(ctx, on, "creating topic "+topic, func(ctx context.Context, admin *kadm.Client) error {
 		created, err := admin.CreateTopic(ctx, int32(partitions), int16(replication), settings, topic)
 		if err != nil && created.ErrMessage != "" {
 			return fmt.Errorf("%w (%s)", err, created.ErrMessage)
@@ -27,13 +27,13 @@ func CreateTopic(ctx context.Context, bootstrap []string, topic string, partitio
 }
 
 // deleteTopic cleans up even after an interrupted run, but then does not wait long.
-func deleteTopic(ctx context.Context, bootstrap []string, topic string) error {
+func deleteTopic(ctx context.Context, on Cluster, topic string) error {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
 	}
-	return administer(ctx, bootstrap, "deleting topic "+topic, func(ctx context.Context, admin *kadm.Client) error {
+	return administer(ctx, on, "deleting topic "+topic, func(ctx context.Context, admin *kadm.Client) error {
 		_, err := admin.DeleteTopic(ctx, topic)
 		if errors.Is(err, kerr.UnknownTopicOrPartition) {
 			return nil
@@ -42,10 +42,10 @@ func deleteTopic(ctx context.Context, bootstrap []string, topic string) error {
 	})
 }
 
-func administer(ctx context.Context, bootstrap []string, doing string, do func(context.Context, *kadm.Client) error) error {
+func administer(ctx context.Context, on Cluster, doing string, do func(context.Context, *kadm.Client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	admin, err := kadm.NewOptClient(clientOptions(bootstrap, kgo.RetryTimeout(patience))...)
+	admin, err := kadm.NewOptClient(on.clientOptions(kgo.RetryTimeout(patience))...)
 	if err == nil {
 		defer admin.Close()
 		admin.SetTimeoutMillis(int32(patience.Milliseconds()))

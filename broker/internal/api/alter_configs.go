@@ -26,7 +26,7 @@ func (h *Handlers) alterConfigs(call *wire.Call, req *kmsg.AlterConfigsRequest) 
 		}
 		return why != nil
 	})
-	askController(h, req, controller.AlterConfigs.Refuse, func(resp *kmsg.AlterConfigsResponse) {
+	askController(h, call, req, controller.AlterConfigs.Refuse, func(resp *kmsg.AlterConfigsResponse) {
 		resp.Resources = append(resp.Resources, refused...)
 		call.Reply(resp)
 	})
@@ -43,7 +43,7 @@ func (h *Handlers) incrementalAlterConfigs(call *wire.Call, req *kmsg.Incrementa
 		}
 		return why != nil
 	})
-	askController(h, req, controller.IncrementalAlterConfigs.Refuse, func(resp *kmsg.IncrementalAlterConfigsResponse) {
+	askController(h, call, req, controller.IncrementalAlterConfigs.Refuse, func(resp *kmsg.IncrementalAlterConfigsResponse) {
 		resp.Resources = append(resp.Resources, refused...)
 		call.Reply(resp)
 	})

@@ -13,18 +13,22 @@ import (
 // it is. Kafka's reassignment tool asks that for each replica of the rollback plans that it prints.
 
 func (h *Handlers) alterReplicaLogDirs(call *wire.Call, req *kmsg.AlterReplicaLogDirsRequest) {
+	call.Reply(answerEachPlacement(req, h.checkPlacement))
+}
+
+func answerEachPlacement(req *kmsg.AlterReplicaLogDirsRequest, judge func(name event.TopicPartition, dir string) error) kmsg.Response {
 	resp := &kmsg.AlterReplicaLogDirsResponse{}
 	for _, dir := range req.Dirs {
 		for _, topic := range dir.Topics {
 			answer := kmsg.AlterReplicaLogDirsResponseTopic{Topic: topic.Topic}
 			for _, index := range topic.Partitions {
-				code := replica.ErrorCode(h.checkPlacement(event.TopicPartition{Topic: topic.Topic, Partition: index}, dir.Dir))
+				code := replica.ErrorCode(judge(event.TopicPartition{Topic: topic.Topic, Partition: index}, dir.Dir))
 				answer.Partitions = append(answer.Partitions, kmsg.AlterReplicaLogDirsResponseTopicPartition{Partition: index, ErrorCode: code})
 			}
 			resp.Topics = append(resp.Topics, answer)
 		}
 	}
-	call.Reply(resp)
+	return resp
 }
 
 func (h *Handlers) checkPlacement(name event.TopicPartition, dir string) error {

@@ -13,6 +13,9 @@ package api
 import (
 	"slices"
 
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
+	"github.com/brokerlab/brokerlab/broker/internal/quota"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
@@ -35,6 +38,10 @@ type Node struct {
 	// ClusterID is the cluster that the node's folder belongs to, or empty.
 	ClusterID func() string
 
+	// Policy is nil without an authorizer. Image is the broker's or the controller's, whichever these handlers are for.
+	Policy *authorizer.Policy
+	Image  *metadata.Image
+
 	Controller *controller.Controller
 	Voter      *quorum.Voter
 
@@ -43,6 +50,7 @@ type Node struct {
 	Replicas     *replica.Manager
 	Groups       *group.Coordinator
 	Transactions *txn.Coordinator
+	Quotas       *quota.Clients
 }
 
 // Handlers answers requests.
@@ -66,7 +74,7 @@ func (h *Handlers) ledPartition(topic string, index, senderEpoch int32) (*replic
 
 // liveEndpoint is where a client of the given listener reaches a broker, unless that broker is fenced.
 func (h *Handlers) liveEndpoint(id int32, listener string) (address, bool) {
-	broker := h.Member.Image().Broker(id)
+	broker := h.Image.Broker(id)
 	if broker == nil || broker.Fenced {
 		return address{}, false
 	}

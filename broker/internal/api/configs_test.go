@@ -193,10 +193,10 @@ func TestChangesThatLoseDataOrGuardNothingAreRefused(t *testing.T) {
 	l := rig.Start(t, 1)
 	_, firstBroker, allBrokers := configurables(l)
 	for _, c := range []configurable{firstBroker, allBrokers} {
-		for _, bad := range []string{"log.retention.ms=0", "log.roll.ms=0", "max.connections.per.ip=0", "max.connections=5", "max.connections.per.ip.overrides=a:0"} {
+		for _, bad := range []string{"log.retention.ms=0", "log.roll.ms=0", "max.connections.per.ip=0", "max.connection.creation.rate=5", "max.connections.per.ip.overrides=a:0"} {
 			c.edit(kerr.InvalidRequest, "set "+bad)
 		}
-		c.edit(nil, "set log.retention.ms=1", "set max.connections=2147483647")
+		c.edit(nil, "set log.retention.ms=1", "set max.connection.creation.rate=2147483647")
 	}
 }
 

@@ -5,6 +5,8 @@ package api
 import (
 	"fmt"
 
+	"github.com/brokerlab/brokerlab/net/wire"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -18,8 +20,9 @@ const (
 	maxAutomaticCreations = 1000
 )
 
-// createAutomatically asks for topics with the cluster's defaults, and does not wait for them.
-func (h *Handlers) createAutomatically(names ...string) {
+// createAutomatically asks for topics with the cluster's defaults, and does not wait for them. With no caller, the
+// broker asks in its own name.
+func (h *Handlers) createAutomatically(caller wire.Identity, names ...string) {
 	req := kmsg.NewPtrCreateTopicsRequest()
 	req.Version = createTopicsMaxVersion
 	for _, name := range names {
@@ -31,7 +34,7 @@ func (h *Handlers) createAutomatically(names ...string) {
 	if len(req.Topics) == 0 {
 		return
 	}
-	h.Member.Forward(req, h.Settings.Millis("request.timeout.ms"), func(resp kmsg.Response, err error) {
+	h.Member.Forward(req, caller, h.Settings.Millis("request.timeout.ms"), func(resp kmsg.Response, err error) {
 		for _, topic := range req.Topics {
 			delete(h.creating, topic.Topic)
 		}

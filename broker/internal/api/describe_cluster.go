@@ -24,11 +24,11 @@ func (h *Handlers) describeCluster(call *wire.Call, req *kmsg.DescribeClusterReq
 	case brokerEndpoints:
 		h.describeBrokers(resp, call.Listener, req.IncludeFencedBrokers)
 		if req.IncludeClusterAuthorizedOperations {
-			resp.ClusterAuthorizedOperations = allClusterOperations
+			resp.ClusterAuthorizedOperations = clusterOperations(h.rightsOf(call))
 		}
 		if labtag.Asked(&req.UnknownTags) {
 			labtag.Put(&resp.UnknownTags, labtag.Standing{
-				Broker: h.ID, BrokerEpoch: h.Member.Epoch(), MetadataOffset: int64(h.Member.Image().Offset()),
+				Broker: h.ID, BrokerEpoch: h.Member.Epoch(), MetadataOffset: int64(h.Image.Offset()),
 			})
 		}
 	case controllerEndpoints:
@@ -42,7 +42,7 @@ func (h *Handlers) describeCluster(call *wire.Call, req *kmsg.DescribeClusterReq
 }
 
 func (h *Handlers) describeBrokers(resp *kmsg.DescribeClusterResponse, listener string, withFenced bool) {
-	image := h.Member.Image()
+	image := h.Image
 	resp.ClusterID = image.ClusterID()
 	var live []int32
 	for _, broker := range image.Brokers() {

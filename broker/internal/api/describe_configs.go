@@ -62,7 +62,7 @@ func (h *Handlers) settingsOf(kind kmsg.ConfigResourceType, name string) (entrie
 		if err := metadata.CheckTopicName(name); err != nil {
 			return nil, kerr.InvalidTopicException, new(err.Error())
 		}
-		if topic := h.Member.Image().Topic(name); topic != nil {
+		if topic := h.Image.Topic(name); topic != nil {
 			return h.Settings.DescribeTopic(topic.Config), nil, nil
 		}
 		return nil, kerr.UnknownTopicOrPartition, nil
@@ -104,11 +104,11 @@ func (h *Handlers) listConfigResources(call *wire.Call, req *kmsg.ListConfigReso
 			resp.ConfigResources = append(resp.ConfigResources, kmsg.ListConfigResourcesResponseConfigResource{Name: name, Type: int8(kind)})
 		}
 	}
-	for _, broker := range h.Member.Image().Brokers() {
+	for _, broker := range h.Image.Brokers() {
 		list(kmsg.ConfigResourceTypeBrokerLogger, strconv.Itoa(int(broker.ID)))
 		list(kmsg.ConfigResourceTypeBroker, strconv.Itoa(int(broker.ID)))
 	}
-	for _, topic := range h.Member.Image().Topics() {
+	for _, topic := range h.Image.Topics() {
 		list(kmsg.ConfigResourceTypeTopic, topic.Name)
 	}
 	call.Reply(resp)

@@ -5,6 +5,8 @@ package api
 import (
 	"slices"
 
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -13,7 +15,14 @@ import (
 )
 
 func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTopicPartitionsRequest) {
-	resp, names := &kmsg.DescribeTopicPartitionsResponse{}, h.topicsToDescribe(req)
+	rights := h.rightsOf(call)
+	resp, names := &kmsg.DescribeTopicPartitionsResponse{}, h.topicsToDescribe(rights, req)
+	reply := func() {
+		for i, page := range resp.Topics {
+			resp.Topics[i].AuthorizedOperations = rights.Among(page.AuthorizedOperations, topics, *page.Topic)
+		}
+		call.Reply(resp)
+	}
 	var cursor kmsg.DescribeTopicPartitionsRequestCursor
 	if req.Cursor != nil {
 		cursor = *req.Cursor
@@ -21,7 +30,7 @@ func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTo
 			for _, name := range names {
 				resp.Topics = append(resp.Topics, refusedTopicPage(name, kerr.InvalidRequest))
 			}
-			call.Reply(resp)
+			reply()
 			return
 		}
 	}
@@ -32,7 +41,7 @@ func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTo
 			resp.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name}
 			break
 		}
-		topic, err := h.findTopic(0, kmsg.MetadataRequestTopic{Topic: &name})
+		topic, err := h.findTopic(rights, 0, kmsg.MetadataRequestTopic{Topic: &name})
 		if err != nil {
 			resp.Topics = append(resp.Topics, refusedTopicPage(name, err))
 			continue
@@ -48,18 +57,20 @@ func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTo
 			break
 		}
 	}
-	call.Reply(resp)
+	reply()
 }
 
-// topicsToDescribe is sorted. A request that names no topic asks for all.
-func (h *Handlers) topicsToDescribe(req *kmsg.DescribeTopicPartitionsRequest) []string {
+// topicsToDescribe is sorted. A request that names no topic asks for all that its caller may see.
+func (h *Handlers) topicsToDescribe(rights authorizer.Rights, req *kmsg.DescribeTopicPartitionsRequest) []string {
 	var names []string
 	for _, asked := range req.Topics {
 		names = append(names, asked.Topic)
 	}
 	if len(names) == 0 {
-		for _, topic := range h.Member.Image().Topics() {
-			names = append(names, topic.Name)
+		for _, topic := range h.Image.Topics() {
+			if rights.May(describe, topics, topic.Name) {
+				names = append(names, topic.Name)
+			}
 		}
 	}
 	slices.Sort(names)
@@ -67,7 +78,11 @@ func (h *Handlers) topicsToDescribe(req *kmsg.DescribeTopicPartitionsRequest) []
 }
 
 func refusedTopicPage(name string, why *kerr.Error) kmsg.DescribeTopicPartitionsResponseTopic {
-	return kmsg.DescribeTopicPartitionsResponseTopic{Topic: &name, ErrorCode: why.Code, AuthorizedOperations: allTopicOperations}
+	page := kmsg.NewDescribeTopicPartitionsResponseTopic()
+	if page.Topic, page.ErrorCode = &name, why.Code; why != kerr.TopicAuthorizationFailed {
+		page.AuthorizedOperations = allTopicOperations
+	}
+	return page
 }
 
 func (h *Handlers) topicPage(topic *metadata.Topic, partitions []*metadata.Partition, listener string) kmsg.DescribeTopicPartitionsResponseTopic {

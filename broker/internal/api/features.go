@@ -14,7 +14,7 @@ type feature struct {
 // features leaves out share.version, streams.version and kraft.version, as Kafka did before it had what they turn on.
 func (h *Handlers) features() []feature {
 	var elr int16
-	if h.Member.Image().HasELR() {
+	if h.Image.HasELR() {
 		elr = 1
 	}
 	return []feature{

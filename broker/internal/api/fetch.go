@@ -6,6 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/replica"
+
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
@@ -19,7 +21,14 @@ func (h *Handlers) fetch(call *wire.Call, req *kmsg.FetchRequest) {
 		req.SessionEpoch = -1
 	}
 	wantsHints := req.Version >= fetchLeaderHintVersion
-	h.Replicas.Fetch(req, func(answer *wire.FetchAnswer) {
+	var fetcher replica.Fetcher
+	if !isFromFollower(req) {
+		fetcher.Admits = h.limitFetch(call, req)
+		if rights := h.rightsOf(call); !rights.AreUnlimited() {
+			fetcher.MayRead = func(topic string) bool { return rights.May(read, topics, topic) }
+		}
+	}
+	h.Replicas.Fetch(req, fetcher, func(answer *wire.FetchAnswer) {
 		if wantsHints {
 			h.pointToLeaders(answer, call.Listener)
 		}
@@ -32,7 +41,7 @@ func (h *Handlers) pointToLeaders(answer *wire.FetchAnswer, listener string) {
 	for i := range answer.Partitions {
 		p := &answer.Partitions[i]
 		if p.ErrorCode == kerr.NotLeaderForPartition.Code || p.ErrorCode == kerr.FencedLeaderEpoch.Code {
-			p.CurrentLeader = h.hint(&hints, h.Member.Image().TopicByID(p.TopicID), p.Partition, listener)
+			p.CurrentLeader = h.hint(&hints, h.Image.TopicByID(p.TopicID), p.Partition, listener)
 		}
 	}
 	for _, leader := range hints.leaders {

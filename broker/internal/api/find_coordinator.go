@@ -22,6 +22,9 @@ func (h *Handlers) findCoordinator(call *wire.Call, req *kmsg.FindCoordinatorReq
 	if req.Version < findCoordinatorBatchVersion {
 		found := h.coordinatorOf(req.CoordinatorType, req.CoordinatorKey, call.Listener)
 		resp.ErrorCode, resp.NodeID, resp.Host, resp.Port = found.ErrorCode, found.NodeID, found.Host, found.Port
+		if found.ErrorCode == 0 {
+			resp.ErrorMessage = new("NONE") // as in Kafka
+		}
 	}
 	for _, key := range req.CoordinatorKeys {
 		resp.Coordinators = append(resp.Coordinators, h.coordinatorOf(req.CoordinatorType, key, call.Listener))
@@ -30,15 +33,15 @@ func (h *Handlers) findCoordinator(call *wire.Call, req *kmsg.FindCoordinatorReq
 }
 
 func (h *Handlers) coordinatorOf(keyType int8, key, listener string) kmsg.FindCoordinatorResponseCoordinator {
-	answer := kmsg.FindCoordinatorResponseCoordinator{Key: key, ErrorCode: kerr.CoordinatorNotAvailable.Code, NodeID: -1, Port: -1}
+	answer := kmsg.FindCoordinatorResponseCoordinator{Key: key, ErrorCode: kerr.CoordinatorNotAvailable.Code, ErrorMessage: new(""), NodeID: -1, Port: -1}
 	name, known := coordinatorTopics[keyType]
 	if !known {
 		answer.ErrorCode = kerr.InvalidRequest.Code
 		return answer
 	}
-	topic := h.Member.Image().Topic(name)
+	topic := h.Image.Topic(name)
 	if topic == nil {
-		h.createAutomatically(name)
+		h.createAutomatically(wire.Identity{}, name)
 		return answer
 	}
 	leader := topic.Partitions[placement.PartitionFor(key, len(topic.Partitions))].Leader

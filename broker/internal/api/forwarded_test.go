@@ -72,7 +72,7 @@ func TestARepeatedRequestGetsTheAnswerOfItsFirstAttempt(t *testing.T) {
 
 func TestAnAttemptThatComesAfterALaterRequestDoesNothing(t *testing.T) {
 	l := rig.Start(t, 1)
-	held := wire.NewClient(l.Client, rig.Name(rig.ControllerID)+":9093", metadata.Forwarding{Broker: 1, BrokerEpoch: 1, Sequence: 1}.ClientID())
+	held := wire.NewClient(l.Client, rig.Name(rig.ControllerID)+":9093", metadata.Forwarding{Broker: 1, BrokerEpoch: 1, Sequence: 1}.ClientID(wire.Identity{}))
 	l.CreateTopic([][]int32{{1}})
 	l.DeleteTopic(6, nil)
 	create := &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{Topic: rig.Topic, NumPartitions: 1, ReplicationFactor: 1}}}

@@ -10,9 +10,7 @@ import (
 )
 
 func (h *Handlers) initProducerID(call *wire.Call, req *kmsg.InitProducerIDRequest) {
-	refuse := func(err *kerr.Error) {
-		call.Reply(&kmsg.InitProducerIDResponse{ErrorCode: err.Code, ProducerID: -1, ProducerEpoch: -1})
-	}
+	refuse := func(err *kerr.Error) { call.Reply(refusal(req, err)) }
 	switch {
 	case (req.ProducerID == -1) != (req.ProducerEpoch == -1):
 		refuse(kerr.InvalidRequest)

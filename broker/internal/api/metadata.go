@@ -6,6 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
+
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
@@ -18,14 +20,14 @@ const (
 	metadataByIDVersion         = 12
 )
 
-// With no authorizer everyone may do everything. Each bit is an ACL operation that applies to the resource.
+// Each bit is an ACL operation that applies to the resource.
 const (
 	allTopicOperations   int32 = 0b1101_1111_1000
 	allClusterOperations int32 = 0b1_1111_1010_0000
 )
 
 func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
-	image := h.Member.Image()
+	image, rights := h.Image, h.rightsOf(call)
 	resp := kmsg.NewPtrMetadataResponse()
 	resp.ClusterID = new(image.ClusterID())
 	for _, broker := range image.Brokers() {
@@ -39,59 +41,68 @@ func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
 	}
 	if req.Topics == nil || len(req.Topics) == 0 && req.Version < metadataNullMeansAllVersion {
 		for _, topic := range image.Topics() {
-			resp.Topics = append(resp.Topics, h.describeTopic(topic, call.Listener))
+			if rights.May(describe, topics, topic.Name) {
+				resp.Topics = append(resp.Topics, h.describeTopic(topic, call.Listener))
+			}
 		}
 	}
-	resp.Topics = append(resp.Topics, h.describeAsked(req, call.Listener)...)
+	resp.Topics = append(resp.Topics, h.describeAsked(call, req)...)
 	if req.IncludeClusterAuthorizedOperations {
-		resp.AuthorizedOperations = allClusterOperations
+		resp.AuthorizedOperations = clusterOperations(rights)
 	}
 	if req.IncludeTopicAuthorizedOperations {
-		for i := range resp.Topics {
-			resp.Topics[i].AuthorizedOperations = allTopicOperations
+		for i, topic := range resp.Topics {
+			if topic.Topic != nil && topic.ErrorCode != kerr.TopicAuthorizationFailed.Code {
+				resp.Topics[i].AuthorizedOperations = rights.Among(allTopicOperations, topics, *topic.Topic)
+			}
 		}
 	}
 	call.Reply(resp)
 }
 
-func (h *Handlers) describeAsked(req *kmsg.MetadataRequest, listener string) []kmsg.MetadataResponseTopic {
-	var topics []kmsg.MetadataResponseTopic
+func (h *Handlers) describeAsked(call *wire.Call, req *kmsg.MetadataRequest) (answers []kmsg.MetadataResponseTopic) {
 	var missing []string
-	described := map[*metadata.Topic]bool{}
+	rights, described := h.rightsOf(call), map[*metadata.Topic]bool{}
+	creates := (req.AllowAutoTopicCreation || req.Version < metadataAutoCreateVersion) && h.Settings.Bool("auto.create.topics.enable")
 	for _, asked := range req.Topics {
-		topic, err := h.findTopic(req.Version, asked)
+		topic, err := h.findTopic(rights, req.Version, asked)
 		if err == nil {
 			if !described[topic] {
 				described[topic] = true
-				topics = append(topics, h.describeTopic(topic, listener))
+				answers = append(answers, h.describeTopic(topic, call.Listener))
 			}
 			continue
 		}
+		if err == kerr.UnknownTopicOrPartition && creates {
+			if rights.MayOnCluster(create) || rights.May(create, topics, *asked.Topic) {
+				missing = append(missing, *asked.Topic)
+			} else {
+				err = kerr.TopicAuthorizationFailed
+			}
+		}
 		answer := kmsg.NewMetadataResponseTopic()
 		answer.ErrorCode, answer.Topic, answer.TopicID = err.Code, asked.Topic, asked.TopicID
-		if err == kerr.UnknownTopicOrPartition {
-			missing = append(missing, *asked.Topic)
-		}
-		topics = append(topics, answer)
+		answers = append(answers, answer)
 	}
-	mayCreate := req.AllowAutoTopicCreation || req.Version < metadataAutoCreateVersion
-	if len(missing) > 0 && mayCreate && h.Settings.Bool("auto.create.topics.enable") {
-		h.createAutomatically(missing...)
-	}
-	return topics
+	h.createAutomatically(call.Caller, missing...)
+	return answers
 }
 
-func (h *Handlers) findTopic(version int16, asked kmsg.MetadataRequestTopic) (*metadata.Topic, *kerr.Error) {
+func (h *Handlers) findTopic(rights authorizer.Rights, version int16, asked kmsg.MetadataRequestTopic) (*metadata.Topic, *kerr.Error) {
 	if asked.Topic == nil || asked.TopicID != [16]byte{} {
 		if version < metadataByIDVersion {
 			return nil, kerr.InvalidRequest
 		}
-		if topic := h.Member.Image().TopicByID(asked.TopicID); topic != nil {
-			return topic, nil
+		topic := h.Image.TopicByID(asked.TopicID)
+		if topic == nil {
+			return nil, kerr.UnknownTopicID
 		}
-		return nil, kerr.UnknownTopicID
+		asked.Topic = &topic.Name
 	}
-	if topic := h.Member.Image().Topic(*asked.Topic); topic != nil {
+	if !rights.May(describe, topics, *asked.Topic) {
+		return nil, kerr.TopicAuthorizationFailed
+	}
+	if topic := h.Image.Topic(*asked.Topic); topic != nil {
 		return topic, nil
 	}
 	if metadata.CheckTopicName(*asked.Topic) != nil {

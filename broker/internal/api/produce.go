@@ -5,7 +5,10 @@ package api
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -22,6 +25,9 @@ const produceZstdVersion = 7
 func (h *Handlers) produce(req *kmsg.ProduceRequest) func(*wire.Call) {
 	writes := validateWrites(req)
 	return func(call *wire.Call) {
+		if rights := h.rightsOf(call); !rights.AreUnlimited() {
+			denyWrites(rights, req, writes)
+		}
 		h.verifyWrites(req, writes, func() {
 			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
 				if req.Acks == 0 {
@@ -69,6 +75,19 @@ func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batc
 		err = fmt.Errorf("a transactional batch needs a producer id: %w", kerr.InvalidRecord)
 	}
 	return b, summary, err
+}
+
+// denyWrites puts a denial in place of whatever else was wrong with a write.
+func denyWrites(rights authorizer.Rights, req *kmsg.ProduceRequest, writes []replica.Write) {
+	hasTransaction := slices.ContainsFunc(writes, func(w replica.Write) bool { return isTransactional(&w) })
+	isIDDenied := hasTransaction && !rights.May(write, transactionalIDs, *req.TransactionID)
+	for i := range writes {
+		if isIDDenied {
+			writes[i].Err = kerr.TransactionalIDAuthorizationFailed
+		} else if !rights.May(write, topics, writes[i].Partition.Topic) {
+			writes[i].Err = kerr.TopicAuthorizationFailed
+		}
+	}
 }
 
 // findRecordErrors has each batch that was rejected for its records say which they are. A few compressed bytes can hold
@@ -139,7 +158,7 @@ func (h *Handlers) writeOutcome(write *replica.Write, hints *leaderHints, listen
 		}
 	}
 	if answer.ErrorCode == kerr.NotLeaderForPartition.Code {
-		if hint := h.hint(hints, h.Member.Image().Topic(write.Partition.Topic), answer.Partition, listener); hint != nil {
+		if hint := h.hint(hints, h.Image.Topic(write.Partition.Topic), answer.Partition, listener); hint != nil {
 			answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hint.ID, hint.Epoch
 		}
 	}

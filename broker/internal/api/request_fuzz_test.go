@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +23,7 @@ func FuzzRequest(f *testing.F) {
 		if req == nil {
 			continue
 		}
-		fillPlausibly(reflect.ValueOf(req).Elem(), "")
+		inLab.fillPlausibly(reflect.ValueOf(req).Elem(), "")
 		// The newest version may be past what is served.
 		for _, version := range []int16{req.MaxVersion() / 2, max(req.MaxVersion()-2, req.MaxVersion()/2+1)} {
 			req.SetVersion(min(version, req.MaxVersion()))
@@ -65,8 +66,13 @@ func labWithATopicAndAGroup(t *testing.T) *rig.Cluster {
 	return l
 }
 
-// fillPlausibly gives every array one element, and names what the lab has, so that seeds get past the first checks.
-func fillPlausibly(v reflect.Value, field string) {
+// names is what a request is to be about.
+type names struct{ topic, group, transactionalID string }
+
+var inLab = names{rig.Topic, fuzzedGroup, transactionalID}
+
+// fillPlausibly gives every array one element, and names what exists, so that requests get past the first checks.
+func (n names) fillPlausibly(v reflect.Value, field string) {
 	if d, ok := reflect.TypeAssert[interface{ Default() }](v.Addr()); ok {
 		d.Default()
 	}
@@ -78,24 +84,26 @@ func fillPlausibly(v reflect.Value, field string) {
 		v.SetBytes(builder.Build(batch.NoProducer))
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			fillPlausibly(v.Field(i), v.Type().Field(i).Name)
+			n.fillPlausibly(v.Field(i), v.Type().Field(i).Name)
 		}
 	case kind == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
-		fillPlausibly(v.Index(0), field)
+		n.fillPlausibly(v.Index(0), field)
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
-		fillPlausibly(v.Elem(), field)
+		n.fillPlausibly(v.Elem(), field)
 	case kind == reflect.String && (field == "Group" || field == "Groups"):
-		v.SetString(fuzzedGroup)
+		v.SetString(n.group)
 	case kind == reflect.String && (field == "TransactionalID" || field == "TransactionalIDs"):
-		v.SetString(transactionalID)
+		v.SetString(n.transactionalID)
 	case kind == reflect.String:
-		v.SetString(rig.Topic)
+		v.SetString(n.topic)
 	case field == "Acks", field == "Replicas", field == "NumPartitions", field == "ReplicationFactor":
 		if v.CanInt() {
 			v.SetInt(1)
 		}
+	case strings.HasPrefix(v.Type().Name(), "ACL"):
+		v.SetInt(3) // a group, literal, read and allow
 	case field == "ResourceType":
 		v.SetInt(int64(kmsg.ConfigResourceTypeTopic))
 	case field == "SessionTimeoutMillis", field == "TransactionTimeoutMillis":

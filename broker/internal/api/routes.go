@@ -12,67 +12,86 @@ import (
 func (h *Handlers) Service(listener wire.ListenerType) wire.Service {
 	service := wire.Service{Type: listener, Routes: h.Routes()}
 	if listener == wire.Broker {
-		service.Chain, service.Features = []func(*wire.Call){forwardToController}, h.addFeatures
+		service.Chain, service.Features = []func(*wire.Call){h.throttle, forwardToController, h.authorize}, h.addFeatures
+		service.Credentials = h.Image.Credential
+	} else {
+		service.Chain, service.Credentials = []func(*wire.Call){h.believeForwarder, h.authorize}, h.Controller.Credential
 	}
 	return service
 }
 
-// Routes is the one table of APIs, in the order of their keys. A row's key is that of its handler's request.
-// ApiVersions has no row: a server answers it from this table.
+// Routes is the one table of APIs, in the order of their keys. A row's key is that of its handler's request. A server
+// itself answers ApiVersions, from this table, and SASL's requests.
 func (h *Handlers) Routes() []wire.Route {
-	groups, transactions, c := h.Groups, h.Transactions, h.Controller
+	g, t, c := h.Groups, h.Transactions, h.Controller
+	broker := func(route wire.Route, rules ...rule) wire.Route {
+		return route.On(wire.Broker).Needing(h.needs(rules...))
+	}
+	// A controller's own APIs are for brokers.
+	internal := func(route wire.Route) wire.Route {
+		return h.decided(route.On(wire.Controller), onCluster(clusterAction))
+	}
+	voter := func(route wire.Route) wire.Route {
+		return route.On(wire.Controller).Needing(h.needs(onCluster(clusterAction)))
+	}
 	return []wire.Route{
-		wire.HandlePrepared(3, 12, h.produce).On(wire.Broker).RecyclingFrames(),
-		wire.Handle(4, 17, h.fetch).On(wire.Broker),
-		wire.Handle(1, 9, h.listOffsets).On(wire.Broker),
-		wire.Handle(0, 13, h.metadata).On(wire.Broker),
-		wire.Handle(2, 9, groups.OffsetCommit).On(wire.Broker),
-		wire.Handle(1, 9, groups.OffsetFetch).On(wire.Broker),
-		wire.Handle(0, 6, h.findCoordinator).On(wire.Broker),
-		wire.Handle(0, 9, groups.JoinGroup).On(wire.Broker),
-		wire.Handle(0, 4, groups.Heartbeat).On(wire.Broker),
-		wire.Handle(0, 5, groups.LeaveGroup).On(wire.Broker),
-		wire.Handle(0, 5, groups.SyncGroup).On(wire.Broker),
-		wire.Handle(0, 6, groups.DescribeGroups).On(wire.Broker),
-		wire.Handle(0, 5, groups.ListGroups).On(wire.Broker),
-		forwarded(h, 0, createTopicsMaxVersion, controller.CreateTopics),
-		forwarded(h, 0, 6, controller.DeleteTopics),
-		wire.Handle(0, 2, h.deleteRecords).On(wire.Broker),
-		wire.Handle(0, 5, h.initProducerID).On(wire.Broker),
-		wire.Handle(2, 4, h.offsetForLeaderEpoch).On(wire.Broker),
-		wire.Handle(0, 5, transactions.AddPartitionsToTxn).On(wire.Broker),
-		wire.Handle(0, 4, transactions.AddOffsetsToTxn).On(wire.Broker),
-		wire.Handle(0, 5, transactions.EndTxn).On(wire.Broker),
-		wire.Handle(1, 2, h.writeTxnMarkers).On(wire.Broker),
-		wire.Handle(0, 5, groups.TxnOffsetCommit).On(wire.Broker),
-		wire.Handle(0, 3, describeACLs).On(wire.Broker),
-		wire.Handle(0, 4, h.describeConfigs).On(wire.Broker),
-		wire.HandleForwarded(0, 2, h.alterConfigs, controller.AlterConfigs.By(c)),
-		wire.Handle(1, 2, h.alterReplicaLogDirs).On(wire.Broker),
-		wire.Handle(1, 4, h.describeLogDirs).On(wire.Broker),
-		forwarded(h, 0, 3, controller.CreatePartitions),
-		wire.Handle(0, 2, groups.DeleteGroups).On(wire.Broker),
-		wire.HandleForwarded(0, electLeadersMaxVersion, h.electLeaders, controller.ElectLeaders.By(c)),
-		wire.HandleForwarded(0, 1, h.incrementalAlterConfigs, controller.IncrementalAlterConfigs.By(c)),
-		forwarded(h, 0, 1, controller.AlterPartitionReassignments),
-		forwarded(h, 0, 0, controller.ListPartitionReassignments),
-		wire.Handle(0, 0, groups.OffsetDelete).On(wire.Broker),
-		wire.HandleForwarded(0, 2, forwarder(h, quorum.RefuseDescribe), h.Voter.DescribeQuorum),
-		wire.Handle(3, 3, controller.AlterPartition.By(c)).On(wire.Controller),
-		wire.Handle(0, 2, h.describeCluster).On(wire.Broker),
+		broker(wire.HandlePrepared(3, 12, h.produce).RecyclingFrames(), inHandler),
+		broker(wire.Handle(4, 17, h.fetch), about(fetchRule), inHandler),
+		broker(wire.Handle(1, 9, h.listOffsets), onEachTopic(describe)),
+		broker(wire.Handle(0, 13, h.metadata), inHandler),
+		broker(wire.Handle(2, 9, g.OffsetCommit), onGroup(read), onEachTopic(read)),
+		broker(wire.Handle(1, 9, g.OffsetFetch), about(offsetFetchRule)),
+		broker(wire.Handle(0, 6, h.findCoordinator), about(findCoordinatorRule)),
+		broker(wire.Handle(0, 9, g.JoinGroup), onGroup(read)),
+		broker(wire.Handle(0, 4, g.Heartbeat), onGroup(read)),
+		broker(wire.Handle(0, 5, g.LeaveGroup), onGroup(read)),
+		broker(wire.Handle(0, 5, g.SyncGroup), onGroup(read)),
+		broker(wire.Handle(0, 6, g.DescribeGroups), onEachGroup(describe), describeGroupsRule),
+		broker(wire.Handle(0, 5, g.ListGroups), unless(describe, listGroupsRule)),
+		h.decided(forwarded(h, 0, createTopicsMaxVersion, controller.CreateTopics), unless(create, onEachTopic(create)), createTopicsRule),
+		h.decided(forwarded(h, 0, 6, controller.DeleteTopics), nameDeniedDeletions, unless(remove, deleteTopicsRule)),
+		broker(wire.Handle(0, 2, h.deleteRecords), onEachTopic(remove)),
+		broker(wire.Handle(0, 5, h.initProducerID), about(initProducerIDRule)),
+		broker(wire.Handle(2, 4, h.offsetForLeaderEpoch), unless(clusterAction, onEachTopic(describe))),
+		broker(wire.Handle(0, 5, t.AddPartitionsToTxn), about(addPartitionsRule)),
+		broker(wire.Handle(0, 4, t.AddOffsetsToTxn), onTransactionalID, onGroup(read)),
+		broker(wire.Handle(0, 5, t.EndTxn), onTransactionalID),
+		broker(wire.Handle(1, 2, h.writeTxnMarkers), onCluster(alter, clusterAction)),
+		broker(wire.Handle(0, 5, g.TxnOffsetCommit), onTransactionalID, onGroup(read), onEachTopic(read)),
+		broker(wire.Handle(0, 3, h.describeACLs), onCluster(describe)),
+		h.decided(forwarded(h, 1, 3, controller.CreateACLs), onCluster(alter)),
+		h.decided(forwarded(h, 1, 3, controller.DeleteACLs), onCluster(alter)),
+		broker(wire.Handle(0, 4, h.describeConfigs), onEachResource(describeConfigs)),
+		h.decided(wire.HandleForwarded(0, 2, h.alterConfigs, controller.AlterConfigs.By(c)), onEachResource(alterConfigs)),
+		broker(wire.Handle(1, 2, h.alterReplicaLogDirs), onCluster(alter)),
+		broker(wire.Handle(1, 4, h.describeLogDirs), onCluster(describe)),
+		h.decided(forwarded(h, 0, 3, controller.CreatePartitions), onEachTopic(alter)),
+		broker(wire.Handle(0, 2, g.DeleteGroups), onEachGroup(remove)),
+		h.decided(wire.HandleForwarded(0, electLeadersMaxVersion, h.electLeaders, controller.ElectLeaders.By(c)), onCluster(alter)),
+		h.decided(wire.HandleForwarded(0, 1, h.incrementalAlterConfigs, controller.IncrementalAlterConfigs.By(c)), onEachResource(alterConfigs)),
+		h.decided(forwarded(h, 0, 1, controller.AlterPartitionReassignments), onCluster(alter)),
+		h.decided(forwarded(h, 0, 0, controller.ListPartitionReassignments), onCluster(describe)),
+		broker(wire.Handle(0, 0, g.OffsetDelete), onGroup(remove), onEachTopic(read)),
+		broker(wire.Handle(0, 1, h.describeClientQuotas), onCluster(describeConfigs)),
+		h.decided(forwarded(h, 0, 1, controller.AlterClientQuotas), onCluster(alterConfigs)),
+		broker(wire.Handle(0, 0, h.describeUserScramCredentials), onCluster(describe)),
+		h.decided(forwarded(h, 0, 0, controller.AlterUserScramCredentials), onCluster(alter)),
+		h.decided(wire.HandleForwarded(0, 2, forwarder(h, quorum.RefuseDescribe), h.Voter.DescribeQuorum), onCluster(describe)),
+		internal(wire.Handle(3, 3, controller.AlterPartition.By(c))),
+		broker(wire.Handle(0, 2, h.describeCluster), inHandler),
 		h.IdentityRoute(),
-		wire.Handle(0, 0, h.describeProducers).On(wire.Broker),
-		wire.Handle(0, 4, controller.BrokerRegistration.By(c)).On(wire.Controller),
-		wire.Handle(0, 1, controller.BrokerHeartbeat.By(c)).On(wire.Controller),
-		wire.Handle(0, 0, transactions.DescribeTransactions).On(wire.Broker),
-		wire.Handle(0, 2, transactions.ListTransactions).On(wire.Broker),
-		wire.Handle(0, 0, controller.AllocateProducerIDs.By(c)).On(wire.Controller),
-		wire.Handle(0, 1, groups.ConsumerGroupHeartbeat).On(wire.Broker),
-		wire.Handle(0, 1, groups.ConsumerGroupDescribe).On(wire.Broker),
-		wire.Handle(0, 1, h.listConfigResources).On(wire.Broker),
-		wire.Handle(0, 0, h.describeTopicPartitions).On(wire.Broker),
-		wire.Handle(0, 0, h.Voter.ServeExchange).On(wire.Controller),
-		wire.Handle(0, 0, h.Voter.ServePoll).On(wire.Controller),
+		broker(wire.Handle(0, 0, h.describeProducers), onEachTopic(read)),
+		internal(wire.Handle(0, 4, controller.BrokerRegistration.By(c))),
+		internal(wire.Handle(0, 1, controller.BrokerHeartbeat.By(c))),
+		broker(wire.Handle(0, 0, t.DescribeTransactions), onEach("TransactionalIDs", describe, transactionalIDs), describeTransactionsRule),
+		broker(wire.Handle(0, 2, t.ListTransactions), listTransactionsRule),
+		internal(wire.Handle(0, 0, controller.AllocateProducerIDs.By(c))),
+		broker(wire.Handle(0, 1, g.ConsumerGroupHeartbeat), onGroup(read), about(subscriptionRule)),
+		broker(wire.Handle(0, 1, g.ConsumerGroupDescribe), onEachGroup(describe), consumerGroupDescribeRule),
+		broker(wire.Handle(0, 1, h.listConfigResources), onCluster(describeConfigs)),
+		broker(wire.Handle(0, 0, h.describeTopicPartitions), inHandler),
+		voter(wire.Handle(0, 0, h.Voter.ServeExchange)),
+		voter(wire.Handle(0, 0, h.Voter.ServePoll)),
 	}
 }
 
@@ -81,5 +100,5 @@ func (h *Handlers) Routes() []wire.Route {
 func (h *Handlers) IdentityRoute() wire.Route {
 	return wire.Handle(0, 0, func(call *wire.Call, _ *kmsg.DescribeClusterRequest) {
 		call.Reply(&kmsg.DescribeClusterResponse{ClusterID: h.ClusterID(), ControllerID: -1})
-	}).On(wire.Controller)
+	}).On(wire.Controller).Needing(h.needs()) // Metadata too tells everyone the cluster's id.
 }

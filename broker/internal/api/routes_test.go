@@ -24,7 +24,7 @@ func table() []wire.Route { return api.New(api.Node{}).Routes() }
 func eachRequest(t *testing.T, route wire.Route, test func(*testing.T, kmsg.Request)) {
 	for version := route.MinVersion; version <= route.MaxVersion; version++ {
 		req := kmsg.RequestForKey(route.Key)
-		fillPlausibly(reflect.ValueOf(req).Elem(), "")
+		inLab.fillPlausibly(reflect.ValueOf(req).Elem(), "")
 		if describe, ok := req.(*kmsg.DescribeQuorumRequest); ok {
 			describe.Topics[0].Topic = quorum.Topic
 		}
@@ -86,7 +86,7 @@ func startStandby(l *rig.Cluster) (asked map[int16]int) {
 		c := controller.Start(h, controller.Config{Quorum: quorum.Config{
 			ID: 101, Dir: "/quorum", Voters: []quorum.Peer{{ID: 101, Addr: "standby:9093"}, {ID: 102, Addr: "standby:9094"}},
 		}})
-		service := api.New(api.Node{Controller: c, Voter: c.Voter()}).Service(wire.Controller)
+		service := api.New(api.Node{Image: c.Image(), Controller: c, Voter: c.Voter()}).Service(wire.Controller)
 		service.Chain = append(service.Chain, func(call *wire.Call) { asked[call.Route.Key]++; call.Next() })
 		if _, err := wire.Serve(h, ":9093", service); err != nil {
 			l.T.Error(err)

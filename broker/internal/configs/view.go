@@ -11,6 +11,8 @@ package configs
 import (
 	"maps"
 
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
+
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/bugs"
 	"github.com/brokerlab/brokerlab/internal/settings"
@@ -49,4 +51,6 @@ type Broker struct {
 	InterBrokerListener string
 	Settings            *View
 	Bugs                bugs.Set
+	// Policy is nil without an authorizer.
+	Policy *authorizer.Policy
 }

@@ -74,6 +74,10 @@ var changes = map[string]func(*testing.T){
 		setForAll(l, nil, "producer.id.expiration.ms=1000")
 		write(5, nil)
 	},
+	"max.connections": func(t *testing.T) { requireLockOutAfter(t, "max.connections=0") },
+	"max.connections.per.ip": func(t *testing.T) {
+		requireLockOutAfter(t, "max.connections.per.ip.overrides=10.9.9.9:5", "max.connections.per.ip=0")
+	},
 	"log.cleaner.backoff.ms": func(t *testing.T) {
 		requireCleaningAfter(t, "log.cleaner.backoff.ms=3600000", "log.cleaner.backoff.ms=1000")
 	},
@@ -89,6 +93,7 @@ func TestEveryEffectiveDynamicSettingChangesOnARunningBroker(t *testing.T) {
 		case !d.Is(settings.Effective) || !d.Is(settings.Dynamic):
 		case isTopicDefault: // All take one path, which the package api tests.
 		case strings.HasSuffix(d.Name, ".throttled.rate"): // The package replica changes both during a move.
+		case d.Name == "max.connections.per.ip.overrides": // Simulated machines have no addresses, so the command's tests change it.
 		case d.Name == "config.providers": // It acts on the node's file.
 		case changes[d.Name] == nil:
 			t.Errorf("nothing shows that a change of %s takes effect", d.Name)
@@ -155,4 +160,14 @@ func requireShortRoundAfter(t *testing.T, change string) {
 	l := withUncleanedLog(t)
 	setForAll(l, nil, change)
 	rig.RequireEqual(t, keysAMinuteLater(l), "abac")
+}
+
+func requireLockOutAfter(t *testing.T, changes ...string) {
+	l := rig.Start(t, 1)
+	for _, change := range changes {
+		setForAll(l, nil, change)
+	}
+	sent := rig.SendOn[*kmsg.MetadataResponse](l, l.Dial(1), &kmsg.MetadataRequest{})
+	l.Await("the request fails", func() bool { return sent.Came })
+	rig.RequireEqual(t, sent.Err != nil, true)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/internal/rare"
+	"github.com/brokerlab/brokerlab/net/security"
 )
 
 // maxHeldAnswers bounds the answers that wait for a commit. Past it, requests are refused as by a standby.
@@ -18,6 +19,8 @@ type Config struct {
 	// Settings is the node's checked properties.
 	Settings map[string]string
 	Bugs     bugs.Set
+	// FirstUsers are those with whom a new cluster begins.
+	FirstUsers []security.SaltedPassword
 }
 
 // Controller is a voter of the metadata quorum. It is the active controller while that voter leads.
@@ -50,6 +53,12 @@ func Start(h host.Host, config Config) *Controller {
 
 // Voter is this controller's member of the quorum.
 func (c *Controller) Voter() *quorum.Voter { return c.voter }
+
+// Image is the metadata that is committed. It is the same Image for the controller's whole life.
+func (c *Controller) Image() *metadata.Image { return &c.committed }
+
+// IsActive is false for a standby.
+func (c *Controller) IsActive() bool { return c.active != nil }
 
 // StepDown hands the quorum to another voter, if this one leads it, and calls done in a later turn.
 func (c *Controller) StepDown(done func()) { c.voter.StepDown(done) }
@@ -130,7 +139,7 @@ func (m machine) Snapshot() []byte { return m.committed.Snapshot() }
 func (m machine) Lead(term uint64) {
 	m.host.Emit(event.ControllerElected{Controller: m.config.Quorum.ID, Term: term})
 	m.active = newState(m.committed.Clone(), m.config.Settings, m.host.Rand())
-	m.active.bugs = m.config.Bugs
+	m.active.bugs, m.active.firstUsers = m.config.Bugs, m.config.FirstUsers
 	m.decide((*state).activate)
 }
 

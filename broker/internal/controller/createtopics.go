@@ -37,6 +37,7 @@ func refuseEveryTopic(req *kmsg.CreateTopicsRequest, why *refusal) *kmsg.CreateT
 func refuseTopic(name string, why *refusal) kmsg.CreateTopicsResponseTopic {
 	answer := kmsg.NewCreateTopicsResponseTopic()
 	answer.Topic, answer.ErrorCode, answer.ErrorMessage = name, why.kind.Code, &why.message
+	answer.Configs = []kmsg.CreateTopicsResponseTopicConfig{}
 	return answer
 }
 

@@ -28,7 +28,7 @@ func (op Operation[Request, Response]) By(c *Controller) func(*wire.Call, Reques
 		abandon := func() { call.Reply(op.Refuse(req, kerr.NotController)) }
 		var resp kmsg.Response
 		judge := func(s *state) {
-			if id, forwarded := metadata.ParseForwarding(call.ClientID()); !forwarded {
+			if id, _, forwarded := metadata.ParseForwarding(call.ClientID()); !forwarded {
 				resp = op.judge(s, req)
 			} else if resp = s.once(id, req, func() kmsg.Response { return op.judge(s, req) }); resp == nil {
 				resp = op.Refuse(req, kerr.RequestTimedOut)

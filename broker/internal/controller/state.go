@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
@@ -21,9 +23,10 @@ type state struct {
 	sessions   map[int32]*session
 	properties map[string]string
 	// settings follows image, and so is not the view that the node's broker has.
-	settings configs.View
-	random   *rand.Rand
-	bugs     bugs.Set
+	settings   configs.View
+	random     *rand.Rand
+	bugs       bugs.Set
+	firstUsers []security.SaltedPassword
 	// audited is the offset of the image that Audit last saw.
 	audited uint64
 
@@ -70,6 +73,9 @@ func (s *state) activate() {
 		cluster.ID = metadata.NewUUID(s.random).String()
 		s.record(metadata.Record{Cluster: cluster})
 		s.pinMinISR()
+		for _, password := range s.firstUsers {
+			s.setPassword(password)
+		}
 	} else if s.image.HasELR() != s.hasELR() {
 		s.record(metadata.Record{Cluster: cluster})
 	}

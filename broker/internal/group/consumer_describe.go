@@ -3,6 +3,8 @@ package group
 // ConsumerGroupDescribe, versions 0 and 1. Kafka describes the last committed state; this waits for the latest to commit.
 
 import (
+	"fmt"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -41,7 +43,10 @@ func (c *Coordinator) describeConsumerGroup(id string, done func(consumerDescrip
 	if g, ok := s.groups[id].(*consumerGroup); ok {
 		description = g.describe()
 	} else {
-		description = consumerDescription{ErrorCode: kerr.GroupIDNotFound.Code, ErrorMessage: kmsg.StringPtr(s.whyNoConsumerGroup(id))}
+		description = consumerDescription{ErrorCode: kerr.GroupIDNotFound.Code, ErrorMessage: new(fmt.Sprintf("Group %s not found.", id))}
+		if s.groups[id] != nil {
+			description.ErrorMessage = new(fmt.Sprintf("Group %s is not a consumer group.", id))
+		}
 	}
 	s.log.WhenCommitted(func(err *kerr.Error) {
 		if err != nil {

@@ -248,7 +248,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned o
 	}
 	if err == nil {
 		// Kafka matches in the background, so the outcome reaches only later heartbeats.
-		err = g.matchRegexes()
+		err = g.matchRegexes(g.shard.policy.RightsOf(call.Caller, g.shard.image()))
 	}
 	if err != nil {
 		return consumerFailure(err)

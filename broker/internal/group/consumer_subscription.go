@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
@@ -137,8 +139,9 @@ func (g *consumerGroup) noticeTopics() *kerr.Error {
 	return nil
 }
 
-// matchRegexes brings the regexes up to date, unless they were matched a short while ago.
-func (g *consumerGroup) matchRegexes() *kerr.Error {
+// matchRegexes brings the regexes up to date, unless they were matched a short while ago. As in Kafka, the rights
+// of whichever member's heartbeat comes first decide for the whole group.
+func (g *consumerGroup) matchRegexes(rights authorizer.Rights) *kerr.Error {
 	if !g.regexesStale {
 		return nil
 	}
@@ -155,7 +158,7 @@ func (g *consumerGroup) matchRegexes() *kerr.Error {
 			continue
 		}
 		old, known := g.regexes[meta.regex]
-		regex := g.matchRegex(meta.regex)
+		regex := g.matchRegex(meta.regex, rights)
 		regexes[meta.regex], records = regex, append(records, g.regexRecord(meta.regex, regex))
 		news, moves = news || !known, moves || !slices.Equal(regex.topics, old.topics)
 	}
@@ -169,12 +172,12 @@ func (g *consumerGroup) matchRegexes() *kerr.Error {
 	return err
 }
 
-func (g *consumerGroup) matchRegex(pattern string) consumerRegex {
+func (g *consumerGroup) matchRegex(pattern string, rights authorizer.Rights) consumerRegex {
 	image := g.shard.image()
 	regex := consumerRegex{metadataOffset: int64(image.Offset()), timeMs: g.shard.nowMs()}
 	if matches, err := metadata.CompilePattern(pattern); err == nil {
 		for _, topic := range image.Topics() {
-			if matches(topic.Name) {
+			if matches(topic.Name) && rights.May(authorizer.Describe, authorizer.Topic, topic.Name) {
 				regex.topics = append(regex.topics, topic.Name)
 			}
 		}

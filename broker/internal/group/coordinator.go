@@ -2,7 +2,8 @@ package group
 
 import (
 	"math"
-	"net"
+
+	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -27,6 +28,7 @@ type Coordinator struct {
 	host     host.Host
 	settings *configs.View
 	bugs     bugs.Set
+	policy   *authorizer.Policy
 	verifier *verification.Verifier
 	image    func() *metadata.Image
 	shards   *coordinator.Runtime[*shard]
@@ -34,7 +36,7 @@ type Coordinator struct {
 
 // Start must be called before replicas is given any metadata.
 func Start(h host.Host, broker configs.Broker, replicas *replica.Manager, image func() *metadata.Image) *Coordinator {
-	c := &Coordinator{host: h, settings: broker.Settings, image: image, bugs: broker.Bugs, verifier: replicas.Verifier()}
+	c := &Coordinator{host: h, settings: broker.Settings, image: image, bugs: broker.Bugs, policy: broker.Policy, verifier: replicas.Verifier()}
 	c.shards = coordinator.Start(h, coordinator.Config{
 		Broker: broker.ID, Topic: Topic, CommitTimeout: c.settings.Millis("offsets.commit.timeout.ms"),
 	}, replicas, c.newShard)
@@ -43,7 +45,7 @@ func Start(h host.Host, broker configs.Broker, replicas *replica.Manager, image 
 
 // MetadataChanged must follow each change of the image.
 func (c *Coordinator) MetadataChanged(delta metadata.Delta) {
-	if !delta.All && len(delta.Partitions) == 0 {
+	if !delta.All && !delta.ACLs && len(delta.Partitions) == 0 {
 		return
 	}
 	shards, _ := c.shards.Machines()
@@ -63,10 +65,7 @@ func (c *Coordinator) shardFor(groupID string) (*shard, *kerr.Error) {
 func (c *Coordinator) nowMs() int64 { return c.host.Wall().UnixMilli() }
 
 // clientHost is the caller's address as Java prints one.
-func clientHost(call *wire.Call) string {
-	address, _, _ := net.SplitHostPort(call.RemoteAddr)
-	return "/" + address
-}
+func clientHost(call *wire.Call) string { return "/" + call.Caller.Host }
 
 // authorizedOperations is the bits of READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS and ALTER_CONFIGS, if they were asked for.
 func authorizedOperations(asked bool) int32 {

@@ -159,7 +159,7 @@ func (l *lab) createTopic(name string, timeout time.Duration) (code int16, err e
 	l.t.Helper()
 	req := &kmsg.CreateTopicsRequest{Version: 7, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: 1, ReplicationFactor: 3}}}
 	l.on(2, 2*timeout, func(m *membership.Member, done func()) {
-		m.Forward(req, timeout, func(resp kmsg.Response, failure error) {
+		m.Forward(req, wire.Identity{}, timeout, func(resp kmsg.Response, failure error) {
 			if err = failure; err == nil {
 				code = resp.(*kmsg.CreateTopicsResponse).Topics[0].ErrorCode
 			}

@@ -29,12 +29,12 @@ func (m *Member) AlterPartition(req *kmsg.AlterPartitionRequest, done func(*kmsg
 	})
 }
 
-// Forward passes a client's admin request, in its own version, to the active controller. It takes effect at most
-// once, however often it is sent. After an error it may or may not have.
-func (m *Member) Forward(req kmsg.Request, timeout time.Duration, done func(kmsg.Response, error)) {
+// Forward passes a client's admin request, in its own version and its caller's name, to the active controller. It takes effect
+// at most once, however often it is sent. After an error it may or may not have.
+func (m *Member) Forward(req kmsg.Request, caller wire.Identity, timeout time.Duration, done func(kmsg.Response, error)) {
 	m.forwarded++
 	id := metadata.Forwarding{Broker: m.config.ID, BrokerEpoch: m.epoch, Sequence: m.forwarded}
-	m.forwardLink.DoAs(id.ClientID(), req, timeout, isFromStandby, done)
+	m.forwardLink.DoAs(id.ClientID(caller), req, timeout, isFromStandby, done)
 }
 
 // ask sends a request of the broker's own, and turns a top-level error code into a refusedError.

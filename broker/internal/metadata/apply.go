@@ -20,6 +20,7 @@ type Delta struct {
 	RemovedTopics []*Topic
 	Brokers       bool
 	BrokerConfigs bool
+	ACLs          bool
 }
 
 // Apply carries out the records of the entry at offset. After an error the image must not be used.
@@ -74,6 +75,13 @@ func (im *Image) apply(r Record, delta *Delta) error {
 	case r.BrokerConfig != nil:
 		im.putBrokerConfig(*r.BrokerConfig)
 		delta.BrokerConfigs = true
+	case r.ACL != nil:
+		im.acls.put(*r.ACL)
+		delta.ACLs = true
+	case r.Credential != nil:
+		im.putCredential(*r.Credential)
+	case r.Quota != nil:
+		im.putQuotas(*r.Quota)
 	default:
 		return errors.New("a record is of a kind that only a later release knows")
 	}
@@ -150,7 +158,7 @@ func (im *Image) Snapshot() []byte {
 			records = append(records, Record{Partition: &PartitionRecord{TopicID: t.ID, Partition: *p}})
 		}
 	}
-	return Encode(records)
+	return Encode(append(records, im.securityRecords()...))
 }
 
 // Restore replaces the whole image with a snapshot that was taken at offset. An error leaves it as it was.

@@ -8,9 +8,12 @@
 package metadata
 
 import (
+	"maps"
 	"net"
 	"slices"
 	"strconv"
+
+	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 )
@@ -31,6 +34,10 @@ type Image struct {
 	brokerConfigs map[int32]map[string]string
 	// receipts is replaced too.
 	receipts []Receipt
+
+	acls        acls
+	credentials map[ScramUser]security.Credential
+	quotas      map[QuotaEntity]map[string]float64
 }
 
 // Broker is the latest incarnation to have registered under an id.
@@ -138,7 +145,10 @@ func (im *Image) Topics() []*Topic { return im.topics }
 func (im *Image) Clone() *Image {
 	clone := &Image{
 		offset: im.offset, cluster: im.cluster, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
-		brokerConfigs: im.brokerConfigs, receipts: im.receipts,
+		brokerConfigs: im.brokerConfigs, receipts: im.receipts, credentials: maps.Clone(im.credentials), quotas: maps.Clone(im.quotas),
+	}
+	for acl := range im.EachACL {
+		clone.acls.put(ACLRecord{ACL: acl})
 	}
 	for _, t := range im.topics {
 		own := *t

@@ -88,7 +88,7 @@ func TestACloneGoesItsOwnWay(t *testing.T) {
 func TestAnEntryThatCannotBeAppliedSaysWhy(t *testing.T) {
 	for entry, want := range map[string]string{
 		`{"version":2,"records":"new"}`:          "a later release wrote metadata format 2",
-		`{"version":1,"records":[{"quota":{}}]}`: "only a later release knows",
+		`{"version":1,"records":[{"token":{}}]}`: "only a later release knows",
 		`{"version":1,"rec`:                      "malformed",
 		`{}`:                                     "format version 0",
 		`{"version":1,"records":[{"topic":{"name":"orders"}}]}`:                                   "created twice",

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/net/wire"
+
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -16,18 +18,19 @@ type Forwarding struct {
 	Sequence    int64 `json:"sequence"`
 }
 
-// A forwarding travels as the request's client id, which every version of every API has.
-const forwardingClientID = "broker-%d-forwarding-%d-%d"
+// A forwarding travels as the request's client id, which every version of every API has. So does its caller.
+const forwardingClientID = "broker-%d-forwarding-%d-%d for %q at %q"
 
-// ClientID is what the request must be sent under.
-func (f Forwarding) ClientID() string {
-	return fmt.Sprintf(forwardingClientID, f.Broker, f.BrokerEpoch, f.Sequence)
+// ClientID is what the request must be sent under. The caller is empty for a request of the broker's own.
+func (f Forwarding) ClientID(caller wire.Identity) string {
+	return fmt.Sprintf(forwardingClientID, f.Broker, f.BrokerEpoch, f.Sequence, caller.Principal, caller.Host)
 }
 
 // ParseForwarding undoes ClientID.
-func ParseForwarding(clientID string) (f Forwarding, ok bool) {
-	_, err := fmt.Sscanf(clientID, forwardingClientID, &f.Broker, &f.BrokerEpoch, &f.Sequence)
-	return f, err == nil
+func ParseForwarding(clientID string) (f Forwarding, caller wire.Identity, ok bool) {
+	// A broker of an earlier release names no caller.
+	read, _ := fmt.Sscanf(clientID, forwardingClientID, &f.Broker, &f.BrokerEpoch, &f.Sequence, &caller.Principal, &caller.Host)
+	return f, caller, read >= 3
 }
 
 // Compare orders the forwardings of one broker.

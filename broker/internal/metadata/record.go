@@ -23,6 +23,10 @@ type Record struct {
 	TopicConfig  *TopicConfigRecord  `json:"topic_config,omitempty"`
 	BrokerConfig *BrokerConfigRecord `json:"broker_config,omitempty"`
 
+	ACL        *ACLRecord        `json:"acl,omitempty"`
+	Credential *CredentialRecord `json:"credential,omitempty"`
+	Quota      *QuotaRecord      `json:"quota,omitempty"`
+
 	// Receipts come beside a Cluster record. As a kind of their own they would stop a release that lacks them.
 	Receipts []Receipt `json:"receipts,omitempty"`
 }

@@ -1,7 +1,7 @@
 // Package properties turns a server.properties into what a node needs to start, or says what to change in it.
 //
 // The package settings checks each value alone. This one checks what they say together: the node's id and roles, its
-// listeners, and the quorum. A listener has a name, an address that the node binds, and one that it advertises. A
+// listeners with their security, and the quorum. A listener has a name, an address that the node binds, and one that it advertises. A
 // client is told the advertised addresses of the listener that it came in by, so one that is wrong lets it connect once
 // and then fail.
 //
@@ -41,6 +41,7 @@ type Node struct {
 	// Advertised has the address that clients are told for each of BrokerListeners.
 	Advertised          []metadata.Endpoint
 	InterBrokerListener string
+	Security
 
 	// Voters is set on a controller. Controllers are the addresses at which a broker looks for the quorum.
 	Voters      []quorum.Peer
@@ -57,7 +58,7 @@ func Parse(given map[string]string) (Node, error) {
 		n.Settings[name] = strings.TrimSpace(value)
 	}
 	n.Values = settings.Broker.Values(n.Settings)
-	for _, step := range []func() error{n.checkValues, n.refuseZooKeeper, n.refuseSecurity, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum, n.checkControllerName} {
+	for _, step := range []func() error{n.checkValues, n.refuseZooKeeper, n.parseID, n.parseDir, n.parseListeners, n.parseQuorum, n.checkControllerName, n.parseSecurity} {
 		if err := step(); err != nil {
 			return Node{}, err
 		}

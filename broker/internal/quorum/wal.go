@@ -38,7 +38,11 @@ func openWAL(h host.Host, dir string, done func(*wal, []*pb.Message)) {
 	disk := h.Disk()
 	var updates []*pb.Message
 	var err error
-	h.Background(func() { updates, err = loadWAL(disk, w.name) }, func() {
+	h.Background(func() {
+		if updates, err = loadWAL(disk, w.name); err == nil {
+			err = disk.Restrict(dir) // The log holds users' credentials.
+		}
+	}, func() {
 		if err != nil {
 			h.Exit(fmt.Errorf("reading the metadata log %s: %w", w.name, err))
 			return

@@ -24,8 +24,16 @@ const (
 // ReadCommitted is the isolation level of a consumer that is to see no open or aborted transaction.
 const ReadCommitted int8 = 1
 
+// Fetcher is what limits a consumer. Either function may be nil.
+type Fetcher struct {
+	MayRead func(topic string) bool
+	// Admits is asked before records of some size leave. If it refuses, the answer is empty.
+	Admits func(bytes int) bool
+}
+
 // waitingFetch is a session's latest request. It waits while reply is set.
 type waitingFetch struct {
+	Fetcher
 	reply         func(*wire.FetchAnswer)
 	version       int16
 	full          bool
@@ -38,11 +46,8 @@ type waitingFetch struct {
 
 // Fetch serves a Fetch. It calls reply, perhaps before it returns, once there is enough to say or the request's
 // wait is over. The answer is valid only during that call.
-func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
-	replica, brokerEpoch := req.ReplicaID, int64(-1)
-	if req.Version >= replicaStateVersion {
-		replica, brokerEpoch = req.ReplicaState.ID, req.ReplicaState.Epoch
-	}
+func (m *Manager) Fetch(req *kmsg.FetchRequest, fetcher Fetcher, reply func(*wire.FetchAnswer)) {
+	replica, brokerEpoch := FollowerOf(req)
 	s, err := m.sessionFor(req, replica)
 	if err != nil {
 		reply(&wire.FetchAnswer{ErrorCode: err.Code})
@@ -51,9 +56,16 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 	s.brokerEpoch, s.fetchedAt = brokerEpoch, m.host.Now()
 	maxBytes := min(int(req.MaxBytes), m.tuning.maxAnswerBytes)
 	s.waiting = waitingFetch{
-		version: req.Version, full: req.SessionEpoch == openSession || req.SessionEpoch == noSession,
+		Fetcher: fetcher, version: req.Version, full: req.SessionEpoch == openSession || req.SessionEpoch == noSession,
 		minBytes: min(int(req.MinBytes), m.tuning.maxAnswerBytes), maxBytes: maxBytes,
 		committedOnly: req.IsolationLevel == ReadCommitted && !s.isFollower(),
+	}
+	if offset := m.cluster.Image().Offset(); fetcher.MayRead != nil && s.authorizedAt != offset {
+		// An ACL may have gone, which the fetcher must hear of even where nothing was written.
+		s.authorizedAt = offset
+		for _, cp := range s.all {
+			s.touch(cp)
+		}
 	}
 	if s.isFollower() {
 		s.reportProgress()
@@ -65,6 +77,14 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, reply func(*wire.FetchAnswer)) {
 		s.deadline.Set(time.Duration(req.MaxWaitMillis) * time.Millisecond)
 	}
 	m.runDeferred()
+}
+
+// FollowerOf is the broker that a Fetch says it comes from. The id is negative for a consumer.
+func FollowerOf(req *kmsg.FetchRequest) (id int32, brokerEpoch int64) {
+	if req.Version >= replicaStateVersion {
+		return req.ReplicaState.ID, req.ReplicaState.Epoch
+	}
+	return req.ReplicaID, -1
 }
 
 // reportProgress tells each partition how far the follower has got.
@@ -101,11 +121,16 @@ func (s *session) tryAnswer(must bool) bool {
 	if !must && bytes < s.waiting.minBytes {
 		return false
 	}
-	answer := wire.FetchAnswer{SessionID: s.id, Partitions: s.conclude(results)}
+	answer := wire.FetchAnswer{SessionID: s.id}
+	if s.waiting.Admits == nil || s.waiting.Admits(bytes) {
+		answer.Partitions = s.conclude(results)
+	} else if s.waiting.full {
+		answer.SessionID = 0 // A session begins with news of every partition.
+	}
 	reply := s.waiting.reply
 	s.waiting.reply = nil
 	s.deadline.Clear()
-	if s.id == 0 {
+	if answer.SessionID == 0 {
 		s.end()
 	}
 	reply(&answer)
@@ -196,6 +221,9 @@ func (cp *cachedPartition) read(maxBytes int, atLeastOne bool) wire.FetchedParti
 
 // check says why the partition cannot be read from, or where the fetcher's log parts from ours.
 func (cp *cachedPartition) check() (*wire.EpochEnd, *kerr.Error) {
+	if cp.isForbidden() {
+		return nil, kerr.TopicAuthorizationFailed
+	}
 	if err := cp.resolve(); err != nil {
 		return nil, err
 	}
@@ -219,6 +247,18 @@ func (cp *cachedPartition) check() (*wire.EpochEnd, *kerr.Error) {
 		return nil, kerr.OffsetOutOfRange
 	}
 	return nil, nil
+}
+
+func (cp *cachedPartition) isForbidden() bool {
+	mayRead := cp.session.waiting.MayRead
+	if mayRead == nil {
+		return false
+	}
+	if cp.session.waiting.version < topicIDVersion {
+		return !mayRead(cp.key.topic)
+	}
+	topic := cp.session.manager.cluster.Image().TopicByID(cp.key.topicID)
+	return topic != nil && !mayRead(topic.Name)
 }
 
 func (cp *cachedPartition) checkRole() *kerr.Error {

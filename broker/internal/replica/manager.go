@@ -37,7 +37,7 @@ type Manager struct {
 	store    *log.Store
 	verifier *verification.Verifier
 	// sendQuota bounds what throttled replicas send as leaders, and copyQuota what they take in as followers.
-	sendQuota, copyQuota quota
+	sendQuota, copyQuota replicationQuota
 
 	partitions map[event.TopicPartition]*Partition
 	// sorted is nil, or else has the same partitions by name.
@@ -101,7 +101,7 @@ func NewManager(h host.Host, broker configs.Broker, cluster Cluster, store *log.
 			selectsByRack:      values.String("replica.selector.class") != "",
 		},
 	}
-	m.sendQuota, m.copyQuota = quota{settings: values, rate: leaderRate}, quota{settings: values, rate: followerRate}
+	m.sendQuota, m.copyQuota = replicationQuota{settings: values, limit: leaderRate}, replicationQuota{settings: values, limit: followerRate}
 	m.verifier = verification.New(h, broker, cluster.Image)
 	m.keepUnknownLogsAsStrays()
 	store.OnStartMoved(m.startMoved)

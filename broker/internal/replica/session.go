@@ -35,6 +35,8 @@ type session struct {
 	replica     int32
 	brokerEpoch int64
 	fetchedAt   time.Duration
+	// authorizedAt is the metadata's offset when all its partitions were last checked against the ACLs.
+	authorizedAt uint64
 
 	cached  map[cachedKey]*cachedPartition
 	all     []*cachedPartition

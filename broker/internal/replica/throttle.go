@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brokerlab/brokerlab/broker/internal/quota"
+
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
 )
 
@@ -14,52 +16,26 @@ const (
 	followerRate = "follower.replication.throttled.rate"
 )
 
-// quota measures a rate of bytes over a few recent windows, as Kafka's replication quotas do (KIP-73). After a
-// quiet time it lets through, in one burst, what all but one of the windows allow.
-//
-// For example, at 1 MB/s with 11 windows of 1 s, the first 10 MB pass at once. The rate is exceeded only above that.
-type quota struct {
+// replicationQuota bounds the bytes of throttled replicas (KIP-73).
+type replicationQuota struct {
 	settings *configs.View
-	// rate names the setting that holds the bytes a second. While it is not set there is no limit.
-	rate string
-	// samples are the windows in which bytes were recorded, oldest first.
-	samples []sample
+	// limit names the setting that holds the bytes a second. While it is not set there is no limit.
+	limit string
+	rate  quota.Rate
 }
 
-type sample struct {
-	began time.Duration
-	bytes int64
-}
-
-func (q *quota) window() time.Duration {
-	return time.Duration(q.settings.Int("replication.quota.window.size.seconds")) * time.Second
-}
-
-func (q *quota) windows() int { return q.settings.Int("replication.quota.window.num") }
-
-func (q *quota) record(now time.Duration, bytes int) {
-	q.forget(now)
-	if n := len(q.samples); n == 0 || now-q.samples[n-1].began >= q.window() {
-		q.samples = append(q.samples, sample{began: now})
+func (q *replicationQuota) windows() quota.Windows {
+	return quota.Windows{
+		Count: q.settings.Int("replication.quota.window.num"), Length: time.Duration(q.settings.Int("replication.quota.window.size.seconds")) * time.Second,
 	}
-	q.samples[len(q.samples)-1].bytes += int64(bytes)
 }
 
-func (q *quota) forget(now time.Duration) {
-	q.samples = slices.DeleteFunc(q.samples, func(s sample) bool { return int((now-s.began)/q.window()) >= q.windows() })
+func (q *replicationQuota) record(now time.Duration, bytes int) {
+	q.rate.Record(now, q.windows(), float64(bytes))
 }
 
-func (q *quota) isExceeded(now time.Duration) bool {
-	if q.forget(now); len(q.samples) == 0 || !q.settings.IsSet(q.rate) {
-		return false
-	}
-	var bytes int64
-	for _, s := range q.samples {
-		bytes += s.bytes
-	}
-	elapsed := now - q.samples[0].began
-	missingWindows := max(0, q.windows()-1-int(elapsed/q.window()))
-	return float64(bytes) > q.settings.Float(q.rate)*(elapsed.Seconds()+float64(missingWindows)*q.window().Seconds())
+func (q *replicationQuota) isExceeded(now time.Duration) bool {
+	return q.settings.IsSet(q.limit) && q.rate.Excess(now, q.windows(), q.settings.Float(q.limit)) > 0
 }
 
 // throttledSet is the partitions of a topic that a list of throttled replicas names on one broker.

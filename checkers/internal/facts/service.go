@@ -75,33 +75,30 @@ func (s *Service) finish() {
 		return
 	}
 	slices.SortStableFunc(s.Exchanges, func(a, b *history.Entry) int { return cmp.Compare(a.Sent(), b.Sent()) })
+	sent := map[content][]Output{}
 	for _, e := range s.Exchanges {
 		for i := 0; i < len(e.Records) && e.Topic == s.Writes; i++ {
-			o := Output{e, &e.Records[i]}
+			o, of := Output{e, &e.Records[i]}, content{e.Life(), e.Records[i].Sum}
+			sent[of] = append(sent[of], o)
 			if s.tries[o.Record.ID] = append(s.tries[o.Record.ID], o); o.Record.Source != "" {
 				s.tries[o.Record.Source] = append(s.tries[o.Record.Source], o)
 			}
 		}
 	}
 	if s.Reads == "" {
-		s.joinRestamped()
+		s.joinRestamped(sent)
 	}
+}
+
+// content is a key and a value, as one process sent them.
+type content struct {
+	history.Life
+	sum uint32
 }
 
 // joinRestamped takes records for tries of one, if a process sent their key and value only until that was first
 // acknowledged. Some clients, such as kafka-go, give each try a new timestamp and so a new ID.
-func (s *Service) joinRestamped() {
-	type content struct {
-		history.Life
-		sum uint32
-	}
-	sent := map[content][]Output{}
-	for _, e := range s.Exchanges {
-		for i := 0; i < len(e.Records) && e.Topic == s.Writes; i++ {
-			of := content{e.Life(), e.Records[i].Sum}
-			sent[of] = append(sent[of], Output{e, &e.Records[i]})
-		}
-	}
+func (s *Service) joinRestamped(sent map[content][]Output) {
 	for _, tries := range sent {
 		endsThem := func(o Output) bool { return o.IsAcked() || o.Entry == tries[len(tries)-1].Entry }
 		if len(tries) > 1 && !slices.ContainsFunc(tries[:len(tries)-1], endsThem) {

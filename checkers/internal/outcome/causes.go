@@ -7,6 +7,8 @@ import (
 	"sort"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -97,6 +99,9 @@ func part(cause Cause, cure permit.Cure, format string, args ...any) Part {
 // causeAt names the first thing that stood in the way from a time on: in the group, in the cluster, or in the client.
 func (q inquiry) causeAt(t time.Duration) Part {
 	client := q.client
+	if i := slices.IndexFunc(q.faults, func(f *fold.Fault) bool { return f.From <= t && t < f.Until && q.isDeniedBy(f) }); i >= 0 {
+		return part(Fault, permit.Cure{}, "an ACL denied it: %s", q.faults[i].Text)
+	}
 	if q.reader != nil && q.reader.group != nil {
 		owner := q.ownerAt(t)
 		if owner == nil {
@@ -120,6 +125,18 @@ func (q inquiry) causeAt(t time.Duration) Part {
 		}
 	}
 	return q.clientAt(client, t)
+}
+
+func (q inquiry) isDeniedBy(f *fold.Fault) bool {
+	const read, write, topic = kmsg.ACLOperationRead, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTopic
+	if q.reader == nil {
+		return f.Denies(q.client, write, topic, q.Topic) || f.Denies(q.client, write, kmsg.ACLResourceTypeTransactionalId, q.run.Client(q.client).TransactionalID)
+	}
+	client := q.client
+	if len(q.owners) > 0 {
+		client = q.owners[0].Assign.Client
+	}
+	return f.Denies(client, read, topic, q.Topic) || q.reader.group != nil && f.Denies(client, read, kmsg.ACLResourceTypeGroup, q.reader.name)
 }
 
 func (q inquiry) clusterAt(state fold.Change, t time.Duration) (held Part, isHeld bool) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -48,12 +50,13 @@ func (p *Partition) keptAfter(s *facts.Send) *facts.Send {
 }
 
 // mayHaveStrayed reports whether something can have broken a record's connection while it was under way: a fault at
-// either end, or a record for a partition that the broker did not lead, for which it closes the connection.
+// either end, or a record that an ACL denied or whose partition the broker did not lead, for which it closes the connection.
 func (p *Partition) mayHaveStrayed(s *facts.Send) bool {
 	w, until := wayOf(s), min(p.rules.writtenBy(s), p.end)
 	if slices.ContainsFunc(p.rules.account.Faults, func(f *fold.Fault) bool {
 		lingers := w.transit + delayedHops*min(f.By.Abs(), time.Hour) + backoff(min(f.Until, until)-f.From)
-		return f.Overlaps(s.Sent-lingers, until) && p.rules.meets(w, f) && !f.Traits().Permanent
+		return f.Overlaps(s.Sent-lingers, until) &&
+			(p.rules.meets(w, f) && !f.Traits().Permanent || f.Denies(w.client, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTopic, s.Invoke.Topic))
 	}) {
 		return true
 	}

@@ -57,3 +57,15 @@ func TestAGroupPassesAbortedRecordsWhoseMarkerIsThenLost(t *testing.T) {
 		"a clean one":         {passed(isr), "1 unpermitted"},
 	}.run(t, checkers.Unseen)
 }
+
+func TestAPollPassesAnAbortedRecordThatALaterOneIsTakenFor(t *testing.T) {
+	// The marker of x is at offset 2. The next transaction's record gets the answer that x got, and its marker commits x.
+	passed := func(how event.Election) *story {
+		s := uncleanStory().write(0, "a").transact(1, 1, "x").aborts(1).write(3, "b").poll(0, "a - - b").isolated()
+		return s.elect(2, how, 2).transact(2, 1, "y").commits(2, history.OK).shows("a x")
+	}
+	cases{
+		"an unclean election": {passed(unclean), ""}, // It is told as part of the loss.
+		"a clean one":         {passed(isr), "1 unpermitted"},
+	}.run(t, checkers.PollSkip)
+}

@@ -78,7 +78,9 @@ func (r *Rules) endArrivesBy(end *facts.Request) time.Duration {
 func (r *Rules) grantLateEnd(t *facts.Transaction, end *facts.Request) Grant {
 	granted := grant(byLateEnd, "%s got no answer to the EndTxn that it sent at %s, and under transaction.version=1 "+
 		"that request can still end a later transaction", t.Client, history.Seconds(end.Invoke.Time))
-	if r.endArrivesBy(end) < t.Began {
+	// Without events or a named coordinator, nothing shows that a broker's fault was in the request's way.
+	isGuess := len(r.account.Changes) == 0 && (end.Done == nil || !end.Done.Node.IsNamed()) && t.Began-end.Invoke.Time > r.run.ConnectionIdle()
+	if isGuess || r.endArrivesBy(end) < t.Began {
 		granted.Doubt = fmt.Sprintf("The history cannot show whether the EndTxn that %s sent at %s was held up long enough to end a later transaction.",
 			t.Client, history.Seconds(end.Invoke.Time))
 	}

@@ -153,6 +153,12 @@ func (s *story) fault(verb string, brokers ...int) *story {
 	return s.add(history.Entry{Type: history.Fault, Fault: f})
 }
 
+func (s *story) revoke(user, operation, resource string) *story {
+	f := s.fault("revoke").last().Fault
+	f.Users, f.Operation, f.Resource = []string{user}, operation, resource
+	return s
+}
+
 // event adds one. Unless the story is lawless, an election comes with the decisions that make it legal.
 func (s *story) event(e event.Event) *story {
 	s.add(history.Entry{Type: history.Event, Event: e})

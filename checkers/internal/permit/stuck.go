@@ -18,6 +18,7 @@ var (
 	byNoElectable      = declare("no electable replica", "PartitionChangeBuilder", nil)
 	byTooFewReplicas   = declare("too few live replicas", "TopicConfig", nil)
 	byLateRegistration = declare("a late registration", "BrokerLifecycleManager", nil)
+	byDamagedEpoch     = declare("a damaged leader epoch", "AbstractFetcherThread", nil)
 	byNoReset          = declare("auto.offset.reset=none", "ConsumerConfig", cureBy(
 		"auto.offset.reset=earliest would have let the consumer choose a position and go on", consumer("auto.offset.reset", "earliest")))
 )
@@ -118,7 +119,7 @@ func (p *Partition) unserved(at time.Duration) Grant {
 				history.Seconds(state.At), candidates)
 		}
 	}
-	return cmp.Or(p.displaced(at), p.Corruption(at))
+	return cmp.Or(p.displaced(at), p.Corruption(at), p.withDamagedEpochs(at))
 }
 
 // displaced permits a partition to lack a leader, or a full enough ISR, for want of brokers that run on under an epoch
@@ -138,6 +139,24 @@ func (p *Partition) displaced(at time.Duration) Grant {
 		if second := p.rules.displacedAt(id, at); second != fold.Never {
 			return p.grant(byLateRegistration, "at %s the controller took a registration from an earlier life of broker %d, which stays fenced until it is restarted", history.Seconds(second), id)
 		}
+	}
+	return Grant{}
+}
+
+// withDamagedEpochs permits an ISR to stay too small for want of followers that have recovered a batch with a damaged leader
+// epoch. No checksum covers that field. The follower fetches with an epoch that its leader has never had, is told that it is
+// out of range, and tries the same again (LogSegment.recover, Partition.readRecords, AbstractFetcherThread).
+func (p *Partition) withDamagedEpochs(at time.Duration) (granted Grant) {
+	state, known := p.Changes.At(at)
+	isOut := func(id int32) bool {
+		b := p.rules.account.Broker(id)
+		return !slices.Contains(state.ISR, id) && slices.ContainsFunc(p.rules.account.Fired(fault.Corrupt), func(f *fold.Fault) bool {
+			isHere := f.Topic == p.name.Topic && f.Partition == p.name.Partition && slices.Contains(f.InEpoch, id)
+			return isHere && b.Starts.Any(f.From, at) && !b.Wipes.Any(f.From, at)
+		})
+	}
+	if known && state.Leader != event.NoLeader && slices.ContainsFunc(state.Replicas, isOut) && state.LacksReplicas(p.topic.MinISR, isOut) {
+		return p.grant(byDamagedEpoch, "the ISR %v is too small without a follower whose log has a damaged leader epoch, and which can never catch up", state.ISR)
 	}
 	return Grant{}
 }

@@ -51,6 +51,23 @@ func TestStuckBehindABrokerThatIsOut(t *testing.T) {
 	}.run(t, checkers.Stuck)
 }
 
+func TestStuckWithoutAFollowerWhoseEpochIsDamaged(t *testing.T) {
+	damaged := func(minISR string, inEpoch ...int32) *story {
+		return newStory().cluster("min.insync.replicas="+minISR).decide(1, event.ElectedAtCreation, 1, 2, 3).fault("corrupt", 2).with(func(e *history.Entry) {
+			e.Fault.Topic, e.Fault.InEpoch = "orders", inEpoch
+		})
+	}
+	restarted := func(s *story) *story { return s.fault("kill", 2).event(event.NodeReady{Node: 2}).decide(1, "", 1, 3) }
+	cases{
+		"the ISR needs it":          {restarted(damaged("3", 2)).stall("lab"), "1 by a damaged leader epoch"},
+		"the ISR can do without it": {restarted(damaged("2", 2)).stall("lab"), "1 unpermitted"},
+		"another byte was hit":      {restarted(damaged("3")).stall("lab"), "1 unpermitted"},
+		"it has not read its log":   {damaged("3", 2).decide(1, "", 1, 3).stall("lab"), "1 unpermitted"},
+		"it has been wiped since":   {restarted(damaged("3", 2).fault("wipe", 2)).stall("lab"), "1 unpermitted"},
+		"it is back in the ISR":     {restarted(damaged("3", 2)).decide(1, "", 1, 2, 3).stall("lab"), "1 unpermitted"},
+	}.run(t, checkers.Stuck)
+}
+
 func TestAStallThatOnlyEventsCouldExplainIsUndecided(t *testing.T) {
 	displaced := func(verb string) *story {
 		s := newStory().fault(verb, 1).fault("kill", 1).decide(event.NoLeader, "", 2)

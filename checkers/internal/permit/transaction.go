@@ -147,7 +147,10 @@ func (p *Partition) lostMarkerBy(t *facts.Transaction, by time.Duration) Grant {
 		c.Epoch = ack.Epoch
 	}
 	for later := t.Next; later != nil; later = later.Next {
-		if ack := p.acknowledgedIn(later); ack != nil {
+		// One that was answered with an offset of this transaction was taken for its retry, and wrote nothing.
+		if ack := p.acknowledgedIn(later); ack != nil && !slices.ContainsFunc(t.Sends, func(s *facts.Send) bool {
+			return s.Outcome() == history.OK && p.seen.IsTargetOf(s) && s.Done.Offset == ack.Offset
+		}) {
 			c.Offset = ack.Offset
 			break
 		}

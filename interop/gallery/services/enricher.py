@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from confluent_kafka import Consumer, KafkaError, Message, Producer
 
 brokers, mended = sys.argv[1], "--mended" in sys.argv
-consumer = Consumer(
-    {"bootstrap.servers": brokers, "group.id": "enricher", "auto.offset.reset": "earliest", "enable.auto.commit": False}
-)
-producer = Producer({"bootstrap.servers": brokers})
+cluster: dict[str, str | bool] = {"bootstrap.servers": brokers}
+for name, value in os.environ.items():
+    if name.startswith(("KAFKA_SECURITY_", "KAFKA_SASL_", "KAFKA_SSL_")):
+        cluster[name.removeprefix("KAFKA_").lower().replace("_", ".")] = value
+consumer = Consumer({**cluster, "group.id": "enricher", "auto.offset.reset": "earliest", "enable.auto.commit": False})
+producer = Producer(cluster)
 
 
 def delivered(error: KafkaError | None, _: Message) -> None:

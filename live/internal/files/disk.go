@@ -124,6 +124,15 @@ func (d *Disk) MkdirAll(dir string) error {
 	return d.change(func() error { return os.MkdirAll(dir, 0o755) })
 }
 
+func (d *Disk) Restrict(dir string) error {
+	return d.change(func() error {
+		d.table.mu.Lock()
+		defer d.table.mu.Unlock()
+		d.table.restricted = append(d.table.restricted, path.Clean(dir))
+		return os.Chmod(dir, 0o700)
+	})
+}
+
 func (d *Disk) List(dir string) ([]host.DirEntry, error) {
 	names, err := os.ReadDir(dir)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -23,6 +24,8 @@ type Table struct {
 	mu sync.Mutex
 	// byPath holds the files that are referred to or have unsynced bytes.
 	byPath map[string]*inode
+	// restricted lists the folders whose new files only their owner may read.
+	restricted []string
 	// cached holds the files that have a descriptor and a name to open it by again, most recently used first.
 	cached list.List
 }
@@ -55,7 +58,11 @@ func (t *Table) refer(path string, flags int) (*inode, error) {
 		n.references++
 		return n, nil
 	}
-	descriptor, err := os.OpenFile(path, os.O_RDWR|flags, 0o644)
+	mode := os.FileMode(0o644)
+	if slices.Contains(t.restricted, filepath.Dir(path)) {
+		mode = 0o600
+	}
+	descriptor, err := os.OpenFile(path, os.O_RDWR|flags, mode)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -151,6 +153,11 @@ func (d *director) env(h host.Host, name string, incarnation int) workloads.Env 
 	return workloads.Env{Host: h, Name: name, Incarnation: incarnation, Bootstrap: d.bootstrap, Record: d.journal.Record}
 }
 
+// labEnv is for one of the lab's own clients, which no ACL stops.
+func (d *director) labEnv(h host.Host, name string, incarnation int) workloads.Env {
+	return d.env(d.cluster.As(h, security.LabUser), name, incarnation)
+}
+
 func (d *director) failSetup(err error) {
 	if trouble, ok := d.journal.FirstTrouble(); ok {
 		err = fmt.Errorf("%w; %s reported: %s", err, trouble.Client, trouble.Event)
@@ -164,7 +171,9 @@ func (d *director) runWorkload() {
 		d.hooks.Began(d.timeZero)
 	}
 	d.target.Machine(proberName).Start(host.Process{
-		Boot:   func(h host.Host) { d.prober = workloads.StartProber(d.env(h, proberName, 1), d.topics(), d.groups()) },
+		Boot: func(h host.Host) {
+			d.prober = workloads.StartProber(d.labEnv(h, proberName, 1), d.topics(), d.groups())
+		},
 		Exited: func(err error) { d.machine.Post(func() { d.host.Exit(err) }) },
 	})
 	if d.cluster.StartClients(false); d.scenario.WarmUp > 0 {
@@ -223,7 +232,7 @@ func (d *director) endWorkload(patience time.Duration) {
 // sentinelEnv makes each writer of sentinels a new incarnation, so that no two of their records share an id.
 func (d *director) sentinelEnv() workloads.Env {
 	d.sentinelWriters++
-	env := d.env(d.host, cluster.DirectorName, d.sentinelWriters)
+	env := d.labEnv(d.host, cluster.DirectorName, d.sentinelWriters)
 	env.IsDeposed = func(tp event.TopicPartition, leader history.Node, epoch int32) bool {
 		now, known := d.cluster.View().Partition(tp)
 		return known && now.LeaderEpoch > epoch && now.Leader != event.NoLeader && !leader.MayBe(now.Leader)

@@ -61,7 +61,7 @@ func (d *director) drainGroups(ends []workloads.End, patience time.Duration, the
 		return
 	}
 	leave := func(c *client, done func()) { c.consumer.Close(done) }
-	workloads.DrainGroups(d.env(d.host, cluster.DirectorName, 1), groups, ends, patience, func() {
+	workloads.DrainGroups(d.labEnv(d.host, cluster.DirectorName, 1), groups, ends, patience, func() {
 		d.await(func() bool { return len(d.finish((*client).isMember, leave)) == 0 }, then)
 	})
 }

@@ -10,13 +10,9 @@ import (
 
 func (d *director) header() history.Header {
 	s := d.scenario
-	ofNodes := map[string]map[string]string{}
-	for name, node := range s.Cluster.Nodes {
-		ofNodes[name] = node.Config
-	}
 	return history.Header{
 		Version: history.Version, Scenario: s.Name, Target: d.target.Abilities().Name, Seed: s.Seed, Duration: s.Duration, WarmUp: s.WarmUp,
-		Brokers: s.Cluster.Brokers, BrokerIDs: d.nodes.BrokerIDs(), Config: s.Cluster.Config, NodeConfig: ofNodes,
+		Brokers: s.Cluster.Brokers, BrokerIDs: d.nodes.BrokerIDs(), Config: d.nodes.Config, NodeConfig: d.nodes.NodeConfig,
 		Topics: d.nodes.Topics, Clients: d.declaredClients(), Service: d.service.declaration(),
 		Expect: s.Expect, Allow: s.Allow, Objectives: s.Objectives, Polled: d.target.Abilities().Polled,
 	}

@@ -1,6 +1,7 @@
 package director
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -169,6 +170,9 @@ func (s *served) printer(p *process, stderr bool) func([]byte) {
 		entry := history.Entry{Time: s.target.Clock(), Client: p.Client, Incarnation: p.Incarnation}
 		if countsIDs {
 			s.notePrinted(entry, ids.In(line))
+		}
+		if realm := s.target.Realm(); realm.HasTLS() {
+			line = bytes.ReplaceAll(line, []byte(realm.Password(s.Name)), []byte("[hidden]"))
 		}
 		text := string(line[:min(len(line), maxLineBytes)])
 		if lines++; lines == maxLines {

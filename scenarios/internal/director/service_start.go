@@ -17,6 +17,8 @@ import (
 const (
 	// stepTimeout is how long a service gets for each step of its start: to connect, to join, to fetch and to do an input.
 	stepTimeout = 40 * time.Second
+	// maxSessionWait bounds what is added to that while its group is still forming.
+	maxSessionWait = 2 * time.Minute
 	// maxEarlyCrashes ends the wait for an instance that does not stay up.
 	maxEarlyCrashes = 3
 	// assignmentRest lets a member find its position before the first input, which auto.offset.reset=latest needs.
@@ -39,7 +41,7 @@ func (s *served) start(then func()) {
 			return err
 		}
 		input := s.nodes.Topics[slices.IndexFunc(s.nodes.Topics, func(t history.Topic) bool { return t.Name == s.Reads })]
-		s.feeder = workloads.StartFeeder(s.env(s.host, history.FeederName, 1), workloads.FeederSpec{Topic: input, Rate: s.Rate, Value: s.Value, IDs: s.recorder.IDs})
+		s.feeder = workloads.StartFeeder(s.labEnv(s.host, history.FeederName, 1), workloads.FeederSpec{Topic: input, Rate: s.Rate, Value: s.Value, IDs: s.recorder.IDs})
 		return s.awaitStep(a, func() error { return s.checkWorking(a) })
 	}, func(err error) {
 		switch {
@@ -54,8 +56,9 @@ func (s *served) start(then func()) {
 }
 
 func (s *served) awaitStep(a *admin.Client, check func() error) error {
-	for deadline := s.host.Now() + stepTimeout; ; {
-		lack := check()
+	for began := s.host.Now(); ; {
+		// One lost answer can leave a member behind that holds its group up for a whole session.
+		lack, patience := check(), stepTimeout+min(s.recorder.Timeout, maxSessionWait)
 		if i := slices.IndexFunc(s.processes, func(p *process) bool { return p.crashes >= maxEarlyCrashes }); i >= 0 {
 			return fmt.Errorf("%s ended by itself %d times before the first fault", s.processes[i].Client, maxEarlyCrashes)
 		}
@@ -64,13 +67,18 @@ func (s *served) awaitStep(a *admin.Client, check func() error) error {
 			return fmt.Errorf("it uses the group %.100q, and not %.100q", groups[0], s.Group)
 		case lack == nil:
 			return nil
-		case s.host.Now() > deadline || s.crashed:
-			return fmt.Errorf("after %v, %w", stepTimeout, lack)
+		case s.host.Now()-began > stepTimeout && !s.isRebalancing() || s.host.Now()-began > patience || s.crashed:
+			return fmt.Errorf("after %v, %w", (s.host.Now() - began).Truncate(time.Second), lack)
 		}
 		if err := a.Sleep(lookPeriod); err != nil {
 			return err
 		}
 	}
+}
+
+// isRebalancing reports whether an instance has asked to join a group, and has yet to get its first assignment.
+func (s *served) isRebalancing() bool {
+	return slices.ContainsFunc(s.processes, func(p *process) bool { return len(p.Memberships) > 0 && !p.Assigned })
 }
 
 // each objects to the first instance of which something does not hold.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -38,9 +40,12 @@ func (d *director) setUp(done func(error)) (cancel func(error)) {
 		if err == nil {
 			err = d.addReplicas(a)
 		}
+		if err == nil {
+			err = d.setUpAccess(a)
+		}
 		if groups := d.groups(); err == nil && len(groups) > 0 {
 			err = a.Await(func(done func()) {
-				workloads.ReadCommitted(d.env(d.host, cluster.DirectorName, 1), groups, setupTimeout, done)
+				workloads.ReadCommitted(d.labEnv(d.host, cluster.DirectorName, 1), groups, setupTimeout, done)
 			})
 		}
 		if err != nil {
@@ -50,6 +55,20 @@ func (d *director) setUp(done func(error)) (cancel func(error)) {
 	}, done)
 	d.host.After(setupTimeout, func() { job.Cancel(fmt.Errorf("the topics were not ready within %v", setupTimeout)) })
 	return job.Cancel
+}
+
+// setUpAccess returns once every broker has the scenario's users, ACLs and quotas.
+func (d *director) setUpAccess(a *admin.Client) error {
+	err := d.cluster.AddScramUsers(a)
+	if acls := spec.ACLsOf(d.scenario); err == nil && len(acls) > 0 {
+		if err = a.Persist(func() error { return a.CreateACLs(acls) }); err == nil {
+			err = a.AwaitACL(acls[len(acls)-1], true)
+		}
+	}
+	if quotas := spec.QuotasOf(d.scenario); err == nil && len(quotas) > 0 {
+		err = a.SetQuotas(quotas)
+	}
+	return err
 }
 
 // evened cuts the replicas of each partition down to the fewest that any has, since Kafka creates no other topic.

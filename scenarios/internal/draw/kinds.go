@@ -41,7 +41,7 @@ func (n *nemesis) kinds() []kind {
 		kinds = append(kinds, kind{10, (*nemesis).deleteRecords})
 	}
 	if len(n.clients()) > 0 {
-		kinds = append(kinds, kind{15, (*nemesis).hitClient}, kind{10, (*nemesis).refuseRequests}, kind{6, (*nemesis).throttle})
+		kinds = append(kinds, kind{15, (*nemesis).hitClient}, kind{10, (*nemesis).refuseRequests}, kind{6, (*nemesis).throttle}, kind{3, (*nemesis).revoke})
 	}
 	if len(n.groups()) > 0 {
 		kinds = append(kinds, kind{30, (*nemesis).rebalance}, kind{50, (*nemesis).hitMember}, kind{25, (*nemesis).evict})
@@ -65,6 +65,12 @@ func onBroker(verb string) func(*nemesis) spec.Fault {
 // start brings back a broker that another fault holds down, or adds one.
 func (n *nemesis) start() spec.Fault {
 	return do(fault.Start, oneOf(n.dice, n.victim, fault.BrokerName(slices.Max(n.ids)+1)))
+}
+
+func (n *nemesis) revoke() spec.Fault {
+	f := do(fault.Revoke, fault.UserOf(oneOf(n.dice, n.clients()...)))
+	f.Operation, f.Resource = oneOf(n.dice, "", "read", "write"), oneOf(n.dice, "", "topic:*", "group:*", "transactional-id:*")
+	return f
 }
 
 // farEnd is empty for everyone. It is never just the near end again.

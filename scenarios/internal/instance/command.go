@@ -52,11 +52,15 @@ func (c *Command) Start(exited func(error)) {
 }
 
 func (c *Command) start(p director.Process, exited func(error)) error {
+	login, err := loginOf(c.Instance, c.Dir)
+	if err != nil {
+		return err
+	}
 	sidecar, addrs, err := connect(c.Instance, p)
 	if err != nil {
 		return err
 	}
-	args, env := fillIn(c.Args[1:], addrs, c.Number, c.Dir)
+	args, env := fillIn(c.Args[1:], addrs, c.Number, c.Dir, login)
 	command := exec.Command(c.Args[0], args...)
 	// Python holds back what it prints to a pipe, and a kill would lose that.
 	command.Env = slices.Concat(os.Environ(), env, []string{"PYTHONUNBUFFERED=1"})

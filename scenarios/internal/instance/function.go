@@ -10,6 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/proxy"
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/cluster"
 
 	"github.com/brokerlab/brokerlab/scenarios/internal/director"
@@ -25,6 +28,8 @@ type Env struct {
 	Dir string
 	// Stdout is kept as a command's is. It takes nothing once the process has been killed.
 	Stdout io.Writer
+	// Login is how to connect to a secure cluster, and is otherwise the zero value.
+	Login security.Login
 }
 
 // Func is a service. It should return once ctx is done, and any other return is a crash.
@@ -47,7 +52,12 @@ type Function struct {
 
 func (f *Function) Start(exited func(error)) {
 	p := f.Begin()
-	sidecar, brokers, err := connect(f.Instance, p)
+	var sidecar *proxy.Sidecar
+	var brokers []string
+	login, err := loginOf(f.Instance, f.Dir)
+	if err == nil {
+		sidecar, brokers, err = connect(f.Instance, p)
+	}
 	if err != nil {
 		p.Ended(err)
 		exited(err)
@@ -82,7 +92,7 @@ func (f *Function) Start(exited func(error)) {
 			}
 			end(crash, exited)
 		}()
-		if err := f.Run(ctx, Env{brokers, f.Number, f.Dir, stdout}); ctx.Err() == nil {
+		if err := f.Run(ctx, Env{brokers, f.Number, f.Dir, stdout, login}); ctx.Err() == nil {
 			crash = cmp.Or(err, errors.New("it returned"))
 		}
 	})

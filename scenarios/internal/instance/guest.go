@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -113,9 +115,9 @@ func (g *Guest) furnishDisk() error {
 }
 
 func (r *guestRun) boot(h host.Host) {
-	r.Host = h
-	args, env := fillIn(r.Args, r.Bootstrap, r.Number, GuestDir)
-	own, _ := fillIn(r.Env, r.Bootstrap, r.Number, GuestDir)
+	r.Host = wire.Secured(h, r.Target.Client(fault.UserOf(r.Name)), nil)
+	args, env := fillIn(r.Args, r.Bootstrap, r.Number, GuestDir, security.Login{})
+	own, _ := fillIn(r.Env, r.Bootstrap, r.Number, GuestDir, security.Login{})
 	err := r.furnishDisk()
 	if err == nil {
 		r.process, err = r.Module.Start(r, guest.Spec{

@@ -31,7 +31,7 @@ func liveProblemsOf(s *Scenario) []problem {
 		v.Producers, v.Consumers, v.Pipelines = nil, nil, nil
 		v.totals()
 	}
-	return v.inStages(v.world, v.topics, v.clients, v.pipelines, v.zones, v.liveFaults, v.expectations, totalsWithoutWorkload)
+	return v.inStages(v.world, v.topics, v.clients, v.pipelines, v.zones, v.access, v.liveFaults, v.expectations, totalsWithoutWorkload)
 }
 
 func (v *validator) liveFaults() {

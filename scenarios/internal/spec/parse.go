@@ -76,5 +76,5 @@ func locate(n *document.Node, p path) document.Origin {
 
 // Marshal writes YAML that Parse reads back as s.
 func Marshal(s *Scenario) ([]byte, error) {
-	return yaml.MarshalWithOptions(s, yaml.IndentSequence(true), yaml.CustomMarshaler(marshalFault), yaml.CustomMarshaler(marshalZones))
+	return yaml.MarshalWithOptions(withoutPasswords(*s), yaml.IndentSequence(true), yaml.CustomMarshaler(marshalFault), yaml.CustomMarshaler(marshalZones))
 }

@@ -32,7 +32,10 @@ type Scenario struct {
 	Consumers []Consumer `yaml:"consumers,omitempty"`
 	Pipelines []Pipeline `yaml:"pipelines,omitempty"`
 	Services  []Service  `yaml:"services,omitempty"`
-	Faults    []Fault    `yaml:"faults,omitempty"`
+	// ACLs, if there are any, are all that the clients are allowed.
+	ACLs   []ACL   `yaml:"acls,omitempty"`
+	Quotas []Quota `yaml:"quotas,omitempty"`
+	Faults []Fault `yaml:"faults,omitempty"`
 	// Budget holds back a fault for as long as it would make too much of the cluster faulty at once.
 	Budget cluster.Budget `yaml:"budget,omitempty,flow"`
 	// Heal is how the faults end: HealAll, the default, or HealMajority.
@@ -70,6 +73,8 @@ type Cluster struct {
 	// StartTime is how long a restarted broker or controller takes before it can serve.
 	StartTime time.Duration `yaml:"start-time,omitempty"`
 	Config    Config        `yaml:"config,omitempty"`
+	// Secure makes every connection SASL_SSL, and leaves it to a service to log in. The simulator leaves out the TLS.
+	Secure bool `yaml:"secure,omitempty"`
 	// Nodes holds what is particular to a broker or controller, by its name.
 	Nodes map[string]Node `yaml:"nodes,omitempty"`
 	// Bugs names safeguards to take out of the broker, to see whether the lab notices.
@@ -191,6 +196,7 @@ func (c Consumer) AllTopics() []string {
 
 // WithDefaults is a copy of s with the defaults written in. It shares the maps and inner lists of s.
 func WithDefaults(s Scenario) Scenario {
+	s = withoutPasswords(s)
 	s.Name = cmp.Or(s.Name, "scenario")
 	s.Duration = cmp.Or(s.Duration, 30*time.Second)
 	s.Cluster.Brokers = cmp.Or(s.Cluster.Brokers, len(s.Cluster.IDs), 3)
@@ -198,7 +204,7 @@ func WithDefaults(s Scenario) Scenario {
 	if len(s.Topics) == 1 {
 		onlyTopic = s.Topics[0].Name
 	}
-	s.Topics, s.Producers, s.Consumers = slices.Clone(s.Topics), slices.Clone(s.Producers), slices.Clone(s.Consumers)
+	s.Topics = slices.Clone(s.Topics)
 	for i := range s.Topics {
 		t := &s.Topics[i]
 		t.Replication = cmp.Or(t.Replication, t.mostReplicas())
@@ -221,7 +227,6 @@ func WithDefaults(s Scenario) Scenario {
 			c.Topic = cmp.Or(c.Topic, onlyTopic)
 		}
 	}
-	s.Pipelines = slices.Clone(s.Pipelines)
 	for i := range s.Pipelines {
 		p := &s.Pipelines[i]
 		p.Name, p.Count = cmp.Or(p.Name, "pipeline"), cmp.Or(p.Count, 1)

@@ -27,14 +27,24 @@ func ClientNotice(s Scenario) settings.Notice {
 
 // Notice is about all the settings of a valid scenario, when it runs on brokerlab's own brokers.
 func Notice(s Scenario) settings.Notice {
-	notices := []settings.Notice{ClientNotice(s), settings.Broker.Notice(s.Cluster.Config)}
+	notices := []settings.Notice{ClientNotice(s), brokerNotice(s.Cluster.Config)}
 	for _, node := range s.Cluster.Nodes {
-		notices = append(notices, settings.Broker.Notice(node.Config))
+		notices = append(notices, brokerNotice(node.Config))
 	}
 	for _, t := range s.Topics {
 		notices = append(notices, settings.Topic.Notice(t.Config))
 	}
 	return settings.Join(notices...)
+}
+
+func brokerNotice(config Config) settings.Notice {
+	notice, kept := settings.Broker.Notice(config), withoutSecurity(config)
+	for name := range config {
+		if _, ok := kept[name]; !ok {
+			notice.IgnoredSettings = append(notice.IgnoredSettings, name)
+		}
+	}
+	return notice
 }
 
 // settingsFit refuses settings that are each valid, and under which a client could never begin, or a run never end.

@@ -53,7 +53,7 @@ func newValidator(s *Scenario) *validator {
 
 func problemsOf(s *Scenario) []problem {
 	v := newValidator(s)
-	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.services, v.zones, v.settingsFit, v.faults, v.expectations, v.totals)
+	return v.inStages(v.world, v.someTopic, v.topics, v.clients, v.pipelines, v.services, v.zones, v.settingsFit, v.access, v.faults, v.expectations, v.totals)
 }
 
 // inStages stops after a stage that finds any problem, since each takes those before it to be sound.

@@ -17,12 +17,12 @@ import (
 func ClusterSpec(s Scenario) cluster.Spec {
 	nodes := cluster.Spec{
 		Brokers: s.Cluster.Brokers, IDs: slices.Sorted(slices.Values(s.Cluster.IDs)), Controllers: s.Cluster.Controllers,
-		Config: s.Cluster.Config, NodeConfig: map[string]Config{}, Zones: s.Cluster.Zones, StartTime: s.Cluster.StartTime, Budget: s.Budget,
+		Config: withoutSecurity(s.Cluster.Config), NodeConfig: map[string]Config{}, Zones: s.Cluster.Zones, StartTime: s.Cluster.StartTime, Budget: s.Budget,
 		ZoneLatency: max(0, s.Network.BetweenZones.Latency-s.Network.Latency),
 	}
 	nodes.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // validation reports a name that is not known
 	for name, node := range s.Cluster.Nodes {
-		nodes.NodeConfig[name] = node.Config
+		nodes.NodeConfig[name] = withoutSecurity(node.Config)
 	}
 	for _, t := range s.Topics {
 		nodes.Topics = append(nodes.Topics, history.Topic{
@@ -38,6 +38,7 @@ func ClusterSpec(s Scenario) cluster.Spec {
 	for _, own := range s.Services {
 		nodes.Clients = append(nodes.Clients, cluster.Clients{ClientFamily: fault.ClientFamily{Name: own.Name, Count: own.Count, Growable: true, Group: own.Group}})
 	}
+	nodes.Security = securityOf(s, nodes.Clients)
 	return nodes
 }
 

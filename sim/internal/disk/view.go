@@ -104,6 +104,9 @@ func (v *view) Open(name string) (host.File, error) {
 	return &file{view: v, inode: found, name: name}, nil
 }
 
+// Restrict has nothing to do: a simulated machine has one user.
+func (*view) Restrict(string) error { return nil }
+
 func (v *view) MkdirAll(dir string) error {
 	if v.dead() {
 		return pathError("mkdir", dir, errDead)

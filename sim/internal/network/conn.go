@@ -1,6 +1,8 @@
 package network
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"time"
@@ -27,6 +29,8 @@ type conn struct {
 	closed  bool
 	// resetInBoot is the boot of this machine that told the peer of the end, or 0.
 	resetInBoot int
+	// maxFrameBytes is 0 for no limit.
+	maxFrameBytes int
 
 	// On the dialling end.
 	dialled host.DialReceiver
@@ -39,6 +43,12 @@ type conn struct {
 }
 
 func (c *conn) RemoteAddr() string { return c.remoteAddr }
+
+func (*conn) Encrypt(*tls.Config) {}
+
+func (*conn) PeerCertificate() *x509.Certificate { return nil }
+
+func (c *conn) LimitFrames(maxBytes int) { c.maxFrameBytes = maxBytes }
 
 func (c *conn) Hold() { c.held = true }
 
@@ -210,6 +220,7 @@ func (c *conn) handle(pk packet) {
 			c.Close()
 			return
 		}
+		c.maxFrameBytes = c.listener.maxFrameBytes
 		c.receiver = c.listener.accept(c)
 	case accepted:
 		c.opened = true
@@ -219,7 +230,7 @@ func (c *conn) handle(pk packet) {
 		c.early = nil
 		c.dialled.Opened()
 	case frame:
-		if c.listener != nil && len(pk.data) > c.listener.maxFrameBytes {
+		if c.maxFrameBytes > 0 && len(pk.data) > c.maxFrameBytes {
 			c.fail(host.ErrFrameTooLarge)
 		} else if turn := c.receiver.Prepare(pk.data); turn != nil {
 			turn()

@@ -36,7 +36,7 @@ type Config struct {
 // ParseConfig reads a producer's or a consumer's settings. It leaves Bootstrap to the caller.
 func ParseConfig(v settings.Values) (Config, error) {
 	if protocol := v.String("security.protocol"); !strings.EqualFold(protocol, "PLAINTEXT") {
-		return Config{}, fmt.Errorf("security.protocol=%s: the lab's client speaks only PLAINTEXT", protocol)
+		return Config{}, fmt.Errorf("security.protocol=%s: a scenario's clients are secured by cluster.secure, or on --target external by --command-config", protocol)
 	}
 	c := Config{
 		ClientID:       v.String("client.id"),

@@ -36,6 +36,8 @@ type Node struct {
 	versions []kmsg.ApiVersionsResponseApiKey
 
 	lastAttempt, retryAt time.Duration
+	// throttledUntil is when the wait that the broker last asked for ends. As in Java, it outlasts the connection.
+	throttledUntil time.Duration
 	// failures counts since the node was last usable, and failedDials since a connection last opened.
 	failures, failedDials int
 	// losses counts every connection that ended or failed to open.
@@ -50,7 +52,7 @@ func (c *Client) learnNode(id int32, addr string) *Node {
 			return n
 		}
 	}
-	n := &Node{ID: id, client: c, addr: addr, lastAttempt: math.MinInt64, retryAt: c.host.Now()}
+	n := &Node{ID: id, client: c, addr: addr, lastAttempt: math.MinInt64, retryAt: c.host.Now(), throttledUntil: c.host.Now()}
 	n.timeout = host.NewAlarm(c.host, n.Disconnect)
 	c.nodes = append(c.nodes, n)
 	return n
@@ -65,7 +67,7 @@ func (n *Node) Ready() bool {
 }
 
 func (n *Node) canSend() bool {
-	return n.state == connected && !n.client.closed && n.conn.InFlight() < n.client.config.MaxInFlight
+	return n.state == connected && !n.client.closed && n.conn.InFlight() < n.client.config.MaxInFlight && n.client.Reached(n.throttledUntil)
 }
 
 func (n *Node) dial() {
@@ -164,6 +166,12 @@ func spokenVersions(key kmsg.Key) (oldest, newest int16) {
 		return 0, 0
 	case kmsg.DescribeQuorum, kmsg.ConsumerGroupDescribe, kmsg.ListTransactions:
 		return 0, 1
+	case kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.DescribeACLs:
+		return 1, 3
+	case kmsg.AlterClientQuotas, kmsg.DescribeClientQuotas:
+		return 0, 1
+	case kmsg.AlterUserSCRAMCredentials, kmsg.DescribeUserSCRAMCredentials:
+		return 0, 0
 	case kmsg.DeleteRecords:
 		return 0, 2
 	case kmsg.DescribeGroups:
@@ -218,6 +226,12 @@ func AskWithin[R kmsg.Response](n *Node, req kmsg.Request, timeout time.Duration
 			return
 		}
 		n.timeout.Set(c.config.maxIdle)
+		if throttled, ok := resp.(kmsg.ThrottleResponse); ok {
+			// In older versions the broker has done the waiting, before it answered (KIP-219).
+			if millis, isOurs := throttled.Throttle(); isOurs && millis > 0 {
+				n.throttledUntil = max(n.throttledUntil, c.host.Now()+time.Duration(millis)*time.Millisecond)
+			}
+		}
 		done(typed, nil)
 		c.Step()
 	}

@@ -110,7 +110,7 @@ func (c *classic) fail(sent offsets.Identity, api kmsg.Key, err error) {
 	switch {
 	case client.IsAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.RebalanceInProgress):
 		c.heed(sent, api, err)
-	case isRetriable(err):
+	case isRetriable(err), isDenial(err):
 		c.settle(&c.request, err)
 		c.coordinator.Note(err)
 	default:

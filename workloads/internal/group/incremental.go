@@ -202,6 +202,9 @@ func (p *incremental) receive(resp *kmsg.ConsumerGroupHeartbeatResponse, err err
 		// The search for the coordinator is the only wait.
 		p.request = attempts{}
 		p.coordinator.Forget()
+	case isDenial(err):
+		p.oust()
+		p.settle(&p.request, err)
 	case !isRetriable(err):
 		p.fatal = err
 	}

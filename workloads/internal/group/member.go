@@ -6,6 +6,8 @@ package group
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/workloads/internal/client"
@@ -188,4 +190,9 @@ func (m *Member) settle(a *attempts, err error) {
 		return
 	}
 	*a = attempts{failures: a.failures + 1, retryAt: m.host.Now() + m.config.Retry.After(a.failures, m.host.Rand())}
+}
+
+// isDenial holds for an ACL's refusal. Java's poll throws it, and the member stands for a service that logs that and joins again.
+func isDenial(err error) bool {
+	return client.IsAny(err, kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed)
 }

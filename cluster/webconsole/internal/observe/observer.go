@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brokerlab/brokerlab/net/security"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -24,6 +26,8 @@ var ErrClosed = errors.New("the console is closing")
 type Options struct {
 	// Bootstrap has the addresses of one or more brokers. They tell of the rest.
 	Bootstrap []string
+	// Security is nil for plain text.
+	Security *security.Client
 	// Dial, if set, makes every connection.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 	// Informant, if set, names the broker to prefer among those whose metadata is the newest.
@@ -136,8 +140,5 @@ func (o *Observer) Connect(ctx context.Context, state *State, broker int32) (*kg
 
 func (o Options) connect(ctx context.Context, addr string) (*kgo.Client, error) {
 	options := []kgo.Opt{kgo.WithContext(ctx), kgo.SeedBrokers(addr), kgo.ClientID("brokerlab-console"), kgo.DisableClientMetrics()}
-	if o.Dial != nil {
-		options = append(options, kgo.Dialer(o.Dial))
-	}
-	return kgo.NewClient(options...)
+	return kgo.NewClient(append(options, o.Security.Options(o.Dial)...)...)
 }

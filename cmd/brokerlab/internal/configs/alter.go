@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/brokerlab/brokerlab/net/wire"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -15,8 +18,9 @@ import (
 
 type change = kmsg.IncrementalAlterConfigsRequestResourceConfig
 
-// changes reads what the flags ask to set and delete, which for --describe must be nothing.
-func (t *tool) changes(target entity) (all []change, err error) {
+// requests reads what the flags ask to set and delete, which for --describe must be nothing.
+func (t *tool) requests(targets []entity) ([]kmsg.Request, error) {
+	var all []change
 	added, err := t.added()
 	if err != nil {
 		return nil, connect.Invalidf("%w", err)
@@ -32,10 +36,13 @@ func (t *tool) changes(target entity) (all []change, err error) {
 		return nil, connect.Invalidf("--describe changes nothing: use --alter to add or delete settings")
 	case t.alters && len(all) == 0:
 		return nil, connect.Invalidf("At least one of --add-config, --add-config-file, or --delete-config must be specified with --alter")
-	case t.alters && target.name == "" && !target.isDefault:
-		return nil, connect.Invalidf("--alter needs --entity-name or, for all brokers, --entity-default")
+	case t.alters && slices.ContainsFunc(targets, func(e entity) bool { return e.name == "" && !e.isDefault }):
+		return nil, connect.Invalidf("--alter needs --entity-name or, for all brokers, users or clients, --entity-default")
+	case targets[0].isClients():
+		return clients(targets).requests(all)
 	}
-	return all, nil
+	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: targets[0].resource, ResourceName: targets[0].name, Configs: all}
+	return []kmsg.Request{&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{resource}}}, nil
 }
 
 func (t *tool) added() (map[string]string, error) {
@@ -48,33 +55,27 @@ func (t *tool) added() (map[string]string, error) {
 	return propfile.Read(t.additionsFile)
 }
 
-// splitSettings parts text at the commas that are outside square brackets, and drops the brackets.
-func splitSettings(text string) []string {
-	inList := false
-	return strings.FieldsFunc(strings.Map(func(r rune) rune {
-		switch {
-		case r == '[' || r == ']':
-			inList = r == '['
-			return -1
-		case r == ',' && !inList:
-			return 0 // No argument of a program can hold this.
-		}
-		return r
-	}, text), func(r rune) bool { return r == 0 })
+// splitSettings parts text at the commas that are outside square brackets, and drops the brackets around a value. A
+// password within them may hold brackets of its own.
+func splitSettings(text string) (pairs []string) {
+	for _, match := range settingSyntax.FindAllStringSubmatch(text, -1) {
+		pairs = append(pairs, match[1]+match[2]+match[3])
+	}
+	return pairs
 }
 
-func (t *tool) alter(ctx context.Context, target entity, changes []change) error {
+var settingSyntax = regexp.MustCompile(`(?s)(?:([^,=]*=)\s*\[(.*?)\]\s*|([^,]+))(?:,|$)`)
+
+func (t *tool) alter(ctx context.Context, target entity, requests []kmsg.Request) (err error) {
 	if _, err := t.expand(ctx, target); err != nil {
 		return err
 	}
-	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
-	request.Resources = []kmsg.IncrementalAlterConfigsRequestResource{{ResourceType: target.resource, ResourceName: target.name, Configs: changes}}
-	response, err := request.RequestWith(ctx, t.client)
-	if err != nil {
-		return err
-	}
-	for _, result := range response.Resources {
-		if err := connect.Refusal(result.ErrorCode, result.ErrorMessage); err != nil {
+	for _, request := range requests {
+		response, err := t.client.Request(ctx, request)
+		if err != nil {
+			return err
+		}
+		if err := connect.Refusal(wire.FirstRefusal(response)); err != nil {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ type tool struct {
 	out        io.Writer
 	client     *kgo.Client
 
+	entities               entityFlags
 	describes, alters, all bool
 	additions, deletions   []string
 	additionsFile          string
@@ -27,7 +28,7 @@ func Command() *cobra.Command {
 	t := &tool{}
 	command := &cobra.Command{
 		Use:     "configs",
-		Short:   "Describe and alter the settings of topics and brokers",
+		Short:   "Describe and alter the settings of topics and brokers, users' passwords, and quotas",
 		Example: "  brokerlab configs --bootstrap-server localhost:9092 --alter --topic orders --add-config retention.ms=60000",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return t.run(command) },
@@ -40,7 +41,7 @@ func Command() *cobra.Command {
 	flags.StringArrayVar(&t.additions, "add-config", nil, "the settings to set, as in k1=v1,k2=[a,b]")
 	flags.StringVar(&t.additionsFile, "add-config-file", "", "a properties file of settings to set")
 	flags.StringSliceVar(&t.deletions, "delete-config", nil, "the settings to put back to their defaults, as in k1,k2")
-	registerEntityFlags(flags)
+	t.entities.register(flags)
 	return command
 }
 
@@ -48,11 +49,11 @@ func (t *tool) run(command *cobra.Command) error {
 	if t.describes == t.alters {
 		return connect.Invalidf("Command must include exactly one action: --describe, --alter")
 	}
-	target, err := chosenEntity(command.Flags())
+	targets, err := t.entities.chosen()
 	if err != nil {
 		return err
 	}
-	changes, err := t.changes(target)
+	requests, err := t.requests(targets)
 	if err != nil {
 		return err
 	}
@@ -62,10 +63,13 @@ func (t *tool) run(command *cobra.Command) error {
 	}
 	defer t.client.Close()
 	t.out = command.OutOrStdout()
-	if t.alters {
-		err = t.alter(ctx, target, changes)
-	} else {
-		err = t.describe(ctx, target)
+	switch {
+	case t.alters:
+		err = t.alter(ctx, targets[0], requests)
+	case targets[0].isClients():
+		err = clients(targets).describe(ctx, t)
+	default:
+		err = t.describe(ctx, targets[0])
 	}
 	if err != nil {
 		return fmt.Errorf("Error while executing config command: %w", err) //nolint:staticcheck // Kafka's words.

@@ -27,11 +27,12 @@ const (
 )
 
 var (
-	topics  = kind{"topics", "topic", kmsg.ConfigResourceTypeTopic, kmsg.ConfigSourceDynamicTopicConfig}
-	brokers = kind{"brokers", "broker", kmsg.ConfigResourceTypeBroker, kmsg.ConfigSourceDynamicBrokerConfig}
-	loggers = kind{"broker-loggers", "broker-logger", kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigSourceDynamicBrokerLoggerConfig}
-	kinds   = []kind{
-		topics, brokers, loggers,
+	topics           = kind{"topics", "topic", kmsg.ConfigResourceTypeTopic, kmsg.ConfigSourceDynamicTopicConfig}
+	brokers          = kind{"brokers", "broker", kmsg.ConfigResourceTypeBroker, kmsg.ConfigSourceDynamicBrokerConfig}
+	loggers          = kind{"broker-loggers", "broker-logger", kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigSourceDynamicBrokerLoggerConfig}
+	users, clientIDs = kind{plural: "users", flag: "user"}, kind{plural: "clients", flag: "client"}
+	kinds            = []kind{
+		topics, brokers, loggers, users, clientIDs,
 		{"groups", "group", groupResource, groupSource},
 		{"client-metrics", "client-metrics", clientMetricsResource, clientMetricsSource},
 	}
@@ -46,46 +47,70 @@ type entity struct {
 	isDefault bool
 }
 
-func registerEntityFlags(flags *pflag.FlagSet) {
-	flags.StringArray("entity-type", nil, "topics, brokers, broker-loggers, groups or client-metrics")
-	flags.StringArray("entity-name", nil, "the entity's name, or a broker's id")
-	flags.Bool("entity-default", false, "the defaults of all brokers, in place of a name")
-	flags.Bool("broker-defaults", false, "short for --entity-type brokers --entity-default")
+const kindNames = "topics, brokers, users, clients, broker-loggers, groups or client-metrics"
+
+// entityFlags keeps the flags' order. As in Kafka's tool, the first name or default goes with the first type.
+type entityFlags struct {
+	types []string
+	// named has a name, or a default, and no kind.
+	named []entity
+	short []entity
+}
+
+func (f *entityFlags) register(flags *pflag.FlagSet) {
+	add := func(list *[]entity, k kind, isDefault bool) func(string) error {
+		return func(name string) error {
+			if isDefault {
+				name = ""
+			}
+			*list = append(*list, entity{k, name, isDefault})
+			return nil
+		}
+	}
+	flags.StringArrayVar(&f.types, "entity-type", nil, kindNames)
+	flags.Func("entity-name", "the entity's `NAME`, or a broker's id", add(&f.named, kind{}, false))
+	flags.BoolFunc("entity-default", "the default of all brokers, users or clients, in place of a name", add(&f.named, kind{}, true))
 	for _, k := range kinds {
-		flags.StringArray(k.flag, nil, "short for --entity-type "+k.plural+" --entity-name")
+		flags.Func(k.flag, "short for --entity-type "+k.plural+" --entity-name `NAME`", add(&f.short, k, false))
+	}
+	for _, k := range []kind{brokers, users, clientIDs} {
+		flags.BoolFunc(k.flag+"-defaults", "short for --entity-type "+k.plural+" --entity-default", add(&f.short, k, true))
 	}
 }
 
-func chosenEntity(flags *pflag.FlagSet) (entity, error) {
-	values := func(flag string) []string { return flags.Lookup(flag).Value.(pflag.SliceValue).GetSlice() }
-	types, names := values("entity-type"), values("entity-name")
-	for _, k := range kinds {
-		for _, name := range values(k.flag) {
-			types, names = append(types, k.plural), append(names, name)
+// chosen is one entity, or else a user and a client.
+func (f entityFlags) chosen() ([]entity, error) {
+	if slices.ContainsFunc(slices.Concat(f.named, f.short), func(e entity) bool { return e.name == "" && !e.isDefault }) {
+		return nil, connect.Invalidf("an entity's name cannot be empty")
+	}
+	all := slices.Clone(f.short)
+	for i, name := range f.types {
+		at := slices.IndexFunc(kinds, func(k kind) bool { return k.plural == name })
+		if at < 0 {
+			return nil, connect.Invalidf("--entity-type %.100s is not supported: use %s", name, kindNames)
 		}
+		var e entity
+		if i < len(f.named) {
+			e = f.named[i]
+		}
+		e.kind = kinds[at]
+		all = append(all, e)
 	}
-	if flags.Changed("broker-defaults") {
-		types = append(types, brokers.plural)
+	isPair := len(all) == 2 && all[0].isClients() && all[1].isClients() && all[0].kind != all[1].kind
+	if len(all) != 1 && !isPair || len(f.named) > len(f.types) {
+		return nil, connect.Invalidf("name one entity, as in --entity-type topics --entity-name orders, or --topic orders; --entity-default takes the place of a name")
 	}
-	if len(types) != 1 || len(names) > 1 {
-		return entity{}, connect.Invalidf("name one entity, as in --entity-type topics --entity-name orders, or --topic orders")
-	}
-	i := slices.IndexFunc(kinds, func(k kind) bool { return k.plural == types[0] })
-	if i < 0 {
-		return entity{}, connect.Invalidf("--entity-type %.100s is not supported: use topics, brokers, broker-loggers, groups or client-metrics", types[0])
-	}
-	if slices.Contains(names, "") {
-		return entity{}, connect.Invalidf("an entity's name cannot be empty")
-	}
-	chosen := entity{kinds[i], strings.Join(names, ""), flags.Changed("entity-default") || flags.Changed("broker-defaults")}
-	return chosen, chosen.check()
+	return all, all[0].check()
 }
+
+func (k kind) isClients() bool { return k == users || k == clientIDs }
 
 func (e entity) check() error {
 	_, notID := strconv.ParseUint(e.name, 10, 31)
 	switch {
-	case e.isDefault && (e.kind != brokers || e.name != ""):
-		return connect.Invalidf("--entity-default goes only with --entity-type brokers, and with no name")
+	case e.isClients():
+	case e.isDefault && e.kind != brokers:
+		return connect.Invalidf("--entity-default goes only with --entity-type brokers, users or clients")
 	case e.name == "" && e.kind != topics && e.kind != brokers:
 		return connect.Invalidf("--entity-type %s needs --entity-name", e.plural)
 	case e.name != "" && (e.kind == brokers || e.kind == loggers) && notID != nil:

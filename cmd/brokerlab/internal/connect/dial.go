@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -68,7 +69,10 @@ func (f *Flags) Dial(ctx context.Context, p *Properties, options ...kgo.Opt) (*k
 	}
 	if err := contact(ctx, client, min(apiTimeout, contactPatience)); err != nil {
 		client.Close()
-		return nil, fmt.Errorf("no Kafka broker answered at %s: %w\nCheck the address, or start one with: brokerlab serve", strings.Join(servers, ","), err)
+		if isRefusedForGood(err) {
+			return nil, Refusedf("cannot connect to %s: %w\n%s", strings.Join(servers, ","), err, contactAdvice(err))
+		}
+		return nil, fmt.Errorf("no Kafka broker answered at %s: %w\n%s", strings.Join(servers, ","), err, contactAdvice(err))
 	}
 	return client, nil
 }
@@ -79,14 +83,19 @@ func (f *Flags) Settle(kind string, p *Properties) error {
 		return err
 	}
 	if unread := p.Unread(); len(unread) > 0 {
+		for i, name := range unread {
+			unread[i] = propfile.Showable(name)
+		}
 		f.command.PrintErrf("Warning: these %s properties have no effect here: %s\n", kind, strings.Join(unread, ", "))
 	}
 	return nil
 }
 
+var listenerPrefix = regexp.MustCompile(`^(PLAINTEXT|SSL|SASL_PLAINTEXT|SASL_SSL)://`)
+
 func seeds(p *Properties) (servers []string) {
 	for server := range strings.SplitSeq(p.Text("bootstrap.servers", ""), ",") {
-		if server = strings.TrimPrefix(strings.TrimSpace(server), "PLAINTEXT://"); server == "" {
+		if server = listenerPrefix.ReplaceAllString(strings.TrimSpace(server), ""); server == "" {
 			continue
 		}
 		_, port, _ := net.SplitHostPort(server)
@@ -102,10 +111,9 @@ func seeds(p *Properties) (servers []string) {
 }
 
 func sharedOptions(p *Properties) []kgo.Opt {
-	Choose(p, "security.protocol", "PLAINTEXT", map[string]bool{"PLAINTEXT": true})
+	dialer := &net.Dialer{Timeout: p.Millis("socket.connection.setup.timeout.ms", dialTimeoutMs)}
 	options := []kgo.Opt{
 		kgo.ClientID(p.Text("client.id", "brokerlab")),
-		kgo.DialTimeout(p.Millis("socket.connection.setup.timeout.ms", dialTimeoutMs)),
 		kgo.MetadataMaxAge(p.Millis("metadata.max.age.ms", 300000)),
 		kgo.RequestTimeoutOverhead(p.Millis("request.timeout.ms", 30000)),
 		kgo.DisableClientMetrics(),
@@ -114,7 +122,7 @@ func sharedOptions(p *Properties) []kgo.Opt {
 		backoff := p.Millis("retry.backoff.ms", 0)
 		options = append(options, kgo.RetryBackoffFn(func(int) time.Duration { return backoff }))
 	}
-	return options
+	return append(options, p.Security().Options(dialer.DialContext)...)
 }
 
 // contact waits for any broker's answer. It returns the most telling error: a refusal says more than the deadline.
@@ -124,8 +132,8 @@ func contact(ctx context.Context, client *kgo.Client, patience time.Duration) er
 	cause := fmt.Errorf("nothing came within %v", patience)
 	for ctx.Err() == nil {
 		err := client.Ping(ctx)
-		if err == nil {
-			return nil
+		if err == nil || isRefusedForGood(err) {
+			return err
 		}
 		if ctx.Err() == nil {
 			cause = err

@@ -60,7 +60,7 @@ func isSame(a, b string) bool {
 // isPlain reports whether a value that the catalog accepts is a number, or a choice from a list that the catalog has.
 func isPlain(d settings.Definition, value string) bool {
 	switch {
-	case d.Is(settings.Access) || strings.Contains(d.Name, "security."):
+	case d.Is(settings.Access|settings.Security) || d.Name == "security.protocol":
 		return false
 	case d.Name == assignmentStrategy:
 		return !slices.ContainsFunc(settings.Items(value), func(class string) bool {

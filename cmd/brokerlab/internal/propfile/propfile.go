@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -73,4 +74,14 @@ func Pairs(flag string, pairs []string) (map[string]string, error) {
 		values[key] = value
 	}
 	return values, nil
+}
+
+var propertyName = regexp.MustCompile(`^([A-Za-z][\w-]*(\.[\w-]+)+|[a-z_-]+)$`)
+
+// Showable is a name that is no setting's, fit for a message. A key or a password that was split over two lines reads as a name.
+func Showable(name string) string {
+	if propertyName.MatchString(name) {
+		return name
+	}
+	return "(a line that may hold a secret)"
 }
