@@ -115,5 +115,5 @@ func (c *Cluster) revoke(a *admin.Client, f *firing) error {
 	if err := a.Persist(func() error { return a.CreateACLs(acls) }); err != nil || f.scheduled {
 		return err
 	}
-	return a.AwaitACL(acls[0], true)
+	return a.AwaitACL(acls[0])
 }

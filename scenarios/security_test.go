@@ -68,6 +68,15 @@ func TestAQuotaSlowsAProducerAndLosesNothing(t *testing.T) {
 	}
 }
 
+// A client that sent on would find its connection muted, and time out.
+func TestTheLabsClientWaitsOutAThrottle(t *testing.T) {
+	r := survive(t, "{at: 5s, throttle: shop-1, by: 10s, api: Produce, count: 1}", "producers.config.request.timeout.ms=2000")
+	if retried := r.entries(func(e history.Entry) bool { return e.Op == history.OpSend && e.Attempts > 1 }); len(retried) > 0 ||
+		r.sendsEnded("shop-1", history.OK, 6*time.Second, 15*time.Second) > 0 {
+		t.Errorf("%d records were sent again, or some during the wait", len(retried))
+	}
+}
+
 func TestNoPasswordOfAScenarioReachesItsHistory(t *testing.T) {
 	s := parse(t, small, "duration=1s", "cluster.config.ssl.key.password=s3cret", "producers.config.sasl.jaas.config=s3cret")
 	r := play(t, s, 1).wantVerdict(checkers.Pass)
@@ -79,14 +88,16 @@ func TestNoPasswordOfAScenarioReachesItsHistory(t *testing.T) {
 
 func TestMistakesInACLsAndQuotasAreNamed(t *testing.T) {
 	for set, want := range map[string]string{
-		"acls=[{user: shpo, allow: [read]}]":                   `did you mean "shop"`,
-		"acls=[{user: shop}]":                                  "needs operations",
-		"acls=[{user: shop, allow: [produce]}]":                "is no operation",
-		"acls=[{user: shop, allow: [read], resource: orders}]": "use topic:NAME",
-		"quotas=[{user: shop}]":                                "above 0",
-		"quotas=[{client-id: shop, producer_byte_rate: 1}]":    "no client has the id",
-		"faults=[{at: 1s, revoke: shop-1}]":                    "unknown user",
-		"faults=[{at: 1s, revoke: shop, operation: produce}]":  "is no operation",
+		"acls=[{user: shpo, allow: [read]}]":                                                    `did you mean "shop"`,
+		"acls=[{user: shop, allow: [write]}]":                                                   "audit needs READ on the topic orders",
+		`acls=[{user: audit, allow: [all]}, {user: audit, deny: [read], resource: "topic:o*"}]`: "audit needs READ",
+		"acls=[{user: shop}]":                                                                   "needs operations",
+		"acls=[{user: shop, allow: [produce]}]":                                                 "is no operation",
+		"acls=[{user: shop, allow: [read], resource: orders}]":                                  "use topic:NAME",
+		"quotas=[{user: shop}]":                                                                 "above 0",
+		"quotas=[{client-id: shop, producer_byte_rate: 1}]":                                     "no client has the id",
+		"faults=[{at: 1s, revoke: shop-1}]":                                                     "unknown user",
+		"faults=[{at: 1s, revoke: shop, operation: produce}]":                                   "is no operation",
 	} {
 		_, err := scenarios.Parse("test.yaml", []byte(small), set)
 		wantError(t, err, "", want)

@@ -41,10 +41,15 @@ func transactionalConfig(given map[string]string, name string) (producer.Config,
 	if err != nil {
 		return config, err
 	}
+	return config.Transactional(TransactionalID(given, name))
+}
+
+// TransactionalID is the one that a client goes by: its name, after the transactional.id in its settings.
+func TransactionalID(given map[string]string, name string) string {
 	if prefix := given["transactional.id"]; prefix != "" {
-		name = prefix + "-" + name
+		return prefix + "-" + name
 	}
-	return config.Transactional(name)
+	return name
 }
 
 func writerConfig(given map[string]string, transactional bool, name string) (producer.Config, error) {

@@ -94,10 +94,7 @@ func (f *FaultRecord) Denies(client string, operation kmsg.ACLOperation, kind km
 		return false
 	}
 	acls, _ := fault.ParseACLs("", f.Operation, f.Resource, true)
-	return slices.ContainsFunc(acls, func(acl fault.ACL) bool {
-		return acl.Resource == kind && (acl.Operation == kmsg.ACLOperationAll || acl.Operation == operation) &&
-			(acl.Name == "*" || acl.Name == name || acl.Pattern == kmsg.ACLResourcePatternTypePrefixed && strings.HasPrefix(name, acl.Name))
-	})
+	return slices.ContainsFunc(acls, func(acl fault.ACL) bool { return acl.Covers(operation, kind, name) })
 }
 
 // Traits is what the fault's verb does. It is the zero Verb for one that only another program knows.

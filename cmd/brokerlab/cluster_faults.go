@@ -83,11 +83,12 @@ func (f clusterFlags) specAndScenario() (cluster.Spec, *scenarios.Scenario, erro
 	if s != nil {
 		flagged := spec
 		spec = scenarios.ClusterOf(s)
+		own := spec.Config
 		spec.Controllers, spec.Config = cmp.Or(spec.Controllers, flagged.Controllers), map[string]string{}
 		if !spec.Security.IsOn() {
 			spec.Security = flagged.Security
 		}
-		maps.Copy(spec.Config, scenarios.ClusterOf(s).Config)
+		maps.Copy(spec.Config, own)
 		maps.Copy(spec.Config, flagged.Config)
 		spec.ZoneLatency, spec.StartTime = cmp.Or(flagged.ZoneLatency, spec.ZoneLatency), cmp.Or(flagged.StartTime, spec.StartTime)
 		if len(f.zones) > 0 {

@@ -22,6 +22,15 @@ type ACL struct {
 	Deny      bool
 }
 
+// ClusterResource is the name of the one resource of the kind CLUSTER.
+const ClusterResource = "kafka-cluster"
+
+// Covers reports whether the ACL names an operation on a resource, whoever it is for.
+func (acl ACL) Covers(operation kmsg.ACLOperation, kind kmsg.ACLResourceType, name string) bool {
+	return acl.Resource == kind && (acl.Operation == kmsg.ACLOperationAll || acl.Operation == operation) &&
+		(acl.Name == "*" || acl.Name == name || acl.Pattern == kmsg.ACLResourcePatternTypePrefixed && strings.HasPrefix(name, acl.Name))
+}
+
 var resourceTypes = map[string]kmsg.ACLResourceType{
 	"topic": kmsg.ACLResourceTypeTopic, "group": kmsg.ACLResourceTypeGroup, "transactional-id": kmsg.ACLResourceTypeTransactionalId,
 }
@@ -44,7 +53,7 @@ func ParseACLs(user, operation, resource string, deny bool) (acls []ACL, err err
 		}
 		return acls, nil
 	case resource == "cluster":
-		acl.Resource, acl.Name = kmsg.ACLResourceTypeCluster, "kafka-cluster"
+		acl.Resource, acl.Name = kmsg.ACLResourceTypeCluster, ClusterResource
 	case resourceTypes[kind] == 0 || name == "":
 		return nil, errorf("resource", "%.60q is no resource: use topic:NAME, group:NAME, transactional-id:NAME or cluster; a name may end in *", resource)
 	case isPrefix && prefix != "":

@@ -134,17 +134,11 @@ func (s *Sidecar) relay(caller *socket, f *front) {
 	})
 	if _, isPlain := errors.AsType[tls.RecordHeaderError](err); isPlain {
 		s.tap.Refused(errors.New("it speaks plain text, and the cluster wants TLS"))
-	} else if errors.Is(err, errNotKafka) || isAlert(err) {
+	} else if errors.Is(err, errNotKafka) || security.IsAlert(err) {
 		s.tap.Refused(err)
 	}
 	broker.close()
 	answering.Wait()
-}
-
-// isAlert reports whether the peer ended a TLS handshake, as one does that distrusts the certificate.
-func isAlert(err error) bool {
-	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "remote error"
 }
 
 // logIn does so for a program that knows of no security, on a cluster that must know who it is. With TLS that is its own job.

@@ -67,3 +67,9 @@ func (c *Client) verify(chain []*x509.Certificate, host string) error {
 	}
 	return nil
 }
+
+// IsAlert reports whether the peer ended a TLS connection with a reason, as one does that distrusts a certificate.
+func IsAlert(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "remote error"
+}

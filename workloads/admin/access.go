@@ -72,13 +72,13 @@ func (a *Client) DeleteACLs(acls []fault.ACL) error {
 	return a.change(req)
 }
 
-// AwaitACL returns once every broker that serves has an ACL, or once none has. Those of one request arrive together.
-func (a *Client) AwaitACL(acl fault.ACL, exists bool) error {
+// AwaitACL returns once every broker that serves has an ACL. Those of one request arrive together.
+func (a *Client) AwaitACL(acl fault.ACL) error {
 	f := filterFor(acl)
 	return awaitEverywhere(a, &kmsg.DescribeACLsRequest{
 		ResourceType: f.ResourceType, ResourceName: f.ResourceName, ResourcePatternType: f.ResourcePatternType, Principal: f.Principal, Host: f.Host,
 		Operation: f.Operation, PermissionType: f.PermissionType,
-	}, func(resp *kmsg.DescribeACLsResponse) bool { return len(resp.Resources) > 0 == exists })
+	}, func(resp *kmsg.DescribeACLsResponse) bool { return len(resp.Resources) > 0 })
 }
 
 // SetQuotas persists until every broker has them. They must be the cluster's first, and each for another entity.

@@ -84,7 +84,9 @@ func (h *Handlers) describeAsked(call *wire.Call, req *kmsg.MetadataRequest) (an
 		answer.ErrorCode, answer.Topic, answer.TopicID = err.Code, asked.Topic, asked.TopicID
 		answers = append(answers, answer)
 	}
-	h.createAutomatically(call.Caller, missing...)
+	if len(missing) > 0 {
+		h.createAutomatically(call.Caller, missing...)
+	}
 	return answers
 }
 

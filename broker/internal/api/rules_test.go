@@ -186,3 +186,21 @@ func TestADenialReachesAFetchSessionThatIsOpen(t *testing.T) {
 	rig.RequireCode(t, got.ErrorCode, kerr.TopicAuthorizationFailed)
 	rig.RequireEqual(t, len(got.RecordBatches), 0)
 }
+
+func TestAPatternMatchesOnlyTheTopicsThatItsSubscriberMaySee(t *testing.T) {
+	l := rig.Start(t, 1, append(denialSettings, "group.consumer.assignment.interval.ms=0")...)
+	ids := rigAsker(l).prepare(t)
+	var assigned []kmsg.ConsumerGroupHeartbeatResponseAssignmentTopic
+	req := &kmsg.ConsumerGroupHeartbeatRequest{
+		Version: 1, Group: owned + "-too", MemberID: "m", RebalanceTimeoutMillis: 1000, SubscribedTopicRegex: new("owned|hidden"), Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
+	}
+	for range 3 {
+		resp := rig.Ask[*kmsg.ConsumerGroupHeartbeatResponse](l.As("some"), 1, req)
+		if req.MemberEpoch = resp.MemberEpoch; resp.Assignment != nil {
+			assigned = resp.Assignment.Topics
+		}
+	}
+	if len(assigned) != 1 || assigned[0].TopicID != ids[owned] {
+		t.Errorf("got %+v", assigned)
+	}
+}

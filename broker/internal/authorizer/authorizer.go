@@ -14,6 +14,8 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
@@ -44,7 +46,7 @@ const (
 )
 
 // ClusterName is the name of the one resource of the kind Cluster.
-const ClusterName = "kafka-cluster"
+const ClusterName = fault.ClusterResource
 
 // Policy is a node's settings for its authorizer. A nil Policy is a node without one, where everyone may do everything.
 type Policy struct {

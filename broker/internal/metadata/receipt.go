@@ -28,9 +28,8 @@ func (f Forwarding) ClientID(caller wire.Identity) string {
 
 // ParseForwarding undoes ClientID.
 func ParseForwarding(clientID string) (f Forwarding, caller wire.Identity, ok bool) {
-	// A broker of an earlier release names no caller.
-	read, _ := fmt.Sscanf(clientID, forwardingClientID, &f.Broker, &f.BrokerEpoch, &f.Sequence, &caller.Principal, &caller.Host)
-	return f, caller, read >= 3
+	_, err := fmt.Sscanf(clientID, forwardingClientID, &f.Broker, &f.BrokerEpoch, &f.Sequence, &caller.Principal, &caller.Host)
+	return f, caller, err == nil
 }
 
 // Compare orders the forwardings of one broker.

@@ -44,9 +44,6 @@ type Meter struct {
 // MeterOf finds the quota under a key that is the most specific for a call. A user's comes before a client id's, and a
 // name's before a default.
 func (c *Clients) MeterOf(call *wire.Call, key string) Meter {
-	if !c.image.HasQuotas() {
-		return Meter{}
-	}
 	own := metadata.QuotaEntity{User: strings.TrimPrefix(call.Caller.Principal, "User:"), ClientID: call.ClientID()}
 	for _, user := range []string{own.User, metadata.DefaultEntity, ""} {
 		for i, clientID := range []string{own.ClientID, metadata.DefaultEntity, ""} {

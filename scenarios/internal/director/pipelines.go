@@ -10,15 +10,11 @@ import (
 	"github.com/brokerlab/brokerlab/workloads"
 )
 
-const transactionalID = "transactional.id"
-
 // withTransactionalID adds the id that a transactional client goes by, for a history's header.
 func withTransactionalID(name string, given spec.Config) spec.Config {
 	config := spec.Config{}
 	maps.Copy(config, given)
-	if config[transactionalID] = name; given[transactionalID] != "" {
-		config[transactionalID] = given[transactionalID] + "-" + name
-	}
+	config["transactional.id"] = workloads.TransactionalID(given, name)
 	return config
 }
 

@@ -62,7 +62,7 @@ func (d *director) setUpAccess(a *admin.Client) error {
 	err := d.cluster.AddScramUsers(a)
 	if acls := spec.ACLsOf(d.scenario); err == nil && len(acls) > 0 {
 		if err = a.Persist(func() error { return a.CreateACLs(acls) }); err == nil {
-			err = a.AwaitACL(acls[len(acls)-1], true)
+			err = a.AwaitACL(acls[len(acls)-1])
 		}
 	}
 	if quotas := spec.QuotasOf(d.scenario); err == nil && len(quotas) > 0 {

@@ -2,9 +2,15 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
+
+	"github.com/brokerlab/brokerlab/workloads"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -99,6 +105,7 @@ func (v *validator) access() {
 		v.refuse(nil, "a scenario has at most %d quotas, and as many operations in its ACLs", maxAccessEntries)
 		return
 	}
+	v.aclsFit()
 	sent := map[string]bool{}
 	for name, ids := range clientIDs(v.Scenario) {
 		if scope.CheckUser(name) != nil { // It is one client's name, and not that of all like it.
@@ -116,6 +123,45 @@ func (v *validator) access() {
 			v.refuse(p, "a quota needs %s, %s or %s, above 0", settings.ProducerByteRate, settings.ConsumerByteRate, settings.RequestPercentage)
 		case slices.ContainsFunc(v.Quotas[:i], func(other Quota) bool { return other.User == q.User && other.ClientID == q.ClientID }):
 			v.refuse(p, "an earlier quota is for the same clients; put both limits in one")
+		}
+	}
+}
+
+// aclsFit refuses ACLs under which one of the lab's clients would wait for ever, or lose records unawares. Any other denial
+// shows as sends that fail.
+func (v *validator) aclsFit() {
+	if len(v.ACLs) == 0 || len(v.problems) > 0 {
+		return
+	}
+	byUser := map[string][]fault.ACL{}
+	for _, acl := range ACLsOf(v.Scenario) {
+		byUser[acl.User] = append(byUser[acl.User], acl)
+	}
+	needs := func(user string, operation kmsg.ACLOperation, kind kmsg.ACLResourceType, names ...string) {
+		for _, name := range names {
+			has := func(deny bool) bool {
+				return slices.ContainsFunc(byUser[user], func(acl fault.ACL) bool { return acl.Deny == deny && acl.Covers(operation, kind, name) })
+			}
+			if name != "" && (!has(false) || has(true)) {
+				v.refuse(path{"acls"}, "%s needs %v on the %s %s, or its work could not be judged; to deny that for a time, use the fault revoke",
+					user, operation, strings.ToLower(kind.String()), name)
+			}
+		}
+	}
+	const read, write, topic, group = kmsg.ACLOperationRead, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTopic, kmsg.ACLResourceTypeGroup
+	for _, p := range v.Producers {
+		if p.Config["acks"] == "0" {
+			needs(p.Name, write, topic, p.AllTopics()...)
+		}
+	}
+	for _, c := range Readers(v.Scenario) {
+		needs(c.Name, read, topic, c.AllTopics()...)
+		needs(c.Name, read, group, c.Group)
+	}
+	for _, p := range v.Pipelines {
+		needs(p.Name, write, topic, p.To)
+		for number := 1; number <= p.Count && p.Guarantee == ExactlyOnce; number++ {
+			needs(p.Name, write, kmsg.ACLResourceTypeTransactionalId, workloads.TransactionalID(p.Config, fmt.Sprint(p.Name, "-", number)))
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
+
 	"github.com/spf13/pflag"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -107,7 +109,7 @@ func (s selection) targets(hasOperations bool) (targets []target, err error) {
 	}
 	names := map[kmsg.ACLResourceType][]string{topic: s.topics, group: s.groups, transactionalID: s.transactionalIDs}
 	if s.cluster || s.idempotent {
-		names[cluster] = []string{"kafka-cluster"}
+		names[cluster] = []string{fault.ClusterResource}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(names)) {
 		for _, name := range names[kind] {

@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
-	"net"
 	"strings"
 	"syscall"
 
@@ -56,8 +55,7 @@ func (f SecurityFlag) Client(bootstrap []string) (*security.Client, error) {
 // isRefusedForGood reports whether the first contact failed in a way that only other properties can mend.
 func isRefusedForGood(err error) bool {
 	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	failure, _ := errors.AsType[*net.OpError](err)
-	return distrusted || failure != nil && failure.Op == "remote error" ||
+	return distrusted || security.IsAlert(err) ||
 		errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, kerr.IllegalSaslState)
 }
 
