@@ -73,3 +73,21 @@ func TestGroupOfTwoSurvivesItsCoordinatorDyingAndAMemberLeaving(t *testing.T) {
 		})
 	}
 }
+
+func TestAJavaGroupChangesProtocolOneMemberAtATime(t *testing.T) {
+	t.Parallel()
+	g, java := startGroup(t), harness.Java("consumers/Member.java")
+	members := []*member{g.join(script(java, "classic")), g.join(script(java, "classic"))}
+	g.awaitSharedBy(members...)
+	for _, protocol := range []string{"consumer", "classic"} {
+		for i := range members {
+			g.produceRound()
+			g.leave(members[i])
+			members[i] = g.join(script(java, protocol))
+			g.awaitSharedBy(members...)
+			g.awaitCommits()
+		}
+		g.expectProtocol(protocol)
+	}
+	g.expectNothingSkipped()
+}

@@ -17,7 +17,7 @@ import (
 // DefaultMaxRequestBytes is Kafka's default for socket.request.max.bytes.
 const DefaultMaxRequestBytes = 100 << 20
 
-const maxAPIVersionsVersion = 4
+const maxAPIVersionsVersion = 5
 
 // Service is what a listener serves. The server itself answers ApiVersions, from the routes, and SASL's two requests.
 type Service struct {
@@ -38,6 +38,8 @@ type Service struct {
 	MaxIdle     time.Duration
 	// MaxRequestBytes is the longest request. Zero means DefaultMaxRequestBytes.
 	MaxRequestBytes int
+	// IsNode, unless it is nil, says whether a client that names a cluster and a node has come to the right one (KIP-1242).
+	IsNode func(clusterID string, id int32) bool
 	// Features adds feature flags to an ApiVersions answer. It may be nil.
 	Features func(*kmsg.ApiVersionsResponse)
 	// StartHeld makes the server accept connections but read nothing from them until Open.
@@ -102,9 +104,15 @@ func (s *Server) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 		call.SoftwareName, call.SoftwareVersion = fmt.Sprintf("%.255s", req.ClientSoftwareName), fmt.Sprintf("%.255s", req.ClientSoftwareVersion)
 	}
 	resp := kmsg.NewPtrApiVersionsResponse()
-	resp.Version, resp.ApiKeys = call.header.Version, s.keys
-	if s.service.Features != nil {
-		s.service.Features(resp)
+	switch resp.Version = call.header.Version; {
+	case resp.Version >= 5 && (req.ClusterID == nil) != (req.NodeID == -1):
+		resp.ErrorCode = kerr.InvalidRequest.Code
+	case req.ClusterID != nil && s.service.IsNode != nil && !s.service.IsNode(*req.ClusterID, req.NodeID):
+		resp.ErrorCode = kerr.RebootstrapRequired.Code
+	default:
+		if resp.ApiKeys = s.keys; s.service.Features != nil {
+			s.service.Features(resp)
+		}
 	}
 	call.Reply(resp)
 }

@@ -28,8 +28,8 @@ func TestAListenerServesAndListsTheRoutesOfItsType(t *testing.T) {
 		wire.Handle(0, 0, func(*wire.Call, *kmsg.DeleteTopicsRequest) {}),
 	}
 	for listener, want := range map[wire.ListenerType]string{
-		wire.Broker:     "[Produce 0-12 Metadata 1-9 SASLHandshake 0-1 ApiVersions 0-4 CreateTopics 2-7 SASLAuthenticate 0-2]",
-		wire.Controller: "[SASLHandshake 0-1 ApiVersions 0-4 CreateTopics 2-7 SASLAuthenticate 0-2 BrokerHeartbeat 0-1]",
+		wire.Broker:     "[Produce 0-12 Metadata 1-9 SASLHandshake 0-1 ApiVersions 0-5 CreateTopics 2-7 SASLAuthenticate 0-2]",
+		wire.Controller: "[SASLHandshake 0-1 ApiVersions 0-5 CreateTopics 2-7 SASLAuthenticate 0-2 BrokerHeartbeat 0-1]",
 	} {
 		p := serve(t, wire.Service{Type: listener, Routes: table})
 		var listed []string
@@ -54,7 +54,7 @@ func TestAPIVersionsFromTheFutureAreToldWhatToTry(t *testing.T) {
 	client := p.dial()
 	refusal := ask[*versionZeroAnswer](p, client, &futureAPIVersions{kmsg.ApiVersionsRequest{Version: 99}})
 	require(t, refusal.ErrorCode, kerr.UnsupportedVersion.Code)
-	require(t, ask[*kmsg.ApiVersionsResponse](p, client, &kmsg.ApiVersionsRequest{Version: refusal.ApiKeys[0].MaxVersion}).ErrorCode, 0)
+	require(t, ask[*kmsg.ApiVersionsResponse](p, client, &kmsg.ApiVersionsRequest{Version: refusal.ApiKeys[0].MaxVersion, NodeID: -1}).ErrorCode, 0)
 }
 
 type cutRequest struct{ kmsg.MetadataRequest }

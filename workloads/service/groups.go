@@ -43,7 +43,7 @@ func (h hearing) ofGroup() {
 		var offsets []history.PartitionOffset
 		for _, topic := range req.Topics {
 			for _, p := range topic.Partitions {
-				offsets = append(offsets, history.PartitionOffset{Topic: topic.Topic, Partition: p.Partition, Offset: p.Offset})
+				offsets = append(offsets, history.PartitionOffset{Topic: cmp.Or(topic.Topic, h.topicNames[topic.TopicID]), Partition: p.Partition, Offset: p.Offset})
 			}
 		}
 		h.noteGroup(req.Group)

@@ -1,6 +1,6 @@
 package api
 
-// CreateTopics, versions 0 to 7. The controller decides, and this broker may learn of a topic after its client does.
+// CreateTopics, versions 2 to 7. The controller decides, and this broker may learn of a topic after its client does.
 
 import (
 	"fmt"

@@ -133,6 +133,10 @@ func tailor(req kmsg.Request, about names, id [16]byte, blank bool) {
 		}
 	}
 	switch req := req.(type) {
+	case *kmsg.ProduceRequest, *kmsg.OffsetCommitRequest, *kmsg.TxnOffsetCommitRequest:
+		for _, topic := range reflect.ValueOf(req).Elem().FieldByName("Topics").Seq2() {
+			topic.FieldByName("TopicID").Set(reflect.ValueOf(id))
+		}
 	case *kmsg.FetchRequest:
 		req.ReplicaID, req.SessionEpoch, req.ForgottenTopics = -1, -1, nil
 		for i := range req.Topics {
@@ -149,7 +153,7 @@ func tailor(req kmsg.Request, about names, id [16]byte, blank bool) {
 	case *kmsg.FindCoordinatorRequest:
 		req.CoordinatorType, req.CoordinatorKey = int8(req.Version%2), about.topic
 	case *kmsg.OffsetFetchRequest:
-		if req.Groups[0].MemberID = nil; blank {
+		if req.Groups[0].MemberID, req.Groups[0].Topics[0].TopicID = nil, id; blank {
 			req.Groups[0].Topics = nil
 			req.Version = max(req.Version, 2)
 		}
@@ -286,7 +290,7 @@ func TestADeniedCallerGetsKafkasAnswerFromEveryAPI(t *testing.T) {
 		switch want, ok := recorded[fmt.Sprint(api, version, name)]; {
 		case !ok:
 			t.Errorf("%s %d, %s: Kafka's answer is not recorded; run make denials", api, version, name)
-		case want != answer && want != "closed": // Kafka has dropped some old versions.
+		case want != answer:
 			t.Errorf("%s %d, %s:\n ours  %s\n Kafka %s", api, version, name, answer, want)
 		}
 	})

@@ -1,6 +1,6 @@
 package api
 
-// DescribeAcls, versions 0 to 3.
+// DescribeAcls, versions 1 to 3.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"

@@ -1,6 +1,6 @@
 package api
 
-// DescribeConfigs, versions 0 to 4, and ListConfigResources, 0 and 1. Settings come without documentation. A group
+// DescribeConfigs, versions 1 to 4, and ListConfigResources, 0 and 1. Settings come without documentation. A group
 // shows the broker's settings for consumers, and loggers and client metrics have none. A resource that is
 // named twice is answered once.
 

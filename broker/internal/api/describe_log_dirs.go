@@ -1,6 +1,6 @@
 package api
 
-// DescribeLogDirs, versions 1 to 4. A broker has one directory, and gives its volume's size and free space as unknown.
+// DescribeLogDirs, versions 1 to 5. A broker has one directory, and gives its volume's size and free space as unknown.
 // The console can ask for a tagged field that Kafka lacks.
 
 import (

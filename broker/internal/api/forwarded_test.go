@@ -64,7 +64,7 @@ func TestARepeatedRequestGetsTheAnswerOfItsFirstAttempt(t *testing.T) {
 			}}
 			rig.RequireCode(t, repeated[*kmsg.AlterPartitionAssignmentsResponse](l, meanwhile, cancel).Topics[0].Partitions[0].ErrorCode, nil)
 
-			remove := &kmsg.DeleteTopicsRequest{TopicNames: []string{rig.Topic}}
+			remove := &kmsg.DeleteTopicsRequest{Version: 1, TopicNames: []string{rig.Topic}}
 			rig.RequireCode(t, repeated[*kmsg.DeleteTopicsResponse](l, meanwhile, remove).Topics[0].ErrorCode, nil)
 		})
 	}
@@ -75,7 +75,7 @@ func TestAnAttemptThatComesAfterALaterRequestDoesNothing(t *testing.T) {
 	held := wire.NewClient(l.Client, rig.Name(rig.ControllerID)+":9093", metadata.Forwarding{Broker: 1, BrokerEpoch: 1, Sequence: 1}.ClientID(wire.Identity{}))
 	l.CreateTopic([][]int32{{1}})
 	l.DeleteTopic(6, nil)
-	create := &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{Topic: rig.Topic, NumPartitions: 1, ReplicationFactor: 1}}}
+	create := &kmsg.CreateTopicsRequest{Version: 2, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: rig.Topic, NumPartitions: 1, ReplicationFactor: 1}}}
 	rig.RequireCode(t, rig.SendOn[*kmsg.CreateTopicsResponse](l, held, create).Wait().Topics[0].ErrorCode, kerr.RequestTimedOut)
 
 	// A new incarnation counts from 1 again.

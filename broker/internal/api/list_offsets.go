@@ -1,6 +1,6 @@
 package api
 
-// ListOffsets, versions 1 to 9. Nothing is tiered, so the earliest local offset is the earliest.
+// ListOffsets, versions 1 to 11. Nothing is tiered, so the earliest local offset is the earliest.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,6 +17,7 @@ const (
 	maxTimestamp           int64 = -3
 	earliestLocalTimestamp int64 = -4
 	latestTieredTimestamp  int64 = -5
+	pendingUploadTimestamp int64 = -6
 
 	consumerReplicaID         = -1
 	offsetNotAvailableVersion = 5
@@ -25,6 +26,7 @@ const (
 // specialTimestampVersions has the version that introduced each timestamp with a meaning of its own.
 var specialTimestampVersions = map[int64]int16{
 	replica.LatestTimestamp: 1, replica.EarliestTimestamp: 1, maxTimestamp: 7, earliestLocalTimestamp: 8, latestTieredTimestamp: 9,
+	pendingUploadTimestamp: 11,
 }
 
 var nothingFound = log.Found{Offset: -1, Timestamp: -1, Epoch: -1}
@@ -103,7 +105,7 @@ func (h *Handlers) findOffset(req *kmsg.ListOffsetsRequest, topic string, asked 
 		done(log.Found{Offset: limit, Timestamp: -1, Epoch: epoch}, unsure)
 	case replica.EarliestTimestamp, earliestLocalTimestamp:
 		done(log.Found{Offset: l.StartOffset(), Timestamp: -1, Epoch: l.EpochAt(l.StartOffset())}, nil)
-	case latestTieredTimestamp:
+	case latestTieredTimestamp, pendingUploadTimestamp:
 		done(nothingFound, nil)
 	case maxTimestamp:
 		l.FindMaxTimestamp(limit, searched)

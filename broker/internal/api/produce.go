@@ -1,6 +1,6 @@
 package api
 
-// Produce, versions 3 to 12.
+// Produce, versions 3 to 13.
 
 import (
 	"errors"
@@ -20,11 +20,15 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-const produceZstdVersion = 7
+const (
+	produceZstdVersion    = 7
+	produceTopicIDVersion = 13
+)
 
 func (h *Handlers) produce(req *kmsg.ProduceRequest) func(*wire.Call) {
 	writes := validateWrites(req)
 	return func(call *wire.Call) {
+		nameWrites(req, writes)
 		if rights := h.rightsOf(call); !rights.AreUnlimited() {
 			denyWrites(rights, req, writes)
 		}
@@ -50,8 +54,8 @@ func validateWrites(req *kmsg.ProduceRequest) []replica.Write {
 	for _, topic := range req.Topics {
 		for i := range topic.Partitions {
 			data := &topic.Partitions[i]
-			write := replica.Write{Partition: event.TopicPartition{Topic: topic.Topic, Partition: data.Partition}, StartOffset: -1}
-			write.Batch, write.Summary, write.Err = validateBatch(req, topic.Topic, data.Records)
+			write := replica.Write{Partition: event.TopicPartition{Partition: data.Partition}, StartOffset: -1}
+			write.Batch, write.Summary, write.Err = validateBatch(req, data.Records)
 			writes = append(writes, write)
 			data.Records = nil
 		}
@@ -59,13 +63,11 @@ func validateWrites(req *kmsg.ProduceRequest) []replica.Write {
 	return writes
 }
 
-func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batch.Batch, batch.Summary, error) {
+func validateBatch(req *kmsg.ProduceRequest, records []byte) (batch.Batch, batch.Summary, error) {
 	b, summary, err := batch.Validate(records)
 	switch {
 	case req.Acks < replica.AcksAll || req.Acks > 1:
 		err = kerr.InvalidRequiredAcks
-	case metadata.IsInternal(topic):
-		err = fmt.Errorf("clients cannot append to the internal topic %s: %w", topic, kerr.InvalidTopicException)
 	case err != nil:
 	case b.Codec() == batch.Zstd && req.Version < produceZstdVersion:
 		err = kerr.UnsupportedCompressionType
@@ -77,6 +79,21 @@ func validateBatch(req *kmsg.ProduceRequest, topic string, records []byte) (batc
 	return b, summary, err
 }
 
+// nameWrites waits for the node's turn, since a request may have its topics by id.
+func nameWrites(req *kmsg.ProduceRequest, writes []replica.Write) {
+	for _, topic := range req.Topics {
+		for i := range topic.Partitions {
+			switch writes[i].Partition.Topic = topic.Topic; {
+			case topic.Topic == "" && req.Version >= produceTopicIDVersion:
+				writes[i].Err = kerr.UnknownTopicID
+			case metadata.IsInternal(topic.Topic) && !errors.Is(writes[i].Err, kerr.InvalidRequiredAcks):
+				writes[i].Err = fmt.Errorf("clients cannot append to the internal topic %s: %w", topic.Topic, kerr.InvalidTopicException)
+			}
+		}
+		writes = writes[len(topic.Partitions):]
+	}
+}
+
 // denyWrites puts a denial in place of whatever else was wrong with a write.
 func denyWrites(rights authorizer.Rights, req *kmsg.ProduceRequest, writes []replica.Write) {
 	hasTransaction := slices.ContainsFunc(writes, func(w replica.Write) bool { return isTransactional(&w) })
@@ -84,7 +101,7 @@ func denyWrites(rights authorizer.Rights, req *kmsg.ProduceRequest, writes []rep
 	for i := range writes {
 		if isIDDenied {
 			writes[i].Err = kerr.TransactionalIDAuthorizationFailed
-		} else if !rights.May(write, topics, writes[i].Partition.Topic) {
+		} else if !errors.Is(writes[i].Err, kerr.UnknownTopicID) && !rights.May(write, topics, writes[i].Partition.Topic) {
 			writes[i].Err = kerr.TopicAuthorizationFailed
 		}
 	}
@@ -119,7 +136,7 @@ func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writ
 	}
 	for i, topic := range req.Topics {
 		count := len(topic.Partitions)
-		resp.Topics[i] = kmsg.ProduceResponseTopic{Topic: topic.Topic, Partitions: answers[:count]}
+		resp.Topics[i] = kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers[:count]}
 		answers = answers[count:]
 	}
 	for _, leader := range hints.leaders {

@@ -12,8 +12,9 @@ import (
 func (h *Handlers) Service(listener wire.ListenerType) wire.Service {
 	service := wire.Service{Type: listener, Routes: h.Routes()}
 	if listener == wire.Broker {
-		service.Chain, service.Features = []func(*wire.Call){h.throttle, forwardToController, h.authorize}, h.addFeatures
+		service.Chain, service.Features = []func(*wire.Call){h.throttle, forwardToController, h.nameTopics, h.authorize}, h.addFeatures
 		service.Credentials = h.Image.Credential
+		service.IsNode = func(clusterID string, id int32) bool { return clusterID == h.Image.ClusterID() && id == h.ID }
 	} else {
 		service.Chain, service.Credentials = []func(*wire.Call){h.believeForwarder, h.authorize}, h.Controller.Credential
 	}
@@ -35,12 +36,12 @@ func (h *Handlers) Routes() []wire.Route {
 		return route.On(wire.Controller).Needing(h.needs(onCluster(clusterAction)))
 	}
 	return []wire.Route{
-		broker(wire.HandlePrepared(3, 12, h.produce).RecyclingFrames(), inHandler),
-		broker(wire.Handle(4, 17, h.fetch), about(fetchRule), inHandler),
-		broker(wire.Handle(1, 9, h.listOffsets), onEachTopic(describe)),
+		broker(wire.HandlePrepared(3, 13, h.produce).RecyclingFrames(), inHandler),
+		broker(wire.Handle(4, 18, h.fetch), about(fetchRule), inHandler),
+		broker(wire.Handle(1, 11, h.listOffsets), onEachTopic(describe)),
 		broker(wire.Handle(0, 13, h.metadata), inHandler),
-		broker(wire.Handle(2, 9, g.OffsetCommit), onGroup(read), onEachTopic(read)),
-		broker(wire.Handle(1, 9, g.OffsetFetch), about(offsetFetchRule)),
+		broker(wire.Handle(2, 10, g.OffsetCommit), onGroup(read), onEachTopic(read)),
+		broker(wire.Handle(1, 10, g.OffsetFetch), about(offsetFetchRule)),
 		broker(wire.Handle(0, 6, h.findCoordinator), about(findCoordinatorRule)),
 		broker(wire.Handle(0, 9, g.JoinGroup), onGroup(read)),
 		broker(wire.Handle(0, 4, g.Heartbeat), onGroup(read)),
@@ -48,8 +49,8 @@ func (h *Handlers) Routes() []wire.Route {
 		broker(wire.Handle(0, 5, g.SyncGroup), onGroup(read)),
 		broker(wire.Handle(0, 6, g.DescribeGroups), onEachGroup(describe), describeGroupsRule),
 		broker(wire.Handle(0, 5, g.ListGroups), unless(describe, listGroupsRule)),
-		h.decided(forwarded(h, 0, createTopicsMaxVersion, controller.CreateTopics), unless(create, onEachTopic(create)), createTopicsRule),
-		h.decided(forwarded(h, 0, 6, controller.DeleteTopics), nameDeniedDeletions, unless(remove, deleteTopicsRule)),
+		h.decided(forwarded(h, 2, createTopicsMaxVersion, controller.CreateTopics), unless(create, onEachTopic(create)), createTopicsRule),
+		h.decided(forwarded(h, 1, 6, controller.DeleteTopics), nameDeniedDeletions, unless(remove, deleteTopicsRule)),
 		broker(wire.Handle(0, 2, h.deleteRecords), onEachTopic(remove)),
 		broker(wire.Handle(0, 5, h.initProducerID), about(initProducerIDRule)),
 		broker(wire.Handle(2, 4, h.offsetForLeaderEpoch), unless(clusterAction, onEachTopic(describe))),
@@ -57,16 +58,16 @@ func (h *Handlers) Routes() []wire.Route {
 		broker(wire.Handle(0, 4, t.AddOffsetsToTxn), onTransactionalID, onGroup(read)),
 		broker(wire.Handle(0, 5, t.EndTxn), onTransactionalID),
 		broker(wire.Handle(1, 2, h.writeTxnMarkers), onCluster(alter, clusterAction)),
-		broker(wire.Handle(0, 5, g.TxnOffsetCommit), onTransactionalID, onGroup(read), onEachTopic(read)),
-		broker(wire.Handle(0, 3, h.describeACLs), onCluster(describe)),
+		broker(wire.Handle(0, 6, g.TxnOffsetCommit), onTransactionalID, onGroup(read), onEachTopic(read)),
+		broker(wire.Handle(1, 3, h.describeACLs), onCluster(describe)),
 		h.decided(forwarded(h, 1, 3, controller.CreateACLs), onCluster(alter)),
 		h.decided(forwarded(h, 1, 3, controller.DeleteACLs), onCluster(alter)),
-		broker(wire.Handle(0, 4, h.describeConfigs), onEachResource(describeConfigs)),
+		broker(wire.Handle(1, 4, h.describeConfigs), onEachResource(describeConfigs)),
 		h.decided(wire.HandleForwarded(0, 2, h.alterConfigs, controller.AlterConfigs.By(c)), onEachResource(alterConfigs)),
 		broker(wire.Handle(1, 2, h.alterReplicaLogDirs), onCluster(alter)),
-		broker(wire.Handle(1, 4, h.describeLogDirs), onCluster(describe)),
+		broker(wire.Handle(1, 5, h.describeLogDirs), onCluster(describe)),
 		h.decided(forwarded(h, 0, 3, controller.CreatePartitions), onEachTopic(alter)),
-		broker(wire.Handle(0, 2, g.DeleteGroups), onEachGroup(remove)),
+		broker(wire.Handle(0, 3, g.DeleteGroups), onEachGroup(remove)),
 		h.decided(wire.HandleForwarded(0, electLeadersMaxVersion, h.electLeaders, controller.ElectLeaders.By(c)), onCluster(alter)),
 		h.decided(wire.HandleForwarded(0, 1, h.incrementalAlterConfigs, controller.IncrementalAlterConfigs.By(c)), onEachResource(alterConfigs)),
 		h.decided(forwarded(h, 0, 1, controller.AlterPartitionReassignments), onCluster(alter)),

@@ -133,3 +133,15 @@ func TestEveryForwardedRequestTimesOutWithoutAController(t *testing.T) {
 		}
 	}
 }
+
+func TestAClientThatExpectsAnotherNodeIsToldToBootstrapAgain(t *testing.T) {
+	l := rig.Start(t, 1)
+	own := rig.Ask[*kmsg.MetadataResponse](l, 1, &kmsg.MetadataRequest{Version: 12}).ClusterID
+	for _, c := range []struct {
+		cluster *string
+		node    int32
+		want    *kerr.Error
+	}{{own, 1, nil}, {nil, -1, nil}, {own, 2, kerr.RebootstrapRequired}, {new("other"), 1, kerr.RebootstrapRequired}, {nil, 1, kerr.InvalidRequest}} {
+		rig.RequireCode(t, rig.Ask[*kmsg.ApiVersionsResponse](l, 1, &kmsg.ApiVersionsRequest{Version: 5, ClusterID: c.cluster, NodeID: c.node}).ErrorCode, c.want)
+	}
+}

@@ -111,7 +111,12 @@ func onTransactionalID(c check) *kerr.Error {
 // onEach sets aside the entries of one of a request's lists on which the caller may not do something.
 func onEach(list string, operation kmsg.ACLOperation, kind kmsg.ACLResourceType) rule {
 	return func(c check) *kerr.Error {
-		c.setAside(list, func(entry wire.Entry) *kerr.Error { return c.denial(operation, kind, entry.Name) })
+		c.setAside(list, func(entry wire.Entry) *kerr.Error {
+			if entry.Name == "" && entry.ID != [16]byte{} {
+				return kerr.UnknownTopicID
+			}
+			return c.denial(operation, kind, entry.Name)
+		})
 		return nil
 	}
 }

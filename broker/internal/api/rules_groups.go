@@ -5,6 +5,8 @@ package api
 import (
 	"slices"
 
+	"github.com/brokerlab/brokerlab/broker/internal/group"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -56,7 +58,8 @@ func offsetFetchRule(c check, req *kmsg.OffsetFetchRequest) *kerr.Error {
 				hide(c, &resp.Groups[g].Topics, topics, func(t kmsg.OffsetFetchResponseGroupTopic) string { return t.Topic })
 			}
 			for _, topic := range resp.Groups[g].Topics {
-				for i := 0; i < len(topic.Partitions) && !c.May(describe, topics, topic.Topic); i++ {
+				isUnknownID := req.Version >= group.OffsetsByTopicIDVersion && topic.Topic == ""
+				for i := 0; i < len(topic.Partitions) && !isUnknownID && !c.May(describe, topics, topic.Topic); i++ {
 					denied.Partition = topic.Partitions[i].Partition
 					topic.Partitions[i] = denied
 				}

@@ -26,7 +26,7 @@ func TestRecreatedTopicIsNewEvenOnABrokerThatMissedTheDeletion(t *testing.T) {
 	l.Produce(1, -1, nil, "old", "older")
 	first := firstPage(l).TopicID
 	l.Stop(2)
-	l.DeleteTopic(0, nil)
+	l.DeleteTopic(1, nil)
 	l.Produce(1, 1, kerr.UnknownTopicOrPartition, "lost")
 	l.DeleteTopic(6, kerr.UnknownTopicOrPartition)
 
@@ -146,4 +146,22 @@ func TestAdminRequestTimesOutWithoutAController(t *testing.T) {
 	l := rig.Start(t, 1)
 	l.Kill(rig.ControllerID)
 	l.DeleteTopic(6, kerr.RequestTimedOut)
+}
+
+func TestAProduceByIDMissesATopicThatWasMadeAgain(t *testing.T) {
+	l := rig.Single(t)
+	id := rig.Ask[*kmsg.MetadataResponse](l, 1, &kmsg.MetadataRequest{Version: 12}).Topics[0].TopicID
+	produce := func(want *kerr.Error) {
+		t.Helper()
+		req := rig.ProduceRequest(1, 0, l.Records(batch.NoProducer, "a"))
+		req.Version, req.Topics[0].TopicID = 13, id
+		topic := rig.Ask[*kmsg.ProduceResponse](l, 1, req).Topics[0]
+		rig.RequireEqual(t, topic.TopicID, id)
+		rig.RequireCode(t, topic.Partitions[0].ErrorCode, want)
+	}
+	produce(nil)
+	l.RequireLog(1, "a")
+	l.DeleteTopic(6, nil)
+	l.CreateTopic([][]int32{{1}})
+	produce(kerr.UnknownTopicID)
 }

@@ -40,7 +40,7 @@ func (g *consumerGroup) flaw() string {
 		if !m.session.IsSet() {
 			return "has a member whose session cannot end"
 		}
-		if len(m.current.revoking) > 0 && !m.revocation.IsSet() {
+		if len(m.current.revoking) > 0 && !m.revocation.IsSet() && !m.meta.isClassic() {
 			return "waits for a member to give up partitions, with no deadline"
 		}
 		for _, p := range slices.Concat(m.current.assigned, m.current.revoking) {

@@ -83,6 +83,16 @@ func (c *Coordinator) classicGroupOf(groupID string) (*classicGroup, *kerr.Error
 	return g, nil
 }
 
+// mixedGroupOf is nil unless a classic member's request is for a group of the consumer protocol that has members.
+func (c *Coordinator) mixedGroupOf(groupID string) *consumerGroup {
+	if s, err := c.shardFor(groupID); err == nil {
+		if g, ok := s.groups[groupID].(*consumerGroup); ok && !g.isEmpty() {
+			return g
+		}
+	}
+	return nil
+}
+
 func (g *classicGroup) enter(state classicState) {
 	g.state, g.stateSinceMs = state, g.shard.nowMs()
 	if state == classicStable || state == classicEmpty {
@@ -192,7 +202,10 @@ func (g *classicGroup) start() {
 	}
 }
 
-func (g *classicGroup) stop() {
+func (g *classicGroup) stop() { g.end(kerr.NotCoordinator) }
+
+// end refuses the requests that the group holds.
+func (g *classicGroup) end(why *kerr.Error) {
 	g.state = classicDead
 	g.joinDeadline.Stop()
 	g.syncDeadline.Stop()
@@ -200,6 +213,6 @@ func (g *classicGroup) stop() {
 		g.dropPending(id)
 	}
 	for _, m := range g.members {
-		m.dismiss(kerr.NotCoordinator)
+		m.dismiss(why)
 	}
 }

@@ -17,9 +17,9 @@ func (g *classicGroup) key() []byte {
 
 func (g *classicGroup) tombstones() []coordinator.Record { return []coordinator.Record{{Key: g.key()}} }
 
-// store writes the whole group as one record. Only an empty group or a finished assignment is ever stored, so a
+// store writes the whole group as one record, in a batch with any that must come before it. Only an empty group or a finished assignment is ever stored, so a
 // new coordinator takes up the last generation that was complete.
-func (g *classicGroup) store() *kerr.Error {
+func (g *classicGroup) store(before ...coordinator.Record) *kerr.Error {
 	value := kmsg.GroupMetadataValue{
 		Version: 3, ProtocolType: g.protocolType, Generation: g.generation, CurrentStateTimestamp: g.stateSinceMs,
 	}
@@ -33,7 +33,7 @@ func (g *classicGroup) store() *kerr.Error {
 			Subscription: m.subscription(g.protocol), Assignment: m.assignment,
 		})
 	}
-	err := g.shard.log.Write(coordinator.Record{Key: g.key(), Value: value.AppendTo(nil)})
+	err := g.shard.log.Write(append(before, coordinator.Record{Key: g.key(), Value: value.AppendTo(nil)})...)
 	g.undoneInMemory = g.undoneInMemory && err != nil
 	if err == kerr.MessageTooLarge {
 		return kerr.UnknownServerError

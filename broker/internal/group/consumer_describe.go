@@ -12,8 +12,13 @@ import (
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-// consumerMemberType tells a member of this protocol from a classic one, which is 0.
-const consumerMemberType = 1
+// memberType is how a description tells the two protocols apart.
+func (p memberMetadata) memberType() int8 {
+	if p.isClassic() {
+		return 0
+	}
+	return 1
+}
 
 type consumerDescription = kmsg.ConsumerGroupDescribeResponseGroup
 
@@ -63,7 +68,7 @@ func (g *consumerGroup) describe() consumerDescription {
 	for _, m := range g.sortedMembers() {
 		p := m.meta
 		description.Members = append(description.Members, kmsg.ConsumerGroupDescribeResponseGroupMember{
-			MemberID: m.id, MemberEpoch: m.current.epoch, MemberType: consumerMemberType,
+			MemberID: m.id, MemberEpoch: m.current.epoch, MemberType: p.memberType(),
 			InstanceID: nullIfEmpty(p.instanceID), RackID: nullIfEmpty(p.rackID), ClientID: p.clientID, ClientHost: p.clientHost,
 			SubscribedTopics: p.topics, SubscribedTopicRegex: &p.regex,
 			Assignment: g.describeAssignment(m.current.assigned.partitions()), TargetAssignment: g.describeAssignment(g.targets[m.id]),

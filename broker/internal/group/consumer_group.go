@@ -32,7 +32,10 @@ func (c *Coordinator) assignors() (names []string) {
 	return names
 }
 
-func (g *consumerGroup) sessionTimeout() time.Duration {
+func (g *consumerGroup) sessionTimeout(m *consumerMember) time.Duration {
+	if m.meta.isClassic() {
+		return m.meta.classic.sessionTimeout
+	}
 	return g.shard.settings.Millis("group.consumer.session.timeout.ms")
 }
 
@@ -73,13 +76,17 @@ func (g *consumerGroup) write(records ...coordinator.Record) *kerr.Error {
 	if err := g.shard.log.Write(records...); err != nil {
 		return err
 	}
+	g.applyWritten(records)
+	return nil
+}
+
+func (g *consumerGroup) applyWritten(records []coordinator.Record) {
 	g.shard.groups[g.id] = g
 	for _, record := range records {
 		if err := g.apply(parseConsumerKey(record.Key), record.Value); err != nil {
 			panic(fmt.Sprintf("group %s cannot read a record that it wrote: %v", g.id, err))
 		}
 	}
-	return nil
 }
 
 // writeNewEpoch is write for a change that calls for a new assignment.
@@ -152,37 +159,29 @@ func (g *consumerGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 		return nil
 	case m == nil:
 		return kerr.UnknownMemberID
-	case req.Version < 9:
+	case req.Version < 9 && !m.meta.isClassic():
 		return kerr.UnsupportedVersion
 	case req.Generation == m.current.epoch:
 		return nil
 	case req.Generation > m.current.epoch:
-		return kerr.StaleMemberEpoch
+		return m.errWrongEpoch()
 	}
 	for _, asked := range req.Topics {
 		topic := g.shard.image().Topic(asked.Topic)
-		if topic == nil {
-			topic = g.shard.image().TopicByID(asked.TopicID)
-		}
 		for _, p := range asked.Partitions {
 			if topic.Partition(p.Partition) == nil {
 				continue // It gets an error of its own.
 			}
 			if since, ok := m.current.heldSince(assignor.Partition{Topic: topic.ID, Index: p.Partition}); !ok || req.Generation < since {
-				return kerr.StaleMemberEpoch
+				return m.errWrongEpoch()
 			}
 		}
 	}
 	return nil
 }
 
-// checkTxnCommit answers in the classic protocol's terms, which are the ones that producers know.
 func (g *consumerGroup) checkTxnCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
-	err := g.checkCommit(req)
-	if err == kerr.StaleMemberEpoch {
-		return kerr.IllegalGeneration
-	}
-	return err
+	return g.checkCommit(req)
 }
 
 func (g *consumerGroup) checkFetch(memberID *string, memberEpoch int32) *kerr.Error {
@@ -192,7 +191,7 @@ func (g *consumerGroup) checkFetch(memberID *string, memberEpoch int32) *kerr.Er
 	case memberID == nil || g.members[*memberID] == nil:
 		return kerr.UnknownMemberID
 	case g.members[*memberID].current.epoch != memberEpoch:
-		return kerr.StaleMemberEpoch
+		return g.members[*memberID].errWrongEpoch()
 	default:
 		return nil
 	}
@@ -209,7 +208,7 @@ func (g *consumerGroup) topicsChanged(metadata.Delta) { g.hashStale, g.regexesSt
 func (g *consumerGroup) start() {
 	g.hashStale, g.regexesStale, g.rebalancing = true, true, !g.isSettled()
 	for _, m := range g.sortedMembers() {
-		m.session.Set(g.sessionTimeout())
+		m.session.Set(g.sessionTimeout(m))
 		m.timeRevocation()
 	}
 }

@@ -1,6 +1,6 @@
 package group
 
-// ConsumerGroupHeartbeat, versions 0 and 1. A classic group that has members is not upgraded.
+// ConsumerGroupHeartbeat, versions 0 and 1.
 
 import (
 	"fmt"
@@ -133,22 +133,19 @@ func (s *shard) consumerGroupFor(req *consumerRequest) (*consumerGroup, *consume
 	if g, ok := existing.(*consumerGroup); ok {
 		return g, nil
 	}
-	if req.MemberEpoch != consumerJoinEpoch || existing != nil && !existing.isEmpty() {
-		return nil, consumerRefusal(kerr.GroupIDNotFound, s.whyNoConsumerGroup(req.Group))
-	}
-	if existing != nil {
+	switch classic, isClassic := existing.(*classicGroup); {
+	case req.MemberEpoch != consumerJoinEpoch && !isClassic:
+		return nil, consumerRefusal(kerr.GroupIDNotFound, fmt.Sprintf("Consumer group %s not found.", req.Group))
+	case req.MemberEpoch != consumerJoinEpoch:
+		return nil, consumerRefusal(kerr.GroupIDNotFound, fmt.Sprintf("Group %s is not a consumer group.", req.Group))
+	case isClassic && !classic.isEmpty():
+		return classic.upgrade()
+	case isClassic:
 		if err := s.removeGroup(req.Group); err != nil {
 			return nil, consumerFailure(err)
 		}
 	}
 	return s.newConsumerGroup(req.Group), nil
-}
-
-func (s *shard) whyNoConsumerGroup(id string) string {
-	if s.groups[id] == nil {
-		return fmt.Sprintf("Group %s not found.", id)
-	}
-	return fmt.Sprintf("Group %s uses the classic protocol, and can change protocol only while it is empty.", id)
 }
 
 func ownedPartitionsOf(req *consumerRequest) ownedPartitions {
@@ -175,7 +172,7 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 		return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", maxSize))
 	case old == nil:
 		return nil
-	case old.current.epoch != consumerStaticLeaveEpoch:
+	case old.current.epoch != consumerStaticLeaveEpoch && !old.meta.isClassic():
 		g.shard.host.Emit(rare.InstanceStillHeld)
 		return consumerRefusal(kerr.UnreleasedInstanceID, fmt.Sprintf("Instance %s is still held by member %s.", *req.InstanceID, old.id))
 	case known != nil && known != old:
@@ -190,14 +187,10 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 
 // recognize refuses a sender that is not the member it claims to be, or that has missed an epoch.
 func (g *consumerGroup) recognize(req *consumerRequest, owned ownedPartitions) *consumerResponse {
-	m := g.members[req.MemberID]
-	if req.InstanceID != nil {
-		m = g.staticMember(*req.InstanceID, req.MemberID)
-	}
-	switch {
+	switch m, err := g.member(req.MemberID, req.InstanceID); {
 	case m == nil:
 		return consumerRefusal(kerr.UnknownMemberID, fmt.Sprintf("Group %s has no member %s.", g.id, req.MemberID))
-	case m.id != req.MemberID:
+	case err != nil:
 		return consumerRefusal(kerr.FencedInstanceID, fmt.Sprintf("Instance %s now belongs to member %s.", *req.InstanceID, m.id))
 	case req.MemberEpoch < 0, req.MemberEpoch == m.current.epoch:
 		return nil
@@ -224,37 +217,45 @@ func (g *consumerGroup) leave(req *consumerRequest) *consumerResponse {
 	return &consumerResponse{MemberID: &req.MemberID, MemberEpoch: req.MemberEpoch}
 }
 
-// heartbeat writes in steps, and the group is sound after any of them.
-func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned ownedPartitions) *consumerResponse {
-	var before consumerMember
-	if m := g.members[req.MemberID]; m != nil {
-		before = *m
+// hear takes in what a member of either protocol says of itself, and moves it on. It writes in steps, and the group is sound
+// after any of them.
+func (g *consumerGroup) hear(call *wire.Call, id string, before, meta memberMetadata, owned ownedPartitions) (*consumerMember, *kerr.Error) {
+	if err := g.updateMember(id, meta); err != nil {
+		return nil, err
 	}
-	meta := before.meta.updatedBy(call, req)
-	if err := g.updateMember(req.MemberID, meta); err != nil {
-		return consumerFailure(err)
+	m := g.members[id]
+	m.session.Set(g.sessionTimeout(m))
+	if before.isClassic() {
+		m.timeRevocation()
 	}
-	m := g.members[req.MemberID]
-	m.session.Set(g.sessionTimeout())
-	newRegex := meta.regex != before.meta.regex
+	newRegex := meta.regex != before.regex
 	g.regexesStale = g.regexesStale || newRegex
-
 	err := g.noticeTopics()
 	if err == nil {
 		err = g.updateTarget()
 	}
 	if err == nil {
-		err = g.reconcile(m, owned, newRegex || !slices.Equal(meta.topics, before.meta.topics))
+		err = g.reconcile(m, owned, newRegex || !slices.Equal(meta.topics, before.topics))
 	}
 	if err == nil {
 		// Kafka matches in the background, so the outcome reaches only later heartbeats.
 		err = g.matchRegexes(g.shard.policy.RightsOf(call.Caller, g.shard.image()))
 	}
+	if err == nil {
+		g.announceIfSettled()
+	}
+	return m, err
+}
+
+func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned ownedPartitions) *consumerResponse {
+	var before consumerMember
+	if m := g.members[req.MemberID]; m != nil {
+		before = *m
+	}
+	m, err := g.hear(call, req.MemberID, before.meta, before.meta.updatedBy(call, req), owned)
 	if err != nil {
 		return consumerFailure(err)
 	}
-	g.announceIfSettled()
-
 	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.shard.settings.Int("group.consumer.heartbeat.interval.ms"))}
 	// A member sends every field when it joins and after any error, when it may have missed an assignment.
 	full := req.RebalanceTimeoutMillis != -1 && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) && owned.stated
@@ -269,7 +270,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned o
 
 // updatedBy keeps whatever the request leaves out.
 func (p memberMetadata) updatedBy(call *wire.Call, req *consumerRequest) memberMetadata {
-	p.clientID, p.clientHost = call.ClientID(), clientHost(call)
+	p.clientID, p.clientHost, p.classic = call.ClientID(), clientHost(call), joinParameters{}
 	p.instanceID = textOr(req.InstanceID, p.instanceID)
 	p.rackID = textOr(req.RackID, p.rackID)
 	p.regex = textOr(req.SubscribedTopicRegex, p.regex)

@@ -33,14 +33,26 @@ type memberMetadata struct {
 	regex              string
 	rebalanceTimeoutMs int32
 	assignor           string
+	// classic has the session timeout and the protocols of a member that speaks the classic protocol.
+	classic joinParameters
 }
+
+func (p memberMetadata) isClassic() bool { return len(p.classic.protocols) > 0 }
 
 type consumerMember struct {
 	id      string
 	meta    memberMetadata
 	current consumerAssignment
 
+	// For a classic member, revocation is the deadline of the JoinGroup or SyncGroup that it owes.
 	session, revocation *host.Alarm
+}
+
+func (m *consumerMember) errWrongEpoch() *kerr.Error {
+	if m.meta.isClassic() {
+		return kerr.IllegalGeneration
+	}
+	return kerr.StaleMemberEpoch
 }
 
 // ensureMember makes the member if it is new: in a compacted log, any of its records may come first.
@@ -51,11 +63,15 @@ func (g *consumerGroup) ensureMember(id string) *consumerMember {
 	m := &consumerMember{id: id}
 	m.session = host.NewAlarm(g.shard.host, func() {
 		g.shard.host.Emit(rare.MemberSessionExpires)
-		g.evict(m, m.session, fmt.Sprintf("it sent no heartbeat for %v", g.sessionTimeout()))
+		g.evict(m, m.session, fmt.Sprintf("it sent no heartbeat for %v", g.sessionTimeout(m)))
 	})
 	m.revocation = host.NewAlarm(g.shard.host, func() {
 		g.shard.host.Emit(rare.MemberRevokesTooLate)
-		g.evict(m, m.revocation, fmt.Sprintf("it did not give up partitions within %v", m.rebalanceTimeout()))
+		owed := "give up partitions"
+		if m.meta.isClassic() {
+			owed = "rejoin and ask for its assignment"
+		}
+		g.evict(m, m.revocation, fmt.Sprintf("it did not %s within %v", owed, m.rebalanceTimeout()))
 	})
 	g.members[id] = m
 	return m
@@ -74,13 +90,28 @@ func (g *consumerGroup) staticMember(instanceID, likelyMemberID string) *consume
 	return nil
 }
 
+// member finds the sender of a request. An instance id that has passed to another member fences it.
+func (g *consumerGroup) member(memberID string, instanceID *string) (*consumerMember, *kerr.Error) {
+	m := g.members[memberID]
+	if instanceID != nil {
+		m = g.staticMember(*instanceID, memberID)
+	}
+	switch {
+	case m == nil:
+		return nil, kerr.UnknownMemberID
+	case m.id != memberID:
+		return m, kerr.FencedInstanceID
+	}
+	return m, nil
+}
+
 func (m *consumerMember) rebalanceTimeout() time.Duration {
 	return time.Duration(m.meta.rebalanceTimeoutMs) * time.Millisecond
 }
 
 // timeRevocation must follow each change of the member's assignment.
 func (m *consumerMember) timeRevocation() {
-	if m.current.state == unrevokedPartitions && m.current.epoch != consumerStaticLeaveEpoch {
+	if m.current.state == unrevokedPartitions && m.current.epoch != consumerStaticLeaveEpoch && !m.meta.isClassic() {
 		m.revocation.Set(max(m.rebalanceTimeout(), 0))
 	} else {
 		m.revocation.Clear()
@@ -100,13 +131,20 @@ func (g *consumerGroup) evict(m *consumerMember, timer *host.Alarm, reason strin
 
 // remove frees the member's partitions at once, whether or not it is still reading them.
 func (g *consumerGroup) remove(m *consumerMember, reason string) *kerr.Error {
-	others := g.metadataWithout(m.id)
+	others, cause := g.metadataWithout(m.id), fmt.Sprintf("%s was removed: %s", m.meta.clientID, reason)
+	if g.mayDowngradeTo(others) {
+		classic, err := g.downgrade(m.id)
+		if err == nil {
+			g.announceRemoval(m, reason)
+			classic.rebalance(cause)
+		}
+		return err
+	}
 	records := append(g.memberTombstones(m.id), g.unusedRegexTombstones(others)...)
 	if len(others) == 0 {
 		// No heartbeat will come to compute the empty assignment, and the next member need not wait for its own.
 		records = append(records, g.targetEpochRecord(g.epoch+1, 0))
 	}
-	cause := fmt.Sprintf("%s was removed: %s", m.meta.clientID, reason)
 	if err := g.writeNewEpoch(cause, g.hashTopics(others, g.regexes), records...); err != nil {
 		return err
 	}
@@ -136,7 +174,7 @@ func (g *consumerGroup) replace(old *consumerMember, id string) *kerr.Error {
 	if err != nil {
 		return err
 	}
-	g.members[id].session.Set(g.sessionTimeout())
+	g.members[id].session.Set(g.sessionTimeout(old))
 	g.announceRemoval(old, fmt.Sprintf("instance %s came back as a new member", old.meta.instanceID))
 	return nil
 }

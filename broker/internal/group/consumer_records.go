@@ -4,6 +4,7 @@ package group
 
 import (
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/coordinator"
 	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
@@ -55,7 +56,15 @@ func (g *consumerGroup) memberRecord(memberID string, p memberMetadata) coordina
 	b = kbin.AppendCompactString(b, p.regex)
 	b = kbin.AppendInt32(b, p.rebalanceTimeoutMs)
 	b = kbin.AppendCompactNullableString(b, nullIfEmpty(p.assignor))
-	return g.record(consumerMemberRecord, memberID, b, nil)
+	var classic []byte
+	if p.isClassic() {
+		// The 1 says that the structure is not null.
+		classic = kbin.AppendInt32([]byte{1}, int32(p.classic.sessionTimeout.Milliseconds()))
+		classic = appendConsumerTag(appendConsumerArray(classic, p.classic.protocols, func(b []byte, protocol kmsg.JoinGroupRequestProtocol) []byte {
+			return appendConsumerTag(kbin.AppendCompactBytes(kbin.AppendCompactString(b, protocol.Name), protocol.Metadata), nil)
+		}), nil)
+	}
+	return g.record(consumerMemberRecord, memberID, b, classic)
 }
 
 func (g *consumerGroup) targetRecord(memberID string, target []assignor.Partition) coordinator.Record {

@@ -1,8 +1,11 @@
 package group
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 )
@@ -111,10 +114,18 @@ func (g *consumerGroup) setAssignment(m *consumerMember, next consumerAssignment
 
 func readMemberMetadata(r *kbin.Reader) memberMetadata {
 	nullable := func() string { return textOr(r.CompactNullableString(), "") }
-	return memberMetadata{
+	meta := memberMetadata{
 		instanceID: nullable(), rackID: nullable(), clientID: r.CompactString(), clientHost: r.CompactString(),
 		topics: readConsumerArray(r, r.CompactString), regex: nullable(), rebalanceTimeoutMs: r.Int32(), assignor: nullable(),
 	}
+	if classic := readConsumerTag(r); classic.Uvarint() > 0 {
+		meta.classic.sessionTimeout = millis(classic.Int32())
+		meta.classic.protocols = readConsumerArray(classic, func() kmsg.JoinGroupRequestProtocol {
+			defer readConsumerTag(classic)
+			return kmsg.JoinGroupRequestProtocol{Name: classic.CompactString(), Metadata: bytes.Clone(classic.CompactBytes())}
+		})
+	}
+	return meta
 }
 
 // readAssigned also reads a target, which has the same form without the epochs.

@@ -1,6 +1,6 @@
 package group
 
-// DeleteGroups, versions 0 to 2.
+// DeleteGroups, versions 0 to 3.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"

@@ -14,6 +14,9 @@
 // to its target assignment at its own pace, and has an epoch of its own in place of the generation. A partition reaches
 // its new owner only once the old one has said that it gave it up, or has been removed.
 //
+// A group changes protocol while it runs. The first member of the consumer protocol converts it, and the coordinator then
+// plays the leader for the classic members that remain. When the last member of the consumer protocol goes, it converts back.
+//
 // The state lives in __consumer_offsets, in Kafka's own records, on the runtime of the package coordinator. Each API
 // has a file, which opens with its versions and any departure from Kafka.
 package group

@@ -1,7 +1,6 @@
 package group
 
-// JoinGroup, versions 0 to 9. A group that has members of the consumer protocol refuses it, where Kafka would let
-// the two kinds mix.
+// JoinGroup, versions 0 to 9.
 
 import (
 	"fmt"
@@ -25,6 +24,10 @@ const memberIDSuffixBytes = 37
 
 // JoinGroup is the first phase of a classic rebalance. Its answer waits for the other members.
 func (c *Coordinator) JoinGroup(call *wire.Call, req *kmsg.JoinGroupRequest) {
+	if mixed := c.mixedGroupOf(req.Group); mixed != nil && c.checkJoin(call, req) == nil {
+		mixed.joinClassic(call, req)
+		return
+	}
 	g, err := c.groupToJoin(call, req)
 	if err != nil {
 		call.Reply(joinRefusal(req.MemberID, err))
@@ -67,8 +70,6 @@ func (c *Coordinator) groupToJoin(call *wire.Call, req *kmsg.JoinGroupRequest) (
 		return g, nil
 	}
 	switch {
-	case existing != nil && !existing.isEmpty():
-		return nil, kerr.InconsistentGroupProtocol
 	case req.MemberID != "":
 		return nil, kerr.UnknownMemberID
 	case existing != nil:

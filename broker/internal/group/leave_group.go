@@ -1,6 +1,6 @@
 package group
 
-// LeaveGroup, versions 0 to 5. It removes members of classic groups only.
+// LeaveGroup, versions 0 to 5. It removes members of either protocol.
 
 import (
 	"strings"
@@ -31,14 +31,31 @@ func (c *Coordinator) LeaveGroup(call *wire.Call, req *kmsg.LeaveGroupRequest) {
 			call.Reply(&kmsg.LeaveGroupResponse{Members: results})
 		}
 	}
-	switch g, err := c.classicGroupOf(req.Group); err {
-	case nil:
-		g.leave(leavers, results)
-		g.shard.log.WhenCommitted(answer)
-	case kerr.UnknownMemberID:
-		answer(nil)
-	default:
+	s, err := c.shardFor(req.Group)
+	if err != nil {
 		answer(err)
+		return
+	}
+	// A leaver can turn the group into a classic one.
+	for i, leaver := range leavers {
+		if g, ok := s.groups[req.Group].(*classicGroup); ok {
+			g.leave(leavers[i:], results[i:])
+			break
+		} else if g, ok := s.groups[req.Group].(*consumerGroup); ok {
+			results[i].ErrorCode = wire.Code(g.removeLeaver(leaver))
+		}
+	}
+	s.log.WhenCommitted(answer)
+}
+
+func (g *consumerGroup) removeLeaver(leaver kmsg.LeaveGroupRequestMember) *kerr.Error {
+	switch m, err := g.member(leaver.MemberID, leaver.InstanceID); {
+	case err == nil:
+		return g.remove(m, "it left")
+	case m != nil && leaver.MemberID == "":
+		return g.remove(m, "it was removed by an administrator")
+	default:
+		return err
 	}
 }
 

@@ -1,6 +1,6 @@
 package group
 
-// OffsetCommit, versions 2 to 9.
+// OffsetCommit, versions 2 to 10.
 
 import (
 	"unicode/utf16"
@@ -13,6 +13,10 @@ import (
 	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
+
+// OffsetsByTopicIDVersion is the first of OffsetCommit and OffsetFetch to name topics by id, so that a topic that was deleted and
+// made again gets no offset of the old one's. In such a request a topic without a name is one that does not exist.
+const OffsetsByTopicIDVersion = 10
 
 // OffsetCommit stores a group's positions, and answers once they are replicated.
 func (c *Coordinator) OffsetCommit(call *wire.Call, req *kmsg.OffsetCommitRequest) {
@@ -46,13 +50,16 @@ func (c *Coordinator) readCommit(req *kmsg.OffsetCommitRequest) (resp *kmsg.Offs
 		expiresMs = nowMs + req.RetentionTimeMillis
 	}
 	for i, topic := range req.Topics {
-		known := c.image().Topic(topic.Topic)
+		known, unknown := c.image().Topic(topic.Topic), kerr.UnknownTopicOrPartition
+		if req.Version >= OffsetsByTopicIDVersion && (known == nil || known.ID != topic.TopicID) {
+			known, unknown = nil, kerr.UnknownTopicID
+		}
 		answers := make([]kmsg.OffsetCommitResponseTopicPartition, len(topic.Partitions))
-		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, Partitions: answers}
+		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers}
 		for j, p := range topic.Partitions {
 			answers[j].Partition = p.Partition
 			if known.Partition(p.Partition) == nil {
-				answers[j].ErrorCode = kerr.UnknownTopicOrPartition.Code
+				answers[j].ErrorCode = unknown.Code
 				continue
 			}
 			anyKnown = true
@@ -82,7 +89,7 @@ func (c *Coordinator) isMetadataTooLong(note string) bool {
 func failCommit(resp *kmsg.OffsetCommitResponse, err *kerr.Error) {
 	for _, topic := range resp.Topics {
 		for i := range topic.Partitions {
-			if p := &topic.Partitions[i]; p.ErrorCode != kerr.UnknownTopicOrPartition.Code {
+			if p := &topic.Partitions[i]; p.ErrorCode != kerr.UnknownTopicOrPartition.Code && p.ErrorCode != kerr.UnknownTopicID.Code {
 				p.ErrorCode = err.Code
 			}
 		}

@@ -1,6 +1,6 @@
 package group
 
-// OffsetFetch, versions 1 to 9.
+// OffsetFetch, versions 1 to 10.
 
 import (
 	"cmp"
@@ -27,10 +27,31 @@ func (c *Coordinator) OffsetFetch(call *wire.Call, req *kmsg.OffsetFetchRequest)
 	resp := &kmsg.OffsetFetchResponse{Groups: make([]kmsg.OffsetFetchResponseGroup, len(req.Groups))}
 	call.ReplyAfter(resp, len(req.Groups), func(i int, done func()) {
 		c.fetchOffsets(req.Groups[i], req.RequireStable, func(topics []fetchedTopic, err *kerr.Error) {
+			if req.Version >= OffsetsByTopicIDVersion {
+				topics = c.withTopicIDs(topics, req.Groups[i].Topics)
+			}
 			resp.Groups[i] = kmsg.OffsetFetchResponseGroup{Group: req.Groups[i].Group, Topics: topics, ErrorCode: wire.Code(err)}
 			done()
 		})
 	})
+}
+
+// withTopicIDs refuses a topic that was asked for and does not exist, and leaves out any other that is gone.
+func (c *Coordinator) withTopicIDs(topics []fetchedTopic, asked []kmsg.OffsetFetchRequestGroupTopic) (known []fetchedTopic) {
+	for i, topic := range topics {
+		if asked != nil {
+			topic.TopicID = asked[i].TopicID
+		} else if existing := c.image().Topic(topic.Topic); existing != nil {
+			topic.TopicID = existing.ID
+		} else {
+			continue
+		}
+		for j := 0; j < len(topic.Partitions) && topic.Topic == ""; j++ {
+			topic.Partitions[j].ErrorCode = kerr.UnknownTopicID.Code
+		}
+		known = append(known, topic)
+	}
+	return known
 }
 
 func (c *Coordinator) offsetFetchOfOneGroup(call *wire.Call, req *kmsg.OffsetFetchRequest) {

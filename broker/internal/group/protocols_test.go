@@ -19,8 +19,8 @@ func (g *beatGroup) requireListing(want string) {
 	rig.RequireEqual(g.T, strings.Join(got, " "), want)
 }
 
-func TestAGroupChangesProtocolOnlyWhileEmptyAndKeepsItsOffsets(t *testing.T) {
-	g := newBeatGroup(t, 1)
+func TestWithoutMigrationAGroupChangesProtocolOnlyWhileEmptyAndKeepsItsOffsets(t *testing.T) {
+	g := newBeatGroup(t, 1, "group.consumer.migration.policy=disabled")
 	classic := &classicLab{Cluster: g.Cluster, coordinator: g.coordinator}
 	g.beat("a", 0, "2 [0 1 2 3]")
 	g.commit("a", 2, 0, nil)

@@ -1,6 +1,6 @@
 package group
 
-// TxnOffsetCommit, versions 0 to 5. Version 5 adds the group's partition to the transaction, and earlier ones verify
+// TxnOffsetCommit, versions 0 to 6. From version 5 it adds the group's partition to the transaction, and earlier ones verify
 // that it was added.
 
 import (
@@ -76,7 +76,12 @@ func (s *shard) addOrVerify(req *kmsg.TxnOffsetCommitRequest, transaction coordi
 }
 
 func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction coordinator.Transaction, changes []offsetChange) *kerr.Error {
-	g, err := s.groupToCommitIn(req, kerr.IllegalGeneration)
+	// Older producers know only the classic protocol's errors (KIP-1319).
+	missing, stale := kerr.IllegalGeneration, kerr.IllegalGeneration
+	if req.Version >= OffsetsByTopicIDVersion {
+		missing, stale = kerr.GroupIDNotFound, kerr.StaleMemberEpoch
+	}
+	g, err := s.groupToCommitIn(req, missing)
 	if err != nil {
 		return err
 	}
@@ -84,7 +89,9 @@ func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction c
 	namesMember := req.Generation >= 0 || req.MemberID != "" || req.InstanceID != nil
 	if namesMember && !s.bugs.Has(bugs.KIP447) {
 		if err := g.checkTxnCommit(req); err != nil {
-			s.countFencedCommit(err)
+			if s.countFencedCommit(err); err == kerr.StaleMemberEpoch {
+				return stale
+			}
 			return err
 		}
 	}
@@ -96,6 +103,9 @@ func asPlainCommit(req *kmsg.TxnOffsetCommitRequest) *kmsg.OffsetCommitRequest {
 		Version: 9, Group: req.Group, Generation: req.Generation, MemberID: req.MemberID, InstanceID: req.InstanceID,
 		Topics: make([]kmsg.OffsetCommitRequestTopic, len(req.Topics)),
 	}
+	if req.Version >= 6 {
+		commit.Version = OffsetsByTopicIDVersion
+	}
 	for i, topic := range req.Topics {
 		partitions := make([]kmsg.OffsetCommitRequestTopicPartition, len(topic.Partitions))
 		for j, p := range topic.Partitions {
@@ -103,7 +113,7 @@ func asPlainCommit(req *kmsg.TxnOffsetCommitRequest) *kmsg.OffsetCommitRequest {
 				Partition: p.Partition, Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: p.Metadata,
 			}
 		}
-		commit.Topics[i] = kmsg.OffsetCommitRequestTopic{Topic: topic.Topic, Partitions: partitions}
+		commit.Topics[i] = kmsg.OffsetCommitRequestTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: partitions}
 	}
 	return commit
 }
@@ -115,7 +125,7 @@ func asTxnAnswer(plain *kmsg.OffsetCommitResponse) *kmsg.TxnOffsetCommitResponse
 		for j, p := range topic.Partitions {
 			partitions[j] = kmsg.TxnOffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: p.ErrorCode}
 		}
-		resp.Topics[i] = kmsg.TxnOffsetCommitResponseTopic{Topic: topic.Topic, Partitions: partitions}
+		resp.Topics[i] = kmsg.TxnOffsetCommitResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: partitions}
 	}
 	return resp
 }
