@@ -139,11 +139,11 @@
   in: group.consumerGroup.checkCommit
   old: m == nil
   new: m != nil
-- name: flip-consumerGroup.recognize-1
+- name: flip-consumerGroup.member-1
   area: group
-  in: group.consumerGroup.recognize
-  old: req.InstanceID != nil
-  new: req.InstanceID == nil
+  in: group.consumerGroup.member
+  old: instanceID != nil
+  new: instanceID == nil
 - name: flip-consumerKeyHasName-2
   area: group
   in: group.consumerKeyHasName

@@ -7,6 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
 	"github.com/brokerlab/brokerlab/net/security"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -139,6 +142,8 @@ func (o *Observer) Connect(ctx context.Context, state *State, broker int32) (*kg
 }
 
 func (o Options) connect(ctx context.Context, addr string) (*kgo.Client, error) {
-	options := []kgo.Opt{kgo.WithContext(ctx), kgo.SeedBrokers(addr), kgo.ClientID("brokerlab-console"), kgo.DisableClientMetrics()}
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(int16(kmsg.OffsetFetch), 9) // Later ones give no topic's name.
+	options := []kgo.Opt{kgo.WithContext(ctx), kgo.SeedBrokers(addr), kgo.ClientID("brokerlab-console"), kgo.DisableClientMetrics(), kgo.MaxVersions(versions)}
 	return kgo.NewClient(append(options, o.Security.Options(o.Dial)...)...)
 }
