@@ -103,6 +103,12 @@ var situations = map[string]func(run, *fold.Account) bool{
 		acks := r.entries(func(e history.Entry) bool { return e.Client == "lab" && e.Op == history.OpSend && e.Type == history.OK })
 		return len(acks) == 2 && acks[1].Offset <= acks[0].Offset
 	},
+	"a sentinel that was lost below the end of the log": func(r run, _ *fold.Account) bool {
+		acks := r.entries(func(e history.Entry) bool {
+			return e.Client == "lab" && e.Op == history.OpSend && e.Type == history.OK && e.Topic == "orders" && e.Partition == 0
+		})
+		return len(acks) == 2 && acks[1].Offset > acks[0].Offset
+	},
 	"a lost record below the last leader's end, where the final log shows nothing": func(r run, a *fold.Account) bool {
 		final := r.entries(func(e history.Entry) bool { return e.Type == history.FinalRead })[0]
 		leaders := a.Partition(final.TopicPartition()).Leaderships

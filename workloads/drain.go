@@ -22,6 +22,8 @@ type End struct {
 
 	// leaderEpoch is the one in which the sentinel was written. A position from before it may be in a log since cut.
 	leaderEpoch int32
+	// id is the sentinel's record id.
+	id string
 }
 
 func (e End) partition() event.TopicPartition {

@@ -60,7 +60,7 @@ func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func(
 	r.consumer.Poll(r.keep)
 }
 
-// renewLostSentinels writes one more wherever the read has stopped short under a later leader than the sentinel's. A
+// renewLostSentinels writes one more wherever the read has stopped without it under a later leader than the sentinel's. A
 // leader that has been deposed can acknowledge one even after healing, and an unclean successor then lacks it.
 func (r *finalReader) renewLostSentinels() {
 	var stalled []event.TopicPartition
@@ -126,6 +126,10 @@ func (r *finalReader) settle() {
 		log := r.logs[end.partition()]
 		if r.env.IsDeposed != nil && r.env.IsDeposed(end.partition(), log.Node, log.Epoch) {
 			return false // Its log may hold what the partition has lost, the sentinel too.
+		}
+		_, leaderEpoch, _ := r.consumer.Position(end.partition())
+		if leaderEpoch > end.leaderEpoch && log.Offset <= end.Offset && !slices.ContainsFunc(log.Records, func(kept history.Record) bool { return kept.ID == end.id }) {
+			return false // A later leader's log has other records there, and may go on. The review writes a new sentinel.
 		}
 		log.Records = below(log.Records, end.Offset+1)
 		r.env.record(*log)

@@ -108,7 +108,7 @@ func (w *sentinelWriter) settle(tag int64, r producer.Result) {
 		w.retry.SetIfSooner(sentinelRetryWait)
 		return
 	}
-	w.ends[i].Offset, w.ends[i].leaderEpoch = r.Offset, r.Epoch
+	w.ends[i].Offset, w.ends[i].leaderEpoch, w.ends[i].id = r.Offset, r.Epoch, string(w.env.appendValue(nil, tag, 0))
 	w.drain.noteProgress(tp)
 	w.drain.reach(isThis)
 }
