@@ -127,7 +127,8 @@ func missedRebalance(old, next *facts.Ownership) bool {
 			!slices.ContainsFunc(m.Renewals, func(r *facts.Request) bool { return r.Invoke.Time > join.Invoke.Time && r.Invoke.Time < at })
 	}
 	tookPart := func(join *facts.Request) bool {
-		return join.Outcome() == history.OK && join.Done.Generation == next.Assign.Generation && !isVoid(join)
+		// One that was sent afterwards is only told of the generation.
+		return join.Outcome() == history.OK && join.Done.Generation == next.Assign.Generation && join.Invoke.Time <= at && !isVoid(join)
 	}
 	return m.Settings.Instance != "" && !m.Settings.ConsumerProtocol && joined != nil && (joined.Done.Generation < next.Assign.Generation || isVoid(joined)) &&
 		joined.Invoke.Time+m.Settings.MaxPollInterval <= at && !slices.ContainsFunc(m.Joins, tookPart)

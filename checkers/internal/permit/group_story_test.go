@@ -82,7 +82,11 @@ func (g *groupStory) end(client string, outcome history.Type, offsets ...int64) 
 }
 
 func (g *groupStory) join(client string, generation int32) *groupStory {
-	g.begin(client, history.OpJoin).generations[client] = generation
+	return g.begin(client, history.OpJoin).answered(client, generation)
+}
+
+func (g *groupStory) answered(client string, generation int32) *groupStory {
+	g.generations[client] = generation
 	return g.end(client, history.OK)
 }
 
