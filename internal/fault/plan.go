@@ -55,7 +55,7 @@ func (s Scope) Parse(f Fault) (p Plan, err error) {
 		}
 	}
 	if f.Code != "" {
-		if p.ErrorCode, err = errorCode(f.Code); err != nil {
+		if p.ErrorCode, err = ErrorCode(f.Code); err != nil {
 			return p, &Error{"code", err}
 		}
 	}
@@ -161,8 +161,8 @@ func APIKey(name string) (int16, error) {
 // renamedErrors are those that Kafka calls otherwise than it once did, and than package kerr does.
 var renamedErrors = map[string]*kerr.Error{"NOT_LEADER_OR_FOLLOWER": kerr.NotLeaderForPartition}
 
-// errorCode returns the code of one of Kafka's errors.
-func errorCode(name string) (int16, error) {
+// ErrorCode returns the code of one of Kafka's errors.
+func ErrorCode(name string) (int16, error) {
 	name = strings.ToUpper(strings.TrimSpace(name))
 	if renamed := renamedErrors[name]; renamed != nil {
 		return renamed.Code, nil

@@ -156,6 +156,9 @@ func TestDuplicate(t *testing.T) {
 		"both were lost long after": {
 			uncleanStory().send("a").ack(1, "a").retried().poll(0, "a a").wait(time.Hour).elect(2, unclean, 0).final(0, ""), "1 unpermitted",
 		},
+		"a later batch was refused":       {newStory().send("a b").refused("b", "TOPIC_AUTHORIZATION_FAILED").ack(1, "a").retried().final(0, "a a"), "1 by a refused batch"},
+		"it was refused afterwards":       {newStory().send("a b").ack(1, "a").retried().refused("b", "TOPIC_AUTHORIZATION_FAILED").final(0, "a a"), "1 unpermitted"},
+		"it ran out of retries":           {newStory().send("a b").refused("b", "NOT_ENOUGH_REPLICAS").ack(1, "a").retried().final(0, "a a"), "1 unpermitted"},
 		"it gave up on an earlier record": {newStory().send("a b").giveUp("a").ack(1, "b").retried().final(0, "b b"), "1 by delivery.timeout.ms"},
 		"a clock jumped past the producer's expiry": {
 			newStory().send("a").jumpsClock(1, 25*time.Hour).ack(1, "a").retried().final(0, "a a"), "1 by producer.id.expiration.ms",

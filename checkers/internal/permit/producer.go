@@ -6,6 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/fault"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
@@ -17,6 +21,7 @@ var (
 		producer("enable.idempotence", "true"), producer("acks", "all")))
 	byFirstBatch      = declare("KAFKA-15591", "KAFKA-15591", nil)
 	byDeliveryTimeout = declare("delivery.timeout.ms", "KIP-360", nil)
+	byRefusedBatch    = declare("a refused batch", "KIP-360", nil)
 	byProducerExpiry  = declare("producer.id.expiration.ms", "ProducerStateManager", nil)
 	byCleanedBatch    = declare("a batch that was compacted during its retry", "Cleaner", nil)
 	byEmptiedReplica  = declare("a replica that began anew", "ProducerStateManager", nil)
@@ -95,10 +100,7 @@ func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.O
 		if start := p.falseStartOf(s); start.happened && lower[0].Offset < start.endOffset && p.mayBeUnknown(s, lower[0]) {
 			return firstBatchGrant(s)
 		}
-		if p.renumbered(s) {
-			return grant(byDeliveryTimeout, "%s gave up on an earlier record, and sent this one again under a new producer epoch", s.Client.Name)
-		}
-		if granted := cmp.Or(p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0]), p.cleanedAway(s, lower[0])); granted.Granted() {
+		if granted := cmp.Or(p.renumbered(s), p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0]), p.cleanedAway(s, lower[0])); granted.Granted() {
 			return granted
 		}
 	}
@@ -167,15 +169,26 @@ func (p *Partition) ackedBefore(s *facts.Send, by time.Duration) *facts.Send {
 	return nil
 }
 
-// renumbered reports whether a producer gave up on an earlier record of the partition while it was still sending
-// this one. It then numbers what it has left afresh, under a new epoch, so a copy that is still on its way under
-// the old one no longer counts as the same.
-func (p *Partition) renumbered(s *facts.Send) bool {
-	return slices.ContainsFunc(p.seen.Sends, func(earlier *facts.Send) bool {
-		gaveUp := earlier.Done
-		return gaveUp.Type == history.Unknown && earlier.Order < s.Order &&
-			earlier.Producer == s.Producer && gaveUp.Time >= s.Invoke.Time && (s.Done == nil || gaveUp.Time <= s.Done.Time)
-	})
+// renumbered decides whether a producer gave up on another record of the partition while it was still sending this one: an
+// earlier one that timed out, or any that a broker refused for good. Java's TransactionManager.handleFailedBatch then numbers
+// what is left afresh, under a new epoch, so a copy that was sent under the old one no longer counts as the same.
+func (p *Partition) renumbered(s *facts.Send) Grant {
+	for _, other := range p.seen.Sends {
+		switch ended := other.Done; {
+		case other.Producer != s.Producer || ended.Time < s.Invoke.Time || s.Done != nil && ended.Time > s.Done.Time:
+		case ended.Type == history.Unknown && other.Order < s.Order:
+			return grant(byDeliveryTimeout, "%s gave up on an earlier record, and sent this one again under a new producer epoch", s.Client.Name)
+		case ended.Type != history.OK && ended.Attempts > 0 && s.Transaction == nil && isRefusal(ended.Reason):
+			return grant(byRefusedBatch, "a broker refused another batch of %s with %s, and it sent this record again under a new producer epoch", s.Client.Name, ended.Reason)
+		}
+	}
+	return Grant{}
+}
+
+// isRefusal reports whether a send ended in one of Kafka's errors that no producer retries.
+func isRefusal(reason string) bool {
+	code, unknown := fault.ErrorCode(reason)
+	return unknown == nil && !kerr.IsRetriable(kerr.ErrorForCode(code))
 }
 
 // forgotten decides whether a leader that was elected while a record was being sent can have lacked what the

@@ -108,6 +108,10 @@ func (s *story) fail(word string) *story              { return s.complete(word, 
 func (s *story) giveUp(word string) *story            { return s.complete(word, history.Unknown, 0) }
 func (s *story) retried() *story                      { return s.with(func(e *history.Entry) { e.Attempts = 2 }) }
 
+func (s *story) refused(word, code string) *story {
+	return s.fail(word).with(func(e *history.Entry) { e.Attempts, e.Reason = 1, code })
+}
+
 // write sends records one at a time, and has them acknowledged from an offset on.
 func (s *story) write(offset int64, words string) *story {
 	for _, r := range records(offset, words) {
