@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -102,18 +103,42 @@ func (c *Cluster) revoke(a *admin.Client, f *firing) error {
 	for _, acl := range acls {
 		c.denials[acl]++
 	}
+	// The ACLs are added by a job that outlives a cancelled fault, so that their deletion cannot overtake them.
+	var added bool
+	var refusal error
+	var attempts int
+	c.Run(func(own *admin.Client) error {
+		err := own.Persist(func() error { return own.CreateACLs(acls) })
+		attempts = own.Asked()
+		return err
+	}, func(err error) { added, refusal = true, err })
+	awaitAdded := func(a *admin.Client) error {
+		return a.Persist(func() error {
+			if !added {
+				return admin.Passing(errors.New("the controller has yet to add the ACLs"))
+			}
+			return refusal
+		})
+	}
 	f.onUndo(func() {
 		for _, acl := range acls {
 			c.denials[acl]--
 		}
 		c.Run(func(a *admin.Client) error {
-			return a.Persist(func() error {
+			remove := func() error {
 				return a.DeleteACLs(filter(acls, func(acl fault.ACL) bool { return c.denials[acl] == 0 }))
-			})
+			}
+			if err := errors.Join(awaitAdded(a), a.Persist(remove)); err != nil || attempts <= 1 {
+				return err
+			}
+			return errors.Join(a.Sleep(lateACLWait), a.Persist(remove))
 		}, func(error) {}) // It ends without success only with the cluster.
 	})
-	if err := a.Persist(func() error { return a.CreateACLs(acls) }); err != nil || f.scheduled {
+	if err := awaitAdded(a); err != nil || f.scheduled {
 		return err
 	}
 	return a.AwaitACL(acls[0])
 }
+
+// lateACLWait is how long an attempt to add ACLs that was given up on can still arrive.
+const lateACLWait = time.Minute
