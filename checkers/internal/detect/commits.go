@@ -156,7 +156,7 @@ func (r *register) judge(read facts.GroupOffset) {
 	}
 	sent := of.unknown[:sort.Search(len(of.unknown), func(i int) bool { return of.unknown[i].Invoke.Time > read.Done.Time })]
 	if len(sources) == 0 && len(sent) > len(of.settled) {
-		w := &write{Write: linear.Write{Value: read.Offset, Call: max(since, sent[0].Invoke.Time), Return: read.Done.Time}, commit: sent[len(sent)-1]}
+		w := &write{Write: linear.Write{Value: read.Offset, Call: max(since, sent[0].Invoke.Time), Return: read.Done.Time}, commit: r.likeliest(of, sent, floor, read)}
 		of.settled, sources = append(of.settled, w), []*write{w}
 	}
 	unsettled := len(sent) > len(of.settled)
@@ -169,6 +169,18 @@ func (r *register) judge(read facts.GroupOffset) {
 		r.zombies.report(r.group, r.rules, r.gp, sources[0].commit, read, floor.commit.Invoke)
 	}
 	r.keep(read, floor, sources, unsettled)
+}
+
+// likeliest picks, of the unanswered commits of the offset that a read shows, the one that it settles. That is the last, unless
+// an earlier one can still have landed and is not a zombie's.
+func (r *register) likeliest(of *writesOf, sent []facts.GroupOffset, floor *write, read facts.GroupOffset) facts.GroupOffset {
+	for _, c := range slices.Backward(sent) {
+		isSettled := slices.ContainsFunc(of.settled, func(w *write) bool { return w.commit.Request == c.Request })
+		if floor != nil && !isSettled && !isOutranked(c, floor.commit) && r.rules.MayLand(c.Request, floor.Call, read.Done.Time) {
+			return c
+		}
+	}
+	return sent[len(sent)-1]
 }
 
 // between lists the writes that can have taken effect between two times.

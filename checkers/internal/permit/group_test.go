@@ -81,28 +81,38 @@ func TestZombieCommit(t *testing.T) {
 		}
 		return g.unnamed("ann").commit("ann", 1).story
 	}
+	// The new owner and the zombie both commit offset 1, and neither gets an answer.
+	rivals := func(seconds int) *story {
+		g := replaced("").try("bob", 1, history.Unknown)
+		for range seconds {
+			g.idle(1).beat("bob")
+		}
+		return g.try("ann", 1, history.Unknown).commit("bob", 3).probe(1).story
+	}
 	empty := event.GroupRebalanced{Group: "billing"}
 	cases{
-		"no epoch, and no members":       {unnamed(empty), "1 by an empty group"},
-		"no epoch, but members":          {unnamed(empty, event.GroupRebalancing{Group: "billing"}), "1 unpermitted"},
-		"no epoch, and an owner":         {replaced(kip848).then(func(s *story) { s.event(empty) }).unnamed("ann").commit("ann", 1).story, "1 unpermitted"},
-		"forgotten before the successor": {annOwns("").moveTo(2, unclean).idle(10).resigns(1).own("bob", 2).commit("ann", 1).cluster(uncleanOn), "1 unpermitted"},
-		"an epoch, and no members":       {replaced(kip848).then(func(s *story) { s.event(empty) }).commit("ann", 1).story, "1 unpermitted"},
-		"accepted":                       {replaced("").commit("ann", 1).story, "1 unpermitted"},
-		"an old member epoch":            {replaced(kip848).commit("ann", 1).story, "1 unpermitted"},
-		"refused":                        {replaced("").try("ann", 1, history.Fail).story, ""},
-		"sent before":                    {annOwns("").begin("ann", history.OpCommit, 1).idle(10).own("bob", 2).end("ann", history.OK).story, ""},
-		"a generation not yet saved":     {annOwns("").idle(10).join("bob", 2).moveTo(2, isr).commit("ann", 1).story, ""},
-		"an old generation":              {elsewhere("").commit("ann", 1).story, "1 unpermitted"},
-		"another member's epoch":         {elsewhere(kip848).commit("ann", 1).story, ""},
-		"in the current generation":      {replaced("").revoke("ann").join("ann", 3).commit("ann", 1).story, ""},
-		"generations began again":        {newGroup("").own("bob", 7).revoke("bob").own("ann", 1).commit("ann", 1).story, ""},
-		"a replaced static member":       {annOwns(static).own("bob", 1).commit("ann", 1).story, "1 unpermitted"},
-		"its replacement":                {annOwns(static).own("bob", 1).commit("bob", 1).story, ""},
-		"delayed, and stored last":       {delayed().probe(1).probe(1).story, "1 unpermitted"},
-		"delayed, and stored first":      {delayed().end("ann", history.OK).probe(3).story, ""},
-		"the group was forgotten":        {replaced("").moveTo(2, unclean).commit("ann", 1).cluster(uncleanOn), "1 by " + uncleanOn},
-		"a clean change":                 {replaced("").moveTo(2, isr).commit("ann", 1).cluster(uncleanOn), "1 unpermitted"},
+		"the owner's own can have come late": {rivals(1), ""},
+		"not that late":                      {rivals(60), "1 unpermitted"},
+		"no epoch, and no members":           {unnamed(empty), "1 by an empty group"},
+		"no epoch, but members":              {unnamed(empty, event.GroupRebalancing{Group: "billing"}), "1 unpermitted"},
+		"no epoch, and an owner":             {replaced(kip848).then(func(s *story) { s.event(empty) }).unnamed("ann").commit("ann", 1).story, "1 unpermitted"},
+		"forgotten before the successor":     {annOwns("").moveTo(2, unclean).idle(10).resigns(1).own("bob", 2).commit("ann", 1).cluster(uncleanOn), "1 unpermitted"},
+		"an epoch, and no members":           {replaced(kip848).then(func(s *story) { s.event(empty) }).commit("ann", 1).story, "1 unpermitted"},
+		"accepted":                           {replaced("").commit("ann", 1).story, "1 unpermitted"},
+		"an old member epoch":                {replaced(kip848).commit("ann", 1).story, "1 unpermitted"},
+		"refused":                            {replaced("").try("ann", 1, history.Fail).story, ""},
+		"sent before":                        {annOwns("").begin("ann", history.OpCommit, 1).idle(10).own("bob", 2).end("ann", history.OK).story, ""},
+		"a generation not yet saved":         {annOwns("").idle(10).join("bob", 2).moveTo(2, isr).commit("ann", 1).story, ""},
+		"an old generation":                  {elsewhere("").commit("ann", 1).story, "1 unpermitted"},
+		"another member's epoch":             {elsewhere(kip848).commit("ann", 1).story, ""},
+		"in the current generation":          {replaced("").revoke("ann").join("ann", 3).commit("ann", 1).story, ""},
+		"generations began again":            {newGroup("").own("bob", 7).revoke("bob").own("ann", 1).commit("ann", 1).story, ""},
+		"a replaced static member":           {annOwns(static).own("bob", 1).commit("ann", 1).story, "1 unpermitted"},
+		"its replacement":                    {annOwns(static).own("bob", 1).commit("bob", 1).story, ""},
+		"delayed, and stored last":           {delayed().probe(1).probe(1).story, "1 unpermitted"},
+		"delayed, and stored first":          {delayed().end("ann", history.OK).probe(3).story, ""},
+		"the group was forgotten":            {replaced("").moveTo(2, unclean).commit("ann", 1).cluster(uncleanOn), "1 by " + uncleanOn},
+		"a clean change":                     {replaced("").moveTo(2, isr).commit("ann", 1).cluster(uncleanOn), "1 unpermitted"},
 	}.run(t, checkers.ZombieCommit)
 }
 

@@ -93,3 +93,8 @@ func (g *Group) lateLeaves(m *facts.Member, id string, renewed, by time.Duration
 	}
 	return late
 }
+
+// MayLand reports whether one of the group's requests can have taken effect between two times.
+func (g *Group) MayLand(request *facts.Request, from, to time.Duration) bool {
+	return g.rules.mayLand(request, from, to)
+}
