@@ -43,6 +43,9 @@ func (h *Handlers) believeForwarder(call *wire.Call) {
 // refuses every request anyway, and the sender must hear that and try the next.
 func (h *Handlers) decided(route wire.Route, rules ...rule) wire.Route {
 	needs := h.needs(rules...)
+	if needs == nil {
+		return route
+	}
 	return route.Needing(func(call *wire.Call) {
 		if h.Controller.IsActive() {
 			needs(call)

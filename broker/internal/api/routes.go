@@ -101,5 +101,5 @@ func (h *Handlers) Routes() []wire.Route {
 func (h *Handlers) IdentityRoute() wire.Route {
 	return wire.Handle(0, 0, func(call *wire.Call, _ *kmsg.DescribeClusterRequest) {
 		call.Reply(&kmsg.DescribeClusterResponse{ClusterID: h.ClusterID(), ControllerID: -1})
-	}).On(wire.Controller).Needing(h.needs()) // Metadata too tells everyone the cluster's id.
+	}).On(wire.Controller).Needing((*wire.Call).Next) // Metadata too tells everyone the cluster's id.
 }

@@ -56,8 +56,11 @@ func about[Request kmsg.Request](judge func(check, Request) *kerr.Error) rule {
 	return func(c check) *kerr.Error { return judge(c, c.Request.(Request)) }
 }
 
-// needs is the step at which a request must pass some rules, in their order.
+// needs is the step at which a request must pass some rules, in their order. Without any it is nil, which serves nobody.
 func (h *Handlers) needs(rules ...rule) func(*wire.Call) {
+	if len(rules) == 0 {
+		return nil
+	}
 	return func(call *wire.Call) {
 		c := check{call, h.rightsOf(call), h.Image}
 		for _, judge := range rules {
