@@ -108,6 +108,13 @@ func TestConfigsAreAlteredAndDescribed(t *testing.T) {
 	out, _ = exits(t, exitPass, c.words("configs --describe --topic orders --all")...)
 	wantText(t, out, "All configs for topic orders are:", "  retention.ms=9000 ")
 	c.complains(exitFail, "configs --describe --broker 7", "broker 7 is not running")
+
+	c.prints("configs --describe --group g", "The group 'g' doesn't exist and doesn't have dynamic config.\n")
+	c.prints("configs --alter --group g --add-config consumer.session.timeout.ms=50000", "Completed updating config for group g.\n")
+	operator{t, "configs", c.addr}.awaits("--describe --entity-type groups", "consumer.session.timeout.ms=50000")
+	c.prints("configs --describe --group g", "Dynamic configs for group g are:\n  consumer.session.timeout.ms=50000 sensitive=false "+
+		"synonyms={DYNAMIC_GROUP_CONFIG:consumer.session.timeout.ms=50000, DEFAULT_CONFIG:group.consumer.session.timeout.ms=45000}\n")
+	c.complains(exitFail, "configs --alter --group g --add-config consumer.session.timeout.ms=1", "must be in the range 45000 to 60000")
 }
 
 func TestConsoleCarriesKeysHeadersAndNulls(t *testing.T) {

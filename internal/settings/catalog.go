@@ -17,6 +17,8 @@ var (
 	brokerTable string
 	//go:embed tables/topic.tsv
 	topicTable string
+	//go:embed tables/group.tsv
+	groupTable string
 	//go:embed tables/producer.tsv
 	producerTable string
 	//go:embed tables/consumer.tsv
@@ -27,6 +29,7 @@ var (
 var (
 	Broker   = parseCatalog("broker", brokerTable)
 	Topic    = parseCatalog("topic", topicTable)
+	Group    = parseCatalog("group", groupTable)
 	Producer = parseCatalog("producer", producerTable)
 	Consumer = parseCatalog("consumer", consumerTable)
 )

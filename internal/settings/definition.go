@@ -37,7 +37,7 @@ type Definition struct {
 	Traits Trait
 	// OverruledBy are the settings that take this one's place if they are given.
 	OverruledBy []string
-	// Synonyms are the broker settings that a topic setting falls back on, in order of precedence.
+	// Synonyms are the broker settings that a topic's or a group's setting falls back on, in order of precedence.
 	Synonyms []string
 }
 
@@ -56,6 +56,21 @@ func (d Definition) check(value string) error {
 		}
 	}
 	return nil
+}
+
+// Canonical is a valid value as Kafka prints it once it has parsed it.
+func (t Type) Canonical(value string) string {
+	switch value = strings.TrimSpace(value); t {
+	case Boolean:
+		return strings.ToLower(value)
+	case Short, Int, Long:
+		if n, err := strconv.ParseInt(value, 10, 64); err == nil {
+			return strconv.FormatInt(n, 10)
+		}
+	case List:
+		return strings.Join(splitList(value), ",")
+	}
+	return value
 }
 
 // mismatch describes the type if value is not of it.

@@ -67,14 +67,14 @@ func TestTheEffectiveSettingsAreThoseThatTheCodeReads(t *testing.T) {
 			byBrokers[prefix+built] = true // The code builds these names from a prefix.
 		}
 	}
-	for _, d := range Topic.All() {
+	for _, d := range slices.Concat(Topic.All(), Group.All()) {
 		for _, synonym := range d.Synonyms {
 			byBrokers[synonym] = byBrokers[synonym] || byTopics[d.Name]
 		}
 	}
 	const lab = "workloads/internal/"
 	for c, read := range map[*Catalog]map[string]bool{
-		Broker: byBrokers, Topic: byTopics,
+		Broker: byBrokers, Topic: byTopics, Group: byTopics,
 		Producer: namesRead(t, lab+"client", lab+"producer"), Consumer: namesRead(t, lab+"client", lab+"consumer", lab+"group"),
 	} {
 		for _, d := range c.All() {

@@ -40,26 +40,22 @@ func kafkaWouldNeed(given map[string]string) (lines []string) {
 // mending is a copy of a broker's settings, on its way to what Kafka accepts.
 type mending struct{ Values }
 
-// groupBounds widens each group.KIND.min.X and group.KIND.max.X until group.KIND.X, or group.KIND.num.X, lies within.
+// groupBounds widens the bounds of each setting for groups until the broker's own value lies within.
 func (m mending) groupBounds() {
-	for _, kind := range []string{"group.consumer.", "group.share.", "group.streams."} {
-		m.lower(kind+"heartbeat.interval.ms", m.Int64(kind+"session.timeout.ms")-1)
-		for _, name := range Broker.names {
-			rest, ofKind := strings.CutPrefix(name, kind)
-			if !ofKind {
-				continue
-			}
-			rest = strings.TrimPrefix(rest, "num.")
-			if least, ok := Broker.Lookup(kind + "min." + rest); ok {
-				m.lower(least.Name, m.Int64(name))
-			}
-			if most, ok := Broker.Lookup(kind + "max." + rest); ok {
-				m.raise(most.Name, m.Int64(name))
-			}
+	for _, kind := range groupKinds {
+		m.lower("group."+kind+".heartbeat.interval.ms", m.Int64("group."+kind+".session.timeout.ms")-1)
+	}
+	for _, name := range Group.names {
+		if least, ok := boundOf(name, "min"); ok {
+			m.lower(least, m.Int64("group."+name))
+		}
+		if most, ok := boundOf(name, "max"); ok {
+			m.raise(most, m.Int64("group."+name))
 		}
 	}
 	m.raise("group.share.max.share.sessions", m.Int64("group.share.max.size"))
 }
+
 func (m mending) lower(name string, most int64) {
 	if m.Int64(name) > most {
 		m.given[name] = strconv.FormatInt(most, 10)

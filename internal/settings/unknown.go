@@ -9,7 +9,7 @@ import (
 
 // UnknownError is a name that a catalog lacks.
 type UnknownError struct {
-	// Owner is the catalog: broker, topic, producer or consumer.
+	// Owner is the catalog: broker, topic, group, producer or consumer.
 	Owner string
 	Name  string
 	// Likely is the setting that was probably meant, if any.

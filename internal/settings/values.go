@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -111,6 +112,23 @@ func (v Values) Millis(name string) time.Duration {
 	default:
 		return time.Duration(ms) * time.Millisecond
 	}
+}
+
+// isoDuration is ISO 8601 as Java's Duration reads it: days, hours, minutes and seconds.
+var isoDuration = regexp.MustCompile(`(?i)^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d*)?)S)?)?$`)
+
+// ResetAge reads a setting's value of the form by_duration:PT30S.
+func ResetAge(name, value string) (time.Duration, error) {
+	text := strings.TrimPrefix(value, "by_duration:")
+	fields := isoDuration.FindStringSubmatch(text)
+	if fields == nil || strings.Join(fields[1:], "") == "" {
+		return 0, fmt.Errorf("%s: %.100q is not an ISO 8601 duration such as PT30S or P1DT12H", name, text)
+	}
+	var total float64
+	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
+		total += number(fields[i+1]) * float64(unit)
+	}
+	return time.Duration(min(total, float64(Forever))), nil
 }
 
 // InternalTopicDefaults holds the broker settings that keep internal topics to at most as many replicas as brokers.

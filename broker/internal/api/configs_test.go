@@ -142,9 +142,30 @@ func TestBadEditsChangeNothing(t *testing.T) {
 	other := configurable{l, kmsg.ConfigResourceTypeBroker, "2"}
 	other.edit(kerr.InvalidRequest, "set log.retention.ms=1")
 	rig.RequireCode(t, other.describe().ErrorCode, kerr.InvalidRequest)
+}
+
+func TestAGroupsSettingsAreCheckedAgainstTheBrokersAndOutliveASnapshot(t *testing.T) {
+	l := rig.Start(t, 1, "group.consumer.max.heartbeat.interval.ms=50000", "metadata.log.max.record.bytes.between.snapshots=1")
 	aGroup := configurable{l, kmsg.ConfigResourceTypeGroupConfig, "g"}
-	aGroup.edit(kerr.InvalidRequest, "set consumer.session.timeout.ms=50000")
-	aGroup.shows("consumer.session.timeout.ms", "45000 DEFAULT:45000")
+	for _, bad := range []string{
+		"group.max.size=1", "consumer.session.timeout.ms=44999", "consumer.session.timeout.ms=60001", "consumer.heartbeat.interval.ms=45000",
+		"streams.num.standby.replicas=3", "streams.task.offset.interval.ms=14999", "streams.assignor.name=mine", "streams.rack.aware.assignment.tags=a,a",
+		"share.auto.offset.reset=by_duration:5s", "share.isolation.level=any", "errors.deadletterqueue.topic.name=__dead",
+	} {
+		aGroup.edit(kerr.InvalidConfig, "set "+bad)
+	}
+	configurable{l, aGroup.kind, ""}.edit(kerr.InvalidRequest, "set consumer.session.timeout.ms=50000")
+	aGroup.edit(nil, "set consumer.session.timeout.ms=050000", "set consumer.heartbeat.interval.ms=45000", "append streams.rack.aware.assignment.tags=a, b")
+
+	l.Stop(1)
+	l.Stop(rig.ControllerID)
+	l.Start(rig.ControllerID)
+	l.Start(1)
+	rig.RequireEqual(t, len(aGroup.describe().Configs), 21)
+	aGroup.shows("consumer.session.timeout.ms", "50000 GROUP:50000 DEFAULT:45000")
+	aGroup.shows("streams.rack.aware.assignment.tags", "a,b GROUP:a,b DEFAULT:")
+	aGroup.shows("share.isolation.level", "read_uncommitted DEFAULT:read_uncommitted")
+	aGroup.edit(kerr.InvalidConfig, "delete consumer.session.timeout.ms")
 }
 
 func TestTurningUncleanElectionOnElectsAtOnce(t *testing.T) {
@@ -185,7 +206,12 @@ func TestListConfigResources(t *testing.T) {
 	}
 	rig.RequireEqual(t, list(1), "8:1 4:1 2:t error 0")
 	rig.RequireEqual(t, list(1, 2, 32), "2:t error 0")
+	aGroup := configurable{l, kmsg.ConfigResourceTypeGroupConfig, "g"}
+	aGroup.edit(nil, "set consumer.session.timeout.ms=50000")
+	rig.RequireEqual(t, list(1, 2, 32), "32:g 2:t error 0")
 	rig.RequireEqual(t, list(0), "error 0")
+	aGroup.edit(nil, "delete consumer.session.timeout.ms")
+	rig.RequireEqual(t, list(1, 32), "error 0")
 	rig.RequireEqual(t, list(1, 99), "error 35")
 }
 

@@ -1,8 +1,7 @@
 package api
 
-// DescribeConfigs, versions 1 to 4, and ListConfigResources, 0 and 1. Settings come without documentation. A group
-// shows the broker's settings for consumers, and loggers and client metrics have none. A resource that is
-// named twice is answered once.
+// DescribeConfigs, versions 1 to 4, and ListConfigResources, 0 and 1. Settings come without documentation. Loggers
+// and client metrics have none.
 
 import (
 	"fmt"
@@ -22,17 +21,7 @@ const maxDescribedSettings = 400_000
 
 func (h *Handlers) describeConfigs(call *wire.Call, req *kmsg.DescribeConfigsRequest) {
 	resp, described := &kmsg.DescribeConfigsResponse{}, 0
-	type resource struct {
-		kind kmsg.ConfigResourceType
-		name string
-	}
-	answered := map[resource]bool{}
 	for _, asked := range req.Resources {
-		key := resource{asked.ResourceType, asked.ResourceName}
-		if answered[key] {
-			continue
-		}
-		answered[key] = true
 		answer := kmsg.DescribeConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
 		var err *kerr.Error
 		if described < maxDescribedSettings {
@@ -78,7 +67,7 @@ func (h *Handlers) settingsOf(kind kmsg.ConfigResourceType, name string) (entrie
 		if name == "" {
 			return nil, kerr.InvalidRequest, new("Group name must not be empty")
 		}
-		return h.Settings.DescribeGroup(), nil, nil
+		return h.Settings.DescribeGroup(h.Image.GroupConfig(name)), nil, nil
 	case kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigResourceTypeClientMetrics:
 		return nil, nil, nil
 	}
@@ -86,7 +75,7 @@ func (h *Handlers) settingsOf(kind kmsg.ConfigResourceType, name string) (entrie
 }
 
 // listConfigResources lists only client metrics in version 0. Those and groups are listed only if they have
-// settings of their own, which here none has.
+// settings of their own, which no client metrics have here.
 func (h *Handlers) listConfigResources(call *wire.Call, req *kmsg.ListConfigResourcesRequest) {
 	resp, wanted := &kmsg.ListConfigResourcesResponse{}, map[kmsg.ConfigResourceType]bool{}
 	for _, kind := range req.ResourceTypes {
@@ -103,6 +92,9 @@ func (h *Handlers) listConfigResources(call *wire.Call, req *kmsg.ListConfigReso
 		if wanted[kind] || len(wanted) == 0 && req.Version > 0 {
 			resp.ConfigResources = append(resp.ConfigResources, kmsg.ListConfigResourcesResponseConfigResource{Name: name, Type: int8(kind)})
 		}
+	}
+	for _, id := range h.Image.ConfiguredGroups() {
+		list(kmsg.ConfigResourceTypeGroupConfig, id)
 	}
 	for _, broker := range h.Image.Brokers() {
 		list(kmsg.ConfigResourceTypeBrokerLogger, strconv.Itoa(int(broker.ID)))

@@ -5,12 +5,11 @@ package api
 import (
 	"slices"
 
-	"github.com/brokerlab/brokerlab/broker/internal/group"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
+	"github.com/brokerlab/brokerlab/broker/internal/group"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/net/wire"
 )

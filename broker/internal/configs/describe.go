@@ -20,8 +20,8 @@ func (v *View) DescribeTopic(config map[string]string) []Entry {
 	values := v.Topic(config)
 	var entries []Entry
 	for _, d := range settings.Topic.All() {
-		var synonyms []synonym
-		if value, given := config[d.Name]; given {
+		value, synonyms := d.Type.Canonical(values.String(d.Name)), []synonym(nil)
+		if _, given := config[d.Name]; given {
 			synonyms = append(synonyms, synonym{Name: d.Name, Value: &value, Source: kmsg.ConfigSourceDynamicTopicConfig})
 		} else if d.Is(settings.Internal) {
 			continue
@@ -29,7 +29,7 @@ func (v *View) DescribeTopic(config map[string]string) []Entry {
 		if len(d.Synonyms) > 0 {
 			synonyms = append(synonyms, v.synonyms(d.Synonyms[0])...)
 		}
-		entries = append(entries, newEntry(d, new(values.String(d.Name)), synonyms))
+		entries = append(entries, newEntry(d, &value, synonyms))
 	}
 	return entries
 }
@@ -55,13 +55,23 @@ func (v *View) DescribeClusterDefaults() []Entry {
 	return entries
 }
 
-// DescribeGroup is the settings of any consumer group, all of which are the broker's.
-func (v *View) DescribeGroup() []Entry {
+// DescribeGroup is every setting of a group that was given config. An internal one is listed only if it is set, there or on the broker.
+func (v *View) DescribeGroup(config map[string]string) []Entry {
+	values := v.Group(config)
 	var entries []Entry
-	for _, name := range []string{"consumer.assignment.interval.ms", "consumer.heartbeat.interval.ms", "consumer.session.timeout.ms"} {
-		entry := v.brokerEntry(brokerDefinition("group."+name), v.inForce)
-		entry.Name, entry.ReadOnly = name, true
-		entries = append(entries, entry)
+	for _, d := range settings.Group.All() {
+		value, synonyms := d.Type.Canonical(values.String(d.Name)), []synonym(nil)
+		if _, given := config[d.Name]; given {
+			synonyms = append(synonyms, synonym{Name: d.Name, Value: &value, Source: kmsg.ConfigSourceGroupConfig})
+		} else if d.Is(settings.Internal) && !v.IsSet(d.Synonyms[0]) {
+			continue
+		}
+		if len(d.Synonyms) > 0 {
+			synonyms = append(synonyms, v.synonyms(d.Synonyms[0])...)
+		} else {
+			synonyms = append(synonyms, synonym{Name: d.Name, Value: defaultOf(d), Source: kmsg.ConfigSourceDefaultConfig})
+		}
+		entries = append(entries, newEntry(d, &value, synonyms))
 	}
 	return entries
 }
@@ -125,6 +135,7 @@ func defaultOf(d settings.Definition) *string {
 	}
 	return &d.Default
 }
+
 func newEntry(d settings.Definition, value *string, synonyms []synonym) Entry {
 	entry := Entry{
 		Name: d.Name, Value: value, Source: kmsg.ConfigSourceDefaultConfig, ConfigSynonyms: synonyms,

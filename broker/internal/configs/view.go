@@ -2,7 +2,7 @@
 //
 // A broker setting has the first value of four: the one that an administrator gave this broker while it ran, the one
 // given to all brokers, the one in the node's file, and Kafka's default. The first two live in the metadata log, so
-// they outlast restarts and reach each broker as it follows that log. A topic's own value comes before all four.
+// they outlast restarts and reach each broker as it follows that log. A topic's or a group's own value comes first.
 //
 // For example, with log.retention.ms=3000 in the file and 2000 for all brokers, a topic without retention.ms keeps
 // records for 2 s. Once the value for all brokers is deleted, it keeps them for 3 s.
@@ -42,6 +42,11 @@ func ViewOf(image *metadata.Image, id int32, file map[string]string) View {
 // Topic is what is in force for a topic that was given config.
 func (v *View) Topic(config map[string]string) settings.Values {
 	return settings.TopicValues(config, v.inForce)
+}
+
+// Group is what is in force for a group that was given config.
+func (v *View) Group(config map[string]string) settings.GroupValues {
+	return settings.GroupValues{Own: config, Broker: v.Values}
 }
 
 // Broker is what the parts of a broker know of it.

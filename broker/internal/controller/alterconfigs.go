@@ -27,7 +27,7 @@ type alteration struct {
 	replaces bool
 }
 
-// AlterConfigs replaces all the settings of topics and brokers.
+// AlterConfigs replaces all the settings of topics, brokers and groups.
 var AlterConfigs = operation((*state).alterConfigs, refuseAlterConfigs)
 
 func refuseAlterConfigs(req *kmsg.AlterConfigsRequest, why *kerr.Error) *kmsg.AlterConfigsResponse {
@@ -90,8 +90,10 @@ func (s *state) alterEach(asked []alteration, validateOnly bool) []kmsg.AlterCon
 			why = s.alterTopic(a, validateOnly)
 		case a.kind == kmsg.ConfigResourceTypeBroker:
 			why = s.alterBroker(a, validateOnly)
+		case a.kind == kmsg.ConfigResourceTypeGroupConfig:
+			why = s.alterGroup(a, validateOnly)
 		default:
-			why = refusef(kerr.InvalidRequest, "Only the settings of topics and brokers can be altered, not those of resource type %d (%v).",
+			why = refusef(kerr.InvalidRequest, "Only the settings of topics, brokers and groups can be altered, not those of resource type %d (%v).",
 				int8(a.kind), a.kind)
 		}
 		answer := kmsg.AlterConfigsResponseResource{ResourceType: a.kind, ResourceName: a.name}

@@ -43,6 +43,21 @@ func (s *state) alterTopic(a alteration, validateOnly bool) *refusal {
 	return nil
 }
 
+func (s *state) alterGroup(a alteration, validateOnly bool) *refusal {
+	if a.name == "" {
+		return refusef(kerr.InvalidRequest, "Default group resources are not allowed.")
+	}
+	before := s.image.GroupConfig(a.name)
+	config, why := a.applyTo(before, settings.Group)
+	if why == nil {
+		why = checkConfig(settings.Group, config, s.settings.Group(config).Check)
+	}
+	if why == nil && !validateOnly && !maps.Equal(config, before) {
+		s.record(metadata.Record{GroupConfig: &metadata.GroupConfigRecord{Group: a.name, Config: config}})
+	}
+	return why
+}
+
 func (s *state) alterBroker(a alteration, validateOnly bool) *refusal {
 	id, why := s.readBrokerName(a.name)
 	if why != nil {

@@ -31,15 +31,20 @@ func (s *state) readTopicConfig(given []kmsg.CreateTopicsRequestTopicConfig) (ma
 }
 
 func (s *state) checkTopicConfig(config map[string]string) *refusal {
+	return checkConfig(settings.Topic, config, func() error { return settings.CheckTopic(s.settings.Topic(config)) })
+}
+
+// checkConfig judges each setting by itself, and then all together.
+func checkConfig(catalog *settings.Catalog, config map[string]string, together func() error) *refusal {
 	for _, name := range slices.Sorted(maps.Keys(config)) {
 		if why := checkValueSize(config[name]); why != nil {
 			return why
 		}
-		if err := settings.Topic.Check(name, config[name]); err != nil {
+		if err := catalog.Check(name, config[name]); err != nil {
 			return refuseSetting(err)
 		}
 	}
-	if err := settings.CheckTopic(s.settings.Topic(config)); err != nil {
+	if err := together(); err != nil {
 		return refusef(kerr.InvalidConfig, "%v", err)
 	}
 	return nil
@@ -58,7 +63,7 @@ func refuseSetting(err error) *refusal {
 	if !ok {
 		return refusef(kerr.InvalidConfig, "Invalid value for configuration: %v", err)
 	}
-	why := refusef(kerr.InvalidConfig, "Unknown topic config name: %.300s", unknown.Name)
+	why := refusef(kerr.InvalidConfig, "Unknown %s config name: %.300s", unknown.Owner, unknown.Name)
 	if unknown.Likely != "" {
 		why.message += " (did you mean " + unknown.Likely + "?)"
 	}

@@ -103,7 +103,7 @@ func (c ownedPartitions) isWithin(assigned assignedPartitions) bool {
 
 // updateTarget runs the assignor if the group's epoch has moved on, at most once in an assignment interval (KIP-1263).
 func (g *consumerGroup) updateTarget() *kerr.Error {
-	now, interval := g.shard.nowMs(), g.shard.settings.Int64("group.consumer.assignment.interval.ms")
+	now, interval := g.shard.nowMs(), g.settings().Int64("consumer.assignment.interval.ms")
 	if g.targetEpoch >= g.epoch || g.targetTimeMs != 0 && interval != 0 && now < g.targetTimeMs+interval {
 		return nil
 	}

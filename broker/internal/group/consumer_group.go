@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/group/assignor"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 // consumerFirstEpoch is that of a group in which nothing has happened. Its target assignment is empty.
@@ -32,11 +33,15 @@ func (c *Coordinator) assignors() (names []string) {
 	return names
 }
 
+func (g *consumerGroup) settings() settings.GroupValues {
+	return g.shard.settings.Group(g.shard.image().GroupConfig(g.id))
+}
+
 func (g *consumerGroup) sessionTimeout(m *consumerMember) time.Duration {
 	if m.meta.isClassic() {
 		return m.meta.classic.sessionTimeout
 	}
-	return g.shard.settings.Millis("group.consumer.session.timeout.ms")
+	return g.settings().Millis("consumer.session.timeout.ms")
 }
 
 // consumerGroup is a group under the protocol of KIP-848. A change of members, subscriptions or topics raises its

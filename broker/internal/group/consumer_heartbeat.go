@@ -256,7 +256,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned o
 	if err != nil {
 		return consumerFailure(err)
 	}
-	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.shard.settings.Int("group.consumer.heartbeat.interval.ms"))}
+	resp := &consumerResponse{MemberID: &req.MemberID, MemberEpoch: m.current.epoch, HeartbeatIntervalMillis: int32(g.settings().Int64("consumer.heartbeat.interval.ms"))}
 	// A member sends every field when it joins and after any error, when it may have missed an assignment.
 	full := req.RebalanceTimeoutMillis != -1 && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) && owned.stated
 	if full || !slices.Equal(before.current.assigned, m.current.assigned) {

@@ -291,3 +291,31 @@ func TestHeartbeatRefusesBadRequests(t *testing.T) {
 	g.beat("a", 0, "INVALID_REGULAR_EXPRESSION", func(r *beatRequest) { r.SubscribedTopicRegex = kmsg.StringPtr("(") })
 	g.beat("", 0, "2 [0 1 2 3]", func(r *beatRequest) { r.Version = 0 })
 }
+
+func TestAGroupsOwnSettingsTakeEffectWithinItsCoordinatorsBounds(t *testing.T) {
+	g := newBeatGroup(t, 1, "group.consumer.min.session.timeout.ms=10000")
+	g.Stop(1)
+	g.Settings["group.consumer.max.heartbeat.interval.ms"] = "6000" // The controller keeps the default of 15000.
+	g.Start(1)
+	g.findCoordinator(1)
+	rig.RequireCode(t, rig.Ask[*kmsg.IncrementalAlterConfigsResponse](g.Cluster, 1, &kmsg.IncrementalAlterConfigsRequest{
+		Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+			ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: "g", Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{
+				{Name: "consumer.session.timeout.ms", Value: new("10000")},
+				{Name: "consumer.heartbeat.interval.ms", Value: new("7000")},
+				{Name: "consumer.assignment.interval.ms", Value: new("3000")},
+			},
+		}},
+	}).Resources[0].ErrorCode, nil)
+	g.World.RunFor(time.Second)
+	for id, want := range map[string]int32{"g": 6000, "another": 5000} {
+		rig.RequireEqual(t, rig.Ask[*kmsg.ConsumerGroupHeartbeatResponse](g.Cluster, 1, &beatRequest{
+			Version: 1, Group: id, MemberID: "a", RebalanceTimeoutMillis: 20_000, SubscribedTopicNames: []string{rig.Topic}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
+		}).HeartbeatIntervalMillis, want)
+	}
+	g.beat("b", 0, "2 []")
+	g.World.RunFor(9 * time.Second)
+	g.beat("b", 2, "3")
+	g.World.RunFor(2 * time.Second)
+	g.beat("a", 2, "UNKNOWN_MEMBER_ID")
+}

@@ -75,6 +75,8 @@ func (im *Image) apply(r Record, delta *Delta) error {
 	case r.BrokerConfig != nil:
 		im.putBrokerConfig(*r.BrokerConfig)
 		delta.BrokerConfigs = true
+	case r.GroupConfig != nil:
+		im.putGroupConfig(*r.GroupConfig)
 	case r.ACL != nil:
 		im.acls.put(*r.ACL)
 		delta.ACLs = true
@@ -151,6 +153,9 @@ func (im *Image) Snapshot() []byte {
 	}
 	for _, id := range slices.Sorted(maps.Keys(im.brokerConfigs)) {
 		records = append(records, Record{BrokerConfig: &BrokerConfigRecord{Broker: id, Config: im.brokerConfigs[id]}})
+	}
+	for _, id := range im.ConfiguredGroups() {
+		records = append(records, Record{GroupConfig: &GroupConfigRecord{Group: id, Config: im.groupConfigs[id]}})
 	}
 	for _, t := range im.topics {
 		records = append(records, Record{Topic: &TopicRecord{Name: t.Name, ID: t.ID, Config: t.Config}})

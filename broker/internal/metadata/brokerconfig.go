@@ -1,6 +1,9 @@
 package metadata
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // AllBrokers stands for a broker's id in the dynamic settings that are the default of the whole cluster.
 const AllBrokers int32 = -1
@@ -13,4 +16,19 @@ func (im *Image) putBrokerConfig(r BrokerConfigRecord) {
 	maps.Copy(configs, im.brokerConfigs)
 	configs[r.Broker] = r.Config
 	im.brokerConfigs = configs
+}
+
+// GroupConfig is a group's own settings. The caller must not change it.
+func (im *Image) GroupConfig(id string) map[string]string { return im.groupConfigs[id] }
+
+// ConfiguredGroups lists by id the groups that have settings of their own.
+func (im *Image) ConfiguredGroups() []string { return slices.Sorted(maps.Keys(im.groupConfigs)) }
+
+func (im *Image) putGroupConfig(r GroupConfigRecord) {
+	if im.groupConfigs == nil {
+		im.groupConfigs = map[string]map[string]string{}
+	}
+	if im.groupConfigs[r.Group] = r.Config; len(r.Config) == 0 {
+		delete(im.groupConfigs, r.Group)
+	}
 }

@@ -32,6 +32,7 @@ type Image struct {
 	topicsByID     map[[16]byte]*Topic
 	// brokerConfigs is replaced, never altered, as are the maps in it.
 	brokerConfigs map[int32]map[string]string
+	groupConfigs  map[string]map[string]string
 	// receipts is replaced too.
 	receipts []Receipt
 
@@ -146,6 +147,7 @@ func (im *Image) Clone() *Image {
 	clone := &Image{
 		offset: im.offset, cluster: im.cluster, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
 		brokerConfigs: im.brokerConfigs, receipts: im.receipts, credentials: maps.Clone(im.credentials), quotas: maps.Clone(im.quotas),
+		groupConfigs: maps.Clone(im.groupConfigs),
 	}
 	for acl := range im.EachACL {
 		clone.acls.put(ACLRecord{ACL: acl})

@@ -22,6 +22,7 @@ type Record struct {
 	TopicRemoved *TopicRemovedRecord `json:"topic_removed,omitempty"`
 	TopicConfig  *TopicConfigRecord  `json:"topic_config,omitempty"`
 	BrokerConfig *BrokerConfigRecord `json:"broker_config,omitempty"`
+	GroupConfig  *GroupConfigRecord  `json:"group_config,omitempty"`
 
 	ACL        *ACLRecord        `json:"acl,omitempty"`
 	Credential *CredentialRecord `json:"credential,omitempty"`
@@ -79,6 +80,12 @@ type TopicConfigRecord struct {
 // BrokerConfigRecord replaces all the dynamic settings of one broker, or of AllBrokers.
 type BrokerConfigRecord struct {
 	Broker int32             `json:"broker"`
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// GroupConfigRecord replaces all of a group's own settings. The group need not exist, and they outlast it.
+type GroupConfigRecord struct {
+	Group  string            `json:"group"`
 	Config map[string]string `json:"config,omitempty"`
 }
 

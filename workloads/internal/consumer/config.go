@@ -3,8 +3,6 @@ package consumer
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -70,22 +68,7 @@ func ParseConfig(given map[string]string) (Config, error) {
 		c.reset = resetLatest
 	default:
 		c.reset = resetByDuration
-		c.resetAge, err = parseISODuration(strings.TrimPrefix(policy, "by_duration:"))
+		c.resetAge, err = settings.ResetAge("auto.offset.reset", policy)
 	}
 	return c, err
-}
-
-// parseISODuration reads ISO 8601 as Java's Duration does: days, hours, minutes and seconds.
-func parseISODuration(text string) (time.Duration, error) {
-	pattern := regexp.MustCompile(`(?i)^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d*)?)S)?)?$`)
-	fields := pattern.FindStringSubmatch(text)
-	if fields == nil || strings.Join(fields[1:], "") == "" {
-		return 0, fmt.Errorf("auto.offset.reset: %.100q is not an ISO 8601 duration such as PT30S or P1DT12H", text)
-	}
-	var total float64
-	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
-		count, _ := strconv.ParseFloat(fields[i+1], 64)
-		total += count * float64(unit)
-	}
-	return time.Duration(min(total, float64(settings.Forever))), nil
 }

@@ -28,7 +28,7 @@ func Command() *cobra.Command {
 	t := &tool{}
 	command := &cobra.Command{
 		Use:     "configs",
-		Short:   "Describe and alter the settings of topics and brokers, users' passwords, and quotas",
+		Short:   "Describe and alter the settings of topics, brokers and groups, users' passwords, and quotas",
 		Example: "  brokerlab configs --bootstrap-server localhost:9092 --alter --topic orders --add-config retention.ms=60000",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return t.run(command) },

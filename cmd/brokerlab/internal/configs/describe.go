@@ -21,9 +21,16 @@ var sourceNames = map[kmsg.ConfigSource]string{
 }
 
 func (t *tool) describe(ctx context.Context, target entity) error {
-	entities, err := t.expand(ctx, target)
+	expand := t.expand
+	if target.kind == groups {
+		expand = t.knownGroups
+	}
+	entities, err := expand(ctx, target)
 	if err != nil {
 		return err
+	}
+	if len(entities) == 0 && target.name != "" {
+		fmt.Fprintf(t.out, "The %s '%s' doesn't exist and doesn't have dynamic config.\n", target.singular(), target.name)
 	}
 	for _, e := range entities {
 		settings, err := t.settings(ctx, e)
@@ -72,6 +79,35 @@ func (t *tool) expand(ctx context.Context, target entity) (entities []entity, er
 		return nil, connect.Refusedf("broker %s is not running; these are: %v", target.name, running.NodeIDs())
 	}
 	return []entity{target}, nil
+}
+
+// knownGroups lists those of the groups that a target means which exist or have settings.
+func (t *tool) knownGroups(ctx context.Context, target entity) (entities []entity, err error) {
+	existing, err := kadm.NewClient(t.client).ListGroups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request := kmsg.ListConfigResourcesRequest{ResourceTypes: []int8{int8(groups.resource)}}
+	configured, err := request.RequestWith(ctx, t.client)
+	if err != nil {
+		return nil, err
+	}
+	if configured.ErrorCode != 0 && target.name != "" {
+		return []entity{target}, nil // The caller may be allowed to describe the group, though not to list all.
+	}
+	names := existing.Groups()
+	for _, resource := range configured.ConfigResources {
+		if resource.Type == int8(groups.resource) {
+			names = append(names, resource.Name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if target.name == "" || name == target.name {
+			entities = append(entities, entity{kind: groups, name: name})
+		}
+	}
+	return entities, nil
 }
 
 // settings returns those of an entity's settings that are to be shown, in order of name.

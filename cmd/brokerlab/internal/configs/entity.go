@@ -20,21 +20,15 @@ type kind struct {
 	dynamic kmsg.ConfigSource
 }
 
-// The protocol's numbers for kinds that only Apache Kafka has.
-const (
-	clientMetricsResource, clientMetricsSource = 16, 7
-	groupResource, groupSource                 = 32, 8
-)
-
 var (
 	topics           = kind{"topics", "topic", kmsg.ConfigResourceTypeTopic, kmsg.ConfigSourceDynamicTopicConfig}
 	brokers          = kind{"brokers", "broker", kmsg.ConfigResourceTypeBroker, kmsg.ConfigSourceDynamicBrokerConfig}
 	loggers          = kind{"broker-loggers", "broker-logger", kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigSourceDynamicBrokerLoggerConfig}
+	groups           = kind{"groups", "group", kmsg.ConfigResourceTypeGroupConfig, kmsg.ConfigSourceGroupConfig}
 	users, clientIDs = kind{plural: "users", flag: "user"}, kind{plural: "clients", flag: "client"}
 	kinds            = []kind{
-		topics, brokers, loggers, users, clientIDs,
-		{"groups", "group", groupResource, groupSource},
-		{"client-metrics", "client-metrics", clientMetricsResource, clientMetricsSource},
+		topics, brokers, loggers, users, clientIDs, groups,
+		{"client-metrics", "client-metrics", kmsg.ConfigResourceTypeClientMetrics, kmsg.ConfigSourceClientMetricsConfig},
 	}
 )
 
@@ -111,7 +105,7 @@ func (e entity) check() error {
 	case e.isClients():
 	case e.isDefault && e.kind != brokers:
 		return connect.Invalidf("--entity-default goes only with --entity-type brokers, users or clients")
-	case e.name == "" && e.kind != topics && e.kind != brokers:
+	case e.name == "" && e.kind != topics && e.kind != brokers && e.kind != groups:
 		return connect.Invalidf("--entity-type %s needs --entity-name", e.plural)
 	case e.name != "" && (e.kind == brokers || e.kind == loggers) && notID != nil:
 		return connect.Invalidf("The entity name for %s must be a valid integer broker id, but it is: %s", e.plural, e.name)
