@@ -70,27 +70,22 @@ func (s *shard) newClassicGroup(id string) *classicGroup {
 	return g
 }
 
-// classicGroupOf finds the group that a member claims to be in.
-func (c *Coordinator) classicGroupOf(groupID string) (*classicGroup, *kerr.Error) {
+// groupOfClassicMember finds the group that a classic member claims to be in. Unless it fails, it returns either a classic
+// group, or one of the consumer protocol that has members.
+func (c *Coordinator) groupOfClassicMember(groupID string) (*classicGroup, *consumerGroup, *kerr.Error) {
 	s, err := c.shardFor(groupID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	g, ok := s.groups[groupID].(*classicGroup)
-	if !ok {
-		return nil, kerr.UnknownMemberID
-	}
-	return g, nil
-}
-
-// mixedGroupOf is nil unless a classic member's request is for a group of the consumer protocol that has members.
-func (c *Coordinator) mixedGroupOf(groupID string) *consumerGroup {
-	if s, err := c.shardFor(groupID); err == nil {
-		if g, ok := s.groups[groupID].(*consumerGroup); ok && !g.isEmpty() {
-			return g
+	switch g := s.groups[groupID].(type) {
+	case *classicGroup:
+		return g, nil, nil
+	case *consumerGroup:
+		if !g.isEmpty() {
+			return nil, g, nil
 		}
 	}
-	return nil
+	return nil, nil, kerr.UnknownMemberID
 }
 
 func (g *classicGroup) enter(state classicState) {
@@ -145,7 +140,8 @@ func (g *classicGroup) offsetsMayExpire() bool {
 	return g.isEmpty() || g.state == classicStable && g.topics != nil
 }
 
-// readSubscriptions takes the topics from the start of each subscription, which all of its versions share.
+// readSubscriptions takes the topics from the start of each subscription, which all of its versions share. As in
+// Kafka, the rest is not read: a flaw there keeps the group from an upgrade, but not its offsets from expiring.
 func (g *classicGroup) readSubscriptions() map[string]bool {
 	if g.protocolType != consumerProtocolType {
 		return nil

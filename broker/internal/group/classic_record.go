@@ -17,8 +17,8 @@ func (g *classicGroup) key() []byte {
 
 func (g *classicGroup) tombstones() []coordinator.Record { return []coordinator.Record{{Key: g.key()}} }
 
-// store writes the whole group as one record, in a batch with any that must come before it. Only an empty group or a finished assignment is ever stored, so a
-// new coordinator takes up the last generation that was complete.
+// store writes the whole group as one record, in a batch with any that must come before it. Only an empty group or a
+// finished assignment is ever stored, so a new coordinator takes up the last generation that was complete.
 func (g *classicGroup) store(before ...coordinator.Record) *kerr.Error {
 	value := kmsg.GroupMetadataValue{
 		Version: 3, ProtocolType: g.protocolType, Generation: g.generation, CurrentStateTimestamp: g.stateSinceMs,

@@ -12,12 +12,12 @@ import (
 // Heartbeat renews a classic member's session. Its answer is how the member learns that it must join again.
 func (c *Coordinator) Heartbeat(call *wire.Call, req *kmsg.HeartbeatRequest) {
 	answer := func(err *kerr.Error) { call.Reply(&kmsg.HeartbeatResponse{ErrorCode: wire.Code(err)}) }
-	if mixed := c.mixedGroupOf(req.Group); mixed != nil {
+	g, mixed, err := c.groupOfClassicMember(req.Group)
+	if mixed != nil {
 		mixed.shard.log.AnswerWhenCommitted(mixed.heartbeatClassic(req), answer)
 		return
 	}
 	var m *classicMember
-	g, err := c.classicGroupOf(req.Group)
 	if err == nil {
 		m, err = g.currentMember(req.MemberID, req.InstanceID, req.Generation)
 	}

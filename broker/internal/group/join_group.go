@@ -24,16 +24,12 @@ const memberIDSuffixBytes = 37
 
 // JoinGroup is the first phase of a classic rebalance. Its answer waits for the other members.
 func (c *Coordinator) JoinGroup(call *wire.Call, req *kmsg.JoinGroupRequest) {
-	if mixed := c.mixedGroupOf(req.Group); mixed != nil && c.checkJoin(call, req) == nil {
-		mixed.joinClassic(call, req)
-		return
-	}
-	g, err := c.groupToJoin(call, req)
-	if err != nil {
-		call.Reply(joinRefusal(req.MemberID, err))
-		return
-	}
+	g, mixed, err := c.groupToJoin(call, req)
 	switch {
+	case err != nil:
+		call.Reply(joinRefusal(req.MemberID, err))
+	case mixed != nil:
+		mixed.joinClassic(call, req)
 	case !g.hasRoomFor(req.MemberID):
 		g.dropPending(req.MemberID)
 		if m := g.byID[req.MemberID]; m != nil {
@@ -56,32 +52,32 @@ func joinRefusal(memberID string, err *kerr.Error) *kmsg.JoinGroupResponse {
 	return &kmsg.JoinGroupResponse{ErrorCode: err.Code, Generation: -1, MemberID: memberID}
 }
 
-// groupToJoin makes the group for a newcomer, if need be in place of an empty one of the other protocol.
-func (c *Coordinator) groupToJoin(call *wire.Call, req *kmsg.JoinGroupRequest) (*classicGroup, *kerr.Error) {
+// groupToJoin is groupOfClassicMember, but makes the group for a newcomer.
+func (c *Coordinator) groupToJoin(call *wire.Call, req *kmsg.JoinGroupRequest) (*classicGroup, *consumerGroup, *kerr.Error) {
 	if err := c.checkJoin(call, req); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s, err := c.shardFor(req.Group)
+	g, mixed, err := c.groupOfClassicMember(req.Group)
+	if err == kerr.UnknownMemberID && req.MemberID == "" {
+		g, err = c.createClassicGroup(req.Group)
+	}
+	return g, mixed, err
+}
+
+// createClassicGroup takes the place of any empty group of the other protocol.
+func (c *Coordinator) createClassicGroup(id string) (*classicGroup, *kerr.Error) {
+	s, err := c.shardFor(id)
+	if err == nil && s.groups[id] != nil {
+		err = s.removeGroup(id)
+	}
 	if err != nil {
 		return nil, err
 	}
-	existing := s.groups[req.Group]
-	if g, ok := existing.(*classicGroup); ok {
-		return g, nil
-	}
-	switch {
-	case req.MemberID != "":
-		return nil, kerr.UnknownMemberID
-	case existing != nil:
-		if err := s.removeGroup(req.Group); err != nil {
-			return nil, err
-		}
-	}
-	g := s.newClassicGroup(req.Group)
+	g := s.newClassicGroup(id)
 	if err := g.store(); err != nil {
 		return nil, err
 	}
-	s.groups[req.Group] = g
+	s.groups[id] = g
 	return g, nil
 }
 

@@ -24,7 +24,8 @@ func (c *Coordinator) allowsMigration(direction string) bool {
 // Members that were in a rebalance are told to join again.
 func (g *classicGroup) upgrade() (*consumerGroup, *consumerResponse) {
 	next := g.shard.newConsumerGroup(g.id)
-	records, obstacle := g.recordsAs(next)
+	var records []coordinator.Record
+	var obstacle string
 	switch {
 	case !g.shard.allowsMigration("upgrade"):
 		obstacle = "online upgrade is disabled"
@@ -32,6 +33,8 @@ func (g *classicGroup) upgrade() (*consumerGroup, *consumerResponse) {
 		obstacle = "the group does not use the consumer embedded protocol"
 	case len(g.members) > g.shard.settings.Int("group.consumer.max.size"):
 		obstacle = "the group size exceeds the consumer group maximum size"
+	default:
+		records, obstacle = g.recordsAs(next)
 	}
 	if obstacle != "" {
 		return nil, consumerRefusal(kerr.GroupIDNotFound, fmt.Sprintf("Cannot upgrade classic group %s to consumer group because %s.", g.id, obstacle))

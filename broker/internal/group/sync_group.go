@@ -14,11 +14,11 @@ import (
 
 // SyncGroup is the second phase of a classic rebalance. Its answer waits for the leader's assignment.
 func (c *Coordinator) SyncGroup(call *wire.Call, req *kmsg.SyncGroupRequest) {
-	if mixed := c.mixedGroupOf(req.Group); mixed != nil {
+	g, mixed, err := c.groupOfClassicMember(req.Group)
+	if mixed != nil {
 		mixed.syncClassic(call, req)
 		return
 	}
-	g, err := c.classicGroupOf(req.Group)
 	if err == nil {
 		err = g.sync(call, req)
 	}

@@ -79,12 +79,11 @@ func (c *Clients) rateOf(who sharers, w Windows) *Rate {
 	return c.rates[who]
 }
 
-// IsSet reports whether there is a limit.
-func (m Meter) IsSet() bool { return m.rate != nil }
+func (m Meter) hasLimit() bool { return m.rate != nil }
 
 // Charge records a use, and returns how long the client must now wait.
 func (m Meter) Charge(amount float64) time.Duration {
-	if !m.IsSet() {
+	if !m.hasLimit() {
 		return 0
 	}
 	now := m.clients.host.Now()
@@ -97,7 +96,7 @@ func (m Meter) Window() time.Duration { return m.windows.Length }
 
 // Burst is the most that a client can use at once without having to wait.
 func (m Meter) Burst() int {
-	if !m.IsSet() {
+	if !m.hasLimit() {
 		return math.MaxInt32
 	}
 	return int(min(m.perSecond*float64(m.windows.Count-1)*m.windows.Length.Seconds(), math.MaxInt32))
