@@ -2,8 +2,6 @@ package consumer
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/settings"
