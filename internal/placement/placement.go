@@ -14,10 +14,15 @@ func IsInternal(topic string) bool { return topic == OffsetsTopic || topic == Tr
 
 // PartitionFor is where Kafka keeps a key: Java's hash of the string, made positive, modulo the partitions.
 func PartitionFor(key string, partitions int) int32 {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(key)) {
-		hash = 31*hash + int32(unit)
-	}
+	hash := JavaHash(key)
 	// The most negative hash has no positive twin, and counts as 0.
 	return max(hash, -hash, 0) % int32(partitions)
+}
+
+// JavaHash is String.hashCode.
+func JavaHash(text string) (hash int32) {
+	for _, unit := range utf16.Encode([]rune(text)) {
+		hash = 31*hash + int32(unit)
+	}
+	return hash
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/placement"
 	"github.com/brokerlab/brokerlab/internal/rare"
 )
 
@@ -146,17 +147,23 @@ func (g *classicGroup) isSupportedByAll(p kmsg.JoinGroupRequestProtocol) bool {
 }
 
 // voteOnProtocol lets each member vote for its favourite among the protocols that all support. Admission sees to
-// it that there is one. A tie goes to the protocol that reached its count first.
+// it that there is one.
 func (g *classicGroup) voteOnProtocol() string {
 	votes := map[string]int{}
 	winner, most := "", 0
 	for _, m := range g.members {
 		choice := m.protocols[slices.IndexFunc(m.protocols, g.isSupportedByAll)].Name
-		if votes[choice]++; votes[choice] > most {
+		if votes[choice]++; votes[choice] > most || votes[choice] == most && hashOrder(choice) < hashOrder(winner) {
 			winner, most = choice, votes[choice]
 		}
 	}
 	return winner
+}
+
+// hashOrder is a protocol's place in the small Java HashMap in which Kafka counts the votes. The first wins a tie.
+func hashOrder(protocol string) uint32 {
+	hash := uint32(placement.JavaHash(protocol))
+	return (hash ^ hash>>16) % 16
 }
 
 func (g *classicGroup) syncDeadlinePassed() {

@@ -11,6 +11,18 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/rig"
 )
 
+func TestATiedVoteGoesByJavasHashOrderWhoeverCameFirst(t *testing.T) {
+	// A HashMap of Kafka's four assignors lists them as sticky, range, roundrobin, cooperative-sticky.
+	for _, pair := range [][2]string{{"sticky", "range"}, {"range", "cooperative-sticky"}} {
+		for first := range pair {
+			l := newClassicLab(t, 1)
+			a := l.joiner(pair[first], pair[1-first]).join()
+			l.joiner(pair[1-first], pair[first]).join()
+			rig.RequireEqual(t, *a.joined(nil).Protocol, pair[0])
+		}
+	}
+}
+
 func TestClassicMembersGatherAndVoteOnAProtocol(t *testing.T) {
 	l := newClassicLab(t, 1)
 	a := l.joiner("own", "range", "sticky").join()
