@@ -47,7 +47,8 @@ func (c *Catalog) CheckEach(given map[string]string) error {
 	return nil
 }
 
-// CheckChange says why a running broker cannot take a setting, if it cannot.
+// CheckChange says why a running broker cannot take a setting, if it cannot. As in Kafka it takes a name that it does
+// not know, which may be a plug-in's.
 func CheckChange(name, value string) error {
 	if err := CheckAccess(map[string]string{name: value}); err != nil {
 		return err
@@ -55,6 +56,8 @@ func CheckChange(name, value string) error {
 	switch d, known := Broker.Lookup(name); {
 	case known && !d.Is(Dynamic), strings.HasPrefix(name, listenerPrefix):
 		return errors.New("Cannot update these configs dynamically: [" + name + "]")
+	case !known:
+		return nil
 	case d.Is(DynamicOnly):
 		return d.check(value)
 	case name == "log.cleaner.threads" && d.check(value) == nil && number(strings.TrimSpace(value)) == 0:

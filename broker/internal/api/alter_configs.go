@@ -1,7 +1,7 @@
 package api
 
 // AlterConfigs, versions 0 to 2, and IncrementalAlterConfigs, 0 and 1. The controller decides. Unlike Kafka, it
-// refuses a broker setting that it does not know, and the settings of client metrics and loggers.
+// refuses the settings of client metrics and loggers.
 
 import (
 	"fmt"

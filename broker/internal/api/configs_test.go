@@ -134,7 +134,7 @@ func TestBadEditsChangeNothing(t *testing.T) {
 	theTopic.edit(kerr.InvalidRequest, "set retention.ms")
 	theTopic.shows("retention.ms", "604800000")
 
-	for _, bad := range []string{"set log.dirs=/x", "set nonsense=1", "set log.retention.ms=soon", "set leader.replication.throttled.rate=-1"} {
+	for _, bad := range []string{"set log.dirs=/x", "set listener.name.x.nonsense=1", "set log.retention.ms=soon", "set leader.replication.throttled.rate=-1"} {
 		firstBroker.edit(kerr.InvalidRequest, bad)
 	}
 	firstBroker.edit(kerr.InvalidConfig, "set min.insync.replicas=2")
@@ -168,8 +168,21 @@ func TestAGroupsSettingsAreCheckedAgainstTheBrokersAndOutliveASnapshot(t *testin
 	aGroup.edit(kerr.InvalidConfig, "delete consumer.session.timeout.ms")
 }
 
-func TestTurningUncleanElectionOnElectsAtOnce(t *testing.T) {
-	l := rig.Start(t, 3)
+func TestABrokerSettingThatKafkaDoesNotKnowIsStoredAndKeptSecret(t *testing.T) {
+	l := rig.Start(t, 1)
+	_, firstBroker, allBrokers := configurables(l)
+	for _, c := range []configurable{allBrokers, firstBroker} {
+		c.edit(nil, "set my.plugin=5")
+	}
+	for c, want := range map[configurable]string{allBrokers: "DYNAMIC_DEFAULT_BROKER_CONFIG 1", firstBroker: "DYNAMIC_BROKER_CONFIG 2"} {
+		entry := c.describe("my.plugin").Configs[0]
+		rig.RequireEqual(t, fmt.Sprint(entry.Source, " ", len(entry.ConfigSynonyms)), want)
+		rig.RequireEqual(t, entry.IsSensitive && entry.Value == nil && entry.ConfigSynonyms[0].Value == nil, true)
+	}
+}
+
+func TestTurningUncleanElectionOnElectsAtTheNextPeriodicCheck(t *testing.T) {
+	l := rig.Start(t, 3, "unclean.leader.election.interval.ms=30000")
 	l.CreateTopic([][]int32{{2, 3}})
 	l.Stop(3)
 	l.Stop(2)
@@ -177,6 +190,8 @@ func TestTurningUncleanElectionOnElectsAtOnce(t *testing.T) {
 	rig.RequireEqual(t, l.State[rig.Partition0].Leader, event.NoLeader)
 	_, _, allBrokers := configurables(l)
 	allBrokers.edit(nil, "set unclean.leader.election.enable=true")
+	rig.RequireEqual(t, l.State[rig.Partition0].Leader, event.NoLeader)
+	l.World.RunFor(30 * time.Second)
 	rig.RequireEqual(t, l.State[rig.Partition0].Leader, 3)
 }
 

@@ -42,6 +42,13 @@ func (v *View) DescribeBroker() []Entry {
 			entries = append(entries, v.brokerEntry(d, v.inForce))
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(v.inForce)) {
+		_, isOwn := v.own[name]
+		_, isDefault := v.cluster[name]
+		if _, known := settings.Broker.Lookup(name); !known && (isOwn || isDefault) {
+			entries = append(entries, v.brokerEntry(brokerDefinition(name), v.inForce))
+		}
+	}
 	return entries
 }
 
@@ -124,8 +131,10 @@ func namesOf(name string) []string {
 	return []string{name}
 }
 
+// brokerDefinition has no type for a plug-in's setting, which may therefore be a secret.
 func brokerDefinition(name string) settings.Definition {
 	d, _ := settings.Broker.Lookup(name)
+	d.Name = name
 	return d
 }
 
@@ -139,7 +148,7 @@ func defaultOf(d settings.Definition) *string {
 func newEntry(d settings.Definition, value *string, synonyms []synonym) Entry {
 	entry := Entry{
 		Name: d.Name, Value: value, Source: kmsg.ConfigSourceDefaultConfig, ConfigSynonyms: synonyms,
-		ConfigType: wireType(d.Type), IsSensitive: d.Type == settings.Password,
+		ConfigType: wireType(d.Type), IsSensitive: d.Type == settings.Password || d.Type == "",
 	}
 	if len(synonyms) > 0 {
 		entry.Source = synonyms[0].Source

@@ -100,9 +100,6 @@ func (s *state) alterEach(asked []alteration, validateOnly bool) []kmsg.AlterCon
 		answer.ErrorCode, answer.ErrorMessage = why.onWire()
 		answers = append(answers, answer)
 	}
-	if len(s.records) > 0 {
-		s.electWhereLeaderless("unclean leader election was turned on")
-	}
 	return answers
 }
 
