@@ -48,6 +48,20 @@ func TestKafkasOwnTools(t *testing.T) {
 	}
 }
 
+// The last broker is unregistered, so this cluster is not shared. Apache Kafka 4.4 prints the same lines.
+func TestKafkasToolsChangeFeaturesGroupsAndMembership(t *testing.T) {
+	t.Parallel()
+	k := kafkaTools{t, servetest.StartCluster(t, harness.Brokerlab, 2, "transaction.version=1").Addrs[0]}
+	k.run("FeatureCommand", "", "upgrade --feature transaction.version=2", "transaction.version was upgraded to 2.")
+	k.run("FeatureCommand", "", "disable --feature group.version", "group.version was disabled.")
+	k.run("ConfigCommand", "", "--alter --group shop --add-config consumer.session.timeout.ms=50000", "Completed updating config for group shop.")
+	k.run("FeatureCommand", "", "describe", "Feature: group.version ...FinalizedVersionLevel: 0 ...", "Feature: transaction.version ...FinalizedVersionLevel: 2 ...")
+	k.run("ConfigCommand", "", "--describe --entity-type groups", "Dynamic configs for group shop are:", "consumer.session.timeout.ms=50000 ...")
+	if out := harness.Output(t, "", harness.Java("org.apache.kafka.tools.ClusterTool")("unregister", "--bootstrap-server", k.servers, "--id", "2")); !strings.Contains(out, "Broker 2 is no longer registered.") {
+		t.Fatalf("ClusterTool printed:\n%s", out)
+	}
+}
+
 func topicsAndConfigs(k kafkaTools) {
 	k.run("TopicCommand", "", "--create --topic plain --partitions 2 --replication-factor 3 --config retention.ms=60000", "Created topic plain.")
 	k.run("TopicCommand", "", "--alter --topic plain --partitions 3")

@@ -19,7 +19,7 @@ import (
 const identityFile = "meta.properties"
 
 // features are settings of brokerlab that Kafka takes only when it formats a cluster.
-var features = []string{"eligible.leader.replicas.version", "transaction.version"}
+var features = []string{"eligible.leader.replicas.version", "group.version", "transaction.version"}
 
 // Format writes the node's properties, and does Kafka's format step if that is still to do.
 func (p *Process) Format(ctx context.Context) error {

@@ -25,7 +25,7 @@ var (
 	consumerTable string
 )
 
-// The catalogs. Broker also has the two features transaction.version and eligible.leader.replicas.version.
+// The catalogs. Broker also has the [Features] that can change.
 var (
 	Broker   = parseCatalog("broker", brokerTable)
 	Topic    = parseCatalog("topic", topicTable)

@@ -19,7 +19,7 @@ const (
 	Access
 	// Identity settings tell one node from another, so a cluster chooses them for each.
 	Identity
-	// Internal settings are described only if they are set. The two features are among them.
+	// Internal settings are described only if they are set. The features are among them.
 	Internal
 	// Older settings are ones that Kafka has dropped and a node still takes. They are never described.
 	Older

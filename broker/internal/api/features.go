@@ -1,43 +1,36 @@
 package api
 
-import "github.com/twmb/franz-go/pkg/kmsg"
+import (
+	"github.com/twmb/franz-go/pkg/kmsg"
 
-// metadataVersion is 4.4-IV2, the level of the release that the broker models.
-const metadataVersion = 33
-
-// feature is one of Kafka's feature flags (KIP-584). Level 0 means off.
-type feature struct {
-	name                   string
-	lowest, highest, level int16
-}
-
-// features leaves out share.version, streams.version and kraft.version, as Kafka did before it had what they turn on.
-func (h *Handlers) features() []feature {
-	var elr int16
-	if h.Image.HasELR() {
-		elr = 1
-	}
-	return []feature{
-		{"eligible.leader.replicas.version", 0, 1, elr},
-		{"group.version", 1, 1, 1},
-		{"metadata.version", metadataVersion, metadataVersion, metadataVersion},
-		{"transaction.version", 0, 2, int16(h.Settings.Int("transaction.version"))},
-	}
-}
+	"github.com/brokerlab/brokerlab/broker/internal/controller"
+	"github.com/brokerlab/brokerlab/internal/settings"
+)
 
 // addFeatures gives an ApiVersions answer the features, by which clients choose their protocols.
 func (h *Handlers) addFeatures(resp *kmsg.ApiVersionsResponse) {
-	// Java takes in features only at an epoch above the last it saw, which starts at -1.
-	resp.FinalizedFeaturesEpoch = 1
-	for _, f := range h.features() {
+	// Java takes in features only at an epoch above the last it saw. As in Kafka, it is the offset of the metadata.
+	resp.FinalizedFeaturesEpoch = int64(h.Image.Offset())
+	for _, f := range settings.Features {
 		// Clients of earlier versions cannot read a range that starts at 0.
-		if f.lowest > 0 || resp.Version >= 4 {
+		if f.Lowest > 0 || resp.Version >= 4 {
 			resp.SupportedFeatures = append(resp.SupportedFeatures,
-				kmsg.ApiVersionsResponseSupportedFeature{Name: f.name, MinVersion: f.lowest, MaxVersion: f.highest})
+				kmsg.ApiVersionsResponseSupportedFeature{Name: f.Name, MinVersion: f.Lowest, MaxVersion: f.Highest})
 		}
-		if f.level > 0 {
+		if level := h.levelOf(f); level > 0 {
 			resp.FinalizedFeatures = append(resp.FinalizedFeatures,
-				kmsg.ApiVersionsResponseFinalizedFeature{Name: f.name, MinVersionLevel: f.level, MaxVersionLevel: f.level})
+				kmsg.ApiVersionsResponseFinalizedFeature{Name: f.Name, MinVersionLevel: level, MaxVersionLevel: level})
 		}
 	}
+}
+
+// levelOf goes by the controller's setting, and not this broker's, for the feature that the controller carries out.
+func (h *Handlers) levelOf(f settings.Feature) int16 {
+	switch {
+	case f.Name != controller.ELRFeature:
+		return h.Settings.Level(f)
+	case h.Image.HasELR():
+		return 1
+	}
+	return 0
 }

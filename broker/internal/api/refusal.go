@@ -51,7 +51,7 @@ func refusal(req kmsg.Request, err *kerr.Error) kmsg.Response {
 	case *kmsg.AlterUserSCRAMCredentialsRequest:
 		resp, message = controller.AlterUserScramCredentials.Refuse(req, err), &err.Description
 	case *kmsg.DescribeACLsRequest, *kmsg.CreateACLsRequest, *kmsg.DeleteACLsRequest, *kmsg.ElectLeadersRequest,
-		*kmsg.AlterPartitionAssignmentsRequest, *kmsg.ListPartitionReassignmentsRequest:
+		*kmsg.AlterPartitionAssignmentsRequest, *kmsg.ListPartitionReassignmentsRequest, *kmsg.UpdateFeaturesRequest, *kmsg.UnregisterBrokerRequest:
 		message = &err.Description
 	case *kmsg.DescribeConfigsRequest, *kmsg.AlterConfigsRequest, *kmsg.IncrementalAlterConfigsRequest, *kmsg.DescribeProducersRequest:
 	default:

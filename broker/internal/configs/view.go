@@ -10,6 +10,7 @@ package configs
 
 import (
 	"maps"
+	"strconv"
 
 	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
 
@@ -26,7 +27,7 @@ type View struct {
 	own, cluster, file, inForce map[string]string
 }
 
-// ViewOf lays the dynamic settings of an image over a node's file.
+// ViewOf lays the dynamic settings and the features of an image over a node's file.
 func ViewOf(image *metadata.Image, id int32, file map[string]string) View {
 	v := View{cluster: image.BrokerConfig(metadata.AllBrokers), file: file, inForce: map[string]string{}}
 	if id != metadata.AllBrokers {
@@ -35,8 +36,20 @@ func ViewOf(image *metadata.Image, id int32, file map[string]string) View {
 	for _, layer := range []map[string]string{v.file, v.cluster, v.own} {
 		maps.Copy(v.inForce, layer)
 	}
-	v.Values = settings.Broker.Values(v.inForce)
+	withFeatures := maps.Clone(v.inForce)
+	for name, level := range image.Features() {
+		withFeatures[name] = strconv.Itoa(int(level))
+	}
+	v.Values = settings.Broker.Values(withFeatures)
 	return v
+}
+
+// Level is that of a feature.
+func (v *View) Level(f settings.Feature) int16 {
+	if f.IsFixed() {
+		return f.Highest
+	}
+	return int16(v.Int(f.Name))
 }
 
 // Topic is what is in force for a topic that was given config.

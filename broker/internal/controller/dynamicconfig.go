@@ -11,18 +11,6 @@ import (
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
-func (s *state) hasELR() bool { return s.settings.Int("eligible.leader.replicas.version") > 0 }
-
-// pinMinISR makes the first controller's min.insync.replicas the cluster's default, as Kafka does. An ELR is safe
-// only if the controller and every leader go by the same number (KIP-966).
-func (s *state) pinMinISR() {
-	if s.hasELR() {
-		s.record(metadata.Record{BrokerConfig: &metadata.BrokerConfigRecord{
-			Broker: metadata.AllBrokers, Config: map[string]string{minISRSetting: s.settings.String(minISRSetting)},
-		}})
-	}
-}
-
 func (s *state) alterTopic(a alteration, validateOnly bool) *refusal {
 	t := s.image.Topic(a.name)
 	if t == nil {

@@ -54,6 +54,8 @@ func (r rules) next(p *metadata.Partition, want proposal) (metadata.Partition, e
 		next.ISR, next.ELR = []int32{next.Leader}, nil
 	}
 	switch {
+	case next.Leader != event.NoLeader && !r.elr:
+		next.ELR, next.LastKnownELR = nil, nil
 	case next.Leader != event.NoLeader:
 		next.LastKnownELR = nil
 	case len(next.ISR) == 0 && !r.elr:
@@ -83,7 +85,8 @@ func (r rules) next(p *metadata.Partition, want proposal) (metadata.Partition, e
 // It then loses 2, which is. If 1 now loses power and its unsynced records, 2 leads, and nothing that was acknowledged
 // is lost.
 func (r rules) eligible(p, next *metadata.Partition, distrusted []int32) []int32 {
-	if !r.elr || len(next.ISR) >= min(r.minISR, len(next.Replicas)) {
+	// An ELR that dates from before the feature was turned off serves for as long as it is all that the partition has.
+	if !r.elr && len(p.ISR) > 0 || len(next.ISR) >= min(r.minISR, len(next.Replicas)) {
 		return nil
 	}
 	elr := without(without(slices.Concat(p.ELR, p.ISR), next.ISR...), distrusted...)

@@ -47,7 +47,8 @@ func (s *state) register(req *kmsg.BrokerRegistrationRequest) *kmsg.BrokerRegist
 		change, reason = metadata.RegisteredUnclean, "broker %d restarted after an unclean shutdown"
 	}
 	s.recordBroker(b, change, "")
-	s.withdraw(b.ID, unclean, fmt.Sprintf(reason, b.ID))
+	// Nothing vouches for the data of one that was unregistered.
+	s.withdraw(b.ID, unclean || previous == nil, fmt.Sprintf(reason, b.ID))
 	delete(s.sessions, b.ID)
 	s.renewSession(b.ID)
 	return &kmsg.BrokerRegistrationResponse{BrokerEpoch: b.Epoch}

@@ -61,7 +61,7 @@ func (s *state) record(r metadata.Record) {
 	if _, err := s.image.Apply(s.offset, r); err != nil {
 		panic(fmt.Sprintf("the controller made a decision that does not apply: %v", err))
 	}
-	if r.BrokerConfig != nil {
+	if r.BrokerConfig != nil || r.Feature != nil {
 		s.readSettings()
 	}
 	s.records = append(s.records, r)

@@ -20,7 +20,7 @@ import (
 const consumerFirstEpoch = 1
 
 func (c *Coordinator) servesConsumerProtocol() bool {
-	return slices.Contains(c.settings.List("group.coordinator.rebalance.protocols"), "consumer")
+	return c.settings.Int("group.version") > 0 && slices.Contains(c.settings.List("group.coordinator.rebalance.protocols"), "consumer")
 }
 
 // assignors is the names of those that a member may ask for, the default first.

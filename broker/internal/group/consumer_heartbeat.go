@@ -56,7 +56,7 @@ func consumerFailure(err *kerr.Error) *consumerResponse {
 // checkHeartbeat refuses a request that is wrong whatever the group's state.
 func (c *Coordinator) checkHeartbeat(req *consumerRequest) *consumerResponse {
 	if !c.servesConsumerProtocol() {
-		return consumerRefusal(kerr.UnsupportedVersion, "group.coordinator.rebalance.protocols does not list consumer.")
+		return consumerRefusal(kerr.UnsupportedVersion, "The consumer protocol needs group.version=1, and consumer in group.coordinator.rebalance.protocols.")
 	}
 	if flaw := consumerRequestFlaw(req); flaw != "" {
 		return consumerRefusal(kerr.InvalidRequest, flaw)

@@ -183,7 +183,7 @@ func (e refusedError) Error() string {
 	case kerr.DuplicateBrokerRegistration.Code:
 		return "another broker has this node.id, or the session of this one's last run has yet to expire"
 	case kerr.StaleBrokerEpoch.Code:
-		return "another broker has since registered with this node.id"
+		return "another broker has since registered with this node.id, or this one was unregistered"
 	}
 	return "the controller answered " + kerr.ErrorForCode(e.code).Error()
 }

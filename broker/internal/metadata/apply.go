@@ -19,6 +19,7 @@ type Delta struct {
 	// RemovedTopics are as they were when they were deleted.
 	RemovedTopics []*Topic
 	Brokers       bool
+	// BrokerConfigs covers the features too, which a node reads among its settings.
 	BrokerConfigs bool
 	ACLs          bool
 }
@@ -56,6 +57,15 @@ func (im *Image) apply(r Record, delta *Delta) error {
 	case r.Broker != nil:
 		im.putBroker(r.Broker.Broker)
 		delta.Brokers = true
+	case r.BrokerRemoved != nil:
+		im.brokers = slices.DeleteFunc(im.brokers, func(b *Broker) bool { return b.ID == r.BrokerRemoved.ID })
+		delta.Brokers = true
+	case r.Feature != nil:
+		if im.features == nil {
+			im.features = map[string]int16{}
+		}
+		im.features[r.Feature.Name] = r.Feature.Level
+		delta.BrokerConfigs = true
 	case r.Topic != nil:
 		if im.Topic(r.Topic.Name) != nil || im.TopicByID(r.Topic.ID) != nil {
 			return fmt.Errorf("topic %s (id %s) is created twice", r.Topic.Name, r.Topic.ID)
@@ -148,10 +158,13 @@ func (im *Image) Snapshot() []byte {
 		{Cluster: &im.cluster, Receipts: im.receipts},
 		{ProducerIDs: &ProducerIDsRecord{Next: im.nextProducerID}},
 	}
+	for _, name := range slices.Sorted(maps.Keys(im.features)) {
+		records = append(records, Record{Feature: &FeatureRecord{Name: name, Level: im.features[name]}})
+	}
 	for _, b := range im.brokers {
 		records = append(records, Record{Broker: &BrokerRecord{Broker: *b}})
 	}
-	for _, id := range slices.Sorted(maps.Keys(im.brokerConfigs)) {
+	for _, id := range im.ConfiguredBrokers() {
 		records = append(records, Record{BrokerConfig: &BrokerConfigRecord{Broker: id, Config: im.brokerConfigs[id]}})
 	}
 	for _, id := range im.ConfiguredGroups() {

@@ -11,6 +11,9 @@ const AllBrokers int32 = -1
 // BrokerConfig is the dynamic settings of one broker, or of AllBrokers. The caller must not change it.
 func (im *Image) BrokerConfig(id int32) map[string]string { return im.brokerConfigs[id] }
 
+// ConfiguredBrokers lists the ids that were ever given dynamic settings, registered or not, and AllBrokers if it was.
+func (im *Image) ConfiguredBrokers() []int32 { return slices.Sorted(maps.Keys(im.brokerConfigs)) }
+
 func (im *Image) putBrokerConfig(r BrokerConfigRecord) {
 	configs := map[int32]map[string]string{}
 	maps.Copy(configs, im.brokerConfigs)

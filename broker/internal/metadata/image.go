@@ -33,6 +33,7 @@ type Image struct {
 	// brokerConfigs is replaced, never altered, as are the maps in it.
 	brokerConfigs map[int32]map[string]string
 	groupConfigs  map[string]map[string]string
+	features      map[string]int16
 	// receipts is replaced too.
 	receipts []Receipt
 
@@ -97,10 +98,13 @@ func (im *Image) ClusterID() string { return im.cluster.ID }
 // HasELR reports whether the cluster keeps eligible leader replicas.
 func (im *Image) HasELR() bool { return !im.cluster.NoELR }
 
+// Features is the levels that UpdateFeatures has set. The caller must not change it.
+func (im *Image) Features() map[string]int16 { return im.features }
+
 // NextProducerID is the first producer id that no broker has been given.
 func (im *Image) NextProducerID() int64 { return im.nextProducerID }
 
-// Broker is nil if the id never registered.
+// Broker is nil if the id is not registered.
 func (im *Image) Broker(id int32) *Broker {
 	for _, b := range im.brokers {
 		if b.ID == id {
@@ -147,7 +151,7 @@ func (im *Image) Clone() *Image {
 	clone := &Image{
 		offset: im.offset, cluster: im.cluster, nextProducerID: im.nextProducerID, brokers: slices.Clone(im.brokers),
 		brokerConfigs: im.brokerConfigs, receipts: im.receipts, credentials: maps.Clone(im.credentials), quotas: maps.Clone(im.quotas),
-		groupConfigs: maps.Clone(im.groupConfigs),
+		groupConfigs: maps.Clone(im.groupConfigs), features: maps.Clone(im.features),
 	}
 	for acl := range im.EachACL {
 		clone.acls.put(ACLRecord{ACL: acl})

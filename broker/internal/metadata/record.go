@@ -24,6 +24,9 @@ type Record struct {
 	BrokerConfig *BrokerConfigRecord `json:"broker_config,omitempty"`
 	GroupConfig  *GroupConfigRecord  `json:"group_config,omitempty"`
 
+	Feature       *FeatureRecord       `json:"feature,omitempty"`
+	BrokerRemoved *BrokerRemovedRecord `json:"broker_removed,omitempty"`
+
 	ACL        *ACLRecord        `json:"acl,omitempty"`
 	Credential *CredentialRecord `json:"credential,omitempty"`
 	Quota      *QuotaRecord      `json:"quota,omitempty"`
@@ -39,11 +42,22 @@ type ClusterRecord struct {
 	NoELR bool `json:"no_elr,omitempty"`
 }
 
+// FeatureRecord sets a feature's level for the whole cluster, in place of each node's setting of that name.
+type FeatureRecord struct {
+	Name  string `json:"name"`
+	Level int16  `json:"level"`
+}
+
 // BrokerRecord is a broker's whole state. Change and Reason explain it, and do not reach the image.
 type BrokerRecord struct {
 	Broker
 	Change BrokerChange `json:"change,omitempty"`
 	Reason string       `json:"reason,omitempty"`
+}
+
+// BrokerRemovedRecord ends a broker's registration. Its replicas stay assigned to it.
+type BrokerRemovedRecord struct {
+	ID int32 `json:"id"`
 }
 
 // BrokerChange is what happened to a broker.
