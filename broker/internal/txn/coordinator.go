@@ -32,8 +32,6 @@ type Coordinator struct {
 	cluster  Cluster
 	shards   *coordinator.Runtime[*shard]
 	markers  *markerSender
-	// version is the feature transaction.version.
-	version int16
 	// spareIDs are producer ids that have been fetched and not yet given out.
 	spareIDs []int64
 }
@@ -42,13 +40,15 @@ type Coordinator struct {
 func Start(h host.Host, broker configs.Broker, replicas *replica.Manager, cluster Cluster) *Coordinator {
 	c := &Coordinator{
 		host: h, settings: broker.Settings, cluster: cluster, markers: newMarkerSender(h, broker, cluster),
-		version: int16(broker.Settings.Int("transaction.version")),
 	}
 	c.shards = coordinator.Start(h, coordinator.Config{
 		Broker: broker.ID, Topic: Topic, CommitTimeout: broker.Settings.Millis("request.timeout.ms"),
 	}, replicas, c.newShard)
 	return c
 }
+
+// version is the level of the feature, which UpdateFeatures may change at any time.
+func (c *Coordinator) version() int16 { return int16(c.settings.Int("transaction.version")) }
 
 func (c *Coordinator) shardFor(id string) (*shard, *kerr.Error) {
 	if id == "" || len(id) > maxIDBytes {

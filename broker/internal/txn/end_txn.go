@@ -109,10 +109,10 @@ func (t transaction) judgeRepeat(commit bool) *kerr.Error {
 
 // fence aborts an open transaction under an epoch that its producer does not have. See takeProducerID for retry.
 func (s *shard) fence(t transaction, retry func(), done func(*kerr.Error)) {
-	if s.version < bumpingVersion {
+	if s.version() < bumpingVersion {
 		t.producer.epoch, t.lastEpoch = raised(t.producer.epoch), noEpoch
 	}
-	s.decide(t, false, s.version, retry, func(_ producer, err *kerr.Error) { done(err) })
+	s.decide(t, false, s.version(), retry, func(_ producer, err *kerr.Error) { done(err) })
 }
 
 // decide stores a transaction's outcome, and once that is committed tells done which producer carries on.

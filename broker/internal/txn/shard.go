@@ -47,7 +47,7 @@ func (s *shard) ids() []string { return slices.Sorted(maps.Keys(s.transactions))
 // store writes a transaction's new state. On an error the old one stands.
 func (s *shard) store(t transaction) *kerr.Error {
 	t.updatedMs = s.nowMs()
-	err := s.log.Write(t.record(s.version))
+	err := s.log.Write(t.record(s.version()))
 	switch err {
 	case nil:
 		s.transactions[t.id] = t
