@@ -92,7 +92,7 @@
 - name: unclean-restart-stays-eligible
   area: controller
   in: controller.state.register
-  old: 's.withdraw(b.ID, unclean,'
+  old: 's.withdraw(b.ID, unclean || previous == nil,'
   new: 's.withdraw(b.ID, false,'
 - name: overtaken-proposal-accepted
   area: controller
@@ -172,7 +172,7 @@
 - name: timeout-does-not-fence
   area: transaction
   in: txn.shard.fence
-  old: 's.version < bumpingVersion'
+  old: 's.version() < bumpingVersion'
   new: 'false'
 - name: fenced-producer-may-end
   area: transaction
