@@ -125,3 +125,21 @@ func TestTheELRIsTurnedOnAndOffWhileTheClusterRuns(t *testing.T) {
 	rig.RequireEqual(t, l.State[rig.Partition0].Leader, event.NoLeader)
 	rig.RequireEqual(t, fmt.Sprint(l.State[rig.Partition0].ISR), "[3]")
 }
+
+func TestTheTransactionCoordinatorObeysANewLevelAtOnce(t *testing.T) {
+	l := rig.Start(t, 1, "transaction.state.log.num.partitions=1", "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1")
+	rig.Ask[*kmsg.FindCoordinatorResponse](l, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: 1, CoordinatorKey: "a"})
+	l.World.RunFor(2 * time.Second)
+	// The stored state opens with its version, which is 0 only under level 0.
+	storedVersion := func(id string, offset int64) string {
+		rig.RequireCode(t, rig.Ask[*kmsg.InitProducerIDResponse](l, 1, &kmsg.InitProducerIDRequest{
+			Version: 4, TransactionalID: &id, TransactionTimeoutMillis: 10_000, ProducerID: -1, ProducerEpoch: -1,
+		}).ErrorCode, nil)
+		fetch := rig.FetchRequest(offset, 0)
+		fetch.Topics[0].Topic = "__transaction_state"
+		return rig.ValuesOf(t, l.Fetch(1, fetch).RecordBatches)[0][:2]
+	}
+	rig.RequireEqual(t, storedVersion("a", 0), "\x00\x01")
+	update(l, nil, featureUpdates(downgrade, "transaction=0"))
+	rig.RequireEqual(t, storedVersion("b", 1), "\x00\x00")
+}
