@@ -69,7 +69,8 @@ func (v *invariants) claim(at partitionEpoch, leader int32) error {
 }
 
 // checkExpansion checks the brokers which an event has put in an ISR under the same leader. That leader must have asked
-// for them in the state that the event replaces, and they must hold what was committed.
+// for them in the state that the event replaces, and they must hold what was committed, unless
+// the request came late, which Kafka does not guard against.
 func (c *Cluster) checkExpansion(e event.Event, before *event.PartitionChanged) error {
 	after, _ := e.(event.PartitionChanged)
 	if before == nil || before.PartitionEpoch+1 != after.PartitionEpoch || before.Leader != after.Leader {
@@ -80,7 +81,7 @@ func (c *Cluster) checkExpansion(e event.Event, before *event.PartitionChanged) 
 			return fmt.Errorf("broker %d entered the ISR of %s, and no leader had asked for that in partition epoch %d", id, after.Name(), before.PartitionEpoch)
 		}
 		_, brokers := c.runningBrokers()
-		if err := broker.Completeness(brokers, after, id, c.invariants.brokerEpochs[id]); err != nil {
+		if err := broker.Completeness(brokers, after, id, c.invariants.brokerEpochs[id]); err != nil && c.view.LateJoin(after.TopicPartition, id) == nil {
 			return err
 		}
 	}

@@ -130,6 +130,7 @@ func (a *Account) addEvent(entry *history.Entry, u Update) {
 			a.Broker(id).IsReplica = true
 		}
 		if u.Before != nil {
+			change.LateJoin = a.state.LateJoin(e.TopicPartition, e.Leader)
 			change.Fenced = slices.DeleteFunc(slices.Concat(e.Replicas, u.Before.Replicas), func(id int32) bool { return !a.state.IsFenced(id) })
 		}
 		p.Changes, a.Changes = append(p.Changes, change), append(a.Changes, change)

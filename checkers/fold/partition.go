@@ -29,6 +29,8 @@ type Change struct {
 	Before *event.PartitionChanged
 	// Fenced lists those of its replicas, old and new, that the controller did not count as alive.
 	Fenced []int32
+	// LateJoin is how its leader entered the ISR, if that was by a late request.
+	LateJoin *Join
 }
 
 // Changes are in order of time.

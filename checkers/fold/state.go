@@ -13,6 +13,7 @@ package fold
 import (
 	"cmp"
 	"maps"
+	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
@@ -30,7 +31,10 @@ type State struct {
 	lastLeaders map[event.TopicPartition]int32
 	// leading holds the last epoch that each replica took up as leader. It is kept by replica because only one broker's
 	// events are in order: one that lags may still announce an epoch of a topic that has since been deleted and made anew.
-	leading    map[replica]epochTaken
+	leading map[replica]epochTaken
+	// joins holds each replica's last entry into the ISR, and refusals the partition epoch of the last refused proposal that named it.
+	joins      map[replica]Join
+	refusals   map[replica]int32
 	fenced     map[int32]bool
 	controller event.ControllerElected
 	// announcers holds who first announced each recent entry of the metadata log, by its offset modulo the length.
@@ -57,6 +61,7 @@ func NewState() *State {
 	return &State{
 		partitions: map[event.TopicPartition]event.PartitionChanged{}, topics: map[string]int{},
 		lastLeaders: map[event.TopicPartition]int32{}, leading: map[replica]epochTaken{}, fenced: map[int32]bool{},
+		joins: map[replica]Join{}, refusals: map[replica]int32{},
 	}
 }
 
@@ -86,11 +91,17 @@ func (s *State) Apply(entry *history.Entry) (u Update) {
 	case event.TopicDeleted:
 		maps.DeleteFunc(s.partitions, func(tp event.TopicPartition, _ event.PartitionChanged) bool { return tp.Topic == e.Topic })
 		maps.DeleteFunc(s.leading, func(r replica, _ epochTaken) bool { return r.Topic == e.Topic })
+		maps.DeleteFunc(s.joins, func(r replica, _ Join) bool { return r.Topic == e.Topic })
+		maps.DeleteFunc(s.refusals, func(r replica, _ int32) bool { return r.Topic == e.Topic })
 		delete(s.topics, e.Topic)
+	case event.ISRProposed:
+		s.noteProposal(e)
+	case event.ISRRefused:
+		s.noteRefusal(e)
 	case event.BecameLeader:
 		s.leading[replica{e.TopicPartition, e.Broker}] = epochTaken{entry.Incarnation, e.Epoch}
 	case event.PartitionChanged:
-		return s.change(e)
+		return s.change(e, entry.Time)
 	}
 	return u
 }
@@ -116,12 +127,13 @@ func (s *State) isRepeat(entry *history.Entry) bool {
 	return *first != this
 }
 
-func (s *State) change(e event.PartitionChanged) (u Update) {
+func (s *State) change(e event.PartitionChanged, at time.Duration) (u Update) {
 	if before, existed := s.partitions[e.TopicPartition]; existed {
 		if e.MetadataOffset != 0 && cmp.Or(cmp.Compare(e.MetadataOffset, before.MetadataOffset), cmp.Compare(e.PartitionEpoch, before.PartitionEpoch)) <= 0 {
 			return Update{Superseded: true}
 		}
 		u.Before = &before
+		s.noteJoins(before, e, at)
 	}
 	s.partitions[e.TopicPartition], s.topics[e.Topic] = e, max(s.topics[e.Topic], int(e.Partition)+1)
 	if e.Leader != event.NoLeader {

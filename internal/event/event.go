@@ -48,6 +48,7 @@ var kinds = []kind{
 	kindOf[BecameLeader](),
 	kindOf[BecameFollower](),
 	kindOf[ISRProposed](),
+	kindOf[ISRRefused](),
 	kindOf[LogTruncated](),
 	kindOf[LogRecovered](),
 	kindOf[LogSyncing](),

@@ -48,6 +48,14 @@ func (e ISRProposed) String() string {
 	return fmt.Sprintf("broker %d proposed ISR %v for %s", e.Broker, e.ISR, e.Name())
 }
 
+// ISRRefused says that a leader was told that its proposal had no effect, and went back to the ISR that it had.
+type ISRRefused ISRProposed
+
+func (ISRRefused) Kind() string { return "isr-refused" }
+func (e ISRRefused) String() string {
+	return fmt.Sprintf("broker %d was refused ISR %v for %s", e.Broker, e.ISR, e.Name())
+}
+
 // LogTruncated says that a follower dropped the offsets from To up to, but not including, From.
 type LogTruncated struct {
 	TopicPartition

@@ -77,7 +77,12 @@ func (p *Partition) propose(isr []int32) {
 	}
 	p.leading.proposal = &proposal{partition: p, isr: isr, request: request}
 	m.proposals.unsent = append(m.proposals.unsent, p.leading.proposal)
-	m.host.Emit(event.ISRProposed{TopicPartition: p.name, Broker: m.broker.ID, ISR: isr, PartitionEpoch: p.partitionEpoch})
+	m.host.Emit(p.leading.proposal.event())
+}
+
+func (pr *proposal) event() event.ISRProposed {
+	p := pr.partition
+	return event.ISRProposed{TopicPartition: p.name, Broker: p.manager.broker.ID, ISR: pr.isr, PartitionEpoch: pr.request.PartitionEpoch}
 }
 
 func (pr *proposal) isCurrent() bool {
@@ -136,7 +141,9 @@ func (p *Partition) proposalAnswered(answer kmsg.AlterPartitionResponseTopicPart
 		}
 		l.isr, p.partitionEpoch = answer.ISR, answer.PartitionEpoch
 	case kerr.IneligibleReplica.Code, kerr.OperationNotAttempted.Code:
+		// As in Kafka, this overlooks an earlier try that got no answer and may still arrive.
 		p.manager.host.Emit(rare.ProposalRolledBack)
+		p.manager.host.Emit(event.ISRRefused(l.proposal.event()))
 	case kerr.NotController.Code:
 		p.manager.proposals.unsent = append(p.manager.proposals.unsent, l.proposal)
 		return

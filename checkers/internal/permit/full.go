@@ -118,6 +118,11 @@ func (p full) lossyElection(after int32, successor *fold.Leadership, written tim
 		if by, how := p.judgeElection(c, written); by != nil {
 			return p.grant(by, "%s, and epoch %d began at offset %d", how, successor.Epoch, successor.EndOffset)
 		}
+		// A join in an earlier epoch, before the write, leaves no doubt that the claimant waited for that replica.
+		if j := c.LateJoin; j != nil && (j.LeaderEpoch >= after || j.At >= written) && p.objection(c) == "" {
+			return p.grant(byLateProposal, "broker %d entered the ISR at %s by a late copy of a request that its leader had seen refused, "+
+				"and began epoch %d at offset %d", c.Leader, history.Seconds(j.At), successor.Epoch, successor.EndOffset)
+		}
 	}
 	return Grant{}
 }

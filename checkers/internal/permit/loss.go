@@ -25,7 +25,8 @@ var (
 	byNoELR          = declare("eligible.leader.replicas.version=0", "KIP-966", cureBy(
 		"eligible.leader.replicas.version=1 would have passed over the broker that lost data, for a replica that was still complete",
 		cluster("eligible.leader.replicas.version", "1")))
-	byCorruption = declare("a corrupted log", reasoning, nil)
+	byLateProposal = declare("a late AlterPartition", "Partition.handleAlterPartitionError", nil)
+	byCorruption   = declare("a corrupted log", reasoning, nil)
 )
 
 // Claim is a leader's word to a client that its log reached an offset.

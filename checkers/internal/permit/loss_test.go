@@ -311,3 +311,32 @@ func TestAFollowerServedWhatAnUncleanElectionThenReplaced(t *testing.T) {
 		"a clean one":         {served(event.ElectedFromISR), "1 unpermitted"},
 	}.run(t, checkers.InconsistentOffsets)
 }
+
+func TestALateAlterPartitionPermitsALoss(t *testing.T) {
+	proposal := event.ISRProposed{TopicPartition: orders, Broker: 1, ISR: []int32{1, 2}}
+	change := func(leader, leaderEpoch, partitionEpoch int32, how event.Election, isr ...int32) event.Event {
+		return event.PartitionChanged{
+			TopicPartition: orders, Leader: leader, LeaderEpoch: leaderEpoch, PartitionEpoch: partitionEpoch, Replicas: []int32{1, 2, 3}, ISR: isr, Election: how,
+		}
+	}
+	asked := func() *story { return newStory().cluster("min.insync.replicas=1").event(proposal) }
+	refused := func() *story { return asked().event(event.ISRRefused(proposal)) }
+	joined := change(1, 0, 1, "", 1, 2)
+	leads := func(s *story, broker, epoch int32) *story {
+		return s.event(change(broker, epoch, 9, isr, broker)).event(event.BecameLeader{TopicPartition: orders, Broker: broker, Epoch: epoch}).final(0, "")
+	}
+	const late = "1 by a late AlterPartition"
+	cases{
+		"it arrived after the refusal": {leads(refused().write(0, "a").event(joined), 2, 1), late},
+		"the refusal was on its way":   {leads(asked().event(joined).event(event.ISRRefused(proposal)).write(0, "a"), 2, 1), late},
+		"nothing was refused":          {leads(asked().write(0, "a").event(joined), 2, 1), "1 unpermitted"},
+		"the leader asked again":       {leads(refused().write(0, "a").event(proposal).event(joined), 2, 1), "1 unpermitted"},
+		"another replica was elected":  {leads(refused().write(0, "a").event(joined).event(change(1, 0, 2, "", 1, 2, 3)), 3, 1), "1 unpermitted"},
+		"it left and joined once more": {leads(refused().write(0, "a").event(joined).event(change(1, 0, 2, "", 1)).event(change(1, 0, 3, "", 1, 2)), 2, 1), "1 unpermitted"},
+		"a later epoch took the record": {
+			leads(refused().event(joined).event(change(1, 0, 2, "", 1, 2, 3)).event(change(3, 1, 3, isr, 2, 3)).
+				event(event.BecameLeader{TopicPartition: orders, Broker: 3, Epoch: 1}).from(3, 1).write(0, "a"), 2, 2),
+			"1 unpermitted",
+		},
+	}.run(t, checkers.LostWrite)
+}

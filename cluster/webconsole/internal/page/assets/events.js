@@ -7,7 +7,7 @@ import { date, exactClock, plural } from './format.js';
 import { live } from './live.js';
 
 /** Each replica's own account of what the controller's decisions already tell. */
-const DETAILS = new Set(['became-leader', 'became-follower', 'isr-proposed', 'log-recovered', 'log-start-moved', 'coordinator-loaded']);
+const DETAILS = new Set(['became-leader', 'became-follower', 'isr-proposed', 'isr-refused', 'log-recovered', 'log-start-moved', 'coordinator-loaded']);
 
 /** @type {Record<string, string>} */
 const TONES = { 'broker-fenced': 'warn', 'member-removed': 'warn', 'log-truncated': 'warn', warning: 'warn', 'invariant-broken': 'bad' };
