@@ -58,6 +58,7 @@ type classic struct {
 	assignedFrom []assignor.Topic
 
 	heartbeatAt, heardAt time.Duration
+	failedHeartbeats     int
 }
 
 func (c *classic) step(polling bool) {
@@ -98,7 +99,7 @@ func (c *classic) heed(sent offsets.Identity, api kmsg.Key, err error) {
 		c.fatal = err
 	case client.IsAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration):
 		c.reset("encountered " + client.Reason(err) + " from " + api.Name() + " response")
-		if errors.Is(err, kerr.IllegalGeneration) && api != kmsg.SyncGroup {
+		if errors.Is(err, kerr.IllegalGeneration) {
 			c.id.Member = sent.Member
 		}
 	}
@@ -145,10 +146,11 @@ func (c *classic) heartbeat(n *client.Node) {
 		}
 		if err == nil || errors.Is(err, kerr.RebalanceInProgress) {
 			op.End(nil)
-			c.heardAt = c.host.Now()
+			c.heardAt, c.failedHeartbeats = c.host.Now(), 0
 		} else {
 			op.End(err)
-			c.heartbeatAt = c.host.Now() + c.config.Retry.Initial
+			c.heartbeatAt = c.host.Now() + c.config.Retry.After(c.failedHeartbeats, c.host.Rand())
+			c.failedHeartbeats++
 		}
 		c.coordinator.Note(err)
 		c.heed(sent, kmsg.Heartbeat, err)

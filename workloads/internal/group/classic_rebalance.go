@@ -111,7 +111,7 @@ func (c *classic) fail(sent offsets.Identity, api kmsg.Key, err error) {
 	case client.IsAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.RebalanceInProgress):
 		c.heed(sent, api, err)
 	case isRetriable(err), isDenial(err):
-		c.settle(&c.request, err)
+		c.request = attempts{failures: 1, retryAt: c.host.Now() + c.config.Retry.Initial} // Java's wait does not grow.
 		c.coordinator.Note(err)
 	default:
 		c.fatal = err

@@ -94,7 +94,8 @@ func (t *transactor) mayWrite(part *partition) bool {
 
 func (t *transactor) noteLostBatch() { t.doomed, t.needsEpoch = true, true }
 
-// stepTransaction sends the transaction's batches, and the next request that it needs of a coordinator.
+// stepTransaction sends the next request that the transaction needs of a coordinator. As in Java, its batches wait while
+// there is one to send, or one in flight.
 func (p *Producer) stepTransaction() {
 	t := p.txn
 	if t.ending != nil && p.client.Reached(t.deadline) {
@@ -104,8 +105,6 @@ func (p *Producer) stepTransaction() {
 	}
 	if t.doomed {
 		p.abandon(ErrAborted, func(b *pending) bool { return len(b.partition.inFlight) == 0 })
-	} else {
-		p.sendReady()
 	}
 	if t.asking || !p.client.Reached(t.askAt) {
 		return
@@ -124,6 +123,9 @@ func (p *Producer) stepTransaction() {
 	case t.ended && t.needsEpoch:
 		p.askForEpoch()
 	case t.ended || t.ending == nil || !flushed:
+		if !t.doomed {
+			p.sendReady()
+		}
 	case t.commits() && len(t.ending.Offsets) > 0 && !t.bumpsEpoch && !t.groupAdded:
 		p.addGroup()
 	case t.commits() && len(t.ending.Offsets) > 0:
