@@ -2,8 +2,8 @@
 //
 // A controller keeps the cluster's metadata, and decides who leads what. A broker holds partitions, and serves clients.
 // [Start] checks whose the data folder is, and starts the controller if the node has that role. A broker then recovers
-// its logs, registers with the active controller, and follows the metadata log up to its own registration. Only then
-// are its replicas, coordinators and listeners put together, and it answers once the controller has unfenced it.
+// its logs, registers with the active controller, and follows the metadata log up to its own registration. If it has to
+// wait for its old session to end, it follows its leaders meanwhile. It answers once the controller has unfenced it.
 //
 // Each part has a package under internal. The package api has the table of every request that a node serves.
 package broker
@@ -49,7 +49,7 @@ type Node struct {
 	config                   properties.Node
 	bugs                     bugs.Set
 	firstUsers               []security.SaltedPassword
-	// settings is the broker's live view, from when it has registered. Before then, its file stands alone.
+	// settings is the broker's live view, from when it has the metadata. Before then, its file stands alone.
 	settings configs.View
 
 	folder       *datadir.Folder
@@ -147,12 +147,13 @@ func (n *Node) metadataChanged(delta metadata.Delta) {
 	if n.replicas == nil {
 		n.assemble()
 	}
+	if n.servers == nil && n.member.IsRegistered() && !n.stopping {
+		n.listenToClients()
+	}
 	n.replicas.Apply(delta)
 	n.groups.MetadataChanged(delta)
 }
 
-// assemble runs once the broker is registered. It listens before it is unfenced, so that whoever hears of it
-// first finds it there, and answers only after.
 func (n *Node) assemble() {
 	self := configs.Broker{ID: n.config.ID, InterBrokerListener: n.config.InterBrokerListener, Settings: &n.settings, Bugs: n.bugs, Policy: n.config.Policy}
 	n.replicas = replica.NewManager(n.toBrokers, self, n.member, n.store)
@@ -160,8 +161,11 @@ func (n *Node) assemble() {
 	n.transactions = txn.Start(n.toBrokers, self, n.replicas, n.member)
 	if n.stopping {
 		n.replicas.Stop()
-		return
 	}
+}
+
+// listenToClients comes before the broker is unfenced, so that whoever hears of it first finds it there. It answers only after.
+func (n *Node) listenToClients() {
 	service := api.New(api.Node{
 		Host: n.host, ID: n.config.ID, Settings: &n.settings, Member: n.member, Replicas: n.replicas, Groups: n.groups, Transactions: n.transactions,
 		Policy: n.config.Policy, Image: n.member.Image(), Quotas: quota.NewClients(n.host, &n.settings, n.member.Image()),
@@ -211,6 +215,8 @@ func (n *Node) closeStore() {
 	epoch := n.store.PreviousBrokerEpoch()
 	if n.replicas != nil {
 		n.replicas.Stop()
+	}
+	if n.member != nil && n.member.IsRegistered() {
 		epoch = n.member.Epoch()
 	}
 	n.store.Close(epoch, n.exit)

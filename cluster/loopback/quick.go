@@ -11,6 +11,7 @@ func QuickTimeouts() map[string]string {
 		"controller.quorum.election.timeout.ms":    "100",
 		"controller.quorum.fetch.timeout.ms":       "200",
 		"controller.quorum.request.timeout.ms":     "400",
+		"controller.socket.timeout.ms":             "400",
 		"replica.fetch.backoff.ms":                 "25",
 		"replica.fetch.wait.max.ms":                "50",
 		"replica.lag.time.max.ms":                  "2000",

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 )
 
 const sessionTimeout = 9 * time.Second
@@ -33,6 +35,16 @@ func TestANewIncarnationWaitsOutTheOldSession(t *testing.T) {
 	equal(t, b.register(1, -1), "ok")
 	equal(t, codeName(call(b, (*state).heartbeat, old).ErrorCode), "STALE_BROKER_EPOCH")
 	b.expect("broker 1 was fenced: no heartbeat for 9s", "broker 1 registered after an unclean shutdown")
+}
+
+func TestAnEmptyDiskFencesTheOldIncarnationOnce(t *testing.T) {
+	b := newBench(t, 1)
+	wiped := &kmsg.BrokerRegistrationRequest{BrokerID: 1, IncarnationID: metadata.NewUUID(b.random), PreviousBrokerEpoch: -1}
+	equal(t, codeName(call(b, (*state).register, wiped).ErrorCode), "DUPLICATE_BROKER_REGISTRATION")
+	b.expect("broker 1 was fenced: it came back with an empty disk")
+	b.beat(1) // It was a second broker with the same id, and the first still lives.
+	call(b, (*state).register, wiped)
+	b.expect("broker 1 was unfenced")
 }
 
 func TestFailoverRestartsSessionsAndKeepsTheClusterID(t *testing.T) {

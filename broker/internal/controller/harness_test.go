@@ -107,7 +107,7 @@ func (b *bench) epoch(id int32) int64 { return b.replayed.Broker(id).Epoch }
 
 func (b *bench) register(id int32, previousEpoch int64) string {
 	return codeName(call(b, (*state).register, &kmsg.BrokerRegistrationRequest{
-		BrokerID: id, IncarnationID: metadata.NewUUID(b.random), PreviousBrokerEpoch: previousEpoch,
+		BrokerID: id, ClusterID: b.replayed.ClusterID(), IncarnationID: metadata.NewUUID(b.random), PreviousBrokerEpoch: previousEpoch,
 	}).ErrorCode)
 }
 

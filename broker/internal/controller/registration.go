@@ -30,6 +30,12 @@ func (s *state) register(req *kmsg.BrokerRegistrationRequest) *kmsg.BrokerRegist
 		return &kmsg.BrokerRegistrationResponse{BrokerEpoch: previous.Epoch}
 	case session != nil && s.now < session.expires:
 		s.count(rare.RegistrationWaitsForOldSession)
+		// An empty folder knows no cluster id. Kafka's broker reports its new directory under the old epoch, and the
+		// controller takes it out of its ISRs there and then.
+		if req.ClusterID == "" && session.emptied != req.IncarnationID {
+			session.emptied = req.IncarnationID
+			s.fence(previous, "it came back with an empty disk")
+		}
 		return refuseRegistration(req, kerr.DuplicateBrokerRegistration)
 	}
 

@@ -14,6 +14,8 @@ type session struct {
 	metadataOffset int64
 	// shutdownOffset is the entry that moved the broker's leaderships away, if it was made in this term.
 	shutdownOffset int64
+	// emptied is the last incarnation that asked to register with an empty disk during this session.
+	emptied metadata.UUID
 }
 
 func (s *state) sessionTimeout() time.Duration { return s.settings.Millis("broker.session.timeout.ms") }

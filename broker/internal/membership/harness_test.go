@@ -104,10 +104,13 @@ func (l *lab) startBroker(id int32, previousEpoch int64) {
 	for _, voter := range l.voters {
 		config.Controllers = append(config.Controllers, voter.Addr)
 	}
+	if last := l.brokers[id]; last != nil {
+		config.ClusterID = last.Image().ClusterID()
+	}
 	l.brokers[id] = b
 	hooks := membership.Hooks{
 		Changed: func(delta metadata.Delta) {
-			if b.changes++; b.changes == 1 && (!delta.All || b.Image().Broker(id).Epoch != b.Epoch()) {
+			if b.changes++; b.changes == 1 && !delta.All || b.IsRegistered() != (b.Image().Broker(id).Epoch == b.Epoch()) {
 				l.t.Errorf("broker %d was first told of %+v, in epoch %d", id, delta, b.Epoch())
 			}
 		},

@@ -41,7 +41,7 @@ type lifecycle struct {
 
 func (m *Member) beginLifecycle() {
 	m.lifecycle = lifecycle{
-		epoch: NoEpoch, link: m.newLink("heartbeat"),
+		epoch: NoEpoch, link: m.newLink("heartbeat", m.heartbeatInterval()),
 		next: host.NewAlarm(m.host, m.contact), deadline: host.NewAlarm(m.host, m.giveUp),
 	}
 	m.deadline.Set(m.settings.Millis("initial.broker.registration.timeout.ms"))
@@ -58,7 +58,7 @@ func (m *Member) Leave(done func()) {
 		return
 	}
 	m.phase = leaving
-	m.deadline.Set(m.settings.Millis("broker.session.timeout.ms") + m.settings.Millis("broker.heartbeat.interval.ms"))
+	m.deadline.Set(m.settings.Millis("broker.session.timeout.ms") + m.heartbeatInterval())
 	m.heartbeatSoon()
 }
 
@@ -123,13 +123,16 @@ func (m *Member) contacted(err error) {
 	case m.phase == left:
 	case m.hurry:
 		m.next.Set(0)
-	case err != nil:
-		m.next.Set(retryBackoff)
 	case m.phase == leaving:
 		m.next.Set(leavingInterval)
 	default:
-		m.next.Set(m.settings.Millis("broker.heartbeat.interval.ms"))
+		m.next.Set(m.heartbeatInterval())
 	}
+}
+
+// heartbeatInterval is also how long a heartbeat or a registration may take, and the wait after one that failed.
+func (m *Member) heartbeatInterval() time.Duration {
+	return max(m.settings.Millis("broker.heartbeat.interval.ms"), time.Millisecond)
 }
 
 func (m *Member) register() {
@@ -143,7 +146,7 @@ func (m *Member) register() {
 	if rack := m.settings.String("broker.rack"); rack != "" {
 		req.Rack = &rack
 	}
-	ask(m.link, req, m.requestTimeout(), func(resp *kmsg.BrokerRegistrationResponse, err error) {
+	ask(m.link, req, m.heartbeatInterval(), func(resp *kmsg.BrokerRegistrationResponse, err error) {
 		if errors.Is(err, refusedError{kerr.InconsistentClusterID.Code}) {
 			m.hooks.Foreign()
 			return
@@ -163,7 +166,11 @@ func (m *Member) heartbeat() {
 	if m.admitting {
 		req.CurrentMetadataOffset = -1 // The broker has acted on none of the log, and must stay fenced.
 	}
-	ask(m.link, req, m.requestTimeout(), func(resp *kmsg.BrokerHeartbeatResponse, err error) {
+	timeout := m.heartbeatInterval()
+	if req.WantShutdown {
+		timeout = max(timeout, m.settings.Millis("broker.session.timeout.ms")/2)
+	}
+	ask(m.link, req, timeout, func(resp *kmsg.BrokerHeartbeatResponse, err error) {
 		m.contacted(err)
 		switch {
 		case m.phase != leaving:

@@ -11,7 +11,6 @@ package membership
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
@@ -23,7 +22,7 @@ import (
 const (
 	// NoEpoch is the epoch of a broker that is not registered.
 	NoEpoch = -1
-	// retryBackoff follows a request that the controller refused or did not answer.
+	// retryBackoff follows a request, other than a heartbeat or a registration, that failed.
 	retryBackoff = 100 * time.Millisecond
 )
 
@@ -48,8 +47,8 @@ type Hooks struct {
 	Admitted func(clusterID string, proceed func())
 	// Foreign is called if the controller is of another cluster than ClusterID. The broker should Leave.
 	Foreign func()
-	// Changed is first called, with All set, once the image holds this incarnation's registration, so that the
-	// broker never acts on a leadership of an earlier incarnation. From then on it follows every entry.
+	// Changed is called with All set when the image comes to hold this incarnation's registration, and then follows every
+	// entry. A broker that restarts on its own data hears of changes earlier: from when it has caught up with the log.
 	Changed func(metadata.Delta)
 	// Serving is called once, after Changed, when the image first shows the broker unfenced.
 	Serving func()
@@ -63,11 +62,12 @@ type Member struct {
 	hooks       Hooks
 	incarnation metadata.UUID
 	image       metadata.Image
-	// announced and serving say that the respective hook has had its first call.
-	announced, serving bool
+	// early means that Changed is called before the registration, and admitted that it has been called with it.
+	early, admitted, serving bool
 	// admitting means that Admitted has yet to proceed.
 	admitting bool
 
+	follower *quorum.Follower
 	lifecycle
 	// Each kind of request has its own link, so that none waits behind another kind.
 	isrLink, forwardLink *quorum.Link
@@ -83,11 +83,13 @@ func Join(h host.Host, config Config, hooks Hooks) *Member {
 		host: h, config: config, settings: settings.Broker.Values(config.Settings), hooks: hooks,
 		incarnation: metadata.NewUUID(h.Rand()),
 	}
-	m.isrLink, m.forwardLink, m.producerIDs.link = m.newLink("alter-partition"), m.newLink("forwarding"), m.newLink("producer-ids")
-	quorum.Follow(h, quorum.LinkConfig{
+	m.follower = quorum.Follow(h, quorum.LinkConfig{
 		Addrs: config.Controllers, ClientID: m.clientID("metadata"), Node: &config.ID,
 		AttemptTimeout: m.settings.Millis("controller.quorum.request.timeout.ms"),
-	}, follower{m})
+	}, replica{m})
+	m.follower.CaughtUp = m.resumeEarly
+	timeout := m.requestTimeout()
+	m.isrLink, m.forwardLink, m.producerIDs.link = m.newLink("alter-partition", timeout), m.newLink("forwarding", timeout), m.newLink("producer-ids", timeout)
 	m.beginLifecycle()
 	return m
 }
@@ -102,38 +104,45 @@ func (m *Member) clientID(purpose string) string {
 	return fmt.Sprintf("broker-%d-%s", m.config.ID, purpose)
 }
 
-func (m *Member) newLink(purpose string) *quorum.Link {
+func (m *Member) newLink(purpose string, attemptTimeout time.Duration) *quorum.Link {
 	return quorum.NewLink(m.host, quorum.LinkConfig{
-		Addrs: m.config.Controllers, ClientID: m.clientID(purpose), AttemptTimeout: m.requestTimeout(),
+		Addrs: m.config.Controllers, ClientID: m.clientID(purpose), AttemptTimeout: attemptTimeout, Guide: m.follower,
 	})
 }
 
-// requestTimeout is half the session, so that a heartbeat lost on a dead controller leaves time for another.
 func (m *Member) requestTimeout() time.Duration {
-	return m.settings.Millis("broker.session.timeout.ms") / 2
+	return m.settings.Millis("controller.socket.timeout.ms")
+}
+
+// IsRegistered reports whether the image holds this incarnation's registration, and the broker has heard of it. Until
+// then, whatever the image says that the broker leads was given to an earlier incarnation.
+func (m *Member) IsRegistered() bool { return m.admitted }
+
+// resumeEarly lets a restarted broker follow its leaders while it waits for its old session to end.
+func (m *Member) resumeEarly() {
+	if m.phase == registering && m.config.ClusterID != "" && m.config.ClusterID == m.image.ClusterID() {
+		m.early = true
+		m.hooks.Changed(metadata.Delta{All: true})
+	}
 }
 
 func (m *Member) imageChanged(delta metadata.Delta) {
 	self := m.image.Broker(m.config.ID)
 	own := self != nil && self.Incarnation == m.incarnation
-	if !m.announced {
-		if !own {
-			return
-		}
+	if own && !m.admitted {
 		m.registered(self.Epoch)
 		if m.admit(); m.admitting {
 			return
 		}
-		m.announced, delta = true, metadata.Delta{All: true}
+		m.admitted, delta = true, metadata.Delta{All: true}
+		m.heartbeatSoon() // The controller is waiting to hear that this broker has come this far.
 	}
-	m.hooks.Changed(delta)
+	if m.admitted || m.early {
+		m.hooks.Changed(delta)
+	}
 	if own && !self.Fenced && !m.serving && m.phase == running {
 		m.serving = true
 		m.hooks.Serving()
-	}
-	if (delta.All || delta.Brokers) && (own && self.Fenced || slices.ContainsFunc(m.image.Brokers(), isHandingOver)) {
-		// The controller is waiting to hear that this broker has come this far.
-		m.heartbeatSoon()
 	}
 }
 
@@ -149,12 +158,10 @@ func (m *Member) admit() {
 	})
 }
 
-func isHandingOver(b *metadata.Broker) bool { return b.ShuttingDown && !b.Fenced }
+// replica is the member as the metadata log sees it.
+type replica struct{ *Member }
 
-// follower is the member as the metadata log sees it.
-type follower struct{ *Member }
-
-func (f follower) Apply(offset uint64, entry []byte) {
+func (f replica) Apply(offset uint64, entry []byte) {
 	_, delta, err := f.image.Replay(offset, entry)
 	if err != nil {
 		f.host.Exit(err)
@@ -163,7 +170,7 @@ func (f follower) Apply(offset uint64, entry []byte) {
 	f.imageChanged(delta)
 }
 
-func (f follower) Restore(offset uint64, snapshot []byte) {
+func (f replica) Restore(offset uint64, snapshot []byte) {
 	if err := f.image.Restore(offset, snapshot); err != nil {
 		f.host.Exit(err)
 		return

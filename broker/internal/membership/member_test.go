@@ -34,16 +34,17 @@ func TestAKilledBrokerWaitsOutItsOldSession(t *testing.T) {
 	l.Machine(nameOf(1)).Kill()
 	l.startBroker(1, membership.NoEpoch)
 	l.RunFor(6 * time.Second)
-	equal(t, l.brokers[1].changes, 0)
+	equal(t, l.brokers[1].changes, 1) // so that it can follow its leaders meanwhile
+	equal(t, l.brokers[1].IsRegistered(), false)
 	equal(t, l.heard["broker 1: another broker has this node.id, or the session of this one's last run has yet to expire"], 1)
-	l.await("broker 1 serves", 4*time.Second, l.allServe)
+	l.await("broker 1 serves", 5*time.Second, l.allServe)
 	equal(t, l.heard["broker 1 registered after an unclean shutdown"], 1)
 	equal(t, l.leaderSeenBy(1), 2)
 }
 
 func TestABrokerThatLeftMayReturnAtOnce(t *testing.T) {
 	l := newOrders(t)
-	l.on(1, 200*time.Millisecond, leave)
+	l.on(1, 2200*time.Millisecond, leave) // the others report on their next heartbeat
 	equal(t, l.leaderSeenBy(2), 2)
 	equal(t, l.leaderSeenBy(3), 2)
 	l.Machine(nameOf(1)).Kill()

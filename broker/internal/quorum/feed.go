@@ -18,34 +18,51 @@ const (
 
 // Follow keeps a replica up to date with the committed log, for as long as the node lives, by polling the active
 // controller. The replica starts from nothing, and is stale for as long as no active controller can be reached.
-func Follow(h host.Host, config LinkConfig, replica Replica) {
-	f := &follower{node: anonymous, link: NewLink(h, config), replica: replica}
+func Follow(h host.Host, config LinkConfig, replica Replica) *Follower {
+	f := &Follower{node: anonymous, link: NewLink(h, config), replica: replica, active: noVoter}
 	if config.Node != nil {
 		f.node = *config.Node
 	}
 	f.poll()
+	return f
 }
 
-type follower struct {
+const noVoter = -1
+
+// Follower is a node's reading of the log, which also tells it where the active controller is.
+type Follower struct {
+	// CaughtUp, if set, is called once, when a controller first has nothing more to give.
+	CaughtUp func()
+
 	node    int32
 	link    *Link
 	replica Replica
 	applied uint64
+	// active is the index of the voter that last answered as the active controller, or noVoter.
+	active int
 }
 
-func (f *follower) poll() {
+func (f *Follower) poll() {
 	const giveUpAfter = time.Hour // and start again
 	notActive := func(resp kmsg.Response) bool { return resp.(*pollResponse).notActive }
 	req := &pollRequest{node: f.node, after: f.applied, maxWait: f.link.attemptTimeout / 2}
+	if f.CaughtUp != nil {
+		req.maxWait = 0
+	}
 	f.link.Do(req, giveUpAfter, notActive, func(resp kmsg.Response, err error) {
 		if err == nil {
+			f.active = f.link.current
 			f.apply(resp.(*pollResponse))
 		}
 		f.poll()
 	})
 }
 
-func (f *follower) apply(resp *pollResponse) {
+func (f *Follower) apply(resp *pollResponse) {
+	if caughtUp := f.CaughtUp; caughtUp != nil && resp.snapshot.index == 0 && len(resp.entries) == 0 {
+		f.CaughtUp = nil
+		caughtUp()
+	}
 	if resp.snapshot.index != 0 {
 		f.applied = resp.snapshot.index
 		f.replica.Restore(f.applied, resp.snapshot.data)

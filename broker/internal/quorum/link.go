@@ -26,6 +26,8 @@ const (
 	// A link tries each voter in turn without a pause, and pauses for longer after each round that fails.
 	minRoundPause = 5 * time.Millisecond
 	maxRoundPause = 200 * time.Millisecond
+	// guidedPause is the wait of a link with a guide after a failure, which is the reconnect backoff of Kafka's channels.
+	guidedPause = 50 * time.Millisecond
 )
 
 // LinkConfig says how to reach the quorum.
@@ -38,6 +40,9 @@ type LinkConfig struct {
 	// AttemptTimeout is how long a voter may stay silent before the next is tried. Zero means 2 s, which gets past
 	// two silent voters within half of a broker's default session.
 	AttemptTimeout time.Duration
+	// Guide, if set, names the voter to try. As in Kafka, the link asks it at first and after a failure, and otherwise
+	// keeps to the voter that it has, even if that has fallen silent and another is active.
+	Guide *Follower
 }
 
 // Link sends requests, one at a time and in order, to whichever voter is active.
@@ -46,6 +51,7 @@ type Link struct {
 	clientID       string
 	attemptTimeout time.Duration
 	voters         []*wire.Client
+	guide          *Follower
 	// current outlives a request, so that the next one does not wait for the same silent voter.
 	current  int
 	failures int
@@ -68,6 +74,9 @@ type linkRequest struct {
 // NewLink returns a link that has not dialled yet.
 func NewLink(h host.Host, config LinkConfig) *Link {
 	l := &Link{host: h, clientID: config.ClientID, attemptTimeout: cmp.Or(config.AttemptTimeout, 2*time.Second), pause: minRoundPause}
+	if l.guide = config.Guide; l.guide != nil {
+		l.current = noVoter
+	}
 	for _, addr := range config.Addrs {
 		l.voters = append(l.voters, wire.NewClient(h, addr, config.ClientID))
 	}
@@ -107,6 +116,13 @@ func (l *Link) send() {
 	if next < 0 {
 		return
 	}
+	if l.current == noVoter {
+		if l.current = l.guide.active; l.current == noVoter {
+			l.retry.Set(l.pause)
+			l.pause = min(2*l.pause, guidedPause)
+			return
+		}
+	}
 	l.inFlight = l.queue[next]
 	l.queue = slices.Delete(l.queue, next, next+1)
 	l.voters[l.current].ClientID = l.inFlight.clientID
@@ -130,6 +146,11 @@ func (l *Link) answered(resp kmsg.Response, err error) {
 
 func (l *Link) tryNextVoter() {
 	l.voters[l.current].Close()
+	if l.guide != nil {
+		l.current = noVoter
+		l.retry.Set(guidedPause)
+		return
+	}
 	l.current = (l.current + 1) % len(l.voters)
 	if l.failures++; l.failures%len(l.voters) == 0 {
 		l.retry.Set(l.pause)

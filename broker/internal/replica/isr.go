@@ -25,9 +25,10 @@ type proposalQueue struct {
 }
 
 // mayJoinISR refuses a broker that is fenced or stopping (KIP-841), or that has restarted since it fetched (KIP-903).
+// One that fetched before it had registered cannot show that it has not.
 func (p *Partition) mayJoinISR(f *follower) bool {
 	image := p.manager.cluster.Image()
-	return image.IsActive(f.id) && f.end >= 0 && (f.brokerEpoch == -1 || f.brokerEpoch == image.Broker(f.id).Epoch)
+	return image.IsActive(f.id) && f.end >= 0 && f.brokerEpoch == image.Broker(f.id).Epoch
 }
 
 // considerAdding proposes a follower that holds all that may be committed. For example, the old leader committed up to

@@ -24,6 +24,8 @@ type Cluster interface {
 	Image() *metadata.Image
 	// Epoch is the broker epoch of this incarnation.
 	Epoch() int64
+	// IsRegistered is false while the image is of the time before this incarnation.
+	IsRegistered() bool
 	// AlterPartition fills in the version and the sender, and retries until a controller has judged each partition.
 	AlterPartition(*kmsg.AlterPartitionRequest, func(*kmsg.AlterPartitionResponse))
 }
@@ -41,11 +43,11 @@ type Manager struct {
 
 	partitions map[event.TopicPartition]*Partition
 	// sorted is nil, or else has the same partitions by name.
-	sorted    []*Partition
-	fetchers  map[int32]*fetcher
-	sessions  map[int32]*session
-	proposals proposalQueue
-	stopped   bool
+	sorted              []*Partition
+	fetchers            map[int32]*fetcher
+	sessions            map[int32]*session
+	proposals           proposalQueue
+	registered, stopped bool
 	// coordinators hear when the leadership of their topic's partitions changes.
 	coordinators map[string]func(*Partition)
 	markerHooks  map[string]func(*Partition, batch.Batch)
@@ -103,7 +105,6 @@ func NewManager(h host.Host, broker configs.Broker, cluster Cluster, store *log.
 	}
 	m.sendQuota, m.copyQuota = replicationQuota{settings: values, limit: leaderRate}, replicationQuota{settings: values, limit: followerRate}
 	m.verifier = verification.New(h, broker, cluster.Image)
-	m.keepUnknownLogsAsStrays()
 	store.OnStartMoved(m.startMoved)
 	m.runDeferredSoon = host.NewAlarm(h, m.runDeferred)
 	host.Every(h, max(m.tuning.lagTime/2, time.Millisecond), m.dropLaggingFollowers)
@@ -114,11 +115,11 @@ func NewManager(h host.Host, broker configs.Broker, cluster Cluster, store *log.
 	return m
 }
 
-// keepUnknownLogsAsStrays runs at start-up. The broker did not see these logs deleted, so it cannot tell one that was
+// keepUnknownLogsAsStrays runs on registering. The broker did not see these logs deleted, so it cannot tell one that was
 // deleted while it was down from one that damaged metadata has forgotten.
 func (m *Manager) keepUnknownLogsAsStrays() {
 	for _, l := range m.store.Logs() {
-		if !m.isAssigned(l) {
+		if !m.isAssigned(l) && m.partitions[l.Name()] == nil {
 			m.store.KeepAsStray(l, "the cluster's metadata gives this broker no such partition")
 		}
 	}
@@ -133,6 +134,10 @@ func (m *Manager) isAssigned(l *log.Log) bool {
 func (m *Manager) Apply(delta metadata.Delta) {
 	if m.stopped {
 		return
+	}
+	if !m.registered && m.cluster.IsRegistered() {
+		m.registered = true
+		m.keepUnknownLogsAsStrays()
 	}
 	names := delta.Partitions
 	if delta.All || delta.BrokerConfigs {
@@ -165,6 +170,13 @@ func (m *Manager) refresh(name event.TopicPartition, parsed topicConfigs) {
 		p.refreshWhenIdle = true
 		return
 	}
+	if !m.registered && !m.mayFollowUnregistered(name) {
+		if p != nil {
+			p.stopFollowing()
+			p.leader, p.leaderEpoch = event.NoLeader, -1
+		}
+		return
+	}
 	if l := m.store.Log(name); l != nil && !m.isAssigned(l) {
 		if p != nil {
 			p.retire()
@@ -186,6 +198,14 @@ func (m *Manager) refresh(name event.TopicPartition, parsed topicConfigs) {
 	p.config = config
 	p.log.Configure(config.log)
 	p.applyState(state)
+}
+
+// mayFollowUnregistered picks the logs that a restarted broker takes up before it has registered. Its image may come from a
+// deposed controller, so it makes and deletes none, and follows no leader of an epoch that its log has passed.
+func (m *Manager) mayFollowUnregistered(name event.TopicPartition) bool {
+	l := m.store.Log(name)
+	_, state := m.stateOf(name)
+	return l != nil && m.isAssigned(l) && state.Leader != m.broker.ID && state.LeaderEpoch >= l.LastEpoch()
 }
 
 // open returns nil if the disk failed, which has ended the node.
