@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brokerlab/brokerlab/checkers/internal/blame"
-
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/checkers/internal/blame"
 	"github.com/brokerlab/brokerlab/checkers/internal/chain"
 	"github.com/brokerlab/brokerlab/checkers/internal/detect"
+	"github.com/brokerlab/brokerlab/checkers/internal/permit"
 )
 
 // maxPartitionsNamed keeps an explanation short. Evidence holds every partition.
@@ -42,6 +42,9 @@ func newAnomaly(kind kindRow, f *detect.Finding, told chain.Chain) Anomaly {
 	if f.Grant.Granted() {
 		a.Source = f.Grant.Permit.Source
 		a.Explanation += fmt.Sprintf(" Kafka allows this: %s.", f.Grant.Because)
+		if a.Source == permit.Reasoning {
+			a.Explanation += " That rests on reasoning alone: no run on Apache Kafka has confirmed it."
+		}
 	} else if f.Cause == nil || f.Cause.Party == blame.Cluster {
 		a.Explanation += " Nothing that happened in this run lets Kafka do this."
 	}

@@ -89,7 +89,7 @@ type Anomaly struct {
 	Blame  string   `json:"blame,omitempty"`
 	Inputs []string `json:"inputs,omitempty"`
 	// Source is how Kafka is known to allow them, and Cure what would have prevented them. A bug has neither.
-	Source      string `json:"-"`
+	Source      string `json:"permit_source,omitempty"`
 	Cure        Cure   `json:"-"`
 	Explanation string `json:"explanation"`
 	// Chain tells how one instance came about, in order of time. Where a setting is the cure, the last step says what

@@ -26,7 +26,7 @@ var (
 		"eligible.leader.replicas.version=1 would have passed over the broker that lost data, for a replica that was still complete",
 		cluster("eligible.leader.replicas.version", "1")))
 	byLateProposal = declare("a late AlterPartition", "Partition.handleAlterPartitionError", nil)
-	byCorruption   = declare("a corrupted log", reasoning, nil)
+	byCorruption   = declare("a corrupted log", Reasoning, nil)
 )
 
 // Claim is a leader's word to a client that its log reached an offset.

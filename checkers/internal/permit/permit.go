@@ -28,7 +28,8 @@ type Permit struct {
 	cure func(Case) Cure
 }
 
-const reasoning = "reasoning"
+// Reasoning is the Source of a permit that nothing of Kafka's has confirmed.
+const Reasoning = "reasoning"
 
 var declared []*Permit
 

@@ -13,7 +13,7 @@ import (
 var (
 	byResetToEarliest = declare("auto.offset.reset=earliest", "ConsumerConfig", cureEviction)
 	byAtLeastOnce     = declare("at-least-once delivery", "run: rebalance", cureEviction)
-	byDuplicate       = declare("a duplicate", reasoning, nil)
+	byDuplicate       = declare("a duplicate", Reasoning, nil)
 )
 
 // Redelivery decides on work on a record that the group had processed before. That offset has now been processed some

@@ -14,7 +14,7 @@ import (
 
 var (
 	byLateProduce = declare("a late produce", "KIP-890", cureLateRequest)
-	byLateOffsets = declare("a late offset commit", reasoning, cureLateRequest)
+	byLateOffsets = declare("a late offset commit", Reasoning, cureLateRequest)
 
 	cureLateRequest = cureBy("transaction.version=2 would have raised the producer's epoch at each end, and so refused the late request",
 		cluster("transaction.version", "2"))
