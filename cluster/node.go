@@ -35,6 +35,8 @@ type node struct {
 	life         *incarnation // nil while no process runs
 	incarnations int
 	retired      bool
+	// endedCleanly says that the last process stopped when it was asked to.
+	endedCleanly bool
 	// halt is why the node last ended by itself, unless a fault may have caused that, or it has served since.
 	halt error
 
@@ -73,10 +75,11 @@ func (n *node) boot() {
 	}
 	n.incarnations++
 	life := &incarnation{node: n, number: n.incarnations}
-	n.life = life
+	wait := n.startTime()
+	n.life, n.endedCleanly = life, false
 	c := n.cluster
 	n.machine.Start(host.Process{
-		Boot: func(h host.Host) { n.startUp(h, life) },
+		Boot: func(h host.Host) { n.startUp(h, life, wait) },
 		Events: func(e event.Event) {
 			at := c.target.Clock()
 			c.post(func() { c.observe(life, at, e) })
@@ -89,17 +92,6 @@ func (n *node) boot() {
 	if n.pauses > 0 {
 		n.machine.Pause()
 	}
-}
-
-// startUp runs in the node's first turn. A server that is restarted listens on nothing until its start time is over.
-func (n *node) startUp(h host.Host, life *incarnation) {
-	wait := n.cluster.spec.StartTime
-	if wait == 0 || n.isClient() || life.number == 1 {
-		n.run(h, life)
-		return
-	}
-	life.stop = func() { h.Exit(nil) }
-	h.After(wait, func() { n.run(h, life) })
 }
 
 func (n *node) kill() {
@@ -135,7 +127,7 @@ func (n *node) exited(life *incarnation, at time.Duration, err error) {
 	c := n.cluster
 	current := n.life == life
 	if current {
-		n.life = nil
+		n.life, n.endedCleanly = nil, err == nil
 		if _, panicked := errors.AsType[*host.PanicError](err); panicked || len(c.active) == 0 {
 			n.halt = err
 		}

@@ -45,6 +45,8 @@ type Spec struct {
 	ZoneLatency time.Duration
 	// StartTime is how long a server that is restarted takes before it begins to listen.
 	StartTime time.Duration
+	// RecoveryTime is added to that after an unclean end.
+	RecoveryTime RecoveryTime
 	// Budget holds back the scheduled faults that would break too much at once.
 	Budget Budget
 	// Observers are the lab's own clients. No fault can name one, but "everyone else" includes them.

@@ -61,6 +61,8 @@ const (
 	Tracing
 	// StartTimes means that the lab can make a server slow to start.
 	StartTimes
+	// Costs means that it can say how long a server takes over a request, and to recover its logs.
+	Costs
 	// Sidecars means that a user's program can run beside the cluster, with links of its own.
 	Sidecars
 	// Guests means that a user's Go program can run on its machines.

@@ -21,14 +21,18 @@ func WriteFidelity(dir string, r fidelity.Result) error {
 func FidelityText(r fidelity.Result) string {
 	table := fidelitypage.NewTable(r)
 	rows := [][]string{append([]string{"scenario"}, table.Head...)}
+	var fits []string
 	for _, group := range table.Groups {
 		labels := map[int]string{0: group.Scenario, 1: "  " + group.Finding}
 		for i, row := range group.Rows {
 			rows = append(rows, append([]string{labels[i]}, row.Cells...))
+			if row.Fit != "" {
+				fits = append(fits, group.Scenario+": "+row.Fit+".")
+			}
 		}
 	}
 	text := columns(rows)
-	for _, lines := range [][]string{table.Notes, table.Headline} {
+	for _, lines := range [][]string{fits, table.Notes, table.Headline} {
 		if len(lines) > 0 {
 			text += fmt.Sprintf("\n%s\n", strings.Join(lines, "\n"))
 		}

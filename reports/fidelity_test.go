@@ -13,9 +13,9 @@ import (
 
 func TestAComparisonOfTargetsShowsWhatRanAndWhatDidNot(t *testing.T) {
 	result := fidelity.Result{
-		Targets: []string{"sim", "kafka"}, Reference: "kafka", Runs: 1,
+		Targets: []string{"local", "kafka"}, Reference: "kafka", Runs: 1,
 		Scenarios: []fidelity.Comparison{{Scenario: "<b>mine", Agreement: fidelity.Incomplete, Targets: []fidelity.Summary{
-			{Target: "sim", Verdicts: []checkers.Verdict{checkers.Pass}, Kinds: []checkers.Kind{checkers.LostWrite}, Runs: []fidelity.Run{{Folder: "mine/sim-1"}}},
+			{Target: "local", Verdicts: []checkers.Verdict{checkers.Pass}, Kinds: []checkers.Kind{checkers.LostWrite}, Runs: []fidelity.Run{{Folder: "mine/local-1"}}},
 			{Target: "kafka", Runs: []fidelity.Run{{Folder: "mine/kafka-1", Error: "no java"}}},
 		}}},
 		LeftOut: []fidelity.LeftOut{{Scenario: "disk-full", Reason: "cannot fill a disk"}},
@@ -34,7 +34,7 @@ func TestAComparisonOfTargetsShowsWhatRanAndWhatDidNot(t *testing.T) {
 			t.Errorf("the page or the text lacks %q:\n%s", want, text)
 		}
 	}
-	if strings.Contains(page, "<b>mine") || !strings.Contains(page, "mine/sim-1/report.html") || strings.Contains(page, "kafka-1/report.html") {
+	if strings.Contains(page, "<b>mine") || !strings.Contains(page, "mine/local-1/report.html") || strings.Contains(page, "kafka-1/report.html") {
 		t.Error("the page should show names as text, and link only the runs that have a report")
 	}
 }

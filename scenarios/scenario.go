@@ -24,6 +24,8 @@ type (
 	Cluster = spec.Cluster
 	// Node is what is particular to one broker or controller.
 	Node = spec.Node
+	// RecoveryTime is how long a broker takes to check its logs after an unclean end.
+	RecoveryTime = spec.RecoveryTime
 	// Network is every link between two machines.
 	Network = spec.Network
 	// Link is the links that cross zones.

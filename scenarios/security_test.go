@@ -53,14 +53,14 @@ func TestAMemberJoinsAgainAfterARevoke(t *testing.T) {
 func TestARevokeThatTheRunsEndOvertakesLeavesNoACL(t *testing.T) {
 	r := play(t, parse(t, `
 duration: 5s
-cluster: {ids: [0, 7], config: {broker.heartbeat.interval.ms: 200, broker.session.timeout.ms: 600}}
+cluster: {ids: [0, 7], start-time: 0s, request-time: 0s, config: {broker.heartbeat.interval.ms: 200, broker.session.timeout.ms: 600}}
 network: {latency: 2ms}
 topics: [{name: orders, partitions: 3, replication: 2}]
 consumers: [{name: billing, group: billing}]
 faults:
   - {at: 2.4s, revoke: billing, operation: read, resource: "topic:*", for: 200ms}
   - {at: 2.6s, delay: broker-0, one-way: true, by: 200ms}
-  - {at: 4.5s, revoke: billing, operation: read, resource: "topic:*"}`), 760000000584)
+  - {at: 4.7s, revoke: billing, operation: read, resource: "topic:*"}`), 760000000584)
 	if len(r.faultTimes(history.NeverFired)) != 1 || len(r.Result.Anomalies) > 0 {
 		t.Errorf("got %q", r.Result.Reasons)
 	}

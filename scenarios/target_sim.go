@@ -25,6 +25,7 @@ var ErrTraceFilter = trace.ErrFilter
 func simOptions(s Scenario) sim.Options {
 	all := simLink(s.Network.WithinZones())
 	options := sim.Options{Seed: s.Seed, Latency: all.Latency, Jitter: all.Jitter, BitsPerSecond: all.BitsPerSecond, WritebackAfter: s.Disk.Writeback}
+	_, _, options.RequestTime = s.Cluster.Costs()
 	if s.Network.BetweenZones != (Link{}) {
 		nodes := spec.ClusterSpec(s)
 		options.Link = func(from, to string) (own sim.Link) {
@@ -47,6 +48,7 @@ func simLink(l Link) sim.Link {
 
 func simulate(ctx context.Context, s Scenario, wanted Options) (outcome Outcome, err error) {
 	var world *sim.World
+	s.Cluster = s.Cluster.WithKafkasCosts(s.Seed)
 	options, hooks := simOptions(s), director.Hooks{}
 	if wanted.Trace != nil {
 		tracer, refused := trace.New(*wanted.Trace)

@@ -88,6 +88,8 @@ type featureUse struct {
 
 func featuresOf(s Scenario, options Options) []featureUse {
 	const notBuilt = ", since the lab does not build the cluster; leave it out"
+	const ownPace = ", since its nodes take as long as they take; leave it out"
+	start, recovery, request := s.Cluster.Costs()
 	transactional := slices.ContainsFunc(s.Producers, func(p Producer) bool { return p.Transaction != nil })
 	return []featureUse{
 		{cluster.Tracing, options.Trace != nil, "print a trace; only sim can"},
@@ -96,7 +98,9 @@ func featuresOf(s Scenario, options Options) []featureUse {
 		{cluster.BugSwitches, len(s.Cluster.Bugs) > 0, "switch on cluster.bugs: only the simulator's brokers have them"},
 		{cluster.Bandwidth, s.Network.Bandwidth != 0, "limit network.bandwidth: only the simulator's links have one"},
 		{cluster.Bandwidth, s.Network.BetweenZones.Bandwidth != 0, "limit network.between-zones.bandwidth: only the simulator's links have one"},
-		{cluster.StartTimes, s.Cluster.StartTime > 0, "honour cluster.start-time, since its nodes take as long as they take; leave it out"},
+		{cluster.StartTimes, start > 0, "honour cluster.start-time" + ownPace},
+		{cluster.Costs, recovery != RecoveryTime{}, "honour cluster.recovery-time" + ownPace},
+		{cluster.Costs, request > 0, "honour cluster.request-time" + ownPace},
 		{cluster.OwnNodes, len(s.Cluster.Zones.Names) > 0, "honour cluster.zones" + notBuilt},
 		{cluster.Transactions, len(s.Pipelines) > 0, "run pipelines; use the target sim, local or kafka"},
 		{cluster.Transactions, transactional, "run producers.transaction; use the target sim, local or kafka"},

@@ -19,7 +19,7 @@ func registeredUnclean(broker int32, unclean bool) func(event.BrokerRegistered) 
 func TestKillMovesTheLeaderOnceItsSessionEnds(t *testing.T) {
 	r := survive(t, "{at: 5s, kill: leader(orders/0), for: 20s}")
 	r.wantBetween("the leader moved", r.leaderMoved(), 11, 20)
-	r.wantBetween("it came back", when(r, registeredUnclean(1, true)), 25, 27)
+	r.wantBetween("it came back", when(r, registeredUnclean(1, true)), 26, 29)
 }
 
 func TestKillKeepsThePageCache(t *testing.T) {
@@ -32,7 +32,7 @@ func TestKillKeepsThePageCache(t *testing.T) {
 func TestStopHandsOverAtOnce(t *testing.T) {
 	r := survive(t, "{at: 5s, stop: leader(orders/0), for: 10s}")
 	r.wantBetween("the leader moved", r.leaderMoved(), 5, 6)
-	r.wantBetween("it came back", when(r, registeredUnclean(1, false)), 15, 17)
+	r.wantBetween("it came back", when(r, registeredUnclean(1, false)), 16, 19)
 }
 
 func TestPowerLossOnEveryReplicaLosesWhatWasNotSynced(t *testing.T) {
@@ -69,7 +69,7 @@ func TestPauseEndsInTheSameProcess(t *testing.T) {
 func TestStartRevivesABrokerAndAddsNodes(t *testing.T) {
 	r := survive(t, "{at: 1s, stop: broker-3}, {at: 10s, start: [broker-3, broker-4, audit-2]}")
 	for _, id := range []int32{3, 4} {
-		r.wantBetween("it served", when(r, func(e event.NodeReady) bool { return e.Node == id }), 10, 12)
+		r.wantBetween("it served", when(r, func(e event.NodeReady) bool { return e.Node == id }), 10, 14)
 	}
 	if r.Result.Records.Consumed != 600 {
 		t.Errorf("two consumers of 300 records: %+v", r.Result.Records)

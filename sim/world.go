@@ -26,6 +26,9 @@ type Options struct {
 	BitsPerSecond int64
 	// Link, unless it is nil, may change those three for one direction between two machines.
 	Link func(from, to string) Link
+	// RequestTime is the mean time that the end which accepted a connection takes over each frame, before its node
+	// hears of it: none by default. A connection's frames wait for one another, and those of different ones do not.
+	RequestTime time.Duration
 	// WritebackAfter is how long a change stays in the page cache alone if nothing syncs it: 30 s by default.
 	WritebackAfter time.Duration
 	// OnFrame, unless it is nil, sees each frame as it arrives at a machine.
@@ -54,7 +57,7 @@ type World struct {
 func NewWorld(options Options) *World {
 	w := &World{seed: options.Seed, writebackAfter: cmp.Or(max(options.WritebackAfter, 0), host.DefaultWriteback)}
 	w.reached = map[rare.Path]bool{}
-	w.network = network.New(&w.scheduler, &w.trace, network.Config{Seed: options.Seed, Link: options.link, OnFrame: options.OnFrame})
+	w.network = network.New(&w.scheduler, &w.trace, network.Config{Seed: options.Seed, Link: options.link, RequestTime: options.RequestTime, OnFrame: options.OnFrame})
 	return w
 }
 

@@ -25,8 +25,10 @@ func fidelityCommand() *cobra.Command {
 	}
 	command.Flags().StringSliceVar(&options.Targets, "targets", []string{scenarios.Sim, scenarios.Local, scenarios.Kafka}, "compare these `TARGETS`")
 	command.Flags().StringVar(&options.KafkaHome, "kafka-home", "", "run the Apache Kafka in `DIR`: a release, or a folder of its jars")
-	command.Flags().IntVar(&options.Runs, "runs", 3, "run each scenario `N` times on each target")
-	command.Flags().IntVar(&options.Parallel, "parallel", 2, "let each real target run `N` clusters at once")
+	command.Flags().IntVar(&options.Runs, "runs", 3, "run each scenario `N` times on each real target")
+	command.Flags().IntVar(&options.Seeds, "seeds", 100, "run each scenario on `N` seeds in the simulator")
+	command.Flags().BoolVar(&options.Resume, "resume", false, "keep the real runs that --out holds, and play only those that are missing")
+	command.Flags().IntVar(&options.Parallel, "parallel", 1, "let each real target run `N` clusters at once")
 	command.Flags().StringVar(&options.Dir, "out", filepath.Join("out", "fidelity"), "write the files in `DIR`")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return command
@@ -54,6 +56,8 @@ func runFidelity(command *cobra.Command, names []string, options fidelity.Option
 		kept = true
 		if run.Error != "" {
 			command.PrintErrln(printable(run.Folder + ": " + run.Error))
+		}
+		if outcome.History == nil {
 			return reports.WriteFidelity(options.Dir, soFar)
 		}
 		command.PrintErrf("%s: %s %s, unavailable %.1f s\n", run.Folder, run.Verdict, run.Kinds, run.UnavailableSeconds)

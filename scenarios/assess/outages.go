@@ -54,7 +54,7 @@ func (l layout) absence() time.Duration {
 func (l layout) lagging() time.Duration { return l.longestOf("replica.lag.time.max.ms")*3/2 + begin }
 
 func (l layout) rolling() time.Duration {
-	return time.Duration(l.nodes.Brokers) * (rollDown + l.base.Cluster.StartTime + begin)
+	return time.Duration(l.nodes.Brokers) * (rollDown + l.base.Cluster.LongestStart() + begin)
 }
 
 func (l layout) longest() time.Duration {

@@ -9,35 +9,28 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/scenarios"
-)
-
-const (
-	// kafkaStagger keeps the starts of Kafka clusters apart, since JVMs that start together starve those that run.
-	kafkaStagger = 12 * time.Second
-	// seedsPerRun is how many seeds each simulated run may try, in search of the roles of its real twin.
-	seedsPerRun = 100
+	"github.com/brokerlab/brokerlab/scenarios/internal/parallel"
 )
 
 type comparer struct {
 	Options
 	planned []*scenarios.Scenario
-	// reference is the real target whose runs the simulator's are paired with.
-	reference string
-	abort     context.CancelCauseFunc
+	abort   context.CancelCauseFunc
 
 	mu     sync.Mutex
 	result Result
 }
 
 // job is one run of the scenario at an index of planned.
-type job struct{ scenario, number int }
+type job struct {
+	target           string
+	scenario, number int
+}
 
-// Compare runs every scenario that all the targets can inject, and lists the others. Every scenario has its first run
-// before any has its second. If ctx ends, the result holds the runs that had finished, beside the error.
+// Compare runs every scenario that all the targets can inject, and lists the others. The targets take turns, so that
+// none disturbs another, and the simulator comes last. If ctx ends, the result holds the runs that had finished, beside the error.
 func Compare(ctx context.Context, options Options) (Result, error) {
 	if err := options.Validate(); err != nil {
 		return Result{}, err
@@ -45,96 +38,112 @@ func Compare(ctx context.Context, options Options) (Result, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	planned, result := options.plan()
-	c := &comparer{Options: options, planned: planned, reference: result.Reference, abort: abort, result: result}
-	var targets sync.WaitGroup
+	c := &comparer{Options: options, planned: planned, abort: abort, result: result}
 	for _, target := range options.Targets {
 		if target != scenarios.Sim {
-			targets.Go(func() { c.runAll(ctx, target) })
+			c.runAll(ctx, c.jobsLeft(ctx, target))
 		}
 	}
-	targets.Wait()
+	if slices.Contains(options.Targets, scenarios.Sim) {
+		for i := range planned {
+			c.simulate(ctx, i)
+		}
+	}
 	return c.result, context.Cause(ctx)
 }
 
-func (c *comparer) runAll(ctx context.Context, target string) {
+// jobsLeft takes up the runs that were saved, and lists the rest. Every scenario has its first run before any has its second.
+func (c *comparer) jobsLeft(ctx context.Context, target string) (left []job) {
+	for n := range MaxRuns * len(c.planned) {
+		j := job{target, n % len(c.planned), n/len(c.planned) + 1}
+		switch outcome, found, err := c.saved(j); {
+		case err != nil:
+			c.abort(err)
+		case found:
+			c.record(ctx, j, c.runOf(j).judged(outcome), scenarios.Outcome{})
+		case j.number <= c.Runs:
+			left = append(left, j)
+		}
+	}
+	return left
+}
+
+func (c *comparer) runAll(ctx context.Context, jobs []job) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	slots := make(chan struct{}, c.Parallel)
-	var nextStart time.Time
-	for n := range c.Runs * len(c.planned) {
-		slots <- struct{}{}
-		select {
-		case <-time.After(time.Until(nextStart)):
-		case <-ctx.Done():
+	for _, j := range jobs {
+		if slots <- struct{}{}; ctx.Err() != nil {
 			return
-		}
-		if target == scenarios.Kafka {
-			nextStart = time.Now().Add(kafkaStagger)
 		}
 		running.Go(func() {
 			defer func() { <-slots }()
-			c.runReal(ctx, target, job{n % len(c.planned), n/len(c.planned) + 1})
+			run, outcome := c.play(ctx, j)
+			c.record(ctx, j, run, outcome)
 		})
 	}
 }
 
-func (c *comparer) runReal(ctx context.Context, target string, j job) {
-	run, outcome := c.play(ctx, target, j, 0)
-	c.record(ctx, target, j, run, outcome)
-	if target == c.reference && slices.Contains(c.Targets, scenarios.Sim) {
-		twin, outcome := c.simulate(ctx, j, run)
-		c.record(ctx, scenarios.Sim, j, twin, outcome)
+func (c *comparer) simulate(ctx context.Context, scenario int) {
+	runs := make([]Run, c.Seeds)
+	if parallel.Each(ctx, c.Seeds, func(ctx context.Context, i int) error {
+		runs[i], _ = c.play(ctx, job{scenarios.Sim, scenario, i + 1})
+		return ctx.Err()
+	}, func() {}) != nil {
+		return
 	}
+	c.result.Scenarios[scenario].add(scenarios.Sim, c.result.Reference, runs...)
+	c.keep(Run{}, scenarios.Outcome{})
 }
 
-// simulate takes the first of the job's seeds whose victims have the roles that they had in the real run, or else the
-// first of all. Which seed it takes does not depend on any verdict, anomaly or figure.
-func (c *comparer) simulate(ctx context.Context, j job, twin Run) (Run, scenarios.Outcome) {
-	for attempt := 0; attempt < seedsPerRun && twin.Error == "" && ctx.Err() == nil; attempt++ {
-		if run, outcome := c.play(ctx, scenarios.Sim, j, attempt); run.Error != "" || slices.Equal(run.Roles, twin.Roles) {
-			return run, outcome
-		}
-	}
-	return c.play(ctx, scenarios.Sim, j, 0)
-}
-
-func (c *comparer) play(ctx context.Context, target string, j job, attempt int) (Run, scenarios.Outcome) {
+func (c *comparer) runOf(j job) Run {
 	s := c.planned[j.scenario]
-	run := Run{
-		Number: j.number, Seed: s.Seed + uint64((j.number-1)*seedsPerRun+attempt),
-		Folder: path.Join(scenarios.FolderName(s), fmt.Sprintf("%s-%d", target, j.number)), Kinds: []checkers.Kind{}, Roles: []string{},
+	run := Run{Number: j.number, Seed: s.Seed + uint64(j.number-1)}
+	if j.target != scenarios.Sim {
+		run.Folder = path.Join(scenarios.FolderName(s), fmt.Sprintf("%s-%d", j.target, j.number))
 	}
-	options := c.on(target)
+	return run
+}
+
+func (c *comparer) folderOf(j job) string {
+	return filepath.Join(c.Dir, filepath.FromSlash(c.runOf(j).Folder))
+}
+
+func (c *comparer) play(ctx context.Context, j job) (Run, scenarios.Outcome) {
+	run, options := c.runOf(j), c.on(j.target)
 	options.Seed = run.Seed
-	if c.Dir != "" {
-		options.LogDir = filepath.Join(c.Dir, filepath.FromSlash(run.Folder))
+	if c.Dir != "" && run.Folder != "" {
+		options.LogDir = c.folderOf(j)
 	}
-	outcome, err := scenarios.Run(ctx, s, options)
+	outcome, err := scenarios.Run(ctx, c.planned[j.scenario], options)
 	if err != nil {
 		run.Error = err.Error()
 		return run, scenarios.Outcome{}
 	}
-	run.judged(outcome.Result)
-	run.Roles = roles(outcome.History)
-	return run, outcome
+	return run.judged(outcome), outcome
 }
 
-func (c *comparer) record(ctx context.Context, target string, j job, run Run, outcome scenarios.Outcome) {
+func (c *comparer) record(ctx context.Context, j job, run Run, outcome scenarios.Outcome) {
 	if interrupted := run.Error != "" && ctx.Err() != nil; interrupted {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	comparison := &c.result.Scenarios[j.scenario]
-	comparison.on(target).add(run)
-	comparison.Agreement = agreement(comparison.Targets)
-	if simulated := comparison.on(scenarios.Sim); simulated != nil {
-		comparison.UnavailableClose = unavailableClose(*simulated, *comparison.on(c.reference))
+	c.result.Scenarios[j.scenario].add(j.target, c.result.Reference, run)
+	if c.keep(run, outcome) && outcome.History != nil {
+		if err := c.markSaved(j); err != nil {
+			c.abort(err)
+		}
 	}
+}
+
+func (c *comparer) keep(run Run, outcome scenarios.Outcome) bool {
 	if c.Keep == nil {
-		return
+		return false
 	}
-	if err := c.Keep(c.result, run, outcome); err != nil {
+	err := c.Keep(c.result, run, outcome)
+	if err != nil {
 		c.abort(err)
 	}
+	return err == nil
 }

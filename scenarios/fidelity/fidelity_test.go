@@ -1,6 +1,10 @@
 package fidelity
 
 import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -8,84 +12,104 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
-const killLeader = `
-name: kill-leader
-duration: 15s
-topics: [{name: orders, partitions: 1, replication: 3}]
-producers: [{name: shop, rate: 5}]
-faults:
-  - {at: 1s, kill: leader(orders/0)}
-  - {at: 2s, pause: shop, for: 10ms}
-`
-
-func TestTheSimulatorTakesTheFirstSeedWithItsTwinsRoles(t *testing.T) {
-	s, err := scenarios.Parse("kill-leader.yaml", []byte(killLeader))
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, second := &comparer{planned: []*scenarios.Scenario{s}}, job{number: 2}
-	for _, role := range []string{"kill leader", "kill leader+controller"} {
-		run, _ := c.simulate(t.Context(), second, Run{Roles: []string{role}})
-		if !slices.Equal(run.Roles, []string{role}) || run.Seed < s.Seed+seedsPerRun {
-			t.Fatalf("the twin of %q is %+v", role, run)
-		}
-		for attempt := range int(run.Seed - s.Seed - seedsPerRun) {
-			if earlier, _ := c.play(t.Context(), scenarios.Sim, second, attempt); slices.Equal(earlier.Roles, run.Roles) {
-				t.Errorf("took seed %d for %q, though seed %d fits", run.Seed, role, earlier.Seed)
-			}
-		}
-	}
+func compared(seeds []Run, kafka ...Run) Comparison {
+	c := Comparison{Targets: []Summary{{Target: scenarios.Sim}, {Target: scenarios.Kafka}}}
+	c.add(scenarios.Sim, scenarios.Kafka, seeds...)
+	c.add(scenarios.Kafka, scenarios.Kafka, kafka...)
+	return c
 }
 
-func summary(runs ...Run) Summary {
-	var s Summary
-	for i, run := range runs {
-		run.Number = i + 1
-		s.add(run)
+func timed(role string, seconds ...float64) (runs []Run) {
+	for _, s := range seconds {
+		runs = append(runs, Run{Verdict: checkers.Pass, Roles: []string{role}, Figures: Figures{UnavailableSeconds: s}})
 	}
-	return s
+	return runs
 }
 
-func TestAgreementCountsEveryRunAndEveryKind(t *testing.T) {
-	clean, broken := Run{Verdict: checkers.Pass}, Run{Error: "no java"}
-	noted := Run{Verdict: checkers.Pass, Kinds: []checkers.Kind{checkers.StaleRead}}
-	for want, last := range map[Agreement]Summary{
-		Same:           summary(clean, broken, clean),
-		KindsDiffer:    summary(clean, noted, clean),
-		VerdictsDiffer: summary(clean, Run{Verdict: checkers.Unknown}, clean),
-		Incomplete:     summary(broken),
-	} {
-		if got := agreement([]Summary{summary(clean), summary(clean), last}); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-func TestTimeUnavailableIsComparedByMediansInTheSameRoles(t *testing.T) {
-	timed := func(role string, seconds ...float64) Summary {
-		var runs []Run
-		for _, s := range seconds {
-			runs = append(runs, Run{Roles: []string{role}, Figures: Figures{UnavailableSeconds: s}})
-		}
-		return summary(runs...)
-	}
+func TestEachRealRunMustBeOneThatSomeSeedGives(t *testing.T) {
+	showing := func(kinds ...checkers.Kind) Run { return Run{Verdict: checkers.Pass, Kinds: kinds} }
+	clean, noted, broken := showing(), showing(checkers.StaleRead), Run{Error: "no java"}
 	for _, c := range []struct {
-		simulated, reference []float64
-		want                 bool
+		seeds, kafka []Run
+		want         Agreement
+	}{
+		{[]Run{clean, noted}, []Run{clean, broken, noted}, Same},
+		{[]Run{clean}, []Run{clean, noted}, KindsDiffer},
+		{[]Run{noted}, []Run{clean}, KindsDiffer},
+		{[]Run{noted, showing(checkers.Duplicate)}, []Run{showing(checkers.Duplicate, checkers.StaleRead)}, KindsDiffer},
+		{[]Run{clean}, []Run{clean, {Verdict: checkers.Unknown}}, VerdictsDiffer},
+		{[]Run{clean}, []Run{broken}, Incomplete},
+		{timed("", 8, 10), timed("", 9), Same},
+		{timed("", 8, 10), timed("", 9, 10.1), OutagesDiffer},
+		{timed("", 0.01), timed("", 0.9), Same},
+		{timed("", 8, 10), timed("", 0.9), OutagesDiffer},
+	} {
+		if got := compared(c.seeds, c.kafka...).Agreement; got != c.want {
+			t.Errorf("%+v against %+v: got %q, want %q", c.seeds, c.kafka, got, c.want)
+		}
+	}
+	if got := compared([]Run{clean, clean, clean, noted}, clean, noted).Fit.KindsShare; got != 0.25 {
+		t.Errorf("the share is %v, and should be that of the rarer run", got)
+	}
+}
+
+func TestOutagesAreComparedByMediansInTheSameRoles(t *testing.T) {
+	const leader, both = "kill leader", "kill leader+controller"
+	for _, c := range []struct {
+		seeds, kafka []float64
+		want         bool
 	}{
 		{[]float64{0.1}, []float64{1}, true},
 		{[]float64{0.1}, []float64{1.2}, false},
-		{[]float64{7.6, 0, 90}, []float64{10, 10, 10}, true},
-		{[]float64{7.4, 7.4, 10}, []float64{10, 10, 10}, false},
-		{[]float64{12.6}, []float64{10}, false},
+		{[]float64{8.6, 0, 90}, []float64{10, 10, 10}, true},
+		{[]float64{8.4, 8.4, 10}, []float64{10, 10, 10}, false},
+		{[]float64{11.6}, []float64{10}, false},
 	} {
-		if got := unavailableClose(timed("kill leader", c.simulated...), timed("kill leader", c.reference...)); got == nil || *got != c.want {
-			t.Errorf("%v against %v: want %t", c.simulated, c.reference, c.want)
+		seeds := slices.Concat(timed(leader, c.seeds...), timed(both, 50, 50, 50, 50))
+		if got := compared(seeds, timed(leader, c.kafka...)...).UnavailableClose; got == nil || *got != c.want {
+			t.Errorf("%v against %v: want %t", c.seeds, c.kafka, c.want)
 		}
 	}
-	if unavailableClose(timed("kill leader", 9), timed("kill leader+controller", 9)) != nil {
+	if got := *compared(timed(leader, 1, 9, 10, 30), timed(leader, 10)...).Fit; got != (Fit{1, 0.5, 9.5, 1, 30}) {
+		t.Errorf("a wide range has the fit %+v", got)
+	}
+	if compared(timed(leader, 9), timed(both, 9)...).UnavailableClose != nil {
 		t.Error("compared runs whose victims had other roles")
 	}
+}
+
+func TestAComparisonTakesUpOnlyTheRunsOfTheSameScenario(t *testing.T) {
+	s, err := scenarios.Parse("calm.yaml", []byte("duration: 1s\ntopics: [{name: orders}]\nproducers: [{rate: 5}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// With no such program, a run that is played and not taken up ends in an error.
+	options := Options{
+		Scenarios: []*scenarios.Scenario{s}, Targets: []string{scenarios.Sim, scenarios.Local}, Binary: os.DevNull,
+		Runs: 1, Seeds: 2, Parallel: 1, Dir: t.TempDir(),
+	}
+	save := func() {
+		c, first := &comparer{Options: options, planned: options.Scenarios}, job{scenarios.Local, 0, 1}
+		_, outcome := c.play(t.Context(), job{scenarios.Sim, 0, 1})
+		var saved bytes.Buffer
+		if err := errors.Join(outcome.History.Write(&saved), os.MkdirAll(c.folderOf(first), 0o755),
+			os.WriteFile(filepath.Join(c.folderOf(first), "history.jsonl"), saved.Bytes(), 0o644), c.markSaved(first)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect := func(when string, resume bool, want Agreement) {
+		options.Resume = resume
+		if result, err := Compare(t.Context(), options); err != nil || result.Scenarios[0].Agreement != want {
+			t.Errorf("%s: got %+v, %v, want %q", when, result, err, want)
+		}
+	}
+	save()
+	expect("resumed", true, Same)
+	expect("begun anew", false, Incomplete)
+	expect("resumed after that", true, Incomplete)
+	save()
+	s.Duration *= 2
+	expect("resumed with another scenario", true, Incomplete)
 }
 
 func TestThePlanAccountsForEveryScenario(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/internal/fault"
@@ -15,6 +16,7 @@ import (
 const (
 	MaxRuns     = 100
 	MaxParallel = 16
+	MaxSeeds    = 10_000
 )
 
 // Options says what to compare.
@@ -24,14 +26,17 @@ type Options struct {
 	Targets []string
 	// Binary and KafkaHome are as in scenarios.Options.
 	Binary, KafkaHome string
-	// Runs is how many runs each scenario gets on each target.
-	Runs int
+	// Runs is how many runs each scenario gets on each real target, and Seeds how many in the simulator.
+	Runs, Seeds int
+	// Resume takes up every real run of these scenarios that Dir holds, and plays only those that are missing.
+	Resume bool
 	// Parallel is how many clusters each real target runs at once.
 	Parallel int
 	// Dir is where each run has its folder, with the logs of its nodes.
 	Dir string
-	// Keep, if not nil, is called after each run, one call at a time, and must not retain or change soFar. The outcome
-	// is empty if the run has an Error. An error from Keep ends the comparison.
+	// Keep, if not nil, is called whenever the result has grown, one call at a time, and must not retain or change soFar.
+	// If the outcome has a history, the run has just been played, and Keep must write that in its folder. An error from
+	// Keep ends the comparison.
 	Keep func(soFar Result, run Run, outcome scenarios.Outcome) error
 }
 
@@ -53,6 +58,8 @@ func (o Options) Validate() error {
 		return errors.New("target kafka needs --kafka-home")
 	case o.Runs < 1 || o.Runs > MaxRuns:
 		return fmt.Errorf("--runs must be from 1 to %d, not %d", MaxRuns, o.Runs)
+	case o.Seeds < 1 || o.Seeds > MaxSeeds:
+		return fmt.Errorf("--seeds must be from 1 to %d, not %d", MaxSeeds, o.Seeds)
 	case o.Parallel < 1 || o.Parallel > MaxParallel:
 		return fmt.Errorf("--parallel must be from 1 to %d, not %d", MaxParallel, o.Parallel)
 	}
@@ -75,13 +82,13 @@ func (o Options) on(target string) scenarios.Options {
 
 // plan gives the scenarios to run, shortest first, and a result that has an empty comparison for each.
 func (o Options) plan() ([]*scenarios.Scenario, Result) {
-	result := Result{Version: Version, Targets: o.Targets, Reference: scenarios.Local, Runs: o.Runs, Scenarios: []Comparison{}, LeftOut: []LeftOut{}}
+	result := Result{Version: Version, Targets: o.Targets, Reference: scenarios.Local, Runs: o.Runs, Seeds: o.Seeds, Scenarios: []Comparison{}, LeftOut: []LeftOut{}}
 	if slices.Contains(o.Targets, scenarios.Kafka) {
 		result.Reference = scenarios.Kafka
 	}
 	var planned []*scenarios.Scenario
 	for _, s := range slices.SortedStableFunc(slices.Values(o.Scenarios), func(a, b *scenarios.Scenario) int { return cmp.Compare(a.Duration, b.Duration) }) {
-		s, change := withoutPowerLoss(s)
+		s, change := forProcesses(s)
 		comparison := Comparison{Scenario: s.Name, Change: change, Agreement: Incomplete}
 		var refusal error
 		for _, target := range o.Targets {
@@ -97,15 +104,19 @@ func (o Options) plan() ([]*scenarios.Scenario, Result) {
 	return planned, result
 }
 
-// withoutPowerLoss kills where s would cut the power, which no process can suffer. A scenario that expects an anomaly
-// is left alone, since the anomaly may need the loss of unsynced writes.
-func withoutPowerLoss(s *scenarios.Scenario) (_ *scenarios.Scenario, change string) {
+// forProcesses changes what no process can do. It kills where s would cut the power, unless s expects an anomaly, which
+// may need the loss of unsynced writes. And it lets nodes take their own time to start.
+func forProcesses(s *scenarios.Scenario) (_ *scenarios.Scenario, change string) {
+	var changes []string
 	changed := *s
 	changed.Faults = slices.Clone(s.Faults)
 	for i, f := range s.Faults {
 		if f.Verb == fault.PowerLoss && len(s.Expect) == 0 {
-			changed.Faults[i].Verb, change = fault.Kill, "kill in place of power-loss"
+			changed.Faults[i].Verb, changes = fault.Kill, []string{"kill in place of power-loss"}
 		}
 	}
-	return &changed, change
+	if s.Cluster.StartTime != nil {
+		changed.Cluster.StartTime, changes = nil, append(changes, "no start-time")
+	}
+	return &changed, strings.Join(changes, " and ")
 }

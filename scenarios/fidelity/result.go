@@ -1,10 +1,10 @@
 package fidelity
 
 import (
-	"math"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/scenarios"
 )
 
 // Version is the version of the format of fidelity.json.
@@ -16,8 +16,9 @@ type Result struct {
 	Targets []string `json:"targets"`
 	// Reference is the target that the simulator is measured against: Kafka, if it took part.
 	Reference string `json:"reference"`
-	// Runs is how many runs each scenario was to get on each target.
+	// Runs is how many runs each scenario was to get on each real target, and Seeds how many in the simulator.
 	Runs      int          `json:"runs"`
+	Seeds     int          `json:"seeds"`
 	Scenarios []Comparison `json:"scenarios"`
 	LeftOut   []LeftOut    `json:"left_out"`
 }
@@ -28,26 +29,17 @@ type LeftOut struct {
 	Reason   string `json:"reason"`
 }
 
-// Agreement says how alike a scenario's runs came out on the targets.
-type Agreement string
-
-// The degrees of agreement. Incomplete means that some target has no judged run.
-const (
-	Same           Agreement = "same"
-	KindsDiffer    Agreement = "kinds differ"
-	VerdictsDiffer Agreement = "verdicts differ"
-	Incomplete     Agreement = "incomplete"
-)
-
 // Comparison is one scenario on every target.
 type Comparison struct {
 	Scenario string `json:"scenario"`
 	// Change says how the scenario was altered, on every target alike, so that all could run it.
 	Change    string    `json:"change,omitempty"`
 	Agreement Agreement `json:"agreement"`
-	// UnavailableClose says whether the simulator's median time unavailable is within 25%, or one second, of the
-	// reference's. It is nil unless both have runs, with their victims in the same roles.
+	// UnavailableClose says whether the simulator's median write outage is within 15%, or one second, of the
+	// reference's. It is nil unless each of the reference's runs has seeds whose victims had the same roles.
 	UnavailableClose *bool `json:"unavailable_close"`
+	// Fit is nil until the simulator and the reference both have runs.
+	Fit *Fit `json:"fit"`
 	// Targets is in the order of the Result's.
 	Targets []Summary `json:"targets"`
 }
@@ -68,17 +60,18 @@ type Figures struct {
 	Lost        float64 `json:"lost"`
 	Repeated    float64 `json:"repeated"`
 	Redelivered float64 `json:"redelivered"`
-	// UnavailableSeconds is the longest gap between acknowledgements on any partition.
+	// UnavailableSeconds is the write outage.
 	UnavailableSeconds float64 `json:"unavailable_seconds"`
+	ReadOutageSeconds  float64 `json:"read_outage_seconds"`
 }
 
 // Run is one run on one target.
 type Run struct {
-	// Number counts from 1. The simulator's run is paired with the reference's of the same number.
+	// Number counts from 1.
 	Number int    `json:"number"`
 	Seed   uint64 `json:"seed"`
-	// Folder holds the run's files. It is relative to Options.Dir, and written with slashes.
-	Folder string `json:"folder"`
+	// Folder holds a real run's files. It is relative to Options.Dir, and written with slashes.
+	Folder string `json:"folder,omitempty"`
 	// Error says why the run has no verdict.
 	Error   string           `json:"error,omitempty"`
 	Verdict checkers.Verdict `json:"verdict,omitempty"`
@@ -89,33 +82,45 @@ type Run struct {
 	Figures
 }
 
-func (r *Run) judged(result checkers.Result) {
-	r.Verdict, r.Reasons, r.UnavailableSeconds = result.Verdict, result.Reasons, result.UnavailableSeconds
+func (r Run) judged(outcome scenarios.Outcome) Run {
+	result := outcome.Result
+	r.Verdict, r.Reasons, r.Kinds, r.Roles = result.Verdict, result.Reasons, []checkers.Kind{}, roles(outcome.History)
 	for _, anomaly := range result.Anomalies {
 		r.Kinds = append(r.Kinds, anomaly.Kind)
 	}
 	r.Kinds = distinct(r.Kinds)
-	r.Lost, r.Repeated, r.Redelivered = float64(result.Count(checkers.LostWrite)), float64(result.Count(checkers.Duplicate)), float64(result.Count(checkers.Redelivery))
+	measured := result.Outcome
+	r.Figures = Figures{
+		float64(measured.Lost), float64(measured.Repeated), float64(measured.Redelivered), measured.WriteOutageSeconds, measured.ReadOutageSeconds,
+	}
+	return r
 }
 
 func (s Summary) judgedRuns() []Run {
-	return slices.DeleteFunc(slices.Clone(s.Runs), func(run Run) bool { return run.Error != "" })
+	return those(s.Runs, func(run Run) bool { return run.Error == "" })
 }
 
-func (s *Summary) add(run Run) {
-	s.Runs = append(s.Runs, run)
+func (s *Summary) add(runs ...Run) {
+	s.Runs = append(s.Runs, runs...)
 	slices.SortFunc(s.Runs, func(a, b Run) int { return a.Number - b.Number })
-	if run.Error != "" {
+	if runs = s.judgedRuns(); len(runs) == 0 {
 		return
 	}
-	s.Verdicts, s.Kinds = distinct(append(s.Verdicts, run.Verdict)), distinct(append(s.Kinds, run.Kinds...))
-	runs := s.judgedRuns()
+	for _, run := range runs {
+		s.Verdicts, s.Kinds = distinct(append(s.Verdicts, run.Verdict)), distinct(append(s.Kinds, run.Kinds...))
+	}
 	s.Median = Figures{
 		Lost:               median(runs, func(r Run) float64 { return r.Lost }),
 		Repeated:           median(runs, func(r Run) float64 { return r.Repeated }),
 		Redelivered:        median(runs, func(r Run) float64 { return r.Redelivered }),
-		UnavailableSeconds: median(runs, func(r Run) float64 { return r.UnavailableSeconds }),
+		UnavailableSeconds: median(runs, writeOutage),
+		ReadOutageSeconds:  median(runs, func(r Run) float64 { return r.ReadOutageSeconds }),
 	}
+}
+
+func (c *Comparison) add(target, reference string, runs ...Run) {
+	c.on(target).add(runs...)
+	c.judge(reference)
 }
 
 // on is the summary for a target, or nil if it takes no part.
@@ -126,27 +131,10 @@ func (c *Comparison) on(target string) *Summary {
 	return nil
 }
 
-func agreement(targets []Summary) Agreement {
-	first := targets[0]
-	switch {
-	case slices.ContainsFunc(targets, func(s Summary) bool { return len(s.Verdicts) == 0 }):
-		return Incomplete
-	case slices.ContainsFunc(targets, func(s Summary) bool { return !slices.Equal(s.Verdicts, first.Verdicts) }):
-		return VerdictsDiffer
-	case slices.ContainsFunc(targets, func(s Summary) bool { return !slices.Equal(s.Kinds, first.Kinds) }):
-		return KindsDiffer
-	default:
-		return Same
-	}
-}
+func writeOutage(r Run) float64 { return r.UnavailableSeconds }
 
-func unavailableClose(simulated, reference Summary) *bool {
-	runs := simulated.judgedRuns()
-	if len(runs) == 0 || !slices.EqualFunc(runs, reference.judgedRuns(), func(a, b Run) bool { return slices.Equal(a.Roles, b.Roles) }) {
-		return nil
-	}
-	wanted := reference.Median.UnavailableSeconds
-	return new(math.Abs(simulated.Median.UnavailableSeconds-wanted) <= max(wanted/4, 1))
+func those(runs []Run, holds func(Run) bool) []Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return !holds(r) })
 }
 
 func distinct[Name ~string](names []Name) []Name {

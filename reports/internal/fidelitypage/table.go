@@ -30,25 +30,32 @@ type Group struct {
 // Row is one scenario on one target.
 type Row struct {
 	Cells []string
-	Runs  []fidelity.Run
+	// Runs is the real ones, and Fit stands in their place for the simulator.
+	Runs []fidelity.Run
+	Fit  string
 }
 
 var tones = map[fidelity.Agreement]string{
-	fidelity.Same: "pass", fidelity.KindsDiffer: "warn", fidelity.VerdictsDiffer: "fail", fidelity.Incomplete: "plain",
+	fidelity.Same: "pass", fidelity.OutagesDiffer: "warn", fidelity.KindsDiffer: "warn", fidelity.VerdictsDiffer: "fail", fidelity.Incomplete: "plain",
 }
 
 // NewTable lays out a result.
 func NewTable(r fidelity.Result) Table {
-	t := Table{Headline: headline(r), Head: []string{"target", "verdict", "lost", "repeated", "redelivered", "unavailable", "kinds"}}
+	t := Table{Headline: headline(r), Head: []string{"target", "verdict", "lost", "repeated", "redelivered", "write outage", "read outage", "kinds"}}
 	for _, c := range r.Scenarios {
 		group := Group{Scenario: c.Scenario, Finding: finding(c, r), Tone: tones[c.Agreement]}
 		if c.Change != "" {
 			t.Notes = append(t.Notes, fmt.Sprintf("%s ran with %s, on every target.", c.Scenario, c.Change))
 		}
 		for _, s := range c.Targets {
-			group.Rows = append(group.Rows, Row{cells(s), s.Runs})
+			if s.Target == scenarios.Sim {
+				group.Rows = append(group.Rows, Row{Cells: cells(s), Fit: fit(c)})
+				t.Notes = append(t.Notes, troubledSeeds(c.Scenario, s.Runs)...)
+				continue
+			}
+			group.Rows = append(group.Rows, Row{Cells: cells(s), Runs: s.Runs})
 			for _, run := range s.Runs {
-				if why := cmp.Or(run.Error, strings.Join(run.Reasons, " ")); why != "" {
+				if why := trouble(run); why != "" {
 					t.Notes = append(t.Notes, run.Folder+": "+why)
 				}
 			}
@@ -59,6 +66,28 @@ func NewTable(r fidelity.Result) Table {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s was left out: %s", left.Scenario, left.Reason))
 	}
 	return t
+}
+
+func trouble(run fidelity.Run) string { return cmp.Or(run.Error, strings.Join(run.Reasons, " ")) }
+
+func troubledSeeds(scenario string, seeds []fidelity.Run) []string {
+	troubled := slices.DeleteFunc(slices.Clone(seeds), func(run fidelity.Run) bool { return trouble(run) == "" })
+	if len(troubled) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s did not pass on %d of %d seeds. Seed %d: %s", scenario, len(troubled), len(seeds), troubled[0].Seed, trouble(troubled[0]))}
+}
+
+func fit(c fidelity.Comparison) string {
+	if c.Fit == nil {
+		return ""
+	}
+	kinds := fmt.Sprintf("%.0f%% of seeds have the same kinds", 100*c.Fit.KindsShare)
+	if c.UnavailableClose == nil {
+		return kinds
+	}
+	return fmt.Sprintf("%s. In the same roles the write outage is %.1f s (%.1f to %.1f), and %.0f%% are close",
+		kinds, c.Fit.MedianSeconds, c.Fit.LeastSeconds, c.Fit.MostSeconds, 100*c.Fit.OutageShare)
 }
 
 func headline(r fidelity.Result) []string {
@@ -74,12 +103,12 @@ func headline(r fidelity.Result) []string {
 			}
 		}
 	}
-	lines := []string{fmt.Sprintf("%d of %d scenarios gave the same verdict and anomaly kinds on %s.", same, len(r.Scenarios), strings.Join(r.Targets, ", "))}
+	lines := []string{fmt.Sprintf("%d of %d scenarios agree on %s, in verdict, anomaly kinds and write outage.", same, len(r.Scenarios), strings.Join(r.Targets, ", "))}
 	if comparable > 0 {
-		lines = append(lines, fmt.Sprintf("In %d of the %d whose victims had the same roles, time unavailable on sim is within 25%% or one second of that on %s.",
+		lines = append(lines, fmt.Sprintf("In %d of the %d whose victims had the same roles, the median write outage on sim is within 15%% or one second of that on %s.",
 			within, comparable, r.Reference))
 	}
-	return append(lines, fmt.Sprintf("Figures are medians, with --runs %d.", r.Runs))
+	return append(lines, fmt.Sprintf("Figures are medians, with --runs %d and --seeds %d.", r.Runs, r.Seeds))
 }
 
 func finding(c fidelity.Comparison, r fidelity.Result) string {
@@ -97,11 +126,12 @@ func finding(c fidelity.Comparison, r fidelity.Result) string {
 
 func cells(s fidelity.Summary) []string {
 	if len(s.Verdicts) == 0 {
-		return []string{s.Target, "-", "-", "-", "-", "-", "-"}
+		return []string{s.Target, "-", "-", "-", "-", "-", "-", "-"}
 	}
 	return []string{
 		s.Target, join(s.Verdicts), fmt.Sprintf("%.0f", s.Median.Lost), fmt.Sprintf("%.0f", s.Median.Repeated),
-		fmt.Sprintf("%.0f", s.Median.Redelivered), fmt.Sprintf("%.1f s", s.Median.UnavailableSeconds), cmp.Or(join(s.Kinds), "none"),
+		fmt.Sprintf("%.0f", s.Median.Redelivered), fmt.Sprintf("%.1f s", s.Median.UnavailableSeconds),
+		fmt.Sprintf("%.1f s", s.Median.ReadOutageSeconds), cmp.Or(join(s.Kinds), "none"),
 	}
 }
 

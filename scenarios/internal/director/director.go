@@ -200,7 +200,7 @@ func (d *director) heal() {
 	d.faults.Stop()
 	// Producers are told first, so that they make no record past the end, and a job meets no later incarnation.
 	d.finish((*client).isProducer, (*client).flush)
-	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients()) + d.scenario.Cluster.StartTime
+	patience := workloads.Patience(d.scenario.Cluster.Config, d.declaredClients()) + spec.ClusterSpec(d.scenario).StartTime
 	if d.scenario.Heal == spec.HealMajority {
 		d.healMajority(patience, func() { d.end(patience) })
 	} else {

@@ -143,7 +143,7 @@ func (a *Accompanist) end(done func(fired int, err error)) {
 			fired++
 		}
 	}
-	deadline := a.host.Now() + recoveryTimeout + a.scenario.Cluster.StartTime
+	deadline := a.host.Now() + recoveryTimeout + spec.ClusterSpec(a.scenario).StartTime
 	a.await(func() bool { return a.stopped || a.cluster.CheckReady() == nil || a.host.Now() > deadline }, func() {
 		if a.stopped {
 			return

@@ -22,6 +22,7 @@ const (
 	rivalStream
 	rewritingStream
 	zoneStream
+	startStream
 )
 
 func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }

@@ -39,6 +39,8 @@ func Scenario(seed uint64, limits Limits) spec.Scenario {
 		Disk:    spec.Disk{Writeback: oneOf(d, 0, 0, time.Second)},
 	}
 	s.Cluster.Brokers = max(s.Cluster.Brokers, aim.replicas+aim.spareBrokers)
+	// Kafka's own start would outlast these short sessions, and no node would ever return within its own.
+	s.Cluster.StartTime = new(oneOf(newDice(seed, startStream), 0, 0, 0, session/3))
 	if d := newDice(seed, idStream); d.chance(20) {
 		s.Cluster.IDs = oneOf(d, []int32{0, 1, 2, 3, 4}, []int32{0, 7, 101, 1001, 1002})[:s.Cluster.Brokers]
 	}
@@ -98,6 +100,7 @@ func (d dice) cluster(session time.Duration) spec.Cluster {
 		"controller.quorum.fetch.timeout.ms":    millis(session / 2),
 		"controller.quorum.election.timeout.ms": millis(session / 4),
 		"controller.quorum.request.timeout.ms":  millis(session / 2),
+		"controller.socket.timeout.ms":          millis(session / 2),
 		"replica.lag.time.max.ms":               millis(oneOf(d, session, session, 3*session)),
 		"replica.fetch.backoff.ms":              oneOf(d, "20", "200"),
 		"replica.socket.timeout.ms":             millis(2 * session),

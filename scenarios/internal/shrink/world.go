@@ -104,7 +104,8 @@ func (k *shrinker) dropOptions() {
 	k.try(func(s *spec.Scenario) { s.Heal = "" })
 	k.try(func(s *spec.Scenario) { s.Network = spec.Network{} })
 	k.try(func(s *spec.Scenario) { s.Cluster.Zones = spec.Zones{} })
-	k.try(func(s *spec.Scenario) { s.Cluster.StartTime = 0 })
+	k.try(func(s *spec.Scenario) { s.Cluster.StartTime = nil })
+	k.try(func(s *spec.Scenario) { s.Cluster.RecoveryTime, s.Cluster.RequestTime = nil, nil })
 	k.try(func(s *spec.Scenario) { s.WarmUp = 0 })
 	k.try(func(s *spec.Scenario) { s.Disk = spec.Disk{} })
 	for i := range k.best.scenario.Producers {

@@ -70,9 +70,12 @@ type Cluster struct {
 	// Controllers is how many separate controllers there are. With none, the first three brokers vote.
 	Controllers int   `yaml:"controllers,omitempty"`
 	Zones       Zones `yaml:"zones,omitempty,flow"`
-	// StartTime is how long a restarted broker or controller takes before it can serve.
-	StartTime time.Duration `yaml:"start-time,omitempty"`
-	Config    Config        `yaml:"config,omitempty"`
+	// StartTime is how long a restarted broker or controller takes before it can serve, RecoveryTime what an unclean end
+	// adds to that, and RequestTime the mean time that one takes over a request. In the simulator, each is Kafka's if nil.
+	StartTime    *time.Duration `yaml:"start-time,omitempty"`
+	RecoveryTime *RecoveryTime  `yaml:"recovery-time,omitempty,flow"`
+	RequestTime  *time.Duration `yaml:"request-time,omitempty"`
+	Config       Config         `yaml:"config,omitempty"`
 	// Secure makes every connection SASL_SSL, and leaves it to a service to log in. The simulator leaves out the TLS.
 	Secure bool `yaml:"secure,omitempty"`
 	// Nodes holds what is particular to a broker or controller, by its name.

@@ -105,7 +105,7 @@ func (v *validator) world() {
 	_, err := bugs.Parse(v.Cluster.Bugs...)
 	v.check(path{"cluster", "bugs"}, err)
 	within(v, path{"warm-up"}, v.WarmUp, 0, maxTime)
-	within(v, path{"cluster", "start-time"}, v.Cluster.StartTime, 0, maxStartTime)
+	v.costs()
 	within(v, path{"budget", "brokers"}, v.Budget.Brokers, 0, math.MaxInt)
 	within(v, path{"budget", "zones"}, v.Budget.Zones, 0, math.MaxInt)
 	v.link(path{"network"}, v.Network.WithinZones())

@@ -17,9 +17,10 @@ import (
 func ClusterSpec(s Scenario) cluster.Spec {
 	nodes := cluster.Spec{
 		Brokers: s.Cluster.Brokers, IDs: slices.Sorted(slices.Values(s.Cluster.IDs)), Controllers: s.Cluster.Controllers,
-		Config: withoutSecurity(s.Cluster.Config), NodeConfig: map[string]Config{}, Zones: s.Cluster.Zones, StartTime: s.Cluster.StartTime, Budget: s.Budget,
+		Config: withoutSecurity(s.Cluster.Config), NodeConfig: map[string]Config{}, Zones: s.Cluster.Zones, Budget: s.Budget,
 		ZoneLatency: max(0, s.Network.BetweenZones.Latency-s.Network.Latency),
 	}
+	nodes.StartTime, nodes.RecoveryTime, _ = s.Cluster.Costs()
 	nodes.Bugs, _ = bugs.Parse(s.Cluster.Bugs...) // validation reports a name that is not known
 	for name, node := range s.Cluster.Nodes {
 		nodes.NodeConfig[name] = withoutSecurity(node.Config)

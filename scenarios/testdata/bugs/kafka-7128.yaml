@@ -1,10 +1,14 @@
 duration: 6s
 seed: 100032
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "500"
     broker.session.timeout.ms: "1500"
+    controller.socket.timeout.ms: 750
     min.insync.replicas: "2"
     replica.fetch.max.bytes: "300"
   bugs: [kafka-7128]

@@ -1,6 +1,9 @@
 duration: 15s
 seed: 100015
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:

@@ -1,6 +1,9 @@
 duration: 1s
 seed: 4
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   config:
     group.initial.rebalance.delay.ms: "0"

@@ -1,11 +1,15 @@
 duration: 9s
 seed: 100032
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     leader.imbalance.check.interval.seconds: "2"
   bugs: [kip-497]
 network:

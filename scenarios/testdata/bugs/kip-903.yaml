@@ -1,10 +1,14 @@
 duration: 5s
 seed: 101914
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     group.initial.rebalance.delay.ms: "300"
     offsets.topic.num.partitions: "1"
     replica.fetch.max.bytes: "300"

@@ -1,6 +1,9 @@
 duration: 7s
 seed: 200004
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     controller.quorum.fetch.timeout.ms: "400"

@@ -1,14 +1,18 @@
 # reaches: an assignment from a new coordinator, in the same epoch
 description: A member's idle connection ends, and its next coordinator holds it to own a partition that the last had not given it.
 duration: 14s
-seed: 740000019373
+seed: 740000019421
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   ids: [0, 7]
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     controller.quorum.election.timeout.ms: "200"
     controller.quorum.fetch.timeout.ms: "400"
     controller.quorum.request.timeout.ms: "400"

@@ -2,6 +2,9 @@
 description: One leader has compacted records that the final read still finds on the next.
 duration: 10s
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   config: {log.cleaner.backoff.ms: 500}
   nodes: {broker-2: {config: {log.cleaner.backoff.ms: 600000}}}

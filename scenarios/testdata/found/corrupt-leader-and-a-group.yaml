@@ -4,10 +4,14 @@ description: A group reads from a leader whose log is damaged, and the run must 
 duration: 16s
 seed: 11432
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.election.timeout.ms: "150"
     controller.quorum.fetch.timeout.ms: "300"
     controller.quorum.request.timeout.ms: "300"

@@ -3,6 +3,9 @@ description: A follower recovers a batch whose leader epoch was damaged, and nev
 duration: 2s
 seed: 745000047271
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   config:
     group.initial.rebalance.delay.ms: "0"

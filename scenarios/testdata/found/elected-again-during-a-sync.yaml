@@ -3,11 +3,15 @@ description: A leader is fenced and elected again while it syncs an append, whic
 duration: 4s
 seed: 53000006468
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 1
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "333"
     broker.session.timeout.ms: "1000"
+    controller.socket.timeout.ms: 500
     log.flush.interval.messages: "1"
 topics:
   - name: orders

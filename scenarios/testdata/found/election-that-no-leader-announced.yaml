@@ -2,7 +2,7 @@
 # reaches: lost-write by an unclean election on request
 description: The active controller decides on an unclean election, and dies before it hears that the others have stored it.
 duration: 30s
-cluster: {brokers: 2, controllers: 3}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 2, controllers: 3}
 topics: [{name: orders, replicas: [[1, 2]]}]
 producers: [{name: shop, rate: 2}]
 faults:

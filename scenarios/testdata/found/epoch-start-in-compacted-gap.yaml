@@ -3,11 +3,15 @@ description: Compaction removes the first record of an epoch, and a recovery mus
 duration: 11s
 seed: 728000001338
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.request.timeout.ms: "300"
     leader.imbalance.check.interval.seconds: "2"
     log.cleaner.backoff.ms: "1000"

@@ -3,11 +3,15 @@ description: The final read begins at a deposed leader and ends at its successor
 duration: 10s
 seed: 723000001051
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "500"
     broker.session.timeout.ms: "1500"
+    controller.socket.timeout.ms: 750
     controller.quorum.request.timeout.ms: "750"
     unclean.leader.election.enable: "true"
 topics:

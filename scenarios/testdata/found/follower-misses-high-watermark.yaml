@@ -3,12 +3,16 @@ description: Retention moves a follower's start while its fetch waits, so it dro
 duration: 12s
 seed: 720000000202
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 3
   zones: [a, b, c]
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.election.timeout.ms: "150"
     controller.quorum.fetch.timeout.ms: "300"
     controller.quorum.request.timeout.ms: "300"

@@ -3,6 +3,9 @@ description: A follower serves a record, and a replica whose truncation a power 
 duration: 5s
 seed: 736000000837
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   ids: [0, 7, 101]
   controllers: 3
@@ -10,6 +13,7 @@ cluster:
   config:
     broker.heartbeat.interval.ms: "333"
     broker.session.timeout.ms: "1000"
+    controller.socket.timeout.ms: 500
     controller.quorum.request.timeout.ms: "500"
     log.flush.interval.messages: "1"
     replica.selector.class: org.apache.kafka.common.replica.RackAwareReplicaSelector

@@ -4,10 +4,14 @@ duration: 12s
 seed: 742000019004
 max-steps: 1000000
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.election.timeout.ms: "150"
     controller.quorum.fetch.timeout.ms: "300"
     controller.quorum.request.timeout.ms: "300"
@@ -76,4 +80,4 @@ faults:
   - {at: 6.047s, stop: follower(orders/2), for: 1.517s}
   - {at: 6.524s, power-loss: leader(orders/2), for: 136ms}
   - {"on": leader-elected, where: {topic: orders}, nth: 2, move-leader: orders/2}
-allow: [lost-commit, unseen, stuck]
+allow: [zombie-commit, lost-commit, unseen, stuck]

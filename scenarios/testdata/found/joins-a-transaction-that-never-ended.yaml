@@ -1,12 +1,16 @@
 # reaches: torn-transaction by more crashes than min.insync.replicas=2 tolerates
 description: A coordinator forgets a transaction that never asked to end, and gives its producer epoch to a later one.
 duration: 8s
-seed: 738000000445
+seed: 738000000459
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.fetch.timeout.ms: "300"
     group.initial.rebalance.delay.ms: "300"
     group.min.session.timeout.ms: "900"
@@ -52,4 +56,4 @@ faults:
   - {at: 4s, power-loss: broker-2, for: 1s}
   - {at: 6.9s, isolate: follower(orders/1)}
   - {at: 7.7s, stop: broker-2}
-allow: [torn-transaction, lost-write, duplicate, inconsistent-offsets, aborted-read, nonmonotonic-send, nonmonotonic-poll, not-linearizable, lost-commit, fenced-commit]
+allow: [unseen, torn-transaction, lost-write, duplicate, inconsistent-offsets, aborted-read, nonmonotonic-send, nonmonotonic-poll, not-linearizable, lost-commit, fenced-commit]

@@ -2,6 +2,9 @@
 description: A request to add a follower to the ISR arrives after its retry was refused, and that follower is then elected.
 duration: 16s
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   controllers: 1
   config: {broker.session.timeout.ms: 1500, broker.heartbeat.interval.ms: 300, controller.socket.timeout.ms: 3000}

@@ -1,7 +1,7 @@
 # reaches: stuck by a late heartbeat
 description: A heartbeat that got no answer arrives once a partition is free, and takes the assignment of it.
 duration: 20s
-cluster: {brokers: 1, config: {offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {offsets.topic.num.partitions: 1}}
 topics: [{name: orders, partitions: 2, replication: 1}]
 producers: [{name: shop, rate: 2}]
 consumers:

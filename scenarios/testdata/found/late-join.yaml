@@ -1,7 +1,7 @@
 # reaches: stuck by a late join
 description: A join that got no answer arrives after its member has joined again, and takes its assignment.
 duration: 20s
-cluster: {brokers: 1, config: {offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {offsets.topic.num.partitions: 1}}
 topics: [{name: orders, partitions: 2, replication: 1}]
 producers: [{name: shop, rate: 2}]
 consumers:

@@ -1,7 +1,7 @@
 # reaches: double-ownership by a late leave
 description: A leave that got no answer arrives after its member has joined again.
 duration: 30s
-cluster: {brokers: 1, config: {offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {offsets.topic.num.partitions: 1}}
 topics: [{name: orders, partitions: 1, replication: 1}]
 producers: [{name: shop, rate: 2}]
 consumers:

@@ -1,7 +1,7 @@
 # reaches: stuck by a late registration
 description: A registration from a broker's earlier life arrives while it is fenced, and displaces it.
 duration: 60s
-cluster: {brokers: 1, controllers: 1}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, controllers: 1}
 topics: [{name: orders, replication: 1}]
 producers: [{name: shop, rate: 1}]
 faults:

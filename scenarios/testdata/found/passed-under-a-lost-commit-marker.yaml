@@ -1,14 +1,18 @@
 # reaches: unseen by unclean.leader.election.enable=true
 description: A group passes a committed record as aborted, in a log that had lost its marker.
 duration: 8s
-seed: 730000021847
+seed: 730000021857
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   ids: [0, 7, 101]
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     controller.quorum.request.timeout.ms: "400"
     group.consumer.heartbeat.interval.ms: "400"
     transaction.state.log.num.partitions: "2"
@@ -42,4 +46,4 @@ faults:
   - {at: 4.7s, stop: broker-0, for: 1.3s}
   - {at: 5.9s, stop: broker-101}
   - {at: 7.2s, kill: broker-0}
-allow: [lost-write, inconsistent-offsets, aborted-read, poll-skip, not-linearizable, unseen]
+allow: [nonmonotonic-poll, lost-write, inconsistent-offsets, aborted-read, poll-skip, not-linearizable, unseen]

@@ -3,6 +3,9 @@ description: A member that has left its group finds records in its buffer while 
 duration: 10s
 seed: 918273657946
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
 network:

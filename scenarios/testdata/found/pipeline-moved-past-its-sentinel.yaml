@@ -3,10 +3,14 @@ description: Retention moves a pipeline past its input, and it must commit that 
 duration: 15s
 seed: 1194
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.election.timeout.ms: "150"
     controller.quorum.fetch.timeout.ms: "300"
     controller.quorum.request.timeout.ms: "300"

@@ -3,10 +3,14 @@ description: A pipeline's transactional output stands in a log that is lost, and
 duration: 12s
 seed: 10225
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   config:
     broker.heartbeat.interval.ms: "333"
     broker.session.timeout.ms: "1000"
+    controller.socket.timeout.ms: 500
     controller.quorum.election.timeout.ms: "250"
     controller.quorum.fetch.timeout.ms: "500"
     controller.quorum.request.timeout.ms: "500"

@@ -4,10 +4,14 @@ description: A reassignment to one replica lowers min.insync.replicas, so one wi
 duration: 12s
 seed: 2640
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.election.timeout.ms: "150"
     controller.quorum.fetch.timeout.ms: "300"
     controller.quorum.request.timeout.ms: "300"

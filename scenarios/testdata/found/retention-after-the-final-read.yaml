@@ -4,11 +4,15 @@ description: Retention goes on after the final read, and a slow group skips reco
 duration: 15s
 seed: 111
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 3
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     controller.quorum.election.timeout.ms: "200"
     controller.quorum.fetch.timeout.ms: "400"
     controller.quorum.request.timeout.ms: "400"

@@ -4,11 +4,15 @@ description: A member that comes back after retention has passed its commit skip
 duration: 15s
 seed: 2535
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "500"
     broker.session.timeout.ms: "1500"
+    controller.socket.timeout.ms: 750
     controller.quorum.election.timeout.ms: "375"
     controller.quorum.fetch.timeout.ms: "750"
     controller.quorum.request.timeout.ms: "750"

@@ -3,12 +3,16 @@ description: Retention takes a record that nobody saw, and an unclean election t
 duration: 6s
 seed: 742000019856
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   ids: [0, 7]
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "500"
     broker.session.timeout.ms: "1500"
+    controller.socket.timeout.ms: 750
     controlled.shutdown.enable: "false"
     group.initial.rebalance.delay.ms: "0"
     log.initial.task.delay.ms: "0"

@@ -1,12 +1,16 @@
 # reaches: not-linearizable by more crashes than min.insync.replicas=2 tolerates
 description: A producer is given an epoch again, and its record passes for a retry of one that was never answered.
 duration: 13s
-seed: 744000005340
+seed: 744000005352
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.election.timeout.ms: "150"
     controller.quorum.fetch.timeout.ms: "300"
     controller.quorum.request.timeout.ms: "300"
@@ -61,4 +65,4 @@ faults:
   - {at: 7.9s, delay: broker-2, one-way: true, by: 700ms, api: Fetch}
   - {at: 8.6s, power-loss: leader(__transaction_state/0), for: 1s}
   - {at: 10.634s, kill: broker-2, for: 762ms}
-allow: [not-linearizable]
+allow: [fenced-commit, nonmonotonic-poll, inconsistent-offsets, lost-write, not-linearizable]

@@ -3,10 +3,14 @@ description: A record that is sent just after a cut waits behind what its connec
 duration: 14s
 seed: 729000000188
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "333"
     broker.session.timeout.ms: "1000"
+    controller.socket.timeout.ms: 500
 network:
   latency: 5ms
 topics:

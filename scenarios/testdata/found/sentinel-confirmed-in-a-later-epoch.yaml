@@ -1,7 +1,7 @@
 # reaches: a sentinel that a later leader confirmed
 description: A sentinel is written in one epoch, and acknowledged to a retry in the next.
 duration: 4s
-cluster: {brokers: 3, controllers: 1, config: {leader.imbalance.check.interval.seconds: 8}}
+cluster: {start-time: 5s, recovery-time: {}, request-time: 0s, brokers: 3, controllers: 1, config: {leader.imbalance.check.interval.seconds: 8}}
 topics: [{name: orders, replicas: [[1, 2, 3]]}]
 producers: [{name: shop, rate: 1, config: {acks: 1}}]
 consumers: [{name: audit}]

@@ -3,11 +3,15 @@ description: A deposed leader acknowledges the lab's sentinel at an offset that 
 duration: 11s
 seed: 750000020984
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     controller.quorum.request.timeout.ms: "400"
     replica.lag.time.max.ms: "800"
     unclean.leader.election.enable: "true"

@@ -1,7 +1,7 @@
 # reaches: a sentinel that a leader wrote in an older epoch
 description: A sentinel is written in an epoch older than its producer believed.
 duration: 3s
-cluster: {brokers: 3, controllers: 1, config: {controller.quorum.request.timeout.ms: 10000, controller.quorum.fetch.timeout.ms: 10000}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 3, controllers: 1, config: {controller.quorum.request.timeout.ms: 10000, controller.quorum.fetch.timeout.ms: 10000}}
 topics: [{name: orders, replicas: [[3, 2]]}]
 producers: [{name: shop, rate: 1}]
 consumers: [{name: audit}]

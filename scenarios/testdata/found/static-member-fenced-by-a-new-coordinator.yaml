@@ -1,7 +1,7 @@
 # reaches: stuck by group.instance.id
 description: A new coordinator loads an older id for a static member, and fences it.
 duration: 30s
-cluster: {brokers: 1, config: {offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {offsets.topic.num.partitions: 1}}
 topics: [{name: orders, partitions: 1, replication: 1}]
 producers: [{name: shop, rate: 2}]
 consumers:

@@ -2,7 +2,7 @@
 # reaches: static-member-returns-without-rebalance
 description: A join that a static member gave up on arrives late, and replaces it.
 duration: 20s
-cluster: {brokers: 1, config: {offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {offsets.topic.num.partitions: 1}}
 topics: [{name: orders, partitions: 1, replication: 1}]
 producers: [{name: shop, rate: 2}]
 consumers:

@@ -3,10 +3,14 @@ description: A static member joins a generation that a deposed coordinator never
 duration: 3s
 seed: 729000004382
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     group.initial.rebalance.delay.ms: "300"
     offsets.commit.timeout.ms: "600"
 network:

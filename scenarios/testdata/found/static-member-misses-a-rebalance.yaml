@@ -1,7 +1,7 @@
 # reaches: double-ownership by a static member that missed a rebalance
 description: A static member is held up until the rebalance has run out of time, and works on beside the new owner.
 duration: 4s
-cluster: {brokers: 1, config: {group.initial.rebalance.delay.ms: 0, offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {group.initial.rebalance.delay.ms: 0, offsets.topic.num.partitions: 1}}
 topics: [{name: orders, replication: 1}]
 consumers:
   - name: billing

@@ -2,7 +2,7 @@
 # reaches: instance-still-held
 description: A static member of the consumer protocol retries a join that had taken effect, and is refused.
 duration: 20s
-cluster: {brokers: 1, config: {offsets.topic.num.partitions: 1}}
+cluster: {start-time: 0s, recovery-time: {}, request-time: 0s, brokers: 1, config: {offsets.topic.num.partitions: 1}}
 topics: [{name: orders, partitions: 1, replication: 1}]
 producers: [{name: shop, rate: 2}]
 consumers:

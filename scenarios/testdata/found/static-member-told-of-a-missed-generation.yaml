@@ -3,11 +3,15 @@ description: A static member misses a generation, and a later coordinator answer
 duration: 6s
 seed: 751000011504
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "500"
     broker.session.timeout.ms: "1500"
+    controller.socket.timeout.ms: 750
     group.initial.rebalance.delay.ms: "300"
     leader.imbalance.check.interval.seconds: "2"
     offsets.topic.num.partitions: "2"

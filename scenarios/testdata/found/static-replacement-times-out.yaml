@@ -3,10 +3,14 @@ description: A cut-off coordinator takes back a static member's new id, and its 
 duration: 13s
 seed: 734000002187
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   config:
     broker.heartbeat.interval.ms: "500"
     broker.session.timeout.ms: "1500"
+    controller.socket.timeout.ms: 750
     controller.quorum.election.timeout.ms: "375"
     controller.quorum.fetch.timeout.ms: "750"
     controller.quorum.request.timeout.ms: "750"

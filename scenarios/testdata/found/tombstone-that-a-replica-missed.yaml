@@ -2,9 +2,12 @@
 description: A replica is away while tombstones are written and cleaned away, and then leads with the values that they deleted.
 duration: 40s
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
-  config: {log.cleaner.backoff.ms: 500, broker.session.timeout.ms: 4000, broker.heartbeat.interval.ms: 1000}
+  config: {log.cleaner.backoff.ms: 500, broker.session.timeout.ms: 4000, controller.socket.timeout.ms: 2000, broker.heartbeat.interval.ms: 1000}
 topics:
   - name: orders
     replicas: [[1, 2, 3]]

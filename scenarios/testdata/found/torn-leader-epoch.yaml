@@ -3,11 +3,15 @@ description: A power loss tears only the leader epoch of a batch, which no check
 duration: 8s
 seed: 726000002438
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     group.initial.rebalance.delay.ms: "0"
     log.initial.task.delay.ms: "0"
     log.retention.check.interval.ms: "1000"

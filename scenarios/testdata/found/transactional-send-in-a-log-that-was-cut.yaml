@@ -3,11 +3,15 @@ description: A transactional producer's records are lost, and its later ones tak
 duration: 20s
 seed: 10868
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 1
   controllers: 3
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     controller.quorum.election.timeout.ms: "200"
     controller.quorum.fetch.timeout.ms: "400"
     controller.quorum.request.timeout.ms: "400"

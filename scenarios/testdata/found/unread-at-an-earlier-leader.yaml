@@ -3,6 +3,9 @@ description: A record waits unread at an earlier leader, which leads again after
 duration: 11s
 seed: 735000003569
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   controllers: 1
   config:

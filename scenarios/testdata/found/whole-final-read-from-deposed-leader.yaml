@@ -3,12 +3,16 @@ description: A deposed leader takes the sentinel and serves the whole final read
 duration: 7s
 seed: 727000008599
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 2
   ids: [0, 7]
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "200"
     broker.session.timeout.ms: "600"
+    controller.socket.timeout.ms: 300
     controller.quorum.request.timeout.ms: "300"
     unclean.leader.election.enable: "true"
 network:

@@ -3,11 +3,15 @@ description: The log that wins an unclean election is longer than the one it rep
 duration: 7s
 seed: 7340000500
 cluster:
+  start-time: 0s
+  recovery-time: {}
+  request-time: 0s
   brokers: 3
   controllers: 1
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
+    controller.socket.timeout.ms: 400
     offsets.topic.num.partitions: "2"
     unclean.leader.election.enable: "true"
 topics:

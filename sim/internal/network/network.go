@@ -23,8 +23,9 @@ const (
 type Config struct {
 	Seed uint64
 	// Link is asked once for each direction between two machines.
-	Link    func(from, to string) Link
-	OnFrame func(Frame)
+	Link        func(from, to string) Link
+	RequestTime time.Duration
+	OnFrame     func(Frame)
 }
 
 // Link is what one direction between two machines is like. Every field must be positive.

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -47,12 +48,30 @@ type pipe struct {
 	retransmissions int
 	// mutedUntil is when the far end reads again.
 	mutedUntil time.Duration
+	// servedUntil is when the far end is done with the last request. Its time over each is charged to the flight, which saves a step.
+	servedUntil time.Duration
+}
+
+// requestTime draws a time with a long tail, as a server's threads and its collector give it: one request in 100 takes
+// 20 times as long as the rest. It uses whole numbers, so that a seed gives the same times on every processor.
+func requestTime(mean time.Duration, random *rand.Rand) time.Duration {
+	const oneIn, slower = 100, 20
+	usual := mean * oneIn / (oneIn - 1 + slower)
+	if random.IntN(oneIn) == 0 {
+		usual *= slower
+	}
+	return usual/2 + time.Duration(random.Int64N(int64(usual)+1))
 }
 
 func (p *pipe) send(pk packet, at, hold time.Duration) {
 	port := p.from.port
 	leaves, arrives := port.network.transmit(p.link, at, sizePrefixBytes+len(pk.data))
-	p.flights.Push(flight{pk, port.boot, at, leaves, sched.Later(arrives, hold)})
+	arrives = sched.Later(arrives, hold)
+	if mean := port.network.config.RequestTime; mean > 0 && p.fromDialler && pk.kind == frame {
+		arrives = sched.Later(max(arrives, p.servedUntil), requestTime(mean, p.link.random))
+		p.servedUntil = arrives
+	}
+	p.flights.Push(flight{pk, port.boot, at, leaves, arrives})
 	p.scheduleFirst()
 }
 

@@ -35,7 +35,7 @@ func (v *inventory) scenarioFile() ([]byte, error) {
 	ofTopics.tell(&v.notes, "topics")
 	s.Producers, s.Consumers = v.producers(s), v.consumers()
 	v.modelZones(&s)
-	v.guess("A restarted broker serves at once. Set cluster.start-time to how long yours take.")
+	v.guess("A restarted broker serves within seconds, as a small one does. Set cluster.start-time to how long yours take.")
 	body, err := scenarios.Marshal(&s)
 	if err != nil {
 		return nil, err
