@@ -16,8 +16,9 @@ type Partition struct {
 	Changes     Changes
 	Leaderships []*Leadership
 	// Loads are those of its coordinators, in an internal topic.
-	Loads      []Load
-	StartMoves []StartMove
+	Loads       []Load
+	StartMoves  []StartMove
+	Truncations []Truncation
 }
 
 // Change is a decision of the controller on a partition.
@@ -87,6 +88,12 @@ type StartMove struct {
 	At time.Duration
 }
 
+// Truncation says that a replica cut its log at a time.
+type Truncation struct {
+	event.LogTruncated
+	At time.Duration
+}
+
 // findLeaderships runs once every end of a process is known, so that nothing depends on the order of a fault and an
 // event that share a time.
 func (a *Account) findLeaderships() {
@@ -97,8 +104,9 @@ func (a *Account) findLeaderships() {
 		case event.BecameFollower:
 			a.Partition(e.TopicPartition).resign(e.Broker, entry.Time)
 		case event.LogTruncated:
-			if all := a.Partition(e.TopicPartition).Leaderships; len(all) > 0 {
-				newest := slices.MaxFunc(all, byEpoch)
+			p := a.Partition(e.TopicPartition)
+			if p.Truncations = append(p.Truncations, Truncation{e, entry.Time}); len(p.Leaderships) > 0 {
+				newest := slices.MaxFunc(p.Leaderships, byEpoch)
 				newest.DivergedAt = min(newest.DivergedAt, e.To)
 			}
 		case event.LogStartMoved:

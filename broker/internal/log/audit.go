@@ -87,7 +87,7 @@ type audit struct {
 	latest    map[int64]producerBatches
 }
 
-// producerBatches is a producer's last epoch in the log, and the latest of its batches in that epoch.
+// producerBatches is a producer's last epoch in the log, and the batches of that epoch whose retries it must recognise.
 type producerBatches struct {
 	epoch   int16
 	batches []batchMetadata
@@ -113,6 +113,9 @@ func (a *audit) take(b batch.Batch, position int64) error {
 		p = producerBatches{epoch: b.ProducerEpoch()}
 	}
 	if b.BaseSequence() >= 0 {
+		if base < a.producers.snapshotOffset {
+			p.batches = nil
+		}
 		p.batches = append(p.batches[max(len(p.batches)-4, 0):], metadataOf(b)) // A producer may have five in flight.
 	}
 	a.latest[id] = p

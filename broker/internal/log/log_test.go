@@ -1,6 +1,7 @@
 package log
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -223,4 +224,51 @@ func TestDamagedSnapshotIsPassedOver(t *testing.T) {
 	r.start()
 	retry, _ := r.append(build(sent, 1, 1), 0)
 	expect(t, "retry", retry, Appended{0, 0, 1, true})
+}
+
+// recognised lists the sequences of producer 9, up to the log's end, whose retries are answered as such.
+func (r *rig) recognised() string {
+	var sequences []int32
+	for sequence := range int32(r.log.EndOffset()) {
+		if got, _ := r.log.producers.check(build(batch.Options{ProducerID: 9, BaseSequence: sequence}, 50, 1)); got.Duplicate {
+			sequences = append(sequences, sequence)
+		}
+	}
+	return fmt.Sprint(sequences)
+}
+
+func TestSnapshotKeepsOnlyTheLastBatch(t *testing.T) {
+	for name, c := range map[string]struct {
+		act  func(*rig)
+		want string
+	}{
+		"a roll":       {func(*rig) {}, "[6 7 8 9 10]"},
+		"a clean stop": {func(r *rig) { r.stop(); r.start() }, "[10]"},
+		"a kill":       {func(r *rig) { r.machine.Kill(); r.start() }, "[10]"},
+		"a truncation": {func(r *rig) { r.await(func(done func()) { r.log.Truncate(10, done) }) }, "[7 8 9]"},
+	} {
+		r := open(t, func(c *Config) { smallSegments(c); c.ProducerExpiry = math.MaxInt64 })
+		for sequence := range int32(11) { // the second segment begins at 8
+			_, _ = r.append(build(batch.Options{ProducerID: 9, BaseSequence: sequence}, 50, 1), 0)
+		}
+		r.await(r.log.whenIdle)
+		c.act(r)
+		expect(t, "after "+name, r.recognised(), c.want)
+	}
+}
+
+func TestSnapshotOfTheFirstReleaseOpens(t *testing.T) {
+	data := make([]byte, snapshotHeaderBytes)
+	var ps producers
+	for sequence := range int32(3) {
+		b := build(batch.Options{ProducerID: 9, BaseSequence: sequence, Transactional: true}, 1, 5)
+		b.Place(int64(20+sequence), 0)
+		ps.record(b)
+		data = append(data, ps.encode()[snapshotHeaderBytes:]...)
+	}
+	data[1], data[9] = snapshotVersion, 3
+	binary.BigEndian.PutUint32(data[2:], snapshotCRC(data))
+	got, ok := decodeProducers(data)
+	expect(t, "sound", ok, true)
+	expect(t, "state", fmt.Sprint(got.byID[9].batches, got.open), "[{2 0 22 5}] map[9:20]")
 }

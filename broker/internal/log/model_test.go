@@ -260,6 +260,10 @@ func (m *model) compareProducers() {
 		if b.ProducerID() >= 0 && !b.IsControl() {
 			got, err := m.log.producers.check(b)
 			if seen[b.ProducerID()]++; seen[b.ProducerID()] <= rememberedBatches && b.ProducerEpoch() == epochs[b.ProducerID()] {
+				if b.BaseOffset() < m.log.producers.snapshotOffset {
+					seen[b.ProducerID()] = rememberedBatches
+					got.Timestamp = b.MaxTimestamp() // a snapshot has only the producer's, which may be a marker's
+				}
 				expect(m.t, "retry", got, Appended{b.BaseOffset(), b.LastOffset(), b.MaxTimestamp(), true})
 			} else if err == nil {
 				m.t.Fatalf("the old batch at %d was not refused", b.BaseOffset())

@@ -19,6 +19,9 @@ type producers struct {
 	byID map[int64]*producer
 	// open has the first offset of each transaction that awaits its marker, by producer.
 	open map[int64]int64
+	// snapshotOffset is that of the snapshot which the state grew from. Below it, only each producer's last batch is
+	// known. It is for audits alone.
+	snapshotOffset int64
 }
 
 type producer struct {

@@ -248,7 +248,7 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 	l, pendingRecoveryPoint := r.Log, r.recoveryPoint()
 	l.flush = flushState{durable: pendingRecoveryPoint, rooted: pendingRecoveryPoint > l.firstBase(), namesChanged: true}
 	l.highWatermark, l.announcedStart = max(min(highWatermark, l.segments[r.last].end), l.StartOffset()), l.StartOffset()
-	l.ended.unreplicated = l.ended.unreplicated[endingFrom(l.ended.unreplicated, l.highWatermark):]
+	l.producers, l.ended.unreplicated = l.producers.throughSnapshot(l.segments[r.last].end), nil
 	l.segments[r.last].writer.openedAt = l.host.Now()
 	r.countPaths()
 	if r.cut || r.wasCutting {

@@ -8,8 +8,7 @@ import (
 )
 
 // A producer snapshot is in Kafka's version 1 format: the version, a CRC of the rest, a count, and the entries.
-// Kafka writes one entry a producer. Here each remembered batch has one, oldest first, so Kafka reads the newest.
-// The newest also dates the producer, so it comes twice if a marker has followed it.
+// Each has a producer's last batch alone. Where a producer has several, as in the first release, the last one counts.
 const (
 	snapshotVersion     = 1
 	snapshotHeaderBytes = 10
@@ -25,17 +24,11 @@ func (ps *producers) encode() []byte {
 	data := make([]byte, snapshotHeaderBytes)
 	for _, id := range slices.Sorted(maps.Keys(ps.byID)) {
 		p := ps.byID[id]
-		entries := p.batches
-		if last := p.last(); len(entries) == 0 || last.timestamp != p.timestamp {
-			last.timestamp = p.timestamp
-			entries = append(slices.Clone(entries), last)
-		}
-		for _, s := range entries {
-			data = be.AppendUint16(be.AppendUint64(data, uint64(id)), uint16(p.epoch))
-			data = be.AppendUint64(be.AppendUint32(data, uint32(s.lastSequence)), uint64(s.lastOffset))
-			data = be.AppendUint64(be.AppendUint32(data, uint32(s.offsetDelta)), uint64(s.timestamp))
-			data = be.AppendUint64(be.AppendUint32(data, uint32(p.coordinatorEpoch)), uint64(ps.transactionStart(id)))
-		}
+		s := p.last()
+		data = be.AppendUint16(be.AppendUint64(data, uint64(id)), uint16(p.epoch))
+		data = be.AppendUint64(be.AppendUint32(data, uint32(s.lastSequence)), uint64(s.lastOffset))
+		data = be.AppendUint64(be.AppendUint32(data, uint32(s.offsetDelta)), uint64(p.timestamp))
+		data = be.AppendUint64(be.AppendUint32(data, uint32(p.coordinatorEpoch)), uint64(ps.transactionStart(id)))
 	}
 	be.PutUint16(data, snapshotVersion)
 	be.PutUint32(data[6:], uint32(len(data)/snapshotEntryBytes))
@@ -57,8 +50,8 @@ func decodeProducers(data []byte) (ps producers, ok bool) {
 			timestamp:    int64(be.Uint64(e[26:])),
 		}
 		p := ps.enter(id, int16(be.Uint16(e[8:])), s.timestamp)
-		if s.lastOffset > p.last().lastOffset {
-			p.remember(s)
+		if s.lastOffset >= 0 {
+			p.batches = []batchMetadata{s}
 		}
 		p.coordinatorEpoch = int32(be.Uint32(e[34:]))
 		if first := int64(be.Uint64(e[38:])); first >= 0 {
@@ -68,11 +61,20 @@ func decodeProducers(data []byte) (ps producers, ok bool) {
 	return ps, true
 }
 
+// throughSnapshot is what a snapshot at the log's end keeps of the state. Kafka starts from one even after a crash,
+// since its recovery writes one and then loads it.
+func (ps *producers) throughSnapshot(end int64) producers {
+	kept, _ := decodeProducers(ps.encode())
+	kept.snapshotOffset = end
+	return kept
+}
+
 // newestSnapshot loads the last sound snapshot of those at the given offsets, and returns the offsets up to it.
 func newestSnapshot(dir folder, offsets []int64) (producers, []int64, error) {
 	for ; len(offsets) > 0; offsets = offsets[:len(offsets)-1] {
 		data, err := dir.read(numbered(offsets[len(offsets)-1], snapshotSuffix))
 		if ps, ok := decodeProducers(data); ok || err != nil {
+			ps.snapshotOffset = offsets[len(offsets)-1]
 			return ps, offsets, err
 		}
 	}

@@ -59,7 +59,7 @@ func (e *ended) cutAt(end int64) {
 }
 
 // LastStableOffset is how far read_committed may read: up to the high watermark, and to no transaction whose marker
-// is not below it. As in Kafka, start-up takes the markers below the recovery point as replicated. That is safe,
+// is not below it. As in Kafka, start-up takes every marker as replicated. That is safe,
 // since a marker only repeats what its coordinator has decided for good.
 //
 // For example, a transaction writes offset 5, and other producers write 6 to 99. The last stable offset stays 5 until

@@ -100,7 +100,8 @@ func (p *Partition) Duplicate(s *facts.Send, copies int, lower, higher []facts.O
 		if start := p.falseStartOf(s); start.happened && lower[0].Offset < start.endOffset && p.mayBeUnknown(s, lower[0]) {
 			return firstBatchGrant(s)
 		}
-		if granted := cmp.Or(p.renumbered(s), p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0]), p.cleanedAway(s, lower[0])); granted.Granted() {
+		if granted := cmp.Or(p.renumbered(s), p.forgotten(s), p.expired(s, higher[0]), p.emptied(s, lower[0]), p.cleanedAway(s, lower[0]),
+			p.reloaded(s)); granted.Granted() {
 			return granted
 		}
 	}
