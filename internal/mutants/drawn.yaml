@@ -55,8 +55,8 @@
 - name: flip-recovery.finish-7
   area: log
   in: log.recovery.finish
-  old: l.EndOffset() > pendingRecoveryPoint
-  new: l.EndOffset() <= pendingRecoveryPoint
+  old: l.EndOffset() > point
+  new: l.EndOffset() <= point
   harmless: It decides only whether the recovery is logged, after that has been done.
 - name: drop-round.fill-7
   area: log

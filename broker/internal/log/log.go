@@ -53,8 +53,13 @@ func (l *Log) Name() event.TopicPartition { return l.name }
 // TopicID tells the log from one of an earlier topic with the same name.
 func (l *Log) TopicID() [16]byte { return l.topicID }
 
-// Configure applies to later appends.
-func (l *Log) Configure(c Config) { l.config = c }
+// Configure applies to later appends. Under flush.messages=1 it also has what a killed process left synced: Kafka
+// syncs within the append, so its logs hardly ever hold a record that is not.
+func (l *Log) Configure(c Config) {
+	if l.config = c; c.FlushMessages == 1 {
+		l.applyFlushPolicy()
+	}
+}
 
 // EndOffset is the offset after the last record.
 func (l *Log) EndOffset() int64 { return l.active().end }

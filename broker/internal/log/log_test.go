@@ -272,3 +272,31 @@ func TestSnapshotOfTheFirstReleaseOpens(t *testing.T) {
 	expect(t, "sound", ok, true)
 	expect(t, "state", fmt.Sprint(got.byID[9].batches, got.open), "[{2 0 22 5}] map[9:20]")
 }
+
+func TestNeitherRecoveryNorTruncationSyncsRecords(t *testing.T) {
+	restart := func(r *rig) { r.machine.Kill(); r.start() }
+	for name, c := range map[string]struct {
+		act           func(*rig)
+		flushMessages int64
+		shortest      int64
+	}{
+		"a restart":                        {restart, math.MaxInt64, 8},
+		"a truncation":                     {func(r *rig) { r.await(func(done func()) { r.log.Truncate(12, done) }) }, math.MaxInt64, 8},
+		"a restart under flush.messages=1": {restart, 1, 14},
+	} {
+		shortest := int64(math.MaxInt64)
+		for seed := range uint64(20) {
+			r := newRig(t, seed, smallSegments)
+			r.fill(14) // the roll at 8 syncs
+			r.await(r.log.whenIdle)
+			r.config.FlushMessages = c.flushMessages
+			c.act(r)
+			r.world.RunFor(time.Second)
+			r.machine.PowerLoss()
+			r.start()
+			shortest = min(shortest, r.log.EndOffset())
+			r.world.Close()
+		}
+		expect(t, "the shortest log after "+name, shortest, c.shortest)
+	}
+}

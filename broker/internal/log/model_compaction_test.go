@@ -115,6 +115,7 @@ func (m *compactedModel) truncate() {
 	})
 	m.compareRecords(before)
 	m.until(func() bool { return finished })
+	m.sync() // so that no power loss undoes it
 	if m.log.EndOffset() > offset {
 		m.t.Fatalf("the log ends at %d after a truncation to %d", m.log.EndOffset(), offset)
 	}
@@ -126,6 +127,8 @@ func (m *compactedModel) finish() {
 	m.world.RunFor(4 * time.Second)
 	expect(m.t, "exit", m.exit, nil)
 	cleanable := m.log.segments[m.log.segmentAt(m.log.HighWatermark())].base
+	// A segment that was cut waits for the next roll, as in Kafka, where it is the active one again.
+	cleanable = min(cleanable, m.log.segments[slices.IndexFunc(m.log.segments, func(s *segment) bool { return s.writer != nil })].base)
 	seen := map[string]bool{}
 	for _, r := range recordsOf(m.stored()) {
 		expect(m.t, fmt.Sprint("a key comes again at ", r.Offset), seen[string(r.Key)] && r.Offset < cleanable, false)

@@ -87,11 +87,11 @@ func (m *expiringModel) expire(committed, retentionBytes, oldestMs int64) {
 }
 
 func (m *expiringModel) crash() {
-	end, durable := m.end(), m.log.flush.durable
+	end, durable, lostPower := m.end(), m.log.flush.durable, false
 	for crashes := m.pick(1, 2); crashes > 0; crashes-- {
 		if m.pick(0, 1) == 0 {
 			m.machine.PowerLoss()
-			end = min(end, durable)
+			end, lostPower = min(end, durable), true
 		} else {
 			m.machine.Kill()
 		}
@@ -100,7 +100,9 @@ func (m *expiringModel) crash() {
 			m.steps(60)
 		}
 	}
-	m.start()
+	if m.start(); lostPower {
+		m.adoptUncut()
+	}
 	start := m.log.StartOffset()
 	if m.log.EndOffset() < end || start < min(m.saved, m.log.EndOffset()) || start > m.readableFrom {
 		m.t.Fatalf("the log holds %d to %d, and had to begin between %d and %d and reach %d", start, m.log.EndOffset(), m.saved, m.readableFrom, end)
@@ -113,7 +115,7 @@ func (m *expiringModel) truncate() {
 	back := m.pick(0, 25)
 	m.await(func(done func()) {
 		offset := max(m.end()-back, m.log.firstBase())
-		m.batches = m.batches[:m.countBelow(offset)]
+		m.cut(offset)
 		m.log.Truncate(offset, done)
 	})
 	m.readableFrom = min(m.readableFrom, m.end())

@@ -24,7 +24,9 @@ type model struct {
 	readableFrom int64
 	batches      []batch.Batch
 	// safe is how many batches must survive a power loss.
-	safe  int
+	safe int
+	// uncut are the logs that truncations have shortened since all was last durable. A power loss may bring one back.
+	uncut [][]batch.Batch
 	epoch int32
 	clock int64
 }
@@ -41,7 +43,7 @@ func TestLogAgreesWithAListOfBatches(t *testing.T) {
 		repeat(t, map[string]func(){
 			"lead": m.lead, "follow": m.follow, "follow again": m.follow, "truncate": m.truncate,
 			"crash while truncating": m.crashWhileTruncating, "reset": m.reset, "crash": m.crash,
-			"restart": m.restart, "flush": m.flush, "replicate": m.replicate, "wait": m.wait, "": m.compare,
+			"restart": m.restart, "flush": m.flush, "sync": m.syncAll, "replicate": m.replicate, "wait": m.wait, "": m.compare,
 		})
 	})
 }
@@ -112,12 +114,30 @@ func (m *model) countBelow(offset int64) (n int) {
 	return n
 }
 
+func (m *model) cut(offset int64) {
+	m.uncut = append(m.uncut, slices.Clone(m.batches))
+	m.batches = m.batches[:m.countBelow(offset)]
+}
+
+// adoptUncut follows a power loss, which may have undone a truncation along with all that came after it.
+func (m *model) adoptUncut() {
+	stored := slices.Concat(m.stored()...)
+	for _, batches := range slices.Backward(append(m.uncut, m.batches)) {
+		readable := slices.DeleteFunc(slices.Clone(batches), func(b batch.Batch) bool { return b.LastOffset() < m.log.StartOffset() })
+		if bytes.HasPrefix(slices.Concat(readable...), stored) {
+			m.batches, m.uncut = batches, nil
+			return
+		}
+	}
+	m.t.Fatalf("the log is no prefix of one that was")
+}
+
 // truncate cuts twice, the second time while the first may be under way.
 func (m *model) truncate() {
 	offset := m.end() + 1
 	for range 2 {
 		offset = max(offset-m.pick(0, 25), m.first)
-		m.batches = m.batches[:m.countBelow(offset)]
+		m.cut(offset)
 		m.turn(func() { m.log.Truncate(offset, func() {}) })
 		m.compareReads()
 		m.steps(15)
@@ -132,7 +152,7 @@ func (m *model) crashWhileTruncating() {
 	m.turn(func() { m.log.Truncate(offset, func() { finished = true }) })
 	m.steps(60)
 	if finished {
-		m.batches = m.batches[:kept]
+		m.cut(offset)
 	}
 	m.recoverFrom(min(m.safe, kept), kept)
 }
@@ -144,15 +164,17 @@ func (m *model) reset() {
 	old, start, finished := m.first, m.pick(0, m.end()+20), false
 	m.turn(func() { m.log.Reset(start, func() { finished = true }) })
 	if m.steps(80); finished {
-		m.first, m.batches, m.safe = start, nil, 0
+		m.first, m.batches, m.safe, m.uncut = start, nil, 0, nil
 		return
 	}
 	m.machine.PowerLoss()
 	m.start()
+	m.adoptUncut()
 	if m.first = m.log.StartOffset(); m.first != old && m.first != start && m.first != 0 {
 		m.t.Fatalf("the log begins at %d", m.first)
 	}
 	m.adoptPrefix(0)
+	m.safe = len(m.batches)
 }
 
 func (m *model) crash() {
@@ -162,11 +184,11 @@ func (m *model) crash() {
 
 // recoverFrom crashes, perhaps again during recovery, and demands that enough batches survive.
 func (m *model) recoverFrom(afterPowerLoss, afterKill int) {
-	least := afterKill
+	least, lostPower := afterKill, false
 	for crashes := m.pick(1, 2); crashes > 0; crashes-- {
 		if m.pick(0, 1) == 0 {
 			m.machine.PowerLoss()
-			least = afterPowerLoss
+			least, lostPower = afterPowerLoss, true
 		} else {
 			m.machine.Kill()
 		}
@@ -180,7 +202,14 @@ func (m *model) recoverFrom(afterPowerLoss, afterKill int) {
 	if m.log.EndOffset() == 0 {
 		m.first = 0 // a log that lost everything is created again
 	}
-	m.adoptPrefix(least)
+	if lostPower {
+		synced := slices.Concat(m.batches[:least]...)
+		m.adoptUncut()
+		expect(m.t, "the synced batches are kept", bytes.HasPrefix(slices.Concat(m.batches...), synced), true)
+	}
+	if m.adoptPrefix(least); lostPower {
+		m.safe = len(m.batches)
+	}
 }
 
 func (m *model) adoptPrefix(least int) {
@@ -191,14 +220,14 @@ func (m *model) adoptPrefix(least int) {
 	if kept < least {
 		m.t.Fatalf("%d batches survived, and %d had to", kept, least)
 	}
-	m.batches, m.safe = m.batches[:kept], kept
+	m.batches, m.safe = m.batches[:kept], min(m.safe, kept)
 }
 
 func (m *model) restart() {
 	m.stop()
 	m.machine.PowerLoss()
 	m.start()
-	m.safe = len(m.batches)
+	m.safe, m.uncut = len(m.batches), nil
 	expect(m.t, "previous broker epoch", m.store.PreviousBrokerEpoch(), 7)
 	expect(m.t, "events", len(m.events), 0)
 }
@@ -207,6 +236,11 @@ func (m *model) flush() {
 	if m.await(m.log.WhenFlushed); m.config.FlushMessages == 1 {
 		m.safe = len(m.batches)
 	}
+}
+
+func (m *model) syncAll() {
+	m.sync()
+	m.safe = len(m.batches)
 }
 
 func (m *model) wait() { m.world.RunFor(6 * time.Second) }

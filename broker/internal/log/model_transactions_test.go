@@ -143,7 +143,7 @@ func (m transactionalModel) write() {
 	}
 	m.turn(func() { expect(m.t, "error", m.log.AppendAsFollower(data), nil) })
 	if m.pick(0, 3) > 0 {
-		m.await(func(done func()) { m.log.requestFlush(); m.log.whenIdle(done) })
+		m.sync()
 		m.replicate()
 		m.committed = max(m.committed, m.log.HighWatermark())
 	}
@@ -165,8 +165,8 @@ func (m transactionalModel) truncate() {
 	m.settled = min(m.settled, m.end())
 	if m.end() > offset {
 		m.settled = m.end()
-		m.await(func(done func()) { m.log.requestFlush(); m.log.whenIdle(done) })
 	}
+	m.sync()
 }
 
 // checkAll has start-up replay the whole log, from its first snapshot or from a later one.

@@ -32,6 +32,8 @@ type recovery struct {
 	wasCutting bool
 	// listed holds the file's epochs from the recovery point on, which the scan has yet to confirm.
 	listed []epochStart
+	// lastRoll is the base of the last segment, with its snapshot, if the scan began in an earlier one.
+	lastRoll *pendingRecoveryPoint
 }
 
 func (r *recovery) load() error {
@@ -59,23 +61,23 @@ func (r *recovery) load() error {
 		if err := r.choosePoint(min(limit, indexedUpTo)); err != nil {
 			return err
 		}
-		pendingRecoveryPoint := r.recoveryPoint()
-		if err := r.loadAborted(pendingRecoveryPoint); err != nil {
+		point := r.recoveryPoint()
+		if err := r.loadAborted(point); err != nil {
 			return err
 		}
-		if err := r.scan(pendingRecoveryPoint); err != nil || r.segments[r.last].end >= pendingRecoveryPoint && r.soundBelow(pendingRecoveryPoint) {
+		if err := r.scan(point); err != nil || r.segments[r.last].end >= point && r.soundBelow(point) {
 			return err
 		}
 		// The damage reaches below the point, so its snapshot and its indexes speak of batches that may be gone.
-		r.shortened, limit = true, pendingRecoveryPoint-1
+		r.shortened, limit = true, point-1
 		closeAll(r.segments)
 	}
 }
 
 // soundBelow is false if the scan failed at the indexed batch where it began, which leaves the end unknown.
-func (r *recovery) soundBelow(pendingRecoveryPoint int64) bool {
+func (r *recovery) soundBelow(point int64) bool {
 	s := r.segments[r.last]
-	return s.base >= pendingRecoveryPoint || len(s.recent) > 0
+	return s.base >= point || len(s.recent) > 0
 }
 
 // list reads the folder, and returns the offset below which every segment has its index files.
@@ -178,12 +180,12 @@ func (r *recovery) choosePoint(limit int64) error {
 }
 
 // scan checks the batches from point on, and finds where the log ends.
-func (r *recovery) scan(pendingRecoveryPoint int64) error {
-	r.cut, r.droppedBytes = false, 0
-	for r.last = r.segmentAt(pendingRecoveryPoint); ; r.last++ {
+func (r *recovery) scan(point int64) error {
+	r.cut, r.droppedBytes, r.lastRoll = false, 0, nil
+	for r.last = r.segmentAt(point); ; r.last++ {
 		s := r.segments[r.last]
 		fileBytes, later := s.sizeBytes, r.segments[r.last+1:]
-		if err := r.scanSegment(s, pendingRecoveryPoint); err != nil {
+		if err := r.scanSegment(s, point); err != nil {
 			return err
 		}
 		r.cut = s.sizeBytes < fileBytes || len(later) > 0 && (later[0].base != s.end || s.sizeBytes == 0)
@@ -196,7 +198,7 @@ func (r *recovery) scan(pendingRecoveryPoint int64) error {
 		if r.cut || len(later) == 0 {
 			return nil
 		}
-		s.recent = nil
+		s.recent, r.lastRoll = nil, &pendingRecoveryPoint{s.end, r.producers.encode()}
 		if err := s.completeIndexes(r.dir); err != nil {
 			return err
 		}
@@ -204,17 +206,17 @@ func (r *recovery) scan(pendingRecoveryPoint int64) error {
 }
 
 // scanSegment resumes from the last index entry below point, and rebuilds the indexes from there.
-func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
+func (r *recovery) scanSegment(s *segment, point int64) error {
 	fileBytes := s.sizeBytes
 	if err := s.reopen(r.dir); err != nil {
 		return err
 	}
 	w := s.writer
 	err := cmp.Or(
-		w.offsets.keepSound(func(e entry) bool { return s.base+e.key < pendingRecoveryPoint && 0 < e.value && e.value < fileBytes }),
-		w.times.keepSound(func(e entry) bool { return s.base+e.value < pendingRecoveryPoint }),
+		w.offsets.keepSound(func(e entry) bool { return s.base+e.key < point && 0 < e.value && e.value < fileBytes }),
+		w.times.keepSound(func(e entry) bool { return s.base+e.value < point }),
 		w.trim(),
-		s.rewindToIndex(pendingRecoveryPoint))
+		s.rewindToIndex(point))
 	if err != nil {
 		return err
 	}
@@ -229,11 +231,11 @@ func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
 			return nil
 		}
 		// No checksum covers the leader epoch. One that falls is torn, and would wipe out the list of those before it.
-		if epoch := b.LeaderEpoch(); b.BaseOffset() >= pendingRecoveryPoint && epoch >= 0 && epoch < r.LastEpoch() {
+		if epoch := b.LeaderEpoch(); b.BaseOffset() >= point && epoch >= 0 && epoch < r.LastEpoch() {
 			return nil
 		}
 		s.extend(b, r.config.IndexIntervalBytes)
-		if b.BaseOffset() >= pendingRecoveryPoint {
+		if b.BaseOffset() >= point {
 			r.assignEpochs(floor, b)
 			r.noteProducer(b)
 		}
@@ -243,21 +245,28 @@ func (r *recovery) scanSegment(s *segment, pendingRecoveryPoint int64) error {
 	}
 }
 
-// finish runs in a turn after load. It cuts off what was bad, and makes the rest durable.
+// finish runs in a turn after load. It cuts off what was bad, and finishes the sync that a roll began, without which
+// a segment is neither cleaned nor removed. As in Kafka, it does not sync the last segment.
 func (r *recovery) finish(highWatermark int64, done func()) {
-	l, pendingRecoveryPoint := r.Log, r.recoveryPoint()
-	l.flush = flushState{durable: pendingRecoveryPoint, rooted: pendingRecoveryPoint > l.firstBase(), namesChanged: true}
+	l, point := r.Log, r.recoveryPoint()
+	l.flush = flushState{durable: point, rooted: point > l.firstBase(), namesChanged: true}
 	l.highWatermark, l.announcedStart = max(min(highWatermark, l.segments[r.last].end), l.StartOffset()), l.StartOffset()
 	l.producers, l.ended.unreplicated = l.producers.throughSnapshot(l.segments[r.last].end), nil
 	l.segments[r.last].writer.openedAt = l.host.Now()
 	r.countPaths()
+	syncRolled := func() {
+		if r.lastRoll != nil {
+			l.queueRecoveryPoint(r.lastRoll)
+		}
+		l.whenIdle(done)
+	}
 	if r.cut || r.wasCutting {
 		l.cutAfter(r.last)
-		l.finishCut(func() { l.whenIdle(done) })
+		l.finishCut(syncRolled)
 	} else {
-		l.flushAll(done)
+		syncRolled()
 	}
-	if r.cut || r.shortened || r.unclean && l.EndOffset() > pendingRecoveryPoint {
+	if r.cut || r.shortened || r.unclean && l.EndOffset() > point {
 		l.host.Emit(event.LogRecovered{
 			TopicPartition: l.name, Broker: l.store.config.Broker, EndOffset: l.EndOffset(), DroppedBytes: r.droppedBytes,
 		})

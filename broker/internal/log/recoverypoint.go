@@ -25,9 +25,13 @@ func (l *Log) recoveryPoint() int64 { return lastOr(l.points.offsets, l.firstBas
 // markRecoveryPoint arranges for the present end of the log to become a recovery point. The indexes of the
 // segments below it must be complete, and no truncation under way.
 func (l *Log) markRecoveryPoint() {
+	l.queueRecoveryPoint(&pendingRecoveryPoint{l.EndOffset(), l.producers.encode()})
+}
+
+func (l *Log) queueRecoveryPoint(p *pendingRecoveryPoint) {
 	l.saveEpochs()
 	queued := l.points.next != nil
-	l.points.next = &pendingRecoveryPoint{l.EndOffset(), l.producers.encode()}
+	l.points.next = p
 	if !queued {
 		l.enqueue(l.planRecoveryPoint, nil)
 	}
@@ -45,7 +49,7 @@ func (l *Log) flushAll(done func()) {
 }
 
 func (l *Log) planRecoveryPoint() []step {
-	p, cuts := l.points.next, l.cuts
+	p := l.points.next
 	if p == nil {
 		return nil
 	}
@@ -54,11 +58,12 @@ func (l *Log) planRecoveryPoint() []step {
 
 	var files []host.File
 	var sealed []*segment
+	var sealedBytes []int64
 	for _, s := range l.segments {
 		if s.writer != nil && s.sizeBytes > 0 && s.base < p.offset {
 			files = append(files, s.file, s.writer.offsets.file, s.writer.times.file)
 			if s != l.active() {
-				sealed = append(sealed, s)
+				sealed, sealedBytes = append(sealed, s), append(sealedBytes, s.sizeBytes)
 			}
 		}
 	}
@@ -66,9 +71,8 @@ func (l *Log) planRecoveryPoint() []step {
 	steps := append(l.planEpochFile(), l.planSync(files))
 	steps = slices.Concat(steps, l.planAbortIndexes(p.offset), l.planSnapshot(p))
 	return append(steps, inTurn(func() error {
-		// A truncation may have taken one of these segments up again.
-		if cuts == l.cuts {
-			for _, s := range sealed {
+		for i, s := range sealed {
+			if s.sizeBytes == sealedBytes[i] { // Otherwise a truncation has taken it up again.
 				s.releaseWriter()
 			}
 		}

@@ -138,11 +138,14 @@ func (l *Log) removeSegmentsBelowStart() {
 	}
 	first := l.segments[0]
 	l.enqueue(l.planRemoveFirst, func() {
-		if l.segments[0] == first {
+		switch {
+		case l.segments[0] != first:
+			l.removeSegmentsBelowStart()
+		case l.firstIsRemovable() && l.recoveryPoint() < first.end: // A truncation sealed it, and synced nothing.
+			l.flushAll(l.removeSegmentsBelowStart)
+		default:
 			l.retention.removing = false
-			return
 		}
-		l.removeSegmentsBelowStart()
 	})
 }
 

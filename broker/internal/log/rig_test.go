@@ -128,6 +128,10 @@ func (r *rig) turn(fn func()) {
 	r.await(func(done func()) { fn(); done() })
 }
 
+func (r *rig) sync() {
+	r.await(func(done func()) { r.log.requestFlush(); r.log.whenIdle(done) })
+}
+
 func (r *rig) stop() {
 	r.await(func(done func()) { r.store.Close(7, done) })
 	r.machine.Kill()

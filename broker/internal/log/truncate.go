@@ -10,8 +10,8 @@ import (
 )
 
 // Truncate drops the batch that holds offset and all after it. The offsets and epochs change at once, and the
-// caller makes no append until done. A crash before done leaves a prefix of the log as it was, at least as long as
-// what was both durable and kept.
+// caller makes no append until done. As in Kafka, it makes no record durable. So a crash before done, or a power loss
+// before the next sync, may leave any prefix of the log as it was that holds what was both durable and kept.
 func (l *Log) Truncate(offset int64, done func()) {
 	if offset < l.firstBase() {
 		l.host.Emit(rare.TruncationBelowFirstSegment)
@@ -55,7 +55,8 @@ func (l *Log) Reset(startOffset int64, done func()) {
 		return l.whileCutting(slices.Concat(l.planPointRemoval(-1), l.planDrop(dropped), snapshot, []step{
 			inJob(l.dir.sync),
 			inTurn(func() error {
-				l.points.offsets = []int64{startOffset}
+				l.points.offsets, l.store.recoveryPoints.stale = []int64{startOffset}, true
+				l.noteDurable(startOffset)
 				return first.create(l.dir)
 			}),
 		}))
@@ -70,7 +71,7 @@ func (l *Log) Reset(startOffset int64, done func()) {
 // appends, since bytes sent from it may still point into the page cache: a new segment follows it.
 func (l *Log) cutAfter(i int) {
 	s := l.segments[i]
-	cut, sizeBytes, indexes := s.file, s.sizeBytes, s.writer.indexes
+	cut, end, sizeBytes, indexes := s.file, s.end, s.sizeBytes, s.writer.indexes
 	if sizeBytes > 0 {
 		i++
 	}
@@ -86,10 +87,16 @@ func (l *Log) cutAfter(i int) {
 		if sizeBytes == 0 {
 			return l.whileCutting(slices.Concat(steps, l.planDrop(dropped[1:]), l.planReplaceByEmpty(s, next)))
 		}
-		return l.whileCutting(slices.Concat(steps, l.planDrop(dropped), []step{
+		steps = slices.Concat(steps, l.planDrop(dropped), []step{
 			inTurn(func() error { return next.create(l.dir) }),
-			inJob(func() error { return cut.Truncate(sizeBytes) }), inJob(cut.Sync), inJob(indexes.trim),
-		}))
+			inJob(func() error { return cut.Truncate(sizeBytes) }), inJob(indexes.trim),
+		})
+		// No later flush would touch a file whose records are all durable. If a power loss then brought its tail back,
+		// recovery would drop the segments after it, synced or not.
+		if end <= l.flush.durable {
+			steps = append(steps, inJob(cut.Sync))
+		}
+		return l.whileCutting(steps)
 	}, func() { closeAll(dropped) })
 }
 
@@ -140,7 +147,7 @@ func (l *Log) planDrop(segments []*segment) []step {
 	return steps
 }
 
-// finishCut makes a new recovery point, unless a later truncation is under way and will.
+// finishCut seals the segment that was cut and saves the epochs, unless a later truncation is under way and will.
 func (l *Log) finishCut(done func()) {
 	cuts := l.cuts
 	l.whenIdle(func() {
@@ -149,7 +156,7 @@ func (l *Log) finishCut(done func()) {
 				l.fatal(l.segments[n-2].completeIndexes(l.dir)) != nil {
 				return
 			}
-			l.markRecoveryPoint()
+			l.saveEpochs()
 			l.settledCuts = cuts
 		}
 		if l.store.loading {

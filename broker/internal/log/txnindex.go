@@ -32,13 +32,13 @@ func decodeAborted(data []byte) []Transaction {
 }
 
 // planAbortIndexes brings the files of unsealed segments up to a recovery point, durably.
-func (l *Log) planAbortIndexes(pendingRecoveryPoint int64) []step {
+func (l *Log) planAbortIndexes(point int64) []step {
 	var steps []step
 	for _, s := range l.segments {
-		if s.writer == nil || s.base >= pendingRecoveryPoint {
+		if s.writer == nil || s.base >= point {
 			continue
 		}
-		if ts := endingWithin(l.ended.aborted, s.base, min(s.end, pendingRecoveryPoint)); len(ts) > 0 || s.hasAbortIndex {
+		if ts := endingWithin(l.ended.aborted, s.base, min(s.end, point)); len(ts) > 0 || s.hasAbortIndex {
 			s.hasAbortIndex = true
 			steps = append(steps, l.dir.replacement(numbered(s.base, abortIndexSuffix), encodeAborted(ts))...)
 		}
@@ -50,17 +50,17 @@ func (l *Log) planAbortIndexes(pendingRecoveryPoint int64) []step {
 }
 
 // loadAborted reads the entries below point. A file may hold more, from before a truncation or a withdrawn point.
-func (r *recovery) loadAborted(pendingRecoveryPoint int64) error {
+func (r *recovery) loadAborted(point int64) error {
 	r.ended = ended{}
 	for _, s := range r.segments {
-		if !s.hasAbortIndex || s.base >= pendingRecoveryPoint {
+		if !s.hasAbortIndex || s.base >= point {
 			continue
 		}
 		data, err := r.dir.read(numbered(s.base, abortIndexSuffix))
 		if err != nil {
 			return err
 		}
-		end := pendingRecoveryPoint
+		end := point
 		if s != r.active() {
 			end = min(end, s.end)
 		}
