@@ -90,7 +90,7 @@ func (n *Node) startRoles() {
 			Dir: n.config.Dir, Broker: n.config.ID,
 			CheckpointEvery: n.config.Values.Millis("replica.high.watermark.checkpoint.interval.ms"),
 			Cleaner:         log.CleanerConfigFrom(n.config.Values),
-			Retention:       log.RetentionConfigFrom(n.config.Values),
+			Schedule:        log.ScheduleFrom(n.config.Values),
 		}, n.join)
 	} else if n.folder.ClusterID() == "" {
 		n.stampController()

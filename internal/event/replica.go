@@ -106,6 +106,8 @@ const (
 	StartByDeleteRecords = "delete-records"
 	// StartByLeader is a follower that takes over its leader's start.
 	StartByLeader = "leader"
+	// StartByCheckpoint is a log that came back from a crash shorter than its saved start.
+	StartByCheckpoint = "checkpoint"
 )
 
 // LogStartMoved says that a replica gave up the offsets from From up to, but not including, To.
@@ -127,6 +129,8 @@ func (e LogStartMoved) String() string {
 		cause = "at a client's request"
 	case StartByLeader:
 		cause = "as its leader did"
+	case StartByCheckpoint:
+		cause = "where it had begun before a crash"
 	}
 	return fmt.Sprintf("broker %d moved the start of %s from offset %d to %d, %s", e.Broker, e.Name(), e.From, e.To, cause)
 }

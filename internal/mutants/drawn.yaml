@@ -80,9 +80,9 @@
   new: offset < l.EndOffset()
 - name: drop-Log.Reset-8
   area: log
-  in: log.Log.Reset
-  old: l.announceStart(oldStart, event.StartByLeader, true)
-  new: _ = func() { l.announceStart(oldStart, event.StartByLeader, true) }
+  in: log.Log.reset
+  old: l.announceStart(oldStart, reason, true)
+  new: _ = func() { l.announceStart(oldStart, reason, true) }
 - name: flip-state.alterISR-2
   area: controller
   in: controller.state.alterISR

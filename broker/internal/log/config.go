@@ -16,7 +16,7 @@ type Config struct {
 	IndexMaxBytes      int64
 	// FlushMessages is how many unsynced records demand a sync.
 	FlushMessages int64
-	// FlushAfter is how long a record may stay unsynced. It may be settings.Forever.
+	// FlushAfter is how long after its last sync the scheduler flushes a log. It may be settings.Forever.
 	FlushAfter time.Duration
 	// ProducerExpiry is how long a silent producer is remembered, give or take ProducerExpiryCheck.
 	ProducerExpiry      time.Duration
@@ -91,12 +91,18 @@ func CleanerConfigFrom(broker settings.Values) CleanerConfig {
 	}
 }
 
-// RetentionConfig says when a broker looks for segments to remove. Its zero value means never.
-type RetentionConfig struct{ FirstCheckAfter, CheckEvery time.Duration }
+// Schedule says when a broker looks for segments to remove and for logs to flush, and when it saves start offsets. Each
+// happens first after InitialDelay, and only then if its interval is zero. The zero Schedule means never.
+type Schedule struct{ InitialDelay, RetentionEvery, FlushEvery, StartCheckpointEvery time.Duration }
 
-// RetentionConfigFrom reads a broker's settings.
-func RetentionConfigFrom(broker settings.Values) RetentionConfig {
-	return RetentionConfig{broker.Millis("log.initial.task.delay.ms"), broker.Millis("log.retention.check.interval.ms")}
+// ScheduleFrom reads a broker's settings.
+func ScheduleFrom(broker settings.Values) Schedule {
+	return Schedule{
+		InitialDelay:         broker.Millis("log.initial.task.delay.ms"),
+		RetentionEvery:       broker.Millis("log.retention.check.interval.ms"),
+		FlushEvery:           broker.Millis("log.flush.scheduler.interval.ms"),
+		StartCheckpointEvery: broker.Millis("log.flush.start.offset.checkpoint.interval.ms"),
+	}
 }
 
 // defaultConfig serves a log from its loading until its topic's settings are known. Nothing expires meanwhile.

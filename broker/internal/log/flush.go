@@ -2,9 +2,9 @@ package log
 
 import (
 	"path"
+	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
-	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 type flushState struct {
@@ -16,7 +16,8 @@ type flushState struct {
 	waiters []flushWaiter
 	// namesChanged means that the folder may not be durable, and rooted that its own name and its topic id are.
 	namesChanged, rooted bool
-	alarm                *host.Alarm
+	// syncedAt is when durable last rose, or else when the log was opened.
+	syncedAt time.Time
 }
 
 type flushWaiter struct {
@@ -41,11 +42,16 @@ func (l *Log) applyFlushPolicy() {
 	if l.EndOffset()-max(f.requested, f.durable) >= l.config.FlushMessages {
 		f.demanded = l.EndOffset()
 		l.requestFlush()
-	} else if l.config.FlushAfter < settings.Forever {
-		if f.alarm == nil {
-			f.alarm = host.NewAlarm(l.host, l.requestFlush)
+	}
+}
+
+// flushOverdueLogs is all that obeys flush.ms. By default Kafka's scheduler runs it only once.
+func (s *Store) flushOverdueLogs() {
+	now := s.host.Wall()
+	for _, l := range s.sorted() {
+		if f := &l.flush; l.EndOffset() > max(f.requested, f.durable) && now.Sub(f.syncedAt) >= l.config.FlushAfter {
+			l.requestFlush()
 		}
-		f.alarm.SetIfSooner(l.config.FlushAfter)
 	}
 }
 
@@ -53,9 +59,6 @@ func (l *Log) applyFlushPolicy() {
 func (l *Log) requestFlush() {
 	f := &l.flush
 	f.requested = l.EndOffset()
-	if f.alarm != nil {
-		f.alarm.Clear()
-	}
 	if f.queued {
 		return
 	}
@@ -101,8 +104,10 @@ func (l *Log) planSync(files []host.File) step {
 // noteDurable releases the waiters below offset, and those whose records were truncated or deleted meanwhile.
 func (l *Log) noteDurable(offset int64) {
 	f := &l.flush
-	if f.durable = max(f.durable, min(offset, l.EndOffset())); l.deleted {
+	if offset = min(offset, l.EndOffset()); l.deleted {
 		f.durable = l.EndOffset()
+	} else if offset > f.durable {
+		f.durable, f.syncedAt = offset, l.host.Wall()
 	}
 	for len(f.waiters) > 0 && f.waiters[0].offset <= f.durable {
 		fn := f.waiters[0].fn
@@ -117,11 +122,5 @@ func (f *flushState) lowerTo(end int64) {
 	f.durable, f.requested, f.demanded = min(f.durable, end), min(f.requested, end), min(f.demanded, end)
 	for i := range f.waiters {
 		f.waiters[i].offset = min(f.waiters[i].offset, end)
-	}
-}
-
-func (f *flushState) stop() {
-	if f.alarm != nil {
-		f.alarm.Stop()
 	}
 }

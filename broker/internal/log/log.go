@@ -25,6 +25,8 @@ type Log struct {
 	segments []*segment
 	// start is where the log begins, if that is past its first segment's base.
 	start int64
+	// startFell means that a truncation has lowered the start, and its checkpoint may not say so yet.
+	startFell bool
 	// announcedStart is the start that the log was loaded with or last announced. It is for audits alone.
 	announcedStart int64
 	highWatermark  int64

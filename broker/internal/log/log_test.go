@@ -13,6 +13,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -127,14 +128,32 @@ func TestMissingFiles(t *testing.T) {
 	}
 }
 
-func TestFlushAfterATime(t *testing.T) {
-	r := open(t, func(c *Config) { c.FlushAfter = time.Second })
-	r.fill(20)
-	expect(t, "pending", r.log.FlushPending(), false)
-	r.world.RunFor(2 * time.Second)
-	r.machine.PowerLoss()
+func TestOnlyTheSchedulerObeysFlushMs(t *testing.T) {
+	for every, want := range map[time.Duration]string{settings.Forever: "[0 3 3 3]", 4 * time.Second: "[0 3 3 6]"} {
+		r := open(t, func(c *Config) { c.FlushAfter = 5 * time.Second })
+		r.restartWith(Schedule{InitialDelay: 10 * time.Second, FlushEvery: every})
+		var durable []int64
+		for range 2 { // The scheduler runs at 10, 14 and 18 s, and at 14 s the last sync is too recent.
+			r.fill(3)
+			for _, wait := range []time.Duration{5 * time.Second, 6 * time.Second} {
+				r.world.RunFor(wait)
+				durable = append(durable, r.log.Durable())
+			}
+		}
+		expect(t, fmt.Sprint("durable with a check every ", every), fmt.Sprint(durable), want)
+	}
+}
+
+func TestRecoveryChecksTheWholeSegmentOfTheRecoveryPoint(t *testing.T) {
+	r := open(t, smallSegments)
+	r.fill(15)
+	r.stop()
+	expect(t, "flip", r.machine.FlipByte(r.files(logSuffix)[1], 118+100), nil)
 	r.start()
-	expect(t, "end", r.log.EndOffset(), 20)
+	expect(t, "end after a clean stop", r.log.EndOffset(), 15)
+	r.machine.Kill()
+	r.start()
+	expect(t, "end after a kill", r.log.EndOffset(), 9)
 }
 
 func TestRollByAge(t *testing.T) {

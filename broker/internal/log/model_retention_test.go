@@ -14,7 +14,7 @@ import (
 // expiringModel moves the start, and crashes or truncates while the segments below it are being removed.
 type expiringModel struct {
 	*model
-	// saved is the least that the start may be after a crash, unless the log ends before it.
+	// saved is the least that the start may be after a crash.
 	saved int64
 }
 
@@ -42,9 +42,11 @@ func (m *expiringModel) commit() int64 {
 
 func (m *expiringModel) deleteRecords() {
 	offset := max(m.commit()-m.pick(0, 40), 0)
-	m.await(func(done func()) { expect(m.t, "error", m.log.DeleteBefore(offset, done), nil) })
-	m.readableFrom = max(m.readableFrom, offset)
-	m.saved = m.readableFrom
+	m.turn(func() { expect(m.t, "error", m.log.DeleteBefore(offset), nil) })
+	if m.readableFrom = max(m.readableFrom, offset); m.pick(0, 1) == 0 {
+		m.saveStart()
+		m.saved = m.readableFrom
+	}
 }
 
 func (m *expiringModel) inRemoval(act func()) func() {
@@ -100,14 +102,27 @@ func (m *expiringModel) crash() {
 			m.steps(60)
 		}
 	}
-	if m.start(); lostPower {
+	if m.start(); m.log.SizeBytes() == 0 && m.log.StartOffset() > 0 {
+		m.beginAnew(end)
+		return
+	} else if lostPower {
 		m.adoptUncut()
 	}
 	start := m.log.StartOffset()
-	if m.log.EndOffset() < end || start < min(m.saved, m.log.EndOffset()) || start > m.readableFrom {
+	if m.log.EndOffset() < end || start < m.saved || start > m.readableFrom {
 		m.t.Fatalf("the log holds %d to %d, and had to begin between %d and %d and reach %d", start, m.log.EndOffset(), m.saved, m.readableFrom, end)
 	}
 	m.batches, m.readableFrom, m.saved = m.batches[:m.countBelow(m.log.EndOffset())], start, min(m.saved, start)
+}
+
+// beginAnew follows a crash that left no record. The log may have been shorter than its saved start, and then forgets its producers.
+func (m *expiringModel) beginAnew(leastEnd int64) {
+	start := m.log.StartOffset()
+	if start < max(m.saved, leastEnd) || start > m.readableFrom {
+		m.t.Fatalf("the log is empty at %d, and had to begin between %d and %d and reach %d", start, m.saved, m.readableFrom, leastEnd)
+	}
+	m.await(func(done func()) { m.log.Reset(start, done) })
+	m.first, m.batches, m.uncut, m.readableFrom, m.saved = start, nil, nil, start, 0
 }
 
 // truncate may reach below the start, as after an unclean election.
@@ -131,6 +146,7 @@ func (m *expiringModel) finish() {
 	m.wait()
 	m.turn(m.log.applyRetention)
 	m.wait()
+	m.saveStart()
 	m.saved = m.readableFrom
 	if first := m.log.segments[0]; first.sizeBytes > 0 && first.end <= m.readableFrom {
 		m.t.Fatalf("the segment that ends at %d was kept", first.end)

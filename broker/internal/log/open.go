@@ -48,8 +48,7 @@ func OpenStore(h host.Host, cfg StoreConfig, done func(*Store)) {
 				for _, name := range o.straying {
 					s.finishStraying(name)
 				}
-				s.startRetention()
-				s.ticker = host.Every(h, cmp.Or(cfg.CheckpointEvery, defaultCheckpointEvery), s.saveCheckpoints)
+				s.startSchedule()
 				s.cleaner = startCleaner(s)
 				done(s)
 			})
@@ -116,20 +115,27 @@ func (o *opening) takeMarker() error {
 func (o *opening) load(tp event.TopicPartition, next func()) {
 	s := o.store
 	r := &recovery{Log: s.newLog(tp, o.defaults), checkpoint: o.recoveryPoints[tp], unclean: !o.clean}
+	if !o.deleted[asideStem(tp)] {
+		r.savedStart = max(o.startOffsets[tp], 0)
+	}
 	s.background(r.load, func() {
 		if r.stray != "" {
 			o.discard(r, next)
 			return
 		}
-		if r.cut || r.EndOffset() < r.checkpoint {
+		end, start := r.segments[r.last].end, r.savedStart
+		if r.cut || end < max(r.checkpoint, start) {
 			o.brokerEpoch = -1
 		}
-		s.logs[tp], s.loadedEnds[tp] = r.Log, r.segments[r.last].end
-		r.cleaning.upTo = min(o.cleanedOffsets[tp], r.segments[r.last].end)
-		if !o.deleted[asideStem(tp)] {
-			r.start = min(max(o.startOffsets[tp], 0), r.segments[r.last].end)
-		}
-		r.finish(o.watermarks[tp], next)
+		s.logs[tp], s.loadedEnds[tp] = r.Log, end
+		r.cleaning.upTo, r.start = min(o.cleanedOffsets[tp], end), min(start, end)
+		r.finish(o.watermarks[tp], func() {
+			if start > end {
+				r.reset(start, event.StartByCheckpoint, next)
+			} else {
+				next()
+			}
+		})
 	})
 }
 

@@ -16,6 +16,8 @@ type recovery struct {
 	*Log
 	// checkpoint is the log's line in the store's file of recovery points, or 0.
 	checkpoint int64
+	// savedStart is its line in the file of start offsets, or 0.
+	savedStart int64
 	unclean    bool
 
 	// stray says why the folder cannot be used as a log.
@@ -55,8 +57,18 @@ func (r *recovery) load() error {
 		if err != nil {
 			return err
 		}
+		// A crash while the log began anew has left no segment. An empty one stands in, to be found shorter than the start.
+		if len(r.segments) == 0 && r.savedStart > 0 && !r.notALog {
+			if err := r.dir.put(numbered(0, logSuffix), nil); err != nil {
+				return err
+			}
+			continue
+		}
 		if r.findStray(metadata); r.stray != "" {
 			return nil
+		}
+		if r.unclean { // Kafka checks the whole segment that holds the recovery point.
+			limit = min(limit, r.segments[r.segmentAt(limit)].base)
 		}
 		if err := r.choosePoint(min(limit, indexedUpTo)); err != nil {
 			return err
@@ -249,7 +261,7 @@ func (r *recovery) scanSegment(s *segment, point int64) error {
 // a segment is neither cleaned nor removed. As in Kafka, it does not sync the last segment.
 func (r *recovery) finish(highWatermark int64, done func()) {
 	l, point := r.Log, r.recoveryPoint()
-	l.flush = flushState{durable: point, rooted: point > l.firstBase(), namesChanged: true}
+	l.flush.durable, l.flush.rooted, l.flush.namesChanged = point, point > l.firstBase(), true
 	l.highWatermark, l.announcedStart = max(min(highWatermark, l.segments[r.last].end), l.StartOffset()), l.StartOffset()
 	l.producers, l.ended.unreplicated = l.producers.throughSnapshot(l.segments[r.last].end), nil
 	l.segments[r.last].writer.openedAt = l.host.Now()

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
-	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -17,18 +16,11 @@ type retentionState struct {
 	overdue bool
 }
 
-func (s *Store) startRetention() {
-	c := s.config.Retention
-	s.retention = host.NewAlarm(s.host, func() {
-		s.retention.Set(c.CheckEvery)
-		// A slow disk draws the turn out, and its events are dated from its start. So must its decisions be.
-		now := s.host.Wall()
-		for _, l := range s.sorted() {
-			l.applyRetentionAt(now)
-		}
-	})
-	if c.CheckEvery > 0 {
-		s.retention.Set(c.FirstCheckAfter)
+func (s *Store) checkRetention() {
+	// A slow disk draws the turn out, and its events are dated from its start. So must its decisions be.
+	now := s.host.Wall()
+	for _, l := range s.sorted() {
+		l.applyRetentionAt(now)
 	}
 }
 

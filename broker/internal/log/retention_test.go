@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/net/batch"
 )
 
@@ -14,9 +16,7 @@ func expiring(t *testing.T) *rig {
 		smallSegments(c)
 		c.Delete, c.Retention = true, time.Minute
 	})
-	r.stop()
-	r.retention = RetentionConfig{FirstCheckAfter: time.Second, CheckEvery: time.Second}
-	r.start()
+	r.restartWith(Schedule{InitialDelay: time.Second, RetentionEvery: time.Second})
 	return r
 }
 
@@ -67,20 +67,55 @@ func TestCompactedLogExpiresOnlyWithDelete(t *testing.T) {
 	expect(t, "start", r.log.StartOffset(), 60)
 }
 
-func TestStartOffsetIsInKafkasCheckpoint(t *testing.T) {
-	r := open(t, smallSegments)
-	r.fill(3)
+func (r *rig) deleteBefore(offset int64) {
 	r.commitAll()
-	r.await(func(done func()) { expect(t, "error", r.log.DeleteBefore(2, done), nil) })
+	r.turn(func() { expect(r.t, "error", r.log.DeleteBefore(offset), nil) })
+}
+
+func (r *rig) saveStart() { r.await(r.store.startOffsets.save) }
+
+func TestDeletedRecordsComeBackUntilTheirCheckpoint(t *testing.T) {
+	r := open(t, smallSegments)
+	r.config.Retention = -1
+	r.restartWith(ScheduleFrom(settings.Broker.Values(nil)))
+	r.fill(4)
+	for _, c := range []struct {
+		wait  time.Duration
+		start int64
+	}{{29 * time.Second, 0}, {31 * time.Second, 2}} {
+		r.deleteBefore(2)
+		r.await(func(done func()) { r.log.Truncate(3, done) })
+		r.world.RunFor(c.wait)
+		r.machine.Kill()
+		r.start()
+		expect(t, fmt.Sprint("start after ", c.wait), r.log.StartOffset(), c.start)
+	}
 	expect(t, "file", r.file("/data/"+startOffsetFile), "0\n1\norders 0 2\n")
+}
+
+func TestLogShorterThanItsSavedStartBeginsThere(t *testing.T) {
+	r := open(t, smallSegments)
+	r.fill(6)
+	r.deleteBefore(5)
+	r.saveStart()
+	r.machine.Kill()
+	expect(t, "flip", r.machine.FlipByte(r.files(logSuffix)[0], 2*118+100), nil)
+	r.start()
+	moved := event.LogStartMoved{TopicPartition: orders, Broker: 1, From: 2, To: 5, Reason: event.StartByCheckpoint, Emptied: true}
+	expect[event.Event](t, "event", r.events[len(r.events)-1], moved)
+	for range 2 {
+		expect(t, "offsets", [3]int64{r.log.StartOffset(), r.log.HighWatermark(), r.log.EndOffset()}, [3]int64{5, 5, 5})
+		r.machine.Kill()
+		r.start()
+	}
 }
 
 func TestNewLogNeverInheritsTheStartOfADeletedOne(t *testing.T) {
 	for steps := range 25 {
 		r := open(t, smallSegments)
 		r.fill(3)
-		r.commitAll()
-		r.await(func(done func()) { expect(t, "error", r.log.DeleteBefore(2, done), nil) })
+		r.deleteBefore(2)
+		r.saveStart()
 		r.turn(func() {
 			r.store.Delete(r.log)
 			r.log, _ = r.store.Create(orders, [16]byte{2}, r.config)

@@ -23,16 +23,16 @@ type failer interface {
 
 // rig is a store with one log, on a simulated machine.
 type rig struct {
-	t         failer
-	world     *sim.World
-	machine   host.Machine
-	config    Config
-	cleaner   CleanerConfig
-	retention RetentionConfig
-	store     *Store
-	log       *Log
-	events    []event.Event
-	exit      error
+	t        failer
+	world    *sim.World
+	machine  host.Machine
+	config   Config
+	cleaner  CleanerConfig
+	schedule Schedule
+	store    *Store
+	log      *Log
+	events   []event.Event
+	exit     error
 	// settled is the offset below which the log may take markers as replicated.
 	settled int64
 }
@@ -49,6 +49,12 @@ func newRig(t failer, seed uint64, tune func(*Config)) *rig {
 func (r *rig) enableCleaner(maxKeys int) {
 	r.stop()
 	r.cleaner, r.config.Compact = CleanerConfig{Enabled: true, Backoff: time.Second, MaxKeys: maxKeys}, true
+	r.start()
+}
+
+func (r *rig) restartWith(s Schedule) {
+	r.stop()
+	r.schedule = s
 	r.start()
 }
 
@@ -80,7 +86,7 @@ func (r *rig) boot() {
 	r.store, r.log, r.events = nil, nil, nil
 	r.machine.Start(host.Process{
 		Boot: func(h host.Host) {
-			OpenStore(h, StoreConfig{Dir: "/data", Broker: 1, Cleaner: r.cleaner, Retention: r.retention}, func(s *Store) {
+			OpenStore(h, StoreConfig{Dir: "/data", Broker: 1, Cleaner: r.cleaner, Schedule: r.schedule}, func(s *Store) {
 				if r.store, r.log = s, s.Log(orders); r.log == nil {
 					r.log, _ = s.Create(orders, [16]byte{1}, r.config)
 				}

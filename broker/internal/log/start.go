@@ -22,8 +22,8 @@ func (l *Log) AdvanceStart(offset int64) {
 }
 
 // DeleteBefore gives up the records below offset at once, and their segments at the next check of retention.
-// Unless it refuses, it calls saved, perhaps before it returns, once the new start would survive a crash.
-func (l *Log) DeleteBefore(offset int64, saved func()) error {
+// As in Kafka, a crash before that, and before the next checkpoint of start offsets, brings them back.
+func (l *Log) DeleteBefore(offset int64) error {
 	if l.config.Compact && !l.config.Delete {
 		return fmt.Errorf("cleanup.policy does not include delete: %w", kerr.PolicyViolation)
 	}
@@ -31,7 +31,6 @@ func (l *Log) DeleteBefore(offset int64, saved func()) error {
 		return fmt.Errorf("offset %d is outside 0 to %d: %w", offset, l.highWatermark, kerr.OffsetOutOfRange)
 	}
 	l.raiseStart(offset, event.StartByDeleteRecords)
-	l.store.startOffsets.save(saved)
 	return nil
 }
 

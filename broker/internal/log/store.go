@@ -10,6 +10,7 @@ import (
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
 const (
@@ -36,7 +37,7 @@ type StoreConfig struct {
 	// CheckpointEvery is how often changed high watermarks and recovery points are written. Zero means 5 s.
 	CheckpointEvery time.Duration
 	Cleaner         CleanerConfig
-	Retention       RetentionConfig
+	Schedule        Schedule
 }
 
 // Store is a broker's log directory.
@@ -60,8 +61,7 @@ type Store struct {
 	cleanedOffsets checkpoint
 	startOffsets   checkpoint
 	startMoved     func(*Log)
-	retention      *host.Alarm
-	ticker         *host.Alarm
+	scheduled      []*host.Alarm
 	cleaner        *cleaner
 }
 
@@ -89,7 +89,7 @@ func (s *Store) noteLogsChanged() {
 }
 
 func (s *Store) newLog(tp event.TopicPartition, cfg Config) *Log {
-	return &Log{host: s.host, store: s, name: tp, config: cfg, dir: folder{s.dir.disk, s.dir.join(folderName(tp))}}
+	return &Log{host: s.host, store: s, name: tp, config: cfg, flush: flushState{syncedAt: s.host.Wall()}, dir: folder{s.dir.disk, s.dir.join(folderName(tp))}}
 }
 
 // Create makes an empty log. It syncs nothing: the log's first flush does.
@@ -143,10 +143,10 @@ func (s *Store) withdraw(l *Log, suffix string, forgotten func(name string)) {
 	l.deleted = true
 	l.setCleanedUpTo(0)
 	l.setStart(0)
-	l.flush.stop()
 	delete(s.logs, l.name)
 	s.noteLogsChanged()
 	s.saveCheckpoints()
+	s.startOffsets.save(nil)
 	l.whenIdle(func() {
 		closeAll(l.segments)
 		// Until then the folder warns start-up that the saved start offset is not that of a new log with this name.
@@ -189,16 +189,14 @@ func (s *Store) removeFolder(name string) {
 // Close makes every log durable and marks the shutdown as clean. The caller changes no log from then on.
 func (s *Store) Close(brokerEpoch int64, done func()) {
 	s.closing = true
-	s.ticker.Stop()
-	s.retention.Stop()
+	for _, alarm := range s.scheduled {
+		alarm.Stop()
+	}
 	s.cleaner.stop(func() { s.closeLogs(brokerEpoch, done) })
 }
 
 func (s *Store) closeLogs(brokerEpoch int64, done func()) {
-	closeLog := func(l *Log, next func()) {
-		l.flush.stop()
-		l.whenIdle(func() { l.flushAll(next) })
-	}
+	closeLog := func(l *Log, next func()) { l.whenIdle(func() { l.flushAll(next) }) }
 	inParallel(s.Logs(), closeLog, func() {
 		s.awaitCheckpoints(func() {
 			dir, marker := s.dir, fmt.Appendf(nil, `{"version":0,"brokerEpoch":%d}`, brokerEpoch)
@@ -207,21 +205,37 @@ func (s *Store) closeLogs(brokerEpoch int64, done func()) {
 	})
 }
 
+func (s *Store) startSchedule() {
+	s.scheduled = []*host.Alarm{host.Every(s.host, cmp.Or(s.config.CheckpointEvery, defaultCheckpointEvery), s.saveCheckpoints)}
+	if c := s.config.Schedule; c != (Schedule{}) {
+		s.schedule(c.RetentionEvery, s.checkRetention)
+		s.schedule(c.FlushEvery, s.flushOverdueLogs)
+		s.schedule(c.StartCheckpointEvery, func() { s.startOffsets.save(nil) })
+	}
+}
+
+func (s *Store) schedule(every time.Duration, task func()) {
+	var alarm *host.Alarm
+	alarm = host.NewAlarm(s.host, func() {
+		if 0 < every && every < settings.Forever {
+			alarm.Set(every)
+		}
+		task()
+	})
+	alarm.Set(s.config.Schedule.InitialDelay)
+	s.scheduled = append(s.scheduled, alarm)
+}
+
 func (s *Store) saveCheckpoints() {
 	s.recoveryPoints.save(nil)
 	s.watermarks.save(nil)
 	s.cleanedOffsets.save(nil)
-	s.startOffsets.save(nil)
 }
 
 func (s *Store) awaitCheckpoints(done func()) {
-	s.recoveryPoints.save(func() { s.watermarks.save(func() { s.awaitOffsetsThatCutsLower(done) }) })
-}
-
-// awaitOffsetsThatCutsLower comes between a truncation and the next appends, which after a crash would otherwise
-// count as cleaned or as deleted.
-func (s *Store) awaitOffsetsThatCutsLower(done func()) {
-	s.cleanedOffsets.save(func() { s.startOffsets.save(done) })
+	s.recoveryPoints.save(func() {
+		s.watermarks.save(func() { s.cleanedOffsets.save(func() { s.startOffsets.save(done) }) })
+	})
 }
 
 // background runs a job whose failure ends the node.

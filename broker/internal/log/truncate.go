@@ -41,7 +41,9 @@ func (l *Log) Truncate(offset int64, done func()) {
 }
 
 // Reset empties the log and has it begin at startOffset, on the terms of Truncate.
-func (l *Log) Reset(startOffset int64, done func()) {
+func (l *Log) Reset(startOffset int64, done func()) { l.reset(startOffset, event.StartByLeader, done) }
+
+func (l *Log) reset(startOffset int64, reason string, done func()) {
 	dropped, oldStart := l.segments, l.StartOffset()
 	l.segments = nil
 	first := l.addSegment(startOffset)
@@ -63,7 +65,7 @@ func (l *Log) Reset(startOffset int64, done func()) {
 	}, func() { closeAll(dropped) })
 	l.finishCut(done)
 	if startOffset > oldStart {
-		l.announceStart(oldStart, event.StartByLeader, true)
+		l.announceStart(oldStart, reason, true)
 	}
 }
 
@@ -120,7 +122,10 @@ func (l *Log) noteCut() {
 	l.cuts++
 	l.points.next = nil
 	l.flush.lowerTo(l.EndOffset())
-	l.setStart(min(l.start, l.EndOffset()))
+	if l.start > l.EndOffset() {
+		l.setStart(l.EndOffset())
+		l.startFell = true
+	}
 	l.setCleanedUpTo(min(l.cleaning.upTo, l.EndOffset()))
 	if old := l.highWatermark; old < l.StartOffset() || old > l.EndOffset() {
 		l.SetHighWatermark(old)
@@ -162,8 +167,24 @@ func (l *Log) finishCut(done func()) {
 		if l.store.loading {
 			done()
 		} else {
-			l.store.awaitOffsetsThatCutsLower(done)
+			l.awaitOffsetsThatCutsLower(done)
 		}
+	})
+}
+
+// awaitOffsetsThatCutsLower comes between a truncation and the next appends, which after a crash would otherwise
+// count as cleaned or as deleted.
+func (l *Log) awaitOffsetsThatCutsLower(done func()) {
+	l.store.cleanedOffsets.save(func() {
+		if !l.startFell {
+			done()
+			return
+		}
+		cuts := l.cuts
+		l.store.startOffsets.save(func() {
+			l.startFell = l.startFell && cuts != l.cuts
+			done()
+		})
 	})
 }
 

@@ -17,10 +17,8 @@ const upToHighWatermark int64 = -1
 // delayedDelete is a deletion of records that waits for the replicas. A request in progress has one for each partition.
 type delayedDelete struct {
 	offset int64
-	// saved means that the leader's new start is on its disk.
-	saved bool
-	timer host.Timer
-	done  func(lowWatermark int64, err error)
+	timer  host.Timer
+	done   func(lowWatermark int64, err error)
 }
 
 // DeleteRecords moves a leader's start to offset, and calls done, perhaps before it returns, once every live replica
@@ -29,15 +27,11 @@ func (p *Partition) DeleteRecords(offset int64, timeout time.Duration, done func
 	if offset == upToHighWatermark {
 		offset = p.log.HighWatermark()
 	}
-	waiting := &delayedDelete{offset: offset, done: done}
-	err := p.log.DeleteBefore(offset, func() {
-		waiting.saved = true
-		p.startOffsetsChanged()
-	})
-	if err != nil {
+	if err := p.log.DeleteBefore(offset); err != nil {
 		done(-1, err)
 		return
 	}
+	waiting := &delayedDelete{offset: offset, done: done}
 	waiting.timer = p.manager.host.After(max(timeout, 0), func() {
 		p.delayedDeletes = slices.DeleteFunc(p.delayedDeletes, func(other *delayedDelete) bool { return other == waiting })
 		if low := p.lowWatermark(); low < offset {
@@ -71,7 +65,7 @@ func (p *Partition) startOffsetsChanged() {
 		low, err = p.lowWatermark(), nil
 	}
 	p.delayedDeletes = slices.DeleteFunc(p.delayedDeletes, func(waiting *delayedDelete) bool {
-		over := err != nil || waiting.saved && low >= waiting.offset
+		over := err != nil || low >= waiting.offset
 		if over {
 			waiting.timer.Stop()
 			p.manager.host.After(0, func() { waiting.done(low, err) })

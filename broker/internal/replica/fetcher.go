@@ -174,12 +174,12 @@ func (f *fetcher) include(req *kmsg.FetchRequest, member *following) bool {
 	if wait <= 0 && member.isHeldBack() {
 		wait = max(f.manager.tuning.fetchBackoff, time.Millisecond)
 	}
-	if wait > 0 || p.busy {
+	if wait > 0 || p.busy || member.fenced {
 		if member.inSession {
 			member.inSession = false
 			f.departed = append(f.departed, id)
 		}
-		if wait > 0 {
+		if wait > 0 && !member.fenced {
 			f.retry.SetIfSooner(wait)
 		}
 		return false

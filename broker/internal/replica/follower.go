@@ -29,6 +29,8 @@ type following struct {
 	// caughtUp means that the last answer brought the log up to the leader's high watermark.
 	caughtUp  bool
 	notBefore time.Duration
+	// fenced means that the leader is in a later epoch. Nothing is fetched until the metadata brings that one.
+	fenced bool
 	// rejectedAt is the offset of the damaged batch that has been warned of.
 	rejectedAt int64
 
@@ -67,13 +69,18 @@ func (f *following) take(answer *kmsg.FetchResponseTopicPartition) {
 	case answer.ErrorCode == kerr.OffsetOutOfRange.Code:
 		f.findLeadersRange()
 	case answer.ErrorCode != 0:
-		f.delay()
+		f.refused(answer.ErrorCode)
 	case answer.DivergingEpoch.Epoch >= 0:
 		f.truncate(f.divergence(answer.DivergingEpoch.Epoch, answer.DivergingEpoch.EndOffset))
 	default:
 		f.matched = true
 		f.copy(answer)
 	}
+}
+
+func (f *following) refused(code int16) {
+	f.fenced = code == kerr.FencedLeaderEpoch.Code
+	f.delay()
 }
 
 func (f *following) delay() {
@@ -197,8 +204,10 @@ func (f *following) askOffset(timestamp int64, then func(offset int64)) {
 	wire.Ask(f.fetcher.client, req, m.tuning.socketTimeout, func(resp *kmsg.ListOffsetsResponse, err error) {
 		switch {
 		case f.ended:
-		case err != nil || len(resp.Topics) != 1 || len(resp.Topics[0].Partitions) != 1 || resp.Topics[0].Partitions[0].ErrorCode != 0:
+		case err != nil || len(resp.Topics) != 1 || len(resp.Topics[0].Partitions) != 1:
 			f.delay()
+		case resp.Topics[0].Partitions[0].ErrorCode != 0:
+			f.refused(resp.Topics[0].Partitions[0].ErrorCode)
 		default:
 			then(resp.Topics[0].Partitions[0].Offset)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/broker/internal/rig"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/rare"
 	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -179,14 +180,50 @@ func TestRepeatedBatchKeepsItsOffsetAcrossFailoverAndRestart(t *testing.T) {
 	rig.RequireCode(t, send(1, 3).ErrorCode, kerr.OutOfOrderSequenceNumber)
 	l.Kill(1)
 	l.AwaitState(2, 2, 3)
-	rig.RequireEqual(t, send(2, 1).BaseOffset, 1)
+	rig.RequireEqual(t, send(2, 0).BaseOffset, 0)
 
 	l.Start(1)
 	l.AwaitState(2, 1, 2, 3)
 	l.Stop(2)
 	l.AwaitState(1, 1, 3)
-	rig.RequireEqual(t, send(1, 0).BaseOffset, 0)
+	rig.RequireEqual(t, send(1, 1).BaseOffset, 1)
+	rig.RequireCode(t, send(1, 0).ErrorCode, kerr.OutOfOrderSequenceNumber) // A restart leaves only the last batch known.
 	l.RequireLog(1, "x", "x")
+}
+
+// fencingCounter counts the requests that a node refuses for their leader epoch.
+type fencingCounter struct {
+	host.Host
+	count *int
+}
+
+func (h fencingCounter) Emit(e event.Event) {
+	if e == rare.RequestFromOlderEpoch {
+		*h.count++
+	}
+	h.Host.Emit(e)
+}
+
+func TestFencedFollowerWaitsForMetadata(t *testing.T) {
+	l, refusals := rig.Start(t, 3), 0
+	l.Stop(1)
+	l.Wrap = func(h host.Host) host.Host { return fencingCounter{h, &refusals} }
+	l.Start(1)
+	l.World.RunFor(10 * time.Second)
+	l.CreateTopic([][]int32{{1, 2, 3}})
+	heal := l.Cut(3, rig.ControllerID)
+	l.Reassign(1, 3) // Losing a replica raises the leader epoch.
+	l.World.RunFor(time.Second)
+	first := refusals
+	l.World.RunFor(5 * time.Second)
+	if first == 0 || refusals > first {
+		t.Fatalf("the leader refused %d fetches at once, and %d later", first, refusals-first)
+	}
+	heal()
+	l.Produce(1, 1, nil, "a")
+	l.World.RunFor(time.Minute)
+	l.AwaitState(1, 1, 3)
+	l.RequireLog(1, "a")
 }
 
 func TestWithoutAControllerDataFlowsUntilTheISRMustChange(t *testing.T) {

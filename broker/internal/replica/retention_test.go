@@ -99,6 +99,7 @@ func TestDeletedRecordsStayDeletedOnEveryReplica(t *testing.T) {
 	l.RequireAgreement()
 	l.Produce(1, rig.AcksAll, nil, "d")
 	rig.RequireEqual(t, deleteRecords(l, 1, -1, nil), 4)
+	l.World.RunFor(time.Minute) // until the start is saved
 	l.Kill(1)
 	l.Start(1)
 	requireStart(l, 1, 4)

@@ -21,7 +21,7 @@ cluster:
     group.min.session.timeout.ms: "2250"
     leader.imbalance.check.interval.seconds: "2"
     log.cleaner.backoff.ms: "1000"
-    log.flush.interval.ms: "200"
+    log.flush.scheduler.interval.ms: "200"
     log.initial.task.delay.ms: "0"
     log.retention.check.interval.ms: "1000"
     min.insync.replicas: "2"
