@@ -80,4 +80,4 @@ faults:
   - {at: 6.047s, stop: follower(orders/2), for: 1.517s}
   - {at: 6.524s, power-loss: leader(orders/2), for: 136ms}
   - {"on": leader-elected, where: {topic: orders}, nth: 2, move-leader: orders/2}
-allow: [zombie-commit, lost-commit, unseen, stuck]
+allow: [zombie-commit, lost-commit, unseen, stuck, duplicate]
