@@ -15,6 +15,7 @@ cluster:
     controller.socket.timeout.ms: "500"
     replica.fetch.backoff.ms: "20"
     replica.socket.timeout.ms: "2000"
+    transaction.state.log.min.isr: "1"
     transaction.state.log.num.partitions: "1"
 disk:
   writeback: 1s
@@ -27,7 +28,7 @@ producers:
   - name: shop
     rate: 20.0
     size: 20
-    transaction: {records: 3}
+    transaction: {records: 5}
     config:
       request.timeout.ms: "1000"
 faults:
