@@ -14,8 +14,14 @@ import (
 // The simulator calls what is in this file between a node's turns. It reads the batches anew, and shares no logic with
 // the code that keeps the state which it checks.
 
-// Durable is the offset below which the log has been synced.
-func (l *Log) Durable() int64 { return l.flush.durable }
+// MayBeDurable is the offset below which the log has been synced. While its first sync since a crash is pending it
+// cannot know that, and the process that saved its high watermark answers for the records below the mark.
+func (l *Log) MayBeDurable() int64 {
+	if l.FlushPending() {
+		return max(l.flush.durable, l.flush.loadedWatermark)
+	}
+	return l.flush.durable
+}
 
 // Cuts counts the log's truncations. While its files are being worked on, the log is not settled, and cannot be audited.
 func (l *Log) Cuts() (count int, settled bool) {

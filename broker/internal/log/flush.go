@@ -12,6 +12,8 @@ type flushState struct {
 	// those below demanded.
 	durable, requested, demanded int64
 	queued                       bool
+	// loadedWatermark is the high watermark that the log was loaded with. It is for audits alone.
+	loadedWatermark int64
 	// waiters holds at most one for each request that the broker has in progress.
 	waiters []flushWaiter
 	// namesChanged means that the folder may not be durable, and rooted that its own name and its topic id are.
@@ -120,6 +122,7 @@ func (l *Log) noteDurable(offset int64) {
 // lowerTo follows a truncation.
 func (f *flushState) lowerTo(end int64) {
 	f.durable, f.requested, f.demanded = min(f.durable, end), min(f.requested, end), min(f.demanded, end)
+	f.loadedWatermark = min(f.loadedWatermark, end)
 	for i := range f.waiters {
 		f.waiters[i].offset = min(f.waiters[i].offset, end)
 	}

@@ -137,7 +137,7 @@ func TestOnlyTheSchedulerObeysFlushMs(t *testing.T) {
 			r.fill(3)
 			for _, wait := range []time.Duration{5 * time.Second, 6 * time.Second} {
 				r.world.RunFor(wait)
-				durable = append(durable, r.log.Durable())
+				durable = append(durable, r.log.flush.durable)
 			}
 		}
 		expect(t, fmt.Sprint("durable with a check every ", every), fmt.Sprint(durable), want)
@@ -318,4 +318,22 @@ func TestNeitherRecoveryNorTruncationSyncsRecords(t *testing.T) {
 		}
 		expect(t, "the shortest log after "+name, shortest, c.shortest)
 	}
+}
+
+func TestOnlyTheLoadedWatermarkMayBeDurableDuringTheFirstSync(t *testing.T) {
+	r := open(t, smallSegments)
+	r.fill(5)
+	r.turn(func() { r.log.SetHighWatermark(3) })
+	r.world.RunFor(6 * time.Second)
+	r.machine.Kill()
+	r.start()
+	expect(t, "with no sync pending", r.log.MayBeDurable(), 0)
+	r.config.FlushMessages = 1
+	r.turn(func() {
+		r.log.Configure(r.config)
+		r.log.SetHighWatermark(5)
+		expect(t, "during the sync", r.log.MayBeDurable(), 3)
+	})
+	r.await(r.log.WhenFlushed)
+	expect(t, "after it", r.log.MayBeDurable(), 5)
 }

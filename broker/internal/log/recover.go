@@ -263,6 +263,7 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 	l, point := r.Log, r.recoveryPoint()
 	l.flush.durable, l.flush.rooted, l.flush.namesChanged = point, point > l.firstBase(), true
 	l.highWatermark, l.announcedStart = max(min(highWatermark, l.segments[r.last].end), l.StartOffset()), l.StartOffset()
+	l.flush.loadedWatermark = l.highWatermark
 	l.producers, l.ended.unreplicated = l.producers.throughSnapshot(l.segments[r.last].end), nil
 	l.segments[r.last].writer.openedAt = l.host.Now()
 	r.countPaths()

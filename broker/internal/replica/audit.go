@@ -29,7 +29,7 @@ func Commitment(managers []*Manager, decision event.PartitionChanged, brokerEpoc
 		if p == nil || m.cluster.Epoch() != brokerEpochs[id] || !slices.Contains(decision.ISR, id) && !slices.Contains(decision.ELR, id) {
 			continue
 		}
-		switch held := max(p.log.Durable(), p.log.StartOffset()); {
+		switch held := max(p.log.MayBeDurable(), p.log.StartOffset()); {
 		case p.log.EndOffset() < mark:
 			return fmt.Errorf("broker %d could be elected to lead %s, and lacks records that are below the high watermark", id, decision.Name())
 		case p.config.log.FlushMessages == 1 && held < mark:
