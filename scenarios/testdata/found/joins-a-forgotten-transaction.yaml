@@ -1,37 +1,37 @@
 # reaches: aborted-read by more crashes than min.insync.replicas=1 tolerates
-description: A producer is given an epoch again, and joins the transaction whose marker was lost.
-duration: 8s
-seed: 735000005394
+# reaches: torn-transaction by more crashes than min.insync.replicas=1 tolerates
+description: A producer is given an epoch again, and joins the transaction that was left without a marker.
+duration: 12s
 cluster:
-  brokers: 3
-  ids: [0, 7, 101]
+  brokers: 1
   controllers: 1
-  start-time: 0s
-  recovery-time: {partition: 0s, gib: 0s}
-  request-time: 0s
   config:
-    broker.heartbeat.interval.ms: "100"
-    broker.session.timeout.ms: "1000"
-    controller.socket.timeout.ms: "500"
-    replica.fetch.backoff.ms: "20"
-    replica.socket.timeout.ms: "2000"
+    broker.heartbeat.interval.ms: "200"
+    broker.session.timeout.ms: "600"
     transaction.state.log.min.isr: "1"
     transaction.state.log.num.partitions: "1"
+    transaction.state.log.replication.factor: "1"
 disk:
-  writeback: 1s
+  writeback: 2s
 topics:
   - name: orders
-    replication: 3
+    replication: 1
     config:
-      segment.ms: "100"
+      flush.messages: "1"
 producers:
   - name: shop
-    rate: 20.0
+    rate: 10.0
     size: 20
-    transaction: {records: 5}
+    transaction: {records: 5, aborts: 0.5}
     config:
-      request.timeout.ms: "1000"
+      batch.size: "1"
+      delivery.timeout.ms: "1200"
+      max.block.ms: "2000"
+      request.timeout.ms: "600"
+consumers:
+  - name: audit
+    config:
+      isolation.level: read_committed
 faults:
-  - {at: 3s, isolate: broker-0, from: [brokers, controllers], for: 2.6s}
-  - {at: 5.8s, power-loss: brokers, for: 300ms}
+  - {at: 3.3s, power-loss: broker-1, for: 1.5s}
 allow: [aborted-read, lost-write, inconsistent-offsets, not-linearizable, torn-transaction]
