@@ -78,13 +78,12 @@ func TestEachListenerAnswersEveryVersionOfItsRowsAndNoOthers(t *testing.T) {
 	}
 }
 
-// startStandby starts a voter that never leads, and has the brokers that start from now on try it first. It counts the
-// requests of each key.
-func startStandby(l *rig.Cluster) (asked map[int16]int) {
+// startStandby starts a voter that never leads. It counts the requests of each key.
+func startStandby(l *rig.Cluster, machine string) (asked map[int16]int) {
 	asked = map[int16]int{}
-	l.World.Machine("standby").Start(host.Process{Boot: func(h host.Host) {
+	l.World.Machine(machine).Start(host.Process{Boot: func(h host.Host) {
 		c := controller.Start(h, controller.Config{Quorum: quorum.Config{
-			ID: 101, Dir: "/quorum", Voters: []quorum.Peer{{ID: 101, Addr: "standby:9093"}, {ID: 102, Addr: "standby:9094"}},
+			ID: 101, Dir: "/quorum", Voters: []quorum.Peer{{ID: 101, Addr: machine + ":9093"}, {ID: 102, Addr: machine + ":9094"}},
 		}})
 		service := api.New(api.Node{Image: c.Image(), Controller: c, Voter: c.Voter()}).Service(wire.Controller)
 		service.Chain = append(service.Chain, func(call *wire.Call) { asked[call.Route.Key]++; call.Next() })
@@ -92,18 +91,25 @@ func startStandby(l *rig.Cluster) (asked map[int16]int) {
 			l.T.Error(err)
 		}
 	}})
-	l.Settings["controller.quorum.voters"] = "99@standby:9093,100@" + rig.Name(rig.ControllerID) + ":9093"
 	return asked
+}
+
+// askPastStandby has a broker find a standby where it last found the controller, which returns once the broker has asked twice.
+func askPastStandby(l *rig.Cluster, req kmsg.Request) kmsg.Response {
+	l.Kill(rig.ControllerID)
+	asked := startStandby(l, rig.Name(rig.ControllerID))
+	sent := rig.SendOn[kmsg.Response](l, l.Dial(1), req)
+	l.Await("the broker asks the standby again", func() bool { return asked[req.Key()] > 1 })
+	l.Kill(rig.ControllerID)
+	l.Start(rig.ControllerID)
+	return sent.Wait()
 }
 
 func TestEveryForwardedRequestGetsPastAStandby(t *testing.T) {
 	test := func(t *testing.T, req kmsg.Request) {
-		l := rig.Start(t, 0)
-		asked := startStandby(l)
-		l.Start(1)
-		resp := rig.Ask[kmsg.Response](l, 1, req)
-		if asked[req.Key()] != 1 || says(resp, kerr.NotController) || says(resp, kerr.NotLeaderForPartition) || says(resp, kerr.RequestTimedOut) {
-			t.Errorf("the standby was asked %d times, and the answer is %+v", asked[req.Key()], resp)
+		resp := askPastStandby(rig.Start(t, 1), req)
+		if says(resp, kerr.NotController) || says(resp, kerr.NotLeaderForPartition) || says(resp, kerr.RequestTimedOut) {
+			t.Errorf("the answer is %+v", resp)
 		}
 	}
 	for _, route := range table() {
@@ -112,11 +118,7 @@ func TestEveryForwardedRequestGetsPastAStandby(t *testing.T) {
 		}
 	}
 	t.Run("an election for all partitions, in the version that has no code for it", func(t *testing.T) {
-		l := rig.Single(t)
-		l.Stop(1)
-		startStandby(l)
-		l.Start(1)
-		rig.RequireEqual(t, len(rig.Ask[*kmsg.ElectLeadersResponse](l, 1, &kmsg.ElectLeadersRequest{}).Topics), 1)
+		rig.RequireEqual(t, len(askPastStandby(rig.Single(t), &kmsg.ElectLeadersRequest{}).(*kmsg.ElectLeadersResponse).Topics), 1)
 	})
 }
 
