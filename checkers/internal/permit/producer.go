@@ -6,13 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brokerlab/brokerlab/internal/fault"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/checkers/internal/facts"
+	"github.com/brokerlab/brokerlab/internal/fault"
 )
 
 var (

@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/brokerlab/brokerlab/net/security"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const (
@@ -141,9 +141,13 @@ func (o *Observer) Connect(ctx context.Context, state *State, broker int32) (*kg
 	return o.options.connect(ctx, addr)
 }
 
-func (o Options) connect(ctx context.Context, addr string) (*kgo.Client, error) {
+var spokenVersions = sync.OnceValue(func() *kversion.Versions {
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(int16(kmsg.OffsetFetch), 9) // Later ones give no topic's name.
-	options := []kgo.Opt{kgo.WithContext(ctx), kgo.SeedBrokers(addr), kgo.ClientID("brokerlab-console"), kgo.DisableClientMetrics(), kgo.MaxVersions(versions)}
+	return versions
+})
+
+func (o Options) connect(ctx context.Context, addr string) (*kgo.Client, error) {
+	options := []kgo.Opt{kgo.WithContext(ctx), kgo.SeedBrokers(addr), kgo.ClientID("brokerlab-console"), kgo.DisableClientMetrics(), kgo.MaxVersions(spokenVersions())}
 	return kgo.NewClient(append(options, o.Security.Options(o.Dial)...)...)
 }
