@@ -105,7 +105,7 @@ func (g *Group) resetPast(p *Partition, r facts.Reset, record facts.Observation)
 		return Grant{}
 	}
 	if seek.Reason == history.SeekStart {
-		if offset > r.Reached && (r.Ownership == nil || r.Ownership.BeganAsTold()) {
+		if (offset > r.Reached || g.reachedOnlyBefore(p, record, seek.Time)) && (r.Ownership == nil || r.Ownership.BeganAsTold()) {
 			return p.grant(byResetToLatest, "%s found no committed offset at %s, and began at offset %d", seek.Client, history.Seconds(seek.Time), seek.Offset)
 		}
 		return Grant{}
@@ -118,6 +118,14 @@ func (g *Group) resetPast(p *Partition, r facts.Reset, record facts.Observation)
 		return p.grant(byResetToLatest, "retention had passed the position of %s at %s, and it went on at offset %d", seek.Client, history.Seconds(seek.Time), seek.Offset)
 	}
 	return g.cutBelow(p, position, seek.Time)
+}
+
+// reachedOnlyBefore reports whether all that the group had been given by a time, from a record's offset up, came before
+// that record was sent. It had then got so far only in a log that was cut.
+func (g *Group) reachedOnlyBefore(p *Partition, record facts.Observation, by time.Duration) bool {
+	return record.Send != nil && !slices.ContainsFunc(facts.Between(p.seen.Observations, record.Offset, math.MaxInt64), func(s facts.Observation) bool {
+		return g.seen.WasGiven(s) && record.Send.Sent <= s.Entry.Time && s.Entry.Time <= by
+	})
 }
 
 // cutBelow decides whether the log that had brought the group to a position can have been given up by a time.
