@@ -128,3 +128,17 @@ func TestNewLogNeverInheritsTheStartOfADeletedOne(t *testing.T) {
 		expect(t, "offsets", [2]int64{r.log.StartOffset(), r.log.EndOffset()}, [2]int64{0, 3})
 	}
 }
+
+func TestSavedStartOutlivesALogThatWasNeverSynced(t *testing.T) {
+	for seed := range uint64(10) {
+		r := newRig(t, seed, smallSegments)
+		t.Cleanup(r.world.Close)
+		r.fill(6)
+		r.deleteBefore(5)
+		r.await(r.log.whenIdle)
+		r.saveStart()
+		r.machine.PowerLoss()
+		r.start()
+		expect(t, "start", r.log.StartOffset(), 5)
+	}
+}

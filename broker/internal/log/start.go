@@ -37,6 +37,9 @@ func (l *Log) DeleteBefore(offset int64) error {
 func (l *Log) raiseStart(offset int64, reason string) {
 	if from := l.StartOffset(); offset > from {
 		l.setStart(offset)
+		if !l.flush.rooted { // A saved start means nothing to a folder that has lost its topic id, which Kafka syncs at once.
+			l.enqueue(func() []step { return []step{l.planSync(nil)} }, nil)
+		}
 		l.announceStart(from, reason, false)
 	}
 }

@@ -71,13 +71,16 @@ func (p *Partition) Jump(j Jump) Grant {
 
 // startFellBack decides on a reset to below a consumer's position. One leader finds that position before its start, and
 // the next is asked for the earliest offset. A follower hears of the start one fetch late, so its own can be lower.
+// So can that of a broker which has crashed since, because LogManager saves start offsets only now and then.
 func (p *Partition) startFellBack(seek *history.Entry, position int64) Grant {
 	for _, move := range p.StartMoves {
 		succeeds := func(l *fold.Leadership) bool {
-			return l.Broker != move.Broker && seek.Node.Is(l.Broker) && l.Until >= seek.Time && l.From <= seek.Time &&
-				!slices.ContainsFunc(p.StartMoves, func(own fold.StartMove) bool {
-					return own.Broker == l.Broker && own.At < l.From && own.To > seek.Offset
-				})
+			broker := p.rules.account.Broker(l.Broker)
+			knows := func(own fold.StartMove) bool {
+				return own.Broker == l.Broker && (own.At < l.From || own == move) && own.To > seek.Offset &&
+					!broker.Crashes.Any(own.At, l.From) && !broker.Halts.Any(own.At, l.From)
+			}
+			return seek.Node.Is(l.Broker) && l.Until >= seek.Time && l.From <= seek.Time && !slices.ContainsFunc(p.StartMoves, knows)
 		}
 		if seek.Reason == history.SeekOutOfRange && seek.Offset < position && position < move.To && move.At <= seek.Time && slices.ContainsFunc(p.Leaderships, succeeds) {
 			return p.passedBy(position, seek.Time).after("%s was out of range at broker %d, and reset to the lower start of %s, since ", seek.Client, move.Broker, seek.Node)

@@ -77,13 +77,18 @@ func TestNonmonotonicPoll(t *testing.T) {
 		return s.seek(1, history.SeekTruncation).poll(2, strings.Fields(words)[1]).final(0, "a "+words)
 	}
 	// fellBack has broker 1 move its start past the consumer, which then resets at a leader.
-	fellBack := func(leader int32, to int64) *story {
+	fellBack := func(leader int32, to int64, faults ...string) *story {
 		s := readUpToB().expiring().event(event.LogStartMoved{TopicPartition: orders, Broker: 1, To: to, Reason: event.StartByRetentionTime})
+		for _, verb := range faults {
+			s.fault(verb, 1)
+		}
 		return s.elect(leader, isr, 5).seek(0, history.SeekOutOfRange).with(func(e *history.Entry) { e.Node = history.NodeOf(leader) }).poll(0, "a")
 	}
 	cases{
 		"a new leader's start is lower": {fellBack(2, 4), "1 by retention"},
 		"the same leader's is":          {fellBack(1, 4), "1 unpermitted"},
+		"it was killed in between":      {fellBack(1, 4, "kill"), "1 by retention"},
+		"it was stopped in between":     {fellBack(1, 4, "stop"), "1 unpermitted"},
 		"the start had not passed it":   {fellBack(2, 2), "1 unpermitted"},
 		"forwards":                      {readUpToB().poll(2, "c"), ""},
 		"the same again":                {readUpToB().poll(1, "b c"), "1 unpermitted"},
