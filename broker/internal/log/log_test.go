@@ -337,3 +337,15 @@ func TestOnlyTheLoadedWatermarkMayBeDurableDuringTheFirstSync(t *testing.T) {
 	r.await(r.log.WhenFlushed)
 	expect(t, "after it", r.log.MayBeDurable(), 5)
 }
+
+func TestLogThatBeganAnewSurvivesAPowerLoss(t *testing.T) {
+	for seed := range uint64(10) {
+		r := newRig(t, seed, smallSegments)
+		t.Cleanup(r.world.Close)
+		r.await(func(done func()) { r.log.Reset(40, done) })
+		r.stop()
+		r.machine.PowerLoss()
+		r.start()
+		expect(t, "start and previous broker epoch", [2]int64{r.log.StartOffset(), r.store.PreviousBrokerEpoch()}, [2]int64{40, 7})
+	}
+}

@@ -54,8 +54,9 @@ func (l *Log) reset(startOffset int64, reason string, done func()) {
 	l.enqueue(func() []step {
 		// The snapshot tells recovery that the log is meant to begin here, so it comes before the segment.
 		snapshot := l.dir.replacement(numbered(startOffset, snapshotSuffix), new(producers).encode())
+		l.flush.namesChanged = true
 		return l.whileCutting(slices.Concat(l.planPointRemoval(-1), l.planDrop(dropped), snapshot, []step{
-			inJob(l.dir.sync),
+			l.planSync(nil),
 			inTurn(func() error {
 				l.points.offsets, l.store.recoveryPoints.stale = []int64{startOffset}, true
 				l.noteDurable(startOffset)
