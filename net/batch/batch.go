@@ -37,6 +37,7 @@ const (
 	transactionalBit = 0x10
 	controlBit       = 0x20
 	deleteHorizonBit = 0x40
+	unusedBit        = 0x80
 )
 
 // NoTimestamp is the timestamp of a record that has none.

@@ -97,7 +97,7 @@ func TestValidateRefuses(t *testing.T) {
 		want *kerr.Error
 	}{
 		"nothing":           {nil, kerr.InvalidRecord},
-		"cut off":           {good[:len(good)-1], kerr.CorruptMessage},
+		"cut off":           {good[:len(good)-1], kerr.InvalidRecord},
 		"two batches":       {slices.Concat(good, good), kerr.InvalidRecord},
 		"bad CRC":           {append(slices.Clone(good[:len(good)-1]), 9), kerr.CorruptMessage},
 		"old format":        {edited(func(b Batch) { b[magicAt] = 1 }), kerr.InvalidRecord},
@@ -106,8 +106,7 @@ func TestValidateRefuses(t *testing.T) {
 		"negative sequence": {edited(func(b Batch) { b.putInt32(baseSequenceAt, -1) }), kerr.InvalidRecord},
 		"wrong last offset": {edited(func(b Batch) { b.putInt32(lastDeltaAt, 5) }), kerr.InvalidRecord},
 		"missing records":   {edited(func(b Batch) { b.putInt32(lastDeltaAt, 2); b.putInt32(countAt, 3) }), kerr.InvalidRecord},
-		"misplaced record":  {edited(func(b Batch) { b[HeaderBytes+3] = 2 }), kerr.InvalidRecord},
-		"unknown codec":     {withBody(good, 7, good[HeaderBytes:]), kerr.CorruptMessage},
+		"unknown codec":     {withBody(good, 7, good[HeaderBytes:]), kerr.UnknownServerError},
 		"not gzip":          {withBody(good, Gzip, good[HeaderBytes:]), kerr.CorruptMessage},
 		"lying snappy":      {withBody(good, Snappy, binary.AppendUvarint(nil, 1<<30)), kerr.CorruptMessage},
 		"bomb":              {withBody(good, Zstd, bomb), kerr.MessageTooLarge},

@@ -32,10 +32,13 @@ func (r Rules) Check(b Batch, s Summary) error {
 
 // judge gives a record's first fault, in Kafka's order.
 func (r Rules) judge(s Summary, keyless bool, ms int64) *refusal {
+	if s.ClaimsAppendTime {
+		ms = s.MaxTimestamp
+	}
 	switch {
 	case r.NeedsKeys && keyless:
 		return errKeyless
-	case r.AppendTime && s.ClaimsAppendTime:
+	case s.ClaimsAppendTime && (r.AppendTime || ms == NoTimestamp):
 		return errClaimsAppendTime
 	case !r.AppendTime && ms != NoTimestamp && (ms < r.EarliestMs || ms > r.LatestMs):
 		return &refusal{kerr.InvalidTimestamp, fmt.Sprintf("the timestamp %d does not lie between %d and %d", ms, r.EarliestMs, r.LatestMs)}
@@ -67,13 +70,14 @@ func (r *Rejection) FindRecordErrors(limit int) {
 		validating <- struct{}{}
 		defer func() { <-validating }()
 	}
-	// The batch has been validated, so it is well formed and its offsets count from 0.
-	_ = r.batch.skim(func(offsetDelta, timeDelta int64, keyless bool, _ int) {
-		if len(r.RecordErrors) >= limit {
+	// The batch has been validated, so it is well formed.
+	index := int32(-1)
+	_ = r.batch.skim(func(_, timeDelta int64, keyless bool, _ int) {
+		if index++; len(r.RecordErrors) >= limit {
 			return
 		}
 		if why := r.rules.judge(r.summary, keyless, r.batch.timestampOf(timeDelta)); why != nil {
-			r.RecordErrors = append(r.RecordErrors, RecordError{int32(offsetDelta), why.cause})
+			r.RecordErrors = append(r.RecordErrors, RecordError{index, why.cause})
 			if r.refusal == errKeyless {
 				r.refusal = why
 			}

@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // Summary is what a topic's settings need to know of a batch's records.
@@ -17,6 +20,8 @@ type Summary struct {
 	LargestRecord int
 	// ClaimsAppendTime means that the producer had set the timestamp type to LogAppendTime.
 	ClaimsAppendTime bool
+	// Misnumbered means that the records' offsets do not count from 0.
+	Misnumbered bool
 }
 
 // maxValidating is how many compressed batches Validate inflates at once, in the whole process. Each connection
@@ -26,18 +31,29 @@ const maxValidating = 4
 
 var validating = make(chan struct{}, maxValidating)
 
-// Validate makes the checks on a producer's bytes that need no state: they are exactly one undamaged data batch,
+// Sole gives the one batch that a producer may send to a partition. As in Kafka, a batch that is cut off counts as none,
+// so one that follows the first is dropped. With an error it still gives the first batch, if there is one.
+func Sole(data []byte) (Batch, error) {
+	b, rest, err := Next(data)
+	if errors.Is(err, ErrPartial) {
+		return nil, invalid("a produce request needs one record batch for each partition, and has none")
+	} else if err != nil {
+		return nil, err
+	}
+	switch _, _, err := Next(rest); {
+	case errors.Is(err, ErrPartial):
+		return b, nil
+	case err != nil:
+		return b, err
+	}
+	return b, invalid("a produce request takes one record batch for each partition, and %d bytes follow it", len(rest))
+}
+
+// Validate makes the checks on a producer's bytes that need no state: they are one undamaged data batch,
 // whose records are well formed and agree with its header. It corrects the header's timestamp type and MaxTimestamp in place.
 func Validate(data []byte) (Batch, Summary, error) {
-	b, rest, err := Next(data)
-	switch {
-	case len(data) == 0:
-		err = invalid("a produce request needs one record batch for each partition, and has none")
-	case errors.Is(err, ErrPartial):
-		err = corrupt("the record batch is cut off after %d bytes", len(data))
-	case err == nil && len(rest) > 0:
-		err = invalid("a produce request takes one record batch for each partition, and %d bytes follow it", len(rest))
-	case err == nil:
+	b, err := Sole(data)
+	if err == nil {
 		err = b.checkProduced()
 	}
 	if err != nil {
@@ -60,12 +76,13 @@ func Validate(data []byte) (Batch, Summary, error) {
 }
 
 func (b Batch) checkProduced() error {
-	if err := b.CheckCRC(); err != nil {
-		return err
-	}
-	switch {
+	switch damage := b.CheckCRC(); {
 	case b.BaseOffset() != 0:
 		return invalid("a producer's batch must have base offset 0, not %d", b.BaseOffset())
+	case damage != nil:
+		return damage
+	case b.Codec() > Zstd:
+		return &refusal{kerr.UnknownServerError, fmt.Sprintf("unknown compression %v", b.Codec())}
 	case b.Count() <= 0 || b.LastOffset()+1 != int64(b.Count()):
 		return invalid("the batch declares %d records and offsets 0 to %d", b.Count(), b.LastOffset())
 	case b.IsControl():
@@ -78,14 +95,12 @@ func (b Batch) checkProduced() error {
 
 func (b Batch) summarize() (Summary, error) {
 	s := Summary{MinTimestamp: math.MaxInt64, MaxTimestamp: NoTimestamp, ClaimsAppendTime: b.HasAppendTime()}
-	first, count, misplaced := b.FirstTimestamp(), 0, -1
+	count := 0
 	err := b.skim(func(offsetDelta, timeDelta int64, keyless bool, size int) {
-		if offsetDelta != int64(count) && misplaced < 0 {
-			misplaced = count
-		}
+		s.Misnumbered = s.Misnumbered || offsetDelta != int64(count)
 		count++
 		s.Keyless, s.LargestRecord = s.Keyless || keyless, max(s.LargestRecord, size)
-		if ms := first + timeDelta; ms != NoTimestamp {
+		if ms := b.timestampOf(timeDelta); ms != NoTimestamp {
 			s.MinTimestamp, s.MaxTimestamp = min(s.MinTimestamp, ms), max(s.MaxTimestamp, ms)
 		}
 	})
@@ -94,8 +109,6 @@ func (b Batch) summarize() (Summary, error) {
 		return s, err
 	case count != b.Count():
 		return s, invalid("the batch declares %d records and holds %d", b.Count(), count)
-	case misplaced >= 0:
-		return s, invalid("record %d of the batch does not have offset %d", misplaced, misplaced)
 	}
 	s.MinTimestamp = min(s.MinTimestamp, s.MaxTimestamp)
 	return s, nil

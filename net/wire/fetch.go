@@ -36,6 +36,12 @@ type FetchedPartition struct {
 	Records          host.Range
 }
 
+// IsTurnedAway reports whether Kafka refuses the partition before it looks for a replica. Those come last in its answer,
+// with an empty list of aborted transactions.
+func (p *FetchedPartition) IsTurnedAway() bool {
+	return p.ErrorCode == kerr.TopicAuthorizationFailed.Code || p.ErrorCode == kerr.UnknownTopicID.Code || p.ErrorCode == kerr.UnknownTopicOrPartition.Code
+}
+
 // EpochEnd is the offset at which a leader epoch ended.
 type EpochEnd struct {
 	Epoch     int32
@@ -146,7 +152,7 @@ func (e *fetchEncoder) beforeRecords(p *FetchedPartition) {
 	if e.version >= fetchLogStartVersion {
 		e.dst = kbin.AppendInt64(e.dst, p.LogStartOffset)
 	}
-	if p.Aborted == nil && p.ErrorCode != kerr.TopicAuthorizationFailed.Code && p.ErrorCode != kerr.UnknownTopicID.Code {
+	if p.Aborted == nil && !p.IsTurnedAway() {
 		e.length(-1)
 	} else {
 		e.length(len(p.Aborted))

@@ -14,6 +14,7 @@ import (
 )
 
 func (h *Handlers) deleteRecords(call *wire.Call, req *kmsg.DeleteRecordsRequest) {
+	req.Topics = wire.LastMentions(req.Topics)
 	resp := &kmsg.DeleteRecordsResponse{Topics: make([]kmsg.DeleteRecordsResponseTopic, len(req.Topics))}
 	call.ReplyAfter(resp, len(req.Topics), func(i int, topicDone func()) {
 		topic := req.Topics[i]

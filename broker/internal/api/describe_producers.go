@@ -3,8 +3,10 @@ package api
 // DescribeProducers, version 0. As in Kafka, a follower answers too.
 
 import (
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
@@ -24,6 +26,9 @@ func (h *Handlers) describeProducers(call *wire.Call, req *kmsg.DescribeProducer
 func (h *Handlers) producersOf(name event.TopicPartition) kmsg.DescribeProducersResponseTopicPartition {
 	answer := kmsg.DescribeProducersResponseTopicPartition{Partition: name.Partition}
 	p, refusal := h.Replicas.Partition(name)
+	if metadata.CheckTopicName(name.Topic) != nil {
+		refusal = kerr.InvalidTopicException
+	}
 	if refusal != nil {
 		answer.ErrorCode = refusal.Code
 		return answer

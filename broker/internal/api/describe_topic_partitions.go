@@ -17,20 +17,16 @@ import (
 func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTopicPartitionsRequest) {
 	rights := h.rightsOf(call)
 	resp, names := &kmsg.DescribeTopicPartitionsResponse{}, h.topicsToDescribe(rights, req)
-	reply := func() {
-		for i, page := range resp.Topics {
-			resp.Topics[i].AuthorizedOperations = rights.Among(page.AuthorizedOperations, topics, *page.Topic)
-		}
-		call.Reply(resp)
-	}
 	var cursor kmsg.DescribeTopicPartitionsRequestCursor
 	if req.Cursor != nil {
 		cursor = *req.Cursor
 		if len(req.Topics) > 0 && (cursor.Partition < 0 || !slices.Contains(names, cursor.Topic)) {
-			for _, name := range names {
-				resp.Topics = append(resp.Topics, refusedTopicPage(name, kerr.InvalidRequest))
+			for _, asked := range req.Topics {
+				page := kmsg.NewDescribeTopicPartitionsResponseTopic()
+				page.Topic, page.ErrorCode = &asked.Topic, kerr.InvalidRequest.Code
+				resp.Topics = append(resp.Topics, page)
 			}
-			reply()
+			call.Reply(resp)
 			return
 		}
 	}
@@ -41,7 +37,7 @@ func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTo
 			resp.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name}
 			break
 		}
-		topic, err := h.findTopic(rights, 0, kmsg.MetadataRequestTopic{Topic: &name})
+		topic, err := h.findTopic(rights, kmsg.MetadataRequestTopic{Topic: &name})
 		if err != nil {
 			resp.Topics = append(resp.Topics, refusedTopicPage(name, err))
 			continue
@@ -57,7 +53,10 @@ func (h *Handlers) describeTopicPartitions(call *wire.Call, req *kmsg.DescribeTo
 			break
 		}
 	}
-	reply()
+	for i, page := range resp.Topics {
+		resp.Topics[i].AuthorizedOperations = rights.Among(page.AuthorizedOperations, topics, *page.Topic)
+	}
+	call.Reply(resp)
 }
 
 // topicsToDescribe is sorted. A request that names no topic asks for all that its caller may see.

@@ -1,6 +1,6 @@
 package api
 
-// Fetch, versions 4 to 18. Batches in zstd go to any version that asks.
+// Fetch, versions 4 to 18.
 
 import (
 	"github.com/twmb/franz-go/pkg/kerr"

@@ -38,6 +38,7 @@ func (h *Handlers) listOffsets(call *wire.Call, req *kmsg.ListOffsetsRequest) {
 			mentions[event.TopicPartition{Topic: topic.Topic, Partition: asked.Partition}]++
 		}
 	}
+	req.Topics = wire.LastMentions(req.Topics)
 	resp := &kmsg.ListOffsetsResponse{Topics: make([]kmsg.ListOffsetsResponseTopic, len(req.Topics))}
 	call.ReplyAfter(resp, len(req.Topics), func(i int, topicDone func()) {
 		topic := req.Topics[i]

@@ -3,6 +3,9 @@ package api
 // Metadata, versions 0 to 13.
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -27,6 +30,10 @@ const (
 )
 
 func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
+	if req.Version < metadataByIDVersion && slices.ContainsFunc(req.Topics, asksByID) {
+		call.Reply(refuseMetadata(req))
+		return
+	}
 	image, rights := h.Image, h.rightsOf(call)
 	resp := kmsg.NewPtrMetadataResponse()
 	resp.ClusterID = new(image.ClusterID())
@@ -60,17 +67,37 @@ func (h *Handlers) metadata(call *wire.Call, req *kmsg.MetadataRequest) {
 	call.Reply(resp)
 }
 
+func asksByID(asked kmsg.MetadataRequestTopic) bool {
+	return asked.Topic == nil || asked.TopicID != [16]byte{}
+}
+
+func refuseMetadata(req *kmsg.MetadataRequest) *kmsg.MetadataResponse {
+	resp := kmsg.NewPtrMetadataResponse()
+	for _, asked := range req.Topics {
+		answer := kmsg.NewMetadataResponseTopic()
+		answer.ErrorCode, answer.Topic, answer.TopicID = kerr.InvalidRequest.Code, cmp.Or(asked.Topic, new("")), asked.TopicID
+		resp.Topics = append(resp.Topics, answer)
+	}
+	return resp
+}
+
+// describeAsked answers once for each topic. As in Kafka, a request that has any id has its names passed over.
 func (h *Handlers) describeAsked(call *wire.Call, req *kmsg.MetadataRequest) (answers []kmsg.MetadataResponseTopic) {
 	var missing []string
-	rights, described := h.rightsOf(call), map[*metadata.Topic]bool{}
+	rights, described, byID := h.rightsOf(call), map[wire.Entry]bool{}, slices.ContainsFunc(req.Topics, asksByID)
 	creates := (req.AllowAutoTopicCreation || req.Version < metadataAutoCreateVersion) && h.Settings.Bool("auto.create.topics.enable")
 	for _, asked := range req.Topics {
-		topic, err := h.findTopic(rights, req.Version, asked)
+		key := wire.Entry{ID: asked.TopicID}
+		if !asksByID(asked) {
+			key.Name = *asked.Topic
+		}
+		if described[key] || byID != asksByID(asked) {
+			continue
+		}
+		described[key] = true
+		topic, err := h.findTopic(rights, asked)
 		if err == nil {
-			if !described[topic] {
-				described[topic] = true
-				answers = append(answers, h.describeTopic(topic, call.Listener))
-			}
+			answers = append(answers, h.describeTopic(topic, call.Listener))
 			continue
 		}
 		if err == kerr.UnknownTopicOrPartition && creates {
@@ -90,11 +117,8 @@ func (h *Handlers) describeAsked(call *wire.Call, req *kmsg.MetadataRequest) (an
 	return answers
 }
 
-func (h *Handlers) findTopic(rights authorizer.Rights, version int16, asked kmsg.MetadataRequestTopic) (*metadata.Topic, *kerr.Error) {
-	if asked.Topic == nil || asked.TopicID != [16]byte{} {
-		if version < metadataByIDVersion {
-			return nil, kerr.InvalidRequest
-		}
+func (h *Handlers) findTopic(rights authorizer.Rights, asked kmsg.MetadataRequestTopic) (*metadata.Topic, *kerr.Error) {
+	if asksByID(asked) {
 		topic := h.Image.TopicByID(asked.TopicID)
 		if topic == nil {
 			return nil, kerr.UnknownTopicID

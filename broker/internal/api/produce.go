@@ -5,105 +5,39 @@ package api
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
-
-	"github.com/brokerlab/brokerlab/broker/internal/authorizer"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
-	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/net/batch"
 	"github.com/brokerlab/brokerlab/net/wire"
 )
 
-const (
-	produceZstdVersion    = 7
-	produceTopicIDVersion = 13
-)
-
 func (h *Handlers) produce(req *kmsg.ProduceRequest) func(*wire.Call) {
-	writes := validateWrites(req)
+	p := validateWrites(req)
 	return func(call *wire.Call) {
-		nameWrites(req, writes)
-		if rights := h.rightsOf(call); !rights.AreUnlimited() {
-			denyWrites(rights, req, writes)
-		}
+		writes := p.writes
+		h.screenWrites(h.rightsOf(call), &p)
 		h.verifyWrites(req, writes, func() {
+			if req.Acks < replica.AcksAll || req.Acks > 1 {
+				failRemaining(writes, kerr.InvalidRequiredAcks)
+			}
+			for i := range writes {
+				if name := writes[i].Partition.Topic; writes[i].Err == nil && metadata.IsInternal(name) {
+					writes[i].Err = fmt.Errorf("clients cannot append to the internal topic %s: %w", name, kerr.InvalidTopicException)
+				}
+			}
 			h.Replicas.Append(writes, req.Acks, time.Duration(req.TimeoutMillis)*time.Millisecond, func() {
 				if req.Acks == 0 {
 					endUnacknowledged(call, writes)
 					return
 				}
-				h.findRecordErrors(writes, func() { h.answerProduce(call, req, writes) })
+				h.findRecordErrors(writes, func() { h.answerProduce(call, &p) })
 			})
 		})
-	}
-}
-
-// validateWrites does all the checking that needs no state. It returns a write for each partition, in order.
-func validateWrites(req *kmsg.ProduceRequest) []replica.Write {
-	count := 0
-	for i := range req.Topics {
-		count += len(req.Topics[i].Partitions)
-	}
-	writes := make([]replica.Write, 0, count)
-	for _, topic := range req.Topics {
-		for i := range topic.Partitions {
-			data := &topic.Partitions[i]
-			write := replica.Write{Partition: event.TopicPartition{Partition: data.Partition}, StartOffset: -1}
-			write.Batch, write.Summary, write.Err = validateBatch(req, data.Records)
-			writes = append(writes, write)
-			data.Records = nil
-		}
-	}
-	return writes
-}
-
-func validateBatch(req *kmsg.ProduceRequest, records []byte) (batch.Batch, batch.Summary, error) {
-	b, summary, err := batch.Validate(records)
-	switch {
-	case req.Acks < replica.AcksAll || req.Acks > 1:
-		err = kerr.InvalidRequiredAcks
-	case err != nil:
-	case b.Codec() == batch.Zstd && req.Version < produceZstdVersion:
-		err = kerr.UnsupportedCompressionType
-	case b.IsTransactional() && req.TransactionID == nil:
-		err = fmt.Errorf("a transactional batch needs a transactional id: %w", kerr.TransactionalIDAuthorizationFailed)
-	case b.IsTransactional() && b.ProducerID() < 0:
-		err = fmt.Errorf("a transactional batch needs a producer id: %w", kerr.InvalidRecord)
-	}
-	return b, summary, err
-}
-
-// nameWrites waits for the node's turn, since a request may have its topics by id.
-func nameWrites(req *kmsg.ProduceRequest, writes []replica.Write) {
-	for _, topic := range req.Topics {
-		for i := range topic.Partitions {
-			switch writes[i].Partition.Topic = topic.Topic; {
-			case topic.Topic == "" && req.Version >= produceTopicIDVersion:
-				writes[i].Err = kerr.UnknownTopicID
-			case metadata.IsInternal(topic.Topic) && !errors.Is(writes[i].Err, kerr.InvalidRequiredAcks):
-				writes[i].Err = fmt.Errorf("clients cannot append to the internal topic %s: %w", topic.Topic, kerr.InvalidTopicException)
-			}
-		}
-		writes = writes[len(topic.Partitions):]
-	}
-}
-
-// denyWrites puts a denial in place of whatever else was wrong with a write.
-func denyWrites(rights authorizer.Rights, req *kmsg.ProduceRequest, writes []replica.Write) {
-	hasTransaction := slices.ContainsFunc(writes, func(w replica.Write) bool { return isTransactional(&w) })
-	isIDDenied := hasTransaction && !rights.May(write, transactionalIDs, *req.TransactionID)
-	for i := range writes {
-		if isIDDenied {
-			writes[i].Err = kerr.TransactionalIDAuthorizationFailed
-		} else if !errors.Is(writes[i].Err, kerr.UnknownTopicID) && !rights.May(write, topics, writes[i].Partition.Topic) {
-			writes[i].Err = kerr.TopicAuthorizationFailed
-		}
 	}
 }
 
@@ -127,7 +61,9 @@ func (h *Handlers) findRecordErrors(writes []replica.Write, done func()) {
 	}, done)
 }
 
-func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writes []replica.Write) {
+func (h *Handlers) answerProduce(call *wire.Call, p *production) {
+	req, writes := p.req, p.writes
+	p.shareOutcomes()
 	resp := &kmsg.ProduceResponse{Topics: make([]kmsg.ProduceResponseTopic, len(req.Topics))}
 	answers := make([]kmsg.ProduceResponseTopicPartition, len(writes))
 	var hints leaderHints
@@ -139,6 +75,9 @@ func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writ
 		resp.Topics[i] = kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers[:count]}
 		answers = answers[count:]
 	}
+	if p.isIrregular {
+		resp.Topics = wire.LastMentions(resp.Topics)
+	}
 	for _, leader := range hints.leaders {
 		resp.Brokers = append(resp.Brokers, kmsg.ProduceResponseBroker{NodeID: leader.id, Host: leader.Host, Port: leader.Port, Rack: leader.rack})
 	}
@@ -148,7 +87,7 @@ func (h *Handlers) answerProduce(call *wire.Call, req *kmsg.ProduceRequest, writ
 // endUnacknowledged closes the connection on any error: under acks=0, nothing else can make a client refresh its metadata.
 func endUnacknowledged(call *wire.Call, writes []replica.Write) {
 	for i := range writes {
-		if writes[i].Err != nil {
+		if err := writes[i].Err; err != nil && !errors.Is(err, errSuperseded) {
 			call.Drop()
 			return
 		}

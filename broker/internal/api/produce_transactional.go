@@ -12,7 +12,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/replica"
 	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
-	"github.com/brokerlab/brokerlab/net/batch"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 )
 
 func isTransactional(write *replica.Write) bool {
-	return write.Err == nil && write.Batch.IsTransactional()
+	return write.Err == nil && write.Batch.IsTransactional() && write.Batch.ProducerID() >= 0
 }
 
 // verifyWrites calls proceed, perhaps before it returns, once each transactional write is vouched for or has its error.
@@ -32,20 +31,11 @@ func (h *Handlers) verifyWrites(req *kmsg.ProduceRequest, writes []replica.Write
 		return
 	}
 	question := verification.Request{TransactionalID: *req.TransactionID, Add: adds, Abortable: req.Version >= produceAbortableVersion}
-	var first batch.Batch
 	var asked []*replica.Write
 	for i := range writes {
 		write := &writes[i]
-		if !isTransactional(write) {
-			continue
-		}
-		if first == nil {
-			first = write.Batch
-			question.ProducerID, question.ProducerEpoch = first.ProducerID(), first.ProducerEpoch()
-		}
-		if write.Batch.ProducerID() != question.ProducerID || write.Batch.ProducerEpoch() != question.ProducerEpoch {
-			write.Err = fmt.Errorf("a request holds transactional batches of one producer and epoch only: %w", kerr.InvalidProducerIDMapping)
-		} else if h.Replicas.GuardWrite(write) {
+		if isTransactional(write) && h.Replicas.GuardWrite(write, adds) {
+			question.ProducerID, question.ProducerEpoch = write.Batch.ProducerID(), write.Batch.ProducerEpoch()
 			asked, question.Partitions = append(asked, write), append(question.Partitions, write.Partition)
 		}
 	}

@@ -24,21 +24,30 @@ type Appended struct {
 // AppendAsLeader gives a validated batch its offsets and epoch, in place, and appends it unless it is a retry.
 // A marker, and a coordinator's batch with base sequence -1, are checked for their epochs alone.
 func (l *Log) AppendAsLeader(b batch.Batch, epoch int32) (Appended, error) {
+	return l.AppendVerified(b, epoch, nil)
+}
+
+// AppendVerified is AppendAsLeader with a check of the caller's, which a retry is spared. As in Kafka, even a batch
+// that its producer's state keeps out may end a segment.
+func (l *Log) AppendVerified(b batch.Batch, epoch int32, verify func() error) (Appended, error) {
 	if int64(len(b)) > l.config.SegmentBytes {
 		return Appended{}, fmt.Errorf("a batch of %d bytes exceeds segment.bytes, which is %d: %w",
 			len(b), l.config.SegmentBytes, kerr.RecordListTooLarge)
-	}
-	l.expireProducers()
-	original, err := l.producers.check(b)
-	l.countProducerPath(b, original.Duplicate, err != nil)
-	if err != nil || original.Duplicate {
-		return original, err
 	}
 	b.Place(l.EndOffset(), epoch)
 	if l.mustRoll(b) {
 		if err := l.roll(); err != nil {
 			return Appended{}, l.fatal(err)
 		}
+	}
+	l.expireProducers()
+	original, err := l.producers.check(b)
+	if verify != nil && !original.Duplicate {
+		err = cmp.Or(verify(), err)
+	}
+	l.countProducerPath(b, original.Duplicate, err != nil)
+	if err != nil || original.Duplicate {
+		return original, err
 	}
 	l.extend(b)
 	return Appended{First: b.BaseOffset(), Last: b.LastOffset(), Timestamp: b.MaxTimestamp()}, l.fatal(l.write(b))

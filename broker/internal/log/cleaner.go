@@ -1,7 +1,6 @@
 package log
 
 import (
-	"math"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
@@ -147,7 +146,7 @@ func (l *Log) isTooYoung(s *segment, nowMs int64) (bool, error) {
 		return false, nil
 	}
 	v := l.viewOf(s)
-	latest, err := v.latestBelow(math.MaxInt64)
+	latest, err := v.latest()
 	s.maxTimestamp = v.maxTimestamp
 	return latest > nowMs-l.config.MinCompactionLag.Milliseconds(), err
 }

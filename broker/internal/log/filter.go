@@ -78,7 +78,7 @@ func (f *recordFilter) apply(b batch.Batch) (batch.Batch, error) {
 	}
 	horizonMs, aborted := b.DeleteHorizon(), f.isAborted(b)
 	records = slices.DeleteFunc(records, func(r batch.Record) bool { return aborted || !f.keepsRecord(r, horizonMs) })
-	if len(records) > 0 && b.IsTransactional() {
+	if b.IsTransactional() {
 		f.surviving[b.ProducerID()] = true
 	}
 	if horizonMs == batch.NoDeleteHorizon && slices.ContainsFunc(records, isTombstone) {

@@ -6,7 +6,7 @@ import "github.com/brokerlab/brokerlab/net/batch"
 // below the last stable offset.
 type cleanedTransactions struct {
 	aborted map[int64][]Transaction
-	// surviving has the producers whose present transaction has kept a record so far in the round.
+	// surviving has the producers whose present transaction had a batch when the round began.
 	surviving map[int64]bool
 	// awaited has the producers whose next marker closes a transaction that a snapshot holds as open.
 	awaited map[int64]bool
@@ -43,7 +43,7 @@ func (o *cleanedTransactions) passSnapshot(dir folder, offset int64) error {
 	return err
 }
 
-// filterMarker treats a marker as a tombstone once its transaction's records are gone, so that a reader who saw them
+// filterMarker treats a marker as a tombstone from the round after its transaction's last batch went, so that a reader who saw them
 // has delete.retention.ms to learn their fate.
 func (f *recordFilter) filterMarker(b batch.Batch) (batch.Batch, error) {
 	id, horizonMs := b.ProducerID(), b.DeleteHorizon()

@@ -308,26 +308,31 @@ func (m *model) compareProducers() {
 	expect(m.t, "producers", len(m.log.producers.byID), len(epochs))
 }
 
+// compareTimes expects Kafka's rules: the records below the start still count for choosing a segment, and for the latest time.
 func (m *model) compareTimes() {
 	ms, limit := m.pick(0, m.clock+10), m.end()-m.pick(0, 10)
-	first, latest := notFound(), notFound()
-	for _, b := range m.batches {
+	var gotFirst, gotLatest Found
+	m.await(func(done func()) { m.log.FindTime(ms, limit, func(f Found, _ error) { gotFirst = f; done() }) })
+	m.await(func(done func()) { m.log.FindMaxTimestamp(limit, func(f Found, _ error) { gotLatest = f; done() }) })
+	first, latest, searched := notFound(), notFound(), -1
+	for _, b := range m.batches[m.countBelow(m.log.firstBase()):] {
 		records, _ := b.Records()
 		for _, r := range records {
-			if r.Offset < m.readableFrom {
-				continue
+			found, segment := Found{r.Offset, r.Timestamp, b.LeaderEpoch()}, m.log.segmentAt(r.Offset)
+			if r.Timestamp >= ms && searched < 0 {
+				searched = segment
 			}
-			if r.Timestamp >= ms && r.Offset < limit && first.Offset < 0 {
-				first = Found{r.Offset, r.Timestamp, b.LeaderEpoch()}
+			if r.Timestamp >= ms && segment == searched && r.Offset >= m.readableFrom && r.Offset < limit && first.Offset < 0 {
+				first = found
 			}
-			if r.Timestamp > latest.Timestamp && b.LastOffset() < limit {
-				latest = Found{r.Offset, r.Timestamp, b.LeaderEpoch()}
+			if r.Timestamp > latest.Timestamp {
+				latest = found
 			}
 		}
 	}
-	var got Found
-	m.await(func(done func()) { m.log.FindTime(ms, limit, func(f Found, _ error) { got = f; done() }) })
-	expect(m.t, "first at the time", got, first)
-	m.await(func(done func()) { m.log.FindMaxTimestamp(limit, func(f Found, _ error) { got = f; done() }) })
-	expect(m.t, "latest", got, latest)
+	if latest.Offset >= limit {
+		latest = notFound()
+	}
+	expect(m.t, "first at the time", gotFirst, first)
+	expect(m.t, "latest", gotLatest, latest)
 }

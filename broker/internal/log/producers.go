@@ -14,6 +14,9 @@ import (
 // rememberedBatches matches the most requests that an idempotent producer may have in flight.
 const rememberedBatches = 5
 
+// noProducerEpoch is an epoch under which any sequence may follow.
+const noProducerEpoch = -1
+
 // producers is the state of the idempotent producers that wrote to a log, by id. Its zero value is empty.
 type producers struct {
 	byID map[int64]*producer
@@ -84,7 +87,7 @@ func (ps *producers) check(b batch.Batch) (Appended, error) {
 		}
 		expected = (p.last().lastSequence + 1) & math.MaxInt32
 	}
-	if b.BaseSequence() != expected {
+	if b.BaseSequence() != expected && p.epoch != noProducerEpoch {
 		return Appended{}, fmt.Errorf("producer %d sent sequence %d in epoch %d, where %d is next: %w",
 			b.ProducerID(), b.BaseSequence(), b.ProducerEpoch(), expected, kerr.OutOfOrderSequenceNumber)
 	}

@@ -94,15 +94,6 @@ func (f *finder) positionOf(offset int64) int64 {
 	return f.walk(from, func(b batch.Batch, _ int64) bool { return b.LastOffset() < offset })
 }
 
-// boundaryUpTo is the last boundary that is not past position.
-func (f *finder) boundaryUpTo(position int64) int64 {
-	if i := f.recentPast(position); i > 0 {
-		return f.recent[i-1].position
-	}
-	from := f.indexed(func(e entry) bool { return e.value <= position })
-	return f.walk(from, func(b batch.Batch, at int64) bool { return at+int64(b.Size()) <= position })
-}
-
 // boundaryAfter is the end of the batch that begins at position.
 func (f *finder) boundaryAfter(position int64) int64 {
 	if i := f.recentPast(position); i > 0 && i < len(f.recent) {
@@ -126,8 +117,7 @@ func (f *finder) recentPast(position int64) int {
 	return sort.Search(len(f.recent), func(i int) bool { return f.recent[i].position > position })
 }
 
-// indexed is the position of the last indexed batch within a bound.
-func (f *finder) indexed(within func(entry) bool) int64 {
+func (f *finder) offsetIndex() *index {
 	x := &f.opened
 	if f.writer != nil {
 		x = &f.writer.offsets
@@ -135,8 +125,13 @@ func (f *finder) indexed(within func(entry) bool) int64 {
 		x.entryBytes = offsetEntryBytes
 		f.err = x.open(f.dir, numbered(f.base, indexSuffix))
 	}
+	return x
+}
+
+// indexed is the position of the last indexed batch within a bound.
+func (f *finder) indexed(within func(entry) bool) int64 {
 	var last entry
-	if f.err == nil {
+	if x := f.offsetIndex(); f.err == nil {
 		_, last, f.err = x.prefix(within)
 	}
 	return last.value

@@ -1,7 +1,6 @@
 package log
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -100,7 +99,7 @@ type firstSeen struct{ sizeBytes, ms int64 }
 // any dates from the first check that saw it at its present size.
 func (l *Log) dateOf(s *segment) (int64, error) {
 	v := l.viewOf(s)
-	ms, err := v.latestBelow(math.MaxInt64)
+	ms, err := v.latest()
 	if s.maxTimestamp = v.maxTimestamp; err != nil || ms > batch.NoTimestamp {
 		return ms, err
 	}

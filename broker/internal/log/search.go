@@ -2,7 +2,6 @@ package log
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/brokerlab/brokerlab/net/batch"
 )
@@ -15,39 +14,41 @@ type Found struct {
 
 func notFound() Found { return Found{-1, -1, -1} }
 
-// FindTime finds the first record from the start, and below limit, whose timestamp is ms or later.
+// FindTime finds the first record from the start whose timestamp is ms or later, if it lies below limit.
+//
+// Like Kafka, it looks in one segment only: the first that has such a time, even in a record that has been deleted.
+// A segment without timestamps counts as of the present, unless compaction may have taken them.
 func (l *Log) FindTime(ms, limit int64, done func(Found, error)) {
-	l.search(func(views []view) (Found, error) { return firstAtOrAfter(views, ms, limit) }, done)
-}
-
-// FindMaxTimestamp finds the first record with the latest timestamp, among the batches that lie below limit.
-func (l *Log) FindMaxTimestamp(limit int64, done func(Found, error)) {
+	nowMs, mayBeEmptied := l.host.Wall().UnixMilli(), l.config.Compact
 	l.search(func(views []view) (Found, error) {
-		latest := int64(batch.NoTimestamp)
-		for i := 0; i < len(views) && views[i].base < limit; i++ {
-			ms, err := views[i].latestReadable(limit)
+		for i := range views {
+			latest, err := views[i].latest()
 			if err != nil {
 				return notFound(), err
 			}
-			latest = max(latest, ms)
+			if latest >= ms || latest < 0 && nowMs >= ms && !mayBeEmptied {
+				return views[i].firstAtOrAfter(ms, limit)
+			}
 		}
-		if latest == batch.NoTimestamp {
-			return notFound(), nil
-		}
-		return firstAtOrAfter(views, latest, limit)
+		return notFound(), nil
 	}, done)
 }
 
-func firstAtOrAfter(views []view, ms, limit int64) (Found, error) {
-	for i := 0; i < len(views) && views[i].base < limit; i++ {
-		found, err := views[i].firstAtOrAfter(ms)
-		if err != nil || found.Offset >= limit {
-			return notFound(), err
-		} else if found.Offset >= 0 {
-			return found, nil
+// FindMaxTimestamp finds the first record with the log's latest timestamp, if it lies below limit. As in Kafka, it may
+// lie below the start, while its segment is still there.
+func (l *Log) FindMaxTimestamp(limit int64, done func(Found, error)) {
+	l.search(func(views []view) (Found, error) {
+		holder := &views[0]
+		for i := range views {
+			if latest, err := views[i].latest(); err != nil {
+				return notFound(), err
+			} else if latest > holder.maxTimestamp {
+				holder = &views[i]
+			}
 		}
-	}
-	return notFound(), nil
+		holder.start = holder.base
+		return holder.firstAtOrAfter(holder.maxTimestamp, limit)
+	}, done)
 }
 
 // search is a task, so that no truncation reaches the files while its job reads them.
@@ -141,30 +142,22 @@ func (v *view) scan(from int64, readBytes int, use func(*scanner) error) error {
 	return use(newScanner(file, from, v.sizeBytes, readBytes))
 }
 
-// latestBelow is the latest timestamp of the batches that end below limit.
-func (v *view) latestBelow(limit int64) (int64, error) {
-	if v.end <= limit && v.maxTimestamp != unknownTime {
-		return v.maxTimestamp, nil
+// latest is the segment's latest timestamp.
+func (v *view) latest() (int64, error) {
+	if v.maxTimestamp == unknownTime {
+		last, _, err := v.lookUp(func(entry) bool { return true }, func(entry) int64 { return 0 })
+		if err != nil {
+			return 0, err
+		}
+		v.maxTimestamp = last.key
 	}
-	last, from, err := v.lookUp(
-		func(e entry) bool { return v.base+e.value < limit },
-		func(entry) int64 { return limit - 1 - v.base })
-	if err != nil {
-		return 0, err
-	}
-	latest := last.key
-	if v.end <= limit {
-		v.maxTimestamp = latest
-		return latest, nil
-	}
-	err = v.scan(from, lookupReadBytes, func(s *scanner) error { return raiseToLatest(&latest, s, limit) })
-	return latest, err
+	return v.maxTimestamp, nil
 }
 
-func (v *view) firstAtOrAfter(ms int64) (Found, error) {
+func (v *view) firstAtOrAfter(ms, limit int64) (Found, error) {
 	found := notFound()
-	if latest, err := v.latestBelow(math.MaxInt64); err != nil || latest < ms || v.end <= v.start {
-		return found, err
+	if v.end <= v.start {
+		return found, nil
 	}
 	_, from, err := v.lookUp(func(e entry) bool { return e.key <= ms }, func(e entry) int64 { return max(e.value, v.start-v.base) })
 	if err != nil {
@@ -191,52 +184,8 @@ func (v *view) firstAtOrAfter(ms int64) (Found, error) {
 		}
 		return nil
 	})
+	if found.Offset >= limit {
+		return notFound(), err
+	}
 	return found, err
-}
-
-// latestReadable is latestBelow without the records below the start. It walks the segment only if one of those
-// has its latest timestamp.
-func (v *view) latestReadable(limit int64) (int64, error) {
-	if v.end <= v.start {
-		return batch.NoTimestamp, nil
-	}
-	latest, err := v.latestBelow(limit)
-	if err != nil || v.start <= v.base {
-		return latest, err
-	}
-	if found, err := v.firstAtOrAfter(latest); err != nil || found.Timestamp == latest && v.end <= limit {
-		return latest, err
-	}
-	latest = batch.NoTimestamp
-	_, from, err := v.lookUp(func(entry) bool { return false }, func(entry) int64 { return v.start - v.base })
-	if err != nil {
-		return 0, err
-	}
-	err = v.scan(from, scanReadBytes, func(s *scanner) error {
-		if err := s.each(func(b batch.Batch) bool { return b.LastOffset() < v.start }); err != nil {
-			return err
-		}
-		first, err := s.whole()
-		if first == nil || err != nil || first.LastOffset() >= limit {
-			return err
-		}
-		err = first.Timestamps(func(offset, timestamp int64) {
-			if offset >= v.start {
-				latest = max(latest, timestamp)
-			}
-		})
-		s.position += int64(len(first))
-		return cmp.Or(err, raiseToLatest(&latest, s, limit))
-	})
-	return latest, err
-}
-
-// raiseToLatest takes in the timestamps of the next batches that end below limit.
-func raiseToLatest(latest *int64, s *scanner, limit int64) error {
-	return s.each(func(b batch.Batch) bool {
-		if b.LastOffset() < limit {
-			*latest = max(*latest, latestRecordTime(b))
-		}
-		return b.LastOffset() < limit
-	})
 }

@@ -117,15 +117,17 @@ func TestAnExpiredMarkerLeavesItsHeaderForThoseWhoNeedIt(t *testing.T) {
 	r.end(batch.Marker{ProducerID: 1})                   // begins a segment whose snapshot holds the transaction as open
 	r.end(batch.Marker{ProducerID: 2, ProducerEpoch: 4}) // is all there is of its producer
 	r.end(batch.Marker{ProducerID: 1})                   // is neither
+	// A marker outlasts its transaction's last header, which stays while it is its producer's last.
+	r.put(batch.Options{ProducerID: 1, BaseSequence: 1}, "z=1")
 	for _, key := range strings.Fields("c d e f g h") {
 		fill(key)
 	}
-	expect(t, "log", sketch(r.stored()), "0:1: 1:-1:b 2:3: 4:1: 5:2: 7:-1:c 8:-1:d 9:-1:e 10:-1:f 11:-1:g 12:-1:h")
+	expect(t, "log", sketch(r.stored()), "1:-1:b 2:3: 3:3:abort 4:1: 5:2: 7:1:z 8:-1:c 9:-1:d 10:-1:e 11:-1:f 12:-1:g 13:-1:h")
 
 	r.stop()
 	expect(t, "error", r.machine.Disk().Remove(ordersDir+numbered(4, indexSuffix)), nil)
 	r.start()
-	expect(t, "last stable offset", r.log.LastStableOffset(), 13)
+	expect(t, "last stable offset", r.log.LastStableOffset(), 14)
 	fenced, _ := r.log.Producer(2)
 	expect(t, "epoch", fenced.Epoch, 4)
 }

@@ -1,7 +1,9 @@
 package replica
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -25,6 +27,8 @@ type Write struct {
 	Partition event.TopicPartition
 	Batch     batch.Batch
 	Summary   batch.Summary
+	// Flaw is what batch.Validate found. It counts only once the partition would take a write.
+	Flaw error
 	// RaisesEpoch is set on a marker whose epoch is one above that of the transaction that it ends.
 	RaisesEpoch bool
 
@@ -71,15 +75,19 @@ func (m *Manager) append(write *Write, pending *delayedProduce) error {
 		return refusal
 	case p.leading == nil:
 		return kerr.NotLeaderForPartition
-	case pending.acks == AcksAll && p.underMinISR():
-		return kerr.NotEnoughReplicas
 	}
 	write.StartOffset = p.log.StartOffset()
+	if pending.acks == AcksAll && p.underMinISR() {
+		return kerr.NotEnoughReplicas
+	}
 	store := p.storeRecords
-	if write.Batch.IsControl() {
+	if write.Flaw == nil && write.Batch.IsControl() {
 		store = p.storeMarker
 	}
 	if err := store(write); err != nil {
+		if errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge) || errors.Is(err, kerr.CorruptMessage) {
+			write.StartOffset = -1
+		}
 		return err
 	}
 	write.Batch = nil
@@ -89,20 +97,16 @@ func (m *Manager) append(write *Write, pending *delayedProduce) error {
 }
 
 func (p *Partition) storeRecords(write *Write) error {
-	if write.guarded {
-		if err := p.checkGuarded(write.guard, write.Batch); err != nil {
-			return err
-		}
-	}
-	b, err := p.config.admit(write.Batch, write.Summary, p.manager.host.Wall())
+	b, err := p.config.admit(write, p.manager.host.Wall())
 	if err != nil {
 		return err
 	}
-	if write.Appended, err = p.store(b); err != nil {
-		return err
+	if write.Appended, err = p.store(b, func() error { return p.checkGuarded(write) }); err != nil || write.Appended.Duplicate {
+		return err // The answer to a retry gives the original's timestamp, of whichever type.
 	}
-	if !write.Appended.Duplicate {
-		p.traffic.BytesIn += int64(len(b))
+	p.traffic.BytesIn += int64(len(b))
+	if b.IsTransactional() {
+		delete(p.leading.guards, b.ProducerID())
 	}
 	if !p.config.appendTime {
 		write.Appended.Timestamp = -1
@@ -111,9 +115,9 @@ func (p *Partition) storeRecords(write *Write) error {
 }
 
 // store appends to the leader's log, and sets replication going.
-func (p *Partition) store(b batch.Batch) (log.Appended, error) {
+func (p *Partition) store(b batch.Batch, verify func() error) (log.Appended, error) {
 	p.creditIdleFollowers()
-	appended, err := p.log.AppendAsLeader(b, p.leaderEpoch)
+	appended, err := p.log.AppendVerified(b, p.leaderEpoch, verify)
 	if err != nil {
 		return appended, err
 	}
@@ -145,9 +149,13 @@ func (p *Partition) await(write *Write, pending *delayedProduce) {
 }
 
 // admit applies the topic's rules to a batch, and returns it as it is to be stored.
-func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time) (batch.Batch, error) {
-	if len(b) > c.maxBatchBytes {
+func (c *TopicConfig) admit(write *Write, now time.Time) (batch.Batch, error) {
+	b, summary := write.Batch, write.Summary
+	if len(b) > c.maxBatchBytes && b.BaseOffset() == 0 {
 		return nil, kerr.MessageTooLarge
+	}
+	if write.Flaw != nil {
+		return nil, write.Flaw
 	}
 	if b.Codec() != batch.None && summary.LargestRecord > c.maxInflatedRecordBytes {
 		return nil, fmt.Errorf("a record decompresses to %d bytes, and max.decompressed.message.bytes is %d: %w",
@@ -155,19 +163,21 @@ func (c *TopicConfig) admit(b batch.Batch, summary batch.Summary, now time.Time)
 	}
 	nowMs := now.UnixMilli()
 	rules := batch.Rules{
-		NeedsKeys: c.needsKeys, AppendTime: c.appendTime, EarliestMs: nowMs - c.maxAge.Milliseconds(), LatestMs: nowMs + c.maxAhead.Milliseconds(),
+		NeedsKeys: c.needsKeys, AppendTime: c.appendTime, EarliestMs: nowMs - c.maxAgeMs, LatestMs: nowMs + min(c.maxAheadMs, math.MaxInt64-nowMs),
 	}
 	if err := rules.Check(b, summary); err != nil {
 		return nil, err
 	}
-	if c.codec != nil && *c.codec != b.Codec() {
-		var err error
-		if b, err = batch.Recompress(b, *c.codec); err != nil {
-			return nil, err
-		}
-		if len(b) > c.maxBatchBytes {
-			return nil, kerr.MessageTooLarge
-		}
+	codec := b.Codec()
+	if c.codec != nil {
+		codec = *c.codec
+	}
+	b, err := batch.Convert(b, summary, codec)
+	if err != nil {
+		return nil, err
+	}
+	if len(b) > c.maxBatchBytes {
+		return nil, kerr.MessageTooLarge
 	}
 	if c.appendTime {
 		b.StampAppendTime(nowMs)

@@ -38,7 +38,7 @@ func (p *Partition) AppendOwn(b batch.Batch, epoch int32) error {
 	if len(b) > p.config.maxBatchBytes {
 		return kerr.MessageTooLarge
 	}
-	_, err := p.store(b)
+	_, err := p.store(b, nil)
 	p.manager.runDeferredSoon.SetIfSooner(0)
 	return err
 }

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -54,14 +55,15 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, fetcher Fetcher, reply func(*wir
 		return
 	}
 	s.brokerEpoch, s.fetchedAt = brokerEpoch, m.host.Now()
+	wasCommittedOnly := s.waiting.committedOnly
 	maxBytes := min(int(req.MaxBytes), m.tuning.maxAnswerBytes)
 	s.waiting = waitingFetch{
 		Fetcher: fetcher, version: req.Version, full: req.SessionEpoch == openSession || req.SessionEpoch == noSession,
-		minBytes: min(int(req.MinBytes), m.tuning.maxAnswerBytes), maxBytes: maxBytes,
+		minBytes: min(int(req.MinBytes), maxBytes), maxBytes: maxBytes,
 		committedOnly: req.IsolationLevel == ReadCommitted && !s.isFollower(),
 	}
-	if offset := m.cluster.Image().Offset(); fetcher.MayRead != nil && s.authorizedAt != offset {
-		// An ACL may have gone, which the fetcher must hear of even where nothing was written.
+	if offset := m.cluster.Image().Offset(); fetcher.MayRead != nil && s.authorizedAt != offset || wasCommittedOnly != s.waiting.committedOnly {
+		// An ACL may have gone, or the limit moved, which the fetcher must hear of even where nothing was written.
 		s.authorizedAt = offset
 		for _, cp := range s.all {
 			s.touch(cp)
@@ -109,11 +111,14 @@ func (s *session) tryAnswer(must bool) bool {
 		return false
 	}
 	m := s.manager
-	results, bytes := m.answerSpace[:0], 0
+	results, bytes, room := m.answerSpace[:0], 0, s.waiting.maxBytes
+	slices.SortFunc(s.touched, func(a, b *cachedPartition) int { return cmp.Compare(a.rank, b.rank) })
 	for _, cp := range s.touched {
 		// The first batch goes out whatever its size, so that a reader can always get past it.
-		result := cp.read(min(int(cp.maxBytes), s.waiting.maxBytes-bytes), bytes == 0)
-		bytes += result.Records.Length
+		result := cp.read(min(int(cp.maxBytes), room), bytes == 0)
+		if bytes += result.Records.Length; !result.IsTurnedAway() {
+			room = max(0, room-result.Records.Length)
+		}
 		must = must || isExceptional(&result)
 		results = append(results, result)
 	}
@@ -143,17 +148,19 @@ func isExceptional(result *wire.FetchedPartition) bool {
 }
 
 // conclude takes the result of each touched partition, and returns those that the fetcher must hear. Those that
-// need another look stay touched: first those that got nothing, so that a busy partition cannot starve the rest.
+// need another look stay touched. Within a session, one that got records goes last, so that it cannot starve the rest.
 func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartition {
-	var servedSpace [16]*cachedPartition
-	served, looked, news := servedSpace[:0], s.touched, results[:0]
+	var turnedAway []turnedAwayPartition
+	looked, news := s.touched, results[:0]
 	s.touched = s.touched[:0]
 	for i, cp := range looked {
 		result := results[i]
 		exceptional := isExceptional(&result)
 		switch {
 		case result.Records.Length > 0:
-			served = append(served, cp)
+			if s.touched = append(s.touched, cp); !s.waiting.full {
+				cp.goLast()
+			}
 			cp.chargeQuota(result.Records.Length)
 			if !s.isFollower() {
 				cp.partition.traffic.BytesOut += int64(result.Records.Length)
@@ -163,14 +170,31 @@ func (s *session) conclude(results []wire.FetchedPartition) []wire.FetchedPartit
 		default:
 			cp.touched = false
 		}
-		if s.waiting.full || exceptional || result.Records.Length > 0 ||
+		if result.IsTurnedAway() {
+			turnedAway = append(turnedAway, turnedAwayPartition{cp, result})
+		} else if s.waiting.full || exceptional || result.Records.Length > 0 ||
 			result.HighWatermark != cp.toldHighWatermark || result.LogStartOffset != cp.toldStartOffset {
 			news = append(news, result)
 		}
 		cp.toldHighWatermark, cp.toldStartOffset = result.HighWatermark, result.LogStartOffset
 	}
-	s.touched = append(s.touched, served...)
+	// Kafka looks up all the ids before it looks for any partition.
+	for _, isUnknownID := range []bool{true, false} {
+		for _, t := range turnedAway {
+			if (t.result.ErrorCode == kerr.UnknownTopicID.Code) != isUnknownID {
+				continue
+			}
+			if news = append(news, t.result); s.waiting.full {
+				t.goLast()
+			}
+		}
+	}
 	return news
+}
+
+type turnedAwayPartition struct {
+	*cachedPartition
+	result wire.FetchedPartition
 }
 
 func (cp *cachedPartition) awaitsISR() bool {
@@ -200,23 +224,35 @@ func (cp *cachedPartition) read(maxBytes int, atLeastOne bool) wire.FetchedParti
 	}
 	l := cp.partition.log
 	result.PreferredReplica = cp.partition.preferredReplica(cp.session.waiting.rack, cp.offset)
-	if diverging == nil && result.PreferredReplica == nil && cp.offset < cp.limit() && (maxBytes > 0 || atLeastOne) && !cp.isHeldBack() {
-		var err error
-		if result.Records, err = l.Read(cp.offset, cp.limit(), maxBytes, atLeastOne); err != nil {
-			result.ErrorCode = ErrorCode(err)
-			return result
-		}
-	}
-	if cp.session.waiting.committedOnly {
-		var err error
-		if result.Aborted, err = cp.abortedIn(result.Records); err != nil {
-			result.ErrorCode, result.Records = ErrorCode(err), host.Range{}
+	if diverging == nil && result.PreferredReplica == nil {
+		if err := cp.readRecords(&result, maxBytes, atLeastOne); err != nil {
+			result.ErrorCode, result.Records, result.Aborted = ErrorCode(err), host.Range{}, nil
 			return result
 		}
 	}
 	result.Diverging = diverging
 	result.HighWatermark, result.LastStableOffset, result.LogStartOffset = l.HighWatermark(), l.LastStableOffset(), l.StartOffset()
 	return result
+}
+
+func (cp *cachedPartition) readRecords(result *wire.FetchedPartition, maxBytes int, atLeastOne bool) (err error) {
+	if cp.offset >= cp.limit() {
+		if cp.session.waiting.committedOnly {
+			result.Aborted = []abortedTransaction{}
+		}
+		return nil
+	}
+	if maxBytes < 0 {
+		return kerr.UnknownServerError
+	}
+	if (maxBytes > 0 || atLeastOne) && !cp.isHeldBack() {
+		result.Records, err = cp.partition.log.Read(cp.offset, cp.limit(), maxBytes, atLeastOne)
+	}
+	// Where there is room, but not for the first batch, Kafka gives no list.
+	if err == nil && cp.session.waiting.committedOnly && (result.Records.Length > 0 || maxBytes == 0) {
+		result.Aborted, err = cp.abortedIn(result.Records)
+	}
+	return err
 }
 
 // check says why the partition cannot be read from, or where the fetcher's log parts from ours.
@@ -285,16 +321,15 @@ func (cp *cachedPartition) resolve() *kerr.Error {
 		return nil
 	}
 	cp.watch(nil)
-	m, name := cp.session.manager, event.TopicPartition{Topic: cp.key.topic, Partition: cp.key.index}
-	byID := cp.session.waiting.version >= topicIDVersion
-	if byID {
+	m, byID := cp.session.manager, cp.session.waiting.version >= topicIDVersion
+	if byID && cp.topic == "" {
 		topic := m.cluster.Image().TopicByID(cp.key.topicID)
 		if topic == nil {
 			return kerr.UnknownTopicID
 		}
-		name.Topic = topic.Name
+		cp.topic = topic.Name
 	}
-	p, err := m.Partition(name)
+	p, err := m.Partition(event.TopicPartition{Topic: cp.topic, Partition: cp.key.index})
 	if err != nil {
 		return err
 	}

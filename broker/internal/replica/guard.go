@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/brokerlab/brokerlab/broker/internal/txn/verification"
 	"github.com/brokerlab/brokerlab/internal/rare"
-	"github.com/brokerlab/brokerlab/net/batch"
 )
 
 // guardIdleLimit is how long a guard outlives its last use. It far exceeds any wait for a coordinator.
@@ -27,7 +27,9 @@ type Guard struct {
 	epoch   int16
 	// firstSequence is the lowest that was sent under this guard.
 	firstSequence int32
-	usedAt        time.Duration
+	// raisesEpochs means that the producer has a new epoch for each transaction, so that its sequences begin at 0.
+	raisesEpochs bool
+	usedAt       time.Duration
 }
 
 // Verifier is how this broker asks coordinators about transactions.
@@ -41,12 +43,15 @@ func (p *Partition) Guard(producerID int64, epoch int16) *Guard {
 		return nil
 	}
 	g := l.guards[producerID]
-	if g == nil || g.epoch < epoch {
+	if g == nil {
 		g = &Guard{leading: l, epoch: epoch, firstSequence: math.MaxInt32}
 		if l.guards == nil {
 			l.guards = map[int64]*Guard{}
 		}
 		l.guards[producerID] = g
+	}
+	if g.epoch < epoch {
+		g.epoch, g.firstSequence = epoch, math.MaxInt32
 	}
 	g.usedAt = p.manager.host.Now()
 	return g
@@ -58,19 +63,24 @@ func (p *Partition) CheckGuard(g *Guard, producerID int64, epoch int16) error {
 	if p.leading == nil || g != nil && g.leading != p.leading {
 		return kerr.NotLeaderForPartition
 	}
-	if p.log.HasOpenTransaction(producerID, epoch) || g != nil && g.epoch == epoch && p.leading.guards[producerID] == g {
+	if p.log.HasOpenTransaction(producerID, epoch) || g != nil && p.leading.guards[producerID] == g {
 		return nil
 	}
 	p.manager.host.Emit(rare.MarkerVoidsVerification)
+	return cmp.Or(p.CheckProducerEpoch(producerID, epoch), fmt.Errorf("the transaction of producer %d has ended: %w", producerID, kerr.InvalidTxnState))
+}
+
+// CheckProducerEpoch refuses an epoch older than one that the partition has seen, without asking the coordinator.
+func (p *Partition) CheckProducerEpoch(producerID int64, epoch int16) error {
 	if state, known := p.log.Producer(producerID); known && epoch < state.Epoch {
 		return fmt.Errorf("producer %d sent epoch %d after epoch %d: %w", producerID, epoch, state.Epoch, kerr.InvalidProducerEpoch)
 	}
-	return fmt.Errorf("the transaction of producer %d has ended: %w", producerID, kerr.InvalidTxnState)
+	return nil
 }
 
 // GuardWrite marks a transactional write as one that needs its coordinator's word, and reports whether that word
 // has yet to be asked for.
-func (m *Manager) GuardWrite(write *Write) bool {
+func (m *Manager) GuardWrite(write *Write, raisesEpochs bool) bool {
 	p, refusal := m.Partition(write.Partition)
 	if refusal == nil {
 		refusal = p.CheckLeader(AnyEpoch)
@@ -80,8 +90,13 @@ func (m *Manager) GuardWrite(write *Write) bool {
 		return false
 	}
 	b := write.Batch
+	if write.Err = p.CheckProducerEpoch(b.ProducerID(), b.ProducerEpoch()); write.Err != nil {
+		return false
+	}
+	isFirst := p.leading.guards[b.ProducerID()] == nil
 	write.guarded, write.guard = true, p.Guard(b.ProducerID(), b.ProducerEpoch())
 	if g := write.guard; g != nil && g.epoch == b.ProducerEpoch() {
+		g.raisesEpochs = g.raisesEpochs || isFirst && raisesEpochs
 		g.firstSequence = min(g.firstSequence, b.BaseSequence())
 	}
 	return write.guard != nil
@@ -89,15 +104,27 @@ func (m *Manager) GuardWrite(write *Write) bool {
 
 // checkGuarded also keeps a batch from overtaking an earlier one whose coordinator could not be reached. The log
 // would allow that, since a producer that it has no batch of may begin at any sequence.
-func (p *Partition) checkGuarded(g *Guard, b batch.Batch) error {
+func (p *Partition) checkGuarded(write *Write) error {
+	b := write.Batch
 	id, epoch := b.ProducerID(), b.ProducerEpoch()
-	if err := p.CheckGuard(g, id, epoch); err != nil {
-		return err
+	if write.guarded {
+		if err := p.CheckGuard(write.guard, id, epoch); err != nil {
+			return err
+		}
 	}
-	if _, known := p.log.Producer(id); !known && b.BaseSequence() > g.firstSequence {
-		return fmt.Errorf("producer %d sent sequence %d, where %d is next: %w", id, b.BaseSequence(), g.firstSequence, kerr.OutOfOrderSequenceNumber)
+	g := p.leading.guards[id]
+	if g == nil || b.BaseSequence() < 0 {
+		return nil
 	}
-	return nil
+	highest := g.firstSequence
+	if state, known := p.log.Producer(id); g.raisesEpochs && (!known || state.LastSequence < 0) {
+		highest = min(highest, 0)
+	}
+	if b.BaseSequence() <= highest {
+		return nil
+	}
+	return cmp.Or(p.CheckProducerEpoch(id, epoch),
+		fmt.Errorf("producer %d sent sequence %d, where %d is next: %w", id, b.BaseSequence(), highest, kerr.OutOfOrderSequenceNumber))
 }
 
 func (m *Manager) dropIdleGuards() {

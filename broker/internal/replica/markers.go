@@ -7,7 +7,7 @@ func (m *Manager) OnMarker(topic string, appended func(p *Partition, marker batc
 	m.markerHooks[topic] = appended
 }
 
-// storeMarker appends the marker that ends a transaction. The topic's rules for records do not apply to it.
+// storeMarker appends the marker that ends a transaction. Of the topic's rules, only the type of timestamp applies to it.
 func (p *Partition) storeMarker(write *Write) (err error) {
 	marker, _ := write.Batch.Marker()
 	if write.RaisesEpoch {
@@ -15,11 +15,14 @@ func (p *Partition) storeMarker(write *Write) (err error) {
 			return err
 		}
 	}
-	if write.Appended, err = p.store(write.Batch); err != nil {
+	if p.config.appendTime {
+		write.Batch.StampAppendTime(p.manager.host.Wall().UnixMilli())
+	}
+	if write.Appended, err = p.store(write.Batch, nil); err != nil {
 		return err
 	}
 	// A marker that raises the epoch has no bearing on a transaction of the new one.
-	if g := p.leading.guards[marker.ProducerID]; g != nil && (g.epoch < marker.ProducerEpoch || !write.RaisesEpoch) {
+	if g := p.leading.guards[marker.ProducerID]; g != nil && (g.epoch != marker.ProducerEpoch || !write.RaisesEpoch) {
 		delete(p.leading.guards, marker.ProducerID)
 	}
 	if appended := p.manager.markerHooks[p.name.Topic]; appended != nil {

@@ -42,6 +42,9 @@ type session struct {
 	all     []*cachedPartition
 	touched []*cachedPartition
 
+	// lastRank is the highest rank of its partitions.
+	lastRank int
+
 	waiting  waitingFetch
 	deadline *host.Alarm
 	woken    bool
@@ -58,6 +61,10 @@ type cachedKey struct {
 type cachedPartition struct {
 	session *session
 	key     cachedKey
+	// topic is the name that the key stood for when it was first known.
+	topic string
+	// rank is its place in the order of reading.
+	rank int
 	// partition is the replica that is being watched, if the last look found one.
 	partition *Partition
 
@@ -86,7 +93,7 @@ func (m *Manager) sessionFor(req *kmsg.FetchRequest, replica int32) (*session, *
 		if s != nil {
 			s.end()
 		}
-		s = m.newSession(replica, req.SessionEpoch == openSession && len(req.Topics) > 0)
+		s = m.newSession(replica, req.SessionEpoch == openSession)
 	} else {
 		switch {
 		case s == nil:
@@ -103,6 +110,12 @@ func (m *Manager) sessionFor(req *kmsg.FetchRequest, replica int32) (*session, *
 	if len(s.all) > maxSessionPartitions {
 		s.end()
 		return nil, kerr.FetchSessionIDNotFound
+	}
+	if len(s.all) == 0 && req.SessionEpoch > 0 {
+		// A session that has forgotten all its partitions ends, and the request is taken as one without a session.
+		s.end()
+		req.SessionID, req.SessionEpoch = 0, noSession
+		return m.sessionFor(req, replica)
 	}
 	s.nextEpoch = nextSessionEpoch(req.SessionEpoch)
 	return s, nil
@@ -130,12 +143,13 @@ func (s *session) update(req *kmsg.FetchRequest) {
 			key := cachedKey{topic.Topic, topic.TopicID, asked.Partition}
 			cp := s.cached[key]
 			if cp == nil {
-				cp = &cachedPartition{session: s, key: key, toldHighWatermark: -1, toldStartOffset: -1}
+				cp = &cachedPartition{session: s, key: key, topic: key.topic, toldHighWatermark: -1, toldStartOffset: -1}
+				cp.goLast()
 				s.cached[key] = cp
 				s.all = append(s.all, cp)
 			}
 			cp.offset, cp.startOffset, cp.maxBytes = asked.FetchOffset, asked.LogStartOffset, asked.PartitionMaxBytes
-			cp.leaderEpoch, cp.lastFetchedEpoch = asked.CurrentLeaderEpoch, asked.LastFetchedEpoch
+			cp.leaderEpoch, cp.lastFetchedEpoch = max(asked.CurrentLeaderEpoch, AnyEpoch), asked.LastFetchedEpoch
 			if s.isFollower() {
 				// A follower whose position changed while it waited throws the answer away, and the news in it.
 				cp.toldHighWatermark = -1
@@ -143,7 +157,7 @@ func (s *session) update(req *kmsg.FetchRequest) {
 			s.touch(cp)
 		}
 	}
-	if len(req.ForgottenTopics) == 0 {
+	if len(req.ForgottenTopics) == 0 || req.SessionEpoch == openSession || req.SessionEpoch == noSession {
 		return
 	}
 	for _, topic := range req.ForgottenTopics {
@@ -157,6 +171,11 @@ func (s *session) update(req *kmsg.FetchRequest) {
 	}
 	isForgotten := func(cp *cachedPartition) bool { return cp.forgotten }
 	s.all, s.touched = slices.DeleteFunc(s.all, isForgotten), slices.DeleteFunc(s.touched, isForgotten)
+}
+
+func (cp *cachedPartition) goLast() {
+	cp.session.lastRank++
+	cp.rank = cp.session.lastRank
 }
 
 func (s *session) touch(cp *cachedPartition) {

@@ -1,8 +1,6 @@
 package replica
 
 import (
-	"time"
-
 	"github.com/brokerlab/brokerlab/broker/internal/configs"
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/broker/internal/metadata"
@@ -19,8 +17,7 @@ type TopicConfig struct {
 	maxInflatedRecordBytes int
 	needsKeys              bool
 	appendTime             bool
-	maxAge                 time.Duration
-	maxAhead               time.Duration
+	maxAgeMs, maxAheadMs   int64
 	// codec is nil where batches keep the producer's.
 	codec *batch.Codec
 	// The partitions that are throttled on this broker, in each role.
@@ -43,8 +40,8 @@ func parseTopicConfig(id int32, topic, broker settings.Values) *TopicConfig {
 		minISR:        topic.Int("min.insync.replicas"),
 		maxBatchBytes: topic.Int("max.message.bytes"),
 		appendTime:    topic.String("message.timestamp.type") == "LogAppendTime",
-		maxAge:        topic.Millis("message.timestamp.before.max.ms"),
-		maxAhead:      topic.Millis("message.timestamp.after.max.ms"),
+		maxAgeMs:      topic.Int64("message.timestamp.before.max.ms"),
+		maxAheadMs:    topic.Int64("message.timestamp.after.max.ms"),
 
 		maxInflatedRecordBytes: topic.Int("max.decompressed.message.bytes"),
 

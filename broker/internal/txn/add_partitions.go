@@ -53,6 +53,9 @@ func (c *Coordinator) AddPartitionsToTxn(call *wire.Call, req *kmsg.AddPartition
 			}
 			resp.Topics = append(resp.Topics, answer)
 		}
+		if slices.ContainsFunc(a.partitions, c.isUnknown) {
+			resp.Topics = wire.LastMentions(resp.Topics)
+		}
 		call.Reply(resp)
 	})
 }
@@ -94,16 +97,18 @@ func (c *Coordinator) AddOffsetsToTxn(call *wire.Call, req *kmsg.AddOffsetsToTxn
 	})
 }
 
+func (c *Coordinator) isUnknown(p event.TopicPartition) bool {
+	return c.cluster.Image().Partition(p) == nil
+}
+
 // addExisting adds nothing if any of the partitions is unknown.
 func (c *Coordinator) addExisting(a addition, done func(verdict)) {
-	image := c.cluster.Image()
-	unknown := func(p event.TopicPartition) bool { return image.Partition(p) == nil }
-	if !slices.ContainsFunc(a.partitions, unknown) {
+	if !slices.ContainsFunc(a.partitions, c.isUnknown) {
 		c.add(a, done)
 		return
 	}
 	done(func(p event.TopicPartition) *kerr.Error {
-		if unknown(p) {
+		if c.isUnknown(p) {
 			return kerr.UnknownTopicOrPartition
 		}
 		return kerr.OperationNotAttempted

@@ -58,7 +58,7 @@ func (c *Coordinator) ListTransactions(call *wire.Call, req *kmsg.ListTransactio
 		return
 	}
 	resp := &kmsg.ListTransactionsResponse{}
-	for _, name := range req.StateFilters {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(req.StateFilters))) {
 		if !slices.Contains(kmsg.TransactionStateStrings(), name) {
 			resp.UnknownStateFilters = append(resp.UnknownStateFilters, name)
 		}
