@@ -68,7 +68,13 @@ func (t Type) Canonical(value string) string {
 			return strconv.FormatInt(n, 10)
 		}
 	case List:
-		return strings.Join(splitList(value), ",")
+		var items []string
+		for _, item := range splitList(value) {
+			if !slices.Contains(items, item) {
+				items = append(items, item)
+			}
+		}
+		return strings.Join(items, ",")
 	}
 	return value
 }

@@ -74,7 +74,7 @@ func (g *classicGuest) join() error {
 		}
 		return kerr.UnknownMemberID
 	}
-	sync := &kmsg.SyncGroupRequest{Group: req.Group, Generation: joined.Generation, MemberID: req.MemberID}
+	sync := &kmsg.SyncGroupRequest{Group: req.Group, Generation: joined.Generation, MemberID: req.MemberID, ProtocolType: &req.ProtocolType, Protocol: joined.Protocol}
 	synced, err := askWithin[*kmsg.SyncGroupResponse](g.Client, g.toCoordinator(req.Group), sync, joinTimeout)
 	if err == nil {
 		err = refusal(synced.ErrorCode, nil)

@@ -108,6 +108,11 @@ func (a alteration) applyTo(current map[string]string, catalog *settings.Catalog
 	if len(countBy(a.edits, func(e edit) string { return e.Name })) < len(a.edits) {
 		return nil, refusef(kerr.InvalidRequest, "Error due to duplicate config keys")
 	}
+	for _, e := range a.edits {
+		if e.Value == nil && e.Op != kmsg.IncrementalAlterConfigOpDelete {
+			return nil, refusef(kerr.InvalidRequest, "Null value not supported for : %.300s", e.Name)
+		}
+	}
 	config := map[string]string{}
 	if !a.replaces {
 		maps.Copy(config, current)
@@ -116,8 +121,6 @@ func (a alteration) applyTo(current map[string]string, catalog *settings.Catalog
 		switch {
 		case e.Op == kmsg.IncrementalAlterConfigOpDelete:
 			delete(config, e.Name)
-		case e.Value == nil:
-			return nil, refusef(kerr.InvalidRequest, "Null value not supported for : %.300s", e.Name)
 		case e.Op == kmsg.IncrementalAlterConfigOpSet:
 			config[e.Name] = *e.Value
 		case e.Op == kmsg.IncrementalAlterConfigOpAppend || e.Op == kmsg.IncrementalAlterConfigOpSubtract:
@@ -140,7 +143,7 @@ func editList(config map[string]string, e edit, catalog *settings.Catalog) *refu
 		return why
 	}
 	items := settings.Items(catalog.Values(config).String(e.Name))
-	for _, item := range settings.Items(*e.Value) {
+	for item := range strings.SplitSeq(*e.Value, ",") {
 		switch at := slices.Index(items, item); {
 		case at < 0 && e.Op == kmsg.IncrementalAlterConfigOpAppend:
 			items = append(items, item)

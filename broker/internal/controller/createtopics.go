@@ -52,10 +52,17 @@ func (s *state) createTopics(req *kmsg.CreateTopicsRequest) *kmsg.CreateTopicsRe
 		return refuseEveryTopic(req, refusef(kerr.PolicyViolation,
 			"Excessively large number of partitions per request. The limit is %d.", maxPartitionsPerRequest))
 	}
+	// As in Kafka, names are judged before any topic is made, so two in one request do not collide.
+	badNames := map[string]*refusal{}
+	for _, asked := range req.Topics {
+		badNames[asked.Topic] = s.checkNewName(asked.Topic)
+	}
 	resp, placer := &kmsg.CreateTopicsResponse{}, newPlacer(s.image)
 	for i := range req.Topics {
 		asked := &req.Topics[i]
 		switch count := mentions[asked.Topic]; {
+		case count == 1 && badNames[asked.Topic] != nil:
+			resp.Topics = append(resp.Topics, refuseTopic(asked.Topic, badNames[asked.Topic]))
 		case count == 1:
 			resp.Topics = append(resp.Topics, s.createTopic(asked, placer, req.ValidateOnly))
 		case count > 1:
@@ -77,9 +84,6 @@ func (s *state) partitionCount(asked *kmsg.CreateTopicsRequestTopic) int {
 }
 
 func (s *state) createTopic(asked *kmsg.CreateTopicsRequestTopic, placer *placer, validateOnly bool) kmsg.CreateTopicsResponseTopic {
-	if why := s.checkNewName(asked.Topic); why != nil {
-		return refuseTopic(asked.Topic, why)
-	}
 	config, why := s.readTopicConfig(asked.Configs)
 	if why != nil {
 		return refuseTopic(asked.Topic, why)

@@ -75,13 +75,19 @@ func (s *state) deleteTopics(req *kmsg.DeleteTopicsRequest) *kmsg.DeleteTopicsRe
 	resp, answered := &kmsg.DeleteTopicsResponse{}, map[topicRef]bool{}
 	var doomed []*metadata.Topic
 	for _, ref := range refs {
-		if answered[ref] {
+		if isWellFormed := ref.named == (ref.id == [16]byte{}); answered[ref] && isWellFormed {
 			continue
 		}
 		answered[ref] = true
 		t, why := s.findDoomed(ref, mentions)
-		if why == nil {
-			doomed, ref = append(doomed, t), topicRef{named: true, name: t.Name, id: t.ID}
+		switch {
+		case why == nil:
+			doomed = append(doomed, t)
+		case t != nil && !ref.named:
+			continue // The answer to its name stands for both.
+		}
+		if t != nil {
+			ref = topicRef{named: true, name: t.Name, id: t.ID}
 		}
 		resp.Topics = append(resp.Topics, ref.answer(why))
 	}
@@ -106,8 +112,8 @@ func (s *state) findDoomed(ref topicRef, mentions map[topicRef]int) (*metadata.T
 		return nil, refusef(kerr.InvalidRequest, "Duplicate topic %s.", kind)
 	case t == nil:
 		return nil, &refusal{unknown, unknown.Description}
-	case mentions[topicRef{named: true, name: t.Name}] > 0 && mentions[topicRef{id: t.ID}] > 0:
-		return nil, refusef(kerr.InvalidRequest, "The provided topic name maps to an ID that was already supplied.")
+	case mentions[topicRef{named: true, name: t.Name}] == 1 && mentions[topicRef{id: t.ID}] > 0:
+		return t, refusef(kerr.InvalidRequest, "The provided topic name maps to an ID that was already supplied.")
 	}
 	return t, nil
 }

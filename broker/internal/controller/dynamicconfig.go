@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,14 +13,17 @@ import (
 )
 
 func (s *state) alterTopic(a alteration, validateOnly bool) *refusal {
+	var before map[string]string
 	t := s.image.Topic(a.name)
-	if t == nil {
-		return refusef(kerr.UnknownTopicOrPartition, "The topic '%.300s' does not exist.", a.name)
+	if t != nil {
+		before = t.Config
 	}
-	before := t.Config
 	config, why := a.applyTo(before, settings.Topic)
 	if why == nil {
-		why = s.checkTopicConfig(config)
+		why = cmp.Or(checkAlteredName(a.name), s.checkTopicConfig(config))
+	}
+	if why == nil && t == nil {
+		why = refusef(kerr.UnknownTopicOrPartition, "The topic '%.300s' does not exist.", a.name)
 	}
 	if why != nil || validateOnly || maps.Equal(config, before) {
 		return why
@@ -129,4 +133,14 @@ func (s *state) clearELRs(topics ...*metadata.Topic) {
 			}})
 		}
 	}
+}
+
+func checkAlteredName(topic string) *refusal {
+	if topic == "" {
+		return refusef(kerr.InvalidRequest, "A topic's settings have no default for the cluster, so the resource needs a name.")
+	}
+	if err := metadata.CheckTopicName(topic); err != nil {
+		return refusef(kerr.InvalidTopicException, "%v", err)
+	}
+	return nil
 }

@@ -45,7 +45,7 @@ func refuseAlterReassignments(req *kmsg.AlterPartitionAssignmentsRequest, why *k
 
 // alterReassignments starts, replaces or cancels the reassignment of each partition by itself.
 func (s *state) alterReassignments(req *kmsg.AlterPartitionAssignmentsRequest) *kmsg.AlterPartitionAssignmentsResponse {
-	resp := &kmsg.AlterPartitionAssignmentsResponse{AllowReplicationFactorChange: req.AllowReplicationFactorChange}
+	resp := &kmsg.AlterPartitionAssignmentsResponse{AllowReplicationFactorChange: req.AllowReplicationFactorChange || len(req.Topics) == 0}
 	mayResize := req.Version == 0 || req.AllowReplicationFactorChange
 	for _, topic := range req.Topics {
 		answer := kmsg.AlterPartitionAssignmentsResponseTopic{Topic: topic.Topic}

@@ -79,6 +79,9 @@ func (s *state) describeTopicConfig(config map[string]string) []kmsg.CreateTopic
 			// Unlike its brokers, Kafka's controller owns up to a value that its file gives in hours or minutes.
 			entry.Source = kmsg.ConfigSourceStaticBrokerConfig
 		}
+		if given, ok := config[entry.Name]; ok {
+			entry.Value = &given // The controller repeats the value as it was spelt.
+		}
 		described = append(described, kmsg.CreateTopicsResponseTopicConfig{Name: entry.Name, Value: entry.Value, Source: int8(entry.Source)})
 	}
 	return described

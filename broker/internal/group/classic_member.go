@@ -117,6 +117,7 @@ func (g *classicGroup) add(m *classicMember) {
 
 // remove leaves it to the caller to rebalance.
 func (g *classicGroup) remove(m *classicMember, reason string) {
+	m.answerJoin(joinRefusal("", kerr.UnknownMemberID))
 	m.dismiss(kerr.UnknownMemberID)
 	g.members = slices.DeleteFunc(g.members, func(other *classicMember) bool { return other == m })
 	delete(g.byID, m.id)

@@ -100,7 +100,7 @@ func (j *joiner) joined(want *kerr.Error) *kmsg.JoinGroupResponse {
 
 // sync assigns to each of the given members its place in the list, as text.
 func (j *joiner) sync(members ...*joiner) *rig.Answer[*kmsg.SyncGroupResponse] {
-	req := &kmsg.SyncGroupRequest{Version: 5, Group: classicID, Generation: j.generation, MemberID: j.request.MemberID, InstanceID: j.request.InstanceID}
+	req := &kmsg.SyncGroupRequest{Version: 4, Group: classicID, Generation: j.generation, MemberID: j.request.MemberID, InstanceID: j.request.InstanceID}
 	for i, m := range members {
 		req.GroupAssignment = append(req.GroupAssignment, kmsg.SyncGroupRequestGroupAssignment{MemberID: m.request.MemberID, MemberAssignment: fmt.Append(nil, i)})
 	}

@@ -82,12 +82,15 @@ func (g *consumerGroup) joinClassic(call *wire.Call, req *kmsg.JoinGroupRequest)
 		case kerr.MemberIDRequired:
 			call.Reply(joinRefusal(id, err))
 		default:
-			call.Reply(joinRefusal(req.MemberID, err))
+			call.Reply(joinRefusal("", err))
 		}
 	})
 }
 
 func (g *consumerGroup) admitClassic(call *wire.Call, req *kmsg.JoinGroupRequest, id string) (generation int32, err *kerr.Error) {
+	if !g.hasRoomFor(id, req.InstanceID) {
+		return 0, kerr.GroupMaxSizeReached
+	}
 	if !g.acceptsProtocols(req) {
 		return 0, kerr.InconsistentGroupProtocol
 	}
@@ -100,8 +103,6 @@ func (g *consumerGroup) admitClassic(call *wire.Call, req *kmsg.JoinGroupRequest
 	switch {
 	case !ok:
 		return 0, kerr.InconsistentGroupProtocol
-	case m == nil && len(g.members) >= g.shard.settings.Int("group.consumer.max.size"):
-		return 0, kerr.GroupMaxSizeReached
 	case req.MemberID == "" && req.InstanceID == nil && req.Version >= 4:
 		return 0, kerr.MemberIDRequired
 	case req.MemberID != "" && req.InstanceID != nil && err != nil:
@@ -112,20 +113,25 @@ func (g *consumerGroup) admitClassic(call *wire.Call, req *kmsg.JoinGroupRequest
 		}
 	}
 	meta.clientID, meta.clientHost = call.ClientID(), clientHost(call)
-	meta.instanceID = cmp.Or(meta.instanceID, before.instanceID)
+	meta.instanceID, meta.rackID = cmp.Or(meta.instanceID, before.instanceID), cmp.Or(meta.rackID, before.rackID)
 	if m, err = g.hear(call, id, before, meta, owned); err != nil {
 		return 0, err
 	}
 	m.revocation.Set(max(m.rebalanceTimeout(), 0))
-	if req.InstanceID == nil || !g.mayDowngradeTo(g.allMetadata()) {
+	if req.InstanceID == nil || !g.downgradesFor(before) {
 		return m.current.epoch, nil
 	}
 	// An instance has come back under the classic protocol, and was the last of the other.
-	classic, err := g.downgrade("")
-	if err == nil && !g.isSettled() {
+	classic, err := g.downgrade()
+	if err == nil && g.targetEpoch < g.epoch {
 		classic.rebalance(meta.clientID + " came back under the classic protocol")
 	}
 	return m.current.epoch, err
+}
+
+// downgradesFor reports whether a member that has just joined is an instance that has come back as the last to go classic.
+func (g *consumerGroup) downgradesFor(before memberMetadata) bool {
+	return before.instanceID != "" && !before.isClassic() && g.mayDowngradeTo(g.allMetadata())
 }
 
 // currentClassicMember finds the sender of a Heartbeat or a SyncGroup.

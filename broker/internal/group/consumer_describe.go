@@ -4,6 +4,7 @@ package group
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -66,12 +67,13 @@ func (g *consumerGroup) describe() consumerDescription {
 		State: g.stateName(), Epoch: g.epoch, AssignmentEpoch: g.targetEpoch, AssignorName: g.preferredAssignor(g.allMetadata()),
 	}
 	for _, m := range g.sortedMembers() {
-		p := m.meta
+		p, held := m.meta, slices.Concat(m.current.assigned.partitions(), m.current.revoking.partitions())
+		slices.SortFunc(held, assignor.Compare)
 		description.Members = append(description.Members, kmsg.ConsumerGroupDescribeResponseGroupMember{
 			MemberID: m.id, MemberEpoch: m.current.epoch, MemberType: p.memberType(),
 			InstanceID: nullIfEmpty(p.instanceID), RackID: nullIfEmpty(p.rackID), ClientID: p.clientID, ClientHost: p.clientHost,
 			SubscribedTopics: p.topics, SubscribedTopicRegex: &p.regex,
-			Assignment: g.describeAssignment(m.current.assigned.partitions()), TargetAssignment: g.describeAssignment(g.targets[m.id]),
+			Assignment: g.describeAssignment(held), TargetAssignment: g.describeAssignment(g.targets[m.id]),
 		})
 	}
 	return description

@@ -174,9 +174,6 @@ func (g *consumerGroup) checkCommit(req *kmsg.OffsetCommitRequest) *kerr.Error {
 	for _, asked := range req.Topics {
 		topic := g.shard.image().Topic(asked.Topic)
 		for _, p := range asked.Partitions {
-			if topic.Partition(p.Partition) == nil {
-				continue // It gets an error of its own.
-			}
 			if since, ok := m.current.heldSince(assignor.Partition{Topic: topic.ID, Index: p.Partition}); !ok || req.Generation < since {
 				return m.errWrongEpoch()
 			}

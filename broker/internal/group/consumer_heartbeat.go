@@ -112,9 +112,12 @@ func (s *shard) consumerHeartbeat(call *wire.Call, req *consumerRequest) *consum
 		return refusal
 	}
 	owned := ownedPartitionsOf(req)
-	if req.MemberEpoch == consumerJoinEpoch {
+	switch {
+	case req.MemberEpoch >= 0 && !g.hasRoomFor(req.MemberID, req.InstanceID):
+		refusal = s.refuseAsFull()
+	case req.MemberEpoch == consumerJoinEpoch:
 		refusal = g.admit(req)
-	} else {
+	default:
 		refusal = g.recognize(req, owned)
 	}
 	switch {
@@ -139,7 +142,7 @@ func (s *shard) consumerGroupFor(req *consumerRequest) (*consumerGroup, *consume
 	case req.MemberEpoch != consumerJoinEpoch:
 		return nil, consumerRefusal(kerr.GroupIDNotFound, fmt.Sprintf("Group %s is not a consumer group.", req.Group))
 	case isClassic && !classic.isEmpty():
-		return classic.upgrade()
+		return classic.upgrade(req)
 	case isClassic:
 		if err := s.removeGroup(req.Group); err != nil {
 			return nil, consumerFailure(err)
@@ -158,6 +161,15 @@ func ownedPartitionsOf(req *consumerRequest) ownedPartitions {
 	return owned
 }
 
+func (s *shard) refuseAsFull() *consumerResponse {
+	return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", s.settings.Int("group.consumer.max.size")))
+}
+
+func (g *consumerGroup) hasRoomFor(memberID string, instanceID *string) bool {
+	return len(g.members) < g.shard.settings.Int("group.consumer.max.size") || g.members[memberID] != nil ||
+		instanceID != nil && g.staticMember(*instanceID, memberID) != nil
+}
+
 // admit makes room for a member that joins, and fills in its id if version 0 left that to the coordinator.
 func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 	if req.MemberID == "" {
@@ -167,9 +179,7 @@ func (g *consumerGroup) admit(req *consumerRequest) *consumerResponse {
 	if req.InstanceID != nil {
 		old = g.staticMember(*req.InstanceID, req.MemberID)
 	}
-	switch known, maxSize := g.members[req.MemberID], g.shard.settings.Int("group.consumer.max.size"); {
-	case old == nil && known == nil && len(g.members) >= maxSize:
-		return consumerRefusal(kerr.GroupMaxSizeReached, fmt.Sprintf("The group is at its limit of %d members.", maxSize))
+	switch known := g.members[req.MemberID]; {
 	case old == nil:
 		return nil
 	case old.current.epoch != consumerStaticLeaveEpoch && !old.meta.isClassic():
@@ -209,7 +219,7 @@ func (g *consumerGroup) leave(req *consumerRequest) *consumerResponse {
 	if m := g.members[req.MemberID]; req.MemberEpoch == consumerStaticLeaveEpoch {
 		err = g.leaveTemporarily(m)
 	} else {
-		err = g.remove(m, "it left")
+		err = g.remove(departure{m, "it left"})
 	}
 	if err != nil {
 		return consumerFailure(err)
@@ -231,6 +241,9 @@ func (g *consumerGroup) hear(call *wire.Call, id string, before, meta memberMeta
 	newRegex := meta.regex != before.regex
 	g.regexesStale = g.regexesStale || newRegex
 	err := g.noticeTopics()
+	if err == nil && g.targetEpoch < g.epoch && meta.isClassic() && g.downgradesFor(before) {
+		return m, nil // The classic group will rebalance instead.
+	}
 	if err == nil {
 		err = g.updateTarget()
 	}

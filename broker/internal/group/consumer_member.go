@@ -3,6 +3,7 @@ package group
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -124,23 +125,39 @@ func (m *consumerMember) stopTimers() {
 }
 
 func (g *consumerGroup) evict(m *consumerMember, timer *host.Alarm, reason string) {
-	if g.remove(m, reason) != nil {
+	if g.remove(departure{m, reason}) != nil {
 		timer.Set(consumerRemovalRetry)
 	}
 }
 
+type departure struct {
+	member *consumerMember
+	reason string
+}
+
 // remove frees the member's partitions at once, whether or not it is still reading them.
-func (g *consumerGroup) remove(m *consumerMember, reason string) *kerr.Error {
-	others, cause := g.metadataWithout(m.id), fmt.Sprintf("%s was removed: %s", m.meta.clientID, reason)
+func (g *consumerGroup) remove(leavers ...departure) *kerr.Error {
+	var ids, causes []string
+	var records []coordinator.Record
+	for _, l := range leavers {
+		ids, causes = append(ids, l.member.id), append(causes, fmt.Sprintf("%s was removed: %s", l.member.meta.clientID, l.reason))
+		records = append(records, g.memberTombstones(l.member.id)...)
+	}
+	announce := func() {
+		for _, l := range leavers {
+			g.announceRemoval(l.member, l.reason)
+		}
+	}
+	others, cause := g.metadataWithout(ids...), strings.Join(causes, ", ")
 	if g.mayDowngradeTo(others) {
-		classic, err := g.downgrade(m.id)
+		classic, err := g.downgrade(ids...)
 		if err == nil {
-			g.announceRemoval(m, reason)
+			announce()
 			classic.rebalance(cause)
 		}
 		return err
 	}
-	records := append(g.memberTombstones(m.id), g.unusedRegexTombstones(others)...)
+	records = append(records, g.unusedRegexTombstones(others)...)
 	if len(others) == 0 {
 		// No heartbeat will come to compute the empty assignment, and the next member need not wait for its own.
 		records = append(records, g.targetEpochRecord(g.epoch+1, 0))
@@ -148,7 +165,7 @@ func (g *consumerGroup) remove(m *consumerMember, reason string) *kerr.Error {
 	if err := g.writeNewEpoch(cause, g.hashTopics(others, g.regexes), records...); err != nil {
 		return err
 	}
-	g.announceRemoval(m, reason)
+	announce()
 	g.announceIfSettled()
 	return nil
 }

@@ -27,12 +27,12 @@ type consumerRegex struct {
 	timeMs         int64
 }
 
-func (g *consumerGroup) allMetadata() []memberMetadata { return g.metadataWithout("") }
+func (g *consumerGroup) allMetadata() []memberMetadata { return g.metadataWithout() }
 
-func (g *consumerGroup) metadataWithout(memberID string) []memberMetadata {
+func (g *consumerGroup) metadataWithout(memberIDs ...string) []memberMetadata {
 	var allMetadata []memberMetadata
 	for _, m := range g.sortedMembers() {
-		if m.id != memberID {
+		if !slices.Contains(memberIDs, m.id) {
 			allMetadata = append(allMetadata, m.meta)
 		}
 	}

@@ -42,7 +42,7 @@ func (c *Coordinator) describeGroup(id string, version int16) kmsg.DescribeGroup
 	return described
 }
 
-// describe gives the protocol, subscriptions and assignments only while the group is stable.
+// describe gives the protocol and subscriptions only while the group is stable.
 func (g *classicGroup) describe() kmsg.DescribeGroupsResponseGroup {
 	described := kmsg.DescribeGroupsResponseGroup{State: string(g.state), ProtocolType: g.protocolType}
 	if g.state == classicStable {
@@ -51,8 +51,9 @@ func (g *classicGroup) describe() kmsg.DescribeGroupsResponseGroup {
 	for _, m := range g.members {
 		member := kmsg.DescribeGroupsResponseGroupMember{MemberID: m.id, InstanceID: m.instanceID, ClientID: m.clientID, ClientHost: m.clientHost}
 		if g.state == classicStable {
-			member.ProtocolMetadata, member.MemberAssignment = m.subscription(g.protocol), m.assignment
+			member.ProtocolMetadata = m.subscription(g.protocol)
 		}
+		member.MemberAssignment = m.assignment
 		described.Members = append(described.Members, member)
 	}
 	return described

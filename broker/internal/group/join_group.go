@@ -3,6 +3,7 @@ package group
 // JoinGroup, versions 0 to 9.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -32,16 +33,18 @@ func (c *Coordinator) JoinGroup(call *wire.Call, req *kmsg.JoinGroupRequest) {
 		mixed.joinClassic(call, req)
 	case !g.hasRoomFor(req.MemberID):
 		g.dropPending(req.MemberID)
+		// As in Kafka, the others go on waiting, even if this was the last that they waited for.
 		if m := g.byID[req.MemberID]; m != nil {
 			g.remove(m, "the group has reached group.max.size")
 		}
 		call.Reply(joinRefusal("", kerr.GroupMaxSizeReached))
-		g.completeJoinIfReady()
 	case !g.acceptsProtocols(req):
 		call.Reply(joinRefusal(req.MemberID, kerr.InconsistentGroupProtocol))
 	case req.MemberID == "":
 		g.joinWithoutID(call, req)
-	case req.InstanceID == nil && g.dropPending(req.MemberID):
+	case req.InstanceID != nil && g.pending[req.MemberID] != nil:
+		call.Reply(joinRefusal("", kerr.UnknownServerError))
+	case g.dropPending(req.MemberID):
 		g.admit(call, req, req.MemberID)
 	default:
 		g.rejoin(call, req)
@@ -60,6 +63,9 @@ func (c *Coordinator) groupToJoin(call *wire.Call, req *kmsg.JoinGroupRequest) (
 	g, mixed, err := c.groupOfClassicMember(req.Group)
 	if err == kerr.UnknownMemberID && req.MemberID == "" {
 		g, err = c.createClassicGroup(req.Group)
+	} else if s, _ := c.shardFor(req.Group); err == kerr.UnknownMemberID && s.groups[req.Group] != nil {
+		// Kafka drops an empty consumer group before it finds that the member is unknown.
+		err = cmp.Or(s.removeGroup(req.Group), err)
 	}
 	return g, mixed, err
 }

@@ -3,6 +3,7 @@ package group
 // LeaveGroup, versions 0 to 5. It removes members of either protocol.
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -36,27 +37,33 @@ func (c *Coordinator) LeaveGroup(call *wire.Call, req *kmsg.LeaveGroupRequest) {
 		answer(err)
 		return
 	}
-	// A leaver can turn the group into a classic one.
-	for i, leaver := range leavers {
-		if g, ok := s.groups[req.Group].(*classicGroup); ok {
-			g.leave(leavers[i:], results[i:])
-			break
-		} else if g, ok := s.groups[req.Group].(*consumerGroup); ok {
-			results[i].ErrorCode = wire.Code(g.removeLeaver(leaver))
-		}
+	switch g := s.groups[req.Group].(type) {
+	case *classicGroup:
+		g.leave(leavers, results)
+	case *consumerGroup:
+		err = g.leaveClassic(leavers, results)
 	}
-	s.log.WhenCommitted(answer)
+	s.log.AnswerWhenCommitted(err, answer)
 }
 
-func (g *consumerGroup) removeLeaver(leaver kmsg.LeaveGroupRequestMember) *kerr.Error {
-	switch m, err := g.member(leaver.MemberID, leaver.InstanceID); {
-	case err == nil:
-		return g.remove(m, "it left")
-	case m != nil && leaver.MemberID == "":
-		return g.remove(m, "it was removed by an administrator")
-	default:
-		return err
+// leaveClassic raises the epoch once for all of the leavers, and fills in their results.
+func (g *consumerGroup) leaveClassic(leavers []kmsg.LeaveGroupRequestMember, results []kmsg.LeaveGroupResponseMember) *kerr.Error {
+	var departures []departure
+	for i, leaver := range leavers {
+		m, err := g.member(leaver.MemberID, leaver.InstanceID)
+		reason := "it left"
+		if err != nil && m != nil && leaver.MemberID == "" {
+			reason, err = "it was removed by an administrator", nil
+		}
+		results[i].ErrorCode = wire.Code(err)
+		if err == nil && !slices.ContainsFunc(departures, func(d departure) bool { return d.member == m }) {
+			departures = append(departures, departure{m, reason})
+		}
 	}
+	if len(departures) == 0 {
+		return nil
+	}
+	return g.remove(departures...)
 }
 
 // leave rebalances once for all of the leavers, and fills in their results.

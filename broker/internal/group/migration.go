@@ -22,7 +22,7 @@ func (c *Coordinator) allowsMigration(direction string) bool {
 
 // upgrade makes the generation the epoch of the group and of each member, and each assignment a target that has been reached.
 // Members that were in a rebalance are told to join again.
-func (g *classicGroup) upgrade() (*consumerGroup, *consumerResponse) {
+func (g *classicGroup) upgrade(req *consumerRequest) (*consumerGroup, *consumerResponse) {
 	next := g.shard.newConsumerGroup(g.id)
 	var records []coordinator.Record
 	var obstacle string
@@ -38,6 +38,14 @@ func (g *classicGroup) upgrade() (*consumerGroup, *consumerResponse) {
 	}
 	if obstacle != "" {
 		return nil, consumerRefusal(kerr.GroupIDNotFound, fmt.Sprintf("Cannot upgrade classic group %s to consumer group because %s.", g.id, obstacle))
+	}
+	isKnown := g.byID[req.MemberID] != nil || req.InstanceID != nil && g.byInstance[*req.InstanceID] != nil
+	if !isKnown && len(g.members) == g.shard.settings.Int("group.consumer.max.size") {
+		// Kafka undoes the upgrade when it finds no room, but has sent the waiting members away by then.
+		for _, m := range g.members {
+			m.answerJoin(joinRefusal(m.id, kerr.RebalanceInProgress))
+		}
+		return nil, g.shard.refuseAsFull()
 	}
 	if err := g.shard.log.Write(append(g.tombstones(), records...)...); err != nil {
 		return nil, consumerFailure(err)
@@ -82,14 +90,14 @@ func (g *consumerGroup) mayDowngradeTo(members []memberMetadata) bool {
 		g.shard.allowsMigration("downgrade") && len(members) <= g.shard.settings.Int("group.max.size")
 }
 
-// downgrade makes a stable classic group of all members but one, with their targets as assignments. The caller must begin a
+// downgrade makes a stable classic group of all members but the leavers, with their targets as assignments. The caller must begin a
 // rebalance, unless every member has reached its target.
-func (g *consumerGroup) downgrade(leaver string) (*classicGroup, *kerr.Error) {
+func (g *consumerGroup) downgrade(leavers ...string) (*classicGroup, *kerr.Error) {
 	next := g.shard.newClassicGroup(g.id)
 	next.state, next.generation, next.protocolType = classicStable, g.epoch, consumerProtocolType
 	tombstones := g.unusedRegexTombstones(nil)
 	for _, m := range g.sortedMembers() {
-		if tombstones = append(tombstones, g.memberTombstones(m.id)...); m.id != leaver {
+		if tombstones = append(tombstones, g.memberTombstones(m.id)...); !slices.Contains(leavers, m.id) {
 			next.add(&classicMember{
 				id: m.id, instanceID: nullIfEmpty(m.meta.instanceID), clientID: m.meta.clientID, clientHost: m.meta.clientHost,
 				joinParameters: joinParameters{m.meta.classic.sessionTimeout, m.rebalanceTimeout(), m.meta.classic.protocols},

@@ -16,7 +16,7 @@ func (j *joiner) syncs(want string, given ...int32) {
 	j.lab.T.Helper()
 	assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: rig.Topic, Partitions: given}}}
 	resp := rig.Ask[*kmsg.SyncGroupResponse](j.lab.Cluster, j.lab.coordinator, &kmsg.SyncGroupRequest{
-		Version: 5, Group: classicID, Generation: j.generation, MemberID: j.request.MemberID, InstanceID: j.request.InstanceID,
+		Version: 4, Group: classicID, Generation: j.generation, MemberID: j.request.MemberID, InstanceID: j.request.InstanceID,
 		GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: j.request.MemberID, MemberAssignment: assignment.AppendTo(nil)}},
 	})
 	rig.RequireCode(j.lab.T, resp.ErrorCode, nil)

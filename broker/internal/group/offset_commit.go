@@ -3,6 +3,7 @@ package group
 // OffsetCommit, versions 2 to 10.
 
 import (
+	"slices"
 	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -25,7 +26,7 @@ func (c *Coordinator) OffsetCommit(call *wire.Call, req *kmsg.OffsetCommitReques
 		if err != nil {
 			failCommit(resp, err)
 		}
-		call.Reply(resp)
+		call.Reply(regrouped(resp))
 	}
 	if !anyKnown {
 		answer(nil)
@@ -44,18 +45,21 @@ func (c *Coordinator) OffsetCommit(call *wire.Call, req *kmsg.OffsetCommitReques
 
 // readCommit sorts a request's partitions into changes to make and refusals, and reports whether any of them exists.
 func (c *Coordinator) readCommit(req *kmsg.OffsetCommitRequest) (resp *kmsg.OffsetCommitResponse, changes []offsetChange, anyKnown bool) {
-	resp = &kmsg.OffsetCommitResponse{Topics: make([]kmsg.OffsetCommitResponseTopic, len(req.Topics))}
+	resp = &kmsg.OffsetCommitResponse{Topics: make([]kmsg.OffsetCommitResponseTopic, 0, len(req.Topics))}
 	nowMs, expiresMs := c.nowMs(), int64(noExpiry)
 	if req.Version <= 4 && req.RetentionTimeMillis != -1 {
 		expiresMs = nowMs + req.RetentionTimeMillis
 	}
-	for i, topic := range req.Topics {
+	for _, topic := range req.Topics {
 		known, unknown := c.image().Topic(topic.Topic), kerr.UnknownTopicOrPartition
 		if req.Version >= OffsetsByTopicIDVersion && (known == nil || known.ID != topic.TopicID) {
 			known, unknown = nil, kerr.UnknownTopicID
 		}
+		if known != nil && len(topic.Partitions) == 0 {
+			continue
+		}
 		answers := make([]kmsg.OffsetCommitResponseTopicPartition, len(topic.Partitions))
-		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers}
+		resp.Topics = append(resp.Topics, kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers})
 		for j, p := range topic.Partitions {
 			answers[j].Partition = p.Partition
 			if known.Partition(p.Partition) == nil {
@@ -86,10 +90,25 @@ func (c *Coordinator) isMetadataTooLong(note string) bool {
 	return len(note) > limit && (len(note) > 3*limit || len(utf16.Encode([]rune(note))) > limit)
 }
 
+func isUnknown(code int16) bool {
+	return code == kerr.UnknownTopicOrPartition.Code || code == kerr.UnknownTopicID.Code
+}
+
+// regrouped joins the entries of a topic only if some topic or partition is unknown, as Kafka does when it merges the coordinator's answer into its own.
+func regrouped(resp *kmsg.OffsetCommitResponse) *kmsg.OffsetCommitResponse {
+	for _, topic := range resp.Topics {
+		if len(topic.Partitions) == 0 || slices.ContainsFunc(topic.Partitions, func(p kmsg.OffsetCommitResponseTopicPartition) bool { return isUnknown(p.ErrorCode) }) {
+			resp.Topics = wire.Regroup(resp.Topics)
+			break
+		}
+	}
+	return resp
+}
+
 func failCommit(resp *kmsg.OffsetCommitResponse, err *kerr.Error) {
 	for _, topic := range resp.Topics {
 		for i := range topic.Partitions {
-			if p := &topic.Partitions[i]; p.ErrorCode != kerr.UnknownTopicOrPartition.Code && p.ErrorCode != kerr.UnknownTopicID.Code {
+			if p := &topic.Partitions[i]; !isUnknown(p.ErrorCode) {
 				p.ErrorCode = err.Code
 			}
 		}
@@ -105,11 +124,21 @@ func (s *shard) commitOffsets(req *kmsg.OffsetCommitRequest, changes []offsetCha
 	if err != nil {
 		return err
 	}
-	if err := g.checkCommit(req); err != nil && !s.bugs.Has(bugs.UnfencedCommit) {
+	if err := g.checkCommit(narrowed(req, changes)); err != nil && !s.bugs.Has(bugs.UnfencedCommit) {
 		s.countFencedCommit(err)
 		return err
 	}
 	return commitError(s.offsets.write(changes))
+}
+
+// narrowed is a request without the partitions that were refused by themselves, whose owners do not matter.
+func narrowed(req *kmsg.OffsetCommitRequest, changes []offsetChange) *kmsg.OffsetCommitRequest {
+	kept := *req
+	kept.Topics = make([]kmsg.OffsetCommitRequestTopic, len(changes))
+	for i, c := range changes {
+		kept.Topics[i] = kmsg.OffsetCommitRequestTopic{Topic: c.partition.Topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: c.partition.Partition}}}
+	}
+	return &kept
 }
 
 func (s *shard) countFencedCommit(why *kerr.Error) {

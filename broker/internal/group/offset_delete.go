@@ -3,6 +3,8 @@ package group
 // OffsetDelete, version 0.
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -38,15 +40,15 @@ func (s *shard) deleteOffsets(req *kmsg.OffsetDeleteRequest) ([]kmsg.OffsetDelet
 	if classic, ok := g.(*classicGroup); ok && !classic.isEmpty() && classic.protocolType != consumerProtocolType {
 		return nil, kerr.NonEmptyGroup
 	}
-	doomed := map[event.TopicPartition]bool{}
+	doomed, anyUnknown := map[event.TopicPartition]bool{}, false
 	topics := make([]kmsg.OffsetDeleteResponseTopic, len(req.Topics))
 	for i, topic := range req.Topics {
-		topics[i].Topic = topic.Topic
+		topics[i].Topic, anyUnknown = topic.Topic, anyUnknown || s.image().Topic(topic.Topic) == nil
 		for _, p := range topic.Partitions {
 			answer := kmsg.OffsetDeleteResponseTopicPartition{Partition: p.Partition}
 			switch {
 			case s.image().Topic(topic.Topic).Partition(p.Partition) == nil:
-				answer.ErrorCode = kerr.UnknownTopicOrPartition.Code
+				answer.ErrorCode, anyUnknown = kerr.UnknownTopicOrPartition.Code, true
 			case g.subscribesTo(topic.Topic):
 				answer.ErrorCode = kerr.GroupSubscribedToTopic.Code
 			default:
@@ -54,6 +56,12 @@ func (s *shard) deleteOffsets(req *kmsg.OffsetDeleteRequest) ([]kmsg.OffsetDelet
 			}
 			topics[i].Partitions = append(topics[i].Partitions, answer)
 		}
+	}
+	topics = slices.DeleteFunc(topics, func(t kmsg.OffsetDeleteResponseTopic) bool {
+		return len(t.Partitions) == 0 && s.image().Topic(t.Topic) != nil
+	})
+	if anyUnknown {
+		topics = wire.Regroup(topics)
 	}
 	return topics, s.offsets.remove(req.Group, func(p event.TopicPartition, _ storedOffset) bool { return doomed[p] })
 }

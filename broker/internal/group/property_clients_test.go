@@ -130,7 +130,7 @@ func (p classicProtocol) afterJoin(g *drawnGroup, c *drawnClient) {
 		return
 	}
 	c.epoch = resp.Generation
-	req := &kmsg.SyncGroupRequest{Version: 5, Group: classicID, Generation: c.epoch, MemberID: c.id}
+	req := &kmsg.SyncGroupRequest{Version: 4, Group: classicID, Generation: c.epoch, MemberID: c.id}
 	for i, member := range resp.Members {
 		share := kmsg.SyncGroupRequestGroupAssignment{MemberID: member.MemberID}
 		for partition := i; partition < drawnPartitions; partition += len(resp.Members) {

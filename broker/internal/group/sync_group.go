@@ -14,6 +14,10 @@ import (
 
 // SyncGroup is the second phase of a classic rebalance. Its answer waits for the leader's assignment.
 func (c *Coordinator) SyncGroup(call *wire.Call, req *kmsg.SyncGroupRequest) {
+	if req.Version >= 5 && (req.ProtocolType == nil || req.Protocol == nil) {
+		call.Reply(syncRefusal(kerr.InconsistentGroupProtocol))
+		return
+	}
 	g, mixed, err := c.groupOfClassicMember(req.Group)
 	if mixed != nil {
 		mixed.syncClassic(call, req)

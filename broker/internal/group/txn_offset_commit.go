@@ -22,7 +22,7 @@ func (c *Coordinator) TxnOffsetCommit(call *wire.Call, req *kmsg.TxnOffsetCommit
 		if err != nil {
 			failCommit(resp, err)
 		}
-		call.Reply(asTxnAnswer(resp))
+		call.Reply(asTxnAnswer(regrouped(resp)))
 	}
 	if !anyKnown {
 		answer(nil)
@@ -88,7 +88,7 @@ func (s *shard) commitInTransaction(req *kmsg.OffsetCommitRequest, transaction c
 	// A producer that names no member cannot be fenced by the group (KIP-447).
 	namesMember := req.Generation >= 0 || req.MemberID != "" || req.InstanceID != nil
 	if namesMember && !s.bugs.Has(bugs.KIP447) {
-		if err := g.checkTxnCommit(req); err != nil {
+		if err := g.checkTxnCommit(narrowed(req, changes)); err != nil {
 			if s.countFencedCommit(err); err == kerr.StaleMemberEpoch {
 				return stale
 			}
