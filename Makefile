@@ -6,7 +6,7 @@ DIST_DIR ?= out/dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --nemesis partition
 
-.PHONY: franz-go build dist demo test interop interop-tools gallery lint lint-others bench bench-quick mutants fidelity maelstrom java-client denials
+.PHONY: franz-go build dist demo test interop interop-tools gallery lint lint-others bench bench-quick mutants fidelity maelstrom java-client denials differential
 
 # The binary, as bin/brokerlab.
 build:
@@ -56,6 +56,11 @@ java-client: $(TOOLS)/jars/.installed
 # Records anew what Apache Kafka answers a denied caller: see docs/security.md. Needs Java 17 and Maven.
 denials: $(TOOLS)/jars/.installed
 	$(GO) test ./broker/internal/api -run Denied -kafka-home "$(abspath $(TOOLS)/jars)"
+
+# The same generated requests to Apache Kafka and to brokerlab, from fresh seeds: see docs/differential.md. Needs Java 17 and Maven.
+DIFFERENTIAL_FLAGS ?= -first-seed $(shell date +%s)
+differential: $(TOOLS)/jars/.installed
+	$(GO) test ./broker/internal/differential -v -timeout 1h -run RunningKafka -kafka-home "$(abspath $(TOOLS)/jars)" $(DIFFERENTIAL_FLAGS)
 
 # The pinned Java, Python and JavaScript clients. Each is installed again when its list changes.
 interop-tools: $(TOOLS)/packaging/.installed $(TOOLS)/jars/.installed $(TOOLS)/connect/.installed $(TOOLS)/python/.installed interop/node_modules/.installed

@@ -63,8 +63,14 @@ func Pairs(lines []string) map[string]string {
 // Start returns a cluster that serves, and ends with the test.
 func Start(t *testing.T, brokers int32, settings ...string) *Cluster {
 	t.Helper()
+	return StartSeeded(t, 1, brokers, settings...)
+}
+
+// StartSeeded is Start under another seed.
+func StartSeeded(t *testing.T, seed uint64, brokers int32, settings ...string) *Cluster {
+	t.Helper()
 	c := &Cluster{
-		T: t, World: sim.NewWorld(sim.Options{Seed: 1}), Settings: Pairs(settings),
+		T: t, World: sim.NewWorld(sim.Options{Seed: seed}), Settings: Pairs(settings),
 		Nodes: map[int32]*broker.Node{}, Ready: map[int32]bool{}, State: map[event.TopicPartition]event.PartitionChanged{},
 	}
 	t.Cleanup(c.World.Close)
