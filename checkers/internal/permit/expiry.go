@@ -36,11 +36,12 @@ func (g *Group) expired(s *facts.GroupPartition, since time.Duration, within spa
 	}
 	for _, vacancy := range vacancies {
 		from, to := max(vacancy.from, within.from), min(vacancy.to, within.to)
-		if from > to || !shared && !g.offsets.Evidence.mayBeEmpty(g.past, from, to) {
+		forgotten := from <= to && g.wasForgotten(since, from)
+		if from > to || !shared && !forgotten && !g.offsets.Evidence.mayBeEmpty(g.past, from, to) {
 			continue
 		}
 		begun := span{vacancy.from, to}
-		if fromCommit || vacancy.from == LongAgo {
+		if fromCommit || forgotten || vacancy.from == LongAgo {
 			begun = stamped
 		}
 		if earliest := g.offsets.clocks(begun).from; earliest != fold.Never && g.offsets.clocks(span{from, to}).to >= earliest+g.rules.run.OffsetsRetention() {
@@ -50,6 +51,17 @@ func (g *Group) expired(s *facts.GroupPartition, since time.Duration, within spa
 		}
 	}
 	return Grant{}
+}
+
+// wasForgotten reports whether the record of the group's last members can have been lost before a commit, with no
+// rebalance from that record until a later time. The commit then made the group anew, and no event says that it is empty.
+func (g *Group) wasForgotten(committed, until time.Duration) bool {
+	earlier, _ := slices.BinarySearch(g.past.Settled, committed)
+	if earlier == 0 {
+		return false
+	}
+	settled := g.past.Settled[earlier-1]
+	return !g.past.Rebalances.Any(settled+1, until) && g.offsets.lossBetween(settled, committed).Granted()
 }
 
 // jumpedAtCoordinator reports whether each clock that jumped on brokers did so on one that renewed a member's session.

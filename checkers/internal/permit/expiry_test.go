@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
+	"github.com/brokerlab/brokerlab/internal/event"
 )
 
 func TestOffsetsExpireOnlyByKafkasRules(t *testing.T) {
@@ -47,7 +48,14 @@ func TestOffsetsExpireOnlyByKafkasRules(t *testing.T) {
 		"the members read elsewhere": {func() *groupStory { return shared().idle(10).beat("bob") }, expired},
 		"but the commit is new":      {func() *groupStory { return shared().idle(9).beat("bob") }, unpermitted},
 	}
+	alone := func(how event.Election) *groupStory {
+		g := annOwns("").then(func(s *story) { s.cluster("offsets.retention.minutes=1 " + uncleanOn) })
+		return g.settled(1).revoke("ann").moveTo(2, how).unnamed("ann").commit("ann", 2)
+	}
 	c := cases{
+		"a commit made a lost group anew":     {alone(unclean).idle(60).probe(-1).story, expired},
+		"and is not old enough":               {alone(unclean).idle(59).probe(-1).story, unpermitted},
+		"the group was not lost":              {alone(isr).idle(60).probe(-1).story, unpermitted},
 		"another broker's clock":              {jumped(time.Hour, 2).probe(-1).story, unpermitted},
 		"a deposed coordinator still had it":  {left("").moveTo(2, isr).idle(60).own("ann", 3).via(1).probe(2).via(2).probe(-1).story, expired},
 		"a deposed coordinator took a member": {left("").moveTo(2, isr).idle(1).settled(0).rebalancing().idle(60).probe(2).probe(-1).story, expired},
