@@ -158,7 +158,7 @@ func (b Batch) Place(baseOffset int64, leaderEpoch int32) {
 
 // StampAppendTime gives every record the broker's time.
 func (b Batch) StampAppendTime(ms int64) {
-	b[attributesAt+1] |= appendTimeBit
+	b[attributesAt+1] = b.flags()&^unusedBit | appendTimeBit
 	b.putInt64(maxTimestampAt, ms)
 	b.seal()
 }

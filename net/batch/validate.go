@@ -68,7 +68,7 @@ func Validate(data []byte) (Batch, Summary, error) {
 		return nil, Summary{}, err
 	}
 	if b.MaxTimestamp() != summary.MaxTimestamp || b.HasAppendTime() {
-		b[attributesAt+1] &^= appendTimeBit
+		b[attributesAt+1] &^= appendTimeBit | unusedBit
 		b.putInt64(maxTimestampAt, summary.MaxTimestamp)
 		b.seal()
 	}

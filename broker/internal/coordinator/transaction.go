@@ -28,6 +28,11 @@ func (s *Shard) Transaction(producerID int64, epoch int16) Transaction {
 // IsOpen reports whether the shard had records of the transaction already, so that nobody need be asked.
 func (t Transaction) IsOpen() bool { return t.guard == nil }
 
+// CheckEpoch refuses an epoch older than one that the shard has seen.
+func (t Transaction) CheckEpoch() *kerr.Error {
+	return writeError(t.shard.partition.CheckProducerEpoch(t.ProducerID, t.epoch))
+}
+
 // Write is Shard.Write inside the transaction. It may also fail with kerr.InvalidProducerEpoch or
 // kerr.InvalidTxnState.
 func (t Transaction) Write(records ...Record) *kerr.Error {

@@ -25,6 +25,7 @@ var tolerances = []tolerance{
 	{"A JoinGroup or SyncGroup that is superseded, or whose member is removed", isSyncOfLeaver, true},
 	{"The choice of a new leader goes by order of arrival", isFirstLeaderAfterDowngrade, true},
 	{"When DeleteRecords moves the start into a batch of an open transaction", isStableOffsetAtStart, false},
+	{"When DeleteRecords moves the start into a batch of an open transaction", isLatestTimeBelowStableOffset, false},
 	{"An aborted transaction leaves a fetch's list in the round of compaction that removes its records", isAbortCleanedAway, false},
 }
 
@@ -67,6 +68,17 @@ func isStableOffsetAtStart(c circumstances) bool {
 	kafka, _ := strconv.Atoi(c.Kafka)
 	return isStableOffset && 0 <= kafka && kafka < ours && ours-kafka < maxBatchRecords &&
 		slices.ContainsFunc(c.before, func(e Exchange) bool { return has(e.Answer, ".LowWatermark", c.Ours) })
+}
+
+// isLatestTimeBelowStableOffset is a record with the latest time that lies between those two stable offsets, so that only we find it.
+func isLatestTimeBelowStableOffset(c circumstances) bool {
+	if !c.ours.is("ListOffsets") || !has(c.ours.Request, "IsolationLevel", "1") || !has(c.ours.Request, ".Timestamp", "-3") || c.Kafka != "-1" {
+		return false
+	}
+	found, _ := strconv.Atoi(valueAt(c.ours.Answer, c.Path[:strings.LastIndex(c.Path, ".")]+".Offset"))
+	return found >= 0 && slices.ContainsFunc(c.before, func(e Exchange) bool {
+		return has(e.Answer, ".LowWatermark", strconv.Itoa(found+1)) || has(e.Answer, ".LowWatermark", strconv.Itoa(found+maxBatchRecords-1))
+	})
 }
 
 // isAbortCleanedAway is a list of aborted transactions that lacks only some of Kafka's whose first offsets a compaction has passed.

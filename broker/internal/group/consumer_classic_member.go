@@ -114,25 +114,23 @@ func (g *consumerGroup) admitClassic(call *wire.Call, req *kmsg.JoinGroupRequest
 	}
 	meta.clientID, meta.clientHost = call.ClientID(), clientHost(call)
 	meta.instanceID, meta.rackID = cmp.Or(meta.instanceID, before.instanceID), cmp.Or(meta.rackID, before.rackID)
-	if m, err = g.hear(call, id, before, meta, owned); err != nil {
+	// An instance may have come back under the classic protocol, and been the last of the other.
+	downgrades := req.InstanceID != nil && before.instanceID != "" && !before.isClassic() && g.mayDowngradeTo(append(g.metadataWithout(id), meta))
+	epoch := g.epoch
+	if m, err = g.hear(call, id, before, meta, owned, downgrades); err != nil {
 		return 0, err
 	}
 	m.revocation.Set(max(m.rebalanceTimeout(), 0))
-	if req.InstanceID == nil || !g.downgradesFor(before) {
+	if !downgrades {
 		return m.current.epoch, nil
 	}
-	// An instance has come back under the classic protocol, and was the last of the other.
-	classic, err := g.downgrade()
+	classic, err := g.downgrade(epoch)
 	if err == nil && g.targetEpoch < g.epoch {
 		classic.rebalance(meta.clientID + " came back under the classic protocol")
 	}
 	return m.current.epoch, err
 }
 
-// downgradesFor reports whether a member that has just joined is an instance that has come back as the last to go classic.
-func (g *consumerGroup) downgradesFor(before memberMetadata) bool {
-	return before.instanceID != "" && !before.isClassic() && g.mayDowngradeTo(g.allMetadata())
-}
 
 // currentClassicMember finds the sender of a Heartbeat or a SyncGroup.
 func (g *consumerGroup) currentClassicMember(memberID string, instanceID *string, generation int32) (*consumerMember, *kerr.Error) {

@@ -229,7 +229,7 @@ func (g *consumerGroup) leave(req *consumerRequest) *consumerResponse {
 
 // hear takes in what a member of either protocol says of itself, and moves it on. It writes in steps, and the group is sound
 // after any of them.
-func (g *consumerGroup) hear(call *wire.Call, id string, before, meta memberMetadata, owned ownedPartitions) (*consumerMember, *kerr.Error) {
+func (g *consumerGroup) hear(call *wire.Call, id string, before, meta memberMetadata, owned ownedPartitions, downgrades bool) (*consumerMember, *kerr.Error) {
 	if err := g.updateMember(id, meta); err != nil {
 		return nil, err
 	}
@@ -241,7 +241,7 @@ func (g *consumerGroup) hear(call *wire.Call, id string, before, meta memberMeta
 	newRegex := meta.regex != before.regex
 	g.regexesStale = g.regexesStale || newRegex
 	err := g.noticeTopics()
-	if err == nil && g.targetEpoch < g.epoch && meta.isClassic() && g.downgradesFor(before) {
+	if err == nil && g.targetEpoch < g.epoch && downgrades {
 		return m, nil // The classic group will rebalance instead.
 	}
 	if err == nil {
@@ -265,7 +265,7 @@ func (g *consumerGroup) heartbeat(call *wire.Call, req *consumerRequest, owned o
 	if m := g.members[req.MemberID]; m != nil {
 		before = *m
 	}
-	m, err := g.hear(call, req.MemberID, before.meta, before.meta.updatedBy(call, req), owned)
+	m, err := g.hear(call, req.MemberID, before.meta, before.meta.updatedBy(call, req), owned, false)
 	if err != nil {
 		return consumerFailure(err)
 	}

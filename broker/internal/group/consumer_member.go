@@ -150,7 +150,7 @@ func (g *consumerGroup) remove(leavers ...departure) *kerr.Error {
 	}
 	others, cause := g.metadataWithout(ids...), strings.Join(causes, ", ")
 	if g.mayDowngradeTo(others) {
-		classic, err := g.downgrade(ids...)
+		classic, err := g.downgrade(g.epoch, ids...)
 		if err == nil {
 			announce()
 			classic.rebalance(cause)

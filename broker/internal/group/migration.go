@@ -92,9 +92,9 @@ func (g *consumerGroup) mayDowngradeTo(members []memberMetadata) bool {
 
 // downgrade makes a stable classic group of all members but the leavers, with their targets as assignments. The caller must begin a
 // rebalance, unless every member has reached its target.
-func (g *consumerGroup) downgrade(leavers ...string) (*classicGroup, *kerr.Error) {
+func (g *consumerGroup) downgrade(generation int32, leavers ...string) (*classicGroup, *kerr.Error) {
 	next := g.shard.newClassicGroup(g.id)
-	next.state, next.generation, next.protocolType = classicStable, g.epoch, consumerProtocolType
+	next.state, next.generation, next.protocolType = classicStable, generation, consumerProtocolType
 	tombstones := g.unusedRegexTombstones(nil)
 	for _, m := range g.sortedMembers() {
 		if tombstones = append(tombstones, g.memberTombstones(m.id)...); !slices.Contains(leavers, m.id) {

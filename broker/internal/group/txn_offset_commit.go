@@ -56,6 +56,10 @@ func (s *shard) addOrVerify(req *kmsg.TxnOffsetCommitRequest, transaction coordi
 		done(nil)
 		return
 	}
+	if err := transaction.CheckEpoch(); err != nil {
+		done(err)
+		return
+	}
 	partition := s.log.Name()
 	s.verifier.AddOrVerify(verification.Request{
 		TransactionalID: req.TransactionalID, ProducerID: req.ProducerID, ProducerEpoch: req.ProducerEpoch,

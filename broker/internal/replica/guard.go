@@ -32,6 +32,12 @@ type Guard struct {
 	usedAt       time.Duration
 }
 
+// outlastsMarker reports whether a marker of the guard's own epoch belongs to the transaction before. A guard that has
+// seen no sequence is a coordinator's, which leaves that to the marker.
+func (g *Guard) outlastsMarker(raisesEpoch bool) bool {
+	return g.raisesEpochs || raisesEpoch && g.firstSequence == math.MaxInt32
+}
+
 // Verifier is how this broker asks coordinators about transactions.
 func (m *Manager) Verifier() *verification.Verifier { return m.verifier }
 

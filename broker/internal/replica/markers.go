@@ -22,7 +22,7 @@ func (p *Partition) storeMarker(write *Write) (err error) {
 		return err
 	}
 	// A marker that raises the epoch has no bearing on a transaction of the new one.
-	if g := p.leading.guards[marker.ProducerID]; g != nil && (g.epoch != marker.ProducerEpoch || !write.RaisesEpoch) {
+	if g := p.leading.guards[marker.ProducerID]; g != nil && (g.epoch != marker.ProducerEpoch || !g.outlastsMarker(write.RaisesEpoch)) {
 		delete(p.leading.guards, marker.ProducerID)
 	}
 	if appended := p.manager.markerHooks[p.name.Topic]; appended != nil {
