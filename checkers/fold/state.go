@@ -86,6 +86,8 @@ func (s *State) Apply(entry *history.Entry) (u Update) {
 		}
 	case event.BrokerFenced:
 		s.fenced[e.Broker] = true
+	case event.BrokerRegistered:
+		s.fenced[e.Broker] = true // No event says so if its old session had ended unnoticed.
 	case event.BrokerUnfenced:
 		delete(s.fenced, e.Broker)
 	case event.TopicDeleted:

@@ -201,6 +201,11 @@ func (r *Run) OffsetsRetention() time.Duration {
 	return time.Duration(r.cluster.Positive("offsets.retention.minutes")) * time.Minute
 }
 
+// StartSaving is the longest that a broker takes to save the start of a log.
+func (r *Run) StartSaving() time.Duration {
+	return r.cluster.Millis("log.initial.task.delay.ms") + r.cluster.Millis("log.flush.start.offset.checkpoint.interval.ms")
+}
+
 // ConnectionIdle is how long a broker keeps a connection on which nothing arrives.
 func (r *Run) ConnectionIdle() time.Duration { return r.cluster.Millis("connections.max.idle.ms") }
 

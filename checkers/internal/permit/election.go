@@ -80,10 +80,10 @@ func (p *Partition) leaderBefore(c fold.Change) []int32 {
 }
 
 // mayBeLeaving reports whether a broker can be passed over although no event has fenced it: it was told to stop and has
-// not been back since, or it has just registered anew.
+// not been back since.
 func (r *Rules) mayBeLeaving(id int32, at time.Duration) bool {
 	b := r.account.Broker(id)
-	return b.Registrations.Any(at, at) || slices.ContainsFunc(r.account.Fired(fault.Stop), func(f *fold.Fault) bool {
+	return slices.ContainsFunc(r.account.Fired(fault.Stop), func(f *fold.Fault) bool {
 		return f.From <= at && slices.Contains(f.Brokers(), id) && !b.Registrations.Any(b.EndAfter(f.From), at)
 	})
 }

@@ -77,8 +77,12 @@ func (p *Partition) startFellBack(seek *history.Entry, position int64) Grant {
 		succeeds := func(l *fold.Leadership) bool {
 			broker := p.rules.account.Broker(l.Broker)
 			knows := func(own fold.StartMove) bool {
-				return own.Broker == l.Broker && (own.At < l.From || own == move) && own.To > seek.Offset &&
-					!broker.Crashes.Any(own.At, l.From) && !broker.Halts.Any(own.At, l.From)
+				if own.Broker != l.Broker || own.At >= l.From && own != move || own.To <= seek.Offset {
+					return false
+				}
+				// A fault that holds the broker up delays the saving too.
+				saved := min(l.From, p.rules.released(way{broker: history.NodeOf(l.Broker), transit: p.rules.run.StartSaving()}, own.At, own.At))
+				return !broker.Crashes.Any(own.At, saved) && !broker.Halts.Any(own.At, saved)
 			}
 			return seek.Node.Is(l.Broker) && l.Until >= seek.Time && l.From <= seek.Time && !slices.ContainsFunc(p.StartMoves, knows)
 		}

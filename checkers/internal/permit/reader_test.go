@@ -80,28 +80,33 @@ func TestNonmonotonicPoll(t *testing.T) {
 	fellBack := func(leader int32, to int64, faults ...string) *story {
 		s := readUpToB().expiring().event(event.LogStartMoved{TopicPartition: orders, Broker: 1, To: to, Reason: event.StartByRetentionTime})
 		for _, verb := range faults {
-			s.fault(verb, 1)
+			if verb == "wait" {
+				s.wait(2 * time.Minute)
+			} else {
+				s.fault(verb, 1)
+			}
 		}
 		return s.elect(leader, isr, 5).seek(0, history.SeekOutOfRange).with(func(e *history.Entry) { e.Node = history.NodeOf(leader) }).poll(0, "a")
 	}
 	cases{
-		"a new leader's start is lower": {fellBack(2, 4), "1 by retention"},
-		"the same leader's is":          {fellBack(1, 4), "1 unpermitted"},
-		"it was killed in between":      {fellBack(1, 4, "kill"), "1 by retention"},
-		"it was stopped in between":     {fellBack(1, 4, "stop"), "1 unpermitted"},
-		"the start had not passed it":   {fellBack(2, 2), "1 unpermitted"},
-		"forwards":                      {readUpToB().poll(2, "c"), ""},
-		"the same again":                {readUpToB().poll(1, "b c"), "1 unpermitted"},
-		"within a poll":                 {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
-		"a restart":                     {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
-		"a new assignment":              {readUpToB().add(reassigned).poll(0, "a"), ""},
-		"an unclean election":           {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
-		"a reset to the start":          {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
-		"then a compacted gap":          {further("f f2").cluster("log.cleanup.policy=compact"), "1 by " + uncleanOn},
-		"then a skipped key":            {further("f g").cluster("log.cleanup.policy=compact"), "1 unpermitted"},
-		"then a gap, uncompacted":       {further("f f2"), "1 unpermitted"},
-		"further than the cut":          {rewound(unclean).seek(0, history.SeekTruncation).poll(0, "a f").final(0, "a f"), "1 unpermitted"},
-		"before the election":           {readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).poll(1, "b").elect(2, unclean, 1).final(0, "a"), "1 unpermitted"},
+		"a new leader's start is lower":  {fellBack(2, 4), "1 by retention"},
+		"the same leader's is":           {fellBack(1, 4), "1 unpermitted"},
+		"it was killed in between":       {fellBack(1, 4, "kill"), "1 by retention"},
+		"it was killed after the saving": {fellBack(1, 4, "wait", "kill"), "1 unpermitted"},
+		"it was stopped in between":      {fellBack(1, 4, "stop"), "1 unpermitted"},
+		"the start had not passed it":    {fellBack(2, 2), "1 unpermitted"},
+		"forwards":                       {readUpToB().poll(2, "c"), ""},
+		"the same again":                 {readUpToB().poll(1, "b c"), "1 unpermitted"},
+		"within a poll":                  {readUpToB().poll(2, "c d").with(func(e *history.Entry) { e.Records[1] = records(0, "a")[0] }), "1 unpermitted"},
+		"a restart":                      {readUpToB().poll(0, "a").with(func(e *history.Entry) { e.Incarnation = 1 }), ""},
+		"a new assignment":               {readUpToB().add(reassigned).poll(0, "a"), ""},
+		"an unclean election":            {rewound(unclean).seek(1, history.SeekTruncation).poll(1, "f").final(0, "a f"), "1 by " + uncleanOn},
+		"a reset to the start":           {rewound(unclean).seek(0, history.SeekOutOfRange).poll(0, "a f").final(0, "a f"), "1 by " + uncleanOn},
+		"then a compacted gap":           {further("f f2").cluster("log.cleanup.policy=compact"), "1 by " + uncleanOn},
+		"then a skipped key":             {further("f g").cluster("log.cleanup.policy=compact"), "1 unpermitted"},
+		"then a gap, uncompacted":        {further("f f2"), "1 unpermitted"},
+		"further than the cut":           {rewound(unclean).seek(0, history.SeekTruncation).poll(0, "a f").final(0, "a f"), "1 unpermitted"},
+		"before the election":            {readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).poll(1, "b").elect(2, unclean, 1).final(0, "a"), "1 unpermitted"},
 		"without events": {
 			readUpToB().cluster(uncleanOn).seek(1, history.SeekTruncation).with(func(e *history.Entry) { e.Node = history.NodeOf(2) }).poll(1, "b").withoutEvents(), doubted,
 		},

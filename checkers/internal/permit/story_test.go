@@ -215,7 +215,7 @@ func (s *story) elect(leader int32, how event.Election, endOffset int64) *story 
 }
 
 func (s *story) returns(broker int32) *story {
-	return s.event(event.BrokerRegistered{Broker: broker, Unclean: true})
+	return s.event(event.BrokerRegistered{Broker: broker, Unclean: true}).event(event.BrokerUnfenced{Broker: broker})
 }
 
 // halts ends a broker on a full disk, and haltsUnprovoked for no reason.
