@@ -26,8 +26,9 @@ type Env struct {
 	Incarnation int
 	Bootstrap   []string
 	Record      history.Recorder
-	// IsDeposed, unless it is nil, reports whether another broker has been elected since one led a partition in an epoch.
-	IsDeposed func(tp event.TopicPartition, leader history.Node, epoch int32) bool
+	// MayBeDeposed, unless it is nil, reports whether another broker has been elected since one led a partition in an epoch,
+	// or whether the faults can still lead to an unclean election.
+	MayBeDeposed func(tp event.TopicPartition, leader history.Node, epoch int32) bool
 }
 
 func (e *Env) record(entry history.Entry) {

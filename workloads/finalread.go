@@ -42,8 +42,10 @@ func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func(
 	}
 	var review *host.Alarm
 	review = host.NewAlarm(env.Host, func() {
-		r.renewLostSentinels()
 		review.Set(stallPeriod)
+		if r.renewLostSentinels(); len(r.drain.left) > 0 {
+			r.settle()
+		}
 	})
 	review.Set(stallPeriod)
 	r.drain = newDrain(&r.env)
@@ -124,8 +126,8 @@ func (r *finalReader) keep(fetched []consumer.Fetched) {
 func (r *finalReader) settle() {
 	r.drain.settle(r.consumer, func(end End) bool {
 		log := r.logs[end.partition()]
-		if r.env.IsDeposed != nil && r.env.IsDeposed(end.partition(), log.Node, log.Epoch) {
-			return false // Its log may hold what the partition has lost, the sentinel too.
+		if r.env.MayBeDeposed != nil && r.env.MayBeDeposed(end.partition(), log.Node, log.Epoch) {
+			return false // Its log may hold what the partition has lost or is about to, the sentinel too.
 		}
 		_, leaderEpoch, _ := r.consumer.Position(end.partition())
 		if leaderEpoch > end.leaderEpoch && log.Offset <= end.Offset && !slices.ContainsFunc(log.Records, func(kept history.Record) bool { return kept.ID == end.id }) {

@@ -14,6 +14,7 @@ import (
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
+	"github.com/brokerlab/brokerlab/internal/settings"
 	"github.com/brokerlab/brokerlab/scenarios/internal/spec"
 	"github.com/brokerlab/brokerlab/workloads"
 )
@@ -55,6 +56,8 @@ type director struct {
 	// service is nil if the scenario has none.
 	service         *served
 	sentinelWriters int
+	// unsettledUntil is when the last session that the faults can have starved has ended.
+	unsettledUntil time.Duration
 
 	// timeZero is on the target's clock. It is set before any client boots, so their turns may read it.
 	timeZero time.Duration
@@ -212,6 +215,9 @@ func (d *director) heal() {
 
 // end follows the healing of the last fault.
 func (d *director) end(patience time.Duration) {
+	if len(d.scenario.Faults) > 0 {
+		d.unsettledUntil = d.host.Now() + settings.Broker.Values(d.nodes.Config).Millis("broker.session.timeout.ms")
+	}
 	if d.service != nil {
 		d.service.settle(patience, func() { d.endWorkload(patience) })
 		return
@@ -233,11 +239,18 @@ func (d *director) endWorkload(patience time.Duration) {
 func (d *director) sentinelEnv() workloads.Env {
 	d.sentinelWriters++
 	env := d.labEnv(d.host, cluster.DirectorName, d.sentinelWriters)
-	env.IsDeposed = func(tp event.TopicPartition, leader history.Node, epoch int32) bool {
+	env.MayBeDeposed = func(tp event.TopicPartition, leader history.Node, epoch int32) bool {
 		now, known := d.cluster.View().Partition(tp)
-		return known && now.LeaderEpoch > epoch && now.Leader != event.NoLeader && !leader.MayBe(now.Leader)
+		return known && now.LeaderEpoch > epoch && now.Leader != event.NoLeader && !leader.MayBe(now.Leader) ||
+			d.host.Now() < d.unsettledUntil && d.electsUncleanly(tp.Topic)
 	}
 	return env
+}
+
+func (d *director) electsUncleanly(topic string) bool {
+	return slices.ContainsFunc(d.nodes.Topics, func(t history.Topic) bool {
+		return t.Name == topic && settings.TopicValues(t.Config, d.nodes.Config).Bool("unclean.leader.election.enable")
+	})
 }
 
 // drain reads the logs up to the unread ends, which can move them, and then has the consumers reach those and the
