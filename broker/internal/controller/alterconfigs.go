@@ -118,12 +118,12 @@ func (a alteration) applyTo(current map[string]string, catalog *settings.Catalog
 		maps.Copy(config, current)
 	}
 	for _, e := range a.edits {
-		switch {
-		case e.Op == kmsg.IncrementalAlterConfigOpDelete:
+		switch e.Op {
+		case kmsg.IncrementalAlterConfigOpDelete:
 			delete(config, e.Name)
-		case e.Op == kmsg.IncrementalAlterConfigOpSet:
+		case kmsg.IncrementalAlterConfigOpSet:
 			config[e.Name] = *e.Value
-		case e.Op == kmsg.IncrementalAlterConfigOpAppend || e.Op == kmsg.IncrementalAlterConfigOpSubtract:
+		case kmsg.IncrementalAlterConfigOpAppend, kmsg.IncrementalAlterConfigOpSubtract:
 			if why := editList(config, e, catalog); why != nil {
 				return nil, why
 			}

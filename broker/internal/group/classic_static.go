@@ -17,7 +17,7 @@ func (g *classicGroup) replaceStatic(call *wire.Call, req *kmsg.JoinGroupRequest
 	g.announceRemoval(m, "another process joined with its instance id")
 	g.rename(m, id)
 	g.setParameters(m, parametersOf(req))
-	m.clientID, m.clientHost, m.joining = call.ClientID(), clientHost(call), call
+	m.joining = call // As in Kafka, it keeps the client id and host of the process that it replaces.
 	m.renewSession()
 
 	switch {

@@ -131,7 +131,6 @@ func (g *consumerGroup) admitClassic(call *wire.Call, req *kmsg.JoinGroupRequest
 	return m.current.epoch, err
 }
 
-
 // currentClassicMember finds the sender of a Heartbeat or a SyncGroup.
 func (g *consumerGroup) currentClassicMember(memberID string, instanceID *string, generation int32) (*consumerMember, *kerr.Error) {
 	switch m, err := g.member(memberID, instanceID); {

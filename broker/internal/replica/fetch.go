@@ -62,8 +62,9 @@ func (m *Manager) Fetch(req *kmsg.FetchRequest, fetcher Fetcher, reply func(*wir
 		minBytes: min(int(req.MinBytes), maxBytes), maxBytes: maxBytes,
 		committedOnly: req.IsolationLevel == ReadCommitted && !s.isFollower(),
 	}
-	if offset := m.cluster.Image().Offset(); fetcher.MayRead != nil && s.authorizedAt != offset || wasCommittedOnly != s.waiting.committedOnly {
+	if offset := m.cluster.Image().Offset(); fetcher.MayRead != nil && s.authorizedAt != offset || wasCommittedOnly != s.waiting.committedOnly || maxBytes < 0 {
 		// An ACL may have gone, or the limit moved, which the fetcher must hear of even where nothing was written.
+		// A negative size fails the session's first partition, whichever that is.
 		s.authorizedAt = offset
 		for _, cp := range s.all {
 			s.touch(cp)
