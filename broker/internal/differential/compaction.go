@@ -38,6 +38,8 @@ func (p *player) compact() {
 			}
 		}
 	}
+	// brokerlab cleans only segments that are synced, and would take two rounds if some were not yet.
+	p.broker.Pause(300 * time.Millisecond)
 	p.setTopic(t, "cleanup.policy=compact", "min.compaction.lag.ms=0", "min.cleanable.dirty.ratio=0")
 	for index, offset := range doomed {
 		p.await("compaction", func() bool {
