@@ -67,7 +67,7 @@ func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.J
 	if c.setBy.Reason == history.SeekCommitted {
 		position.Node = history.Node{} // some earlier leader vouched for a committed offset, and not the coordinator
 	}
-	return permit.Jump{Position: position, Seek: c.forced, To: to, At: poll.Time, Served: claimAt(p, to, poll)}
+	return permit.Jump{Position: position, Seek: c.forced, To: to, Poll: poll, Served: claimAt(p, to, poll)}
 }
 
 // claimAt is the claim that a poll or a seek makes for an offset.

@@ -20,9 +20,9 @@ type Jump struct {
 	Position Claim
 	// Seek is the seek that the consumer made in between, or nil.
 	Seek *history.Entry
-	// To is the offset of the record that it got, At when it did.
-	To int64
-	At time.Duration
+	// To is the offset of the record that it got, in Poll.
+	To   int64
+	Poll *history.Entry
 	// Served is the claim of the poll that gave that record.
 	Served Claim
 }
@@ -31,7 +31,7 @@ type Jump struct {
 // leader since a time can have moved the consumer on.
 func (p *Partition) MayHavePassedGap(j Jump, offset int64, since time.Duration) bool {
 	unrecorded := j.Position
-	unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, since, j.At
+	unrecorded.Node, unrecorded.Asked, unrecorded.Answered = history.Node{}, since, j.Poll.Time
 	return p.MayHaveBeenGap(offset, j.Served) || p.MayHaveBeenGap(offset, unrecorded)
 }
 
@@ -40,10 +40,11 @@ func (p *Partition) MayHavePassedGap(j Jump, offset int64, since time.Duration) 
 func (p *Partition) Jump(j Jump) Grant {
 	position := j.Position.Offset + 1
 	passed := func(s facts.Observation) bool {
-		return !p.MayBeCompacted(s, j.At) && !p.MayHavePassedGap(j, s.Offset, j.Seek.Time)
+		return !p.MayBeCompacted(s, j.Poll.Time) && !p.MayHavePassedGap(j, s.Offset, j.Seek.Time) &&
+			!p.PassedAsAborted(j.Poll, []int64{s.Offset}).Granted()
 	}
 	if j.Seek == nil || j.To < j.Seek.Offset || slices.ContainsFunc(facts.Between(p.seen.Log, j.Seek.Offset, j.To), passed) {
-		return p.damage(max(position, j.To), j.At)
+		return p.damage(max(position, j.To), j.Poll.Time)
 	}
 	outOfRange := j.Seek.Reason == history.SeekOutOfRange
 	if outOfRange && j.To > position {
@@ -66,7 +67,7 @@ func (p *Partition) Jump(j Jump) Grant {
 		// The consumer can have gone on over markers, aborted records and gaps, which no poll shows.
 		j.Position.Offset = math.MaxInt64 - 1
 	}
-	return cmp.Or(p.Loss(j.Position), p.damage(position, j.At))
+	return cmp.Or(p.Loss(j.Position), p.damage(position, j.Poll.Time))
 }
 
 // startFellBack decides on a reset to below a consumer's position. One leader finds that position before its start, and

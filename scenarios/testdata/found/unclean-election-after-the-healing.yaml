@@ -6,6 +6,8 @@ cluster:
   brokers: 3
   controllers: 1
   start-time: 0s
+  recovery-time: {partition: 3ms, gib: 2s}
+  request-time: 300us
   config:
     broker.heartbeat.interval.ms: "266"
     broker.session.timeout.ms: "800"
