@@ -95,8 +95,12 @@ func (x *Examiner) RepeatedOutput(id string) Diagnosis {
 
 func (x *Examiner) resent(d *Diagnosis, first, second facts.Output) Diagnosis {
 	cause := resentByService
+	// A service that waits for several outputs at once may send all of them again when one is late.
+	wasKeptWaiting := slices.ContainsFunc(x.Exchanges, func(e *history.Entry) bool {
+		return facts.Is(e, kmsg.Produce) && e.Life() == first.Life() && e.Time >= first.Sent() && e.Sent() < second.Sent() && e.Exchange.Took >= troubled
+	})
 	switch {
-	case first.IsAcked() && first.Exchange.Took < troubled && first == x.Tries(first.Record.ID)[0]:
+	case first.IsAcked() && !wasKeptWaiting && first == x.Tries(first.Record.ID)[0]:
 		cause = doneTwice
 	case first.Record.ID == second.Record.ID && first.Producer == nil:
 		cause = resentByClient

@@ -13,10 +13,10 @@ type RecoveryTime = cluster.RecoveryTime
 
 // What Apache Kafka takes. docs/fidelity.md has the measurements.
 const (
-	kafkaLeastStart, kafkaMostStart = 1500 * time.Millisecond, 2500 * time.Millisecond
-	kafkaRequestTime                = 300 * time.Microsecond
-	kafkaPartitionRecovery          = 3 * time.Millisecond
-	kafkaGiBRecovery                = 2 * time.Second
+	kafkaLeastStart, kafkaMostStart = 1200 * time.Millisecond, 1800 * time.Millisecond
+	kafkaRequestTime                = 600 * time.Microsecond
+	kafkaPartitionRecovery          = 5 * time.Millisecond
+	kafkaGiBRecovery                = 500 * time.Millisecond
 )
 
 // WithKafkasCosts gives simulated servers Apache Kafka's times, where the scenario names no others. Kafka's start varies,
