@@ -39,9 +39,10 @@ func TestOnlyTheSafeSettingsLoseNothingAndTheyCostAvailability(t *testing.T) {
 		t.Errorf("the safe settings gave %+v", safe)
 	}
 	for _, row := range result.Combinations[:7] {
-		// An unclean election buys no time under acks=all with min.insync.replicas=2, as its leader is alone.
+		// The longest outage is the last, which only an unclean election ends early. That buys no time under acks=all with min.insync.replicas=2, as its leader is alone.
 		waitsForTwo := row.Settings[0].Value == "all" && row.Settings[1].Value == "2"
-		if row.Mean.Lost == 0 || !waitsForTwo && row.Mean.UnavailableSeconds >= safe.Mean.UnavailableSeconds {
+		endsEarly := row.Settings[2].Value == "true" && !waitsForTwo
+		if row.Mean.Lost == 0 || endsEarly != (row.Mean.UnavailableSeconds < safe.Mean.UnavailableSeconds-1) {
 			t.Errorf("%s gave %+v, and the safe settings %+v", row.Settings, row.Mean, safe.Mean)
 		}
 	}

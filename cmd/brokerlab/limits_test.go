@@ -192,11 +192,13 @@ func TestLimitsBearArrayCountsThatWouldFillMemory(t *testing.T) {
 
 func TestLimitsAdmitARequestWithTheMostEntries(t *testing.T) {
 	b := startLoadedBroker(t, 1)
-	// The frame ends with its count of partitions. Zeros then read as partition 0 with no records.
+	// The frame ends with its count of partitions. Each is then its index, and a zero for no records.
 	const partitions = wire.MaxRequestEntries - 1
 	frame := frameOf(&kmsg.ProduceRequest{Version: 8, Acks: 1, Topics: []kmsg.ProduceRequestTopic{{Topic: "load"}}})
 	binary.BigEndian.PutUint32(frame[len(frame)-4:], partitions)
-	frame = append(frame, make([]byte, 8*partitions)...)
+	for index := range uint64(partitions) {
+		frame = binary.BigEndian.AppendUint64(frame, index<<32)
+	}
 	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
 	var size uint32
 	servetest.Must(t, binary.Read(b.connect().sendBytes(frame), binary.BigEndian, &size))

@@ -67,6 +67,10 @@ func (t Type) Canonical(value string) string {
 		if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 			return strconv.FormatInt(n, 10)
 		}
+	case Double:
+		if n, err := strconv.ParseFloat(value, 64); err == nil {
+			return javaDouble(n)
+		}
 	case List:
 		var items []string
 		for _, item := range splitList(value) {
@@ -77,6 +81,20 @@ func (t Type) Canonical(value string) string {
 		return strings.Join(items, ",")
 	}
 	return value
+}
+
+// javaDouble writes a number as Java does: always with a fraction, and with an exponent outside 0.001 to 10,000,000.
+func javaDouble(n float64) string {
+	digits, exponent := strconv.FormatFloat(n, 'f', -1, 64), ""
+	if size := math.Abs(n); size != 0 && (size < 1e-3 || size >= 1e7) {
+		digits, exponent, _ = strings.Cut(strconv.FormatFloat(n, 'E', -1, 64), "E")
+		power, _ := strconv.Atoi(exponent) // FormatFloat wrote it.
+		exponent = "E" + strconv.Itoa(power)
+	}
+	if !strings.Contains(digits, ".") {
+		digits += ".0"
+	}
+	return digits + exponent
 }
 
 // mismatch describes the type if value is not of it.

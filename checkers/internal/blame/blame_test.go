@@ -203,7 +203,7 @@ func TestARetryIsKnownByItsContentThoughItHasANewTimestamp(t *testing.T) {
 func TestAnOutputIsResentIfAnotherKeptTheServiceWaiting(t *testing.T) {
 	for answered, want := range map[int]string{1900: "resent-by-service", 5000: "done-twice"} {
 		slow := line(answered, `"type":"exchange","client":"app-1","incarnation":1,"node":2,"topic":"invoices","partition":1,"exchange":{"api":"Produce","took_ns":1880000000}`)
-		s := story{fetch(10), produce(20, 0, allAcks, ""), produce(1020, 1, allAcks, ""), slow, commit(6000), ends(2, 2, 1)}
+		s := story{fetch(10), produce(20, 0, allAcks, idempotent), produce(1020, 1, allAcks+`,"sequence":1`, idempotent), slow, commit(6000), ends(2, 2, 1)}
 		if got := s.judge(t, "orders", history.ExactlyOnce); got != "repeated-input: "+want {
 			t.Errorf("with the slow answer at %d ms: got %q, want %q", answered, got, want)
 		}
