@@ -58,7 +58,7 @@ denials: $(TOOLS)/jars/.installed
 	$(GO) test ./broker/internal/api -run Denied -kafka-home "$(abspath $(TOOLS)/jars)"
 
 # The same generated requests to Apache Kafka and to brokerlab, from fresh seeds: see docs/differential.md. Needs Java 17 and Maven.
-DIFFERENTIAL_FLAGS ?= -first-seed $(shell date +%s)
+DIFFERENTIAL_FLAGS ?= -first-seed $(shell date +%s)0000
 differential: $(TOOLS)/jars/.installed
 	$(GO) test ./broker/internal/differential -v -timeout 1h -run RunningKafka -kafka-home "$(abspath $(TOOLS)/jars)" $(DIFFERENTIAL_FLAGS)
 

@@ -247,6 +247,7 @@ func (c *Cluster) observe(life *incarnation, at time.Duration, e event.Event) {
 	if _, ok := e.(event.NodeReady); ok {
 		life.ready, life.node.halt = true, nil
 	}
+	life.node.strainBy(e)
 	if u := c.announce(life.entry(at, e), life); !u.Repeated && c.can.Simulated {
 		if err := cmp.Or(c.invariants.observe(e), c.checkExpansion(e, u.Before)); err != nil {
 			c.announce(life.entry(at, event.InvariantBroken{Rule: err.Error()}), life)

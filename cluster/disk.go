@@ -62,7 +62,7 @@ func (c *Cluster) wipe(f *firing) error {
 
 var segmentName = regexp.MustCompile(`^[0-9]{20}\.log$`)
 
-// segment is a file of a partition's log that holds records.
+// segment is a file of a partition's log, which holds its records.
 type segment struct {
 	partition event.TopicPartition
 	path      string
@@ -86,7 +86,7 @@ func (c *Cluster) corrupt(f *firing) error {
 		if err != nil {
 			return fmt.Errorf("corrupt %s: %w", n.Name, err)
 		}
-		segments = filter(segments, func(s segment) bool { return chosen.Topic == "" || s.partition == chosen })
+		segments = filter(segments, func(s segment) bool { return s.sizeBytes > 0 && (chosen.Topic == "" || s.partition == chosen) })
 		if len(segments) == 0 {
 			continue
 		}
@@ -149,7 +149,7 @@ func (n *node) segments() ([]segment, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			if segmentName.MatchString(file.Name) && file.Size > 0 {
+			if segmentName.MatchString(file.Name) {
 				segments = append(segments, segment{partition, path.Join(n.place.DataDir, folder.Name, file.Name), file.Size})
 			}
 		}

@@ -80,6 +80,9 @@ func (m *machine) SetDiskFull(full bool) { m.disk.Full = full }
 // ConnectionsTo counts those that the machine has dialled to an address, and not closed.
 func (m *machine) ConnectionsTo(addr string) int { return m.port.ConnectionsTo(addr) }
 
+// Strain makes every request that comes within d a slow one.
+func (m *machine) Strain(d time.Duration) { m.port.StrainedUntil = m.world.Now() + d }
+
 func (m *machine) SetDiskDelay(d time.Duration) { m.disk.Delay = max(d, 0) }
 
 func (m *machine) JumpClock(by time.Duration) { m.clockSkew += by }

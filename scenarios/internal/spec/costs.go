@@ -13,7 +13,7 @@ type RecoveryTime = cluster.RecoveryTime
 
 // What Apache Kafka takes. docs/fidelity.md has the measurements.
 const (
-	kafkaLeastStart, kafkaMostStart = 1200 * time.Millisecond, 1800 * time.Millisecond
+	kafkaLeastStart, kafkaMostStart = 1200 * time.Millisecond, 2800 * time.Millisecond
 	kafkaRequestTime                = 600 * time.Microsecond
 	kafkaPartitionRecovery          = 5 * time.Millisecond
 	kafkaGiBRecovery                = 500 * time.Millisecond

@@ -53,11 +53,11 @@ type pipe struct {
 }
 
 // requestTime draws a time with a long tail, as a server's threads and its collector give it: one request in 100 takes
-// 20 times as long as the rest. It uses whole numbers, so that a seed gives the same times on every processor.
-func requestTime(mean time.Duration, random *rand.Rand) time.Duration {
+// 20 times as long as the rest, and all do under strain. It uses whole numbers, so that a seed gives the same times on every processor.
+func requestTime(mean time.Duration, strained bool, random *rand.Rand) time.Duration {
 	const oneIn, slower = 100, 20
 	usual := mean * oneIn / (oneIn - 1 + slower)
-	if random.IntN(oneIn) == 0 {
+	if random.IntN(oneIn) == 0 || strained {
 		usual *= slower
 	}
 	return usual/2 + time.Duration(random.Int64N(int64(usual)+1))
@@ -68,7 +68,7 @@ func (p *pipe) send(pk packet, at, hold time.Duration) {
 	leaves, arrives := port.network.transmit(p.link, at, sizePrefixBytes+len(pk.data))
 	arrives = sched.Later(arrives, hold)
 	if mean := port.network.config.RequestTime; mean > 0 && p.fromDialler && pk.kind == frame {
-		arrives = sched.Later(max(arrives, p.servedUntil), requestTime(mean, p.link.random))
+		arrives = sched.Later(max(arrives, p.servedUntil), requestTime(mean, arrives < p.from.peer.port.StrainedUntil, p.link.random))
 		p.servedUntil = arrives
 	}
 	p.flights.Push(flight{pk, port.boot, at, leaves, arrives})

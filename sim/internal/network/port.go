@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"time"
 
 	"github.com/brokerlab/brokerlab/internal/host"
 	"github.com/brokerlab/brokerlab/sim/internal/sched"
@@ -16,6 +17,9 @@ const (
 
 // Port is one machine's attachment to the network: the part of its kernel that speaks TCP.
 type Port struct {
+	// StrainedUntil is when the machine's requests stop being slow.
+	StrainedUntil time.Duration
+
 	network   *Network
 	name      string
 	listeners map[string]*listener

@@ -3,12 +3,13 @@ package cluster
 import (
 	"time"
 
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/host"
 )
 
 // RecoveryTime is how long a broker takes to check its logs after an unclean end.
 type RecoveryTime struct {
-	// Partition is for each that holds records, and GiB for the size of their last segments, which Kafka reads whole.
+	// Partition is for each that it has, and GiB for the size of their last segments, which Kafka reads whole.
 	Partition time.Duration `yaml:"partition"`
 	GiB       time.Duration `yaml:"gib"`
 }
@@ -49,4 +50,15 @@ func (n *node) startUp(h host.Host, life *incarnation, wait time.Duration) {
 	}
 	life.stop = func() { h.Exit(nil) }
 	h.After(wait, func() { n.run(h, life) })
+}
+
+// strainTime is how long a broker's requests are slow after it has become a follower. Kafka's wait while it stops
+// leading and starts a fetcher, so that a producer has several in flight when it hears of the new leader.
+const strainTime = 100 * time.Millisecond
+
+func (n *node) strainBy(e event.Event) {
+	_, follows := e.(event.BecameFollower)
+	if machine, simulated := n.machine.(interface{ Strain(time.Duration) }); follows && simulated {
+		machine.Strain(strainTime)
+	}
 }
