@@ -52,7 +52,7 @@ func TestReleasedHistoriesAreJudgedAsTheirResultsSay(t *testing.T) {
 			t.Fatal(err)
 		}
 		h := readReleased(t, name)
-		for _, e := range h.Entries {
+		for _, e := range h.Lines {
 			if e.Fault != nil {
 				e.Fault.Text = "no judgement reads these words"
 			}
@@ -65,7 +65,7 @@ func TestReleasedHistoriesAreJudgedAsTheirResultsSay(t *testing.T) {
 
 func TestAReleasedFaultGetsItsKeysFromItsText(t *testing.T) {
 	var got []string
-	for _, e := range readReleased(t, "verbs").Entries {
+	for _, e := range readReleased(t, "verbs").Lines {
 		if f := e.Fault; f != nil && f.Phase == history.Injected {
 			got = append(got, fmt.Sprint(f.Verb, " ", f.By, f.OneWay, f.Count, f.To, f.Groups, " ", f.API, f.Election))
 		}
@@ -93,16 +93,16 @@ func TestNoJudgementOrCureReadsAMessage(t *testing.T) {
 	for _, name := range []string{"acks-one", "unclean-election"} {
 		h := readReleased(t, name)
 		want := cures(h)
-		for i := range h.Entries {
-			switch e := h.Entries[i].Event.(type) {
+		for i := range h.Lines {
+			switch e := h.Lines[i].Event.(type) {
 			case event.PartitionChanged:
 				e.Reason = words
-				h.Entries[i].Event = e
+				h.Lines[i].Event = e
 			case event.BrokerFenced:
 				e.Reason = words
-				h.Entries[i].Event = e
+				h.Lines[i].Event = e
 			}
-			if f := h.Entries[i].Fault; f != nil {
+			if f := h.Lines[i].Fault; f != nil {
 				f.Text = words
 			}
 		}

@@ -46,7 +46,7 @@ func measureService(run *facts.Run, r Result) *ServiceOutcome {
 	}
 	for _, e := range s.Exchanges {
 		for i := 0; i < len(e.Records) && s.Reads == "" && e.Topic == s.Writes && e.Reason == ""; i++ {
-			if o.Inputs++; s.IsStored(facts.Output{Entry: e, Record: &e.Records[i]}) {
+			if o.Inputs++; s.IsStored(facts.Output{Line: e, Record: &e.Records[i]}) {
 				o.Done++
 			}
 		}

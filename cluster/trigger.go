@@ -141,8 +141,11 @@ func awaits(f fault.Fault, entry *history.Entry, u fold.Update) bool {
 func AwaitedIn(h *history.History, f fault.Fault) iter.Seq[*history.Entry] {
 	return func(yield func(*history.Entry) bool) {
 		view := fold.NewState()
-		for i := range h.Entries {
-			if entry := &h.Entries[i]; entry.Event != nil && awaits(f, entry, view.Apply(entry)) && !yield(entry) {
+		for _, l := range h.Lines {
+			if l.Event == nil {
+				continue
+			}
+			if entry := new(l.Unpack()); awaits(f, entry, view.Apply(entry)) && !yield(entry) {
 				return
 			}
 		}

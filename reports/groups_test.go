@@ -21,7 +21,7 @@ func takeovers(group string, withEvents bool) *history.History {
 	}}
 	add := func(second int, e history.Entry) {
 		e.Time = time.Duration(second) * time.Second
-		h.Entries = append(h.Entries, e)
+		*h = *history.Of(h.Header, append(h.Entries(), e)...)
 	}
 	member := func(client string, incarnation int, id string, generation int32) func(int, history.Type, history.Op) {
 		return func(second int, entryType history.Type, op history.Op) {
@@ -73,9 +73,9 @@ func TestAGroupShowsItsOwnersItsZombieAndItsLag(t *testing.T) {
 func TestEachReturnOfAStaticMemberHasItsOwnRow(t *testing.T) {
 	h := &history.History{}
 	for i, id := range []string{"a", "b", "aa", "bb"} {
-		h.Entries = append(h.Entries, history.Entry{
+		h = history.Of(h.Header, append(h.Entries(), history.Entry{
 			Time: time.Duration(i) * time.Second, Type: history.OK, Op: history.OpJoin, Client: id[:1], Group: "g", Member: id, Generation: 1,
-		})
+		})...)
 	}
 	if rows := rebalanceRows(write(t, h, checkers.Result{})("report.html")); len(rows) != 3 {
 		t.Errorf("rows: %q", rows)
@@ -106,9 +106,9 @@ func TestAPolledCauseServesOnlyInTimeAndWhereMembersShowNone(t *testing.T) {
 	poll := func(at time.Duration, cause string) history.Entry {
 		return history.Entry{Time: at, Type: history.Event, Event: event.GroupRebalancing{Group: "g", Cause: cause}}
 	}
-	h.Entries = []history.Entry{
+	h = history.Of(h.Header,
 		join(time.Second, 1), poll(1100*time.Millisecond, "seen too late"), poll(5*time.Second, "b-1 is gone"), join(6*time.Second, 2),
-	}
+	)
 	rows := rebalanceRows(write(t, h, checkers.Result{})("report.html"))
 	if len(rows) != 2 || !strings.HasPrefix(rows[1], "5.000 s|6.000 s|2|b-1 is gone|") {
 		t.Errorf("rows: %q", rows)

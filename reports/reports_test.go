@@ -30,7 +30,8 @@ func failover(name string, partitions int32) (*history.History, checkers.Result)
 		Clients: []history.Client{{Name: name, Role: history.RoleProducer, Topic: name}},
 	}}
 	now := -time.Second
-	add := func(e history.Entry) { e.Time = now; h.Entries = append(h.Entries, e) }
+	var entries []history.Entry
+	add := func(e history.Entry) { e.Time = now; entries = append(entries, e) }
 	change := func(epoch, leader int32, isr ...int32) {
 		for p := range partitions {
 			add(history.Entry{Type: history.Event, Client: name, Event: event.PartitionChanged{
@@ -64,7 +65,7 @@ func failover(name string, partitions int32) (*history.History, checkers.Result)
 		add(history.Entry{Type: history.OK, Op: history.OpPoll, Client: "audit", Topic: name, Records: records})
 	}
 	lost := checkers.Evidence{TopicPartition: event.TopicPartition{Topic: name, Partition: partitions - 1}, Count: 1980, FirstOffset: 50, LastOffset: 99, From: 5 * time.Second, To: 10 * time.Second}
-	return h, checkers.Result{
+	return history.Of(h.Header, entries...), checkers.Result{
 		Version: checkers.Version, Scenario: name, Target: "sim", Verdict: checkers.Fail, Reasons: []string{name},
 		Anomalies: []checkers.Anomaly{{Kind: checkers.LostWrite, Count: 1980, PermittedBy: name, Explanation: name, Evidence: []checkers.Evidence{lost, lost}}},
 	}
@@ -119,7 +120,7 @@ func TestTheResultAndHistoryReadBack(t *testing.T) {
 	if err := json.Unmarshal([]byte(read("result.json")), &result); err != nil || result.Anomalies[0].Count != 1980 {
 		t.Errorf("result.json gave %+v, %v", result, err)
 	}
-	if again, err := history.Read(strings.NewReader(read("history.jsonl"))); err != nil || len(again.Entries) != len(h.Entries) {
+	if again, err := history.Read(strings.NewReader(read("history.jsonl"))); err != nil || len(again.Lines) != len(h.Lines) {
 		t.Errorf("history.jsonl does not read back: %v", err)
 	}
 }
@@ -152,7 +153,7 @@ func TestABurstIsCutOffAndItsHeightIsStated(t *testing.T) {
 	if strings.Contains(write(t, h, r)("report.html"), "are cut off") {
 		t.Error("a steady rate was cut off")
 	}
-	lastPoll := &h.Entries[len(h.Entries)-1]
+	lastPoll := &h.Lines[len(h.Lines)-1]
 	lastPoll.Records = slices.Repeat(lastPoll.Records, 500)
 	wantInOrder(t, write(t, h, r)("report.html"), "bursts of up to 5,000 are cut off", ">20</text>")
 }

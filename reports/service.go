@@ -27,7 +27,7 @@ func serviceLogs(h *history.History) (files []scratch.File) {
 	}
 	var names []string
 	logs := map[string]*strings.Builder{}
-	add := func(name string, e history.Entry, text string) {
+	add := func(name string, e history.Line, text string) {
 		if family, _, _ := fault.SplitName(name); family != s.Name {
 			return
 		}
@@ -41,7 +41,7 @@ func serviceLogs(h *history.History) (files []scratch.File) {
 		name := fault.NodeName(s.Name, i+1)
 		names, logs[name] = append(names, name), &strings.Builder{}
 	}
-	for _, e := range h.Entries {
+	for _, e := range h.Lines {
 		if line, ok := e.Event.(event.Printed); ok {
 			add(e.Client, e, line.Text)
 		} else if e.Event != nil {

@@ -132,7 +132,7 @@ var situations = map[string]func(run, *fold.Account) bool{
 	"a sentinel that a leader wrote in an older epoch": func(r run, a *fold.Account) bool { return r.misdatedSentinel(a).Attempts == 1 },
 	"an election that no active controller announced": func(_ run, a *fold.Account) bool {
 		active := ""
-		return slices.ContainsFunc(a.Events, func(entry *history.Entry) bool {
+		return slices.ContainsFunc(a.Events, func(entry *history.Line) bool {
 			if _, elected := entry.Event.(event.ControllerElected); elected {
 				active = entry.Client
 			}

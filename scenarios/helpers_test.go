@@ -68,11 +68,11 @@ func (r run) wantVerdict(want checkers.Verdict) run {
 }
 
 func (r run) entries(keep func(history.Entry) bool) []history.Entry {
-	return slices.DeleteFunc(slices.Clone(r.History.Entries), func(e history.Entry) bool { return !keep(e) })
+	return slices.DeleteFunc(r.History.Entries(), func(e history.Entry) bool { return !keep(e) })
 }
 
 func (r run) faultTimes(phase history.Phase) (times []time.Duration) {
-	for _, e := range r.History.Entries {
+	for _, e := range r.History.Entries() {
 		if e.Fault != nil && e.Fault.Phase == phase {
 			times = append(times, e.Time)
 		}
@@ -83,7 +83,7 @@ func (r run) faultTimes(phase history.Phase) (times []time.Duration) {
 // when is the time of the first event after time 0 that fits. There must be one.
 func when[E event.Event](r run, fits func(E) bool) time.Duration {
 	r.Helper()
-	for _, entry := range r.History.Entries {
+	for _, entry := range r.History.Entries() {
 		if e, ok := entry.Event.(E); ok && entry.Time >= 0 && fits(e) {
 			return entry.Time
 		}

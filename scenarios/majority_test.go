@@ -13,7 +13,7 @@ import (
 
 // minority is the nodes that were healed last, and when.
 func (r run) minority() (nodes []string, healed time.Duration) {
-	for _, e := range r.History.Entries {
+	for _, e := range r.History.Entries() {
 		if e.Fault != nil && e.Fault.Phase == history.Undone && strings.Contains(e.Fault.Text, "minority") {
 			return slices.Sorted(slices.Values(e.Fault.Nodes)), e.Time
 		}
@@ -26,7 +26,7 @@ func (r run) wantWritesWithout(want string, partitions ...int32) {
 	r.Helper()
 	nodes, healed := r.minority()
 	var written []int32
-	for _, e := range r.History.Entries {
+	for _, e := range r.History.Entries() {
 		if e.Client == "lab" && e.Op == history.OpSend && e.Type == history.OK && e.Time <= healed {
 			written = append(written, e.Partition)
 		}

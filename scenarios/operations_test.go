@@ -25,7 +25,7 @@ func TestRollingRestartBarelyPausesAndEndsWithPreferredLeaders(t *testing.T) {
 	r := play(t, builtIn(t, "rolling-restart"), 0).wantVerdict(checkers.Pass)
 	r.wantBetween("the slowest send", r.slowestSend(), 0, 1)
 	leaders := make([]int32, 3)
-	for _, entry := range r.History.Entries {
+	for _, entry := range r.History.Entries() {
 		if e, ok := entry.Event.(event.PartitionChanged); ok {
 			leaders[e.Partition] = e.Leader
 		}

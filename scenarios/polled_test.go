@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -49,13 +48,12 @@ func watched(t *testing.T, s Scenario) (full, polled *history.History) {
 	for i := range entries {
 		entries[i].Time -= timeZero
 	}
-	for _, e := range full.Entries {
+	for _, e := range full.Entries() {
 		if _, exit := e.Event.(event.NodeExited); exit || e.Event == nil {
 			entries = append(entries, e)
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b history.Entry) int { return cmp.Compare(a.Time, b.Time) })
-	polled = &history.History{Header: full.Header, Entries: entries}
+	polled = history.Of(full.Header, entries...)
 	polled.Header.Polled = true
 	return full, polled
 }
@@ -72,7 +70,7 @@ func judgement(h *history.History) []string {
 // lastWords holds the last that a history says of each partition, each group and the quorum.
 func lastWords(h *history.History) map[string]string {
 	words := map[string]string{}
-	for _, entry := range h.Entries {
+	for _, entry := range h.Entries() {
 		if entry.Time > h.Header.Duration {
 			break
 		}

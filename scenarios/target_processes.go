@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/cluster"
 	"github.com/brokerlab/brokerlab/cluster/launch"
 	"github.com/brokerlab/brokerlab/cluster/processes"
@@ -50,7 +49,7 @@ func playOnProcesses(ctx context.Context, s Scenario, options processes.Options,
 	h, err := playAndClose(ctx, s, target, service, target.Close)
 	if unknownCallers := target.UnknownCallers(); err == nil && len(unknownCallers) > 0 {
 		text := fmt.Sprintf("the proxy could not place the callers %q, so each fault on their listener's links met them", unknownCallers)
-		h.Entries = append(h.Entries, history.Entry{Time: h.Entries[len(h.Entries)-1].Time, Type: history.Event, Event: event.Warning{Text: text}})
+		h.AddEvent(event.Warning{Text: text})
 	}
 	return Outcome{History: h}, err
 }

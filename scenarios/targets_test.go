@@ -153,7 +153,7 @@ func TestEveryVerbIsInjectedOrRefusedByNameOnEveryTarget(t *testing.T) {
 			t.Errorf("%s on a target that declares nothing: %v; on a live cluster: %v", verb.Name, err, loopback.Abilities.Check(plan))
 		}
 		outcome, err := Run(t.Context(), s, Options{})
-		if err != nil || !slices.ContainsFunc(outcome.History.Entries, func(e history.Entry) bool {
+		if err != nil || !slices.ContainsFunc(outcome.History.Entries(), func(e history.Entry) bool {
 			return e.Fault != nil && e.Fault.Verb == verb.Name && e.Fault.Phase == history.Injected
 		}) {
 			t.Errorf("%s did not fire in the simulator: %v", verb.Name, err)

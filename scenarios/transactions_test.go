@@ -10,7 +10,7 @@ import (
 // repeatedOutputs counts, without the checkers, the records of the final logs whose input already had an output.
 func (r run) repeatedOutputs() (repeats int) {
 	sources, seen := map[string]string{}, map[string]bool{}
-	for _, e := range r.History.Entries {
+	for _, e := range r.History.Entries() {
 		if e.Type == history.Invoke && e.Op == history.OpSend {
 			sources[e.Records[0].ID] = e.Records[0].Source
 		}

@@ -22,7 +22,7 @@ type Account struct {
 	Polled bool
 	Lag    time.Duration
 	// Events leaves out repeats. Controllers is those of them that made a new one active, and Changes those that changed a partition.
-	Events, Controllers []*history.Entry
+	Events, Controllers []*history.Line
 	Changes             Changes
 	// Faults are in order of their injection.
 	Faults []*Fault
@@ -80,8 +80,8 @@ func (n *Node) EndAfter(t time.Duration) time.Duration {
 // Of folds a history.
 func Of(h *history.History) *Account {
 	a := Begin(h.Header)
-	for i := range h.Entries {
-		a.Add(&h.Entries[i])
+	for i := range h.Lines {
+		a.Add(&h.Lines[i])
 	}
 	a.Close()
 	return a
@@ -103,7 +103,7 @@ func Begin(header history.Header) *Account {
 }
 
 // Add takes the next entry. Ownerships are up to date after it, and leaderships only after Close.
-func (a *Account) Add(e *history.Entry) {
+func (a *Account) Add(e *history.Line) {
 	switch e.Type {
 	case history.Fault:
 		a.addFault(e)
@@ -112,7 +112,7 @@ func (a *Account) Add(e *history.Entry) {
 	case history.Revoke:
 		a.revoke(e)
 	case history.Event:
-		if u := a.state.Apply(e); !u.Repeated {
+		if u := a.state.Apply(new(e.Unpack())); !u.Repeated {
 			if a.Events = append(a.Events, e); !u.Superseded {
 				a.addEvent(e, u)
 			}
@@ -120,7 +120,7 @@ func (a *Account) Add(e *history.Entry) {
 	}
 }
 
-func (a *Account) addEvent(entry *history.Entry, u Update) {
+func (a *Account) addEvent(entry *history.Line, u Update) {
 	switch e := entry.Event.(type) {
 	case event.ControllerElected:
 		a.Controllers = append(a.Controllers, entry)
@@ -155,7 +155,7 @@ func (a *Account) addEvent(entry *history.Entry, u Update) {
 	}
 }
 
-func (t *Times) add(e *history.Entry) { *t = append(*t, e.Time) }
+func (t *Times) add(e *history.Line) { *t = append(*t, e.Time) }
 
 // Close completes the account.
 func (a *Account) Close() {

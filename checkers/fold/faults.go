@@ -12,7 +12,7 @@ import (
 type Fault struct {
 	*history.FaultRecord
 	// Entry is the first that told of it.
-	Entry *history.Entry
+	Entry *history.Line
 	// From and Until bound the time for which it acted. Until is Never for one that was left in force.
 	From, Until time.Duration
 	Undone      bool
@@ -42,7 +42,7 @@ type faultKey struct {
 	verb string
 }
 
-func (a *Account) addFault(e *history.Entry) {
+func (a *Account) addFault(e *history.Line) {
 	key := faultKey{e.Fault.ID, e.Fault.Verb}
 	if e.Fault.Phase == history.Undone {
 		if f := a.inForce[key]; f != nil {

@@ -17,7 +17,7 @@ func timed(entries ...history.Entry) *history.History {
 	for i := range entries {
 		entries[i].Time = time.Duration(i) * time.Second
 	}
-	return &history.History{Entries: entries}
+	return history.Of(history.Header{}, entries...)
 }
 
 func from(node string, e event.Event) history.Entry {
@@ -124,7 +124,7 @@ func TestAnOwnershipEndsByARevocationOrACrash(t *testing.T) {
 		by(history.Assign, "ann", 1, "orders"), by(history.Assign, "ann", 1, "orders"), faulted(1, history.Injected, "kill", "ann"),
 		by(history.Assign, "ann", 2, "orders"), by(history.Assign, "bob", 1, "orders"), by(history.Revoke, "ann", 2, ""),
 	)
-	e := h.Entries
+	e := h.Lines
 	want := []Ownership{{Assign: &e[0], Crash: &e[2]}, {Assign: &e[3], Revoke: &e[5]}, {Assign: &e[4]}}
 	if got := Of(h).Group("billing").Owners[orders]; !slices.EqualFunc(got, want, func(a *Ownership, b Ownership) bool { return *a == b }) {
 		t.Errorf("got %+v", got)

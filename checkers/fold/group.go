@@ -20,9 +20,9 @@ type Group struct {
 // Ownership is the time for which a member took a partition to be its own. Members say so themselves, so that of one
 // that was evicted overlaps its successor's.
 type Ownership struct {
-	Assign *history.Entry
+	Assign *history.Line
 	// Revoke is nil if the member never gave the partition up. Crash is the fault that ended it before it had, or nil.
-	Revoke, Crash *history.Entry
+	Revoke, Crash *history.Line
 }
 
 type ownerKey struct {
@@ -31,19 +31,19 @@ type ownerKey struct {
 	event.TopicPartition
 }
 
-func (a *Account) ownerKey(e *history.Entry) ownerKey {
+func (a *Account) ownerKey(e *history.Line) ownerKey {
 	return ownerKey{a.GroupOf(e), e.Incarnation, e.TopicPartition()}
 }
 
 // GroupOf is the name of the group that an entry concerns. It is empty if there is none.
-func (a *Account) GroupOf(e *history.Entry) string {
+func (a *Account) GroupOf(e *history.Line) string {
 	if e.Group != "" {
 		return e.Group
 	}
 	return a.groupOf[e.Client]
 }
 
-func (a *Account) assign(e *history.Entry) {
+func (a *Account) assign(e *history.Line) {
 	key := a.ownerKey(e)
 	if key.group == "" || e.Topic == "" || a.owned[e.Client][key] != nil {
 		return
@@ -59,7 +59,7 @@ func (a *Account) assign(e *history.Entry) {
 }
 
 // revoke ends all of a member's ownerships if the entry names no partition.
-func (a *Account) revoke(e *history.Entry) {
+func (a *Account) revoke(e *history.Line) {
 	owned, own := a.owned[e.Client], a.ownerKey(e)
 	keys := []ownerKey{own}
 	if e.Topic == "" {
@@ -73,7 +73,7 @@ func (a *Account) revoke(e *history.Entry) {
 	}
 }
 
-func (a *Account) crash(client string, e *history.Entry) {
+func (a *Account) crash(client string, e *history.Line) {
 	for _, o := range a.owned[client] {
 		o.Crash = cmp.Or(o.Crash, e)
 	}

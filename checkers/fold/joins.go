@@ -22,9 +22,10 @@ type Join struct {
 //	it asks again, and broker 2 is fenced                  refused, so it commits alone
 //	broker 2 is unfenced, and the first request arrives    the epoch is still 7: the ISR is [1 2]
 func (s *State) LateJoin(tp event.TopicPartition, broker int32) *Join {
-	join, joined := s.joins[replica{tp, broker}]
-	if refusedIn, refused := s.refusals[replica{tp, broker}]; joined && refused && refusedIn == join.replaced {
-		return &join
+	if refusedIn, refused := s.refusals[replica{tp, broker}]; refused {
+		if join, joined := s.joins[replica{tp, broker}]; joined && refusedIn == join.replaced {
+			return new(join)
+		}
 	}
 	return nil
 }

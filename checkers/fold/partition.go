@@ -25,7 +25,7 @@ type Partition struct {
 type Change struct {
 	event.PartitionChanged
 	At    time.Duration
-	Entry *history.Entry
+	Entry *history.Line
 	// Before is the state that it replaced, or nil.
 	Before *event.PartitionChanged
 	// Fenced lists those of its replicas, old and new, that the controller did not count as alive.

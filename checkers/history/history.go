@@ -18,8 +18,8 @@ const Version = 1
 
 // History is a header and its entries, in order of time.
 type History struct {
-	Header  Header
-	Entries []Entry
+	Header Header
+	Lines  []Line
 }
 
 // Header describes the run. Each config holds only the settings that differ from Kafka's defaults, or were given.
@@ -144,7 +144,7 @@ const (
 	SeekTruncation = "truncation"   // the leader's epochs showed that the log had been cut below the position
 )
 
-// Entry is one line of a history.
+// Entry is one thing that happened, as its recorder tells it and as a file holds it.
 type Entry struct {
 	// Time is on the lab's clock, which no fault moves. It is 0 when the workload has warmed up, and negative before.
 	Time time.Duration `json:"time_ns"`

@@ -1,16 +1,11 @@
 package history
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 )
-
-// blockEntries is the size of a journal's blocks. Entries are large, and one growing slice would copy each many times.
-const blockEntries = 1024
 
 // Journal gathers a history. It is safe for concurrent use, since every machine writes to it.
 type Journal struct {
@@ -19,7 +14,7 @@ type Journal struct {
 	Observe func(Entry)
 
 	mutex        sync.Mutex
-	blocks       [][]Entry
+	packer       packer
 	lastResultAt time.Duration
 }
 
@@ -36,11 +31,7 @@ func (j *Journal) Add(entry Entry) {
 	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if len(j.blocks) == 0 || len(j.blocks[len(j.blocks)-1]) == blockEntries {
-		j.blocks = append(j.blocks, make([]Entry, 0, blockEntries))
-	}
-	last := &j.blocks[len(j.blocks)-1]
-	*last = append(*last, entry)
+	j.packer.add(&entry)
 	if entry.Op == OpSend && entry.Type != Invoke {
 		j.lastResultAt = entry.Time
 	}
@@ -57,11 +48,11 @@ func (j *Journal) LastResult() time.Duration {
 func (j *Journal) FirstTrouble() (Entry, bool) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	for _, block := range j.blocks {
+	for _, block := range j.packer.blocks {
 		for _, entry := range block {
 			switch entry.Event.(type) {
 			case event.NodeExited, event.InvariantBroken, event.Warning:
-				return entry, true
+				return entry.Unpack(), true
 			}
 		}
 	}
@@ -69,18 +60,8 @@ func (j *Journal) FirstTrouble() (Entry, bool) {
 }
 
 // Close returns the entries in order of time, counted from timeZero.
-func (j *Journal) Close(timeZero time.Duration) []Entry {
+func (j *Journal) Close(timeZero time.Duration) []Line {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	entries := slices.Concat(j.blocks...)
-	j.blocks = nil
-	sorted := true
-	for i := range entries {
-		entries[i].Time -= timeZero
-		sorted = sorted && (i == 0 || entries[i-1].Time <= entries[i].Time)
-	}
-	if !sorted {
-		slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
-	}
-	return entries
+	return j.packer.close(timeZero)
 }

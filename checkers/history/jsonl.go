@@ -1,66 +1,36 @@
 package history
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"time"
 
 	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/internal/jsonerr"
 )
 
-// line is an entry as it is stored: an event stands as its kind and its fields.
-type line struct {
+// stored is an entry as it is stored: an event stands as its kind and its fields.
+type stored struct {
 	Entry
 	Kind   string          `json:"kind,omitempty"`
 	Fields json.RawMessage `json:"event,omitempty"`
-}
-
-// Write writes the history as JSON lines: the header, and then the entries.
-func (h *History) Write(w io.Writer) error {
-	buffered := bufio.NewWriter(w)
-	encoder := json.NewEncoder(buffered)
-	encoder.SetEscapeHTML(false)
-	header := h.Header
-	header.Version = Version
-	if err := encoder.Encode(header); err != nil {
-		return err
-	}
-	var l line
-	for _, e := range h.Entries {
-		l = line{Entry: e}
-		if e.Event != nil {
-			fields, err := json.Marshal(e.Event)
-			if err != nil {
-				return err
-			}
-			l.Kind, l.Fields = e.Event.Kind(), fields
-		}
-		if err := encoder.Encode(&l); err != nil {
-			return err
-		}
-	}
-	return buffered.Flush()
 }
 
 // Read reads a history that Write or any other program wrote. It skips blank lines and fields that it does not
 // know, gives an entry without a time that of the one before, and puts the entries in order of time.
 func Read(r io.Reader) (*History, error) {
 	var h *History
+	var entries reader
 	err := eachLine(r, true, func(text []byte) (err error) {
 		switch text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); {
 		case len(text) == 0:
 		case h == nil:
 			h, err = readHeader(text)
 		default:
-			err = h.readEntry(text)
+			err = entries.read(text)
 		}
 		return err
 	})
@@ -70,8 +40,8 @@ func Read(r io.Reader) (*History, error) {
 	if h == nil {
 		return nil, errors.New("the history is empty: it must open with a header line")
 	}
+	h.Lines = entries.close(0)
 	h.migrateNodes()
-	slices.SortStableFunc(h.Entries, func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
 	return h, nil
 }
 
@@ -118,13 +88,16 @@ func readHeader(text []byte) (*History, error) {
 	return &h, nil
 }
 
-func (h *History) readEntry(text []byte) error {
-	var previous time.Duration
-	if len(h.Entries) > 0 {
-		previous = h.Entries[len(h.Entries)-1].Time
-	}
-	l := line{Entry: Entry{Time: previous}}
-	if err := json.Unmarshal(text, &l); err != nil {
+// reader packs the entries of a file.
+type reader struct {
+	packer
+	last stored
+}
+
+func (r *reader) read(text []byte) error {
+	l := &r.last
+	*l = stored{Entry: Entry{Time: l.Time}}
+	if err := json.Unmarshal(text, l); err != nil {
 		return explain("not a history entry", text, err)
 	}
 	if l.Type == Event {
@@ -142,6 +115,6 @@ func (h *History) readEntry(text []byte) error {
 	if l.Fault != nil {
 		l.Fault.migrate()
 	}
-	h.Entries = append(h.Entries, l.Entry)
+	r.add(&l.Entry)
 	return nil
 }

@@ -35,8 +35,8 @@ func read(t *testing.T, text string) *history.History {
 func TestAHistoryIsWrittenAsItWasRead(t *testing.T) {
 	h := read(t, file)
 	want := event.BecameLeader{TopicPartition: event.TopicPartition{Topic: "orders"}, Broker: 1, Epoch: 2, EndOffset: 3}
-	if h.Entries[0].Event != want {
-		t.Errorf("the event is %#v", h.Entries[0].Event)
+	if h.Lines[0].Event != want {
+		t.Errorf("the event is %#v", h.Lines[0].Event)
 	}
 	var written strings.Builder
 	if err := h.Write(&written); err != nil || written.String() != file {
@@ -56,7 +56,7 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 		"fields of others": strings.ReplaceAll(file, `{"time_ns"`, `{"thread":3,"time_ns"`),
 		"out of order":     strings.Join(lines, "\n"),
 	} {
-		if !reflect.DeepEqual(read(t, text), read(t, file)) {
+		if !sameHistory(read(t, text), read(t, file)) {
 			t.Errorf("%s: the history differs", name)
 		}
 	}
@@ -64,7 +64,7 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 
 func TestAnEntryWithoutATimeKeepsItsPlace(t *testing.T) {
 	h := read(t, file+`{"type":"revoke"}`)
-	if last := h.Entries[len(h.Entries)-1]; last.Type != history.Revoke || last.Time != 4 {
+	if last := h.Lines[len(h.Lines)-1]; last.Type != history.Revoke || last.Time != 4 {
 		t.Errorf("the last entry is %+v", last)
 	}
 }
@@ -118,4 +118,8 @@ func TestALineThatIsTooLongIsRefusedWithoutBeingHeld(t *testing.T) {
 	if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "line 2: it is longer than 1 GiB") || spent > 16<<20 {
 		t.Errorf("got %v, for %d bytes of memory", err, spent)
 	}
+}
+
+func sameHistory(a, b *history.History) bool {
+	return reflect.DeepEqual(a.Header, b.Header) && reflect.DeepEqual(a.Entries(), b.Entries())
 }

@@ -62,12 +62,12 @@ func (h *History) migrateNodes() {
 	if len(h.Header.BrokerIDs) > 0 {
 		return
 	}
-	hasZero := h.Header.Polled && slices.ContainsFunc(h.Entries, func(e Entry) bool {
+	hasZero := h.Header.Polled && slices.ContainsFunc(h.Lines, func(e Line) bool {
 		change, ok := e.Event.(event.PartitionChanged)
 		return ok && slices.Contains(change.Replicas, 0)
 	})
-	for i := range h.Entries {
-		switch e := &h.Entries[i]; {
+	for _, l := range h.Lines {
+		switch e := l.shared; {
 		case e.Node.id != 0:
 		case hasZero && (e.Type == FinalRead || e.Type == OK && e.Op != OpSeek && e.Op != OpDrain):
 			e.Node = NodeOf(0)

@@ -24,19 +24,19 @@ func (e *Entry) TopicPartition() event.TopicPartition {
 
 // Workload yields the sends and polls of the clients that are not the lab's own. With the completion of a send comes
 // the time of its invoke, and with any other entry its own.
-func (h *History) Workload() iter.Seq2[*Entry, time.Duration] {
-	return func(yield func(*Entry, time.Duration) bool) {
+func (h *History) Workload() iter.Seq2[*Line, time.Duration] {
+	return func(yield func(*Line, time.Duration) bool) {
 		type operation struct {
 			Life
 			id int64
 		}
 		lab, invoked := h.Header.LabClients(), map[operation]time.Duration{}
-		for i := range h.Entries {
-			e := &h.Entries[i]
+		for i := range h.Lines {
+			e := &h.Lines[i]
 			if e.Op != OpSend && e.Op != OpPoll || lab[e.Client] {
 				continue
 			}
-			op, began := operation{e.Life(), e.ID}, e.Time
+			op, began := operation{e.Life(), e.ID()}, e.Time
 			if e.Type == Invoke {
 				invoked[op] = began
 			} else if e.Op == OpSend {

@@ -73,4 +73,4 @@ const (
 const FeederName = "feeder"
 
 // Sent is when the request of an Exchanged entry was sent.
-func (e *Entry) Sent() time.Duration { return e.Time - e.Exchange.Took }
+func (l *Line) Sent() time.Duration { return l.Time - l.Exchange.Took }

@@ -118,7 +118,7 @@ func summarizeNotice(w *strings.Builder, notice settings.Notice) {
 
 func summarizeFaults(w *strings.Builder, h *history.History) {
 	var lines []string
-	for _, entry := range h.Entries {
+	for _, entry := range h.Lines {
 		switch fault := entry.Fault; {
 		case fault == nil:
 		case fault.Phase == history.Injected:

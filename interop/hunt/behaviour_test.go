@@ -43,7 +43,7 @@ func TestNoClientLosesARecordToOneFault(t *testing.T) {
 // longestPause is between two batches that were acknowledged to a producer, or two fetches that brought a consumer records.
 func longestPause(h *history.History, role string) (longest time.Duration) {
 	var last time.Duration
-	for _, e := range h.Entries {
+	for _, e := range h.Entries() {
 		if x := e.Exchange; x != nil && e.Reason == "" && e.Time > 0 && (role == "producer" && x.API == "Produce" || x.API == "Fetch" && x.End > 0) {
 			longest, last = max(longest, e.Time-last), e.Time
 		}

@@ -44,7 +44,7 @@ func TestARunOnAnExternalClusterLeavesItAsItWas(t *testing.T) {
 			change, ok := e.Event.(event.PartitionChanged)
 			return ok && change.Topic == h.Header.Topics[0].Name && change.Partition == 1 && change.Leader == 1001
 		}
-		if lastEpoch(h, 0) == 0 || !slices.ContainsFunc(h.Entries, elected) {
+		if lastEpoch(h, 0) == 0 || !slices.ContainsFunc(h.Entries(), elected) {
 			t.Error("the kill, or else the election, moved no leader of the run's own topic")
 		}
 		restarted(t, 2)

@@ -135,7 +135,7 @@ func (r *run) history() *history.History {
 
 // lastEpoch is the highest leader epoch in which a partition acknowledged a write. It is 0 unless its leader changed.
 func lastEpoch(h *history.History, partition int32) (epoch int32) {
-	for _, e := range h.Entries {
+	for _, e := range h.Entries() {
 		if e.Op == history.OpSend && e.Type == history.OK && e.Partition == partition {
 			epoch = max(epoch, e.Epoch)
 		}

@@ -138,7 +138,7 @@ func (a *assessment) play(ctx context.Context, runs []*run) error {
 }
 
 func hasUnfired(h *history.History) bool {
-	return slices.ContainsFunc(h.Entries, func(e history.Entry) bool { return e.Fault != nil && e.Fault.Phase == history.NeverFired })
+	return slices.ContainsFunc(h.Lines, func(e history.Line) bool { return e.Fault != nil && e.Fault.Phase == history.NeverFired })
 }
 
 // noteTroubles tells of the first run of an outage that shows a bug, or else of the first that could not be judged.

@@ -15,9 +15,9 @@ import (
 // whether one was the active controller. It reads only what held before each fault, and nothing that clients saw.
 func roles(h *history.History) []string {
 	state, all := fold.NewState(), []string{}
-	for i, entry := range h.Entries {
+	for _, entry := range h.Lines {
 		if entry.Event != nil {
-			state.Apply(&h.Entries[i])
+			state.Apply(new(entry.Unpack()))
 		} else if f := entry.Fault; f != nil && f.Phase == history.Injected {
 			if victims := serverIDs(f.Nodes, h.Header); len(victims) > 0 {
 				all = append(all, f.Verb+" "+role(victims, h.Header.Topics, state))

@@ -69,7 +69,7 @@ type Diagnosis struct {
 
 // Step is an entry in words.
 type Step struct {
-	Entry *history.Entry
+	Entry *history.Line
 	At    time.Duration
 	Text  string
 }
@@ -84,7 +84,7 @@ type Examiner struct {
 // New takes a run that has a service.
 func New(run *facts.Run, rules *permit.Rules) *Examiner { return &Examiner{run.Service, run, rules} }
 
-func (d *Diagnosis) step(e *history.Entry, at time.Duration, format string, args ...any) {
+func (d *Diagnosis) step(e *history.Line, at time.Duration, format string, args ...any) {
 	d.Steps, d.Until = append(d.Steps, Step{e, at, fmt.Sprintf(format, args...)}), max(d.Until, at)
 }
 
@@ -94,7 +94,7 @@ func (d *Diagnosis) conclude(cause *Cause, format string, args ...any) Diagnosis
 }
 
 // fate is what became of a request, to follow words about it.
-func fate(e *history.Entry) string {
+func fate(e *history.Line) string {
 	switch e.Reason {
 	case "":
 		return "was acknowledged"
@@ -110,27 +110,27 @@ func (d *Diagnosis) tellTries(tries []facts.Output, what string) {
 		if i > 0 && i < len(tries)-2 {
 			continue
 		}
-		text := fmt.Sprintf("%s sent %s to %s on %s, and it %s", try.Client, what, try.TopicPartition().Name(), try.Node, fate(try.Entry))
+		text := fmt.Sprintf("%s sent %s to %s on %s, and it %s", try.Client, what, try.TopicPartition().Name(), try.Node, fate(try.Line))
 		if try.IsAcked() {
 			text += fmt.Sprint(" at offset ", try.Record.Offset)
 		}
 		if i > 0 {
 			text += fmt.Sprintf(" (try %d)", i+1)
 		}
-		d.step(try.Entry, try.Sent(), "%s", text)
+		d.step(try.Line, try.Sent(), "%s", text)
 	}
 }
 
-func (d *Diagnosis) tellCommit(commit *history.Entry, at facts.Place) {
+func (d *Diagnosis) tellCommit(commit *history.Line, at facts.Place) {
 	d.step(commit, commit.Sent(), "%s committed offset %d of %s", commit.Client, history.OffsetIn(commit.Offsets, at.TopicPartition), at.Name())
 }
 
-func (d *Diagnosis) tellFetch(fetch *history.Entry, id string, at facts.Place) {
+func (d *Diagnosis) tellFetch(fetch *history.Line, id string, at facts.Place) {
 	d.step(fetch, fetch.Time, "%s fetched input %s, at offset %d of %s", fetch.Client, id, at.Offset, at.Name())
 }
 
 // death is when the process of an entry ended, if it did so before the lab gave up on it.
-func (x *Examiner) death(e *history.Entry) (at time.Duration, died bool) {
+func (x *Examiner) death(e *history.Line) (at time.Duration, died bool) {
 	at = x.run.Account.Node(e.Client).EndAfter(e.Sent())
 	return at, at < x.Settled.Time
 }

@@ -22,7 +22,7 @@ var crashCauses = []*Cause{
 const maxFrames = 6
 
 // Crashed looks into a guest's crash.
-func (x *Examiner) Crashed(e *history.Entry, crash event.Crashed) Diagnosis {
+func (x *Examiner) Crashed(e *history.Line, crash event.Crashed) Diagnosis {
 	d := &Diagnosis{}
 	for _, request := range slices.Backward(x.Exchanges) {
 		if request.Life() == e.Life() && request.Reason != "" && request.Time < e.Time {

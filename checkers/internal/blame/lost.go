@@ -109,12 +109,12 @@ func (x *Examiner) undelivered(d *Diagnosis, tries []facts.Output, subject strin
 		}
 	}
 	d.Example += subject + " "
-	death, died := x.death(last.Entry)
+	death, died := x.death(last.Line)
 	switch overtaker := x.Skipper(last); {
 	case last.IsAcked() && !x.IsStored(last):
 		return x.lostByCluster(d, last)
 	case last.Exchange.Transactional:
-		if end := x.EndOf(last.Entry); end != nil && end.Abort {
+		if end := x.EndOf(last.Line); end != nil && end.Abort {
 			d.step(end, end.Sent(), "%s aborted the transaction", end.Client)
 		}
 		return d.conclude(abortedButCommitted, "was in a transaction that did not commit")
@@ -123,18 +123,18 @@ func (x *Examiner) undelivered(d *Diagnosis, tries []facts.Output, subject strin
 	case overtaker != nil:
 		d.step(overtaker, overtaker.Sent(), "%s sent the same producer's batch with sequence number %d to %s, which took it", overtaker.Client, overtaker.Exchange.Sequence, overtaker.Node)
 		return d.conclude(skippedSequence, "had sequence number %d and %s. The client then had sequence number %d acknowledged, and the first was never written",
-			last.Exchange.Sequence, fate(last.Entry), overtaker.Exchange.Sequence)
+			last.Exchange.Sequence, fate(last.Line), overtaker.Exchange.Sequence)
 	case died && death < last.Time+outlived && !x.wentOn(last):
 		d.Until = death
-		return d.conclude(commitBeforeAck, "was never acknowledged: it %s, and the process ended at %s", fate(last.Entry), history.Seconds(death))
+		return d.conclude(commitBeforeAck, "was never acknowledged: it %s, and the process ended at %s", fate(last.Line), history.Seconds(death))
 	}
-	return d.conclude(ignoredError, "was never acknowledged: it %s at %s, and was not sent again", fate(last.Entry), history.Seconds(last.Time))
+	return d.conclude(ignoredError, "was never acknowledged: it %s at %s, and was not sent again", fate(last.Line), history.Seconds(last.Time))
 }
 
 // Skipper is the Overtaker of a record, unless its process ended too soon after to have sent the record again.
-func (x *Examiner) Skipper(try facts.Output) *history.Entry {
+func (x *Examiner) Skipper(try facts.Output) *history.Line {
 	overtaker := x.Overtaker(try)
-	if death, _ := x.death(try.Entry); overtaker == nil || death < overtaker.Time+outlived {
+	if death, _ := x.death(try.Line); overtaker == nil || death < overtaker.Time+outlived {
 		return nil
 	}
 	return overtaker
@@ -142,7 +142,7 @@ func (x *Examiner) Skipper(try facts.Output) *history.Entry {
 
 // wentOn reports whether a process had other records acknowledged in a partition after it had given up on one.
 func (x *Examiner) wentOn(last facts.Output) bool {
-	return x.Next(last.Life(), last.Time, func(e *history.Entry) bool {
+	return x.Next(last.Life(), last.Time, func(e *history.Line) bool {
 		return facts.Is(e, kmsg.Produce) && e.Reason == "" && e.TopicPartition() == last.TopicPartition()
 	}) != nil
 }
@@ -167,18 +167,18 @@ func (x *Examiner) lostByCluster(d *Diagnosis, ack facts.Output) Diagnosis {
 }
 
 // neverSent looks into an input for which no output crossed the wire.
-func (x *Examiner) neverSent(d *Diagnosis, fetch *history.Entry) Diagnosis {
+func (x *Examiner) neverSent(d *Diagnosis, fetch *history.Line) Diagnosis {
 	d.Example += map[string]string{
 		history.InTopic: "Its output was never sent", history.InResults: "The results lack it", history.InStdout: "Its id was never printed",
 	}[x.DoneBy]
 	death, died := x.death(fetch)
-	next := func(fits func(*history.Entry) bool) *history.Entry {
-		return x.Next(fetch.Life(), fetch.Time, func(e *history.Entry) bool { return e.Time < fetch.Time+3*outlived && fits(e) })
+	next := func(fits func(*history.Line) bool) *history.Line {
+		return x.Next(fetch.Life(), fetch.Time, func(e *history.Line) bool { return e.Time < fetch.Time+3*outlived && fits(e) })
 	}
-	failure := next(func(e *history.Entry) bool {
+	failure := next(func(e *history.Line) bool {
 		return facts.Is(e, kmsg.Produce) && (e.Reason != "" && e.Time < death || e.Exchange.Took > troubled)
 	})
-	rebalance := next(func(e *history.Entry) bool {
+	rebalance := next(func(e *history.Line) bool {
 		return facts.Is(e, kmsg.SyncGroup, kmsg.ConsumerGroupHeartbeat, kmsg.JoinGroup, kmsg.Heartbeat)
 	})
 	if failure != nil {

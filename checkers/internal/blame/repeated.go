@@ -52,7 +52,7 @@ func (x *Examiner) RepeatedInput(id string, at facts.Place) Diagnosis {
 	again := fetches[len(fetches)-1]
 	if len(written) > 1 {
 		first, second := written[0], written[len(written)-1]
-		i := slices.IndexFunc(fetches, func(e *history.Entry) bool {
+		i := slices.IndexFunc(fetches, func(e *history.Line) bool {
 			return e.Life() == second.Life() && e.Time > first.Sent() && e.Time <= second.Sent()
 		})
 		if i < 0 && first.Life() == second.Life() {
@@ -73,12 +73,12 @@ func (x *Examiner) RepeatedInput(id string, at facts.Place) Diagnosis {
 
 // offsetsOf looks whether the transaction of an output had its input's offset.
 func (x *Examiner) offsetsOf(d *Diagnosis, output facts.Output, at facts.Place) (cause *Cause, words string) {
-	end := x.EndOf(output.Entry)
+	end := x.EndOf(output.Line)
 	if end == nil {
 		return readAgain, ""
 	}
 	d.step(end, end.Sent(), "%s asked to commit the transaction, and that %s", end.Client, fate(end))
-	if slices.ContainsFunc(x.Exchanges, func(e *history.Entry) bool {
+	if slices.ContainsFunc(x.Exchanges, func(e *history.Line) bool {
 		return facts.Is(e, kmsg.TxnOffsetCommit) && history.OffsetIn(e.Offsets, at.TopicPartition) > at.Offset && x.EndOf(e) == end
 	}) {
 		return readAgain, ", and committed its output and its offset at " + history.Seconds(end.Sent())
@@ -96,7 +96,7 @@ func (x *Examiner) RepeatedOutput(id string) Diagnosis {
 func (x *Examiner) resent(d *Diagnosis, first, second facts.Output) Diagnosis {
 	cause := resentByService
 	// A service that waits for several outputs at once may send all of them again when one is late.
-	wasKeptWaiting := slices.ContainsFunc(x.Exchanges, func(e *history.Entry) bool {
+	wasKeptWaiting := slices.ContainsFunc(x.Exchanges, func(e *history.Line) bool {
 		return facts.Is(e, kmsg.Produce) && e.Life() == first.Life() && e.Time >= first.Sent() && e.Sent() < second.Sent() && e.Exchange.Took >= troubled
 	})
 	switch {
@@ -107,5 +107,5 @@ func (x *Examiner) resent(d *Diagnosis, first, second facts.Output) Diagnosis {
 	}
 	first = x.Tries(first.Record.ID)[0]
 	return d.conclude(cause, "was sent at %s and %s after %s. %s sent it again at %s, and both were written",
-		history.Seconds(first.Sent()), fate(first.Entry), history.Seconds(first.Exchange.Took), second.Client, history.Seconds(second.Sent()))
+		history.Seconds(first.Sent()), fate(first.Line), history.Seconds(first.Exchange.Took), second.Client, history.Seconds(second.Sent()))
 }

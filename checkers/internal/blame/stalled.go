@@ -41,7 +41,7 @@ func (x *Examiner) StalledInput(input *facts.Send, at facts.Place) Diagnosis {
 
 func (x *Examiner) stall(d *Diagnosis, input *facts.Send, at facts.Place) Diagnosis {
 	// The owner is whoever was last given the partition, or else last fetched from it.
-	var owner *history.Entry
+	var owner *history.Line
 	for _, e := range x.Exchanges {
 		if e.Reason == "" && (e.Exchange.End > 0 && e.TopicPartition() == at.TopicPartition || facts.Is(e, kmsg.SyncGroup, kmsg.ConsumerGroupHeartbeat) &&
 			slices.ContainsFunc(e.Offsets, func(o history.PartitionOffset) bool { return o.TopicPartition() == at.TopicPartition })) {
@@ -51,7 +51,7 @@ func (x *Examiner) stall(d *Diagnosis, input *facts.Send, at facts.Place) Diagno
 	if owner == nil {
 		return d.conclude(silent, "")
 	}
-	exits := slices.DeleteFunc(slices.Clone(x.run.Account.Events), func(e *history.Entry) bool {
+	exits := slices.DeleteFunc(slices.Clone(x.run.Account.Events), func(e *history.Line) bool {
 		exit, _ := e.Event.(event.NodeExited)
 		return exit.Error == "" || e.Client != owner.Client || e.Time < input.Sent
 	})
@@ -61,7 +61,7 @@ func (x *Examiner) stall(d *Diagnosis, input *facts.Send, at facts.Place) Diagno
 		return d.conclude(crashLoop, ". %s ended by itself %d times meanwhile", last.Client, len(exits))
 	}
 	// The error that counts is the last before the process's last sign of work, or else the first after it.
-	var worked, failure *history.Entry
+	var worked, failure *history.Line
 	for _, e := range x.Exchanges {
 		switch isWork := facts.Is(e, kmsg.Produce) || x.Writes == "" && facts.Is(e, kmsg.OffsetCommit); {
 		case e.Life() != owner.Life():

@@ -24,7 +24,7 @@ const (
 )
 
 type cause struct {
-	entry  *history.Entry
+	entry  *history.Line
 	weight weight
 }
 
@@ -38,7 +38,7 @@ func (s *Story) causes() []Step {
 	found = found[:min(len(found), maxCauses)]
 	// At one instant faults come before events, and each in the order of the history.
 	var steps []Step
-	isFound := func(e *history.Entry) bool {
+	isFound := func(e *history.Line) bool {
 		return slices.ContainsFunc(found, func(c cause) bool { return c.entry == e })
 	}
 	for _, f := range s.run.Account.Faults {
@@ -108,7 +108,7 @@ func (s *Story) events(replicas []string) []cause {
 		found = append(found, cause{state.Entry, related})
 	}
 	// A change that came late, or left a partition as leaderless as it was, tells nothing.
-	tells := map[*history.Entry]bool{}
+	tells := map[*history.Line]bool{}
 	for _, c := range s.run.Account.Changes {
 		tells[c.Entry] = c.Leader != event.NoLeader || c.Before == nil || c.Before.Leader != event.NoLeader
 	}
@@ -126,7 +126,7 @@ func (s *Story) events(replicas []string) []cause {
 	return found
 }
 
-func (s *Story) weigh(entry *history.Entry, replicas []string) weight {
+func (s *Story) weigh(entry *history.Line, replicas []string) weight {
 	if s.lacksOffset(entry.Event) {
 		return decisive
 	}

@@ -63,7 +63,7 @@ type Story struct {
 	dated    bool
 
 	steps []Step
-	told  []*history.Entry
+	told  []*history.Line
 }
 
 // Tell gives the chain of the first instance in an extent.
@@ -94,7 +94,7 @@ func (s *Story) cover(at time.Duration) {
 }
 
 // add makes an entry a step, once. The final read comes long after any cause, and so does not widen the search.
-func (s *Story) add(e *history.Entry, text string) {
+func (s *Story) add(e *history.Line, text string) {
 	if slices.Contains(s.told, e) {
 		return
 	}
@@ -131,7 +131,7 @@ func (s *Story) Diagnosed(d blame.Diagnosis) string {
 }
 
 // coverSuccessor looks back to the election that had replaced the broker which gave an answer, if one had.
-func (s *Story) coverSuccessor(answer *history.Entry) {
+func (s *Story) coverSuccessor(answer *history.Line) {
 	changes := s.run.Account.Partition(s.ledBy(answer)).Changes.By(answer.Time)
 	if election := last(changes, func(c fold.Change) bool { return c.Election != "" }); election.Entry != nil && !answer.Node.Is(election.Leader) {
 		s.cover(election.At)
@@ -139,7 +139,7 @@ func (s *Story) coverSuccessor(answer *history.Entry) {
 }
 
 // ledBy is the partition that a broker had to lead to give an answer.
-func (s *Story) ledBy(answer *history.Entry) event.TopicPartition {
+func (s *Story) ledBy(answer *history.Line) event.TopicPartition {
 	if s.group != nil && (answer.Op.IsGroupRequest() || answer.Type == history.Assign || answer.Reason == history.SeekCommitted) {
 		return s.run.OffsetsPartition(s.group.Name)
 	}

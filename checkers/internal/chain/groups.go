@@ -31,7 +31,7 @@ func (s *Story) Unseen(g *facts.Group, record facts.Observation) {
 
 // Redelivery follows a record through the two members that processed it. It tells of the later ownership, and of the
 // commit that it began from. The later one does the earlier work if its predecessor is a zombie.
-func (s *Story) Redelivery(g *facts.Group, record history.Record, before, again *history.Entry) {
+func (s *Story) Redelivery(g *facts.Group, record history.Placed, before, again *history.Line) {
 	gp := s.about(g)
 	if older, newer := gp.OwnershipOf(before), gp.OwnershipOf(again); older != nil && newer != nil && older != newer {
 		if older.Assign.Time > newer.Assign.Time {
@@ -65,7 +65,7 @@ func (s *Story) ZombieCommit(g *facts.Group, commit, read facts.GroupOffset) {
 		since = own.Assign.Time
 		s.addAssign(own.Assign, "")
 	}
-	replaces := func(e *history.Entry) bool {
+	replaces := func(e *history.Line) bool {
 		return since < e.Time && e.Time <= s.extent.From && e.Generation > sent.Generation
 	}
 	if next := first(gp.Ownerships, func(t *facts.Ownership) bool { return replaces(t.Assign) }); next != nil {
@@ -106,7 +106,7 @@ func isAnswered(m facts.GroupOffset) bool {
 	return m.Outcome() == history.OK && m.Stored != history.Fail
 }
 
-func (s *Story) addAssign(e *history.Entry, remark string) {
+func (s *Story) addAssign(e *history.Line, remark string) {
 	s.add(e, fmt.Sprintf("%s was given %s in generation %d%s", e.Client, s.extent.Name(), e.Generation, remark))
 }
 

@@ -17,12 +17,12 @@ import (
 const lookBack = 10 * time.Second
 
 // Jump follows a consumer from the poll before it skipped or went back.
-func (s *Story) Jump(poll *history.Entry) {
+func (s *Story) Jump(poll *history.Line) {
 	at := slices.Index(s.run.Consumption, poll)
-	own := func(e *history.Entry) bool {
+	own := func(e *history.Line) bool {
 		return e.TopicPartition() == s.extent.TopicPartition && e.Life() == poll.Life()
 	}
-	before := last(s.run.Consumption[:at], func(e *history.Entry) bool { return own(e) && e.Op == history.OpPoll && len(e.Records) > 0 })
+	before := last(s.run.Consumption[:at], func(e *history.Line) bool { return own(e) && e.Op == history.OpPoll && len(e.Records) > 0 })
 	if before != nil {
 		s.offset = before.Records[len(before.Records)-1].Offset
 		s.addPoll(before)
@@ -33,7 +33,7 @@ func (s *Story) Jump(poll *history.Entry) {
 	s.addPoll(poll)
 }
 
-func (s *Story) addPoll(e *history.Entry) {
+func (s *Story) addPoll(e *history.Line) {
 	if len(e.Records) > 0 {
 		s.add(e, fmt.Sprintf("%s read %s of %s from %s", e.Client, offsetsIn(e), s.extent.Name(), e.Server()))
 	}
@@ -46,12 +46,12 @@ var seekWords = map[string]string{
 	history.SeekCommitted:  ", which the group had committed",
 }
 
-func (s *Story) addSeek(e *history.Entry) {
+func (s *Story) addSeek(e *history.Line) {
 	s.add(e, fmt.Sprintf("%s moved to offset %d of %s%s", e.Client, e.Offset, s.extent.Name(), seekWords[e.Reason]))
 }
 
 // Unread follows a record to the entry by which a consumer without a group began above it, or ended below it.
-func (s *Story) Unread(missed *history.Entry, record facts.Observation) {
+func (s *Story) Unread(missed *history.Line, record facts.Observation) {
 	s.addObservation(first(s.log.Observed(record.Offset), func(o facts.Observation) bool { return o.Record.ID == record.Record.ID }))
 	switch missed.Op {
 	case history.OpPoll:
@@ -64,7 +64,7 @@ func (s *Story) Unread(missed *history.Entry, record facts.Observation) {
 }
 
 // OldAnswer follows an answer, to a send or of the latest offset, and the earlier one which showed that the log held more.
-func (s *Story) OldAnswer(op linear.Op, answer *history.Entry) {
+func (s *Story) OldAnswer(op linear.Op, answer *history.Line) {
 	if op.IsRead() {
 		s.addLatest(first(s.log.Reads, func(r facts.Read) bool { return r.Done == answer }))
 	} else {
@@ -87,7 +87,7 @@ func (s *Story) addLatest(r facts.Read) {
 }
 
 // Stuck follows a partition or a group from its last progress.
-func (s *Story) Stuck(stall *history.Entry) {
+func (s *Story) Stuck(stall *history.Line) {
 	what := "the cluster"
 	if g := s.run.Group(s.run.GroupOf(stall)); g != nil {
 		s.about(g)
@@ -110,7 +110,7 @@ func (s *Story) Stuck(stall *history.Entry) {
 }
 
 // Invariant follows the node that broke a rule, and the partitions that the rule names.
-func (s *Story) Invariant(broken *history.Entry, told event.InvariantBroken) {
+func (s *Story) Invariant(broken *history.Line, told event.InvariantBroken) {
 	rule, _, _ := strings.Cut(told.Rule, "\n")
 	words := strings.FieldsFunc(rule, func(r rune) bool { return strings.ContainsRune(" ,:;()'", r) })
 	for _, e := range s.run.Account.Changes {
@@ -123,7 +123,7 @@ func (s *Story) Invariant(broken *history.Entry, told event.InvariantBroken) {
 }
 
 // CutOff tells what led up to the end of a run that used up its steps.
-func (s *Story) CutOff(end *history.Entry) {
+func (s *Story) CutOff(end *history.Line) {
 	s.add(end, end.Event.String())
 	s.cover(min(end.Time, s.run.Header.Duration) - lookBack)
 }

@@ -76,7 +76,7 @@ func (s *Story) NoOutput(g *facts.Group, input facts.Observation) {
 }
 
 // FencedCommit tells of a rival's operation, and of the commit that came after it.
-func (s *Story) FencedCommit(t *facts.Transaction, rival *history.Entry) {
+func (s *Story) FencedCommit(t *facts.Transaction, rival *history.Line) {
 	s.add(rival, fmt.Sprintf("%s, in its life %d, was served under the same transactional id", rival.Client, rival.Incarnation))
 	s.addEnds(t)
 }

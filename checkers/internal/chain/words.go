@@ -22,7 +22,7 @@ func tellFault(f *fold.Fault) string {
 	return text
 }
 
-func (s *Story) tellEvent(entry *history.Entry) string {
+func (s *Story) tellEvent(entry *history.Line) string {
 	switch e := entry.Event.(type) {
 	case event.BecameLeader:
 		return fmt.Sprintf("broker %d led %s from offset %d, in epoch %d", e.Broker, e.Name(), e.EndOffset, e.Epoch) + s.asCoordinator(e.TopicPartition) + s.without(e)
@@ -73,7 +73,7 @@ func tellDecision(e event.PartitionChanged) string {
 }
 
 // condition says what was wrong with a broker when it answered, as a clause to append.
-func (s *Story) condition(answer *history.Entry) string {
+func (s *Story) condition(answer *history.Line) string {
 	var text string
 	if cut := s.run.Account.FaultOn(fault.BrokerName(answer.Node.ID()), fault.Isolate, answer.Time); cut != nil {
 		text = ", cut off since " + history.Seconds(cut.From)
@@ -104,6 +104,6 @@ func offsets(lowest, highest int64) string {
 }
 
 // offsetsIn names the offsets of an entry's records, of which there must be one.
-func offsetsIn(e *history.Entry) string {
+func offsetsIn(e *history.Line) string {
 	return offsets(e.Records[0].Offset, e.Records[len(e.Records)-1].Offset)
 }

@@ -48,7 +48,7 @@ func (d *Detector) orderCommits() {
 func isUnread(run *facts.Run, g *facts.Group) bool {
 	return slices.ContainsFunc(g.Commits, func(c *facts.Request) bool { return c.Outcome() == history.OK }) &&
 		!slices.ContainsFunc(g.Partitions, func(s *facts.GroupPartition) bool { return len(s.Reads) > 0 }) &&
-		!slices.ContainsFunc(run.Stalls, func(e *history.Entry) bool { return run.GroupOf(e) == g.Name })
+		!slices.ContainsFunc(run.Stalls, func(e *history.Line) bool { return run.GroupOf(e) == g.Name })
 }
 
 // write is a commit that is known to have taken effect.
@@ -123,7 +123,7 @@ func newRegister(g *facts.Group, s *facts.GroupPartition, rules *permit.Group) *
 	return r
 }
 
-func (r *register) meet(answer *history.Entry) {
+func (r *register) meet(answer *history.Line) {
 	if first, met := r.firstAnswer[answer.Node]; !met || answer.Time < first {
 		r.firstAnswer[answer.Node] = answer.Time
 	}

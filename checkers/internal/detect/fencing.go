@@ -15,7 +15,7 @@ import (
 // service is the answer with which a coordinator took the end of a transaction.
 type service struct {
 	transaction *facts.Transaction
-	done        *history.Entry
+	done        *history.Line
 }
 
 // FencedCommits finds transactions that committed after another producer had taken over their transactional id. That
@@ -60,7 +60,7 @@ func (d *Detector) FencedCommits() Findings {
 }
 
 // overlapping is an answer to a transaction that began after one had been served, and before it was asked to commit.
-func overlapping(all []*facts.Transaction, t *facts.Transaction, served *history.Entry) *history.Entry {
+func overlapping(all []*facts.Transaction, t *facts.Transaction, served *history.Line) *history.Line {
 	later := sort.Search(len(all), func(i int) bool { return all[i].Began > served.Time })
 	for _, rival := range all[later:] {
 		if rival.Began >= t.OpenUntil() {
@@ -74,8 +74,8 @@ func overlapping(all []*facts.Transaction, t *facts.Transaction, served *history
 }
 
 // firstServed is the earliest of a transaction's answers that were OK, or nil.
-func firstServed(t *facts.Transaction) (first *history.Entry) {
-	note := func(done *history.Entry) {
+func firstServed(t *facts.Transaction) (first *history.Line) {
+	note := func(done *history.Line) {
 		if done != nil && done.Type == history.OK && (first == nil || done.Time < first.Time) {
 			first = done
 		}
@@ -90,7 +90,7 @@ func firstServed(t *facts.Transaction) (first *history.Entry) {
 }
 
 // commitOf is the answer that told a producer of its commit, or nil.
-func commitOf(t *facts.Transaction) *history.Entry {
+func commitOf(t *facts.Transaction) *history.Line {
 	for _, end := range t.Ends {
 		if !end.Invoke.Abort && end.Outcome() == history.OK {
 			return end.Done

@@ -28,6 +28,8 @@ type Finding struct {
 	// Cause is nil unless the finding is a service's. Inputs then lists the ids of those that it is about.
 	Cause  *blame.Cause
 	Inputs []string
+	// places has the index of each partition's extent.
+	places map[event.TopicPartition]int
 }
 
 // Findings is what a detector found.
@@ -67,16 +69,14 @@ func (f *Findings) addBy(e facts.Extent, p permit.Grant, cause *blame.Cause, plo
 	}
 	i := slices.IndexFunc(f.List, func(other *Finding) bool { return other.Grant.By() == p.By() && other.Cause == cause })
 	if i < 0 {
-		i, f.List = len(f.List), append(f.List, &Finding{Grant: p, Plot: plot, Cause: cause})
+		i, f.List = len(f.List), append(f.List, &Finding{Grant: p, Plot: plot, Cause: cause, places: map[event.TopicPartition]int{}})
 	}
 	finding := f.List[i]
-	for j := len(finding.Extents) - 1; j >= 0; j-- {
-		if finding.Extents[j].TopicPartition == e.TopicPartition {
-			finding.Extents[j].Widen(e)
-			return finding
-		}
+	if j, met := finding.places[e.TopicPartition]; met {
+		finding.Extents[j].Widen(e)
+	} else {
+		finding.places[e.TopicPartition], finding.Extents = len(finding.Extents), append(finding.Extents, e)
 	}
-	finding.Extents = append(finding.Extents, e)
 	return finding
 }
 

@@ -36,7 +36,7 @@ func (d *Detector) Stalls() Findings {
 
 // finishedAndSetBack reports whether a group had committed past the end of a partition, before a commit that it had
 // given up on arrived and set the offset back. The lab then waits in vain, for a group that has nothing left to do.
-func finishedAndSetBack(run *facts.Run, stall *history.Entry) bool {
+func finishedAndSetBack(run *facts.Run, stall *history.Line) bool {
 	g, p := run.Group(run.GroupOf(stall)), run.Partition(stall.Topic, stall.Partition)
 	if g == nil || p == nil || len(p.Log) == 0 {
 		return false

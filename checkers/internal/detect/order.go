@@ -25,7 +25,7 @@ func (d *Detector) orderPartitions() {
 		expected := len(p.Sends) + len(p.Reads)
 		o := operations{
 			run: d.run, partition: p, rules: d.rules.For(p.TopicPartition),
-			ops: make([]linear.Op, 0, expected), answers: make([]*history.Entry, 0, expected),
+			ops: make([]linear.Op, 0, expected), answers: make([]*history.Line, 0, expected),
 		}
 		o.addAppends()
 		o.addReads()
@@ -48,10 +48,10 @@ type operations struct {
 	partition *facts.Partition
 	rules     *permit.Partition
 	ops       []linear.Op
-	answers   []*history.Entry
+	answers   []*history.Line
 }
 
-func (o *operations) add(op linear.Op, answer *history.Entry) {
+func (o *operations) add(op linear.Op, answer *history.Line) {
 	op.Source = len(o.answers)
 	o.ops, o.answers = append(o.ops, op), append(o.answers, answer)
 }

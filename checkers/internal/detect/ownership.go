@@ -51,7 +51,7 @@ type zombies struct {
 }
 
 // report takes the read that showed the commit stored, which has no request if its acknowledgement did.
-func (z *zombies) report(g *facts.Group, rules *permit.Group, s *facts.GroupPartition, commit, read facts.GroupOffset, successor *history.Entry) {
+func (z *zombies) report(g *facts.Group, rules *permit.Group, s *facts.GroupPartition, commit, read facts.GroupOffset, successor *history.Line) {
 	if z.reported[commit.Request] {
 		return
 	}
@@ -79,7 +79,7 @@ func (z *zombies) findSentLate(g *facts.Group, s *facts.GroupPartition, rules *p
 
 // replacement is an assignment which shows that a commit's member or generation was out of date when it was sent.
 // Only those since the member joined count, because a group that expires begins its generations again.
-func replacement(g *facts.Group, s *facts.GroupPartition, commit *history.Entry) *history.Entry {
+func replacement(g *facts.Group, s *facts.GroupPartition, commit *history.Line) *history.Line {
 	m, joined := g.Member(commit), time.Duration(math.MinInt64)
 	join := m.JoinBy(commit.Time)
 	if join != nil && join.Done.Generation <= commit.Generation {

@@ -83,11 +83,11 @@ func repeatedOutputs(run *facts.Run, g *facts.Group, rules *permit.Group, found 
 func pollsOf(run *facts.Run, g *facts.Group, id string) (gp *facts.GroupPartition, polls []facts.Observation) {
 	for _, s := range g.Partitions {
 		p := run.Partition(s.Topic, s.Partition)
-		if send := run.SendOf(id); p == nil || send != nil && !p.IsTargetOf(send) {
+		if p == nil {
 			continue
 		}
 		for _, seen := range p.Observations {
-			if seen.Record.ID == id && g.WasGiven(seen) {
+			if seen.Record.ID == id && g.WasGiven(seen) && (seen.Send == nil || p.IsTargetOf(seen.Send)) {
 				gp, polls = s, append(polls, seen)
 			}
 		}

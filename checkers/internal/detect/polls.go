@@ -14,22 +14,22 @@ import (
 type cursor struct {
 	// next is the offset that should come next, and setBy the poll or seek that made it so.
 	next  int64
-	setBy *history.Entry
+	setBy *history.Line
 	// forced is the last seek that the log forced on the consumer since, or nil.
-	forced *history.Entry
+	forced *history.Line
 }
 
 // findJumps finds the jumps of consumers, forwards and back, in one pass.
 func (d *Detector) findJumps() (skips, nonmonotonic Findings) {
 	skipped, wentBack := pollSkips(d.run, d.rules, &skips), nonmonotonicPolls(d.rules, &nonmonotonic)
-	eachJump(d.run, func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+	eachJump(d.run, func(p *facts.Partition, c cursor, poll *history.Line, to int64) {
 		skipped(p, c, poll, to)
 		wentBack(p, c, poll, to)
 	})
 	return skips, nonmonotonic
 }
 
-type jumpVisitor func(p *facts.Partition, from cursor, poll *history.Entry, to int64)
+type jumpVisitor func(p *facts.Partition, from cursor, poll *history.Line, to int64)
 
 // eachJump calls visit for each record that a poll gave and that was not at the consumer's position. An assignment,
 // a revocation, a restart and a seek of the application's own choosing each begin afresh.
@@ -62,7 +62,7 @@ func eachJump(run *facts.Run, visit jumpVisitor) {
 	}
 }
 
-func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.Jump {
+func (c cursor) jump(p *facts.Partition, poll *history.Line, to int64) permit.Jump {
 	position := claimAt(p, c.next-1, c.setBy)
 	if c.setBy.Reason == history.SeekCommitted {
 		position.Node = history.Node{} // some earlier leader vouched for a committed offset, and not the coordinator
@@ -71,7 +71,7 @@ func (c cursor) jump(p *facts.Partition, poll *history.Entry, to int64) permit.J
 }
 
 // claimAt is the claim that a poll or a seek makes for an offset.
-func claimAt(p *facts.Partition, offset int64, e *history.Entry) permit.Claim {
+func claimAt(p *facts.Partition, offset int64, e *history.Line) permit.Claim {
 	at := p.Observed(offset)
 	if i := slices.IndexFunc(at, func(s facts.Observation) bool { return s.Entry == e }); i >= 0 {
 		return permit.ClaimOf(at[i])
@@ -79,7 +79,7 @@ func claimAt(p *facts.Partition, offset int64, e *history.Entry) permit.Claim {
 	return permit.ClaimOf(facts.Observation{Offset: offset, Entry: e})
 }
 
-func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) string {
+func (c cursor) describe(p *facts.Partition, poll *history.Line, to int64) string {
 	text := fmt.Sprintf("%s stood at offset %d of %s, and at %s it got offset %d from %s",
 		poll.Client, c.next, p.Name(), history.Seconds(poll.Time), to, poll.Server())
 	if c.forced != nil {
@@ -94,7 +94,7 @@ func (c cursor) describe(p *facts.Partition, poll *history.Entry, to int64) stri
 // transaction markers leave gaps. It does not check where a consumer begins, or that it reaches the end.
 func pollSkips(run *facts.Run, rules *permit.Rules, found *Findings) jumpVisitor {
 	occupied := map[*facts.Partition][]int64{}
-	return func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+	return func(p *facts.Partition, c cursor, poll *history.Line, to int64) {
 		if occupied[p] == nil {
 			occupied[p] = occupiedOffsets(p, rules.For(p.TopicPartition), run.Topic(p.Topic).Compacted)
 		}
@@ -149,7 +149,7 @@ func occupiedOffsets(p *facts.Partition, rules *permit.Partition, compacted bool
 //
 // It does not check across assignments or restarts, after which a consumer may begin anywhere.
 func nonmonotonicPolls(rules *permit.Rules, found *Findings) jumpVisitor {
-	return func(p *facts.Partition, c cursor, poll *history.Entry, to int64) {
+	return func(p *facts.Partition, c cursor, poll *history.Line, to int64) {
 		if to < c.next {
 			allowed := rules.For(p.TopicPartition).Jump(c.jump(p, poll, to))
 			found.add(instance(p.TopicPartition, to, poll.Time), allowed, func(story *chain.Story) string {

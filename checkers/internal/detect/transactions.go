@@ -12,11 +12,8 @@ import (
 
 // lacks reports whether a record is certainly not in the final log, and Kafka had no leave to remove it.
 func (d *Detector) lacks(s *facts.Send) bool {
-	return s.FinalOffset < 0 && !slices.ContainsFunc(d.run.Partitions, func(p *facts.Partition) bool {
-		switch {
-		case !p.IsTargetOf(s):
-			return false
-		case p.Final == nil || !isAcked(s):
+	return s.FinalOffset < 0 && !slices.ContainsFunc(d.run.TargetsOf(s), func(p *facts.Partition) bool {
+		if p.Final == nil || !isAcked(s) {
 			return p.Final == nil || p.Start() > 0 || d.run.Topic(p.Topic).Compacted
 		}
 		removed, _ := d.rules.For(p.TopicPartition).Removal(s)
@@ -64,8 +61,8 @@ func tearPermit(run *facts.Run, rules *permit.Rules, t *facts.Transaction, missi
 		return allowed
 	}
 	for _, s := range t.Sends {
-		for _, p := range run.Partitions {
-			if s.IsVisible() && p.IsTargetOf(s) {
+		for _, p := range run.TargetsOf(s) {
+			if s.IsVisible() {
 				if allowed = rules.For(p.TopicPartition).Exposed(s); !allowed.Granted() {
 					return allowed
 				}

@@ -15,7 +15,7 @@ import (
 // reading is how far one life of a consumer got in a partition.
 type reading struct {
 	// first and last are polls or seeks, and drain is its report at the end. Each may be nil.
-	first, last, drain *history.Entry
+	first, last, drain *history.Line
 }
 
 // findUnread finds the records that a consumer without a group missed at either end of a partition: below where it
@@ -24,14 +24,17 @@ type reading struct {
 // It passes over what Kafka did not owe the consumer, such as records that retention took first, since that is no
 // anomaly. It leaves a consumer that gave up to Stalls, and cannot judge one that never says how it ended.
 func (d *Detector) findUnread(found *Findings) {
-	readings := readingsOf(d.run)
+	readings, stalled := readingsOf(d.run), map[event.TopicPartition]bool{}
+	for _, e := range d.run.Stalls {
+		stalled[e.TopicPartition()] = true
+	}
 	for _, c := range d.run.Header.Clients {
 		if c.Role != history.RoleConsumer || c.Group != "" {
 			continue
 		}
-		for _, p := range d.run.Partitions {
-			if slices.Contains(c.AllTopics(), p.Topic) {
-				d.judgeReader(c.Name, p, readings[reader{c.Name, p.TopicPartition}], found)
+		for _, topic := range slices.Compact(slices.Sorted(slices.Values(c.AllTopics()))) {
+			for _, p := range d.run.PartitionsOf(topic) {
+				d.judgeReader(c.Name, p, readings[reader{c.Name, p.TopicPartition}], stalled[p.TopicPartition], found)
 			}
 		}
 	}
@@ -67,14 +70,13 @@ func readingsOf(run *facts.Run) map[reader][]*reading {
 	return readings
 }
 
-func (d *Detector) judgeReader(client string, p *facts.Partition, readings []*reading, found *Findings) {
+func (d *Detector) judgeReader(client string, p *facts.Partition, readings []*reading, stalled bool, found *Findings) {
 	rules, last := d.rules.For(p.TopicPartition), &reading{}
 	if len(readings) > 0 {
 		last = readings[len(readings)-1]
 	}
-	stalled := slices.ContainsFunc(d.run.Stalls, func(e *history.Entry) bool { return e.TopicPartition() == p.TopicPartition })
 	for record := range d.owedWork(p.TopicPartition) {
-		var missed *history.Entry
+		var missed *history.Line
 		for _, r := range readings {
 			if r.first != nil && rules.OwedBelow(r.first, record) {
 				missed = r.first

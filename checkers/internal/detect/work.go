@@ -26,20 +26,22 @@ type task struct {
 // compaction may remove.
 func (d *Detector) findWork() (unseen, redelivered Findings) {
 	redelivered.ByGroup = map[string]map[string]int{}
+	done := map[int32]*history.Line{}
 	for _, g := range d.run.Groups {
-		if len(g.Members) == 0 && !slices.ContainsFunc(d.run.Stalls, func(e *history.Entry) bool { return d.run.GroupOf(e) == g.Name }) {
+		if len(g.Members) == 0 && !slices.ContainsFunc(d.run.Stalls, func(e *history.Line) bool { return d.run.GroupOf(e) == g.Name }) {
 			unseen.Undecided = append(unseen.Undecided, d.silentGroup(g)...)
 			continue
 		}
 		ofOthers := redelivered.ByTopic()
-		done := redeliveries(d.run, g, d.rules.Group(g), &redelivered)
+		clear(done)
+		redeliveries(d.run, g, d.rules.Group(g), done, &redelivered)
 		redelivered.ByGroup[g.Name] = redelivered.ByTopic()
 		for topic, count := range ofOthers {
 			redelivered.ByGroup[g.Name][topic] -= count
 		}
 		for _, s := range g.Partitions {
 			for record := range d.owedWork(s.TopicPartition) {
-				if _, seen := done[record.Record.ID]; seen {
+				if _, seen := done[record.Record.Number]; seen {
 					continue
 				}
 				unseen.add(instance(s.TopicPartition, record.Offset, when(record)), d.rules.Group(g).Unseen(s, record), func(story *chain.Story) string {
@@ -89,12 +91,12 @@ func (d *Detector) owedWork(s event.TopicPartition) iter.Seq[facts.Observation] 
 
 func isSentinel(s *facts.Send) bool { return s != nil && s.Client.Lab }
 
-// redeliveries returns the group's last work on each record, by its id. An exactly-once pipeline works again after
+// redeliveries notes in done the group's last work on each record, by its Number. An exactly-once pipeline works again after
 // each abort, so it is judged by its output alone.
-func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Findings) map[string]*history.Entry {
-	done, times := make(map[string]*history.Entry, len(g.Work)), map[task]int{}
+func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, done map[int32]*history.Line, found *Findings) {
+	times := map[task]int{}
 	exactlyOnce := g.Pipeline() != nil && g.Pipeline().ExactlyOnce
-	count := func(e *history.Entry, r history.Record) (all, own int) {
+	count := func(e *history.Line, r history.Placed) (all, own int) {
 		byAll, byOwn := task{id: r.ID, offset: r.Offset}, task{r.ID, r.Offset, e.Life()}
 		times[byAll]++
 		times[byOwn]++
@@ -103,13 +105,13 @@ func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Fi
 	repeated := map[string]bool{}
 	for _, e := range g.Work {
 		for _, r := range e.Records {
-			before := done[r.ID]
-			if done[r.ID] = e; before == nil || exactlyOnce || isSentinel(run.SendOf(r.ID)) {
+			before := done[r.Number]
+			if done[r.Number] = e; before == nil || exactlyOnce || isSentinel(run.SendOf(r.Content)) {
 				continue
 			}
 			if !repeated[r.ID] { // most records never are, so the first time is counted only now
 				repeated[r.ID] = true
-				count(before, before.Records[slices.IndexFunc(before.Records, func(first history.Record) bool { return first.ID == r.ID })])
+				count(before, before.Records[slices.IndexFunc(before.Records, func(first history.Placed) bool { return first.ID == r.ID })])
 			}
 			s := g.Partition(e.Topic, e.Partition)
 			all, own := count(e, r)
@@ -120,5 +122,4 @@ func redeliveries(run *facts.Run, g *facts.Group, rules *permit.Group, found *Fi
 			})
 		}
 	}
-	return done
 }

@@ -54,7 +54,7 @@ func isAcked(s *facts.Send) bool                         { return s.Outcome() ==
 
 // isBeyondRecovery reports whether Kafka itself would have left no log to read. That is reported as stuck.
 func isBeyondRecovery(run *facts.Run, rules *permit.Rules, p *facts.Partition) bool {
-	return slices.ContainsFunc(run.Stalls, func(e *history.Entry) bool {
+	return slices.ContainsFunc(run.Stalls, func(e *history.Line) bool {
 		return e.Topic == p.Topic && e.Partition == p.Partition && rules.For(p.TopicPartition).Unreadable(e.Time).Granted()
 	})
 }

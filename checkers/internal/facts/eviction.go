@@ -12,7 +12,7 @@ import (
 // GivenUp is when the member revoked the partition, asked to leave or was restarted, or else fold.Never.
 func (t *Ownership) GivenUp() time.Duration {
 	m, at := t.Member, fold.Never
-	for _, end := range []*history.Entry{t.Revoke, m.Successor} {
+	for _, end := range []*history.Line{t.Revoke, m.Successor} {
 		if end != nil {
 			at = min(at, end.Time)
 		}
@@ -65,6 +65,6 @@ func (m *Member) SafeUntil(renewals []*Request) time.Duration {
 }
 
 // GenerationsBefore is the part of Generations from before a time.
-func (g *Group) GenerationsBefore(t time.Duration) []*history.Entry {
+func (g *Group) GenerationsBefore(t time.Duration) []*history.Line {
 	return g.Generations[:sort.Search(len(g.Generations), func(i int) bool { return g.Generations[i].Time >= t })]
 }

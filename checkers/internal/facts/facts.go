@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers/fold"
@@ -34,11 +35,11 @@ type Run struct {
 	// Transactions are in order of their first operations.
 	Transactions []*Transaction
 	// Consumption holds the polls, seeks, assignments and revocations in order.
-	Consumption []*history.Entry
+	Consumption []*history.Line
 	// Service is nil if the run has none.
 	Service *Service
 	// Drains are those that reached the end, and Stalls those that failed.
-	Drains, Stalls []*history.Entry
+	Drains, Stalls []*history.Line
 	// End is the time of the last entry that a client made. No later fault or event can explain what clients saw.
 	End time.Duration
 	// Flaw describes the first entry that does not fit with the others, if there is one.
@@ -52,15 +53,18 @@ type Run struct {
 	topics    map[string]Topic
 	clients   map[string]*Client
 	groups    map[string]*Group
-	sends     map[string]*Send
+	// sends holds the send of each record, by its Number.
+	sends []*Send
+	// unplaced holds each topic's sends whose partition their client never told.
+	unplaced map[string][]*Send
 }
 
 // Send is the sending of one record.
 type Send struct {
 	Client *Client
-	Invoke *history.Entry
+	Invoke *history.Line
 	// Done is the completion. It is nil if the client died first.
-	Done *history.Entry
+	Done *history.Line
 	// Order is the send's place in Run.Sends.
 	Order int
 	// FinalOffset is the lowest offset at which a final read holds the record, or -1.
@@ -74,18 +78,17 @@ type Send struct {
 	// Sent is the time of the invoke.
 	Sent time.Duration
 
-	// These repeat what the entries say. The checks ask often, and a long history's entries fit in no cache.
-	record        history.Record
+	completedIn *Partition
+	// These repeat what the completion says. The checks ask often, and a long history's entries fit in no cache.
 	acked, failed bool
-	completedIn   *Partition
 	// readCommitted says that a read_committed reader was given the record.
 	readCommitted bool
 	// DirtyRead is the first entry that gave it to one while its transaction was open or had aborted, or nil.
-	DirtyRead *history.Entry
+	DirtyRead *history.Line
 }
 
 // Record is the record as it was sent.
-func (s *Send) Record() *history.Record { return &s.record }
+func (s *Send) Record() *history.Content { return s.Invoke.Records[0].Content }
 
 // Outcome is OK, Fail or Unknown.
 func (s *Send) Outcome() history.Type {
@@ -117,33 +120,41 @@ func (s *Send) Ended(otherwise time.Duration) time.Duration {
 // SharesBatch reports whether two records were acknowledged as one batch. A producer that replaces a fenced one counts
 // its batches afresh, but no batch spans transactions.
 func (s *Send) SharesBatch(other *Send) bool {
-	return s.acked && other.acked && s.Done.Batch != 0 && s.Done.Batch == other.Done.Batch && s.Producer == other.Producer && s.Transaction == other.Transaction
+	return s.acked && other.acked && s.Done.Batch() != 0 && s.Done.Batch() == other.Done.Batch() && s.Producer == other.Producer && s.Transaction == other.Transaction
 }
 
 // SendsTo lists the sends that can have been written to a partition, in order of their invokes.
-func (r *Run) SendsTo(p *Partition) (sends []*Send) {
-	for _, s := range r.Sends {
-		if !s.failed && p.IsTargetOf(s) {
-			sends = append(sends, s)
-		}
-	}
+func (r *Run) SendsTo(p *Partition) []*Send {
+	sends := slices.DeleteFunc(slices.Concat(p.Sends, r.unplaced[p.Topic]), func(s *Send) bool { return s.failed })
+	slices.SortFunc(sends, func(a, b *Send) int { return a.Order - b.Order })
 	return sends
+}
+
+// TargetsOf lists the partitions that a send can have gone to.
+func (r *Run) TargetsOf(s *Send) []*Partition {
+	if s.completedIn != nil {
+		return []*Partition{s.completedIn}
+	}
+	return r.PartitionsOf(s.Invoke.Topic)
+}
+
+// PartitionsOf is the part of Partitions that is a topic's.
+func (r *Run) PartitionsOf(topic string) []*Partition {
+	first := sort.Search(len(r.Partitions), func(i int) bool { return r.Partitions[i].Topic >= topic })
+	return r.Partitions[first:sort.Search(len(r.Partitions), func(i int) bool { return r.Partitions[i].Topic > topic })]
 }
 
 // Observation is a report that a record stands at an offset: an acknowledgement, a poll or the final read.
 type Observation struct {
 	Offset int64
-	Record *history.Record
+	Record *history.Content
 	// Send is nil if nobody sent the record.
 	Send  *Send
-	Entry *history.Entry
-
-	// time is the entry's, in an observation of the index. Reading it here spares a visit to the entry.
-	time time.Duration
+	Entry *history.Line
 }
 
-// PrecedesSend reports whether an observation of the index came before its record was sent.
-func (s Observation) PrecedesSend() bool { return s.time < s.Send.Sent }
+// PrecedesSend reports whether an observation came before its record was sent.
+func (s Observation) PrecedesSend() bool { return s.Entry.Time < s.Send.Sent }
 
 // IsAck reports whether the observation is a producer's.
 func (s Observation) IsAck() bool { return s.Entry.Op == history.OpSend }
@@ -153,7 +164,7 @@ func (s Observation) IsFinal() bool { return s.Entry.Type == history.FinalRead }
 
 // Read is a request for the latest offset that got an answer.
 type Read struct {
-	Invoke, Done *history.Entry
+	Invoke, Done *history.Line
 }
 
 // Partition is what clients saw of one partition.
@@ -166,7 +177,7 @@ type Partition struct {
 	// Reads are in order of completion.
 	Reads []Read
 	// Final is the last final read, or nil. Log is its records in order of offset.
-	Final *history.Entry
+	Final *history.Line
 	Log   []Observation
 	// Transactional says that a transaction wrote to the topic, so that markers and aborted records take offsets.
 	Transactional bool
@@ -202,9 +213,7 @@ func Between(observations []Observation, from, to int64) []Observation {
 // Differ reports whether observations are of more than one record.
 func Differ(observations []Observation) bool {
 	for i := 1; i < len(observations); i++ {
-		// One send has one id, and comparing sends spares a visit to the records, which lie all over the history.
-		first, s := &observations[0], &observations[i]
-		if (s.Send == nil || s.Send != first.Send) && s.Record.ID != first.Record.ID {
+		if first, r := observations[0].Record, observations[i].Record; r != first && r.Number != first.Number {
 			return true
 		}
 	}
@@ -245,7 +254,12 @@ func (r *Run) EndOf(topic string) time.Duration {
 func (r *Run) Group(name string) *Group { return r.groups[name] }
 
 // SendOf is the send of a record, or nil if nobody sent it.
-func (r *Run) SendOf(id string) *Send { return r.sends[id] }
+func (r *Run) SendOf(record *history.Content) *Send {
+	if int(record.Number) >= len(r.sends) {
+		return nil
+	}
+	return r.sends[record.Number]
+}
 
 // Ack is the observation that the send's acknowledgement makes.
 func (s *Send) Ack() Observation {
@@ -258,7 +272,7 @@ func (p *Partition) Observed(offset int64) []Observation {
 }
 
 // GroupOf is the name of the group that an entry concerns. It is empty if there is none.
-func (r *Run) GroupOf(e *history.Entry) string { return r.Account.GroupOf(e) }
+func (r *Run) GroupOf(e *history.Line) string { return r.Account.GroupOf(e) }
 
 // Extent is where and when some instances happened in one partition. It has no topic if they concern none.
 type Extent struct {

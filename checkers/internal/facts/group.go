@@ -21,9 +21,9 @@ type Group struct {
 	// Commits are in order of their invokes.
 	Commits []*Request
 	// Generations holds each Assign whose generation differs from that of the one before.
-	Generations []*history.Entry
+	Generations []*history.Line
 	// Work holds the Process entries, or the polls if the history has none for this group.
-	Work []*history.Entry
+	Work []*history.Line
 
 	members    map[history.Life]*Member
 	partitions map[event.TopicPartition]*GroupPartition
@@ -32,7 +32,7 @@ type Group struct {
 // Request is a request to a coordinator.
 type Request struct {
 	// Done is nil if the client died first.
-	Invoke, Done *history.Entry
+	Invoke, Done *history.Line
 	// Transaction is nil outside one.
 	Transaction *Transaction
 }
@@ -54,18 +54,18 @@ type Member struct {
 	// Renewals are the joins and heartbeats that got an OK, and Attempts all of them, in order of their invokes.
 	Renewals, Attempts []*Request
 	// Overrun is the last poll whose work outlasted max.poll.interval.ms, or nil. That work went on until OverranUntil.
-	Overrun      *history.Entry
+	Overrun      *history.Line
 	OverranUntil time.Duration
 	// ToldNoGroup is the last heartbeat that was told that the group does not exist, or nil.
 	ToldNoGroup *Request
 	// Fenced is the halt of a member whose group.instance.id the coordinator held under another member id, or nil.
-	Fenced *history.Entry
+	Fenced *history.Line
 	// Evictions are the faults that asked to remove some member of the group.
 	Evictions []*fold.Fault
 	// Successor is the first entry of the client's next life, or nil.
-	Successor *history.Entry
+	Successor *history.Line
 
-	lastPoll *history.Entry
+	lastPoll *history.Line
 }
 
 // Before is the part of some requests, in order of their invokes, that were invoked before a time.
@@ -115,7 +115,7 @@ type GroupOffset struct {
 // Reset is a seek that auto.offset.reset chose.
 type Reset struct {
 	// From is the poll or seek that had given the member its position, or nil.
-	Seek, From *history.Entry
+	Seek, From *history.Line
 	// Ownership is nil if the member held none.
 	Ownership *Ownership
 	// Reached is the partition's at that time.
@@ -127,23 +127,23 @@ type Ownership struct {
 	*fold.Ownership
 	Member *Member
 	// Start is the first seek, and Told the last read of the committed offset before it. Either may be nil.
-	Start *history.Entry
+	Start *history.Line
 	Told  *GroupOffset
 	// Committed is the highest offset that the member can have committed in the ownership, or -1.
 	Committed int64
 	// Forced are the seeks that the log forced on the member.
-	Forced []*history.Entry
+	Forced []*history.Line
 	// Returns are the later seeks by which a pipeline went back to what it had just been told was committed.
-	Returns []*history.Entry
+	Returns []*history.Line
 
 	lastTold *GroupOffset
-	lastMove *history.Entry
+	lastMove *history.Line
 }
 
 // BeganAsTold reports whether the member began at the committed offset that it read, or reset because there was none.
 func (t *Ownership) BeganAsTold() bool { return t.Start == nil || followsRead(t.Start, t.Told) }
 
-func followsRead(seek *history.Entry, told *GroupOffset) bool {
+func followsRead(seek *history.Line, told *GroupOffset) bool {
 	if told == nil {
 		return true
 	}
@@ -159,7 +159,7 @@ func (s *GroupPartition) OwnershipsBy(t time.Duration) []*Ownership {
 }
 
 // OwnershipOf is the last ownership that the maker of an entry had begun by then, or nil.
-func (s *GroupPartition) OwnershipOf(e *history.Entry) *Ownership {
+func (s *GroupPartition) OwnershipOf(e *history.Line) *Ownership {
 	for _, t := range slices.Backward(s.OwnershipsBy(e.Time)) {
 		if t.Member.Life == e.Life() {
 			return t
@@ -174,7 +174,7 @@ func (g *Group) Partition(topic string, number int32) *GroupPartition {
 }
 
 // Member is the member that made an entry, or nil.
-func (g *Group) Member(e *history.Entry) *Member { return g.members[e.Life()] }
+func (g *Group) Member(e *history.Line) *Member { return g.members[e.Life()] }
 
 // WasGiven reports whether an observation is a poll by one of the group's members.
 func (g *Group) WasGiven(o Observation) bool {
@@ -182,7 +182,7 @@ func (g *Group) WasGiven(o Observation) bool {
 }
 
 // Position is the next offset after a poll or a seek.
-func Position(move *history.Entry) int64 {
+func Position(move *history.Line) int64 {
 	if n := len(move.Records); n > 0 {
 		return move.Records[n-1].Offset + 1
 	}

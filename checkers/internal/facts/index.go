@@ -19,7 +19,7 @@ type operation struct {
 type indexer struct {
 	*Run
 	openSends    map[operation]*Send
-	openReads    map[operation]*history.Entry
+	openReads    map[operation]*history.Line
 	openRequests map[operation]*Request
 	// lives holds the last life of each client that is in a group.
 	lives     map[string]*Member
@@ -27,6 +27,14 @@ type indexer struct {
 	// lastTransactions holds the newest of each producer, and transactional the topics that any wrote to.
 	lastTransactions map[history.Life]*Transaction
 	transactional    map[string]bool
+	// reports become each partition's observations once they can be counted, since a slice that grows wastes memory.
+	reports map[*Partition][]report
+}
+
+// report is a poll, or the acknowledgement of a send.
+type report struct {
+	entry *history.Line
+	send  *Send
 }
 
 // Index indexes a history.
@@ -41,15 +49,16 @@ func Index(h *history.History) *Run {
 			topics:     map[string]Topic{},
 			clients:    map[string]*Client{},
 			groups:     map[string]*Group{},
-			sends:      make(map[string]*Send, len(h.Entries)/3),
+			unplaced:   map[string][]*Send{},
 		},
 		lastTransactions: map[history.Life]*Transaction{},
 		transactional:    map[string]bool{},
+		reports:          map[*Partition][]report{},
 		openRequests:     map[operation]*Request{},
 		producers:        map[history.Life]*history.Life{},
 		lives:            map[string]*Member{},
 		openSends:        map[operation]*Send{},
-		openReads:        map[operation]*history.Entry{},
+		openReads:        map[operation]*history.Line{},
 	}
 	for _, c := range h.Header.Clients {
 		if x.clients[c.Name] = newClient(c, h.Header.Config); c.Group != "" {
@@ -57,11 +66,16 @@ func Index(h *history.History) *Run {
 			g.Clients = append(g.Clients, x.clients[c.Name])
 		}
 	}
-	for i := range h.Entries {
-		x.add(&h.Entries[i])
+	for i := range h.Lines {
+		x.add(&h.Lines[i])
 	}
 	x.Account.Close()
 	x.Service.finish()
+	for _, s := range x.Sends {
+		if s.completedIn == nil && !s.failed {
+			x.unplaced[s.Invoke.Topic] = append(x.unplaced[s.Invoke.Topic], s)
+		}
+	}
 	for _, p := range x.Partitions {
 		x.finish(p)
 	}
@@ -69,12 +83,12 @@ func Index(h *history.History) *Run {
 	for _, g := range x.Groups {
 		x.finishGroup(g)
 	}
-	x.findEnds(h.Entries)
+	x.findEnds(h.Lines)
 	return x.Run
 }
 
 // findEnds notes when clients last had to do with each topic.
-func (x *indexer) findEnds(entries []history.Entry) {
+func (x *indexer) findEnds(entries []history.Line) {
 	x.topicEnds = map[string]time.Duration{}
 	for i := len(entries) - 1; i >= 0; i-- {
 		e := &entries[i]
@@ -97,7 +111,7 @@ func (x *indexer) findEnds(entries []history.Entry) {
 	}
 }
 
-func (x *indexer) add(e *history.Entry) {
+func (x *indexer) add(e *history.Line) {
 	x.Account.Add(e)
 	switch {
 	case e.Type == history.Fault || e.Type == history.Event:
@@ -131,7 +145,7 @@ func (x *indexer) add(e *history.Entry) {
 	case (e.Op == history.OpPoll || e.Op == history.OpSeek) && e.Type == history.OK:
 		x.Consumption = append(x.Consumption, e)
 		p := x.partition(e.Topic, e.Partition)
-		p.Observations = appendObservations(p.Observations, e)
+		x.reports[p] = append(x.reports[p], report{entry: e})
 		x.addToGroup(e)
 	}
 }
@@ -146,23 +160,26 @@ func (x *indexer) partition(topic string, number int32) *Partition {
 	return p
 }
 
-func (x *indexer) flaw(e *history.Entry, what string) {
+func (x *indexer) flaw(e *history.Line, what string) {
 	if x.Flaw == "" {
-		x.Flaw = fmt.Sprintf("the %s of operation %d by %q at %s %s", e.Type, e.ID, e.Client, history.Seconds(e.Time), what)
+		x.Flaw = fmt.Sprintf("the %s of operation %d by %q at %s %s", e.Type, e.ID(), e.Client, history.Seconds(e.Time), what)
 	}
 }
 
-func (x *indexer) beginSend(e *history.Entry) {
-	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1, HighestOffset: -1, Sent: e.Time, record: e.Records[0]}
-	op := operation{e.Life(), e.ID}
+func (x *indexer) beginSend(e *history.Line) {
+	s := &Send{Client: x.Client(e.Client), Invoke: e, Order: len(x.Sends), FinalOffset: -1, HighestOffset: -1, Sent: e.Time}
+	op := operation{e.Life(), e.ID()}
 	if s.Producer = x.producers[op.Life]; s.Producer == nil {
 		s.Producer = new(op.Life)
 		x.producers[op.Life] = s.Producer
 	}
-	known := len(x.sends)
-	if x.sends[s.Record().ID] = s; len(x.sends) == known {
+	if x.SendOf(s.Record()) != nil {
 		x.flaw(e, fmt.Sprintf("sends record %q, whose id an earlier send has", s.Record().ID))
 	}
+	for len(x.sends) <= int(s.Record().Number) {
+		x.sends = append(x.sends, nil)
+	}
+	x.sends[s.Record().Number] = s
 	if x.openSends[op] != nil {
 		x.flaw(e, "has the id of an operation that is still open")
 	}
@@ -173,8 +190,8 @@ func (x *indexer) beginSend(e *history.Entry) {
 	x.Sends = append(x.Sends, s)
 }
 
-func (x *indexer) completeSend(e *history.Entry) {
-	op := operation{e.Life(), e.ID}
+func (x *indexer) completeSend(e *history.Line) {
+	op := operation{e.Life(), e.ID()}
 	s := x.openSends[op]
 	if s == nil {
 		x.flaw(e, "has no invoke")
@@ -188,12 +205,12 @@ func (x *indexer) completeSend(e *history.Entry) {
 	p := x.partition(s.Invoke.Topic, e.Partition)
 	s.completedIn, p.Sends = p, append(p.Sends, s)
 	if e.Type == history.OK && e.Offset >= 0 {
-		p.Observations = append(reserve(p.Observations, 1), Observation{Offset: e.Offset, Record: s.Record(), Send: s, Entry: e, time: e.Time})
+		x.reports[p] = append(x.reports[p], report{e, s})
 	}
 }
 
-func (x *indexer) addRead(e *history.Entry) {
-	op := operation{e.Life(), e.ID}
+func (x *indexer) addRead(e *history.Line) {
+	op := operation{e.Life(), e.ID()}
 	if e.Type == history.Invoke {
 		x.openReads[op] = e
 		return
@@ -209,27 +226,32 @@ func (x *indexer) addRead(e *history.Entry) {
 	}
 }
 
-func appendObservations(dst []Observation, e *history.Entry) []Observation {
-	dst = reserve(dst, len(e.Records))
-	for i := range e.Records {
-		dst = append(dst, Observation{Offset: e.Records[i].Offset, Record: &e.Records[i], Entry: e, time: e.Time})
+// observe lists the observations of some reports, with room for more.
+func (x *indexer) observe(reports []report, room int) []Observation {
+	for _, r := range reports {
+		if room += len(r.entry.Records); r.send != nil {
+			room++
+		}
 	}
-	return dst
-}
-
-// reserve makes room for more observations by doubling. Left to itself, append copies a long slice five times over.
-func reserve(observations []Observation, more int) []Observation {
-	if cap(observations)-len(observations) >= more {
-		return observations
+	all := make([]Observation, 0, room)
+	for _, r := range reports {
+		if r.send != nil {
+			all = append(all, r.send.Ack())
+			continue
+		}
+		for _, record := range r.entry.Records {
+			all = append(all, Observation{Offset: record.Offset, Record: record.Content, Send: x.SendOf(record.Content), Entry: r.entry})
+		}
 	}
-	return slices.Grow(observations, max(more, len(observations)))
+	slices.SortStableFunc(all, byOffsetAndTime)
+	return all
 }
 
 func byOffsetAndTime(a, b Observation) int {
 	if a.Offset != b.Offset {
 		return cmp.Compare(a.Offset, b.Offset)
 	}
-	return cmp.Compare(a.time, b.time)
+	return cmp.Compare(a.Entry.Time, b.Entry.Time)
 }
 
 // merge adds ordered observations to others, in the memory of the first if it has room.
@@ -250,45 +272,23 @@ func merge(into, more []Observation) []Observation {
 func (x *indexer) finish(p *Partition) {
 	p.Transactional = x.transactional[p.Topic]
 	// The final read is sorted apart, because each of the two is nearly in order already.
-	slices.SortStableFunc(p.Observations, byOffsetAndTime)
 	if p.Final != nil {
-		final := appendObservations(nil, p.Final)
-		slices.SortStableFunc(final, byOffsetAndTime)
-		p.Observations, p.Log = merge(p.Observations, final), final[:0]
+		p.Log = x.observe([]report{{entry: p.Final}}, 0)
 	}
-	for at := range ByOffset(p.Observations) {
-		x.findSends(at)
-		for _, s := range at {
-			if p.Transactional && s.Send != nil && s.Entry.ReadCommitted {
-				if s.Send.readCommitted = true; s.IsDirty() && (s.Send.DirtyRead == nil || s.Entry.Time < s.Send.DirtyRead.Time) {
-					s.Send.DirtyRead = s.Entry
-				}
-			}
-			if s.Send != nil {
-				s.Send.HighestOffset = max(s.Send.HighestOffset, s.Offset)
-			}
-			if s.Entry != p.Final {
-				continue
-			}
-			p.Log = append(p.Log, s)
-			if s.Send != nil && s.Send.FinalOffset < 0 && p.IsTargetOf(s.Send) {
-				s.Send.FinalOffset = s.Offset
+	p.Observations = merge(x.observe(x.reports[p], len(p.Log)), p.Log)
+	delete(x.reports, p)
+	for _, s := range p.Observations {
+		if s.Send == nil {
+			continue
+		}
+		if p.Transactional && s.Entry.ReadCommitted {
+			if s.Send.readCommitted = true; s.IsDirty() && (s.Send.DirtyRead == nil || s.Entry.Time < s.Send.DirtyRead.Time) {
+				s.Send.DirtyRead = s.Entry
 			}
 		}
-	}
-}
-
-// findSends gives each observation at one offset its send. That is nearly always the one acknowledged there, which is
-// cheaper to try than the table of all sends.
-func (x *indexer) findSends(at []Observation) {
-	ack := slices.IndexFunc(at, func(s Observation) bool { return s.Send != nil })
-	for i := range at {
-		switch s := &at[i]; {
-		case s.Send != nil:
-		case ack >= 0 && at[ack].Record.ID == s.Record.ID:
-			s.Send = at[ack].Send
-		default:
-			s.Send = x.sends[s.Record.ID]
+		s.Send.HighestOffset = max(s.Send.HighestOffset, s.Offset)
+		if s.Entry == p.Final && s.Send.FinalOffset < 0 && p.IsTargetOf(s.Send) {
+			s.Send.FinalOffset = s.Offset
 		}
 	}
 }

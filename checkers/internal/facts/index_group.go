@@ -16,7 +16,7 @@ func (x *indexer) group(name string) *Group {
 	return x.groups[name]
 }
 
-func (x *indexer) member(g *Group, e *history.Entry) *Member {
+func (x *indexer) member(g *Group, e *history.Line) *Member {
 	m := g.Member(e)
 	if m == nil {
 		m = &Member{Life: e.Life(), Settings: x.Client(e.Client)}
@@ -38,8 +38,8 @@ func (g *Group) partition(topic string, number int32) *GroupPartition {
 	return s
 }
 
-func (x *indexer) beginRequest(e *history.Entry) {
-	op, r := operation{e.Life(), e.ID}, &Request{Invoke: e}
+func (x *indexer) beginRequest(e *history.Line) {
+	op, r := operation{e.Life(), e.ID()}, &Request{Invoke: e}
 	if x.openRequests[op] != nil {
 		x.flaw(e, "has the id of an operation that is still open")
 	}
@@ -66,8 +66,8 @@ func (x *indexer) beginRequest(e *history.Entry) {
 	}
 }
 
-func (x *indexer) completeRequest(e *history.Entry) {
-	op := operation{e.Life(), e.ID}
+func (x *indexer) completeRequest(e *history.Line) {
+	op := operation{e.Life(), e.ID()}
 	r := x.openRequests[op]
 	if r == nil || r.Invoke.Op != e.Op {
 		x.flaw(e, "has no invoke")
@@ -94,7 +94,7 @@ func (x *indexer) completeRequest(e *history.Entry) {
 }
 
 // addToGroup takes an assignment, a revocation, a seek, a poll or a Process entry, if its client is in a group.
-func (x *indexer) addToGroup(e *history.Entry) {
+func (x *indexer) addToGroup(e *history.Line) {
 	if x.GroupOf(e) == "" {
 		return
 	}
@@ -123,7 +123,7 @@ func (x *indexer) addToGroup(e *history.Entry) {
 	}
 }
 
-func (g *Group) assign(s *GroupPartition, m *Member, e *history.Entry, owners []*fold.Ownership) {
+func (g *Group) assign(s *GroupPartition, m *Member, e *history.Line, owners []*fold.Ownership) {
 	if n := len(g.Generations); n == 0 || g.Generations[n-1].Generation != e.Generation {
 		g.Generations = append(g.Generations, e)
 	}
@@ -141,13 +141,13 @@ func (s *GroupPartition) held(m *Member) *Ownership {
 	return nil
 }
 
-func (s *GroupPartition) reach(work *history.Entry) {
+func (s *GroupPartition) reach(work *history.Line) {
 	for _, r := range work.Records {
 		s.Reached = max(s.Reached, r.Offset)
 	}
 }
 
-func (s *GroupPartition) seek(m *Member, e *history.Entry) {
+func (s *GroupPartition) seek(m *Member, e *history.Line) {
 	t := s.held(m)
 	reset := Reset{Seek: e, Ownership: t, Reached: s.Reached}
 	if t != nil {
@@ -198,8 +198,8 @@ func (x *indexer) finishGroup(g *Group) {
 			topics[topic] = true
 		}
 	}
-	for _, p := range x.Partitions {
-		if topics[p.Topic] {
+	for topic := range topics {
+		for _, p := range x.PartitionsOf(topic) {
 			g.partition(p.Topic, p.Partition)
 		}
 	}

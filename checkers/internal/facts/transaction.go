@@ -105,7 +105,7 @@ func (r *Run) transactionLog() history.Topic {
 }
 
 // transaction is the one that an invoke belongs to, or nil.
-func (x *indexer) transaction(e *history.Entry) *Transaction {
+func (x *indexer) transaction(e *history.Line) *Transaction {
 	if e.Transaction == 0 {
 		return nil
 	}
@@ -125,8 +125,8 @@ func (x *indexer) transaction(e *history.Entry) *Transaction {
 	return t
 }
 
-func (x *indexer) addEnd(e *history.Entry) {
-	op := operation{e.Life(), e.ID}
+func (x *indexer) addEnd(e *history.Line) {
+	op := operation{e.Life(), e.ID()}
 	switch r := x.openRequests[op]; {
 	case e.Type == history.Invoke && r != nil:
 		x.flaw(e, "has the id of an operation that is still open")
@@ -165,8 +165,8 @@ func (g *Group) Pipeline() *Client {
 func (r *Run) OutputsOf(g *Group) map[string][]*Send {
 	outputs := map[string][]*Send{}
 	for _, s := range r.Sends {
-		if s.record.Source != "" && s.Client.Group == g.Name {
-			outputs[s.record.Source] = append(outputs[s.record.Source], s)
+		if s.Record().Source != "" && s.Client.Group == g.Name {
+			outputs[s.Record().Source] = append(outputs[s.Record().Source], s)
 		}
 	}
 	return outputs

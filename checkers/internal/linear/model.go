@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/anishathalye/porcupine"
 )
@@ -82,7 +84,24 @@ func (w window) operations() []porcupine.Operation {
 // countingModel is a model that counts its steps.
 type countingModel func(steps *int) porcupine.Model
 
-func (w window) search() outcome { return search(model, w.operations()) }
+func (w window) search() outcome {
+	if w.fitsAsItStands() {
+		return legal
+	}
+	return search(model, w.operations())
+}
+
+// fitsAsItStands reports whether the order of offsets is itself one that fits, as it is in a sound run. That spares the search.
+func (w window) fitsAsItStands() bool {
+	end, called := int64(0), time.Duration(math.MinInt64)
+	for _, op := range w {
+		if called = max(called, op.Call); op.First < end || op.Return < called {
+			return false
+		}
+		end = op.End
+	}
+	return true
+}
 
 func (w window) writeView(out io.Writer) error { return writeView(model, w.operations(), out) }
 

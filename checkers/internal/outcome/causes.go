@@ -191,10 +191,10 @@ func (q inquiry) awaitFencing(t time.Duration, who string) Part {
 }
 
 // isDeposed reports whether a controller was silent, and the quorum went on to elect another.
-func (q inquiry) isDeposed(elected *history.Entry, t time.Duration) bool {
+func (q inquiry) isDeposed(elected *history.Line, t time.Duration) bool {
 	f := q.faultOn(elected.Client, t, silences)
 	return f != nil && (f.Verb == fault.Pause ||
-		slices.ContainsFunc(q.run.Account.Controllers, func(next *history.Entry) bool { return t < next.Time && next.Time <= f.Until }))
+		slices.ContainsFunc(q.run.Account.Controllers, func(next *history.Line) bool { return t < next.Time && next.Time <= f.Until }))
 }
 
 func silences(f *fold.Fault) bool {
@@ -257,8 +257,8 @@ func (q inquiry) clientAt(name string, t time.Duration) Part {
 // workOf is the time that a member spent on records, from a time to the end of the stall. It was at work from each poll
 // or piece of work until the next piece was done.
 func (q inquiry) workOf(member string, from time.Duration) (busy time.Duration) {
-	var steps []*history.Entry
-	for _, table := range []map[event.TopicPartition][]*history.Entry{q.reader.polls, q.reader.work} {
+	var steps []*history.Line
+	for _, table := range []map[event.TopicPartition][]*history.Line{q.reader.polls, q.reader.work} {
 		for _, entries := range table {
 			first := sort.Search(len(entries), func(i int) bool { return entries[i].Time >= from })
 			for _, e := range entries[max(first-1, 0):] {
@@ -271,7 +271,7 @@ func (q inquiry) workOf(member string, from time.Duration) (busy time.Duration) 
 			}
 		}
 	}
-	slices.SortFunc(steps, func(a, b *history.Entry) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Type, b.Type)) })
+	slices.SortFunc(steps, func(a, b *history.Line) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Type, b.Type)) })
 	for i := 1; i < len(steps); i++ {
 		if steps[i].Type == history.Process {
 			busy += max(0, steps[i].Time-max(steps[i-1].Time, from))

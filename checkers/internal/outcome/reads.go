@@ -24,7 +24,7 @@ type reader struct {
 	objectives history.Objectives
 	topics     map[string]bool
 	// polls gave it records, and work holds the entries by which it was done with them. Both are in order of time.
-	polls, work map[event.TopicPartition][]*history.Entry
+	polls, work map[event.TopicPartition][]*history.Line
 	// since is when a fault added it. Nothing waited for it before.
 	since time.Duration
 }
@@ -40,7 +40,7 @@ func readersOf(run *facts.Run) (all []*reader) {
 		if table[name] == nil {
 			table[name] = &reader{
 				name: name, group: run.Group(group), client: client, topics: map[string]bool{}, since: math.MinInt64,
-				polls: map[event.TopicPartition][]*history.Entry{},
+				polls: map[event.TopicPartition][]*history.Line{},
 			}
 		}
 		return table[name]
@@ -81,7 +81,7 @@ func readersOf(run *facts.Run) (all []*reader) {
 
 func (r *reader) withWork() *reader {
 	if r.work = r.polls; r.group != nil {
-		r.work = map[event.TopicPartition][]*history.Entry{}
+		r.work = map[event.TopicPartition][]*history.Line{}
 		for _, e := range r.group.Work {
 			r.work[e.TopicPartition()] = append(r.work[e.TopicPartition()], e)
 		}
@@ -100,10 +100,6 @@ type reads struct {
 }
 
 func measureReads(run *facts.Run, readers []*reader, found Anomalies) (all []*reads) {
-	partitions := map[string][]*facts.Partition{}
-	for _, p := range run.Partitions {
-		partitions[p.Topic] = append(partitions[p.Topic], p)
-	}
 	doneAt := make([]time.Duration, len(run.Sends))
 	for _, reader := range readers {
 		for _, topic := range slices.Sorted(maps.Keys(reader.topics)) {
@@ -111,7 +107,7 @@ func measureReads(run *facts.Run, readers []*reader, found Anomalies) (all []*re
 			if reader.group != nil {
 				r.redelivered = found.Redelivered[reader.name][topic]
 			}
-			for _, p := range partitions[topic] {
+			for _, p := range run.PartitionsOf(topic) {
 				r.measure(run, p, doneAt)
 			}
 			slices.Sort(r.latencies)
@@ -137,7 +133,7 @@ func (r *reads) measure(run *facts.Run, p *facts.Partition, doneAt []time.Durati
 			reached[i] = max(reached[i], reached[i-1])
 		}
 		for _, record := range e.Records {
-			if s := run.SendOf(record.ID); s != nil {
+			if s := run.SendOf(record.Content); s != nil {
 				doneAt[s.Order] = min(doneAt[s.Order], e.Time)
 			}
 		}

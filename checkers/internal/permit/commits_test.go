@@ -51,7 +51,7 @@ func soundRegister(seed uint64, steps int) *groupStory {
 func TestASoundCoordinatorRaisesNoAlarm(t *testing.T) {
 	for seed := range uint64(1000) {
 		g := soundRegister(seed, 40+int(seed%10)*50)
-		if result := checkers.Check(&g.History); len(result.Anomalies) > 0 {
+		if result := checkers.Check(g.history()); len(result.Anomalies) > 0 {
 			t.Fatalf("seed %d: %+v", seed, result.Anomalies)
 		}
 	}
@@ -60,6 +60,6 @@ func TestASoundCoordinatorRaisesNoAlarm(t *testing.T) {
 func BenchmarkCommits(b *testing.B) {
 	g := soundRegister(1, 300_000)
 	for b.Loop() {
-		checkers.Check(&g.History)
+		checkers.Check(g.history())
 	}
 }

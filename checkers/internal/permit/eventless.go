@@ -79,7 +79,7 @@ func (p *eventless) leaders() map[leader][2]time.Duration {
 		return p.answered
 	}
 	p.answered = map[leader][2]time.Duration{}
-	note := func(e *history.Entry) {
+	note := func(e *history.Line) {
 		if e == nil || !e.Node.IsNamed() {
 			return
 		}
@@ -119,7 +119,7 @@ func (p *eventless) knownReplicas() map[int32]bool {
 	}
 	return known
 }
-func (p *eventless) ledThroughout(answer *history.Entry, from, to time.Duration) bool {
+func (p *eventless) ledThroughout(answer *history.Line, from, to time.Duration) bool {
 	replaced, _ := p.wasReplaced(Claim{Node: answer.Node, Epoch: answer.Epoch, Written: from, Asked: from, Missed: to})
 	return !replaced
 }
@@ -135,10 +135,10 @@ func (p *eventless) mayHaveMovedStart(_ int64, by time.Duration) bool { return b
 // Without events, nothing can be ruled out, and nothing shown.
 
 func (*eventless) mayHaveLed(int32, time.Duration, time.Duration) bool       { return true }
-func (*eventless) mayBeSucceeded(time.Duration, *history.Entry) bool         { return true }
+func (*eventless) mayBeSucceeded(time.Duration, *history.Line) bool          { return true }
 func (*eventless) mayBeEmpty(*fold.Group, time.Duration, time.Duration) bool { return true }
 func (*eventless) wasDeposed(_ *facts.Request, seems bool) bool              { return seems }
 func (*eventless) clockSkew() time.Duration                                  { return 2 * time.Second }
-func (*eventless) ShowsLoss(int64, time.Duration) *history.Entry             { return nil }
+func (*eventless) ShowsLoss(int64, time.Duration) *history.Line              { return nil }
 func (*eventless) ShowsWinners() bool                                        { return false }
-func (*eventless) Trails(*history.Entry) bool                                { return false }
+func (*eventless) Trails(*history.Line) bool                                 { return false }

@@ -22,11 +22,11 @@ type Evidence interface {
 	// mayHaveLed reports whether a broker can have acted as leader at some time between two.
 	mayHaveLed(broker int32, from, to time.Duration) bool
 	// ledThroughout reports whether nothing shows that the broker of an answer failed to lead between two times.
-	ledThroughout(answer *history.Entry, from, to time.Duration) bool
+	ledThroughout(answer *history.Line, from, to time.Duration) bool
 	// clockSkew is how far apart two machines' timestamps of one moment can be, where no fault moves a clock.
 	clockSkew() time.Duration
 	// mayBeSucceeded reports whether a broker can have answered as leader after another had begun a later epoch.
-	mayBeSucceeded(asked time.Duration, answer *history.Entry) bool
+	mayBeSucceeded(asked time.Duration, answer *history.Line) bool
 	// wasDeposed reports whether a coordinator answered a request after another had begun a later epoch. Where the
 	// evidence cannot tell, it goes by how that seems to clients.
 	wasDeposed(r *facts.Request, seems bool) bool
@@ -36,11 +36,11 @@ type Evidence interface {
 	mayHaveMovedStart(offset int64, by time.Duration) bool
 
 	// ShowsLoss is the first event, at a time or later, that best shows how an offset was lost, or nil.
-	ShowsLoss(offset int64, from time.Duration) *history.Entry
+	ShowsLoss(offset int64, from time.Duration) *history.Line
 	// ShowsWinners reports whether a new leader has an event of its own, beside the controller's.
 	ShowsWinners() bool
 	// Trails reports whether the events can have been behind the cluster, as to who led when an answer was given.
-	Trails(answer *history.Entry) bool
+	Trails(answer *history.Line) bool
 }
 
 // evidenceOf goes by the partition, since one that no event tells of says as little in any history.

@@ -28,7 +28,7 @@ func wantNoExcuse(t *testing.T, s *story, kind checkers.Kind, result checkers.Re
 		everyone = append(everyone, c.Name)
 	}
 	for round := range 6 {
-		h, later := history.History{Header: s.Header, Entries: slices.Clone(s.Entries)}, round%2 == 0
+		h, later := story{Header: s.Header, Entries: slices.Clone(s.Entries)}, round%2 == 0
 		for i, verb := range fault.Verbs() {
 			f := history.FaultRecord{ID: 1000 + i, Phase: history.Injected, Verb: verb.Name, Nodes: []string{"broker-9", "bystander"}, Topic: "other"}
 			at := time.Duration(random.Int64N(int64(end)))
@@ -52,9 +52,8 @@ func wantNoExcuse(t *testing.T, s *story, kind checkers.Kind, result checkers.Re
 		if later { // Another client goes on, so that the faults are not simply past the history's end.
 			h.Entries = append(h.Entries, history.Entry{Time: end + 2*time.Hour, Type: history.OK, Op: history.OpSeek, Client: "bystander", Topic: "other"})
 		}
-		slices.SortStableFunc(h.Entries, func(a, b history.Entry) int { return int(a.Time - b.Time) })
 		// Without a partition's events, nothing shows that a broker has no part in it. That raises doubt, which is no pass.
-		got := checkers.Check(&h)
+		got := checkers.Check(h.history())
 		if unpermitted(got, kind) < want && (later || !inDoubt(got)) {
 			t.Fatalf("faults that were later (%t) or else unrelated excused the %s: %v", later, kind, got.Reasons)
 		}

@@ -169,13 +169,13 @@ func (p full) mayHaveLed(broker int32, from, to time.Duration) bool {
 	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool { return l.Broker == broker && l.Overlaps(from, to) })
 }
 
-func (p full) ledThroughout(answer *history.Entry, from, to time.Duration) bool {
+func (p full) ledThroughout(answer *history.Line, from, to time.Duration) bool {
 	return slices.ContainsFunc(p.Leaderships, func(l *fold.Leadership) bool { return answer.Node.MayBe(l.Broker) && l.From <= from && to <= l.Until })
 }
 
 func (full) clockSkew() time.Duration { return 2 * time.Millisecond } // Timestamps are whole milliseconds.
-func (p full) mayBeSucceeded(asked time.Duration, answer *history.Entry) bool {
-	return p.wasDeposed(&facts.Request{Invoke: &history.Entry{Time: asked}, Done: answer}, true)
+func (p full) mayBeSucceeded(asked time.Duration, answer *history.Line) bool {
+	return p.wasDeposed(&facts.Request{Invoke: &history.Line{Time: asked}, Done: answer}, true)
 }
 func (p full) wasDeposed(r *facts.Request, _ bool) bool {
 	own := slices.IndexFunc(p.Leaderships, Claim{Node: r.Done.Node, Asked: r.Invoke.Time, Answered: r.Done.Time}.mayBeOf)
@@ -196,7 +196,7 @@ func (p full) mayHaveMovedStart(offset int64, by time.Duration) bool {
 
 // ShowsLoss is the truncation that cut the offset, which can be long after clients last heard of it. If no log was
 // cut, it is the first leader that began without the offset.
-func (p full) ShowsLoss(offset int64, from time.Duration) (firstLack *history.Entry) {
+func (p full) ShowsLoss(offset int64, from time.Duration) (firstLack *history.Line) {
 	for _, entry := range p.rules.account.Events {
 		if entry.Time < from || !event.ShowsLogWithout(entry.Event, p.name, offset) {
 			continue
@@ -211,5 +211,5 @@ func (p full) ShowsLoss(offset int64, from time.Duration) (firstLack *history.En
 	return firstLack
 }
 
-func (full) ShowsWinners() bool         { return true }
-func (full) Trails(*history.Entry) bool { return false }
+func (full) ShowsWinners() bool        { return true }
+func (full) Trails(*history.Line) bool { return false }

@@ -179,7 +179,7 @@ func joinedAt(m *facts.Member, at time.Duration) time.Duration {
 
 // ZombieCommit decides on a commit that was found stored, at a time, although its member had been replaced. One that
 // names a generation needs a coordinator that has lost the record of the successor's joining.
-func (g *Group) ZombieCommit(commit, successor *history.Entry, seenAt time.Duration) Grant {
+func (g *Group) ZombieCommit(commit, successor *history.Line, seenAt time.Duration) Grant {
 	if commit.Generation <= 0 && g.mayBeEmpty(commit.Time, seenAt) {
 		return grant(byEmptyGroup, "%s had left and named no generation, and a group without members takes such a commit from anyone", commit.Client)
 	}

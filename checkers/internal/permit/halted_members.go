@@ -13,7 +13,7 @@ var byInstanceID = declare("group.instance.id", "KIP-345", nil)
 
 // disbanded permits a partition to have no reader, if each of its readers had reason to be told something that Kafka's
 // client takes for fatal: that its group does not exist, or that its instance id is taken.
-func (g *Group) disbanded(stall *history.Entry) Grant {
+func (g *Group) disbanded(stall *history.Line) Grant {
 	var first Grant
 	for _, m := range g.seen.Members {
 		if m.Successor != nil || !mustRead(m.Settings, stall) {

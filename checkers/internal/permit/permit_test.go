@@ -40,7 +40,7 @@ func everyCure() (*facts.Run, permit.Case) {
 	g.fault("pause").last().Fault.Nodes = []string{"ann"}
 	g.idle(20).event(event.MemberRemoved{Group: "billing", ClientID: "ann"})
 	g.fault("pause").last().Fault.Phase = history.Undone
-	run := facts.Index(&g.finish("ann", 0, "a").History)
+	run := facts.Index(g.finish("ann", 0, "a").history())
 	return run, permit.Case{Partition: permit.New(run).For(orders), From: 5 * time.Millisecond, To: run.End, Group: run.Group("billing"), Actors: []string{"ann"}}
 }
 

@@ -166,7 +166,7 @@ func lateOffsets(c facts.GroupOffset) Grant {
 
 // cannotWrite permits a pipeline to stand still, if Kafka too could not take its output, or begin the transactions of
 // any client that reads the partition.
-func (g *Group) cannotWrite(stall *history.Entry) Grant {
+func (g *Group) cannotWrite(stall *history.Line) Grant {
 	run := g.rules.run
 	var granted Grant
 	for _, c := range g.seen.Clients {

@@ -191,7 +191,7 @@ func (p *polled) mayHaveLed(id int32, from, to time.Duration) bool {
 	return slices.ContainsFunc(p.epochs, func(t polledEpoch) bool { return t.broker == id && t.until >= from && t.seen-fold.PollLag <= to })
 }
 
-func (p *polled) ledThroughout(answer *history.Entry, from, to time.Duration) bool {
+func (p *polled) ledThroughout(answer *history.Line, from, to time.Duration) bool {
 	before, _ := p.Changes.At(from - fold.PollLag)
 	after, _ := p.Changes.At(to + fold.PollLag)
 	return answer.Node.MayBe(after.Leader) && before.LeaderEpoch == after.LeaderEpoch && answer.Epoch <= after.LeaderEpoch
@@ -199,7 +199,7 @@ func (p *polled) ledThroughout(answer *history.Entry, from, to time.Duration) bo
 
 // ShowsLoss is the next election that gives up records, or else the next of any kind, if the final log has another
 // record at the offset or none.
-func (p *polled) ShowsLoss(offset int64, from time.Duration) (election *history.Entry) {
+func (p *polled) ShowsLoss(offset int64, from time.Duration) (election *history.Line) {
 	seen := cmp.Or(p.seen, &facts.Partition{})
 	if _, stands := seen.At(offset); offset < 0 || stands && !seen.IsContested(offset) {
 		return nil
@@ -215,7 +215,7 @@ func (p *polled) ShowsLoss(offset int64, from time.Duration) (election *history.
 }
 
 // Trails holds if the client had heard of a leader first, or if a poll was about to show the coordinator that answered.
-func (p *polled) Trails(answer *history.Entry) bool {
+func (p *polled) Trails(answer *history.Line) bool {
 	changes := p.rules.account.Partition(p.name).Changes
 	state, _ := changes.At(answer.Time)
 	soon, _ := changes.At(answer.Time + fold.PollLag)

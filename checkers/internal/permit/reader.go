@@ -19,10 +19,10 @@ type Jump struct {
 	// Position is the claim that the log reached the offset before the consumer's position.
 	Position Claim
 	// Seek is the seek that the consumer made in between, or nil.
-	Seek *history.Entry
+	Seek *history.Line
 	// To is the offset of the record that it got, in Poll.
 	To   int64
-	Poll *history.Entry
+	Poll *history.Line
 	// Served is the claim of the poll that gave that record.
 	Served Claim
 }
@@ -73,7 +73,7 @@ func (p *Partition) Jump(j Jump) Grant {
 // startFellBack decides on a reset to below a consumer's position. One leader finds that position before its start, and
 // the next is asked for the earliest offset. A follower hears of the start one fetch late, so its own can be lower.
 // So can that of a broker which has crashed since, because LogManager saves start offsets only now and then.
-func (p *Partition) startFellBack(seek *history.Entry, position int64) Grant {
+func (p *Partition) startFellBack(seek *history.Line, position int64) Grant {
 	for _, move := range p.StartMoves {
 		succeeds := func(l *fold.Leadership) bool {
 			broker := p.rules.account.Broker(l.Broker)
@@ -104,7 +104,7 @@ func (p *Partition) Phantom(s facts.Observation) Grant {
 }
 
 // StaleRead decides on an old answer from a node, after another had answered as leader.
-func (p *Partition) StaleRead(asked time.Duration, answer *history.Entry) Grant {
+func (p *Partition) StaleRead(asked time.Duration, answer *history.Line) Grant {
 	if !p.Evidence.mayBeSucceeded(asked, answer) {
 		return Grant{}
 	}
@@ -112,7 +112,7 @@ func (p *Partition) StaleRead(asked time.Duration, answer *history.Entry) Grant 
 }
 
 // OwedBelow reports whether a consumer should have begun at a record or before, given its first poll or seek.
-func (p *Partition) OwedBelow(first *history.Entry, record facts.Observation) bool {
+func (p *Partition) OwedBelow(first *history.Line, record facts.Observation) bool {
 	c := p.rules.run.Client(first.Client)
 	if !c.ResetsOffset || c.ResetsToLatest || first.Op == history.OpSeek && first.Reason != history.SeekStart {
 		return false
@@ -126,6 +126,6 @@ func (p *Partition) OwedBelow(first *history.Entry, record facts.Observation) bo
 }
 
 // OwedAbove reports whether a consumer should have been given a record before it reported the end of the partition.
-func (p *Partition) OwedAbove(drain *history.Entry, record facts.Observation) bool {
+func (p *Partition) OwedAbove(drain *history.Line, record facts.Observation) bool {
 	return (record.Send == nil || record.Send.Sent < drain.Time) && !p.startPassed(record.Offset, drain.Time) && !p.Corruption(drain.Time).Granted()
 }

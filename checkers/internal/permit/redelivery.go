@@ -18,7 +18,7 @@ var (
 
 // Redelivery decides on work on a record that the group had processed before. That offset has now been processed some
 // times in all, and some of them by the member itself. Each of its own needs a delivery to it that came first.
-func (g *Group) Redelivery(s *facts.GroupPartition, work *history.Entry, record history.Record, times, own int) Grant {
+func (g *Group) Redelivery(s *facts.GroupPartition, work *history.Line, record history.Placed, times, own int) Grant {
 	if times == 1 {
 		return grant(byDuplicate, "the log gave the record at two offsets, which is judged by itself")
 	}
@@ -43,7 +43,7 @@ func (g *Group) Redelivery(s *facts.GroupPartition, work *history.Entry, record 
 
 // delivery is an occasion on which a member was rightly given a record.
 type delivery struct {
-	poll *history.Entry
+	poll *history.Line
 	// began is when the member was assigned the partition or went back in it.
 	began time.Duration
 	// grant is what permits it, if it was not the first.
@@ -58,7 +58,7 @@ type delivered struct {
 
 // deliveriesOf lists them in order of time. It goes through a record's polls only once, since a group that loops
 // repeats it thousands of times.
-func (g *Group) deliveriesOf(s *facts.GroupPartition, record history.Record) []delivery {
+func (g *Group) deliveriesOf(s *facts.GroupPartition, record history.Placed) []delivery {
 	key := delivered{s, record.Offset, record.ID}
 	if known, ok := g.deliveries[key]; ok {
 		return known
@@ -103,7 +103,7 @@ func (p *Partition) wentBack(t *facts.Ownership, last facts.Observation, by time
 }
 
 // seekBack is the last of some seeks that went to a polled record or below, after that poll and by a time, or nil.
-func seekBack(seeks []*history.Entry, poll facts.Observation, by time.Duration) *history.Entry {
+func seekBack(seeks []*history.Line, poll facts.Observation, by time.Duration) *history.Line {
 	for _, seek := range slices.Backward(seeks[:sort.Search(len(seeks), func(i int) bool { return seeks[i].Time > by })]) {
 		if seek.Time < poll.Entry.Time {
 			break

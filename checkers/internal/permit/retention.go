@@ -187,7 +187,7 @@ func (p *Partition) passedBy(offset int64, at time.Duration) Grant {
 
 // passedBeforeSeek is passedBy for an offset that a consumer sought past. If the only record known there was sent after
 // the seek, it is of a later log. The one that the consumer missed is no older than the one before its position.
-func (p *Partition) passedBeforeSeek(offset, position int64, seek *history.Entry) Grant {
+func (p *Partition) passedBeforeSeek(offset, position int64, seek *history.Line) Grant {
 	oldest := p.oldestAt(offset)
 	if oldest != nil && oldest.Sent > seek.Time && offset < seek.Offset {
 		oldest = p.oldestAt(position - 1)

@@ -40,7 +40,7 @@ type Partition struct {
 	// seen is nil if no client mentioned the partition.
 	seen *facts.Partition
 	// These are filled on first use.
-	stalls      map[*history.Entry]Grant
+	stalls      map[*history.Line]Grant
 	falseStarts map[history.Life]falseStart
 	firstKept   map[*history.Life]int
 	lastMoves   []fold.StartMove
@@ -58,7 +58,7 @@ func New(run *facts.Run) *Rules {
 func (r *Rules) For(name event.TopicPartition) *Partition {
 	if r.partitions[name] == nil {
 		p := &Partition{
-			Partition: *r.account.Partition(name), rules: r, name: name, stalls: map[*history.Entry]Grant{},
+			Partition: *r.account.Partition(name), rules: r, name: name, stalls: map[*history.Line]Grant{},
 			topic: r.run.Topic(name.Topic), end: r.run.EndOf(name.Topic), seen: r.run.Partition(name.Topic, name.Partition),
 		}
 		r.partitions[name], p.Evidence = p, evidenceOf(p)

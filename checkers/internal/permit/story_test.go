@@ -20,7 +20,8 @@ var orders = event.TopicPartition{Topic: "orders"}
 // story builds a history of orders/0, one entry a millisecond. Records are named by words, such as "a b c".
 // The topic has three replicas and min.insync.replicas=2, and broker 1 leads it in epoch 0.
 type story struct {
-	history.History
+	Header  history.Header
+	Entries []history.Entry
 	// node and epoch are those of whoever answers next.
 	node, epoch int32
 	lastEpoch   int32
@@ -230,11 +231,13 @@ func (s *story) withoutEvents() *story {
 	return s
 }
 
+func (s *story) history() *history.History { return history.Of(s.Header, s.Entries...) }
+
 // check judges the history as it comes back from its file.
 func (s *story) check(t *testing.T) checkers.Result {
 	t.Helper()
 	var file bytes.Buffer
-	if err := s.Write(&file); err != nil {
+	if err := s.history().Write(&file); err != nil {
 		t.Fatal(err)
 	}
 	h, err := history.Read(&file)

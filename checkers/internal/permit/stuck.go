@@ -24,7 +24,7 @@ var (
 )
 
 // Stuck decides on a client that made no progress after the faults were healed, on every node or on a majority.
-func (p *Partition) Stuck(stall *history.Entry) Grant {
+func (p *Partition) Stuck(stall *history.Line) Grant {
 	if granted, known := p.stalls[stall]; known {
 		return granted
 	}
@@ -50,7 +50,7 @@ func (p *Partition) Stuck(stall *history.Entry) Grant {
 }
 
 // doubtStall holds a stall in doubt if a fault can have kept a broker out in a way that only its own events would show.
-func (p *Partition) doubtStall(stall *history.Entry) Grant {
+func (p *Partition) doubtStall(stall *history.Line) Grant {
 	at, needed := stall.Time, []*Partition{p}
 	if name := p.rules.run.GroupOf(stall); name != "" {
 		needed = append(needed, p.rules.For(p.rules.run.OffsetsPartition(name)))

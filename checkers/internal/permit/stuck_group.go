@@ -20,7 +20,7 @@ var (
 )
 
 // stuck decides on a group that made no progress although its partition could be read.
-func (g *Group) stuck(stall *history.Entry) Grant {
+func (g *Group) stuck(stall *history.Line) Grant {
 	at := stall.Time
 	granted := cmp.Or(g.tooSlow(stall), g.disbanded(stall), g.cannotWrite(stall),
 		g.offsets.Unreadable(at).after("the group is kept in %s, and ", g.offsets.name.Name()))
@@ -34,17 +34,17 @@ func (g *Group) stuck(stall *history.Entry) Grant {
 }
 
 // mustRead reports whether a client is one of those that a stalled partition waits for. A guest has left by then.
-func mustRead(c *facts.Client, stall *history.Entry) bool {
+func mustRead(c *facts.Client, stall *history.Line) bool {
 	return !fault.IsGuest(c.Name) && (stall.Topic == "" || len(c.Topics) == 0 || slices.Contains(c.Topics, stall.Topic))
 }
 
 // ownershipsBy lists those of a stall's partition that had begun by then.
-func (g *Group) ownershipsBy(stall *history.Entry) []*facts.Ownership {
+func (g *Group) ownershipsBy(stall *history.Line) []*facts.Ownership {
 	return cmp.Or(g.seen.Partition(stall.Topic, stall.Partition), &facts.GroupPartition{}).OwnershipsBy(stall.Time)
 }
 
 // ownerAt is the ownership of a member that still held a stall's partition and kept up its session, or nil.
-func (g *Group) ownerAt(stall *history.Entry) *facts.Ownership {
+func (g *Group) ownerAt(stall *history.Line) *facts.Ownership {
 	for _, t := range slices.Backward(g.ownershipsBy(stall)) {
 		if !t.IsOver(stall.Time) && isAlive(t.Member, stall.Time) {
 			return t
@@ -79,7 +79,7 @@ func (g *Group) mayBe(stable bool, at time.Duration) bool {
 //
 // Under the consumer protocol a member takes up a partition only in a poll. If every member overruns on those that it
 // was given first, the rest get no owner at all.
-func (g *Group) tooSlow(stall *history.Entry) Grant {
+func (g *Group) tooSlow(stall *history.Line) Grant {
 	turnOf := func(m *facts.Member) time.Duration {
 		return 2 * (m.Settings.MaxPollInterval + m.Settings.SessionTimeout)
 	}
@@ -132,7 +132,7 @@ func (g *Group) postponed(at time.Duration) Grant {
 //	generation 1  ann owns partitions 0 and 1
 //	generation 2  bob joins. Ann is to keep 0, and bob gets nothing yet. Ann dies before she joins again
 //	generation 2  ann returns, is given 0, and has nothing to revoke. Nobody owns 1
-func (g *Group) halfHandedOver(stall *history.Entry) Grant {
+func (g *Group) halfHandedOver(stall *history.Line) Grant {
 	for _, t := range slices.Backward(g.ownershipsBy(stall)) {
 		m := t.Member
 		claims := facts.Before(m.Joins, min(t.GivenUp(), stall.Time))
@@ -164,7 +164,7 @@ func (g *Group) madeGeneration(claims []*facts.Request, t *facts.Ownership, back
 // neverTold permits a partition to have no owner, if a live member of the consumer protocol had given up on a request.
 // The coordinator announces an assignment once, and that request can still arrive and take the announcement to a
 // connection that nobody reads. The coordinator then takes the group to be stable. A later epoch repeats it.
-func (g *Group) neverTold(stall *history.Entry) Grant {
+func (g *Group) neverTold(stall *history.Line) Grant {
 	at := stall.Time
 	if !g.mayBe(true, at) {
 		return Grant{}

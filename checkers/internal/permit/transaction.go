@@ -56,7 +56,7 @@ func (p *Partition) joinedForgotten(s *facts.Send) Grant {
 }
 
 // acknowledgedIn is the first acknowledgement of one of a transaction's records in this partition, or nil.
-func (p *Partition) acknowledgedIn(t *facts.Transaction) *history.Entry {
+func (p *Partition) acknowledgedIn(t *facts.Transaction) *history.Line {
 	for _, s := range t.Sends {
 		if s.Outcome() == history.OK && p.seen.IsTargetOf(s) {
 			return s.Done
@@ -165,7 +165,7 @@ func (p *Partition) lostMarkerBy(t *facts.Transaction, by time.Duration) Grant {
 // PassedAsAborted permits a read_committed poll to pass records of the final log whose transactions had aborted. Once
 // such a marker is lost, the producer's next one decides the records, and can commit them. The same goes for
 // committed records, in a log that had lost their marker by then.
-func (p *Partition) PassedAsAborted(poll *history.Entry, offsets []int64) Grant {
+func (p *Partition) PassedAsAborted(poll *history.Line, offsets []int64) Grant {
 	var granted Grant
 	for _, offset := range offsets {
 		final, _ := p.seen.At(offset)

@@ -83,8 +83,9 @@ func BenchmarkCheck(b *testing.B) {
 		s := newStory().write(0, words).poll(0, words).final(0, words)
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			b.ReportAllocs()
+			h := s.history()
 			for b.Loop() {
-				if result := checkers.Check(&s.History); result.Verdict != checkers.Pass {
+				if result := checkers.Check(h); result.Verdict != checkers.Pass {
 					b.Fatal(result.Reasons)
 				}
 			}

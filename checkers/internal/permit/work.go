@@ -79,7 +79,7 @@ func (g *Group) abandoned(s *facts.GroupPartition, poll facts.Observation) Grant
 }
 
 // stallIn is the group's failure to drain a partition, or nil.
-func (g *Group) stallIn(s *facts.GroupPartition) *history.Entry {
+func (g *Group) stallIn(s *facts.GroupPartition) *history.Line {
 	for _, stall := range g.rules.run.Stalls {
 		if g.rules.run.GroupOf(stall) == g.seen.Name && (stall.Topic == "" || stall.TopicPartition() == s.TopicPartition) {
 			return stall

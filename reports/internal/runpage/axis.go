@@ -35,8 +35,8 @@ type tick struct {
 func newAxis(h *history.History) axis {
 	const longest = 100 * 365 * 24 * time.Hour // leaves room to round up
 	span := max(h.Header.Duration, time.Millisecond)
-	for i := range h.Entries {
-		span = max(span, h.Entries[i].Time)
+	for i := range h.Lines {
+		span = max(span, h.Lines[i].Time)
 	}
 	span = min(span, longest)
 	bucket := look.RoundStep(span / maxBuckets)

@@ -58,8 +58,8 @@ func readGroups(h *history.History, account *fold.Account, axis axis) []*consume
 	r := groupReader{account: account, axis: axis, groups: map[string]*consumerGroup{}, logEnds: map[event.TopicPartition]int64{}}
 	r.subscribe(h.Header)
 	lab := h.Header.LabClients()
-	for i := range h.Entries {
-		e := &h.Entries[i]
+	for i := range h.Lines {
+		e := &h.Lines[i]
 		r.sampleUpTo(axis.bucketOf(e.Time))
 		r.noteLogEnd(e)
 		switch rebalancing, isCause := e.Event.(event.GroupRebalancing); {
@@ -106,7 +106,7 @@ func (r *groupReader) group(name string) *consumerGroup {
 	return r.groups[name]
 }
 
-func (r *groupReader) noteLogEnd(e *history.Entry) {
+func (r *groupReader) noteLogEnd(e *history.Line) {
 	tp := e.TopicPartition()
 	switch {
 	case e.Type != history.OK:
@@ -147,7 +147,7 @@ func (g *consumerGroup) member(p history.Life) *member {
 	return g.members[p]
 }
 
-func (g *consumerGroup) observe(e *history.Entry) {
+func (g *consumerGroup) observe(e *history.Line) {
 	m := g.member(e.Life())
 	switch {
 	case e.Type == history.Assign:
@@ -169,23 +169,23 @@ func (g *consumerGroup) observe(e *history.Entry) {
 		}
 		m.pending = append(m.pending, e.Offsets...)
 	case e.Type == history.Invoke && e.Op == history.OpCommit:
-		m.committing[e.ID] = e.Offsets
+		m.committing[e.ID()] = e.Offsets
 	case e.Type == history.OK:
 		g.succeed(m, e)
 	}
 }
 
-func (g *consumerGroup) succeed(m *member, e *history.Entry) {
+func (g *consumerGroup) succeed(m *member, e *history.Line) {
 	m.lastSuccess = e.Time
 	switch e.Op {
 	case history.OpJoin:
 		g.rebalances.of(e)
 	case history.OpCommit:
 		stored := e.Offsets
-		if sent, plain := m.committing[e.ID]; len(stored) == 0 || !plain {
+		if sent, plain := m.committing[e.ID()]; len(stored) == 0 || !plain {
 			stored = sent
 		}
-		delete(m.committing, e.ID)
+		delete(m.committing, e.ID())
 		for _, o := range stored {
 			g.partition(o.Topic, o.Partition).committed = o.Offset
 		}
@@ -199,14 +199,14 @@ func (g *consumerGroup) succeed(m *member, e *history.Entry) {
 }
 
 // settle counts a transaction's offsets as committed once the transaction is.
-func (g *consumerGroup) settle(end *history.Entry) {
+func (g *consumerGroup) settle(end *history.Line) {
 	switch m := g.members[end.Life()]; {
 	case m == nil:
 	case end.Type == history.Invoke && (end.Abort || end.Transaction != m.transaction):
 		m.pending = nil
 	case end.Type == history.Invoke:
-		m.ending = end.ID
-	case end.Type == history.OK && end.ID == m.ending:
+		m.ending = end.ID()
+	case end.Type == history.OK && end.ID() == m.ending:
 		for _, o := range m.pending {
 			g.partition(o.Topic, o.Partition).committed = o.Offset
 		}
@@ -215,7 +215,7 @@ func (g *consumerGroup) settle(end *history.Entry) {
 }
 
 // noteDeaths takes the members that a fault kills for a cause of the next rebalance.
-func (g *consumerGroup) noteDeaths(e *history.Entry) {
+func (g *consumerGroup) noteDeaths(e *history.Line) {
 	for _, client := range e.Fault.Nodes {
 		if _, isMember := g.colours[client]; isMember && e.Fault.Phase == history.Injected && e.Fault.Traits().Crashes {
 			g.rebalances.suspect(e.Time, client+" died")

@@ -61,7 +61,7 @@ func (g *consumerGroup) noteLastSuccess(p *groupPartition) {
 	}
 }
 
-func (g *consumerGroup) handOver(p *groupPartition, assign *history.Entry) handover {
+func (g *consumerGroup) handOver(p *groupPartition, assign *history.Line) handover {
 	i := p.assigned
 	if i == len(p.ownerships) || p.ownerships[i].Assign != assign {
 		return handover{} // The member had the partition already.

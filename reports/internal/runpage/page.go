@@ -42,7 +42,7 @@ type page struct {
 	Timeline  timeline
 	Latencies []latencyRow
 	Faults    excerpt[*fold.Fault]
-	Events    excerpt[*history.Entry]
+	Events    excerpt[*history.Line]
 	Topics    excerpt[history.Topic]
 	Clients   excerpt[history.Client]
 }
@@ -131,7 +131,7 @@ func describe(header history.Header, found []checkers.Anomaly) []anomaly {
 }
 
 // isRoutine picks start-up, syncs, and each follower's echo of what the controller decided.
-func isRoutine(e *history.Entry) bool {
+func isRoutine(e *history.Line) bool {
 	switch e.Event.(type) {
 	case event.BecameFollower, event.LogSyncing:
 		return true

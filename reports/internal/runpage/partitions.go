@@ -71,8 +71,8 @@ func readCluster(h *history.History, account *fold.Account, end time.Duration) *
 	for _, change := range account.Changes {
 		c.change(change.At, change.PartitionChanged)
 	}
-	for i := range h.Entries {
-		if e := &h.Entries[i]; e.Op == history.OpSend && e.Type == history.OK && e.Node.IsNamed() {
+	for i := range h.Lines {
+		if e := &h.Lines[i]; e.Op == history.OpSend && e.Type == history.OK && e.Node.IsNamed() {
 			if state, known := account.Partition(e.TopicPartition()).Changes.At(e.Time); known && !e.Node.Is(state.Leader) && e.Epoch < state.LeaderEpoch {
 				c.partitions[state.TopicPartition].addLateAck(e)
 			}
@@ -161,7 +161,7 @@ func (c *cluster) summarize(at time.Duration) {
 	c.overall.begin(span{at, c.end, healths[worst].class, []string{text, affected}, text})
 }
 
-func (p *partition) addLateAck(e *history.Entry) {
+func (p *partition) addLateAck(e *history.Line) {
 	i := slices.IndexFunc(p.lateAcks, func(l lateAcks) bool { return e.Node.Is(l.broker) && l.epoch == e.Epoch })
 	if i < 0 {
 		i, p.lateAcks = len(p.lateAcks), append(p.lateAcks, lateAcks{broker: e.Node.ID(), epoch: e.Epoch, from: e.Time})

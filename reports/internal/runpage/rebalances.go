@@ -68,7 +68,7 @@ func (rs *rebalances) suspect(at time.Duration, text string) {
 
 // of returns the rebalance that a join or an assignment is part of. A client that comes to a generation again under
 // another member id begins a new one: it is a static member that restarted, or the group was lost and counts anew.
-func (rs *rebalances) of(e *history.Entry) *rebalance {
+func (rs *rebalances) of(e *history.Line) *rebalance {
 	r := rs.latestIn(e.Generation)
 	if r == nil {
 		r = rs.begin(e.Time, e.Generation)

@@ -15,7 +15,7 @@ import (
 func TestEveryRunThatCannotBeJudgedIsReported(t *testing.T) {
 	neverFired := history.Entry{Type: history.Fault, Fault: &history.FaultRecord{Phase: history.NeverFired, Verb: "kill"}}
 	play := func(_ context.Context, s spec.Scenario) (Run, error) {
-		h := &history.History{Entries: []history.Entry{neverFired}}
+		h := history.Of(history.Header{}, neverFired)
 		switch s.Seed {
 		case 1:
 			return Run{}, errors.New("the cluster did not start")
@@ -23,7 +23,7 @@ func TestEveryRunThatCannotBeJudgedIsReported(t *testing.T) {
 			panic("a checker's own bug")
 		}
 		if s.Seed == 3 { // undecided only for its fault
-			h.Entries = append(h.Entries, history.Entry{Type: history.FinalRead, Topic: "orders"})
+			h = history.Of(h.Header, neverFired, history.Entry{Type: history.FinalRead, Topic: "orders"})
 		}
 		return Run{Result: checkers.Check(h), History: h}, nil
 	}

@@ -95,7 +95,7 @@ func (p Play) CutOff(cause event.Event) *history.History {
 }
 
 func (d *director) history() *history.History {
-	return &history.History{Header: d.header(), Entries: d.journal.Close(d.timeZero)}
+	return &history.History{Header: d.header(), Lines: d.journal.Close(d.timeZero)}
 }
 
 // exited hears of every way in which a run can fail, since each ends the director.

@@ -24,7 +24,7 @@ type Habits struct {
 
 // HabitsIn reads them from a history.
 func HabitsIn(h *history.History) (habits Habits) {
-	for _, e := range h.Entries {
+	for _, e := range h.Lines {
 		if e.Exchange != nil {
 			habits.Produces = habits.Produces || e.Exchange.API == kmsg.Produce.Name()
 			habits.Transacts = habits.Transacts || e.Exchange.Transactional

@@ -154,6 +154,5 @@ func (l *ledger) judge() checkers.Result {
 		h.Header.Topics = append(h.Header.Topics, history.Topic{Name: key, Partitions: 1})
 		l.record(history.Entry{Type: history.FinalRead, Topic: key, Records: records})
 	}
-	h.Entries = l.entries
-	return checkers.Check(&h)
+	return checkers.Check(history.Of(h.Header, l.entries...))
 }
