@@ -68,8 +68,9 @@ func (c *Cluster) audit(allLogs bool) {
 	for _, topic := range slices.Sorted(maps.Keys(c.view.Topics())) {
 		for _, name := range c.view.PartitionsOf(topic) {
 			if decision, _ := c.view.Partition(name); !c.invariants.damage.Corrupted[name] {
-				joinedLate := func(id int32) bool { return c.view.LateJoin(name, id) != nil }
-				decision.ISR, decision.ELR = slices.DeleteFunc(slices.Clone(decision.ISR), joinedLate), slices.DeleteFunc(slices.Clone(decision.ELR), joinedLate)
+				if joinedLate := func(id int32) bool { return c.view.LateJoin(name, id) != nil }; slices.ContainsFunc(decision.Replicas, joinedLate) {
+					decision.ISR, decision.ELR = slices.DeleteFunc(slices.Clone(decision.ISR), joinedLate), slices.DeleteFunc(slices.Clone(decision.ELR), joinedLate)
+				}
 				c.report(broker.Commitment(brokers, decision, c.invariants.brokerEpochs))
 			}
 		}

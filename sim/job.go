@@ -15,6 +15,7 @@ const jobStartDelay = 20 * time.Microsecond
 // and crashes can land in the middle of it.
 type job struct {
 	node   *node
+	index  int // in node.jobs
 	done   func()
 	resume func() (wait time.Duration, parked bool)
 	stop   func()
@@ -26,7 +27,7 @@ func (n *node) Background(work, done func()) {
 	if n.thread.Ended() {
 		return
 	}
-	j := &job{node: n, done: done}
+	j := &job{node: n, index: len(n.jobs), done: done}
 	j.resume, j.stop = iter.Pull(func(yield func(time.Duration) bool) {
 		defer func() {
 			if value := recover(); value != nil {
@@ -56,7 +57,10 @@ func (j *job) Run() {
 		w.scheduler.At(sched.Later(w.Now(), wait), j)
 		return
 	}
-	n.jobs = slices.DeleteFunc(n.jobs, func(other *job) bool { return other == j })
+	if last := len(n.jobs) - 1; last >= 0 { // A node that has ended has no jobs.
+		n.jobs[last].index, n.jobs[j.index] = j.index, n.jobs[last]
+		n.jobs = slices.Delete(n.jobs, last, last+1)
+	}
 	if j.failed != nil {
 		n.crash(j.failed)
 	} else {

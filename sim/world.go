@@ -50,13 +50,14 @@ type World struct {
 	trace          sched.Trace
 	network        *network.Network
 	machines       []*machine
+	named          map[string]*machine
 	reached        map[rare.Path]bool
 }
 
 // NewWorld returns a world at time zero with no machines.
 func NewWorld(options Options) *World {
 	w := &World{seed: options.Seed, writebackAfter: cmp.Or(max(options.WritebackAfter, 0), host.DefaultWriteback)}
-	w.reached = map[rare.Path]bool{}
+	w.named, w.reached = map[string]*machine{}, map[rare.Path]bool{}
 	w.network = network.New(&w.scheduler, &w.trace, network.Config{Seed: options.Seed, Link: options.link, RequestTime: options.RequestTime, OnFrame: options.OnFrame})
 	return w
 }
@@ -75,14 +76,11 @@ func (o Options) link(from, to string) (own Link) {
 // Machine returns the machine of that name, and creates it on first use. Others reach it at "NAME:port".
 // A panic on it that no Process.Exited is there to hear leaves RunFor or RunUntil as a panic.
 func (w *World) Machine(name string) host.Machine {
-	for _, m := range w.machines {
-		if m.name == name {
-			return m
-		}
+	if w.named[name] == nil {
+		w.named[name] = newMachine(w, name)
+		w.machines = append(w.machines, w.named[name])
 	}
-	m := newMachine(w, name)
-	w.machines = append(w.machines, m)
-	return m
+	return w.named[name]
 }
 
 // Network returns the links between the machines.

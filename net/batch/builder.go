@@ -3,6 +3,7 @@ package batch
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 // Options is what a batch's header says besides its records.
@@ -42,7 +43,7 @@ func appendRecord(out []byte, timeDelta, offsetDelta int64, key, value []byte, h
 	for _, h := range headers {
 		length += sizedLen(len(h.Key)) + sizedLen(len(h.Value))
 	}
-	out = append(binary.AppendVarint(out, int64(length)), 0)
+	out = append(binary.AppendVarint(slices.Grow(out, sizedLen(length)), int64(length)), 0)
 	out = binary.AppendVarint(binary.AppendVarint(out, timeDelta), offsetDelta)
 	out = appendSized(appendSized(out, key), value)
 	out = binary.AppendVarint(out, int64(len(headers)))

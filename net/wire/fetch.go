@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -219,4 +221,15 @@ func (e *fetchEncoder) noTags() {
 	if e.flexible {
 		e.dst = append(e.dst, 0)
 	}
+}
+
+// AddToFetch adds a partition to a request. It takes over whatever memory lies past the end of the request's Topics.
+func AddToFetch(req *kmsg.FetchRequest, topic string, topicID [16]byte, partition kmsg.FetchRequestTopicPartition) {
+	last := len(req.Topics) - 1
+	if last < 0 || req.Topics[last].TopicID != topicID || req.Topics[last].Topic != topic {
+		last++
+		req.Topics = slices.Grow(req.Topics, 1)[:last+1]
+		req.Topics[last] = kmsg.FetchRequestTopic{Topic: topic, TopicID: topicID, Partitions: req.Topics[last].Partitions[:0]}
+	}
+	req.Topics[last].Partitions = append(req.Topics[last].Partitions, partition)
 }

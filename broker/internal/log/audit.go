@@ -63,7 +63,7 @@ func (l *Log) AuditOffsets() error {
 func (l *Log) Audit(clockLead time.Duration) error {
 	a := audit{Log: l, undecided: map[int64][]int64{}, latest: map[int64]producerBatches{}}
 	for _, v := range l.views() {
-		err := v.scan(0, scanReadBytes, func(in *scanner) error {
+		err := v.scan(0, auditReadBytes, func(in *scanner) error {
 			for {
 				b, err := in.whole()
 				if b == nil || err != nil {
@@ -81,6 +81,9 @@ func (l *Log) Audit(clockLead time.Duration) error {
 	}
 	return cmp.Or(a.checkOpen(), a.checkProducers(l.host.Wall().Add(clockLead-l.config.ProducerExpiry).UnixMilli()))
 }
+
+// auditReadBytes is small because a simulated read costs less than a new buffer does.
+const auditReadBytes = 4096
 
 // lookUpEvery is how many batches an audit passes for each that it looks up by offset.
 const lookUpEvery = 16
@@ -122,7 +125,7 @@ func (a *audit) take(b batch.Batch, position int64) error {
 		if base < a.producers.snapshotOffset {
 			p.batches = nil
 		}
-		p.batches = append(p.batches[max(len(p.batches)-4, 0):], metadataOf(b)) // A producer may have five in flight.
+		p.batches = append(slices.Delete(p.batches, 0, max(len(p.batches)-4, 0)), metadataOf(b)) // A producer may have five in flight.
 	}
 	a.latest[id] = p
 	if b.IsControl() {

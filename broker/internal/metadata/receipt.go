@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brokerlab/brokerlab/net/wire"
 
@@ -28,6 +29,9 @@ func (f Forwarding) ClientID(caller wire.Identity) string {
 
 // ParseForwarding undoes ClientID.
 func ParseForwarding(clientID string) (f Forwarding, caller wire.Identity, ok bool) {
+	if !strings.Contains(clientID, "-forwarding-") { // Every request to a controller comes here, and Sscanf is slow.
+		return f, caller, false
+	}
 	_, err := fmt.Sscanf(clientID, forwardingClientID, &f.Broker, &f.BrokerEpoch, &f.Sequence, &caller.Principal, &caller.Host)
 	return f, caller, err == nil
 }

@@ -3,6 +3,7 @@ package replica
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/brokerlab/brokerlab/broker/internal/log"
 	"github.com/brokerlab/brokerlab/net/batch"
@@ -35,49 +36,48 @@ func Agreement(managers []*Manager) error {
 }
 
 func (p *Partition) firstDifferenceFrom(leader *Partition) (offset int64, differ bool) {
-	if p.config.log.Compact {
-		return firstCompactedDifference(leader.log, p.log, p.leaderEpoch)
-	}
-	return firstDifference(leader.log, p.log)
-}
-
-func firstDifference(a, b *log.Log) (offset int64, differ bool) {
-	from, limit := max(a.StartOffset(), b.StartOffset()), min(a.HighWatermark(), b.HighWatermark())
-	left, right := batchReader{log: a, offset: from, limit: limit}, batchReader{log: b, offset: from, limit: limit}
-	for {
-		// Damage can also hit the offset and the epoch, which no checksum covers. This log has no gaps otherwise.
+	from, limit := max(p.log.StartOffset(), leader.log.StartOffset()), min(p.log.HighWatermark(), leader.log.HighWatermark())
+	left, right := batchReader{log: leader.log, offset: from, limit: limit}, batchReader{log: p.log, offset: from, limit: limit}
+	for left.offset < limit {
+		// Damage can also hit the offset and the epoch, which no checksum covers. Only compaction leaves gaps otherwise.
 		due := left.offset
 		x, y := left.next(), right.next()
-		if x == nil || y == nil || x.BaseOffset() > due || y.BaseOffset() > due {
+		switch {
+		case p.config.log.Compact && (x == nil || !bytes.Equal(x, y)):
+			return firstCompactedDifference(leader.log, p.log, p.leaderEpoch)
+		case p.config.log.Compact:
+		case x == nil || y == nil || x.BaseOffset() > due || y.BaseOffset() > due:
 			return 0, false
-		}
-		if !bytes.Equal(x[checksummedFrom:], y[checksummedFrom:]) {
+		case !bytes.Equal(x[checksummedFrom:], y[checksummedFrom:]):
 			return x.BaseOffset(), true
 		}
 	}
+	return 0, false
 }
 
 const (
 	checksummedFrom    = 17
-	agreementReadBytes = 1 << 20
+	agreementReadBytes = 16 << 10
 )
 
 type batchReader struct {
-	log           *log.Log
-	offset, limit int64
-	unread        []byte
+	log            *log.Log
+	offset, limit  int64
+	buffer, unread []byte
 }
 
-// next returns nil at the limit and at damage.
+// next returns nil at the limit and at damage. A batch is valid until the next call.
 func (r *batchReader) next() batch.Batch {
 	if !batch.HasNext(r.unread) {
 		stretch, err := r.log.Read(r.offset, r.limit, agreementReadBytes, true)
-		if err != nil {
+		if err != nil || stretch.Length == 0 {
 			return nil
 		}
-		if r.unread, err = stretch.Read(); err != nil {
+		r.buffer = slices.Grow(r.buffer[:0], stretch.Length)[:stretch.Length]
+		if read, _ := stretch.File.ReadAt(r.buffer, stretch.Offset); read < stretch.Length {
 			return nil
 		}
+		r.unread = r.buffer
 	}
 	b, rest, err := batch.Next(r.unread)
 	if err != nil || b.CheckCRC() != nil || b.LastOffset() < r.offset {

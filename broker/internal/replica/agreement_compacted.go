@@ -61,8 +61,8 @@ func readAll(l *log.Log) logContents {
 	h := logContents{lastOfKey: map[string]int64{}, end: l.StartOffset()}
 	reader := batchReader{log: l, offset: l.StartOffset(), limit: l.EndOffset()}
 	// No checksum covers a batch's offset, so it is trusted only once the next batch, or the end, follows it.
-	for b := reader.next(); b != nil; {
-		following := reader.next()
+	for b := slices.Clone(reader.next()); b != nil; {
+		following := slices.Clone(reader.next())
 		records, err := b.Records()
 		h.whole = err == nil && b.LastOffset()+1 == l.EndOffset()
 		if !h.whole && (err != nil || following == nil || following.BaseOffset() <= b.LastOffset()) {

@@ -35,6 +35,8 @@ type fetcher struct {
 	holds    int
 	fetchDue bool
 	retry    *host.Alarm
+	// request is the last one, whose memory the next takes over.
+	request kmsg.FetchRequest
 }
 
 func (m *Manager) fetcherFor(leader int32) *fetcher {
@@ -145,8 +147,9 @@ func (f *fetcher) nextRequest() *kmsg.FetchRequest {
 			member.changed, member.inSession = true, false
 		}
 	}
-	req := &kmsg.FetchRequest{
-		Version: followerFetchVersion, ReplicaID: -1,
+	req := &f.request
+	*req = kmsg.FetchRequest{
+		Version: followerFetchVersion, ReplicaID: -1, Topics: req.Topics[:0],
 		ReplicaState:  kmsg.FetchRequestReplicaState{ID: m.broker.ID, Epoch: m.cluster.Epoch()},
 		MaxWaitMillis: int32(m.tuning.fetchWait.Milliseconds()),
 		MinBytes:      m.tuning.fetchMinBytes, MaxBytes: m.tuning.fetchResponseSize,
@@ -188,11 +191,7 @@ func (f *fetcher) include(req *kmsg.FetchRequest, member *following) bool {
 	asked.Partition, asked.CurrentLeaderEpoch = id.index, p.leaderEpoch
 	asked.FetchOffset, asked.LastFetchedEpoch, asked.LogStartOffset = p.log.EndOffset(), p.log.LastEpoch(), p.log.StartOffset()
 	asked.PartitionMaxBytes = f.manager.tuning.fetchPartitionSize
-	if len(req.Topics) == 0 || req.Topics[len(req.Topics)-1].TopicID != id.topic {
-		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{TopicID: id.topic})
-	}
-	topic := &req.Topics[len(req.Topics)-1]
-	topic.Partitions = append(topic.Partitions, asked)
+	wire.AddToFetch(req, "", id.topic, asked)
 	member.changed, member.inSession = false, true
 	return true
 }

@@ -2,18 +2,17 @@ package disk
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 )
 
 // contents is a file's bytes, and how many of them are durable.
 type contents struct {
-	data        []byte
+	data        pages
 	syncedBytes int
 	dirty       bool
 	dirtySince  time.Duration
 	// uncut is what the disk holds while a truncation has yet to reach it.
-	uncut []byte
+	uncut *pages
 	cuts  int
 }
 
@@ -21,7 +20,7 @@ type contents struct {
 // It is called before each change and at a power loss, so writeback needs no timer.
 func (c *contents) writeBack(now, after time.Duration) {
 	if c.dirty && now-c.dirtySince >= after {
-		c.sync(len(c.data))
+		c.sync(c.data.size())
 	}
 }
 
@@ -34,35 +33,29 @@ func (c *contents) touch(now, writebackAfter time.Duration) {
 
 func (c *contents) sync(sizeBytes int) {
 	c.syncedBytes, c.uncut = max(c.syncedBytes, sizeBytes), nil
-	c.dirty = c.syncedBytes < len(c.data)
-}
-
-func (c *contents) add(p []byte) {
-	if cap(c.data)-len(c.data) < len(p) {
-		// Left to itself, append grows a large slice by a quarter, and so copies a log five times over.
-		c.data = slices.Grow(c.data, max(len(p), len(c.data)))
-	}
-	c.data = append(c.data, p...)
+	c.dirty = c.syncedBytes < c.data.size()
 }
 
 func (c *contents) resize(sizeBytes int) {
-	if sizeBytes >= len(c.data) {
-		c.add(make([]byte, sizeBytes-len(c.data)))
+	if sizeBytes >= c.data.size() {
+		c.data.add(make([]byte, sizeBytes-c.data.size()))
 		return
 	}
 	if sizeBytes < c.syncedBytes && c.uncut == nil {
-		c.uncut = c.data[:c.syncedBytes]
+		c.uncut = new(c.data.prefix(c.syncedBytes))
 	}
-	c.data = c.data[:sizeBytes:sizeBytes] // the next append copies, and so leaves uncut alone
+	c.data = c.data.prefix(sizeBytes)
 	c.syncedBytes = min(c.syncedBytes, sizeBytes)
 	c.cuts++
 }
 
 func (c *contents) flip(offset int) {
-	flipped := ^c.data[offset]
-	c.data[offset] = flipped
-	if offset < c.syncedBytes && offset < len(c.uncut) {
-		c.uncut[offset] = flipped
+	flipped := []byte{0}
+	c.data.read(flipped, offset)
+	flipped[0] ^= 0xff
+	c.data.overwrite(offset, flipped)
+	if c.uncut != nil && offset < min(c.syncedBytes, c.uncut.size()) {
+		c.uncut.overwrite(offset, flipped)
 	}
 }
 
@@ -72,21 +65,22 @@ func (c *contents) tear(random *rand.Rand) {
 		return
 	}
 	between := func(low, high int) int { return low + random.IntN(high-low+1) }
+	zero := func(from, to int) { c.data.overwrite(from, make([]byte, to-from)) }
 	if c.uncut != nil && random.IntN(2) == 0 {
-		c.data = c.uncut
+		c.data = *c.uncut
 	} else {
-		end := between(c.syncedBytes, len(c.data))
+		end := between(c.syncedBytes, c.data.size())
 		switch random.IntN(4) {
 		case 0: // nothing more reached the disk
 			end = c.syncedBytes
 		case 1: // the length reached it ahead of the data
-			clear(c.data[between(c.syncedBytes, end):end])
+			zero(between(c.syncedBytes, end), end)
 		case 2: // a later page reached it ahead of an earlier one
 			hole := between(c.syncedBytes, end)
-			clear(c.data[hole:between(hole, end)])
+			zero(hole, between(hole, end))
 		default: // the writes were cut short
 		}
-		c.data = c.data[:end]
+		c.data = c.data.prefix(end)
 	}
-	c.sync(len(c.data))
+	c.sync(c.data.size())
 }

@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -30,8 +31,8 @@ type Disk struct {
 	random         *rand.Rand
 	writebackAfter time.Duration
 	root           *inode
-	// journal holds the changes of names that are not yet durable, oldest first. Writeback bounds their age.
-	journal    []change
+	// journal holds the changes of names since the oldest that is not yet durable. Writeback bounds their age.
+	journal    []*change
 	lastChange uint64
 }
 
@@ -46,6 +47,8 @@ type inode struct {
 	entries map[string]*inode
 	// stored is the entries as they stand on the disk.
 	stored map[string]*inode
+	// unstored holds the changes that lead from those to the entries, oldest first.
+	unstored []*change
 }
 
 func newFolder() *inode { return &inode{entries: map[string]*inode{}, stored: map[string]*inode{}} }
@@ -55,23 +58,27 @@ func (n *inode) isFolder() bool { return n.entries != nil }
 func (n *inode) names() []string { return slices.Sorted(maps.Keys(n.entries)) }
 
 func (n *inode) totalBytes() int {
-	total := len(n.data)
+	total := n.data.size()
 	for _, child := range n.entries {
 		total += child.totalBytes()
 	}
 	return total
 }
 
-// clean makes a path absolute: the working directory is the root.
-func clean(name string) string { return path.Clean("/" + name) }
-
-func steps(name string) []string {
-	return strings.FieldsFunc(clean(name), func(r rune) bool { return r == '/' })
+// clean makes a path relative to the root, which is the working directory and is itself ".".
+func clean(name string) string {
+	if name = strings.TrimPrefix(path.Clean(name), "/"); strings.HasPrefix(name, "..") {
+		name = path.Clean("/" + name)[1:]
+	}
+	return cmp.Or(name, ".")
 }
 
 func (d *Disk) find(name string) (*inode, error) {
 	at := d.root
-	for _, step := range steps(name) {
+	for step := range strings.SplitSeq(clean(name), "/") {
+		if step == "." {
+			break
+		}
 		if !at.isFolder() {
 			return nil, errNotFolder
 		}
@@ -93,7 +100,7 @@ func (d *Disk) findFolder(name string) (*inode, error) {
 // findSlot returns the place for a name, whether or not anything stands there.
 func (d *Disk) findSlot(name string) (slot, error) {
 	dir, base := path.Split(clean(name))
-	if base == "" {
+	if base == "." {
 		return slot{}, fs.ErrInvalid
 	}
 	folder, err := d.findFolder(dir)
@@ -103,7 +110,7 @@ func (d *Disk) findSlot(name string) (slot, error) {
 // FlipByte inverts one byte of a file, on the disk and in the page cache.
 func (d *Disk) FlipByte(name string, offset int64) error {
 	file, err := d.find(name)
-	if err == nil && (offset < 0 || offset >= int64(len(file.data))) {
+	if err == nil && (offset < 0 || offset >= int64(file.data.size())) {
 		err = fs.ErrInvalid
 	}
 	if err != nil {

@@ -15,7 +15,7 @@ type file struct {
 	closed bool
 }
 
-func (f *file) Size() int64 { return int64(len(f.inode.data)) }
+func (f *file) Size() int64 { return int64(f.inode.data.size()) }
 
 func (f *file) Close() { f.closed = true }
 
@@ -25,7 +25,7 @@ func (f *file) edit(change func()) {
 	f.inode.touch(d.scheduler.Now(), d.writebackAfter)
 	change()
 	if f.view.process == nil {
-		f.inode.sync(len(f.inode.data))
+		f.inode.sync(f.inode.data.size())
 	}
 }
 
@@ -40,7 +40,7 @@ func (f *file) Append(p []byte) error {
 	if f.view.full() {
 		p, err = p[:f.view.disk.random.IntN(len(p))], host.ErrDiskFull
 	}
-	f.edit(func() { f.inode.add(p) })
+	f.edit(func() { f.inode.data.add(p) })
 	return pathError("write", f.name, err)
 }
 
@@ -54,7 +54,7 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 	if err := f.view.spend(0); err != nil {
 		return 0, pathError("read", f.name, err)
 	}
-	n := copy(p, f.inode.data[min(offset, f.Size()):])
+	n := f.inode.data.read(p, int(min(offset, f.Size())))
 	if n < len(p) {
 		return n, io.EOF
 	}
@@ -79,12 +79,12 @@ func (f *file) Sync() error {
 	if f.closed {
 		return pathError("sync", f.name, fs.ErrClosed)
 	}
-	sizeBytes, cuts := len(f.inode.data), f.inode.cuts
+	sizeBytes, cuts := f.inode.data.size(), f.inode.cuts
 	if err := f.view.spendOnSync(); err != nil {
 		return pathError("sync", f.name, err)
 	}
 	if f.inode.cuts != cuts {
-		sizeBytes = len(f.inode.data) // the length that was asked for no longer means those bytes
+		sizeBytes = f.inode.data.size() // the length that was asked for no longer means those bytes
 	}
 	f.inode.sync(sizeBytes)
 	return nil

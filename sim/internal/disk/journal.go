@@ -1,7 +1,7 @@
 package disk
 
 import (
-	"slices"
+	"iter"
 	"time"
 )
 
@@ -22,10 +22,29 @@ type change struct {
 	moved    *inode
 	number   uint64
 	at       time.Duration
+	stored   bool
 }
 
-func (c change) store() {
-	if c.from.folder != nil {
+// folders lists those that it changes: one, or two.
+func (c *change) folders() iter.Seq[*inode] {
+	return func(yield func(*inode) bool) {
+		if (c.from.folder == nil || yield(c.from.folder)) && c.to.folder != nil && c.to.folder != c.from.folder {
+			yield(c.to.folder)
+		}
+	}
+}
+
+// store makes it durable, after the earlier changes of its folders. So each folder's changes reach the disk in order,
+// and a rename between two folders takes along the earlier changes of both.
+func (c *change) store() {
+	if c.stored {
+		return
+	}
+	for folder := range c.folders() {
+		folder.store(c.number - 1)
+		folder.unstored = folder.unstored[1:]
+	}
+	if c.stored = true; c.from.folder != nil {
 		delete(c.from.folder.stored, c.from.name)
 	}
 	if c.to.folder != nil {
@@ -33,13 +52,11 @@ func (c change) store() {
 	}
 }
 
-type folderSet map[*inode]bool
-
-func (s folderSet) touchedBy(c change) bool { return s[c.from.folder] || s[c.to.folder] }
-
-func (s folderSet) add(c change) {
-	s[c.from.folder], s[c.to.folder] = true, true
-	delete(s, nil)
+// store makes a folder's changes durable, up to a number.
+func (n *inode) store(upTo uint64) {
+	for len(n.unstored) > 0 && n.unstored[0].number <= upTo {
+		n.unstored[0].store()
+	}
 }
 
 // move makes a change in the page cache.
@@ -52,47 +69,34 @@ func (d *Disk) move(moved *inode, from, to slot) {
 	}
 	d.writeBackChanges()
 	d.lastChange++
-	d.journal = append(d.journal, change{from, to, moved, d.lastChange, d.scheduler.Now()})
+	c := &change{from: from, to: to, moved: moved, number: d.lastChange, at: d.scheduler.Now()}
+	d.journal = append(d.journal, c)
+	for folder := range c.folders() {
+		folder.unstored = append(folder.unstored, c)
+	}
 }
 
 func (d *Disk) writeBackChanges() {
-	old := 0
-	for ; old < len(d.journal) && d.scheduler.Now()-d.journal[old].at >= d.writebackAfter; old++ {
-		d.journal[old].store()
+	for len(d.journal) > 0 && (d.journal[0].stored || d.scheduler.Now()-d.journal[0].at >= d.writebackAfter) {
+		d.journal[0].store()
+		d.journal = d.journal[1:]
 	}
-	d.journal = slices.Delete(d.journal, 0, old)
-}
-
-// syncFolder stores a folder's changes up to a number. A rename between two folders takes along the earlier changes
-// of both, so that each folder's changes reach the disk in order.
-func (d *Disk) syncFolder(folder *inode, upTo uint64) {
-	folders := folderSet{folder: true}
-	var due, kept []change
-	for _, c := range slices.Backward(d.journal) {
-		if c.number <= upTo && folders.touchedBy(c) {
-			folders.add(c)
-			due = append(due, c)
-		} else {
-			kept = append(kept, c)
-		}
-	}
-	for _, c := range slices.Backward(due) {
-		c.store()
-	}
-	slices.Reverse(kept)
-	d.journal = kept
 }
 
 // loseChanges stores a seeded prefix of each folder's changes, and forgets the others.
 func (d *Disk) loseChanges() {
 	d.writeBackChanges()
-	behind := folderSet{}
+	behind := map[*inode]bool{}
 	for _, c := range d.journal {
-		if behind.touchedBy(c) || d.random.IntN(lostChangeOdds) == 0 {
-			behind.add(c)
-		} else {
+		if !c.stored && !behind[c.from.folder] && !behind[c.to.folder] && d.random.IntN(lostChangeOdds) != 0 {
 			c.store()
 		}
+		for folder := range c.folders() {
+			behind[folder] = behind[folder] || !c.stored
+		}
+	}
+	for folder := range behind {
+		folder.unstored = nil
 	}
 	d.journal = nil
 }

@@ -67,7 +67,7 @@ func (v *view) move(moved *inode, from, to slot) {
 		if changed == nil {
 			changed = from.folder
 		}
-		v.disk.syncFolder(changed, v.disk.lastChange)
+		changed.store(v.disk.lastChange)
 	}
 }
 
@@ -112,7 +112,10 @@ func (v *view) MkdirAll(dir string) error {
 		return pathError("mkdir", dir, errDead)
 	}
 	at := v.disk.root
-	for _, step := range steps(dir) {
+	for step := range strings.SplitSeq(clean(dir), "/") {
+		if step == "." {
+			break
+		}
 		if at.entries[step] == nil {
 			if v.full() {
 				return pathError("mkdir", dir, host.ErrDiskFull)
@@ -137,7 +140,7 @@ func (v *view) List(dir string) ([]host.DirEntry, error) {
 	entries := make([]host.DirEntry, 0, len(folder.entries))
 	for _, name := range folder.names() {
 		child := folder.entries[name]
-		entries = append(entries, host.DirEntry{Name: name, IsDir: child.isFolder(), Size: int64(len(child.data))})
+		entries = append(entries, host.DirEntry{Name: name, IsDir: child.isFolder(), Size: int64(child.data.size())})
 	}
 	return entries, nil
 }
@@ -196,7 +199,7 @@ func (v *view) SyncDir(dir string) error {
 		err = v.spendOnSync()
 	}
 	if err == nil {
-		v.disk.syncFolder(folder, upTo)
+		folder.store(upTo)
 	}
 	return pathError("sync", dir, err)
 }

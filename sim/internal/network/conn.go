@@ -35,6 +35,7 @@ type conn struct {
 	// On the dialling end.
 	dialled host.DialReceiver
 	early   [][]byte // frames sent before the connection opened
+	spare   []byte   // memory for the next answer
 
 	// On the accepting end.
 	number   string
@@ -67,7 +68,7 @@ func (c *conn) Send(parts ...host.Part) {
 	if c.closed || c.severed {
 		return
 	}
-	data, ok := join(parts)
+	data, ok := c.join(parts)
 	if ok && len(c.awaited) > 0 {
 		var mute time.Duration
 		data, mute = c.awaited.Apply(data)
@@ -83,8 +84,18 @@ func (c *conn) Send(parts ...host.Part) {
 	}
 }
 
+// maxSpareBytes bounds what a connection keeps between two answers.
+const maxSpareBytes = 64 << 10
+
+// Recycle implements host.Recycler, for answers. A request may have been kept by whoever overheard it.
+func (c *conn) Recycle(frame []byte) {
+	if c.dialled != nil && cap(c.spare) < cap(frame) && cap(frame) <= maxSpareBytes {
+		c.spare = frame[:0]
+	}
+}
+
 // join makes a frame of its parts. It fails if a range reaches past its file.
-func join(parts []host.Part) (data []byte, ok bool) {
+func (c *conn) join(parts []host.Part) (data []byte, ok bool) {
 	if len(parts) == 1 && parts[0].Range.Length == 0 {
 		return slices.Clip(parts[0].Bytes), true
 	}
@@ -92,7 +103,7 @@ func join(parts []host.Part) (data []byte, ok bool) {
 	for _, part := range parts {
 		size += part.Len()
 	}
-	data = make([]byte, size)
+	data, c.peer.spare = slices.Grow(c.peer.spare, size)[:size], nil
 	rest := data
 	for _, part := range parts {
 		rest = rest[copy(rest, part.Bytes):]
