@@ -127,7 +127,8 @@ func DrainGroups(env Env, groups []Group, ends []End, patience time.Duration, do
 	for i, r := range w.readers {
 		g := &groupDrain{reader: r, drain: newDrain(&env), last: map[event.TopicPartition]offsets.Offset{}}
 		g.group, r.heard = groups[i].Name, g.hear
-		own := slices.DeleteFunc(slices.Clone(ends), func(end End) bool { return !slices.Contains(r.partitions, end.partition()) })
+		isOwn := event.SetOf(r.partitions)
+		own := slices.DeleteFunc(slices.Clone(ends), func(end End) bool { return !isOwn[end.partition()] })
 		g.begin(own, patience, func() { w.drop(r) })
 	}
 }

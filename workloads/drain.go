@@ -30,6 +30,15 @@ func (e End) partition() event.TopicPartition {
 	return event.TopicPartition{Topic: e.Topic, Partition: e.Partition}
 }
 
+// placesOf gives the index of each partition's end.
+func placesOf(ends []End) map[event.TopicPartition]int {
+	places := make(map[event.TopicPartition]int, len(ends))
+	for i, end := range ends {
+		places[end.partition()] = i
+	}
+	return places
+}
+
 // grace is what Patience allows on top of the longest timeout.
 const grace = time.Minute
 
@@ -66,9 +75,11 @@ func longestOf(v settings.Values, names ...string) (longest time.Duration) {
 type drain struct {
 	env *Env
 	// group is set if it is a group that is watched.
-	group    string
-	errors   map[event.TopicPartition]error
-	left     []End
+	group  string
+	errors map[event.TopicPartition]error
+	// left has the ends that are yet to be reached, and order their partitions, among some that no longer are.
+	left     map[event.TopicPartition]End
+	order    []event.TopicPartition
 	courses  map[event.TopicPartition]course
 	patience time.Duration
 	stuck    *host.Alarm
@@ -79,12 +90,29 @@ func newDrain(env *Env) drain {
 	return drain{env: env, errors: map[event.TopicPartition]error{}, courses: map[event.TopicPartition]course{}}
 }
 
-// begin starts the wait. It takes ends over, and calls done in a later turn.
+// begin starts the wait. It calls done in a later turn.
 func (d *drain) begin(ends []End, patience time.Duration, done func()) {
-	d.left = slices.DeleteFunc(ends, func(end End) bool { return end.Offset < 0 })
+	d.left = make(map[event.TopicPartition]End, len(ends))
+	for _, end := range ends {
+		if end.Offset >= 0 {
+			d.left[end.partition()], d.order = end, append(d.order, end.partition())
+		}
+	}
 	d.patience, d.done = patience, done
 	d.stuck = host.NewAlarm(d.env.Host, d.finish)
 	d.resume()
+}
+
+// remaining yields the ends that are left, in their order.
+func (d *drain) remaining(yield func(End) bool) {
+	if len(d.order) > 2*len(d.left) {
+		d.order = slices.DeleteFunc(d.order, func(tp event.TopicPartition) bool { _, isLeft := d.left[tp]; return !isLeft })
+	}
+	for _, tp := range d.order {
+		if end, isLeft := d.left[tp]; isLeft && !yield(end) {
+			return
+		}
+	}
 }
 
 func (d *drain) noteError(tp event.TopicPartition, err error) { d.errors[tp] = err }
@@ -115,7 +143,7 @@ func (d *drain) noteMove(tp event.TopicPartition, offset int64) {
 
 func (d *drain) noteProgress(tp event.TopicPartition) {
 	delete(d.errors, tp)
-	if slices.ContainsFunc(d.left, func(end End) bool { return end.partition() == tp }) {
+	if _, isLeft := d.left[tp]; isLeft {
 		d.stuck.Set(d.patience)
 	}
 }
@@ -140,14 +168,20 @@ func (d *drain) reach(reached func(End) bool) {
 	if d.done == nil {
 		return
 	}
-	d.left = slices.DeleteFunc(d.left, func(end End) bool {
-		if !reached(end) {
-			return false
+	for end := range d.remaining {
+		if reached(end) {
+			d.arrive(end.partition())
 		}
-		d.env.record(history.Entry{Type: history.OK, Op: history.OpDrain, Group: d.group, Topic: end.Topic, Partition: end.Partition})
-		return true
-	})
+	}
 	d.resume()
+}
+
+// arrive records that the client has got to a partition's end, if that was left.
+func (d *drain) arrive(tp event.TopicPartition) {
+	if _, isLeft := d.left[tp]; isLeft {
+		delete(d.left, tp)
+		d.env.record(history.Entry{Type: history.OK, Op: history.OpDrain, Group: d.group, Topic: tp.Topic, Partition: tp.Partition})
+	}
 }
 
 // settle reaches each end that a consumer's position has passed. Passed, if not nil, hears of each first, and may refuse it.
@@ -160,7 +194,7 @@ func (d *drain) settle(c *consumer.Consumer, passed func(End) bool) {
 
 // finish fails the ends that are left, if any.
 func (d *drain) finish() {
-	for _, end := range d.left {
+	for end := range d.remaining {
 		reason := fmt.Sprintf("no progress for %v", d.patience)
 		if err := d.errors[end.partition()]; err != nil {
 			reason += ": " + client.Reason(err)

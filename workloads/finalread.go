@@ -19,6 +19,7 @@ type finalReader struct {
 	consumer *consumer.Consumer
 	drain    drain
 	ends     []End
+	places   map[event.TopicPartition]int
 	logs     map[event.TopicPartition]*history.Entry
 	// stood holds the positions at the last review. Renewing says that new sentinels are on their way.
 	stood    map[event.TopicPartition]int64
@@ -38,7 +39,8 @@ func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func(
 	})).Config
 	env.locate(&config.Config)
 	r := &finalReader{
-		newEnv: newEnv, env: env, ends: ends, logs: map[event.TopicPartition]*history.Entry{}, stood: map[event.TopicPartition]int64{},
+		newEnv: newEnv, env: env, ends: ends, places: placesOf(ends),
+		logs: map[event.TopicPartition]*history.Entry{}, stood: map[event.TopicPartition]int64{},
 	}
 	var review *host.Alarm
 	review = host.NewAlarm(env.Host, func() {
@@ -50,12 +52,12 @@ func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func(
 	review.Set(stallPeriod)
 	r.drain = newDrain(&r.env)
 	r.consumer = consumer.New(env.Host, config, consumer.Hooks{Moved: r.move, Failed: r.drain.noteError})
-	r.drain.begin(slices.Clone(ends), patience, func() {
+	r.drain.begin(ends, patience, func() {
 		review.Stop()
 		r.consumer.Close()
 		done()
 	})
-	for _, end := range r.drain.left {
+	for end := range r.drain.remaining {
 		r.logs[end.partition()] = &history.Entry{Type: history.FinalRead, Topic: end.Topic, Partition: end.Partition, ReadCommitted: true}
 		r.consumer.Assign(end.partition())
 	}
@@ -66,7 +68,7 @@ func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func(
 // leader that has been deposed can acknowledge one even after healing, and an unclean successor then lacks it.
 func (r *finalReader) renewLostSentinels() {
 	var stalled []event.TopicPartition
-	for _, end := range r.drain.left {
+	for end := range r.drain.remaining {
 		offset, leaderEpoch, ok := r.consumer.Position(end.partition())
 		if before, seen := r.stood[end.partition()]; ok && seen && offset == before && leaderEpoch > end.leaderEpoch {
 			stalled = append(stalled, end.partition())
@@ -80,9 +82,8 @@ func (r *finalReader) renewLostSentinels() {
 	newSentinelWriter(r.newEnv(), stalled, r.drain.patience, func(renewed []End) {
 		r.renewing = false
 		for _, end := range renewed {
-			same := func(old End) bool { return old.partition() == end.partition() }
-			if i := slices.IndexFunc(r.drain.left, same); i >= 0 && end.Offset >= 0 {
-				r.drain.left[i], r.ends[slices.IndexFunc(r.ends, same)] = end, end
+			if _, isLeft := r.drain.left[end.partition()]; isLeft && end.Offset >= 0 {
+				r.drain.left[end.partition()], r.ends[r.places[end.partition()]] = end, end
 			}
 		}
 		if len(r.drain.left) > 0 {
@@ -135,8 +136,9 @@ func (r *finalReader) settle() {
 		}
 		log.Records = below(log.Records, end.Offset+1)
 		r.env.record(*log)
+		log.Records = nil // The history has its own copy.
 		_, epoch, _ := r.consumer.Consumed(end.partition())
-		r.ends[slices.Index(r.ends, end)].leaderEpoch = min(epoch, end.leaderEpoch)
+		r.ends[r.places[end.partition()]].leaderEpoch = min(epoch, end.leaderEpoch)
 		r.consumer.Unassign(end.partition())
 		return true
 	})

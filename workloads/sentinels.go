@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -27,6 +28,7 @@ type sentinelWriter struct {
 	drain    drain
 	retry    *host.Alarm
 	ends     []End
+	places   map[event.TopicPartition]int
 	// unsent holds indexes into ends.
 	unsent []int
 	sent   int64
@@ -45,15 +47,17 @@ func RequireWrites(env Env, topics []history.Topic, patience time.Duration, excu
 		review.Stop()
 		done()
 	})
-	isExcused := func(end End) bool { return excused(end.partition()) }
+	excuse := func() {
+		maps.DeleteFunc(w.drain.left, func(tp event.TopicPartition, _ End) bool { return excused(tp) })
+	}
 	review = host.NewAlarm(env.Host, func() {
-		w.drain.left = slices.DeleteFunc(w.drain.left, isExcused)
+		excuse()
 		w.drain.resume()
 		review.Set(excusePeriod)
 	})
 	review.Set(0)
-	w.unsent = slices.DeleteFunc(w.unsent, func(i int) bool { return isExcused(w.ends[i]) })
-	w.drain.left = slices.DeleteFunc(w.drain.left, isExcused)
+	w.unsent = slices.DeleteFunc(w.unsent, func(i int) bool { return excused(w.ends[i].partition()) })
+	excuse()
 	w.send()
 }
 
@@ -72,9 +76,10 @@ func newSentinelWriter(env Env, partitions []event.TopicPartition, patience time
 	config := must(producerConfig(SentinelConfig()))
 	env.locate(&config.Config)
 	w.producer = producer.New(env.Host, config, producer.Hooks{Done: w.settle, Unblocked: w.send})
+	w.places = placesOf(w.ends)
 	w.retry = host.NewAlarm(env.Host, w.send)
 	w.drain = newDrain(&w.env)
-	w.drain.begin(slices.Clone(w.ends), patience, func() {
+	w.drain.begin(w.ends, patience, func() {
 		w.producer.Close()
 		w.retry.Stop()
 		done(w.ends)
@@ -100,8 +105,7 @@ func (w *sentinelWriter) send() {
 func (w *sentinelWriter) settle(tag int64, r producer.Result) {
 	w.env.recordResult(tag, r)
 	tp := event.TopicPartition{Topic: r.Topic, Partition: r.Partition}
-	isThis := func(end End) bool { return end.partition() == tp }
-	i := slices.IndexFunc(w.ends, isThis)
+	i := w.places[tp]
 	if r.Err != nil || r.Offset < 0 {
 		w.drain.noteError(tp, r.Err)
 		w.unsent = append(w.unsent, i)
@@ -110,5 +114,7 @@ func (w *sentinelWriter) settle(tag int64, r producer.Result) {
 	}
 	w.ends[i].Offset, w.ends[i].leaderEpoch, w.ends[i].id = r.Offset, r.Epoch, string(w.env.appendValue(nil, tag, 0))
 	w.drain.noteProgress(tp)
-	w.drain.reach(isThis)
+	if w.drain.arrive(tp); w.drain.done != nil {
+		w.drain.resume()
+	}
 }

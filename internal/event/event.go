@@ -91,3 +91,12 @@ func (tp TopicPartition) Name() string { return fmt.Sprintf("%s/%d", tp.Topic, t
 func (tp TopicPartition) Compare(other TopicPartition) int {
 	return cmp.Or(cmp.Compare(tp.Topic, other.Topic), cmp.Compare(tp.Partition, other.Partition))
 }
+
+// SetOf is for asking often whether a list has a partition.
+func SetOf(partitions []TopicPartition) map[TopicPartition]bool {
+	set := make(map[TopicPartition]bool, len(partitions))
+	for _, tp := range partitions {
+		set[tp] = true
+	}
+	return set
+}

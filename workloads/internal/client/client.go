@@ -26,6 +26,7 @@ type Client struct {
 	// nodes is every node ever known, and brokers those that the latest metadata lists.
 	nodes, brokers, seeds []*Node
 	topics                []*Topic
+	named                 map[string]*Topic
 	refresh               refresh
 
 	features        features
@@ -34,7 +35,7 @@ type Client struct {
 
 // New returns a client that starts to connect in a later turn.
 func New(h host.Host, config Config, step func()) *Client {
-	c := &Client{host: h, config: config, step: step}
+	c := &Client{host: h, config: config, step: step, named: map[string]*Topic{}}
 	c.wake = host.NewAlarm(h, c.Step)
 	for i, addr := range config.Bootstrap {
 		c.seeds = append(c.seeds, c.learnNode(int32(-1-i), addr))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -32,25 +33,21 @@ type Partition struct {
 	Epoch int32
 }
 
+// Name is the partition's.
+func (p *Partition) Name() event.TopicPartition {
+	return event.TopicPartition{Topic: p.Topic.Name, Partition: p.Index}
+}
+
 // Topic returns a topic, and keeps its metadata fresh from then on.
 func (c *Client) Topic(name string) *Topic {
-	if t := c.findTopic(name); t != nil {
+	if t := c.named[name]; t != nil {
 		return t
 	}
 	t := &Topic{Name: name}
-	c.topics = append(c.topics, t)
+	c.topics, c.named[name] = append(c.topics, t), t
 	c.refresh.wanted, c.refresh.allowedAt, c.refresh.unchanged = true, c.host.Now(), 0
 	c.WakeIn(0)
 	return t
-}
-
-func (c *Client) findTopic(name string) *Topic {
-	for _, t := range c.topics {
-		if t.Name == name {
-			return t
-		}
-	}
-	return nil
 }
 
 // LearnBroker adds a broker that an answer named as a leader (KIP-951).
@@ -99,7 +96,7 @@ func (c *Client) applyMetadata(resp *kmsg.MetadataResponse) (news bool) {
 		if described.Topic == nil {
 			continue
 		}
-		if t := c.findTopic(*described.Topic); t != nil {
+		if t := c.named[*described.Topic]; t != nil {
 			news = c.applyTopic(t, described) || news
 		}
 	}

@@ -28,10 +28,11 @@ func ListOffsets(n *Node, partitions []*Partition, timestampMs int64, isolation 
 			kmsg.ListOffsetsRequestTopicPartition{Partition: p.Index, CurrentLeaderEpoch: p.Epoch, Timestamp: timestampMs})
 	}
 	Ask(n, req, func(resp *kmsg.ListOffsetsResponse, failure error) {
+		var at Cursor
 		for i, p := range partitions {
 			offset, err := int64(-1), failure
 			if err == nil {
-				offset, err = listedOffset(resp, p)
+				offset, err = listedOffset(resp, &at, p)
 			}
 			if err != nil {
 				n.client.RequestMetadata()
@@ -41,15 +42,14 @@ func ListOffsets(n *Node, partitions []*Partition, timestampMs int64, isolation 
 	})
 }
 
-func listedOffset(resp *kmsg.ListOffsetsResponse, p *Partition) (int64, error) {
-	for _, topic := range resp.Topics {
-		for i := range topic.Partitions {
-			if listed := &topic.Partitions[i]; listed.Partition == p.Index && topic.Topic == p.Topic.Name {
-				return listed.Offset, kerr.ErrorForCode(listed.ErrorCode)
-			}
-		}
+func listedOffset(resp *kmsg.ListOffsetsResponse, at *Cursor, p *Partition) (int64, error) {
+	type answer = kmsg.ListOffsetsResponseTopicPartition
+	listed := Seek(at, p.Name(), resp.Topics,
+		func(t *kmsg.ListOffsetsResponseTopic) (string, []answer) { return t.Topic, t.Partitions }, func(a *answer) int32 { return a.Partition })
+	if listed == nil {
+		return -1, kerr.UnknownTopicOrPartition
 	}
-	return -1, kerr.UnknownTopicOrPartition
+	return listed.Offset, kerr.ErrorForCode(listed.ErrorCode)
 }
 
 // Group is some items that are bound for one node.

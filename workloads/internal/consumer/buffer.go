@@ -26,8 +26,9 @@ func (b *buffer) isEmpty() bool { return len(b.data) == 0 && b.open == nil }
 // collect takes up to max.poll.records from the buffers, oldest first.
 func (c *Consumer) collect() []Fetched {
 	c.fetched = c.fetched[:0]
-	for room := c.config.maxPollRecords; room > 0 && len(c.buffered) > 0; {
-		a := c.buffered[0]
+	emptied := 0
+	for room := c.config.maxPollRecords; room > 0 && emptied < len(c.buffered); {
+		a := c.buffered[emptied]
 		f := Fetched{TopicPartition: a.name, Position: a.offset, Node: a.buffer.from.ID, FromFollower: a.buffer.from != a.leader, Epoch: a.leaderEpoch}
 		f.ReadCommitted = c.config.isolation == readCommitted
 		var err error
@@ -41,9 +42,10 @@ func (c *Consumer) collect() []Fetched {
 			c.hooks.Failed(a.name, fmt.Errorf("corrupt batch at offset %d on broker %d: %w", a.offset, f.Node, err))
 		}
 		if a.buffer.isEmpty() {
-			c.buffered = slices.Delete(c.buffered, 0, 1)
+			emptied++
 		}
 	}
+	c.buffered = slices.Delete(c.buffered, 0, emptied)
 	return c.fetched
 }
 

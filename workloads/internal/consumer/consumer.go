@@ -54,7 +54,9 @@ type Consumer struct {
 	hooks  Hooks
 	client *client.Client
 
+	// assigned is in order of assignment. It keeps those that have left byName until the next step.
 	assigned []*assignment
+	byName   map[event.TopicPartition]*assignment
 	// buffered is the partitions with records for the application, in order of arrival.
 	buffered []*assignment
 	sessions []*session
@@ -98,10 +100,13 @@ type assignment struct {
 	// version changes with every jump of the position or its leader, which voids the answers on their way.
 	version int
 	// asking is whether a reset or a validation is in flight.
-	asking  bool
-	retryAt time.Duration
-	buffer  buffer
-	paused  bool
+	asking             bool
+	retryAt            time.Duration
+	buffer             buffer
+	paused, unassigned bool
+	// session and place are where it was last fetched, which is nearly always where it will be next.
+	session *session
+	place   int
 }
 
 func (a *assignment) isFetchable() bool { return a.state == fetching && !a.paused }
@@ -111,7 +116,7 @@ func (a *assignment) source() *client.Node { return cmp.Or(a.follower, a.leader)
 
 // New returns a consumer with nothing assigned.
 func New(h host.Host, config Config, hooks Hooks) *Consumer {
-	c := &Consumer{host: h, config: config, hooks: hooks}
+	c := &Consumer{host: h, config: config, hooks: hooks, byName: map[event.TopicPartition]*assignment{}}
 	c.client = client.New(h, config.Config, c.step)
 	return c
 }
@@ -127,9 +132,9 @@ func (c *Consumer) Partitions(topic string, done func(count int32)) {
 
 // Assign adds a partition. Unless SeekTo follows, auto.offset.reset chooses where it starts.
 func (c *Consumer) Assign(tp event.TopicPartition) {
-	if c.find(tp) == nil {
+	if c.byName[tp] == nil {
 		a := &assignment{name: tp, topic: c.client.Topic(tp.Topic), leaderEpoch: client.NoEpoch}
-		c.assigned = append(c.assigned, a)
+		c.assigned, c.byName[tp] = append(c.assigned, a), a
 		c.jump(a, resetting, -1, client.NoEpoch)
 		c.client.WakeIn(0)
 	}
@@ -137,15 +142,16 @@ func (c *Consumer) Assign(tp event.TopicPartition) {
 
 // Unassign removes a partition, with whatever has been fetched from it.
 func (c *Consumer) Unassign(tp event.TopicPartition) {
-	if a := c.find(tp); a != nil {
+	if a := c.byName[tp]; a != nil {
 		c.jump(a, resting, -1, client.NoEpoch)
-		c.assigned = slices.DeleteFunc(c.assigned, func(other *assignment) bool { return other == a })
+		a.unassigned = true
+		delete(c.byName, tp)
 	}
 }
 
 // SeekTo sets the next offset to read from an assigned partition.
 func (c *Consumer) SeekTo(tp event.TopicPartition, offset int64) {
-	c.jump(c.find(tp), fetching, offset, client.NoEpoch)
+	c.jump(c.byName[tp], fetching, offset, client.NoEpoch)
 	c.client.WakeIn(0)
 }
 
@@ -153,15 +159,15 @@ func (c *Consumer) SeekTo(tp event.TopicPartition, offset int64) {
 func (c *Consumer) AssignAt(tp event.TopicPartition, offset int64, offsetEpoch int32) {
 	c.Assign(tp)
 	if offsetEpoch == client.NoEpoch {
-		c.jump(c.find(tp), fetching, offset, offsetEpoch)
+		c.jump(c.byName[tp], fetching, offset, offsetEpoch)
 	} else {
-		c.jump(c.find(tp), validating, offset, offsetEpoch)
+		c.jump(c.byName[tp], validating, offset, offsetEpoch)
 	}
 }
 
 // Pause keeps a partition's position, but gives no more of its records.
 func (c *Consumer) Pause(tp event.TopicPartition) {
-	if a := c.find(tp); a != nil {
+	if a := c.byName[tp]; a != nil {
 		a.paused = true
 		c.jump(a, a.state, a.offset, a.offsetEpoch)
 	}
@@ -169,7 +175,7 @@ func (c *Consumer) Pause(tp event.TopicPartition) {
 
 // Consumed is what to commit: the next offset to read, and the leader epoch of the record before it.
 func (c *Consumer) Consumed(tp event.TopicPartition) (offset int64, offsetEpoch int32, ok bool) {
-	if a := c.find(tp); a != nil && a.state == fetching {
+	if a := c.byName[tp]; a != nil && a.state == fetching {
 		return a.offset, a.offsetEpoch, true
 	}
 	return -1, client.NoEpoch, false
@@ -177,7 +183,7 @@ func (c *Consumer) Consumed(tp event.TopicPartition) (offset int64, offsetEpoch 
 
 // Position is the next offset to read, and the leader epoch in which it is known to be good.
 func (c *Consumer) Position(tp event.TopicPartition) (offset int64, leaderEpoch int32, ok bool) {
-	if a := c.find(tp); a != nil && a.state == fetching {
+	if a := c.byName[tp]; a != nil && a.state == fetching {
 		return a.offset, a.leaderEpoch, true
 	}
 	return -1, client.NoEpoch, false
@@ -202,21 +208,14 @@ func (c *Consumer) Close() {
 	c.client.Close()
 }
 
-func (c *Consumer) find(tp event.TopicPartition) *assignment {
-	for _, a := range c.assigned {
-		if a.name.Partition == tp.Partition && a.name.Topic == tp.Topic {
-			return a
-		}
-	}
-	return nil
-}
-
 // jump sets a position, and drops what was fetched or asked from the old one.
 func (c *Consumer) jump(a *assignment, state positionState, offset int64, offsetEpoch int32) {
 	a.state, a.offset, a.offsetEpoch = state, offset, offsetEpoch
 	a.version++
+	if !a.buffer.isEmpty() {
+		c.buffered = slices.DeleteFunc(c.buffered, func(other *assignment) bool { return other == a })
+	}
 	a.asking, a.retryAt, a.buffer = false, c.host.Now(), buffer{}
-	c.buffered = slices.DeleteFunc(c.buffered, func(other *assignment) bool { return other == a })
 }
 
 func (c *Consumer) step() {
@@ -228,6 +227,9 @@ func (c *Consumer) step() {
 	// A poll that began in the hook waits for the next step, so that the hook sees it first.
 	if !polling || c.poll == nil {
 		return
+	}
+	if len(c.assigned) > len(c.byName) {
+		c.assigned = slices.DeleteFunc(c.assigned, func(a *assignment) bool { return a.unassigned })
 	}
 	c.updatePositions()
 	fetched := c.collect()

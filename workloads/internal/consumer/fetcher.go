@@ -15,8 +15,12 @@ import (
 
 // sendFetches keeps one fetch in flight to each broker from which nothing is left in the buffers.
 func (c *Consumer) sendFetches() {
+	now := c.host.Now()
+	for _, s := range c.sessions {
+		s.hasBuffered = slices.ContainsFunc(c.buffered, func(a *assignment) bool { return a.buffer.from == s.node })
+	}
 	for _, a := range c.assigned {
-		if a.follower != nil && (c.host.Now() >= a.followerUntil || c.client.Broker(a.follower.ID) == nil) {
+		if a.follower != nil && (now >= a.followerUntil || c.client.Broker(a.follower.ID) == nil) {
 			a.readFrom(nil)
 		}
 	}
@@ -24,18 +28,13 @@ func (c *Consumer) sendFetches() {
 		if !a.isFetchable() || a.leader == nil {
 			continue
 		}
-		s := c.sessionWith(a.source())
-		if s.inFlight || !c.client.Reached(a.retryAt) || c.hasBufferedFrom(s.node) || !c.client.Reached(s.retryAt) {
-			continue
+		if a.session == nil || a.session.node != a.source() {
+			a.session = c.sessionWith(a.source())
 		}
-		if s.node.Ready() {
+		if s := a.session; !s.inFlight && c.client.Reached(a.retryAt) && !s.hasBuffered && c.client.Reached(s.retryAt) && s.node.Ready() {
 			c.fetch(s)
 		}
 	}
-}
-
-func (c *Consumer) hasBufferedFrom(n *client.Node) bool {
-	return slices.ContainsFunc(c.buffered, func(a *assignment) bool { return a.buffer.from == n })
 }
 
 func (c *Consumer) sessionWith(n *client.Node) *session {
@@ -44,7 +43,7 @@ func (c *Consumer) sessionWith(n *client.Node) *session {
 			return s
 		}
 	}
-	s := &session{node: n, retryAt: c.host.Now()}
+	s := &session{node: n, retryAt: c.host.Now(), places: map[memberKey]int{}, topicIDs: map[string][16]byte{}}
 	s.answered = func(resp *kmsg.FetchResponse, err error) { c.receive(s, resp, err) }
 	c.sessions = append(c.sessions, s)
 	return s

@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/internal/event"
 	"github.com/brokerlab/brokerlab/workloads/internal/client"
 )
 
@@ -144,31 +146,32 @@ func (c *Consumer) askForEpochEnds(n *client.Node, queries []asked) {
 		})
 	}
 	client.Ask(n, req, func(resp *kmsg.OffsetForLeaderEpochResponse, err error) {
+		var at client.Cursor
 		for _, q := range queries {
 			switch {
 			case !q.isCurrent():
 			case err != nil:
 				c.askAgainLater(q.assignment, err)
 			default:
-				c.validate(q.assignment, epochEnd(resp, q.assignment))
+				c.validate(q.assignment, epochEnd(resp, &at, q.name))
 			}
 		}
 	})
 }
 
-func epochEnd(resp *kmsg.OffsetForLeaderEpochResponse, a *assignment) kmsg.OffsetForLeaderEpochResponseTopicPartition {
-	for _, topic := range resp.Topics {
-		for _, end := range topic.Partitions {
-			if end.Partition == a.name.Partition && topic.Topic == a.name.Topic {
-				return end
-			}
-		}
-	}
-	return kmsg.OffsetForLeaderEpochResponseTopicPartition{ErrorCode: kerr.UnknownTopicOrPartition.Code}
+type epochEndAnswer = kmsg.OffsetForLeaderEpochResponseTopicPartition
+
+func epochEnd(resp *kmsg.OffsetForLeaderEpochResponse, at *client.Cursor, tp event.TopicPartition) *epochEndAnswer {
+	end := client.Seek(at, tp, resp.Topics,
+		func(t *kmsg.OffsetForLeaderEpochResponseTopic) (string, []epochEndAnswer) {
+			return t.Topic, t.Partitions
+		},
+		func(a *epochEndAnswer) int32 { return a.Partition })
+	return cmp.Or(end, &epochEndAnswer{ErrorCode: kerr.UnknownTopicOrPartition.Code})
 }
 
 // validate compares a position with where, in the leader's log, the epoch of the last record read ends.
-func (c *Consumer) validate(a *assignment, end kmsg.OffsetForLeaderEpochResponseTopicPartition) {
+func (c *Consumer) validate(a *assignment, end *epochEndAnswer) {
 	undefined := end.EndOffset < 0 || end.LeaderEpoch < 0
 	switch {
 	case end.ErrorCode != 0:

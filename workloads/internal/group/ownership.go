@@ -25,8 +25,9 @@ func (m *Member) partitions() []event.TopicPartition {
 
 // pauseAllBut stops the records of partitions that are about to be revoked, so that a commit can be their last.
 func (m *Member) pauseAllBut(kept []event.TopicPartition) {
+	isKept := event.SetOf(kept)
 	for _, o := range m.owned {
-		if !slices.Contains(kept, o.TopicPartition) {
+		if !isKept[o.TopicPartition] {
 			o.started = true
 			m.consumer.Pause(o.TopicPartition)
 		}
@@ -42,8 +43,9 @@ func (m *Member) revokeAll(lost bool) {
 }
 
 func (m *Member) revokeAllBut(kept []event.TopicPartition, reason string) (revoked bool) {
+	isKept := event.SetOf(kept)
 	m.owned = slices.DeleteFunc(m.owned, func(o *ownership) bool {
-		if slices.Contains(kept, o.TopicPartition) {
+		if isKept[o.TopicPartition] {
 			return false
 		}
 		m.Record(history.Entry{Type: history.Revoke, Topic: o.Topic, Partition: o.Partition, Reason: reason})
@@ -57,9 +59,9 @@ func (m *Member) revokeAllBut(kept []event.TopicPartition, reason string) (revok
 // adopt makes an assignment the member's own, and reports whether that took any partition away.
 func (m *Member) adopt(assigned []event.TopicPartition) (revoked bool) {
 	revoked = m.revokeAllBut(assigned, "")
-	kept := m.partitions()
+	isKept := event.SetOf(m.partitions())
 	for _, tp := range assigned {
-		if !slices.Contains(kept, tp) {
+		if !isKept[tp] {
 			m.owned = append(m.owned, &ownership{TopicPartition: tp})
 			m.Record(history.Entry{Type: history.Assign, Topic: tp.Topic, Partition: tp.Partition})
 		}
@@ -87,20 +89,24 @@ func (m *Member) fetchCommitted() {
 	if n == nil {
 		return
 	}
-	var asked []*ownership
+	asked := map[event.TopicPartition]*ownership{}
 	var partitions []event.TopicPartition
 	for _, o := range m.owned {
 		if !o.started {
-			asked, partitions = append(asked, o), append(partitions, o.TopicPartition)
+			asked[o.TopicPartition], partitions = o, append(partitions, o.TopicPartition)
 		}
 	}
 	m.fetching.inFlight = true
 	m.store.Fetch(n, m.id, m.config.incremental, partitions, func(committed []offsets.Offset, err error) {
 		m.settle(&m.fetching, err)
+		isOwned := map[*ownership]bool{}
+		for _, o := range m.owned {
+			isOwned[o] = true
+		}
 		for _, at := range committed {
 			// An answer is no good for a partition that was given up and gained again meanwhile.
-			if i := slices.Index(partitions, at.TopicPartition); i >= 0 && !asked[i].started && slices.Contains(m.owned, asked[i]) {
-				m.start(asked[i], at)
+			if o := asked[at.TopicPartition]; isOwned[o] && !o.started {
+				m.start(o, at)
 			}
 		}
 	})

@@ -84,11 +84,11 @@ func (s Store) Commit(n *client.Node, who Identity, offsets []Offset, done func(
 
 // storedOf gives the first error, and with it the offsets that were stored nonetheless.
 func storedOf(offsets []Offset, resp *kmsg.OffsetCommitResponse) (stored []Offset, err error) {
-	var refused []event.TopicPartition
+	refused := map[event.TopicPartition]bool{}
 	for _, topic := range resp.Topics {
 		for _, p := range topic.Partitions {
 			if p.ErrorCode != 0 {
-				refused = append(refused, event.TopicPartition{Topic: topic.Topic, Partition: p.Partition})
+				refused[event.TopicPartition{Topic: topic.Topic, Partition: p.Partition}] = true
 				err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
 			}
 		}
@@ -96,7 +96,7 @@ func storedOf(offsets []Offset, resp *kmsg.OffsetCommitResponse) (stored []Offse
 	if err == nil {
 		return offsets, nil
 	}
-	return slices.DeleteFunc(slices.Clone(offsets), func(o Offset) bool { return slices.Contains(refused, o.TopicPartition) }), err
+	return slices.DeleteFunc(slices.Clone(offsets), func(o Offset) bool { return refused[o.TopicPartition] }), err
 }
 
 // Fetch reads stable offsets from a coordinator that is Ready. Only a member under the consumer protocol proves who

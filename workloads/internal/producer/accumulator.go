@@ -22,6 +22,8 @@ const (
 type topic struct {
 	*client.Topic
 	partitions []*partition
+	// rank is its index in the producer's topics.
+	rank int
 	// compressionRatio is the expected size after compression, over the size before.
 	compressionRatio float64
 	sticky           *partition
@@ -65,16 +67,15 @@ type pending struct {
 }
 
 func (p *Producer) topic(name string) *topic {
-	for _, t := range p.topics {
-		if t.Name == name {
-			for _, meta := range t.Partitions[len(t.partitions):] {
-				t.partitions = append(t.partitions, &partition{Partition: meta, topic: t, sequences: newSequences()})
-			}
-			return t
-		}
+	t := p.named[name]
+	if t == nil {
+		t = &topic{Topic: p.client.Topic(name), rank: len(p.topics), compressionRatio: 1}
+		p.topics, p.named[name] = append(p.topics, t), t
 	}
-	p.topics = append(p.topics, &topic{Topic: p.client.Topic(name), compressionRatio: 1})
-	return p.topic(name)
+	for _, meta := range t.Partitions[len(t.partitions):] {
+		t.partitions = append(t.partitions, &partition{Partition: meta, topic: t, sequences: newSequences()})
+	}
+	return t
 }
 
 // append reports false if the record needs a new batch and there is no memory for one.

@@ -68,6 +68,7 @@ type Producer struct {
 	client *client.Client
 
 	topics []*topic
+	named  map[string]*topic
 	// active is the partitions that have batches, queued or in flight.
 	active    []*partition
 	freeBytes int
@@ -93,7 +94,7 @@ type blockedSend struct {
 
 // New returns a producer that starts to connect in a later turn.
 func New(h host.Host, config Config, hooks Hooks) *Producer {
-	p := &Producer{host: h, config: config, hooks: hooks, freeBytes: config.bufferBytes}
+	p := &Producer{host: h, config: config, hooks: hooks, freeBytes: config.bufferBytes, named: map[string]*topic{}}
 	p.identity.current = noProducer()
 	p.client = client.New(h, config.Config, p.step)
 	p.expiry = host.NewAlarm(h, p.expire)

@@ -83,16 +83,17 @@ func (p *Producer) produce(n *client.Node, batches []*pending) {
 	if p.txn != nil {
 		req.TransactionID, p.txn.started = &p.config.TransactionalID, true
 	}
-	for _, t := range p.topics {
-		var partitions []kmsg.ProduceRequestTopicPartition
-		for _, b := range batches {
-			if b.partition.topic == t {
-				partitions = append(partitions, kmsg.ProduceRequestTopicPartition{Partition: b.partition.Index, Records: b.encoded})
-			}
+	byTopic := func(a, b *pending) int { return a.partition.topic.rank - b.partition.topic.rank }
+	ordered := batches
+	if !slices.IsSortedFunc(batches, byTopic) {
+		ordered = slices.SortedStableFunc(slices.Values(batches), byTopic)
+	}
+	for i, b := range ordered {
+		if i == 0 || ordered[i-1].partition.topic != b.partition.topic {
+			req.Topics = append(req.Topics, kmsg.ProduceRequestTopic{Topic: b.partition.topic.Name})
 		}
-		if partitions != nil {
-			req.Topics = append(req.Topics, kmsg.ProduceRequestTopic{Topic: t.Name, Partitions: partitions})
-		}
+		topic := &req.Topics[len(req.Topics)-1]
+		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: b.partition.Index, Records: b.encoded})
 	}
 	if p.config.acks == 0 {
 		p.settleAll(batches, n.Send(req))
@@ -109,8 +110,9 @@ func (p *Producer) produce(n *client.Node, batches []*pending) {
 		for _, broker := range resp.Brokers {
 			p.client.LearnBroker(broker.NodeID, broker.Host, broker.Port)
 		}
+		var at client.Cursor
 		for _, b := range batches {
-			p.settleFrom(resp, b)
+			p.settleFrom(resp, &at, b)
 		}
 	})
 }
@@ -121,19 +123,18 @@ func (p *Producer) settleAll(batches []*pending, err error) {
 	}
 }
 
-func (p *Producer) settleFrom(resp *kmsg.ProduceResponse, b *pending) {
+func (p *Producer) settleFrom(resp *kmsg.ProduceResponse, at *client.Cursor, b *pending) {
+	type result = kmsg.ProduceResponseTopicPartition
 	meta := b.partition.Partition
-	for _, t := range resp.Topics {
-		for i := range t.Partitions {
-			if r := &t.Partitions[i]; r.Partition == meta.Index && t.Topic == meta.Topic.Name {
-				err := kerr.ErrorForCode(r.ErrorCode)
-				if err != nil && client.IsAny(err, kerr.NotLeaderForPartition, kerr.FencedLeaderEpoch) {
-					p.client.LearnLeader(meta, r.CurrentLeader.LeaderID, r.CurrentLeader.LeaderEpoch)
-				}
-				p.settle(b, answer{r.BaseOffset, r.LogStartOffset, err})
-				return
-			}
-		}
+	r := client.Seek(at, meta.Name(), resp.Topics,
+		func(t *kmsg.ProduceResponseTopic) (string, []result) { return t.Topic, t.Partitions }, func(r *result) int32 { return r.Partition })
+	if r == nil {
+		p.settle(b, answer{offset: -1, logStart: -1, err: kerr.UnknownServerError})
+		return
 	}
-	p.settle(b, answer{offset: -1, logStart: -1, err: kerr.UnknownServerError})
+	err := kerr.ErrorForCode(r.ErrorCode)
+	if err != nil && client.IsAny(err, kerr.NotLeaderForPartition, kerr.FencedLeaderEpoch) {
+		p.client.LearnLeader(meta, r.CurrentLeader.LeaderID, r.CurrentLeader.LeaderEpoch)
+	}
+	p.settle(b, answer{r.BaseOffset, r.LogStartOffset, err})
 }
