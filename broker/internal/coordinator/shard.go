@@ -47,6 +47,9 @@ func (s *Shard) End() int64 { return s.partition.Log().EndOffset() }
 // Committed is the offset below which records are committed.
 func (s *Shard) Committed() int64 { return s.partition.Log().HighWatermark() }
 
+// Stable is the offset below which every transaction counts as decided.
+func (s *Shard) Stable() int64 { return s.partition.Log().LastStableOffset() }
+
 // Write appends records as one batch, so that all or none of them survive. On an error nothing was appended: it is
 // kerr.MessageTooLarge or kerr.NotCoordinator. No callback runs inside it.
 func (s *Shard) Write(records ...Record) *kerr.Error { return s.write(batch.NoProducer, records) }

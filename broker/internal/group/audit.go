@@ -55,18 +55,17 @@ func (g *consumerGroup) flaw() string {
 
 // AuditLog checks, between turns, that the next coordinator of a partition of Topic would know what this one does.
 func (c *Coordinator) AuditLog(index int32) error {
-	same := func(a, b storedOffset) bool { return a.offset == b.offset && a.leaderEpoch == b.leaderEpoch }
 	return c.shards.Audit(index, func(serving, loaded *shard) error {
 		for _, id := range serving.offsets.groupIDs() {
-			if !maps.EqualFunc(serving.offsets.committedFor(id), loaded.offsets.writtenFor(id), same) {
+			if !fitsLog(serving.offsets.committedFor(id), loaded.offsets.writtenFor(id), loaded.offsets.pendingFor(id), loaded.offsets.log.Stable()) {
 				return fmt.Errorf("its coordinator gives out offsets of group %s that are not those below the high watermark", id)
 			}
 		}
 		return nil
 	}, func(serving, loaded *shard) error {
 		for _, id := range slices.Concat(serving.offsets.groupIDs(), loaded.offsets.groupIDs()) {
-			if !maps.EqualFunc(serving.offsets.writtenFor(id), loaded.offsets.writtenFor(id), same) ||
-				!maps.EqualFunc(serving.offsets.pendingFor(id), loaded.offsets.pendingFor(id), same) {
+			if !maps.EqualFunc(serving.offsets.writtenFor(id), loaded.offsets.writtenFor(id), isSamePosition) ||
+				!maps.EqualFunc(serving.offsets.pendingFor(id), loaded.offsets.pendingFor(id), isSamePosition) {
 				return fmt.Errorf("its coordinator's offsets of group %s are not those in the log", id)
 			}
 		}
@@ -77,6 +76,30 @@ func (c *Coordinator) AuditLog(index int32) error {
 		}
 		return nil
 	})
+}
+
+func isSamePosition(a, b storedOffset) bool {
+	return a.offset == b.offset && a.leaderEpoch == b.leaderEpoch
+}
+
+// fitsLog compares the offsets that a coordinator gives out with what the log shows below the high watermark. After a restart,
+// the last stable offset can pass a transaction whose marker is not yet replicated. Compaction may then remove the
+// commit before that transaction's, which is still the one to give out.
+func fitsLog(given, committed, pending groupOffsets, lastStable int64) bool {
+	for partition := range committed {
+		if _, isGiven := given[partition]; !isGiven {
+			return false
+		}
+	}
+	for partition, own := range given {
+		shown, isShown := committed[partition]
+		next, isPending := pending[partition]
+		mayBeCompacted := isPending && own.recordOffset < next.recordOffset && next.recordOffset < lastStable && (!isShown || shown.recordOffset < own.recordOffset)
+		if (!isShown || !isSamePosition(own, shown)) && !mayBeCompacted {
+			return false
+		}
+	}
+	return true
 }
 
 func (g *classicGroup) stored() string {
