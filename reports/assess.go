@@ -17,7 +17,7 @@ import (
 
 // WriteAssessment makes dir if need be, and writes in it assess.json, report.html and the scenarios that they name.
 func WriteAssessment(dir string, r assess.Result) error {
-	files := []scratch.File{jsonFile("assess.json", r), {Name: PageFile, Write: func(w io.Writer) error { return assesspage.Write(w, r) }}}
+	files := []scratch.File{scratch.JSON("assess.json", r), {Name: PageFile, Write: func(w io.Writer) error { return assesspage.Write(w, r) }}}
 	for _, name := range slices.Sorted(maps.Keys(r.Files)) {
 		files = append(files, scenarios.File(name, r.Files[name]))
 	}

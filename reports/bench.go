@@ -11,7 +11,7 @@ import (
 // WriteBench makes dir if need be, and writes bench.json, report.html, headline.svg and a .hgrm file for each
 // latency in it. The report needs no network. bench.json is written even if the rest cannot be drawn.
 func WriteBench(dir string, r bench.Result) error {
-	files := []scratch.File{jsonFile("bench.json", r)}
+	files := []scratch.File{scratch.JSON("bench.json", r)}
 	page, err := benchpage.New(r)
 	if err != nil {
 		return errors.Join(err, scratch.Replace(dir, files...))

@@ -64,13 +64,13 @@ func serviceLogs(h *history.History) (files []scratch.File) {
 // WriteTest writes test.json in dir, and a scenario for each finding and each run that could not be judged. The first
 // finding's run is written there as Write does, and each other's in a folder of its name. With none, the calm run is.
 func WriteTest(dir string, r scenarios.TestResult) error {
-	files, shown := []scratch.File{jsonFile("test.json", r)}, r.Calm
+	files, shown := []scratch.File{scratch.JSON(scenarios.TestRecord, r)}, r.Calm
 	var errs []error
 	for i, f := range r.Findings {
 		if files = append(files, scenarios.File(f.Name+".yaml", f.Scenario)); i == 0 {
 			shown.History, shown.Result = f.Run.History, f.Run.Result
 		} else {
-			errs = append(errs, Write(filepath.Join(dir, f.Name), f.Run.History, f.Run.Result))
+			errs = append(errs, Write(filepath.Join(dir, r.RunFolder(i)), f.Run.History, f.Run.Result))
 		}
 	}
 	for _, t := range r.Troubles {

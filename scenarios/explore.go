@@ -102,17 +102,34 @@ func Explore(ctx context.Context, options ExploreOptions) (Exploration, error) {
 	if err := options.Validate(); err != nil {
 		return Exploration{}, err
 	}
+	terms, err := options.terms()
+	if err != nil {
+		return Exploration{}, err
+	}
 	if options.Base != nil && options.Base.MaxSteps == 0 {
 		options.Base = withMaxSteps(ctx, *options.Base)
 	}
 	found := campaign.Search(ctx, campaign.Plan{
 		Seeds: options.seeds, Draw: options.draw, Play: player(Program{}), StopAtFirst: options.StopAtFirst, Progress: options.Progress,
 	})
-	if found.Notice = settings.Join(); options.Base != nil {
+	if found.Terms, found.Notice = terms, settings.Join(); options.Base != nil {
 		found.Notice = spec.Notice(*options.Base)
 	}
 	return found, nil
 }
+
+func (o ExploreOptions) terms() (terms campaign.Terms, err error) {
+	terms = campaign.Terms{
+		Bugs: sortedSet(o.Bugs), Verbs: sortedSet(o.Verbs), BudgetBrokers: o.Budget.Brokers, BudgetZones: o.Budget.Zones,
+		From: o.From, Seeds: o.Seeds, ForSeconds: o.For.Seconds(), StopAtFirst: o.StopAtFirst, Shard: o.Shard, Shards: o.Shards,
+	}
+	if o.Base != nil {
+		terms.Scenario, err = digest(*o.Base)
+	}
+	return terms, err
+}
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 // withMaxSteps takes the measure of a scenario from a run without faults or bugs.
 func withMaxSteps(ctx context.Context, s Scenario) *Scenario {
@@ -150,7 +167,7 @@ func (o ExploreOptions) draw(seed uint64) Scenario {
 		s = draw.Faults(*o.Base, seed, limits)
 		s.Description = "" // it told of the faults that are gone
 	}
-	s.Cluster.Bugs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Cluster.Bugs, o.Bugs))))
+	s.Cluster.Bugs = sortedSet(slices.Concat(s.Cluster.Bugs, o.Bugs))
 	return s
 }
 

@@ -46,6 +46,8 @@ type SavedTrouble struct {
 // SaveOptions says what to write of an exploration.
 type SaveOptions struct {
 	Dir string
+	// Build is the version of the program, which the shards of a search must share.
+	Build string
 	// NoShrink leaves the findings as they were drawn.
 	NoShrink bool
 	// Progress, if not nil, is called on the caller's goroutine as the shrinking of a finding begins, with no runs, and
@@ -54,19 +56,11 @@ type SaveOptions struct {
 }
 
 // SaveExploration writes every scenario as it was drawn before it shrinks any, so that no signal can lose one.
-// With an error, the result still holds all that was found.
+// It writes ExploreRecord last. With an error, the result still holds all that was found.
 func SaveExploration(ctx context.Context, found Exploration, options SaveOptions) (SavedExploration, error) {
-	result := SavedExploration{ExploreVersion, found, []SavedFinding{}, []SavedTrouble{}}
-	var errs []error
-	for _, t := range found.Troubles {
-		file := filepath.Join(options.Dir, t.Name()+".yaml")
-		result.Troubles, errs = append(result.Troubles, SavedTrouble{t, file}), append(errs, writeScenario(file, t.Scenario))
-	}
-	for _, f := range found.Findings {
-		file, faults := filepath.Join(options.Dir, findingName(f)+".yaml"), len(f.Scenario.Faults)
-		result.Findings = append(result.Findings, SavedFinding{Finding: f, File: file, Faults: faults, DrawnFaults: faults})
-		errs = append(errs, writeScenario(file, f.Scenario))
-	}
+	found.Terms.Build, found.Terms.NoShrink = options.Build, options.NoShrink
+	result := newSavedExploration(found, options.Dir)
+	errs := []error{result.writeScenarios()}
 	if options.Progress == nil {
 		options.Progress = func(SavedFinding) {}
 	}
@@ -80,7 +74,34 @@ func SaveExploration(ctx context.Context, found Exploration, options SaveOptions
 			errs = append(errs, err)
 		}
 	}
-	return result, errors.Join(errs...)
+	return result, errors.Join(append(errs, result.writeRecord(options.Dir))...)
+}
+
+// newSavedExploration names a file in dir for each scenario.
+func newSavedExploration(found Exploration, dir string) SavedExploration {
+	result := SavedExploration{ExploreVersion, found, []SavedFinding{}, []SavedTrouble{}}
+	for _, t := range found.Troubles {
+		result.Troubles = append(result.Troubles, SavedTrouble{t, filepath.Join(dir, t.Name()+".yaml")})
+	}
+	for _, f := range found.Findings {
+		file, faults := filepath.Join(dir, findingName(f)+".yaml"), len(f.Scenario.Faults)
+		result.Findings = append(result.Findings, SavedFinding{Finding: f, File: file, Faults: faults, DrawnFaults: faults})
+	}
+	return result
+}
+
+func (r SavedExploration) writeScenarios() (err error) {
+	for _, t := range r.Troubles {
+		err = errors.Join(err, writeScenario(t.File, t.Scenario))
+	}
+	for _, f := range r.Findings {
+		err = errors.Join(err, writeScenario(f.File, f.Scenario))
+	}
+	return err
+}
+
+func (r SavedExploration) writeRecord(dir string) error {
+	return scratch.Replace(dir, scratch.JSON(ExploreRecord, r))
 }
 
 // findingName is the same on every shard, and differs between findings.

@@ -42,6 +42,10 @@ type TestOptions struct {
 	Parallel int
 	// KeepGoing goes on after the first finding. NoShrink only confirms each.
 	KeepGoing, NoShrink bool
+	// Build is the version of brokerlab, and Words what gives `brokerlab run` the Program. They are only recorded, and the
+	// shards of a search must share them.
+	Build string
+	Words []string
 	// Progress, if not nil, is told in a sentence what begins or was found.
 	Progress func(string)
 }
@@ -57,6 +61,19 @@ type TestResult struct {
 	Findings []TestFinding `json:"findings"`
 	// Calm is the run without faults, which comes first.
 	Calm Outcome `json:"-"`
+	// CalmVerdict is that run's. Unless it is Pass, that run is all of the search, as seed 0.
+	CalmVerdict checkers.Verdict `json:"calm_verdict"`
+	// Unreachable lists the addresses, other than the brokers', that a guest tried in that run.
+	Unreachable []string `json:"unreachable,omitempty"`
+}
+
+// RunFolder is where the run of a finding is written, within the folder of the test. With no finding, the calm run
+// takes the place of the first.
+func (r TestResult) RunFolder(finding int) string {
+	if finding == 0 {
+		return "."
+	}
+	return r.Findings[finding].Name
 }
 
 // TestFinding has the Scenario, the Anomaly and the Run that are left after shrinking.
@@ -109,7 +126,16 @@ func (o TestOptions) ServiceScenario() (*Scenario, error) {
 }
 
 func (o TestOptions) search() ExploreOptions {
-	return ExploreOptions{From: max(o.From, 1), Seeds: o.Seeds, Shard: o.Shard, Shards: o.Shards, For: o.For}
+	return ExploreOptions{From: max(o.From, 1), Seeds: o.Seeds, Shard: o.Shard, Shards: o.Shards, For: o.For, StopAtFirst: !o.KeepGoing}
+}
+
+// terms takes the ServiceScenario, which has all that the options say of the service.
+func (o TestOptions) terms(base *Scenario) (campaign.Terms, error) {
+	search := o.search()
+	search.Base = base
+	terms, err := search.terms()
+	terms.Build, terms.Program, terms.NoShrink = o.Build, o.Words, o.NoShrink
+	return terms, err
 }
 
 func (o TestOptions) tell(format string, args ...any) {
@@ -126,6 +152,10 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	if err != nil {
 		return result, err
 	}
+	terms, err := o.terms(base)
+	if err != nil {
+		return result, err
+	}
 	calm, began, usedBefore := *base, time.Now(), processorTime()
 	calm.Seed, calm.Duration = 0, time.Second
 	o.tell("Running %s without faults.", spec.WithDefaults(calm).Services[0].Name)
@@ -135,10 +165,14 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 		return result, err
 	}
 	took := time.Since(began)
-	result = TestResult{Version: TestVersion, Findings: []TestFinding{}, Calm: Outcome{Result: first.Result, History: first.History}}
+	result = TestResult{Version: TestVersion, Findings: []TestFinding{}, Calm: Outcome{Result: first.Result, History: first.History}, CalmVerdict: first.Result.Verdict}
+	if service := first.Result.Service; service != nil {
+		result.Unreachable = service.Unreachable
+	}
 	habits, told, inRealTime := draw.HabitsIn(first.History), 0, 0
 	if habits.Simulated = o.Program.Guest != nil; habits.Simulated {
 		base.MaxSteps = cmp.Or(base.MaxSteps, campaign.MaxSteps(first.Steps))
+		terms.GuestTrace = first.Result.TraceHash
 	} else {
 		inRealTime = cmp.Or(o.Parallel, parallelFor(processorTime()-usedBefore, took-calm.Duration+spec.WithDefaults(*base).Duration))
 	}
@@ -147,7 +181,7 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 	result.Service = spec.WithDefaults(*base).Services[0]
 
 	plan := campaign.Plan{
-		Seeds: o.search().seeds, Play: play, Parallel: inRealTime, StopAtFirst: !o.KeepGoing,
+		Seeds: o.search().seeds, Play: play, Parallel: inRealTime, StopAtFirst: terms.StopAtFirst,
 		Draw: func(seed uint64) Scenario { return draw.ServiceFaults(*base, seed, habits) },
 		Progress: func(soFar Exploration) {
 			for _, f := range soFar.Findings[told:] {
@@ -163,7 +197,7 @@ func Test(ctx context.Context, o TestOptions) (result TestResult, err error) {
 		plan.Play = func(context.Context, Scenario) (campaign.Run, error) { return first, nil }
 	}
 	result.Exploration = campaign.Search(ctx, plan)
-	result.Verdict, result.Paths, result.Notice = result.Exploration.Verdict(), nil, spec.Notice(*base)
+	result.Verdict, result.Terms, result.Paths, result.Notice = result.Exploration.Verdict(), terms, nil, spec.Notice(*base)
 	maps.DeleteFunc(result.Verbs, func(_ string, fired int) bool { return fired == 0 })
 	for _, f := range result.Exploration.Findings {
 		f.AfterSeconds += took.Seconds()

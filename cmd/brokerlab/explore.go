@@ -23,19 +23,31 @@ type exploreFlags struct {
 	sets          []string
 	keepGoing     bool
 	json          bool
+	merge         bool
+	junit         string
 }
 
 func exploreCommand() *cobra.Command {
 	var flags exploreFlags
 	command := &cobra.Command{
-		Use:   "explore [SCENARIO]",
+		Use:   "explore [SCENARIO | --merge DIR...]",
 		Short: "Search seeds for failures on every core, and shrink each to a small scenario",
 		Example: `  brokerlab explore --for 5m
   brokerlab explore failover --seeds 200
   brokerlab explore zone-loss --budget zones=1 --verbs power-loss,isolate
-  brokerlab explore --bug kip-101`,
-		Args: cobra.MaximumNArgs(1),
+  brokerlab explore --bug kip-101
+  brokerlab explore --seeds 20000 --shard 0/4 --out shards/0
+  brokerlab explore --merge shards/*`,
+		Args: func(command *cobra.Command, args []string) error {
+			if flags.merge {
+				return nil
+			}
+			return cobra.MaximumNArgs(1)(command, args)
+		},
 		RunE: func(command *cobra.Command, args []string) error {
+			if flags.merge {
+				return mergeShards(command, flags, args)
+			}
 			if err := flags.complete(command, args); err != nil {
 				return badInput(err)
 			}
@@ -51,11 +63,13 @@ func exploreCommand() *cobra.Command {
 	set.StringSliceVar(&flags.options.Verbs, "verbs", nil, "draw only the faults `A,B`")
 	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
 	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	set.StringVar(&flags.save.Dir, "out", filepath.Join("out", "explore"), "write the scenarios in `DIR`")
+	set.StringVar(&flags.save.Dir, "out", filepath.Join("out", "explore"), "write the result and its scenarios in `DIR`")
 	set.BoolVar(&flags.options.StopAtFirst, "fail-fast", false, "stop at the first finding")
 	set.BoolVar(&flags.keepGoing, "keep-going", false, "with --bug, go on after the first finding")
 	set.BoolVar(&flags.save.NoShrink, "no-shrink", false, "write findings as they were drawn")
 	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
+	set.BoolVar(&flags.merge, "merge", false, "join the --out folders of the shards of explore or test, given as arguments, into one result")
+	set.StringVar(&flags.junit, "junit", "", "with --merge of test's shards, also write the result to `FILE` as JUnit XML")
 	return command
 }
 
@@ -64,6 +78,8 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 	o, given := &f.options, command.Flags().Changed
 	seeksBug := len(o.Bugs) > 0 && !f.keepGoing
 	switch {
+	case given("junit"):
+		return errors.New("--junit needs --merge, and the shards of test")
 	case o.StopAtFirst && f.keepGoing:
 		return errors.New("--fail-fast cannot go with --keep-going")
 	case given("seeds") && o.Seeds == 0:
@@ -77,7 +93,7 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 	case o.Seeds == 0 && o.For == 0 && !seeksBug:
 		o.Seeds = defaultExploreSeeds
 	}
-	o.StopAtFirst = o.StopAtFirst || seeksBug
+	o.StopAtFirst, f.save.Build = o.StopAtFirst || seeksBug, version()
 	if given("shard") {
 		if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
 			return err
@@ -104,10 +120,10 @@ func (f *exploreFlags) complete(command *cobra.Command, args []string) (err erro
 
 func parseShard(text string) (shard, shards uint64, err error) {
 	before, after, _ := strings.Cut(text, "/")
-	shard, badShard := strconv.ParseUint(before, 10, 16)
-	shards, badShards := strconv.ParseUint(after, 10, 16)
-	if badShard != nil || badShards != nil || shards == 0 {
-		return 0, 0, fmt.Errorf("--shard must be I/N, such as 2/8, with N from 1 to 65535, not %.60q", text)
+	shard, badShard := strconv.ParseUint(before, 10, 64)
+	shards, badShards := strconv.ParseUint(after, 10, 64)
+	if badShard != nil || badShards != nil || shards == 0 || shards > scenarios.MaxShards {
+		return 0, 0, fmt.Errorf("--shard must be I/N, such as 2/8, with N from 1 to %d, not %.60q", scenarios.MaxShards, text)
 	}
 	return shard, shards, nil
 }
@@ -126,12 +142,22 @@ func parseBudget(text string) (budget scenarios.Budget, err error) {
 func explore(command *cobra.Command, flags exploreFlags) error {
 	defer scenarios.FavourSpeed()()
 	ctx := untilSignal(command.Context())
-
+	finish, err := scenarios.MarkUnfinished(flags.save.Dir)
+	if err != nil {
+		return err
+	}
 	found, err := searchWithProgress(ctx, command.ErrOrStderr(), flags.options)
 	if err != nil {
 		return err
 	}
-	// What was found is printed even if its files could not be written.
 	result, unsaved := saveWithProgress(ctx, command.ErrOrStderr(), found, flags.save)
-	return cmp.Or(errors.Join(unsaved, printResult(command, flags.json, result, exploreText)), exitFor(found.Verdict()))
+	return publishExploration(command, flags.json, result, unsaved, finish)
+}
+
+// publishExploration prints what was found even if its files could not be written. If they were, it calls finish.
+func publishExploration(command *cobra.Command, asJSON bool, result scenarios.SavedExploration, unsaved error, finish func() error) error {
+	if unsaved == nil {
+		unsaved = finish()
+	}
+	return cmp.Or(errors.Join(unsaved, printResult(command, asJSON, result, exploreText)), exitFor(result.Verdict()))
 }

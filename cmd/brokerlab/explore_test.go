@@ -50,6 +50,7 @@ func TestExploreRefusesBadInput(t *testing.T) {
 		"needs a SCENARIO": {"--set", "duration=1s"},
 		"no such file":     {"missing.yaml"},
 		"--out":            {"--out", "taken"},
+		"needs --merge":    {"--junit", "junit.xml"},
 	} {
 		_, stderr := exits(t, exitBadInput, append([]string{"explore"}, args...)...)
 		wantText(t, stderr, want)

@@ -19,12 +19,20 @@ import (
 
 const defaultTestTime = time.Minute
 
+var defaultTestOut = filepath.Join("out", "test")
+
 type testFlags struct {
-	options           scenarios.TestOptions
-	program           programFlags
-	sets              []string
-	shard, out, junit string
-	json              bool
+	options scenarios.TestOptions
+	program programFlags
+	sets    []string
+	shard   string
+	testOutput
+}
+
+// testOutput is where the result of a test goes, or that of its merged shards.
+type testOutput struct {
+	out, junit string
+	json       bool
 }
 
 func testCommand() *cobra.Command {
@@ -65,7 +73,7 @@ func testCommand() *cobra.Command {
 	set.BoolVar(&o.KeepGoing, "keep-going", false, "go on after the first finding")
 	set.BoolVar(&o.NoShrink, "no-shrink", false, "confirm findings as they were drawn")
 	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	set.StringVar(&flags.out, "out", filepath.Join("out", "test"), "write the findings and the report in `DIR`")
+	set.StringVar(&flags.out, "out", defaultTestOut, "write the findings and the report in `DIR`")
 	set.StringVar(&flags.junit, "junit", "", "also write the result to `FILE` as JUnit XML")
 	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
 	flags.program.declare(command)
@@ -109,12 +117,17 @@ func (f *testFlags) complete(command *cobra.Command, args []string) (err error) 
 	if _, err := o.ServiceScenario(); err != nil {
 		return err
 	}
-	if f.junit != "" {
-		if err := scratch.CheckFolder(filepath.Dir(f.junit), filepath.Base(f.junit)); err != nil {
+	o.Build, o.Words = version(), f.program.words()
+	return checkOutAndJUnit(f.out, f.junit)
+}
+
+func checkOutAndJUnit(out, junit string) error {
+	if junit != "" {
+		if err := scratch.CheckFolder(filepath.Dir(junit), filepath.Base(junit)); err != nil {
 			return fmt.Errorf("--junit: %w", err)
 		}
 	}
-	return checkOut(f.out)
+	return checkOut(out)
 }
 
 // serviceName is that of the script or the binary in a command, if it will do as a node's.
@@ -136,6 +149,10 @@ func serviceName(command []string) string {
 }
 
 func testService(command *cobra.Command, flags testFlags) error {
+	finish, err := scenarios.MarkUnfinished(flags.out)
+	if err != nil {
+		return err
+	}
 	if err := flags.program.build(command, flags.options.Program); err != nil {
 		return err
 	}
@@ -145,16 +162,24 @@ func testService(command *cobra.Command, flags testFlags) error {
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
-	text := testText{dir: flags.out, command: flags.program.words()}
+	return flags.publish(command, flags.options.Service.Name, result, err, finish)
+}
+
+// publish writes and prints a result, or why there is none. It calls finish once every file is written.
+func (o testOutput) publish(command *cobra.Command, service string, result scenarios.TestResult, unrun error, finish func() error) error {
+	text := testText{dir: o.out, command: result.Terms.Program}
 	var unwritten error
-	if flags.junit != "" {
-		unwritten = reports.WriteJUnit(flags.junit, flags.options.Service.Name, result, err, text.finding)
+	if o.junit != "" {
+		unwritten = reports.WriteJUnit(o.junit, service, result, unrun, text.finding)
 	}
-	if errors.Is(err, scenarios.ErrService) {
-		return badInput(errors.Join(err, unwritten))
-	} else if err != nil {
-		return errors.Join(err, unwritten)
+	if errors.Is(unrun, scenarios.ErrService) {
+		return badInput(errors.Join(unrun, unwritten))
+	} else if unrun != nil {
+		return errors.Join(unrun, unwritten)
 	}
-	unwritten = errors.Join(unwritten, reports.WriteTest(flags.out, result))
-	return cmp.Or(publish(command, flags.out, unwritten, flags.json, result, text.result), exitFor(result.Verdict))
+	err := reports.WriteTest(o.out, result)
+	if err == nil {
+		err = finish()
+	}
+	return cmp.Or(publish(command, o.out, errors.Join(unwritten, err), o.json, result, text.result), exitFor(result.Verdict))
 }

@@ -33,8 +33,8 @@ func (t testText) result(r scenarios.TestResult) string {
 	if r.Crashes > 0 {
 		fmt.Fprintf(&w, "The service ended by itself %s, and was restarted.\n", figure.Counted(r.Crashes, "time"))
 	}
-	if calm := r.Calm.Result.Service; calm != nil && len(calm.Unreachable) > 0 {
-		fmt.Fprintf(&w, "A guest can reach only the brokers, so its tries at these failed: %s\n", printable(strings.Join(calm.Unreachable, ", ")))
+	if len(r.Unreachable) > 0 {
+		fmt.Fprintf(&w, "A guest can reach only the brokers, so its tries at these failed: %s\n", printable(strings.Join(r.Unreachable, ", ")))
 	}
 	summarizeNotice(&w, r.Notice)
 	for _, trouble := range r.Troubles {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,16 @@ import (
 type File struct {
 	Name  string
 	Write func(io.Writer) error
+}
+
+// JSON is a file that holds a result, indented.
+func JSON[Result any](name string, r Result) File {
+	return File{Name: name, Write: func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(r)
+	}}
 }
 
 // Replace writes files in a folder, which it makes if need be. They take the place of earlier ones only once all of

@@ -1,9 +1,11 @@
 package campaign
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/brokerlab/brokerlab/checkers"
@@ -18,6 +20,8 @@ const maxTroubles = 20
 
 // Report is what a campaign found.
 type Report struct {
+	// Terms is for the caller of Search to fill in.
+	Terms Terms `json:"search"`
 	// Seeds is how many runs finished.
 	Seeds       int     `json:"seeds"`
 	WallSeconds float64 `json:"wall_seconds"`
@@ -42,7 +46,7 @@ type Report struct {
 	// Inputs and Crashes add up those of a user's service.
 	Inputs  int `json:"inputs,omitempty"`
 	Crashes int `json:"crashes,omitempty"`
-	// TraceHash sums up those of simulated runs, in the order of their seeds.
+	// TraceHash sums up those of simulated runs, in a way that does not depend on their order or on how they were sharded.
 	TraceHash string `json:"trace_hash,omitempty"`
 	// Notice is about the settings of the scenario that was explored, if one was given.
 	settings.Notice
@@ -53,6 +57,10 @@ type Report struct {
 type Finding struct {
 	Seed uint64 `json:"seed"`
 	Failure
+	// FirstSeed is the first that failed in this way, which for a missed objective may be another than Seed.
+	FirstSeed uint64 `json:"first_seed"`
+	// DrawnMeasured is the figure that missed an objective, before any shrinking.
+	DrawnMeasured float64 `json:"drawn_measured,omitempty"`
 	// FailingSeeds is how many seeds failed in this way.
 	FailingSeeds int `json:"failing_seeds"`
 	// AfterSeeds and AfterSeconds are what it took to find, this seed included.
@@ -97,11 +105,9 @@ func newReport() Report {
 
 func (r *Report) add(t trial, elapsed time.Duration) {
 	r.Seeds, r.WallSeconds = r.Seeds+1, elapsed.Seconds()
-	if r.Outcome = r.Outcome.Worst(t.outcome); len(t.objectives) > 0 {
-		r.Objectives = checkers.WorstOf(r.Objectives, t.objectives)
-	}
+	r.addFigures(t.outcome, t.objectives)
 	if t.traceHash != "" {
-		r.TraceHash = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.TraceHash+t.traceHash)))
+		r.addTraceHash(fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, t.scenario.Seed, " ", t.traceHash))))
 	}
 	for _, verb := range t.verbs {
 		r.Verbs[verb]++
@@ -122,15 +128,14 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 		r.IdleSeeds++
 	}
 	for _, failure := range t.failures {
-		found := Finding{Seed: t.scenario.Seed, Failure: failure, AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario, Run: t.run}
-		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return KeyOf(f.Anomaly) == KeyOf(failure.Anomaly) })
-		if i < 0 {
-			i, r.Findings = len(r.Findings), append(r.Findings, found)
-		} else if known := r.Findings[i]; failure.Objective != nil && failure.Objective.Measured > known.Objective.Measured {
-			found.FailingSeeds = known.FailingSeeds
-			r.Findings[i] = found
+		found := Finding{
+			Seed: t.scenario.Seed, FirstSeed: t.scenario.Seed, Failure: failure, FailingSeeds: 1,
+			AfterSeeds: r.Seeds, AfterSeconds: r.WallSeconds, Scenario: t.scenario, Run: t.run,
 		}
-		r.Findings[i].FailingSeeds++
+		if failure.Objective != nil {
+			found.DrawnMeasured = failure.Objective.Measured
+		}
+		r.addFinding(found)
 	}
 	if t.trouble == "" {
 		return
@@ -138,4 +143,35 @@ func (r *Report) add(t trial, elapsed time.Duration) {
 	if r.TroubledSeeds++; len(r.Troubles) < maxTroubles {
 		r.Troubles = append(r.Troubles, Trouble{t.scenario.Seed, t.trouble, t.scenario})
 	}
+}
+
+func (r *Report) addFigures(outcome checkers.Outcome, objectives []checkers.Objective) {
+	if r.Outcome = r.Outcome.Worst(outcome); len(objectives) > 0 {
+		r.Objectives = checkers.WorstOf(r.Objectives, objectives)
+	}
+}
+
+// addTraceHash adds 16 hexadecimal digits, modulo 2^64.
+func (r *Report) addTraceHash(hash string) {
+	if more, err := strconv.ParseUint(hash, 16, 64); err == nil {
+		sum, _ := strconv.ParseUint(r.TraceHash, 16, 64) // It is empty at first.
+		r.TraceHash = fmt.Sprintf("%016x", sum+more)
+	}
+}
+
+// addFinding counts a finding with any earlier one of its Key, and reports whether it now stands for them both. Of two
+// misses of an objective the worse does, or else the lower seed. Of two anomalies the earlier does.
+func (r *Report) addFinding(f Finding) (stands bool) {
+	i := slices.IndexFunc(r.Findings, func(known Finding) bool { return KeyOf(known.Anomaly) == KeyOf(f.Anomaly) })
+	if i < 0 {
+		r.Findings = append(r.Findings, f)
+		return true
+	}
+	known := &r.Findings[i]
+	first, failing := known.FirstSeed, known.FailingSeeds+f.FailingSeeds
+	if stands = f.Objective != nil && cmp.Or(cmp.Compare(f.DrawnMeasured, known.DrawnMeasured), cmp.Compare(known.Seed, f.Seed)) > 0; stands {
+		*known = f
+	}
+	known.FirstSeed, known.FailingSeeds = first, failing
+	return stands
 }
