@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -42,8 +43,7 @@ type TestOptions struct {
 	Parallel int
 	// KeepGoing goes on after the first finding. NoShrink only confirms each.
 	KeepGoing, NoShrink bool
-	// Build is the version of brokerlab, and Words what gives `brokerlab run` the Program. They are only recorded, and the
-	// shards of a search must share them.
+	// Build is the version of brokerlab, and Words what gives `brokerlab run` the Program. The shards of a search must share them.
 	Build string
 	Words []string
 	// Progress, if not nil, is told in a sentence what begins or was found.
@@ -134,7 +134,7 @@ func (o TestOptions) terms(base *Scenario) (campaign.Terms, error) {
 	search := o.search()
 	search.Base = base
 	terms, err := search.terms()
-	terms.Build, terms.Program, terms.NoShrink = o.Build, o.Words, o.NoShrink
+	terms.Build, terms.Program, terms.NoShrink = o.Build, fmt.Sprintf("%.3x", sha256.Sum256(fmt.Appendf(nil, "%q", o.Words))), o.NoShrink
 	return terms, err
 }
 

@@ -36,6 +36,7 @@ func FinalRead(newEnv func() Env, ends []End, patience time.Duration, done func(
 	env := newEnv()
 	config := must(consumerConfig(map[string]string{
 		"max.poll.records": "100000", "allow.auto.create.topics": "false", "isolation.level": "read_committed",
+		"fetch.max.bytes": "2097152", // The default would bring a broker's every log into memory at once.
 	})).Config
 	env.locate(&config.Config)
 	r := &finalReader{

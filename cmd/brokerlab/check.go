@@ -1,10 +1,13 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/brokerlab/brokerlab/checkers"
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/scenarios"
 )
 
 func checkCommand() *cobra.Command {
@@ -15,6 +18,9 @@ func checkCommand() *cobra.Command {
 		Example: "  brokerlab check out/failover-1/history.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if file, err := os.Stat(args[0]); err == nil && file.Mode().IsRegular() {
+				defer scenarios.SuitCollectorToHistory(file.Size())()
+			}
 			h, err := history.ReadFile(args[0])
 			if err != nil {
 				return badInput(err)

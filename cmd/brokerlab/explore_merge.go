@@ -35,7 +35,11 @@ func mergeShards(command *cobra.Command, flags exploreFlags, dirs []string) erro
 		command.PrintErrln(printable(sentence))
 	}
 	if shards.AreOfTest() {
-		return testOutput{flags.save.Dir, flags.junit, flags.json}.publish(command, tested.Service.Name, tested, nil, finish)
+		words := []string{"--", "COMMAND"} // No record holds the real ones.
+		if tested.Terms.GuestTrace != "" {
+			words = []string{"--go", "PACKAGE", "--", "ARGUMENTS"}
+		}
+		return testOutput{flags.save.Dir, flags.junit, flags.json, words}.publish(command, tested.Service.Name, tested, nil, finish)
 	}
 	result, unsaved := shards.MergeExploration(flags.save.Dir)
 	return publishExploration(command, flags.json, result, unsaved, finish)

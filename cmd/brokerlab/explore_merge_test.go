@@ -189,7 +189,7 @@ topics: [{name: orders}]`), "--reads", "orders", "--instances", "1", "--from", "
 	refuses("one is of explore, and one of test", explored, b)
 	record := string(readOutput(t, b, "test.json"))
 	for want, change := range map[string][2]string{
-		"the service's command":         {`"--from-beginning"`, `"--other"`},
+		"the service's command":         {`"program_digest": "`, `"program_digest": "0`},
 		"its verdict does not fit":      {`"verdict": "pass"`, `"verdict": "fail"`},
 		"not a scenario in that folder": {`"findings": []`, `"findings": [{"name": "../a/x"}]`},
 	} {

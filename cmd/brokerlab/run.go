@@ -96,6 +96,9 @@ func runScenario(command *cobra.Command, args []string, flags runFlags) error {
 	}
 	options.Trace = trace
 
+	if flags.target == scenarios.Sim {
+		defer scenarios.SuitCollector(scenario)()
+	}
 	ctx := untilSignal(command.Context())
 	outcome, err := scenarios.Run(ctx, scenario, options)
 	err = errors.Join(err, closeTrace())

@@ -33,6 +33,8 @@ type testFlags struct {
 type testOutput struct {
 	out, junit string
 	json       bool
+	// words name the service in a command that replays a finding.
+	words []string
 }
 
 func testCommand() *cobra.Command {
@@ -117,7 +119,8 @@ func (f *testFlags) complete(command *cobra.Command, args []string) (err error) 
 	if _, err := o.ServiceScenario(); err != nil {
 		return err
 	}
-	o.Build, o.Words = version(), f.program.words()
+	f.words = f.program.words()
+	o.Build, o.Words = version(), f.words
 	return checkOutAndJUnit(f.out, f.junit)
 }
 
@@ -167,7 +170,7 @@ func testService(command *cobra.Command, flags testFlags) error {
 
 // publish writes and prints a result, or why there is none. It calls finish once every file is written.
 func (o testOutput) publish(command *cobra.Command, service string, result scenarios.TestResult, unrun error, finish func() error) error {
-	text := testText{dir: o.out, command: result.Terms.Program}
+	text := testText{dir: o.out, command: o.words}
 	var unwritten error
 	if o.junit != "" {
 		unwritten = reports.WriteJUnit(o.junit, service, result, unrun, text.finding)

@@ -41,7 +41,12 @@ func TestFourMergedShardsOfAGuestEqualTheSingleTest(t *testing.T) {
 	if single.status != 1 || merged.status != 1 {
 		t.Fatalf("want findings of the single test, %+v, and of the merge, %+v", single, merged)
 	}
-	wantSameButForTimes(t, "the summary", merged.stdout, single.stdout)
+	// A record does not hold the service's command, so the merge has placeholders for it.
+	unnamed := strings.NewReplacer(payer, "PACKAGE", "'{brokers}'", "ARGUMENTS", "&#39;{brokers}&#39;", "ARGUMENTS", "{brokers}", "ARGUMENTS").Replace
+	wantSameButForTimes(t, "the summary", merged.stdout, unnamed(single.stdout))
+	if strings.Contains(readFile(t, whole, "out/test/test.json"), payer) {
+		t.Error("the record holds the service's command, and with it any secret")
+	}
 	whole, parts = filepath.Join(whole, "out", "test"), filepath.Join(parts, "out", "test")
 	files := filesIn(t, whole)
 	if got := filesIn(t, parts); !slices.Equal(got, files) {
@@ -49,7 +54,7 @@ func TestFourMergedShardsOfAGuestEqualTheSingleTest(t *testing.T) {
 	}
 	for _, name := range files {
 		if !strings.HasSuffix(name, "report.html") { // A page words its wall time in its own way, and is made of the other files.
-			wantSameButForTimes(t, name, readFile(t, parts, name), readFile(t, whole, name))
+			wantSameButForTimes(t, name, unnamed(readFile(t, parts, name)), unnamed(readFile(t, whole, name)))
 		}
 	}
 }

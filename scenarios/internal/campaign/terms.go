@@ -16,10 +16,10 @@ type Terms struct {
 	Verbs         []string `json:"verbs,omitempty"`
 	BudgetBrokers int      `json:"budget_brokers,omitempty"`
 	BudgetZones   int      `json:"budget_zones,omitempty"`
-	// Program is the words that name a user's service on a command line. GuestTrace is the trace hash of a guest's run
+	// Program is a digest of the words that name a user's service on a command line, which can hold secrets. GuestTrace is the trace hash of a guest's run
 	// without faults, which tells apart two programs that have one name.
-	Program    []string `json:"program,omitempty"`
-	GuestTrace string   `json:"guest_trace_hash,omitempty"`
+	Program    string `json:"program_digest,omitempty"`
+	GuestTrace string `json:"guest_trace_hash,omitempty"`
 	// Seeds and ForSeconds are 0 where there was no limit.
 	From        uint64  `json:"from"`
 	Seeds       uint64  `json:"seeds,omitempty"`
@@ -51,7 +51,7 @@ func (t Terms) words() []term {
 		{"--bug", strings.Join(t.Bugs, ",")},
 		{"--verbs", strings.Join(t.Verbs, ",")},
 		{"--budget", fmt.Sprintf("brokers=%d zones=%d", t.BudgetBrokers, t.BudgetZones)},
-		{"the service's command", fmt.Sprintf("%q", t.Program)},
+		{"the digest of the service's command", t.Program},
 		{"the trace of the guest's run without faults", t.GuestTrace},
 		{"--from", fmt.Sprint(t.From)},
 		{"--seeds", fmt.Sprint(t.Seeds)},
