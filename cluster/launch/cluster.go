@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/brokerlab/brokerlab/cluster"
+	"github.com/brokerlab/brokerlab/net/security"
 	"github.com/brokerlab/brokerlab/net/tcp"
 )
 
@@ -24,6 +25,8 @@ type ClusterSpec struct {
 	Config map[string]string
 	// Env is KEY=VALUE pairs added to each node's environment.
 	Env []string
+	// TLS gives each node a second listener for clients, which TLSBootstrap tells of.
+	TLS bool
 }
 
 // Properties is what every node of a cluster is given, whichever the program: the values of Kafka's shipped
@@ -52,6 +55,8 @@ func Properties(nodes int) map[string]string {
 type Cluster struct {
 	addrs     []string
 	processes []*Process
+	tlsAddrs  []string
+	tlsClient *security.Client
 }
 
 // StartCluster returns once every node serves. The nodes are killed by Close, or when ctx is done.
@@ -87,7 +92,11 @@ func layOut(spec ClusterSpec) (*Cluster, error) {
 	if spec.Nodes < 1 {
 		return nil, fmt.Errorf("a cluster needs at least one node, not %d", spec.Nodes)
 	}
-	addrs, err := tcp.FreeAddrs(2 * spec.Nodes)
+	listeners := 2
+	if spec.TLS {
+		listeners++
+	}
+	addrs, err := tcp.FreeAddrs(listeners * spec.Nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +113,9 @@ func layOut(spec ClusterSpec) (*Cluster, error) {
 		p := New(spec.Program, filepath.Join(spec.Dir, "node-"+id), properties)
 		p.Env, p.addr = spec.Env, c.addrs[server.ID-1]
 		c.processes = append(c.processes, p)
+	}
+	if spec.TLS {
+		return c, c.listenWithTLS(addrs[2*spec.Nodes:])
 	}
 	return c, nil
 }

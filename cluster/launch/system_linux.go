@@ -13,6 +13,9 @@ func tiedToParent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 }
 
+// maxrssUnitBytes is the unit of ru_maxrss.
+const maxrssUnitBytes = 1 << 10
+
 // peakMemory reads the kernel's high-water mark, which gopsutil does not give.
 type peakMemory struct{}
 

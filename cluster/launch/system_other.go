@@ -11,6 +11,9 @@ import (
 // Only Linux can also end a child whose parent is killed outright.
 func tiedToParent() *syscall.SysProcAttr { return nil }
 
+// maxrssUnitBytes is the unit of ru_maxrss on macOS.
+const maxrssUnitBytes = 1
+
 // peakMemory remembers the most that it has been shown.
 type peakMemory struct {
 	mu   sync.Mutex

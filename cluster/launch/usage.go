@@ -7,7 +7,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// Usage is what a running node has taken since its latest start.
+// Usage is what a process has taken: for a node, since its latest start.
 type Usage struct {
 	// CPU is user and system time together. Linux counts it in hundredths of a second.
 	CPU time.Duration
