@@ -84,9 +84,16 @@ interop/node_modules/.installed: interop/package.json interop/package-lock.json
 	touch $@
 
 # Every benchmark, beside Apache Kafka: see docs/benchmarks.md. Needs Java 17, Maven and a quiet machine.
-bench: build $(TOOLS)/jars/.installed
+BASELINE_COMMIT := 26f895b
+bench: build $(TOOLS)/jars/.installed bin/brokerlab-$(BASELINE_COMMIT)
 	cd interop && $(GO) test -c -o ../bin/kfakepeer ./kfakepeer
-	bin/brokerlab bench --kafka-home $(TOOLS)/jars --kfake bin/kfakepeer --out out/bench
+	bin/brokerlab bench --kafka-home $(TOOLS)/jars --kfake bin/kfakepeer --baseline bin/brokerlab-$(BASELINE_COMMIT) --out out/bench
+
+# The release that bench holds the simulator against. It needs a clone that has that commit.
+bin/brokerlab-$(BASELINE_COMMIT):
+	set -e; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
+	git archive --output="$$source/source.tar" $(BASELINE_COMMIT); tar -xf "$$source/source.tar" -C "$$source"; \
+	$(GO) build -C "$$source" -buildvcs=false -o "$(abspath $@)" ./cmd/brokerlab
 
 # Every benchmark at small sizes, without Kafka. Needs only Go.
 bench-quick: build

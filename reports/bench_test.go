@@ -55,7 +55,7 @@ func contest(t *testing.T, name string) bench.Result {
 	}
 	return bench.Result{
 		Machine: settings, Contenders: []bench.Contender{{Name: name, Settings: settings}}, Suites: []bench.Suite{suite},
-		Targets: []bench.Target{{Measure: "speed", Goal: name, Measured: 2, Bound: 1, Met: true}, {Measure: "thrift", Goal: name, Measured: 2.33, Bound: 0.5}},
+		Targets: []bench.Target{{Measure: "speed", Goal: name, Measured: 2, Bound: 1, Met: true}, {Measure: "thrift", Goal: name, Unit: "s", Measured: 2.33, Min: 2, Max: 3, Bound: 0.5}},
 	}
 }
 
@@ -97,7 +97,7 @@ func wantWords(t *testing.T, markup string, phrases ...string) {
 func TestBenchReportGivesTargetsLossesAndFigures(t *testing.T) {
 	result := contest(t, "load")
 	files := benchFiles(t, result)
-	wantWords(t, files["report.html"], "1 of 2 measured targets met", "speed load 2 1 met", "thrift load 2.33 0.5 missed",
+	wantWords(t, files["report.html"], "1 of 2 measured targets met", "speed load 2 1 met", "thrift load 2.33 s 2 to 3 0.5 s missed",
 		"2 of 14 figures", "load: load CPU 7 s/GiB 3 s/GiB", "brokerlab 100,000 99,999 – 100,001 7 6 – 8", "kafka load 100 1 1.8 1.98 2 2 2")
 	// The headline, the CPU bars, two figures and two percentiles against the axis, and the curves of two cases.
 	if plots := strings.Count(files["report.html"], "<svg"); plots != 8 {

@@ -39,6 +39,7 @@ func benchCommand() *cobra.Command {
 	command.Flags().StringSliceVar(&flags.Bootstrap, "bootstrap-server", nil, "measure the running cluster at `ADDR`, and start none")
 	command.Flags().StringVar(&flags.KafkaHome, "kafka-home", "", "also measure the Apache Kafka in `DIR`: a release, or a folder of its jars")
 	command.Flags().StringVar(&flags.Kfake, "kfake", "", "compare the simulator with `BINARY`, the test binary of interop/kfakepeer")
+	command.Flags().StringVar(&flags.Baseline, "baseline", "", "compare a run of the scenario production with `PROGRAM`, an earlier brokerlab")
 	command.Flags().BoolVar(&flags.Quick, "quick", false, "use small sizes and short windows")
 	command.Flags().IntVar(&flags.Rounds, "rounds", 0, "run each case `N` times (default 3, or 1 with --quick)")
 	command.Flags().DurationVar(&flags.Window, "window", 0, "measure each throughput and latency run for `DURATION`")

@@ -24,6 +24,7 @@ func TestBenchRefusesBadInput(t *testing.T) {
 		"missing port":                     {"--bootstrap-server", "127.0.0.1"},
 		"--bootstrap-server is empty":      {"--bootstrap-server", ""},
 		"cannot measure a running cluster": {"startup", "--bootstrap-server", servetest.StartCluster(t, brokerlab, 1).Addrs[0]},
+		"the baseline is not a program":    {"--baseline", t.TempDir()},
 		"no-kafka-here":                    {"--kafka-home", filepath.Join(t.TempDir(), "no-kafka-here")},
 	} {
 		if _, stderr := exits(t, exitBadInput, append([]string{"bench", "--out", t.TempDir()}, args...)...); !strings.Contains(stderr, want) {

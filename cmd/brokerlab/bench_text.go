@@ -31,7 +31,11 @@ func benchText(result bench.Result) string {
 		if target.Met {
 			verdict = "met"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", target.Measure, target.Goal, threeDigits(target.Measured), verdict)
+		measured := strings.TrimSpace(threeDigits(target.Measured) + " " + target.Unit)
+		if target.Min < target.Max {
+			measured += rangeText(target.Min, target.Max)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", target.Measure, target.Goal, measured, verdict)
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	return text.String()
@@ -51,7 +55,7 @@ func writeCase(table io.Writer, measured bench.Case) {
 			}
 			cells[label][column] = threeDigits(figure.Median)
 			if len(figure.Samples) > 1 {
-				cells[label][column] += fmt.Sprintf(" (%s-%s)", threeDigits(figure.Min), threeDigits(figure.Max))
+				cells[label][column] += rangeText(figure.Min, figure.Max)
 			}
 		}
 	}
@@ -59,6 +63,10 @@ func writeCase(table io.Writer, measured bench.Case) {
 	for _, label := range labels {
 		fmt.Fprintf(table, "  %s\t%s\n", strings.TrimSuffix(label, ", "), strings.Join(cells[label], "\t"))
 	}
+}
+
+func rangeText(least, most float64) string {
+	return fmt.Sprintf(" (%s-%s)", threeDigits(least), threeDigits(most))
 }
 
 // threeDigits keeps at least three significant digits, and uses no exponent for a large number.

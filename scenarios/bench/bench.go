@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ type Options struct {
 	KafkaHome string
 	// Kfake is the test binary of interop/kfakepeer. If set, the simulator is compared with it.
 	Kfake string
+	// Baseline is an earlier brokerlab program. If set, its run of the scenario production is measured too.
+	Baseline string
 	// Bootstrap is a running cluster to measure, in place of starting any.
 	Bootstrap []string
 	// Security is how to connect to that cluster. It is nil for plain text.
@@ -61,6 +64,11 @@ func (o Options) Validate() error {
 		}
 		if o.external() && !suiteTable[i].anyCluster {
 			return fmt.Errorf("the %s suite cannot measure a running cluster", name)
+		}
+	}
+	if o.Baseline != "" {
+		if _, err := exec.LookPath(o.Baseline); err != nil {
+			return fmt.Errorf("the baseline is not a program: %w", err)
 		}
 	}
 	_, err := o.findPrograms()

@@ -51,7 +51,7 @@ func measureCheckers(ctx context.Context, s *session) ([]Case, []Target, error) 
 	var targets []Target
 	for i, short := range cases[0].Entries[0].Figures {
 		long := cases[1].Entries[0].Figures[i]
-		targets = append(targets, atMost("Checking ten times the history: "+short.Name, "at most 12 times", long.Median/short.Median, 12))
+		targets = append(targets, atMost("Checking ten times the history: "+short.Name, "at most 12 times", ratio(long, short), 12))
 	}
 	return cases, targets, nil
 }

@@ -61,7 +61,7 @@ func (s *session) startClusters(ctx context.Context, nodes int) ([]*cluster, err
 		if err != nil {
 			return clusters, err
 		}
-		started, err := launch.StartCluster(ctx, launch.ClusterSpec{Program: program, Nodes: nodes, Dir: dir, Config: promptDeletion})
+		started, err := launch.StartCluster(ctx, launch.ClusterSpec{Program: program, Nodes: nodes, Dir: dir, Config: promptDeletion, TLS: true})
 		if err != nil {
 			return clusters, err
 		}
@@ -70,14 +70,14 @@ func (s *session) startClusters(ctx context.Context, nodes int) ([]*cluster, err
 	return clusters, nil
 }
 
-// warmUp gives a cluster the loads of both suites, each for its share of the measured time, in two passes.
-// A short warm-up has time only for the judged loads.
+// warmUp gives a cluster the loads of both suites, in two passes. Each has a share that follows its window, up to
+// longestShare, so that the long windows do not crowd out the other loads. A short warm-up has time only for the judged loads.
 func (s *session) warmUp(ctx context.Context, c *cluster, nodes int) error {
 	if c.warmedUp = s.warmUpTime(c.name, nodes); c.warmedUp == 0 {
 		return nil
 	}
 	s.progress("warming %s, %s, for %v", c.name, counted(nodes, "node"), c.warmedUp)
-	mix := throughputLoads(nodes)
+	mix := s.throughputLoads(nodes)
 	if nodes > 1 {
 		mix = append(latencyLoads(nodes), mix...)
 	}
@@ -85,12 +85,13 @@ func (s *session) warmUp(ctx context.Context, c *cluster, nodes int) error {
 	if c.warmedUp < 10*time.Second {
 		mix = []clientLoad{pacedLoad(nodes, judgedRate), baselineLoad(nodes)}
 	}
+	const longestShare = 4 * time.Second
 	var total time.Duration
 	for _, l := range mix {
-		total += l.window
+		total += min(l.window, longestShare)
 	}
 	for _, l := range mix {
-		l.window = time.Duration(float64(c.warmedUp) * float64(l.window) / float64(total))
+		l.window = time.Duration(float64(c.warmedUp) * float64(min(l.window, longestShare)) / float64(total))
 		if _, err := c.run(ctx, l, 0); err != nil {
 			return fmt.Errorf("warming %s with %s: %w", c.name, l.name, err)
 		}

@@ -16,6 +16,9 @@ func (c *cluster) run(ctx context.Context, l clientLoad, leadIn time.Duration) (
 		RecordBytes: l.recordBytes, Acks: l.acks, Codec: l.codec, BatchBytes: loadBatchBytes, Linger: l.linger,
 		Rate: l.rate, Warmup: leadIn, Duration: l.window, Consume: true,
 	}
+	if l.tls {
+		spec.Bootstrap, spec.Security = c.nodes.TLSBootstrap()
+	}
 	var before, after launch.Usage
 	var beforeErr, afterErr error
 	if c.nodes != nil {

@@ -21,12 +21,32 @@ func figureOf[R any](name, unit string, rounds []R, sample func(R) float64) Figu
 	return figure(name, unit, samples...)
 }
 
-func atLeast(measure, goal string, measured, bound float64) Target {
-	return Target{Measure: measure, Goal: goal, Measured: measured, Bound: bound, Met: measured >= bound}
+// ratio holds two figures of the same rounds against each other. Its Median is the ratio of their medians, and its samples
+// are the ratios within each round, whose range always includes that.
+func ratio(ours, theirs Figure) Figure {
+	var samples []float64
+	for round, sample := range ours.Samples {
+		samples = append(samples, sample/theirs.Samples[round])
+	}
+	f := figure("", "", samples...)
+	f.Median = ours.Median / theirs.Median
+	return f
 }
 
-func atMost(measure, goal string, measured, bound float64) Target {
-	return Target{Measure: measure, Goal: goal, Measured: measured, Bound: bound, Met: measured <= bound}
+func atLeast(measure, goal string, measured Figure, bound float64) Target {
+	return target(measure, goal, measured, bound, measured.Median >= bound)
+}
+
+func atMost(measure, goal string, measured Figure, bound float64) Target {
+	return target(measure, goal, measured, bound, measured.Median <= bound)
+}
+
+func under(measure, goal string, measured Figure, bound float64) Target {
+	return target(measure, goal, measured, bound, measured.Median < bound)
+}
+
+func target(measure, goal string, measured Figure, bound float64, met bool) Target {
+	return Target{Measure: measure, Goal: goal, Unit: measured.Unit, Measured: measured.Median, Min: measured.Min, Max: measured.Max, Bound: bound, Met: met}
 }
 
 // alternate measures each contender once in each round, and returns the rounds of each. The order is reversed

@@ -26,6 +26,13 @@ func TestAFigureIsTheMedianAndTheRange(t *testing.T) {
 	}
 }
 
+func TestARatioIsOfTheMediansAndRangesOverTheRounds(t *testing.T) {
+	got := atMost("", "", ratio(figure("", "ms", 1, 6, 8), figure("", "ms", 4, 2, 16)), 1)
+	if want := (Target{Measured: 1.5, Min: 0.25, Max: 3, Bound: 1}); got != want {
+		t.Fatalf("got %+v", got)
+	}
+}
+
 func TestThroughputCountsOnlyWhatWasConsumedAndBoundsFollowTheReplicas(t *testing.T) {
 	rounds := [][]loadRound{
 		{{produced: 200, consumed: 120, elapsed: time.Second, brokerCPU: 120 * time.Millisecond, peakRSS: 11}},
@@ -59,6 +66,15 @@ func TestNoTargetIsJudgedAgainstAColdKafka(t *testing.T) {
 		s := session{Options: Options{KafkaHome: "kafka", WarmUp: warmUp}}
 		if got := [2]bool{s.hasWarmKafka(1), s.hasWarmKafka(3)}; got != want {
 			t.Errorf("after %v: got %v", warmUp, got)
+		}
+	}
+}
+
+func TestNoTargetIsJudgedOnAShortWindow(t *testing.T) {
+	for window, want := range map[time.Duration]bool{0: true, 19 * time.Second: false, 20 * time.Second: true} {
+		s := session{Options: Options{KafkaHome: "kafka", Window: window}}
+		if got := s.judges(baselineLoad(3)); got != want {
+			t.Errorf("with a window of %v: got %v", window, got)
 		}
 	}
 }

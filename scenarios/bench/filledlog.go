@@ -42,8 +42,7 @@ type loneBroker struct {
 	addr, dir string
 }
 
-// startLoneBroker also makes loneTopic.
-func (s *session) startLoneBroker(ctx context.Context, partitions int, topicConfig map[string]string, args ...string) (*loneBroker, error) {
+func (s *session) startEmptyBroker(ctx context.Context, args ...string) (*loneBroker, error) {
 	dir, err := os.MkdirTemp(s.dir, "broker-")
 	if err != nil {
 		return nil, err
@@ -52,13 +51,23 @@ func (s *session) startLoneBroker(ctx context.Context, partitions int, topicConf
 	if err != nil {
 		return nil, err
 	}
-	b := &loneBroker{started.Processes()[0], started.Bootstrap()[0], dir}
-	if err := load.CreateTopic(ctx, load.Cluster{Bootstrap: started.Bootstrap()}, loneTopic, partitions, 1, topicConfig); err != nil {
+	return &loneBroker{started.Processes()[0], started.Bootstrap()[0], dir}, nil
+}
+
+// startLoneBroker also makes loneTopic.
+func (s *session) startLoneBroker(ctx context.Context, partitions int, topicConfig map[string]string, args ...string) (*loneBroker, error) {
+	b, err := s.startEmptyBroker(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	if err := load.CreateTopic(ctx, b.cluster(), loneTopic, partitions, 1, topicConfig); err != nil {
 		b.close()
 		return nil, err
 	}
 	return b, nil
 }
+
+func (b *loneBroker) cluster() load.Cluster { return load.Cluster{Bootstrap: []string{b.addr}} }
 
 func (b *loneBroker) close() {
 	b.Kill()

@@ -27,7 +27,7 @@ func pacedLoad(replicas, rate int) clientLoad {
 
 func latencyLoads(replicas int) []clientLoad {
 	var loads []clientLoad
-	for _, rate := range []int{1_000, judgedRate, 30_000, 100_000} {
+	for _, rate := range []int{1_000, judgedRate, 100_000} {
 		loads = append(loads, pacedLoad(replicas, rate))
 	}
 	return loads
@@ -47,7 +47,7 @@ func latencySuite(ctx context.Context, s *session) (suite Suite, targets []Targe
 		}
 		measured.Series, measured.Axis, measured.X = "Latency against rate, "+counted(replicas, "replica"), "records a second", float64(l.rate)
 		suite.Cases = append(suite.Cases, measured)
-		if l.judged && s.hasWarmKafka(replicas) {
+		if s.judges(l) {
 			targets = latencyTargets(rounds)
 		}
 	}
@@ -91,7 +91,7 @@ func millisAt(micros *hdrhistogram.Histogram, percentile float64) float64 {
 func latencyTargets(rounds [][]loadRound) []Target {
 	p99 := func(r loadRound) float64 { return millisAt(r.endToEnd, 99) }
 	return []Target{
-		atMost("End-to-end p99 at 10,000 records a second, 3 replicas", "at most half of Kafka's", ratioToKafka(rounds, p99), 0.5),
+		atMost("End-to-end p99 at 10,000 records a second, 3 replicas", "at most 0.15 of Kafka's", ratioToKafka(rounds, p99), 0.15),
 		memoryTarget("Peak memory at 10,000 records a second, 3 brokers", rounds),
 	}
 }

@@ -81,8 +81,13 @@ type Target struct {
 	Measure string `json:"measure"`
 	// Goal puts the bound in words.
 	Goal string `json:"goal"`
-	// Measured and Bound are ratios.
+	// Unit is that of the numbers. It is empty for a ratio.
+	Unit string `json:"unit,omitempty"`
+	// Measured is what is judged: a median, or the ratio of two.
 	Measured float64 `json:"measured"`
-	Bound    float64 `json:"bound"`
-	Met      bool    `json:"met"`
+	// Min and Max are its range over the rounds. For a ratio, each round's two sides are held against each other.
+	Min   float64 `json:"min"`
+	Max   float64 `json:"max"`
+	Bound float64 `json:"bound"`
+	Met   bool    `json:"met"`
 }

@@ -89,9 +89,9 @@ func growLog(ctx context.Context, s *session, sizes scaleSizes) (cases []Case, t
 	cases = append(cases, Case{Name: "A second log of " + gigabytes(smallest) + ", in turn with the largest", Entries: small.entries()})
 	against := fmt.Sprintf(" at %s against %s", gigabytes(largest), gigabytes(smallest))
 	return cases, []Target{
-		atMost("Append"+against, "within 1.2 times", large.append.Median/small.append.Median, 1.2),
-		atMost("Random fetch"+against, "within 1.2 times", large.fetch.Median/small.fetch.Median, 1.2),
-		atMost("Resident memory"+against, "flat: within 1.2 times", large.memory.Median/small.memory.Median, 1.2),
+		atMost("Append"+against, "within 1.2 times", ratio(large.append, small.append), 1.2),
+		atMost("Random fetch"+against, "within 1.2 times", ratio(large.fetch, small.fetch), 1.2),
+		atMost("Resident memory"+against, "flat: within 1.2 times", ratio(large.memory, small.memory), 1.2),
 	}, nil
 }
 

@@ -97,7 +97,7 @@ func measureSteady(ctx context.Context, s *session) ([]Case, []Target, error) {
 		return []Case{measured}, nil, nil
 	}
 	return []Case{measured}, []Target{atLeast("Simulator on steady, checks included", "at least 4 times as fast as "+kfakeName,
-		ours.Figures[0].Median/measured.Entries[1].Figures[0].Median, 4)}, nil
+		ratio(ours.Figures[0], measured.Entries[1].Figures[0]), 4)}, nil
 }
 
 func simulate(ctx context.Context, scenario *scenarios.Scenario, seed uint64) (simulation, error) {

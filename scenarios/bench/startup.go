@@ -45,11 +45,11 @@ func startupSuite(ctx context.Context, s *session) (Suite, []Target, error) {
 		{Name: "producer", Value: "idempotent, acks=all, no linger"},
 		{Name: "wait before a retry", Value: startupRetryWait.String()},
 	}}
-	var medians []float64
+	var firstWrites []Figure
 	for i, program := range programs {
 		first := figureOf("first acknowledged write", "ms", rounds[i], func(c coldStart) float64 { return c.acknowledged.Seconds() * 1e3 })
 		first.Headline = "Start to first write"
-		medians = append(medians, first.Median)
+		firstWrites = append(firstWrites, first)
 		measured.Entries = append(measured.Entries, Entry{Contender: program.Name(), Figures: []Figure{
 			first,
 			figureOf("serving", "ms", rounds[i], func(c coldStart) float64 { return c.serving.Seconds() * 1e3 }),
@@ -57,11 +57,11 @@ func startupSuite(ctx context.Context, s *session) (Suite, []Target, error) {
 		}})
 	}
 	suite.Cases = []Case{measured}
-	if len(medians) < 2 {
+	if len(firstWrites) < 2 {
 		return suite, nil, nil
 	}
-	target := atMost("One node, from an empty folder to its first acknowledged write", "at most a twentieth of Kafka's time", medians[0]/medians[1], 1.0/20)
-	return suite, []Target{target}, nil
+	return suite, []Target{atMost("One node, from an empty folder to its first acknowledged write", "at most a twentieth of Kafka's time",
+		ratio(firstWrites[0], firstWrites[1]), 1.0/20)}, nil
 }
 
 func startCold(ctx context.Context, program launch.Program, scratch string) (start coldStart, err error) {

@@ -18,9 +18,11 @@ var suiteTable = []suiteEntry{
 	{name: "throughput", run: throughputSuite, anyCluster: true},
 	{name: "latency", run: latencySuite, anyCluster: true},
 	{name: "startup", run: startupSuite},
+	{name: "recovery", run: recoverySuite},
 	{name: "zero-copy", run: zeroCopySuite},
 	{name: "scale", run: scaleSuite},
 	{name: "simulator", run: simulatorSuite},
+	{name: "large-runs", run: largeRunsSuite},
 }
 
 // Suites lists the names of the suites, in the order in which they run.

@@ -8,18 +8,26 @@ import (
 
 const throughputMethod = "A franz-go producer sends flat out while a consumer reads, and every acknowledged record must arrive once and in order. " +
 	"Each case changes one thing from 100 B records, uncompressed, with acks=all. Bytes are those of the records before compression. " +
+	"TLS is between the clients and a second listener of the same brokers, which replicate in plain text. " +
 	"CPU and memory are the brokers' own, summed; peak memory is since they started."
 
 // baselineLoad is the load that the targets name.
 func baselineLoad(replicas int) clientLoad {
 	return clientLoad{
 		name: counted(replicas, "replica"), replicas: replicas, recordBytes: 100, acks: acksAll, codec: "none",
-		linger: 5 * time.Millisecond, window: 4 * time.Second, judged: true,
+		linger: 5 * time.Millisecond, window: judgedWindow, judged: true,
 	}
 }
 
+// tlsLoad is the baseline through the brokers' TLS listeners.
+func tlsLoad(replicas int) clientLoad {
+	l := baselineLoad(replicas)
+	l.name, l.tls, l.window, l.judged = l.name+", TLS", true, 5*time.Second, false
+	return l
+}
+
 // throughputLoads is the baseline, and loads that each differ from it in one thing.
-func throughputLoads(replicas int) []clientLoad {
+func (s *session) throughputLoads(replicas int) []clientLoad {
 	loads := []clientLoad{baselineLoad(replicas)}
 	vary := func(name string, change func(*clientLoad)) {
 		l := baselineLoad(replicas)
@@ -35,6 +43,10 @@ func throughputLoads(replicas int) []clientLoad {
 			vary(codec, func(l *clientLoad) { l.codec = codec })
 		}
 	}
+	// A running cluster is reached in the one way that its user gave.
+	if !s.external() {
+		loads = append(loads, tlsLoad(replicas))
+	}
 	return loads
 }
 
@@ -42,13 +54,13 @@ func throughputSuite(ctx context.Context, s *session) (suite Suite, targets []Ta
 	suite.Method = throughputMethod
 	counts, err := s.replicaCounts(ctx)
 	for _, replicas := range counts {
-		for _, l := range throughputLoads(replicas) {
+		for _, l := range s.throughputLoads(replicas) {
 			measured, rounds, err := s.compare(ctx, l, throughputEntry)
 			if err != nil {
 				return suite, targets, err
 			}
 			suite.Cases = append(suite.Cases, measured)
-			if l.judged && s.hasWarmKafka(replicas) {
+			if s.judges(l) {
 				targets = append(targets, throughputTargets(replicas, rounds)...)
 			}
 		}
@@ -77,7 +89,7 @@ func throughputEntry(c *cluster, l clientLoad, rounds []loadRound) (Entry, error
 func throughputTargets(replicas int, rounds [][]loadRound) []Target {
 	speedGoal, speedBound, cpuGoal, cpuBound := "at least Kafka's", 1.0, "at most three quarters of Kafka's", 0.75
 	if replicas > 1 {
-		speedGoal, speedBound, cpuGoal, cpuBound = "at least 1.5 times Kafka's", 1.5, "at most half of Kafka's", 0.5
+		speedGoal, speedBound, cpuGoal, cpuBound = "at least 2.5 times Kafka's", 2.5, "at most a quarter of Kafka's", 0.25
 	}
 	delivered := func(r loadRound) float64 { return min(r.producedRate(), r.consumedRate()) }
 	on := counted(replicas, "replica")

@@ -21,8 +21,11 @@ const zeroCopyMethod = "One broker holds a log of 16 KB batches in the page cach
 	"sends the first broker's segment file with sendfile, unasked and without a pause, to the same kind of reader. CPU is the " +
 	"sender's alone: the broker's process, or the loop's thread. The targets are judged at 1 MiB, a consumer's default for one partition."
 
-// consumerFetchBytes is the default of max.partition.fetch.bytes.
-const consumerFetchBytes = 1 << 20
+const (
+	// consumerFetchBytes is the default of max.partition.fetch.bytes.
+	consumerFetchBytes = 1 << 20
+	largeFetchBytes    = 16 << 20
+)
 
 // transfer is what one sender did in one round.
 type transfer struct {
@@ -38,9 +41,11 @@ type sender struct {
 
 func zeroCopySuite(ctx context.Context, s *session) (Suite, []Target, error) {
 	suite := Suite{Method: zeroCopyMethod}
-	logBytes, window := int64(256e6), 800*time.Millisecond
+	logBytes := int64(256e6)
+	windows := map[int]time.Duration{consumerFetchBytes: 5 * time.Second, largeFetchBytes: 800 * time.Millisecond}
 	if s.Quick {
-		logBytes, window = 64e6, 400*time.Millisecond
+		logBytes = 64e6
+		windows[consumerFetchBytes], windows[largeFetchBytes] = 400*time.Millisecond, 400*time.Millisecond
 	}
 	if err := requireRoom(s.dir, 2*logBytes); err != nil {
 		return suite, nil, err
@@ -58,7 +63,8 @@ func zeroCopySuite(ctx context.Context, s *session) (Suite, []Target, error) {
 	senders := []sender{{"brokerlab", direct.sendLog}, {"brokerlab, copying", copying.sendLog}, {"bare sendfile", direct.sendBare}}
 
 	var targets []Target
-	for _, partBytes := range []int{consumerFetchBytes, 16 << 20} {
+	for _, partBytes := range []int{consumerFetchBytes, largeFetchBytes} {
+		window := windows[partBytes]
 		c := Case{
 			Name:     fmt.Sprintf("Fetches of %d MiB", partBytes>>20),
 			Settings: []Setting{{"log", fmt.Sprintf("%d MB", logBytes/1e6)}, {"window", window.String()}},
@@ -68,18 +74,18 @@ func zeroCopySuite(ctx context.Context, s *session) (Suite, []Target, error) {
 		if err != nil {
 			return suite, targets, err
 		}
-		var rates, costs []float64
+		var rates, costs []Figure
 		for i, x := range senders {
 			rate := figureOf("throughput", "GB/s", rounds[i], func(t transfer) float64 { return float64(t.bytes) / 1e9 / t.elapsed.Seconds() })
 			cost := figureOf("sender's CPU", "ms/GiB", rounds[i], func(t transfer) float64 { return t.cpu.Seconds() * 1e3 * (1 << 30) / float64(t.bytes) })
 			c.Entries = append(c.Entries, Entry{Contender: x.name, Figures: []Figure{rate, cost}})
-			rates, costs = append(rates, rate.Median), append(costs, cost.Median)
+			rates, costs = append(rates, rate), append(costs, cost)
 		}
 		suite.Cases = append(suite.Cases, c)
 		if partBytes == consumerFetchBytes {
 			targets = append(targets,
-				atLeast("Fetch from the page cache, bytes a second", "at least 85% of bare sendfile", rates[0]/rates[2], 0.85),
-				atMost("Fetch from the page cache, CPU per GiB", "at most half of the copying path's", costs[0]/costs[1], 0.5))
+				atLeast("Fetches of 1 MiB, bytes a second", "at least 0.9 of bare sendfile's", ratio(rates[0], rates[2]), 0.9),
+				atMost("Fetches of 1 MiB, CPU per byte", "at most 1.2 times bare sendfile's", ratio(costs[0], costs[2]), 1.2))
 		}
 	}
 	return suite, targets, nil
