@@ -76,6 +76,8 @@ type LogRecovered struct {
 	EndOffset int64 `json:"end_offset"`
 	// DroppedBytes is the torn or damaged tail that it cut off.
 	DroppedBytes int64 `json:"dropped_bytes,omitempty"`
+	// Repaired means that the log was not whole as it lay, even if no bytes were left to drop. It is for the node's own log only.
+	Repaired bool `json:"-"`
 }
 
 func (LogRecovered) Kind() string { return "log-recovered" }

@@ -87,7 +87,7 @@ func TestRecoveryChecksOnlyPastTheRecoveryPoint(t *testing.T) {
 		expect(t, "flip", r.machine.FlipByte(name, 2*118+100), nil)
 	}
 	r.start()
-	expect[event.Event](t, "event", r.events[0], event.LogRecovered{TopicPartition: orders, Broker: 1, EndOffset: 10, DroppedBytes: 236})
+	expect[event.Event](t, "event", r.events[0], event.LogRecovered{TopicPartition: orders, Broker: 1, EndOffset: 10, DroppedBytes: 236, Repaired: true})
 	r.fill(1)
 	expect(t, "the cut file takes no more", len(r.file(r.files(logSuffix)[1])), 236)
 }

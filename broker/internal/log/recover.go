@@ -20,6 +20,8 @@ type recovery struct {
 	savedStart int64
 	unclean    bool
 
+	// sizes has the files of the folder as it was last listed.
+	sizes map[string]int64
 	// stray says why the folder cannot be used as a log.
 	stray string
 	// notALog means that the folder holds nothing that a log writes.
@@ -47,9 +49,6 @@ func (r *recovery) load() error {
 	}
 	metadata, err := r.dir.read(metadataFile)
 	if err != nil {
-		return err
-	}
-	if err := r.dir.finishSwaps(); err != nil {
 		return err
 	}
 	for limit := r.checkpoint; ; {
@@ -94,7 +93,7 @@ func (r *recovery) soundBelow(point int64) bool {
 
 // list reads the folder, and returns the offset below which every segment has its index files.
 func (r *recovery) list() (indexedUpTo int64, err error) {
-	entries, err := r.dir.disk.List(r.dir.path)
+	entries, err := r.dir.listAfterSwaps()
 	if err != nil {
 		return 0, err
 	}
@@ -112,7 +111,8 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 			r.points.offsets = append(r.points.offsets, offset)
 		}
 	}
-	_, r.wasCutting = sizes[cuttingFile]
+	r.sizes = sizes
+	r.wasCutting = r.hasFile(cuttingFile)
 	for _, e := range entries {
 		if isLeftover(e.Name, sizes) {
 			if err := r.dir.disk.Remove(r.dir.join(e.Name)); err != nil {
@@ -132,6 +132,11 @@ func (r *recovery) list() (indexedUpTo int64, err error) {
 		}
 	}
 	return r.checkpoint, nil
+}
+
+func (r *recovery) hasFile(name string) bool {
+	_, listed := r.sizes[name]
+	return listed
 }
 
 // isLeftover recognises what a crash leaves of a removal, a replacement or a cleaning.
@@ -220,6 +225,10 @@ func (r *recovery) scan(point int64) error {
 // scanSegment resumes from the last index entry below point, and rebuilds the indexes from there.
 func (r *recovery) scanSegment(s *segment, point int64) error {
 	fileBytes := s.sizeBytes
+	// A short segment has no index files yet, and to look for them costs as much as to read it.
+	if !r.hasFile(numbered(s.base, indexSuffix)) && !r.hasFile(numbered(s.base, timeIndexSuffix)) {
+		s.writer = newWriter(newIndexes())
+	}
 	if err := s.reopen(r.dir); err != nil {
 		return err
 	}
@@ -282,6 +291,7 @@ func (r *recovery) finish(highWatermark int64, done func()) {
 	if r.cut || r.shortened || r.unclean && l.EndOffset() > point {
 		l.host.Emit(event.LogRecovered{
 			TopicPartition: l.name, Broker: l.store.config.Broker, EndOffset: l.EndOffset(), DroppedBytes: r.droppedBytes,
+			Repaired: r.cut || r.shortened || r.wasCutting,
 		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/brokerlab/brokerlab/internal/host"
 )
 
 // A cleaned copy takes the place of its segments in three durable steps. Its log file is renamed to BASE-END.swap,
@@ -108,9 +110,19 @@ func (f folder) nameCleanedIndexes(base int64) error {
 	return nil
 }
 
-// finishSwaps completes what a crash interrupted. It blocks.
-func (f folder) finishSwaps() error {
+// listAfterSwaps completes the swaps that a crash interrupted, and lists what the folder then holds. It blocks.
+func (f folder) listAfterSwaps() ([]host.DirEntry, error) {
 	entries, err := f.disk.List(f.path)
+	if err != nil || !slices.ContainsFunc(entries, func(e host.DirEntry) bool { return strings.HasSuffix(e.Name, swapSuffix) }) {
+		return entries, err
+	}
+	if err := f.finishSwaps(entries); err != nil {
+		return nil, err
+	}
+	return f.disk.List(f.path)
+}
+
+func (f folder) finishSwaps(entries []host.DirEntry) error {
 	for _, swap := range entries {
 		base, end, ok := parseSwapName(swap.Name)
 		if !ok {
@@ -132,5 +144,5 @@ func (f folder) finishSwaps() error {
 			return err
 		}
 	}
-	return err
+	return nil
 }

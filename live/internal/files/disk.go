@@ -140,6 +140,10 @@ func (d *Disk) List(dir string) ([]host.DirEntry, error) {
 	}
 	entries := make([]host.DirEntry, 0, len(names))
 	for _, name := range names {
+		if name.IsDir() { // A link to a folder is not known for one until it is followed, below.
+			entries = append(entries, host.DirEntry{Name: name.Name(), IsDir: true})
+			continue
+		}
 		info, err := os.Stat(path.Join(dir, name.Name()))
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // A job removed it meanwhile.
@@ -170,7 +174,7 @@ func (d *Disk) Remove(name string) error {
 
 func (d *Disk) SyncDir(dir string) error {
 	d.charge()
-	folder, err := os.Open(dir)
+	folder, err := openFile(dir, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (n *inode) openIfReferred() error {
 	if n.descriptor != nil || n.references == 0 {
 		return nil
 	}
-	descriptor, err := os.OpenFile(n.path, os.O_RDWR, 0)
+	descriptor, err := openFile(n.path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func (t *Table) refer(path string, flags int) (*inode, error) {
 	if slices.Contains(t.restricted, filepath.Dir(path)) {
 		mode = 0o600
 	}
-	descriptor, err := os.OpenFile(path, os.O_RDWR|flags, mode)
+	descriptor, err := openFile(path, os.O_RDWR|flags, mode)
 	if err != nil {
 		return nil, err
 	}
