@@ -120,19 +120,21 @@ func runNode(ctx context.Context, config broker.Config, options live.Options, lo
 	machine := live.NewMachine("server", options)
 	defer machine.Close()
 	var node *broker.Node
+	events := eventLog{logger: logger}
 	exited := make(chan error, 1)
 	machine.Start(host.Process{
 		Boot: func(h host.Host) { node = broker.Start(h, config) },
 		Events: func(e event.Event) {
 			observe(e)
-			if _, routine := e.(event.LogSyncing); !routine {
-				logger.Print(printable(e.String()))
-			}
+			events.write(e)
 			if ready, ok := e.(event.NodeReady); ok {
 				onReady(ready.Addr, node.NextID())
 			}
 		},
-		Exited: func(err error) { exited <- err },
+		Exited: func(err error) {
+			events.endStart()
+			exited <- err
+		},
 	})
 	select {
 	case err = <-exited:
