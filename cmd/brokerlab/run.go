@@ -97,7 +97,7 @@ func runScenario(command *cobra.Command, args []string, flags runFlags) error {
 	options.Trace = trace
 
 	if flags.target == scenarios.Sim {
-		defer scenarios.SuitCollector(scenario)()
+		defer scenarios.SuitCollectorToRun()()
 	}
 	ctx := untilSignal(command.Context())
 	outcome, err := scenarios.Run(ctx, scenario, options)

@@ -28,7 +28,7 @@ const (
 
 // totals checks what the parts, each valid, come to together.
 func (v *validator) totals() {
-	size := SizeOf(v.Scenario)
+	size := sizeOf(v.Scenario)
 	fits := true
 	for _, total := range []struct {
 		key, what, fix string
@@ -47,9 +47,9 @@ func (v *validator) totals() {
 				total.value, total.what, total.limit, total.fix)
 		}
 	}
-	if largest := size.largestUse(); fits && size.KeptBytes() > maxKeptBytes {
+	if largest := size.largestUse(); fits && size.keptBytes() > maxKeptBytes {
 		v.refuse(path{largest.key}, "the run could need %.1f GiB of memory, and the limit is %d; most of that is for %s, so lower %s",
-			size.KeptBytes()/maxKeptBytes*MaxMemoryBytes/(1<<30), MaxMemoryBytes>>30, largest.what, largest.fix)
+			size.keptBytes()/maxKeptBytes*MaxMemoryBytes/(1<<30), MaxMemoryBytes>>30, largest.what, largest.fix)
 	}
 }
 

@@ -28,8 +28,8 @@ const (
 	bytesPerLink   = 4_000
 )
 
-// Size is what the parts of a scenario come to together.
-type Size struct {
+// runSize is what the parts of a scenario come to together.
+type runSize struct {
 	partitions, clients, records, reads, storedBytes, firings float64
 	uses                                                      []use
 }
@@ -40,15 +40,15 @@ type use struct {
 	bytes          float64
 }
 
-// KeptBytes is a high estimate of the memory that a simulated run keeps at once. It leaves out a user's service.
-func (z Size) KeptBytes() (sum float64) {
+// keptBytes is a high estimate of the memory that a simulated run keeps at once. It leaves out a user's service.
+func (z runSize) keptBytes() (sum float64) {
 	for _, u := range z.uses {
 		sum += u.bytes
 	}
 	return sum
 }
 
-func (z Size) largestUse() use {
+func (z runSize) largestUse() use {
 	return slices.MaxFunc(z.uses, func(a, b use) int { return cmp.Compare(a.bytes, b.bytes) })
 }
 
@@ -58,15 +58,15 @@ type topicSize struct{ partitions, replication, records, bytes float64 }
 // sizer adds a scenario up.
 type sizer struct {
 	Scenario
-	Size
+	runSize
 	seconds, replicas float64
 	topics            map[string]topicSize
 	// These are bytes of memory.
 	sends, inFlight, polls, positions, requests float64
 }
 
-// SizeOf takes a scenario that has its defaults, and whose parts are each valid.
-func SizeOf(s Scenario) Size {
+// sizeOf takes a scenario that has its defaults, and whose parts are each valid.
+func sizeOf(s Scenario) runSize {
 	z := sizer{Scenario: s, seconds: (s.WarmUp + s.Duration).Seconds(), topics: map[string]topicSize{}}
 	z.addWriters()
 	z.addReaders()
@@ -90,7 +90,7 @@ func SizeOf(s Scenario) Size {
 		{"topics", "partitions", "partitions or replication", z.replicas*bytesPerReplica + z.partitions*nodes*bytesPerKnownPartition + nodes*(nodes+z.clients)*bytesPerLink},
 		{"faults", "what faults do to partitions", "duration or partitions, or raise every", changes * (voters + 1) * bytesPerChange},
 	}
-	return z.Size
+	return z.runSize
 }
 
 // shareOfBrokers bounds the part of the cluster whose replicas a fault can take away.
