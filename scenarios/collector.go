@@ -14,9 +14,10 @@ const (
 	speedGCPercent = 800
 	// speedMemoryLimitBytes is where the collector gives up that trade, for scenarios that do keep much.
 	speedMemoryLimitBytes = 2 << 30
-	// One run's heap may grow to roomyHeapBytes. Past that, it is left garbage of only thriftGCPercent of what it keeps.
-	roomyHeapBytes  = 256 << 20
-	thriftGCPercent = 30
+	// One run may take roomyBytes. Past that, it has what it keeps, thriftPercent of that for garbage, and runtimeBytes.
+	roomyBytes    = 288 << 20
+	runtimeBytes  = 48 << 20
+	thriftPercent = 25
 )
 
 // FavourSpeed lets the whole process's garbage collector run less often, until restore is called.
@@ -26,6 +27,7 @@ func FavourSpeed() (restore func()) { return setCollector(speedGCPercent, speedM
 // only grows, so to collect often at first would cost time and not lower its peak.
 func SuitCollectorToRun() (restore func()) {
 	restoreSettings := setCollector(speedGCPercent, spec.MaxMemoryBytes/16*15)
+	mostBytes := debug.SetMemoryLimit(-1)
 	var mutex sync.Mutex
 	restored := false
 	var afterCollection func(struct{})
@@ -35,10 +37,10 @@ func SuitCollectorToRun() (restore func()) {
 		if restored {
 			return
 		}
-		kept := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(kept)
-		percent := 100*roomyHeapBytes/int64(kept[0].Value.Uint64()+1) - 100
-		debug.SetGCPercent(int(min(max(percent, thriftGCPercent), speedGCPercent)))
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		// A limit, unlike a percentage, also has free pages given back before a large array takes new ones.
+		debug.SetMemoryLimit(min(max(int64(live[0].Value.Uint64())/100*(100+thriftPercent)+runtimeBytes, roomyBytes), mostBytes))
 		runtime.AddCleanup(new(*byte), afterCollection, struct{}{})
 	}
 	afterCollection(struct{}{})

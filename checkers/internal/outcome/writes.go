@@ -38,36 +38,23 @@ func measureWrites(run *facts.Run, found Anomalies) (all []*writes) {
 	for _, p := range run.Partitions {
 		at(p.Topic)
 	}
-	waits, acks := map[event.TopicPartition][]wait{}, map[event.TopicPartition][]time.Duration{}
+	sends := map[event.TopicPartition][]*facts.Send{}
 	for _, s := range run.Sends {
 		if s.Client.Lab {
 			continue
 		}
 		tp := event.TopicPartition{Topic: s.Invoke.Topic, Partition: noPartition}
-		w, own := wait{from: s.Sent, client: s.Client.Name, failed: s.Outcome() != history.OK}, at(tp.Topic)
-		if s.Done != nil {
-			w.to, tp.Partition = s.Done.Time, max(s.Done.Partition, noPartition)
-		} else {
-			w.to = max(s.Sent, min(run.Account.Node(w.client).EndAfter(s.Sent), run.End))
-		}
 		if only[tp.Topic] {
 			tp.Partition = 0
+		} else if s.Done != nil {
+			tp.Partition = max(s.Done.Partition, noPartition)
 		}
-		if waits[tp] = append(waits[tp], w); w.failed {
-			own.failed++
-			continue
-		}
-		if acks[tp] = append(acks[tp], w.to); w.from >= 0 {
-			own.latencies = append(own.latencies, w.length())
-		}
+		sends[tp] = append(sends[tp], s)
 	}
-	for _, tp := range slices.SortedFunc(maps.Keys(waits), event.TopicPartition.Compare) {
-		progress := acks[tp]
-		if tp.Partition == noPartition {
-			progress = acksIn(tp.Topic, acks)
-		}
-		slices.Sort(progress)
-		at(tp.Topic).find(tp, waits[tp], progress)
+	// The waits of one partition at a time are a small part of a long history's.
+	for _, tp := range slices.SortedFunc(maps.Keys(sends), event.TopicPartition.Compare) {
+		own := at(tp.Topic)
+		own.find(tp, own.count(run, sends[tp]), acksThatEndStalls(tp, sends))
 	}
 	for _, topic := range slices.Sorted(maps.Keys(ofTopic)) {
 		slices.Sort(ofTopic[topic].latencies)
@@ -76,11 +63,45 @@ func measureWrites(run *facts.Run, found Anomalies) (all []*writes) {
 	return all
 }
 
-func acksIn(topic string, acks map[event.TopicPartition][]time.Duration) (all []time.Duration) {
-	for tp, times := range acks {
-		if tp.Topic == topic {
-			all = append(all, times...)
+// count adds some sends to the topic's figures, and returns how long each waited.
+func (w *writes) count(run *facts.Run, sends []*facts.Send) []wait {
+	waits := make([]wait, len(sends))
+	w.latencies = slices.Grow(w.latencies, len(sends))
+	for i, s := range sends {
+		one := wait{from: s.Sent, client: s.Client.Name, failed: s.Outcome() != history.OK}
+		if s.Done != nil {
+			one.to = s.Done.Time
+		} else {
+			one.to = max(s.Sent, min(run.Account.Node(one.client).EndAfter(s.Sent), run.End))
+		}
+		if waits[i] = one; one.failed {
+			w.failed++
+		} else if one.from >= 0 {
+			w.latencies = append(w.latencies, one.length())
 		}
 	}
-	return all
+	return waits
+}
+
+// acksThatEndStalls gives their times in order.
+func acksThatEndStalls(of event.TopicPartition, sends map[event.TopicPartition][]*facts.Send) []time.Duration {
+	times := make([]time.Duration, 0, len(sends[of]))
+	add := func(sends []*facts.Send) {
+		for _, s := range sends {
+			if s.Outcome() == history.OK {
+				times = append(times, s.Done.Time)
+			}
+		}
+	}
+	if of.Partition != noPartition {
+		add(sends[of])
+	} else {
+		for tp, others := range sends {
+			if tp.Topic == of.Topic {
+				add(others)
+			}
+		}
+	}
+	slices.Sort(times)
+	return times
 }
