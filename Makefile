@@ -12,7 +12,7 @@ MAELSTROM_FLAGS ?= --node-count 3 --concurrency 2n --rate 100 --time-limit 60 --
 build:
 	$(GO) build -o bin/brokerlab ./cmd/brokerlab
 
-# An archive, a wheel and a jar for each of PLATFORMS, and their checksums: see docs/install.md. git writes the archives because it fixes
+# An archive, a wheel and a jar for each of PLATFORMS, and their checksums: see docs/reference/install.md. git writes the archives because it fixes
 # their order, owners and times, which GNU's tar and macOS's have no common flags for.
 PACKAGES ?= yes
 IF_PACKAGES = $(if $(filter no,$(PACKAGES)),:)
@@ -40,24 +40,24 @@ demo: build
 test:
 	$(GO) test -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) ./...
 
-# The tests that need other programs: see docs/compatibility.md. They build the binary themselves, out of sight of
+# The tests that need other programs: see docs/reference/compatibility.md. They build the binary themselves, out of sight of
 # Go's test cache, hence -count=1. They mostly wait for timeouts, so more run at once than there may be cores.
 interop: interop-tools
 	cd interop && $(GO) test -count=1 -parallel 4 -timeout 20m ./...
 
-# Every service of the gallery and its mended twin, under brokerlab test: see docs/test.md. It takes about two hours.
+# Every service of the gallery and its mended twin, under brokerlab test: see docs/reference/test.md. It takes about two hours.
 gallery: interop-tools
 	cd interop && $(GO) test -count=1 -timeout 4h -parallel 1 -v ./gallery -whole $(GALLERY_FLAGS)
 
-# The lab's client beside Java's, and ten healthy runs, on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
+# The lab's client beside Java's, and ten healthy runs, on Apache Kafka: see docs/internals/fidelity.md. Needs Java 17 and Maven.
 java-client: $(TOOLS)/jars/.installed
 	cd interop && $(GO) test -count=1 -timeout 20m -tags javaclient -v ./javaclient
 
-# Records anew what Apache Kafka answers a denied caller: see docs/security.md. Needs Java 17 and Maven.
+# Records anew what Apache Kafka answers a denied caller: see docs/reference/security.md. Needs Java 17 and Maven.
 denials: $(TOOLS)/jars/.installed
 	$(GO) test ./broker/internal/api -run Denied -kafka-home "$(abspath $(TOOLS)/jars)"
 
-# The same generated requests to Apache Kafka and to brokerlab, from fresh seeds: see docs/differential.md. Needs Java 17 and Maven.
+# The same generated requests to Apache Kafka and to brokerlab, from fresh seeds: see docs/internals/differential.md. Needs Java 17 and Maven.
 DIFFERENTIAL_FLAGS ?= -first-seed $(shell date +%s)0000
 differential: $(TOOLS)/jars/.installed
 	$(GO) test ./broker/internal/differential -v -timeout 1h -run RunningKafka -kafka-home "$(abspath $(TOOLS)/jars)" $(DIFFERENTIAL_FLAGS)
@@ -83,7 +83,7 @@ interop/node_modules/.installed: interop/package.json interop/package-lock.json
 	cd interop && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
-# Every benchmark, beside Apache Kafka: see docs/benchmarks.md. Needs Java 17, Maven and a quiet machine.
+# Every benchmark, beside Apache Kafka: see docs/internals/benchmarks.md. Needs Java 17, Maven and a quiet machine.
 BASELINE_COMMIT := 26f895b
 bench: build $(TOOLS)/jars/.installed bin/brokerlab-$(BASELINE_COMMIT)
 	cd interop && $(GO) test -c -o ../bin/kfakepeer ./kfakepeer
@@ -99,22 +99,22 @@ bin/brokerlab-$(BASELINE_COMMIT):
 bench-quick: build
 	bin/brokerlab bench --quick --out out/bench-quick
 
-# Small faults planted in the broker one at a time, and how many of them explore catches: see docs/mutants.md. Needs only Go.
+# Small faults planted in the broker one at a time, and how many of them explore catches: see docs/internals/mutants.md. Needs only Go.
 mutants:
 	$(GO) run ./internal/mutants $(MUTANTS_FLAGS)
 
-# The built-in scenarios in the simulator, on real processes and on Apache Kafka: see docs/fidelity.md. Needs Java 17 and Maven.
+# The built-in scenarios in the simulator, on real processes and on Apache Kafka: see docs/internals/fidelity.md. Needs Java 17 and Maven.
 fidelity: build $(TOOLS)/jars/.installed
 	bin/brokerlab fidelity --kafka-home $(TOOLS)/jars --out out/fidelity $(FIDELITY_FLAGS)
 
-# Maelstrom's kafka workload: see docs/maelstrom.md. Maelstrom kills its nodes, so their data is removed here.
+# Maelstrom's kafka workload: see docs/internals/maelstrom.md. Maelstrom kills its nodes, so their data is removed here.
 maelstrom: build
 	@command -v maelstrom >/dev/null || { echo "maelstrom is not on PATH. Unpack a release from https://github.com/jepsen-io/maelstrom/releases and add its folder to PATH." >&2; exit 3; }
 	mkdir -p out/maelstrom
 	cd out/maelstrom && data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && \
 		TMPDIR="$$data" maelstrom test -w kafka --bin "$(CURDIR)/bin/brokerlab" $(MAELSTROM_FLAGS) -- maelstrom $(NODE_FLAGS)
 
-# franz-go's own integration tests: see docs/compatibility.md.
+# franz-go's own integration tests: see docs/reference/compatibility.md.
 franz-go: build
 	bash interop/franz-go.sh
 

@@ -13,7 +13,7 @@ import (
 
 func TestEveryKindHasItsWholeRowAndItsDocs(t *testing.T) {
 	source, err := os.ReadFile("kinds.go")
-	page, pageErr := os.ReadFile("../docs/checkers.md")
+	page, pageErr := os.ReadFile("../docs/reference/checkers.md")
 	if err := errors.Join(err, pageErr); err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func TestEveryKindHasItsWholeRowAndItsDocs(t *testing.T) {
 			t.Errorf("%s lacks some words or a detector of its own: %+v", name[1], row)
 		}
 		if finders[finder] = true; !strings.Contains(string(page), "\n| `"+name[1]+"` | ") {
-			t.Errorf("docs/checkers.md does not list %s", name[1])
+			t.Errorf("docs/reference/checkers.md does not list %s", name[1])
 		}
 	}
 }

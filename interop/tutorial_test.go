@@ -25,7 +25,7 @@ var (
 
 func TestTutorial(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../docs/tutorial.md")
+	page, err := os.ReadFile("../docs/guides/tutorial.md")
 	servetest.Must(t, err)
 	steps := tutorialStep.FindAllStringSubmatch(onFreePorts(t, string(page)), -1)
 	if len(steps) == 0 || len(steps) != strings.Count(string(page), "```sh") {

@@ -1,5 +1,5 @@
 // Package scenarios reads, writes and runs scenarios: a cluster, its clients, the faults that it suffers, and the
-// anomalies to expect. docs/scenarios.md describes every field.
+// anomalies to expect. docs/reference/scenarios.md describes every field.
 package scenarios
 
 import (

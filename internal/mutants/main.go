@@ -1,7 +1,7 @@
 // Command mutants measures how well explore finds bugs: it plants one small fault at a time in the broker, and runs
 // explore on the result. No shipped program holds a mutant, since each exists only as an overlay of go build.
 //
-// It runs in the repository's root, as make mutants. docs/mutants.md is its manual.
+// It runs in the repository's root, as make mutants. docs/internals/mutants.md is its manual.
 package main
 
 import (

@@ -13,7 +13,7 @@ import (
 	"github.com/brokerlab/brokerlab/scenarios/scenariotest"
 )
 
-// TestNoClientLosesARecordToOneFault logs the figures of docs/go-clients.md.
+// TestNoClientLosesARecordToOneFault logs the figures of docs/internals/go-clients.md.
 func TestNoClientLosesARecordToOneFault(t *testing.T) {
 	for _, client := range []string{"franz", "sarama", "kafkago"} {
 		for _, role := range []string{"producer", "consumer"} {

@@ -53,7 +53,7 @@ func TestDist(t *testing.T) {
 
 	t.Run("this machine", func(t *testing.T) {
 		folder := unpack(t, dist, here)
-		for _, page := range []string{"README.md", "docs/scenarios.md"} {
+		for _, page := range []string{"README.md", "docs/reference/scenarios.md"} {
 			if !strings.HasPrefix(read(t, folder, page), "# ") {
 				t.Errorf("%s is not a page of the manual", page)
 			}

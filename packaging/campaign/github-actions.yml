@@ -1,5 +1,5 @@
 # Runs a campaign as four shards, and joins them. Copy it to .github/workflows in a clone of brokerlab. In another
-# repository, change both steps named "Install brokerlab". See docs/explore.md.
+# repository, change both steps named "Install brokerlab". See docs/reference/explore.md.
 name: Campaign
 
 on: workflow_dispatch

@@ -1,5 +1,5 @@
 # Runs a campaign as four shards, each of which writes a folder on a shared volume. kubernetes-merge.yaml joins them.
-# In place of YOUR_IMAGE, name an image of your own that has sh and brokerlab on its PATH. See docs/explore.md.
+# In place of YOUR_IMAGE, name an image of your own that has sh and brokerlab on its PATH. See docs/reference/explore.md.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -1,5 +1,5 @@
 // Package assess puts a scenario's cluster and workload through the standard outages, says how each topic fares in
-// each, and tries a cure for each that fares badly. docs/assess.md describes the outages.
+// each, and tries a cure for each that fares badly. docs/reference/assess.md describes the outages.
 package assess
 
 import (

@@ -1,5 +1,5 @@
 // Package fidelity runs scenarios in the simulator, on brokerlab processes and on Apache Kafka, and compares what the
-// checkers found on each. docs/fidelity.md gives the method.
+// checkers found on each. docs/internals/fidelity.md gives the method.
 package fidelity
 
 import (

@@ -1,5 +1,5 @@
 name: restarts
-description: One broker is killed again and again, to measure what Apache Kafka takes to start and to recover. See docs/fidelity.md.
+description: One broker is killed again and again, to measure what Apache Kafka takes to start and to recover. See docs/internals/fidelity.md.
 duration: 40s
 cluster:
   brokers: 1

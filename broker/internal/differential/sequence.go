@@ -5,7 +5,7 @@
 // difference is shrunk. Playing a sequence gives a Transcript, in which nothing is left that depends on the broker's
 // clock, its random ids or its other clients. Two brokers that behave alike give the same transcript.
 //
-// docs/differential.md has the method, and all that is not compared.
+// docs/internals/differential.md has the method, and all that is not compared.
 package differential
 
 import (

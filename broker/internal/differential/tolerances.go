@@ -8,7 +8,7 @@ import (
 
 // tolerance is a difference that stays.
 type tolerance struct {
-	// line is how its line in docs/differences.md begins.
+	// line is how its line in docs/reference/differences.md begins.
 	line   string
 	covers func(circumstances) bool
 	// parts means that the brokers' states differ from there on, so that the rest of the sequence is not compared.

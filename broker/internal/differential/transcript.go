@@ -73,7 +73,7 @@ func (d Difference) String() string {
 	return fmt.Sprintf("exchange %d, %s, %s: ours is %s, Kafka's is %s", d.At, d.API, d.Path, d.Ours, d.Kafka)
 }
 
-// Compare gives the first difference that is not tolerated, if there is one, and the lines of docs/differences.md that
+// Compare gives the first difference that is not tolerated, if there is one, and the lines of docs/reference/differences.md that
 // excused others. Kafka's transcript is a recorded one.
 func Compare(ours, kafka Transcript) (unlisted *Difference, excuses []string) {
 	recorded := ours.Recorded()

@@ -127,10 +127,10 @@ func TestEachCauseIsNamedAndDocumented(t *testing.T) {
 		_, cause, _ := strings.Cut(want, ": ")
 		named = append(named, cause)
 	}
-	guide, err := os.ReadFile("../../../docs/test.md")
+	guide, err := os.ReadFile("../../../docs/reference/test.md")
 	for _, cause := range blame.All() {
 		if !slices.Contains(named, cause.Name) || !strings.Contains(string(guide), " `"+cause.Name+"`") {
-			t.Errorf("%s lacks a story, or a row in docs/test.md (%v)", cause.Name, err)
+			t.Errorf("%s lacks a story, or a row in docs/reference/test.md (%v)", cause.Name, err)
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 // documented reads the table of sources, by the name of each permit.
 func documented(t *testing.T) (sources map[string]string, page string) {
 	t.Helper()
-	text, err := os.ReadFile("../../../docs/checkers.md")
+	text, err := os.ReadFile("../../../docs/reference/checkers.md")
 	if err != nil {
 		t.Fatal(err)
 	}

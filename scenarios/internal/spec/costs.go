@@ -11,7 +11,7 @@ import (
 // RecoveryTime is how long a broker takes to check its logs after an unclean end.
 type RecoveryTime = cluster.RecoveryTime
 
-// What Apache Kafka takes. docs/fidelity.md has the measurements.
+// What Apache Kafka takes. docs/internals/fidelity.md has the measurements.
 const (
 	kafkaLeastStart, kafkaMostStart = 1200 * time.Millisecond, 2800 * time.Millisecond
 	kafkaRequestTime                = 600 * time.Microsecond
