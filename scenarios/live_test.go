@@ -73,7 +73,7 @@ func TestOnlyALiveScenarioMayBeFaultsAlone(t *testing.T) {
 }
 
 func TestTheGuideSaysWhichBuiltInScenariosPlayLive(t *testing.T) {
-	guide, err := os.ReadFile("../docs/guides/kafka-for-tests.md")
+	guide, err := os.ReadFile("../docs/reference/playing-faults.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package permit_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -15,14 +16,15 @@ import (
 	"github.com/brokerlab/brokerlab/internal/settings"
 )
 
-// documented reads the table of sources, by the name of each permit.
-func documented(t *testing.T) (sources map[string]string, page string) {
+// documented reads the table of sources, by the name of each permit, and the texts that give their rules and their meanings.
+func documented(t *testing.T) (sources map[string]string, rules, meanings string) {
 	t.Helper()
-	text, err := os.ReadFile("../../../docs/reference/checkers.md")
-	if err != nil {
+	text, err := os.ReadFile("../../../docs/internals/checkers.md")
+	reference, referenceErr := os.ReadFile("../../../docs/reference/permits.md")
+	if err := errors.Join(err, referenceErr); err != nil {
 		t.Fatal(err)
 	}
-	page, table, _ := strings.Cut(string(text), "| Source | Of |\n|---|---|\n")
+	rules, table, _ := strings.Cut(string(text), "| Source | Of |\n|---|---|\n")
 	table, _, _ = strings.Cut(table, "\n\n")
 	sources = map[string]string{}
 	for row := range strings.Lines(table) {
@@ -31,7 +33,7 @@ func documented(t *testing.T) (sources map[string]string, page string) {
 			sources[name] = strings.TrimPrefix(cells[0], "| ")
 		}
 	}
-	return sources, page
+	return sources, rules, string(reference)
 }
 
 // everyCure is a run in which each cure finds what it needs.
@@ -48,14 +50,14 @@ func TestEveryPermitHasItsSourceItsRuleAndAValidCure(t *testing.T) {
 	catalogs := map[permit.Scope]*settings.Catalog{
 		permit.ClusterScope: settings.Broker, permit.TopicScope: settings.Topic, permit.ProducerScope: settings.Producer, permit.ConsumerScope: settings.Consumer,
 	}
-	sources, page := documented(t)
+	sources, rules, meanings := documented(t)
 	run, c := everyCure()
 	if len(sources) != len(permit.All()) {
 		t.Errorf("the docs give the sources of %d permits, and there are %d", len(sources), len(permit.All()))
 	}
 	for _, p := range permit.All() {
-		if sources[p.Name] != p.Source || !strings.Contains(page, "`"+p.Name+"`") {
-			t.Errorf("%s, from %s, lacks its rule in the docs, or has the source %q there", p.Name, p.Source, sources[p.Name])
+		if sources[p.Name] != p.Source || !strings.Contains(rules, "`"+p.Name+"`") || !strings.Contains(meanings, "`"+p.Name+"`") {
+			t.Errorf("%s, from %s, lacks its rule or its meaning in the docs, or has the source %q there", p.Name, p.Source, sources[p.Name])
 		}
 		if scenario, wasRun := strings.CutPrefix(p.Source, "run: "); wasRun {
 			if _, err := os.Stat("../../../scenarios/library/" + scenario + ".yaml"); err != nil {
