@@ -99,9 +99,9 @@ func TestBenchReportGivesTargetsLossesAndFigures(t *testing.T) {
 	files := benchFiles(t, result)
 	wantWords(t, files["report.html"], "1 of 2 measured targets met", "speed load 2 1 met", "thrift load 2.33 s 2 to 3 0.5 s missed",
 		"2 of 14 figures", "load: load CPU 7 s/GiB 3 s/GiB", "brokerlab 100,000 99,999 – 100,001 7 6 – 8", "kafka load 100 1 1.8 1.98 2 2 2")
-	// The headline, the CPU bars, two figures and two percentiles against the axis, and the curves of two cases.
-	if plots := strings.Count(files["report.html"], "<svg"); plots != 8 {
-		t.Errorf("%d plots, want 8", plots)
+	// Two headlines, the CPU bars, two figures and two percentiles against the axis, and the curves of two cases.
+	if plots := strings.Count(files["report.html"], "<figure"); plots != 9 {
+		t.Errorf("%d plots, want 9", plots)
 	}
 	wantWords(t, files["headline.svg"], "rate load higher is better", "2,000 records/s 1,000 records/s", "CPU lower is better")
 	wantWords(t, files["load-load-kafka-load.hgrm"], "Max = 2.000, Total count = 100]")

@@ -109,7 +109,8 @@ func TestTheReportTellsTheRunFromTheVerdictDown(t *testing.T) {
 		"broker 1 acknowledged 20 writes after it was replaced",
 		"8.000 s to 12.000 s: ISR 2, 3 (under-replicated)",
 		"Simulated latency leaves out CPU time",
-		"Send to acknowledgement</td><td>200</td><td>4 ms", "Send to consumer</td><td>200</td><td>6 ms",
+		`Send to acknowledgement</td><td data-label="records">200</td><td data-label="median">4 ms`,
+		`Send to consumer</td><td data-label="records">200</td><td data-label="median">6 ms`,
 	)
 }
 
@@ -136,13 +137,13 @@ func TestThePlotsShareTheTimeAxisOfTheLanes(t *testing.T) {
 		}
 		return all
 	}
-	controller := numbers(`active controller in term 1</title><rect x="([\d.]+)" width="([\d.]+)"`)[0]
-	blueLines := numbers(`<path d="M([\d.]+),[^"]*L([\d.]+),[\d.]+" style="[^"]*#2563EB`)
+	controller := numbers(`active controller in term 1</title><rect x="([\d.]+)%" width="([\d.]+)%"`)[0]
+	blueLines := numbers(`<polyline stroke="#2563eb" points="([\d.]+),[^"]* ([\d.]+),[\d.]+ "`)
 	if len(blueLines) != 2 {
 		t.Fatalf("found %d blue lines", len(blueLines))
 	}
 	for _, line := range blueLines {
-		if math.Abs(line[0]-controller[0]) > 0.5 || math.Abs(line[1]-controller[0]-controller[1]) > 0.5 {
+		if math.Abs(line[0]-controller[0]) > 0.05 || math.Abs(line[1]-controller[0]-controller[1]) > 0.05 {
 			t.Errorf("a plot spans %v, and the lanes have x and width %v", line, controller)
 		}
 	}
@@ -170,7 +171,7 @@ func TestUsersTextStaysTextAndThePageNeedsNothingElse(t *testing.T) {
 func TestManyPartitionsFoldAwayBehindTheOneThatWasHarmed(t *testing.T) {
 	h, r := failover("orders", 1000)
 	page := write(t, h, r)("report.html")
-	wantInOrder(t, page, "1,000 under-replicated", "<title>orders/999</title>", "Throughput", "200 more partitions", "794 more partitions")
+	wantInOrder(t, page, "1,000 under-replicated", `title="orders/999"`, "Throughput", "200 more partitions", "794 more partitions")
 	if len(page) > 1<<20 {
 		t.Errorf("the page has %d bytes", len(page))
 	}

@@ -29,7 +29,7 @@ func TestAssessNamesALossAndWritesAFileThatReplaysIt(t *testing.T) {
 	}
 	text, stderr := exits(t, exitFail, args...)
 	wantText(t, text, "A single failure LOSES acknowledged records of orders", "Tried: min.insync.replicas=2 on orders. Bought: lost", "Beyond one failure")
-	if page := string(readOutput(t, dir, "report.html")); strings.Contains(page, "<b>mine") || !strings.Contains(page, `<td class="losing">`) || strings.Contains(stderr, "runs") {
+	if page := string(readOutput(t, dir, "report.html")); strings.Contains(page, "<b>mine") || !strings.Contains(page, ` class="losing">`) || strings.Contains(stderr, "runs") {
 		t.Errorf("the page should show the loss and a name as text, and a pipe no progress: %q", stderr)
 	}
 	var result assess.Result

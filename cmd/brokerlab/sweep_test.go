@@ -15,7 +15,7 @@ func TestSweepPrintsATableAndWritesItsFiles(t *testing.T) {
 	table, _ := exits(t, exitPass, args...)
 	wantText(t, table, "acks  description", "runs with loss", "1/1", "all   <b>a,b</b>", "0/1")
 	page := string(readOutput(t, dir, "report.html"))
-	if strings.Count(page, "<svg") != 3 || strings.Contains(page, "<b>a,b") {
+	if strings.Count(page, "<figure") != 3 || strings.Contains(page, "<b>a,b") {
 		t.Error("the page should have three plots, and show values as text")
 	}
 	var written, printed scenarios.SweepResult

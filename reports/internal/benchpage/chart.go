@@ -1,9 +1,6 @@
 package benchpage
 
 import (
-	"fmt"
-	"html/template"
-	"image/color"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/reports/internal/look"
@@ -11,22 +8,21 @@ import (
 )
 
 type chart struct {
-	Title, Note string
-	Legend      []key
-	SVG         template.HTML
+	Note   string
+	Legend []key
+	Plot   look.Plot
 }
 
 type key struct {
-	Label, Color string
-	Dashed       bool
+	Label  string
+	Color  look.Color
+	Dashed bool
 }
 
-func hex(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
-
 // These two stand out on white and on black.
-var (
-	subjectColor = color.RGBA{0x3b, 0x82, 0xf6, 0xff}
-	peerColor    = color.RGBA{0xd9, 0x77, 0x06, 0xff}
+const (
+	subjectColor look.Color = "#3b82f6"
+	peerColor    look.Color = "#d97706"
 )
 
 // palette lists a suite's contenders, so that each keeps one colour in it.
@@ -42,7 +38,7 @@ func newPalette(cases []bench.Case) palette {
 	return p
 }
 
-func (p palette) color(contender string) color.RGBA {
-	colors := []color.RGBA{subjectColor, peerColor, look.Teal, look.Purple, look.Grey, look.Red}
+func (p palette) color(contender string) look.Color {
+	colors := []look.Color{subjectColor, peerColor, look.Teal, look.Purple, look.Grey, look.Red}
 	return colors[slices.Index(p, contender)%len(colors)]
 }

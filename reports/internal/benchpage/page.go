@@ -5,14 +5,13 @@
 package benchpage
 
 import (
-	"github.com/brokerlab/brokerlab/reports/internal/look"
-
 	"embed"
 	"fmt"
 	"html/template"
 	"io"
 	"slices"
 
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 	"github.com/brokerlab/brokerlab/scenarios/bench"
 )
 
@@ -21,9 +20,9 @@ var files embed.FS
 
 // Page is a result, laid out.
 type Page struct {
-	Result   bench.Result
-	Met      int
-	Headline template.HTML
+	Result    bench.Result
+	Met       int
+	Headlines []chart
 	// Compared counts the figures in which brokerlab could have lost.
 	Compared int
 	Losses   []loss
@@ -41,7 +40,7 @@ type Suite struct {
 
 // New fails on a histogram that does not decode.
 func New(r bench.Result) (*Page, error) {
-	p := &Page{Result: r}
+	p := &Page{Result: r, Headlines: headlineCharts(r)}
 	for _, target := range r.Targets {
 		if target.Met {
 			p.Met++
@@ -56,9 +55,7 @@ func New(r bench.Result) (*Page, error) {
 		p.Suites = append(p.Suites, s)
 		p.compare(s)
 	}
-	var err error
-	p.Headline, err = headlinePlot(r)
-	return p, err
+	return p, nil
 }
 
 func newSuite(measured bench.Suite, names fileNames) (s Suite, err error) {
@@ -67,15 +64,9 @@ func newSuite(measured bench.Suite, names fileNames) (s Suite, err error) {
 		return s, err
 	}
 	colors := newPalette(measured.Cases)
-	if s.CPU, err = cpuChart(measured.Cases, colors); err != nil {
-		return s, err
-	}
+	s.CPU = cpuChart(measured.Cases, colors)
 	for _, g := range slices.Concat(seriesGraphs(s), percentileGraphs(s)) {
-		c, err := g.chart(colors)
-		if err != nil {
-			return s, fmt.Errorf("plotting %q: %w", g.title, err)
-		}
-		s.Charts = append(s.Charts, c)
+		s.Charts = append(s.Charts, g.chart(colors))
 	}
 	return s, nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // The limits on what the page shows of consumer groups.
@@ -17,19 +19,15 @@ const (
 // groupView is a consumer group as it is drawn.
 type groupView struct {
 	Name              string
-	Owners, Lag       panel
+	Owners, Lag       look.Plot
 	OmittedPartitions int
 	Rebalances        excerpt[*rebalance]
 }
 
-func viewGroups(groups []*consumerGroup, axis axis, back backdrop) (excerpt[groupView], error) {
+func viewGroups(groups []*consumerGroup, back backdrop) excerpt[groupView] {
 	shown := first(maxGroups, groups)
 	views := excerpt[groupView]{Omitted: shown.Omitted}
 	for _, g := range shown.Rows {
-		plot, err := lagPlot(axis, g.lags)
-		if err != nil {
-			return views, err
-		}
 		partitions := first(maxGroupPartitions, slices.SortedFunc(maps.Values(g.partitions), func(a, b *groupPartition) int {
 			return a.Compare(b.TopicPartition)
 		}))
@@ -39,13 +37,13 @@ func viewGroups(groups []*consumerGroup, axis axis, back backdrop) (excerpt[grou
 		}
 		views.Rows = append(views.Rows, groupView{
 			Name:              g.name,
-			Owners:            back.lanes(axis, "Owners in group "+g.name, lanes),
-			Lag:               panel{backdrop: back, Name: "Lag of group " + g.name, Height: plotHeight, Plot: plot},
+			Owners:            back.lanes("Owners in group "+g.name, lanes),
+			Lag:               back.lag(g.name, g.lags),
 			OmittedPartitions: partitions.Omitted,
 			Rebalances:        first(maxRebalanceRows, g.rebalances.all),
 		})
 	}
-	return views, nil
+	return views
 }
 
 func (g *consumerGroup) overview() []group {

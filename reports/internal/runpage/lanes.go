@@ -3,19 +3,14 @@ package runpage
 import (
 	"fmt"
 	"time"
-	"unicode/utf8"
 
 	"github.com/brokerlab/brokerlab/checkers/history"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
-// The sizes of a lane, in pixels.
 const (
-	laneHeight  = 20
-	groupGap    = 7
-	minBarWidth = 2
-	// runeWidth is a generous guess at a label's width, which only the browser knows.
-	runeWidth    = 6.2
-	labelPadding = 4
+	// minBarWidth lets an instant show in the narrowest window.
+	minBarWidth look.Percent = 0.3
 
 	// A title shares its column with the role, if its lane has one.
 	maxTitleRunes = 22
@@ -73,60 +68,31 @@ func stack(role string, spans []span) []lane {
 	return lanes
 }
 
-// row is a lane as it is drawn.
-type row struct {
-	Y                      int
-	Title, FullTitle, Role string
-	Bars                   []bar
-}
-
-type bar struct {
-	X, Width, LabelX     float64
-	Class, Label, Detail string
-}
-
-func layOut(axis axis, groups []group) (rows []row, height int) {
+func layOut(axis axis, groups []group) (drawn []look.Group) {
 	for _, g := range groups {
-		height += groupGap
-		for i, l := range g.lanes {
-			r := row{Y: height, Role: l.role, Bars: l.bars(axis)}
-			if i == 0 {
-				r.Title, r.FullTitle = shorten(g.title, maxTitleRunes-min(len(l.role), roleRunes)), g.title
-			}
-			rows, height = append(rows, r), height+laneHeight
+		if len(g.lanes) == 0 {
+			continue
 		}
+		d := look.Group{Title: shorten(g.title, maxTitleRunes-min(len(g.lanes[0].role), roleRunes)), FullTitle: g.title}
+		for _, l := range g.lanes {
+			d.Lanes = append(d.Lanes, look.Lane{Role: l.role, Bars: l.bars(axis)})
+		}
+		drawn = append(drawn, d)
 	}
-	return rows, height + groupGap
+	return drawn
 }
 
-func (l lane) bars(axis axis) []bar {
-	var bars []bar
-	for i, s := range l.spans {
+func (l lane) bars(axis axis) []look.Bar {
+	var bars []look.Bar
+	for _, s := range l.spans {
 		if s.from < 0 && s.to <= 0 {
 			continue
 		}
-		left, roomEnd := axis.x(s.from), float64(dataRight)
-		if i+1 < len(l.spans) {
-			roomEnd = axis.x(l.spans[i+1].from)
-		}
-		b := bar{X: left, Width: max(minBarWidth, tenths(axis.x(s.to)-left)), Class: s.class}
-		b.Detail = fmt.Sprintf("%s to %s: %s", history.Seconds(max(0, s.from)), history.Seconds(s.to), s.detail)
-		b.label(s.labels, roomEnd-left-b.Width)
-		bars = append(bars, b)
+		left := axis.x(s.from)
+		bars = append(bars, look.Bar{
+			X: left, Width: max(minBarWidth, (axis.x(s.to) - left).Rounded()), Class: s.class, Names: s.labels,
+			Detail: fmt.Sprintf("%s to %s: %s", history.Seconds(max(0, s.from)), history.Seconds(s.to), s.detail),
+		})
 	}
 	return bars
-}
-
-// label takes the first label that fits inside the bar, or in the free room after it.
-func (b *bar) label(labels []string, roomAfter float64) {
-	for _, label := range labels {
-		switch width := runeWidth*float64(utf8.RuneCountInString(label)) + labelPadding; {
-		case width <= b.Width:
-			b.Label, b.LabelX = label, tenths(b.X+labelPadding)
-			return
-		case width <= roomAfter:
-			b.Label, b.LabelX = label, tenths(b.X+b.Width+labelPadding)
-			return
-		}
-	}
 }

@@ -1,6 +1,6 @@
 // Package runpage renders the report of one run as a page of HTML, with no scripts and nothing to fetch.
 //
-// Its heart is a timeline of panels that share one axis of time. A panel is a plot, or else lanes: rows of spans, such as
+// Its heart is a timeline of plots that share one axis of time. A plot has lines, or else lanes: rows of spans, such as
 // a partition's leaders, with its ISRs below them. Leaders, ISRs, owners and faults come from the same [fold.Account]
 // that the verdict read. Throughput, latency and lag come from what clients recorded, counted in the axis's buckets.
 package runpage
@@ -77,18 +77,18 @@ func ViewName(anomaly int) string { return fmt.Sprintf("linearizability-%d.html"
 func Write(w io.Writer, h *history.History, r checkers.Result) error {
 	axis, account := newAxis(h), fold.Of(h)
 	traffic := measure(h, axis)
-	timeline, err := newTimeline(h, r, axis, account, traffic)
-	if err != nil {
-		return err
+	functions := template.FuncMap{
+		"clock":       history.Seconds,
+		"percentiles": func() []string { return []string{"median", "p90", "p99", "p99.9", "max"} },
 	}
-	return look.WritePage(w, files, template.FuncMap{"clock": history.Seconds}, page{
+	return look.WritePage(w, files, functions, page{
 		Result:    r,
 		Header:    h.Header,
 		Tone:      tone(r),
 		Outcome:   NewOutcomeTable(r, maxTopicRows),
 		Outages:   first(maxOutages, r.Outages),
 		Anomalies: describe(h.Header, r.Anomalies),
-		Timeline:  timeline,
+		Timeline:  newTimeline(h, r, axis, account, traffic),
 		Latencies: traffic.latencyRows(),
 		Faults:    first(maxFaultRows, account.Faults),
 		Events:    first(maxEventRows, slices.DeleteFunc(slices.Clone(account.Events), isRoutine)),

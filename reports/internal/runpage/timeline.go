@@ -2,9 +2,7 @@ package runpage
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"html/template"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"github.com/brokerlab/brokerlab/checkers/fold"
 	"github.com/brokerlab/brokerlab/checkers/history"
 	"github.com/brokerlab/brokerlab/internal/event"
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 )
 
 // The timeline shows the most eventful partitions, and folds more of them away below the plots, with those of
@@ -26,63 +25,38 @@ const (
 )
 
 type timeline struct {
-	Lanes, Throughput, Latency panel
+	Lanes, Throughput, Latency look.Plot
 	Bucket                     time.Duration
 	// CutPeak is the highest throughput if the plot cuts it off, and otherwise 0.
 	CutPeak int
 	// Folded holds the lanes of FoldedCount partitions, and OmittedCount have none.
-	Folded                                panel
+	Folded                                look.Plot
 	ShownCount, FoldedCount, OmittedCount int
 	Groups                                excerpt[groupView]
 }
 
-// panel is one SVG of the timeline: lanes or a plot, over the backdrop that all share.
-type panel struct {
-	backdrop
-	Name   string
-	Height int
-	Rows   []row
-	Plot   template.HTML
-}
-
-type backdrop struct {
-	Ticks []tick
-	// Faulty are the stretches in which some fault was in force.
-	Faulty []bar
-	// WorkloadEnd is 0 if the history does not say.
-	WorkloadEnd float64
-}
-
-func (b backdrop) lanes(axis axis, name string, groups []group) panel {
-	rows, height := layOut(axis, groups)
-	return panel{backdrop: b, Name: name, Height: height, Rows: rows}
-}
-
-func newTimeline(h *history.History, r checkers.Result, axis axis, account *fold.Account, traffic *traffic) (timeline, error) {
-	back := backdrop{Ticks: axis.ticks(), Faulty: faultyStretches(account.Faults).bars(axis)}
+func newTimeline(h *history.History, r checkers.Result, axis axis, account *fold.Account, traffic *traffic) timeline {
+	back := backdrop{axis, look.Plot{Timeline: true, X: axis.seconds(), Shades: faultyStretches(account.Faults).bars(axis)}}
 	if h.Header.Duration > 0 {
-		back.WorkloadEnd = axis.x(h.Header.Duration)
+		back.plot.Rule = axis.x(h.Header.Duration)
 	}
 	cluster := readCluster(h, account, axis.end)
 	ranked := cluster.ranked(r.Anomalies)
 	shown := first(maxShownPartitions, slices.DeleteFunc(slices.Clone(ranked), (*partition).isInternal))
 	folded := first(maxFoldedPartitions, slices.DeleteFunc(ranked, func(p *partition) bool { return slices.Contains(shown.Rows, p) }))
 	t := timeline{
-		Lanes: back.lanes(axis, "Faults, leaders and ISRs",
+		Lanes: back.lanes("Faults, leaders and ISRs",
 			slices.Concat(faultGroups(account.Faults), anomalyGroups(r.Anomalies), cluster.overview(), cluster.groups(shown.Rows))),
-		Folded:       back.lanes(axis, "Leaders and ISRs of more partitions", cluster.groups(folded.Rows)),
-		Throughput:   panel{backdrop: back, Name: "Throughput", Height: plotHeight},
-		Latency:      panel{backdrop: back, Name: "Latency", Height: plotHeight},
+		Folded:       back.lanes("Leaders and ISRs of more partitions", cluster.groups(folded.Rows)),
+		Latency:      back.latency(traffic),
+		Groups:       viewGroups(readGroups(h, account, axis), back),
 		Bucket:       axis.bucket,
 		ShownCount:   len(shown.Rows),
 		FoldedCount:  len(folded.Rows),
 		OmittedCount: folded.Omitted,
 	}
-	var throughputErr, latencyErr, groupsErr error
-	t.Throughput.Plot, t.CutPeak, throughputErr = throughputPlot(axis, traffic)
-	t.Latency.Plot, latencyErr = latencyPlot(axis, traffic)
-	t.Groups, groupsErr = viewGroups(readGroups(h, account, axis), axis, back)
-	return t, errors.Join(throughputErr, latencyErr, groupsErr)
+	t.Throughput, t.CutPeak = back.throughput(traffic)
+	return t
 }
 
 func faultyStretches(faults []*fold.Fault) lane {
@@ -186,9 +160,3 @@ func (c *cluster) groups(partitions []*partition) []group {
 	}
 	return groups
 }
-
-// Width is the same for every panel.
-func (panel) Width() int { return panelWidth }
-
-// Left is where every panel has time 0.
-func (panel) Left() int { return dataLeft }

@@ -5,11 +5,10 @@
 package sweeppage
 
 import (
-	"github.com/brokerlab/brokerlab/reports/internal/look"
-
 	"embed"
 	"io"
 
+	"github.com/brokerlab/brokerlab/reports/internal/look"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
@@ -24,9 +23,5 @@ type page struct {
 
 // Write renders the page.
 func Write(w io.Writer, r scenarios.SweepResult) error {
-	charts, err := newCharts(r.Combinations)
-	if err != nil {
-		return err
-	}
-	return look.WritePage(w, files, nil, page{r, NewTable(r), charts})
+	return look.WritePage(w, files, nil, page{r, NewTable(r), newCharts(r.Combinations)})
 }

@@ -1,49 +1,32 @@
 package sweeppage
 
 import (
-	"fmt"
-	"html/template"
-	"image/color"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/brokerlab/brokerlab/internal/figure"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
-
 	"github.com/brokerlab/brokerlab/reports/internal/look"
 	"github.com/brokerlab/brokerlab/scenarios"
 )
 
-const (
-	plotWidth, rowHeight, axisHeight = 520, 22, 30
-	maxLabelRunes                    = 40
-)
-
 // The colours are those of style.css.
-var (
-	rose  = color.RGBA{0xfc, 0xa5, 0xa5, 0xff}
-	lilac = color.RGBA{0xd2, 0xbf, 0xf5, 0xff}
-	amber = color.RGBA{0xf7, 0xb9, 0x55, 0xff}
+const (
+	rose  look.Color = "#fca5a5"
+	lilac look.Color = "#d2bff5"
+	amber look.Color = "#f7b955"
 )
 
 type chart struct {
-	Title, Key string
-	SVG        template.HTML
+	Key  string
+	Plot look.Plot
 }
 
-func newCharts(rows []scenarios.SweepRow) ([]chart, error) {
-	rows = slices.Clone(rows)
-	slices.Reverse(rows) // A plot counts its rows from the bottom.
+func newCharts(rows []scenarios.SweepRow) []chart {
 	var charts []chart
 	for _, c := range []struct {
 		title   string
-		fill    color.Color
+		fill    look.Color
 		measure func(scenarios.SweepFigures) float64
 	}{
 		{"Acknowledged records lost", rose, func(f scenarios.SweepFigures) float64 { return f.Lost }},
@@ -56,73 +39,50 @@ func newCharts(rows []scenarios.SweepRow) ([]chart, error) {
 		if !slices.ContainsFunc(rows, func(row scenarios.SweepRow) bool { return c.measure(row.Mean) >= 0.05 }) {
 			continue // The table says as much as an empty plot.
 		}
-		svg, err := barPlot(rows, c.fill, c.measure)
-		if err != nil {
-			return nil, err
-		}
-		charts = append(charts, chart{c.title, "a bar is the mean, a dot is a seed", svg})
+		charts = append(charts, chart{"a bar is the mean, a dot is a seed", barPlot(c.title, rows, c.fill, c.measure)})
 	}
-	svg, err := latencyPlot(rows)
-	return append(charts, chart{"Send to acknowledgement", "● p50, ▲ p99", svg}), err
+	return append(charts, chart{"● p50, ○ p99", latencyPlot(rows)})
 }
 
-func barPlot(rows []scenarios.SweepRow, fill color.Color, measure func(scenarios.SweepFigures) float64) (template.HTML, error) {
-	var means plotter.Values
-	var seeds plotter.XYs
-	for y, row := range rows {
-		means = append(means, measure(row.Mean))
+func barPlot(name string, rows []scenarios.SweepRow, fill look.Color, measure func(scenarios.SweepFigures) float64) look.Plot {
+	var highest float64
+	for _, row := range rows {
 		for _, run := range row.Runs {
-			seeds = append(seeds, plotter.XY{X: measure(run.SweepFigures), Y: float64(y)})
+			highest = max(highest, measure(run.SweepFigures))
 		}
 	}
-	bars, err := plotter.NewBarChart(means, rowHeight*0.7)
-	if err != nil {
-		return "", err
-	}
-	bars.Horizontal, bars.Color, bars.LineStyle.Color = true, fill, fill
-	p := newPlot()
-	p.Add(bars, dots(seeds, look.Ink, 1.5, draw.CircleGlyph{}))
-	return render(p, rows, look.CountTicks(p.X.Max))
-}
-
-func latencyPlot(rows []scenarios.SweepRow) (template.HTML, error) {
-	var medians, tails plotter.XYs
-	low, high := 0.0, 1.0 // powers of ten, in milliseconds
-	for y, row := range rows {
-		if l := row.Latency; l != nil {
-			medians, tails = append(medians, plotter.XY{X: l.P50, Y: float64(y)}), append(tails, plotter.XY{X: l.P99, Y: float64(y)})
-			low, high = min(low, math.Floor(math.Log10(l.P50))), max(high, math.Ceil(math.Log10(l.P99)))
+	p := look.Plot{Name: name, X: look.CountAxis(highest)}
+	for _, row := range rows {
+		lane := look.Lane{Bars: []look.Bar{{Width: p.X.At(measure(row.Mean)), Color: fill}}}
+		for _, run := range row.Runs {
+			if dot := (look.Dot{X: p.X.At(measure(run.SweepFigures)), Color: look.Ink, Radius: 1.5}); !slices.Contains(lane.Dots, dot) {
+				lane.Dots = append(lane.Dots, dot)
+			}
 		}
+		p.Groups = append(p.Groups, titled(row, lane))
 	}
-	var ticks plot.ConstantTicks
-	for decade := int(low); decade <= int(high); decade++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(decade), Label: figure.Seconds(math.Pow10(decade - 3))})
-	}
-	p := newPlot()
-	p.X.Scale = plot.LogScale{}
-	p.Add(dots(medians, look.Blue, 3.5, draw.CircleGlyph{}), dots(tails, look.Purple, 4.5, draw.PyramidGlyph{}))
-	return render(p, rows, ticks)
-}
-
-func dots(points plotter.XYs, c color.Color, radius vg.Length, shape draw.GlyphDrawer) *plotter.Scatter {
-	return &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: c, Radius: radius, Shape: shape}}
-}
-
-func newPlot() *plot.Plot {
-	p := look.NewPlot(look.Ink)
-	p.Add(&plotter.Grid{Vertical: draw.LineStyle{Color: look.Faint, Width: 1}})
 	return p
 }
 
-// render spans the ticks, and labels each row with its values.
-func render(p *plot.Plot, rows []scenarios.SweepRow, ticks plot.ConstantTicks) (template.HTML, error) {
-	var labels plot.ConstantTicks
-	for y, row := range rows {
-		labels = append(labels, plot.Tick{Value: float64(y), Label: fmt.Sprintf("%.*s", maxLabelRunes, strings.Join(values(row.Settings), " · "))})
+func latencyPlot(rows []scenarios.SweepRow) look.Plot {
+	const microsecond = 0.001
+	least, greatest := 1.0, 10.0 // in milliseconds
+	for _, row := range rows {
+		if l := row.Latency; l != nil {
+			least, greatest = min(least, max(l.P50, microsecond)), max(greatest, l.P99)
+		}
 	}
-	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, ticks[0].Value, ticks[len(ticks)-1].Value
-	p.Y.Tick.Marker, p.Y.Min, p.Y.Max, p.Y.Padding = labels, -0.5, float64(len(rows))-0.5, 14
-	svg := vgsvg.New(plotWidth, vg.Length(len(rows)*rowHeight+axisHeight))
-	p.Draw(draw.Crop(draw.New(svg), 0, -10, 0, 0))
-	return look.Element(svg)
+	p := look.Plot{Name: "Send to acknowledgement", X: look.DecadeAxis(least, greatest, func(ms float64) string { return figure.Seconds(ms / 1000) })}
+	for _, row := range rows {
+		var lane look.Lane
+		if l := row.Latency; l != nil {
+			lane.Dots = []look.Dot{{X: p.X.At(l.P50), Color: look.Blue, Radius: 3}, {X: p.X.At(l.P99), Color: look.Purple, Radius: 5, Hollow: true}}
+		}
+		p.Groups = append(p.Groups, titled(row, lane))
+	}
+	return p
+}
+
+func titled(row scenarios.SweepRow, lane look.Lane) look.Group {
+	return look.Group{Title: strings.Join(values(row.Settings), " · "), Lanes: []look.Lane{lane}}
 }
