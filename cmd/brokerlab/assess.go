@@ -26,16 +26,17 @@ func assessCommand() *cobra.Command {
 		Use:   "assess SCENARIO",
 		Short: "Put a cluster through the standard outages, and say what to change",
 		Long: "Put a scenario's cluster and workload through the standard outages, in place of its own faults.\n" +
-			"The exit status is 1 if a single failure loses records or misses an objective.",
+			"The exit status is 1 if a single failure loses records or misses an objective, or a run shows what Kafka does not permit.\n" +
+			"It is 3 if a run could not be judged, or a topic was not written.",
 		Example: `  brokerlab import --bootstrap-server localhost:9092 > mine.yaml
   brokerlab assess mine.yaml`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return assessScenario(command, args[0], flags) },
 	}
-	command.Flags().IntVar(&flags.options.Seeds, "seeds", assess.DefaultSeeds, "play each outage with `N` seeds")
-	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-assess)")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	command.Flags().IntVar(&flags.options.Seeds, "seeds", assess.DefaultSeeds, "play each outage with `N` seeds, at most 100")
+	command.Flags().StringArrayVar(&flags.sets, "set", nil, setHelp)
+	command.Flags().StringVar(&flags.out, "out", "", "write report.html, assess.json and a scenario for each run that they tell of in `DIR` (default out/NAME-assess)")
+	command.Flags().BoolVar(&flags.json, "json", false, "print assess.json in place of the summary")
 	return command
 }
 

@@ -27,25 +27,26 @@ type benchFlags struct {
 func benchCommand() *cobra.Command {
 	var flags benchFlags
 	command := &cobra.Command{
-		Use:     "bench [SUITE...]",
-		Short:   "Measure brokerlab, beside Apache Kafka, or any running cluster",
-		Long:    "Measure brokerlab, beside Apache Kafka, or any running cluster.\nThe suites are " + strings.Join(bench.Suites(), ", ") + ". By default all run.",
+		Use:   "bench [SUITE...]",
+		Short: "Measure brokerlab, beside Apache Kafka, or any running cluster",
+		Long: "Measure brokerlab, beside Apache Kafka, or any running cluster.\nThe suites are " + strings.Join(bench.Suites(), ", ") + ". By default all run.\n\n" +
+			"The exit status is 1 if a target is missed, unless --quick is set. If a suite fails, the others still run, and it is 3.",
 		Example: "  brokerlab bench --quick\n  brokerlab bench latency --bootstrap-server 127.0.0.1:9092",
 		RunE: func(command *cobra.Command, suites []string) error {
 			flags.Suites = suites
 			return runBench(command, flags)
 		},
 	}
-	command.Flags().StringSliceVar(&flags.Bootstrap, "bootstrap-server", nil, "measure the running cluster at `ADDR`, and start none")
-	command.Flags().StringVar(&flags.KafkaHome, "kafka-home", "", "also measure the Apache Kafka in `DIR`: a release, or a folder of its jars")
-	command.Flags().StringVar(&flags.Kfake, "kfake", "", "compare the simulator with `BINARY`, the test binary of interop/kfakepeer")
-	command.Flags().StringVar(&flags.Baseline, "baseline", "", "compare a run of the scenario production with `PROGRAM`, an earlier brokerlab")
-	command.Flags().BoolVar(&flags.Quick, "quick", false, "use small sizes and short windows")
-	command.Flags().IntVar(&flags.Rounds, "rounds", 0, "run each case `N` times (default 3, or 1 with --quick)")
-	command.Flags().DurationVar(&flags.Window, "window", 0, "measure each throughput and latency run for `DURATION`")
-	command.Flags().DurationVar(&flags.WarmUp, "warm-up", 0, "first load each cluster for `DURATION` (default 150s for three Kafka nodes)")
-	command.Flags().StringVar(&flags.out, "out", filepath.Join("out", "bench"), "write the files in `DIR`")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	command.Flags().StringSliceVar(&flags.Bootstrap, "bootstrap-server", nil, "measure the running cluster at `ADDR`, and start none; only throughput and latency can")
+	command.Flags().StringVar(&flags.KafkaHome, "kafka-home", "", "also measure the Apache Kafka in `DIR`: a release, or a folder of its jars; needs java")
+	command.Flags().StringVar(&flags.Kfake, "kfake", "", "compare the simulator with `BINARY`, the test binary of interop/kfakepeer, which make bench builds")
+	command.Flags().StringVar(&flags.Baseline, "baseline", "", "compare a run of the scenario production with `PROGRAM`, an earlier brokerlab, which make bench builds")
+	command.Flags().BoolVar(&flags.Quick, "quick", false, "use small sizes and short windows, which give rough figures")
+	command.Flags().IntVar(&flags.Rounds, "rounds", 0, "run each case `N` times, at most 100 (default 3, or 1 with --quick)")
+	command.Flags().DurationVar(&flags.Window, "window", 0, "measure each throughput and latency run for `DURATION`; below 20s they judge no target (default: by case)")
+	command.Flags().DurationVar(&flags.WarmUp, "warm-up", 0, "first load each cluster of those suites for `DURATION` (default: by cluster, and 150s for three Kafka nodes, whose JVMs compile as they run)")
+	command.Flags().StringVar(&flags.out, "out", filepath.Join("out", "bench"), "write report.html, bench.json, headline.svg and the histograms in `DIR`")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the result as one line of JSON, in place of the tables")
 	flags.security.Register(command.Flags())
 	return command
 }

@@ -13,8 +13,10 @@ import (
 func checkCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:     "check HISTORY",
-		Short:   "Judge a history from any source",
+		Use:   "check HISTORY",
+		Short: "Judge a history from any source",
+		Long: `Judge a history from any source, such as the history.jsonl of a run. It prints what run does, and writes no file.
+The anomalies that are expected or allowed come from the history's header. The result has no trace_hash and no timings.`,
 		Example: "  brokerlab check out/failover-1/history.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -28,6 +30,6 @@ func checkCommand() *cobra.Command {
 			return announce(command, h, checkers.Check(h), asJSON)
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	command.Flags().BoolVar(&asJSON, "json", false, "print the result as one line of JSON, in place of the summary")
 	return command
 }

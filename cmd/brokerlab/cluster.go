@@ -46,6 +46,10 @@ func clusterCommand() *cobra.Command {
 		Long: "Run several brokers in one process, on loopback, and print \"ready HOST:PORT,...\" once they serve.\n" +
 			"With --faults, play a scenario's faults on your own clients, print \"played N of M faults\", and serve on.\n" +
 			"SIGINT or SIGTERM stops them gracefully.",
+		Example: `  brokerlab cluster
+  brokerlab cluster --quick --port 0 --json --exit-with-parent
+  brokerlab cluster --brokers 6 --zones a,b,c --http 9080
+  brokerlab cluster --faults failover`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx, stderr := untilSignal(command.Context()), command.ErrOrStderr()
@@ -58,16 +62,16 @@ func clusterCommand() *cobra.Command {
 			return runCluster(ctx, flags, command.OutOrStdout(), newLogger(stderr))
 		},
 	}
-	command.Flags().IntVar(&flags.brokers, "brokers", 3, "how many brokers; two get a separate controller")
-	command.Flags().IntVar(&flags.port, "port", 9092, "the first broker's port, which the others' follow; 0 picks free ones")
-	command.Flags().StringVar(&flags.dataDir, "data", "", "keep the data in `DIR` (default: a temporary folder, removed at the end)")
-	command.Flags().StringArrayVar(&flags.overrides, "override", nil, "set a property on every node, as `KEY=VALUE`; may be repeated")
+	command.Flags().IntVar(&flags.brokers, "brokers", 3, "run `N` brokers; the first three are also the controllers, and two get a separate one so that either can die")
+	command.Flags().IntVar(&flags.port, "port", 9092, "listen on 127.0.0.1, at `PORT`, PORT+1 and so on; 0 picks free ones")
+	command.Flags().StringVar(&flags.dataDir, "data", "", "keep the data in `DIR`, to start again with the same --brokers; three or more may also grow (default: a temporary folder, removed at the end)")
+	command.Flags().StringArrayVar(&flags.overrides, "override", nil, "set a property on every node, as `KEY=VALUE`, except those that name a node, such as node.id, listeners and log.dirs; may be repeated")
 	command.Flags().StringSliceVar(&flags.zones, "zones", nil, "deal the nodes over the zones `A,B,C`, which become their broker.rack")
 	command.Flags().DurationVar(&flags.zoneLatency, "zone-latency", 0, "delay each direction of the links that cross zones by `DURATION`")
 	command.Flags().DurationVar(&flags.startTime, "start-time", 0, "have a restarted node take `DURATION` before it listens")
-	command.Flags().BoolVar(&flags.quick, "quick", false, "use short timeouts, so that a failover takes less than a second and groups form at once")
+	command.Flags().BoolVar(&flags.quick, "quick", false, "use short timeouts, so that a failover takes less than a second and groups form at once; --override wins")
 	command.Flags().BoolVar(&flags.secure, "secure", false, "take only SASL_SSL and enforce ACLs, under a new certificate authority and with the user admin")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the ready line as JSON, with the HTTP address")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the ready line as {\"bootstrap\": ..., \"http\": ...}")
 	command.Flags().BoolVar(&flags.quiet, "quiet", false, "log nothing but an error that ends the cluster")
 	command.Flags().BoolVar(&flags.withParent, "exit-with-parent", false, "stop when the process that started it ends")
 	flags.http.offer(command, "the console, the fault API and metrics")

@@ -32,8 +32,8 @@ func (f *playFlags) offer(command *cobra.Command) {
 	set := command.Flags()
 	f.given = set.Changed
 	set.StringVar(&f.scenario, "faults", "", "set up the cluster and topics of `SCENARIO`, a file or a built-in name, and play its faults")
-	set.StringArrayVar(&f.sets, "set", nil, "change that scenario by `PATH=VALUE`; may be repeated")
-	set.DurationVar(&f.after, "faults-after", 0, "put its time 0 this long after \"ready\" (default: when a client first produces or fetches)")
+	set.StringArrayVar(&f.sets, "set", nil, "change the scenario of --faults by `PATH=VALUE`; may be repeated")
+	set.DurationVar(&f.after, "faults-after", 0, "put time 0 of --faults `DURATION` after \"ready\" (default: when a client first produces or fetches)")
 }
 
 // load returns nil if no scenario was asked for. Brokers is the value of --brokers, which wins if it was given.

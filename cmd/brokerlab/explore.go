@@ -32,6 +32,10 @@ func exploreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explore [SCENARIO | --merge DIR...]",
 		Short: "Search seeds for failures on every core, and shrink each to a small scenario",
+		Long: `Search seeds for failures on every core, and shrink each to a small scenario. Each seed draws its own faults for
+SCENARIO or, without one, a whole scenario.
+
+The exit status is 1 if there is a finding. Otherwise it is 3 if a run could not be judged or the search was interrupted.`,
 		Example: `  brokerlab explore --for 5m
   brokerlab explore failover --seeds 200
   brokerlab explore zone-loss --budget zones=1 --verbs power-loss,isolate
@@ -55,20 +59,20 @@ func exploreCommand() *cobra.Command {
 		},
 	}
 	set := command.Flags()
-	set.Uint64Var(&flags.options.Seeds, "seeds", 0, "try `N` seeds (default 1000, or no limit with --for or --bug)")
+	set.Uint64Var(&flags.options.Seeds, "seeds", 0, "try `N` seeds (default 1000, or no limit with --for, or with a --bug that stops at its first finding)")
 	set.Uint64Var(&flags.options.From, "from", 1, "begin with `SEED`")
-	set.DurationVar(&flags.options.For, "for", 0, "begin no run after `DURATION`")
-	set.StringArrayVar(&flags.options.Bugs, "bug", nil, "switch on the bug `NAME`, and stop at the first finding: "+strings.Join(bugs.Names(), ", "))
-	set.StringVar(&flags.budget, "budget", "", "keep at most `brokers=N` or zones=N faulty at once")
-	set.StringSliceVar(&flags.options.Verbs, "verbs", nil, "draw only the faults `A,B`")
-	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
-	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	set.StringVar(&flags.save.Dir, "out", filepath.Join("out", "explore"), "write the result and its scenarios in `DIR`")
-	set.BoolVar(&flags.options.StopAtFirst, "fail-fast", false, "stop at the first finding")
+	set.DurationVar(&flags.options.For, "for", 0, "begin no run after `DURATION` of wall time; shrinking follows")
+	set.StringArrayVar(&flags.options.Bugs, "bug", nil, "take the safeguard against the bug `NAME` out of the broker, and stop at the lowest seed that fails; may be repeated: "+strings.Join(bugs.Names(), ", "))
+	set.StringVar(&flags.budget, "budget", "", "keep at most `brokers=N` or zones=N faulty at once (default: the scenario's budget)")
+	set.StringSliceVar(&flags.options.Verbs, "verbs", nil, "draw only the faults of the verbs `A,B` (default: all)")
+	set.StringVar(&flags.shard, "shard", "", "take share `I/N`, the seeds that equal I modulo N, counting I from 0 or from 1")
+	set.StringArrayVar(&flags.sets, "set", nil, setHelp)
+	set.StringVar(&flags.save.Dir, "out", filepath.Join("out", "explore"), "write explore.json, and a scenario for each finding and each run that could not be judged, in `DIR`")
+	set.BoolVar(&flags.options.StopAtFirst, "fail-fast", false, "stop at the lowest seed that fails")
 	set.BoolVar(&flags.keepGoing, "keep-going", false, "with --bug, go on after the first finding")
 	set.BoolVar(&flags.save.NoShrink, "no-shrink", false, "write findings as they were drawn")
-	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
-	set.BoolVar(&flags.merge, "merge", false, "join the --out folders of the shards of explore or test, given as arguments, into one result")
+	set.BoolVar(&flags.json, "json", false, "print the result as one line of JSON, in place of the summary")
+	set.BoolVar(&flags.merge, "merge", false, "join the --out folders of the shards of explore or test, given as arguments, into one result; goes only with --out, --json and --junit")
 	set.StringVar(&flags.junit, "junit", "", "with --merge of test's shards, also write the result to `FILE` as JUnit XML")
 	return command
 }

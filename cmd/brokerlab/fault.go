@@ -39,9 +39,12 @@ func faultCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "fault VERB WHO...",
 		Short: "Inject a fault into a running \"cluster --http\"",
-		Long: "Inject a fault into a running \"cluster --http\", and return once it is in effect.\n\n" +
+		Long: "Inject a fault into a running \"cluster --http\", print its id, and return once it is in effect.\n" +
+			"The exit status is 1 if a name means nobody at present or the cluster refuses, 2 for an unknown verb, node or topic\n" +
+			"or a wrong token, and 3 if no cluster answers.\n\n" +
 			"WHO is broker-2, controller-1, brokers, controllers, any-broker, active-controller, leader(TOPIC/0), follower(TOPIC/0),\n" +
-			"followers(TOPIC/0), coordinator(GROUP), zone(NAME), brokers(ZONE), any-zone or, on links, clients or client(CLIENT.ID).\n\n" + verbTable(),
+			"followers(TOPIC/0), coordinator(GROUP), zone(NAME), brokers(ZONE), any-zone or, on links, clients or client(CLIENT.ID).\n" +
+			"Several names are several arguments, or joined by commas. Under partition, each argument is a side.\n\n" + verbTable(),
 		Example: faultExamples,
 		Args:    verbAndWho,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -58,9 +61,9 @@ func faultCommand() *cobra.Command {
 	}
 	offerKeys(command.Flags(), &f)
 	flags := command.PersistentFlags()
-	flags.StringVar(&shared.http.addr, "http", defaultFaultAddr, "the cluster's --http `ADDR`, or its console's URL")
+	flags.StringVar(&shared.http.addr, "http", defaultFaultAddr, "the cluster's --http `ADDR`, or its console's URL, which may hold the token")
 	flags.StringVar(&shared.http.token, "token", "", "the cluster's `TOKEN` (default: $"+tokenVariable+")")
-	flags.BoolVar(&shared.asJSON, "json", false, "print the answer as JSON")
+	flags.BoolVar(&shared.asJSON, "json", false, "print the HTTP API's answer as one line of JSON")
 	command.AddCommand(faultUndoCommand(&shared), faultWaitCommand(&shared),
 		callCommand(&shared, "list", "List the faults in force", (*webconsole.Client).Faults, inForceText),
 		callCommand(&shared, "heal", "Undo every fault", (*webconsole.Client).Heal, undoneText),
@@ -97,7 +100,7 @@ func verbAndWho(command *cobra.Command, args []string) error {
 
 // offerKeys gives each key of a fault its flag.
 func offerKeys(flags *pflag.FlagSet, f *fault.Fault) {
-	flags.Func("for", "have the cluster undo it after `DURATION` (default: not until undo or heal)", func(text string) (err error) {
+	flags.Func("for", "have the cluster undo it after `DURATION`, which the command does not wait for (default: not until undo or heal)", func(text string) (err error) {
 		if f.For, err = time.ParseDuration(text); err == nil && f.For <= 0 {
 			err = errors.New("it must be more than 0; leave it out for a fault that lasts until it is undone")
 		}

@@ -23,7 +23,10 @@ func faultWaitCommand(flags *faultFlags) *cobra.Command {
   leader TOPIC/0       The partition has a leader that serves
   full-isr [TOPIC]     Every replica is in sync
   stable-group GROUP   The group has members, and is not rebalancing
-  consumed GROUP      The group has committed past every record of its topics`,
+  consumed GROUP       The group has committed past every record of its topics`,
+		Example: `  brokerlab fault wait
+  brokerlab fault wait leader orders/0 --timeout 1m
+  brokerlab fault wait stable-group billing --members 3`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := readCondition(&wait, args); err != nil {

@@ -15,22 +15,24 @@ func fidelityCommand() *cobra.Command {
 	var options fidelity.Options
 	var asJSON bool
 	command := &cobra.Command{
-		Use:     "fidelity [SCENARIO...]",
-		Short:   "Run scenarios in the simulator, on real processes and on Apache Kafka, side by side",
-		Long:    "Run scenarios in the simulator, on real processes and on Apache Kafka, side by side.\nBy default, every built-in scenario that the targets can inject runs.",
+		Use:   "fidelity [SCENARIO...]",
+		Short: "Run scenarios in the simulator, on real processes and on Apache Kafka, side by side",
+		Long: "Run scenarios in the simulator, on real processes and on Apache Kafka, side by side.\nBy default, every built-in scenario that the targets can inject runs.\n\n" +
+			"The files are rewritten after each run, so Ctrl-C keeps what has finished. The exit status is 1 if a real run has a verdict\n" +
+			"that no seed has, and otherwise 3 if a run could not finish.",
 		Example: "  brokerlab fidelity --kafka-home kafka_2.13-4.4.0\n  brokerlab fidelity acks-one grow --targets sim,local --runs 1",
 		RunE: func(command *cobra.Command, names []string) error {
 			return runFidelity(command, names, options, asJSON)
 		},
 	}
-	command.Flags().StringSliceVar(&options.Targets, "targets", []string{scenarios.Sim, scenarios.Local, scenarios.Kafka}, "compare these `TARGETS`")
+	command.Flags().StringSliceVar(&options.Targets, "targets", []string{scenarios.Sim, scenarios.Local, scenarios.Kafka}, "compare two or more `TARGETS`, which take turns, with the simulator last")
 	command.Flags().StringVar(&options.KafkaHome, "kafka-home", "", "run the Apache Kafka in `DIR`: a release, or a folder of its jars")
-	command.Flags().IntVar(&options.Runs, "runs", 3, "run each scenario `N` times on each real target")
-	command.Flags().IntVar(&options.Seeds, "seeds", 100, "run each scenario on `N` seeds in the simulator")
-	command.Flags().BoolVar(&options.Resume, "resume", false, "keep the real runs that --out holds, and play only those that are missing")
-	command.Flags().IntVar(&options.Parallel, "parallel", 1, "let each real target run `N` clusters at once")
-	command.Flags().StringVar(&options.Dir, "out", filepath.Join("out", "fidelity"), "write the files in `DIR`")
-	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	command.Flags().IntVar(&options.Runs, "runs", 3, "run each scenario `N` times on each real target, at most 100")
+	command.Flags().IntVar(&options.Seeds, "seeds", 100, "run each scenario on `N` seeds in the simulator, at most 10,000")
+	command.Flags().BoolVar(&options.Resume, "resume", false, "judge again the real runs that --out holds of the same scenario, and play only those that are missing")
+	command.Flags().IntVar(&options.Parallel, "parallel", 1, "let each real target run `N` clusters at once, at most 16; more than one spoils the times")
+	command.Flags().StringVar(&options.Dir, "out", filepath.Join("out", "fidelity"), "write report.html and fidelity.json in `DIR`, and each real run's scenario, report and logs in SCENARIO/TARGET-N there")
+	command.Flags().BoolVar(&asJSON, "json", false, "print fidelity.json in place of the table")
 	return command
 }
 

@@ -16,7 +16,8 @@ func maelstromCommand() *cobra.Command {
 		Short: "Run one node of Maelstrom's kafka workload on standard input and output",
 		Long: "Run one node of Maelstrom's kafka workload: a broker and controller whose network is Maelstrom's messages.\n" +
 			"Its data goes in a new temporary folder, which it removes when its input ends.",
-		Args: cobra.NoArgs,
+		Example: "  brokerlab maelstrom --override min.insync.replicas=2",
+		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			brokerSettings, err := parseOverrides(overrides)
 			if err != nil {

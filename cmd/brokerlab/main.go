@@ -9,17 +9,10 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/acls"
-
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/importer"
-
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/configs"
 	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/connect"
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/consoletools"
-	"github.com/brokerlab/brokerlab/cmd/brokerlab/internal/topics"
 	"github.com/brokerlab/brokerlab/internal/scratch"
 )
 
@@ -55,21 +48,9 @@ func main() {
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
 	accepted := false
-	root := &cobra.Command{
-		Use:           "brokerlab",
-		Short:         "A Kafka-compatible broker, and a lab that breaks it and judges what clients saw",
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		// Cobra gets this far only with a known command, valid flags and the right number of arguments.
-		PersistentPreRun: func(*cobra.Command, []string) { accepted = true },
-	}
-	addGroup(root, "Run a cluster:", serveCommand(), clusterCommand(), faultCommand())
-	addGroup(root, "Use any cluster, with Kafka's tools:", topics.Command(), consoletools.ProducerCommand(untilSignal), consoletools.ConsumerCommand(untilSignal),
-		configs.Command(), acls.Command(), consumerGroupsCommand(), reassignPartitionsCommand(), leaderElectionCommand())
-	addGroup(root, "Break a cluster and judge it:", runCommand(), testCommand(), importer.Command(), assessCommand(), exploreCommand(), sweepCommand(), scenariosCommand(),
-		checkCommand(), maelstromCommand())
-	addGroup(root, "Measure:", benchCommand(), fidelityCommand())
+	root := rootCommand()
+	// Cobra gets this far only with a known command, valid flags and the right number of arguments.
+	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -92,14 +73,6 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 		return exitBadInput
 	}
 	return statusOf(err)
-}
-
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: title, Title: title})
-	for _, command := range commands {
-		command.GroupID = title
-	}
-	root.AddCommand(commands...)
 }
 
 // statusOf tells a tool's bad input, and a cluster's refusal, from a failure to run.

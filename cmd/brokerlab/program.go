@@ -19,7 +19,7 @@ type programFlags struct {
 
 func (f *programFlags) declare(command *cobra.Command) {
 	set := command.Flags()
-	set.StringVar(&f.results, "results", "", "look for the ids of a service's inputs in what the shell `COMMAND` prints")
+	set.StringVar(&f.results, "results", "", "look for the ids of a service's inputs in what the shell `COMMAND` prints, which is an id for each time that it was done")
 	set.StringVar(&f.guest.Package, "go", "", "build the main `PACKAGE` and run it inside the simulator, with the arguments after --")
 	set.StringArrayVar(&f.guest.Env, "env", nil, "with --go, give it the variable `NAME[=VALUE]`; may be repeated")
 	set.StringArrayVar(&f.guest.Files, "file", nil, "with --go, give it a copy of the file or folder `PATH`; may be repeated")

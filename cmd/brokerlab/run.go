@@ -28,6 +28,10 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run SCENARIO [-- COMMAND...]",
 		Short: "Run a scenario file or a built-in scenario, check it, and write a report",
+		Long: `Run a scenario, check it, and write a report. SCENARIO is a file or, if there is no such file, a built-in name.
+A scenario that has a service takes the service's command after --.
+
+The exit status is 0 for a pass, 1 for a failure, 2 for bad input, and 3 if the run could not be judged.`,
 		Example: `  brokerlab run failover --seed 7
   brokerlab run failover --target kafka --kafka-home ~/kafka
   brokerlab run acks-one --set producers.config.acks=all --set 'expect=[]'
@@ -36,12 +40,12 @@ func runCommand() *cobra.Command {
 		Args: beforeCommand(cobra.ExactArgs(1)),
 		RunE: func(command *cobra.Command, args []string) error { return runScenario(command, args, flags) },
 	}
-	command.Flags().Uint64Var(&flags.seed, "seed", 0, "replay seed `N` (default the scenario's own, or 1)")
+	command.Flags().Uint64Var(&flags.seed, "seed", 0, "run seed `N`; in the simulator, on one build, a seed always gives the same history (default the scenario's own, or 1)")
 	command.Flags().StringVar(&flags.target, "target", scenarios.Sim, "the `TARGET` to run on: sim, in-process, local, kafka or external; with a COMMAND, the default is in-process")
 	command.Flags().StringVar(&flags.kafkaHome, "kafka-home", "", "run --target kafka from `DIR`, a release of Apache Kafka or a folder of its jars")
-	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-SEED)")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	command.Flags().StringArrayVar(&flags.sets, "set", nil, setHelp)
+	command.Flags().StringVar(&flags.out, "out", "", "write report.html, result.json and history.jsonl in `DIR`, in place of earlier ones (default out/NAME-SEED)")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the result as one line of JSON, in place of the summary")
 	flags.program.declare(command)
 	flags.external.declare(command)
 	flags.trace.declare(command)

@@ -23,7 +23,7 @@ func (e *externalFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringSliceVar(&e.bootstrap, "bootstrap-server", nil, "run --target external on the cluster at `HOST:PORT,...`")
 	flags.StringArrayVar(&e.commands, "command", nil,
-		"inject a fault on --target external with a shell command, as `VERB=COMMAND`; may be repeated")
+		"inject or undo a fault on --target external with a shell command, as `VERB=COMMAND`; may be repeated")
 	flags.StringVar(&e.prefix, "topic-prefix", "", "begin the topics and groups of --target external with `TEXT` (default brokerlab-)")
 	e.security.Register(flags)
 }

@@ -19,7 +19,7 @@ type traceFlags struct {
 
 func (t *traceFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
-	flags.BoolVar(&t.on, "trace", false, "print every request, answer, event and fault on standard error")
+	flags.BoolVar(&t.on, "trace", false, "print every request, answer, event and fault on standard error; simulator only, and implied by each --trace-* flag")
 	flags.StringVar(&t.file, "trace-file", "", "write the trace to `FILE` instead")
 	flags.StringSliceVar(&t.nodes, "trace-node", nil, "trace only what involves `NODE`, such as broker-1 or a client; may be repeated")
 	flags.DurationVar(&t.from, "trace-from", 0, "trace from `TIME`, such as 5s (default the cluster's start, before time 0)")

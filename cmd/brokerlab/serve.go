@@ -30,6 +30,9 @@ func serveCommand() *cobra.Command {
 		Short: "Run one node on real sockets and files",
 		Long: "Run one node from Kafka's own properties, with no format step. With no file, it is a one-node cluster on\n" +
 			defaultServeAddr + " that keeps its data in ./" + defaultServeDir + ". SIGINT or SIGTERM stops it gracefully.",
+		Example: `  brokerlab serve
+  brokerlab serve --override listeners=PLAINTEXT://127.0.0.1:19092 --override log.dirs=/var/tmp/one
+  brokerlab serve server-1.properties --http 9080`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			node, err := gatherProperties(args, overrides)
@@ -42,7 +45,7 @@ func serveCommand() *cobra.Command {
 			return serve(untilSignal(command.Context()), node, live.Options{Transport: transport}, web, command.ErrOrStderr())
 		},
 	}
-	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`; may be repeated")
+	command.Flags().StringArrayVar(&overrides, "override", nil, "set a property, as `KEY=VALUE`, over that of the file; an unknown name is refused; may be repeated")
 	command.Flags().StringArrayVar(&firstUsers, "add-scram", nil,
 		"begin a new cluster with a `USER`, as in SCRAM-SHA-512=[name=admin,password=TEXT]; may be repeated")
 	command.Flags().BoolVar(&transport.NoSendfile, "no-sendfile", false, "copy fetched records through memory, to measure what sendfile saves")

@@ -26,16 +26,19 @@ func sweepCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sweep SCENARIO... [--vary PATH=A,B]...",
 		Short: "Compare settings or whole scenarios side by side, over many seeds",
+		Long: `Compare settings or whole scenarios side by side, over many seeds. It measures anomalies, so it ignores expect and allow.
+
+The exit status is 1 if a run missed an objective or showed what Kafka does not permit, and 3 if one could not be judged.`,
 		Example: `  brokerlab sweep durability --vary producers.config.acks=0,1,all --vary cluster.config.min.insync.replicas=1,2
   brokerlab sweep rolling-eager rolling-cooperative rolling-static rolling-848`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return sweepScenario(command, args, flags) },
 	}
-	command.Flags().StringArrayVar(&flags.vary, "vary", nil, "try each value of `PATH=A,B`; may be repeated")
-	command.Flags().IntVar(&flags.seeds, "seeds", scenarios.DefaultSweepSeeds, "run each combination with `N` seeds")
-	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change every combination by `PATH=VALUE`; may be repeated")
-	command.Flags().StringVar(&flags.out, "out", "", "write the files in `DIR` (default out/NAME-sweep)")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON")
+	command.Flags().StringArrayVar(&flags.vary, "vary", nil, "try each value of `PATH=A,B`, with a path as for --set; required with one scenario; may be repeated, up to 256 combinations")
+	command.Flags().IntVar(&flags.seeds, "seeds", scenarios.DefaultSweepSeeds, "run each combination with `N` seeds, at most 1,000, which count up from the scenario's")
+	command.Flags().StringArrayVar(&flags.sets, "set", nil, "change every combination by `PATH=VALUE`, before --vary does; may be repeated")
+	command.Flags().StringVar(&flags.out, "out", "", "write report.html and sweep.json in `DIR` (default out/NAME-sweep)")
+	command.Flags().BoolVar(&flags.json, "json", false, "print sweep.json in place of the table")
 	return command
 }
 

@@ -45,7 +45,10 @@ func testCommand() *cobra.Command {
 		Long: "Start clusters and instances of your service, feed it inputs, and search for faults under which it loses, repeats or\n" +
 			"stalls them. An input is done when its id shows in --writes, in --results or else on standard output.\n\n" +
 			"In the command, {brokers} becomes the bootstrap addresses, {instance} the instance's number, and {dir} a folder of the\n" +
-			"run's own. They are also in KAFKA_BOOTSTRAP_SERVERS, BROKERLAB_INSTANCE and BROKERLAB_DIR.",
+			"run's own. They are also in KAFKA_BOOTSTRAP_SERVERS, BROKERLAB_INSTANCE and BROKERLAB_DIR.\n\n" +
+			"A SCENARIO gives the cluster and the topics, and its faults are left out. Without one there are three brokers,\n" +
+			"min.insync.replicas=2, four partitions in each topic and short timeouts.\n\n" +
+			"The exit status is 0 for a pass, 1 for a finding, 2 if the service could not be tested, and 3 if the search could not decide.",
 		Example: `  brokerlab test --reads orders --writes invoices -- python3 enricher.py {brokers}
   brokerlab test --reads orders --value '{"id": "{id}"}' --guarantee exactly-once --writes invoices -- java -jar billing.jar
   brokerlab test --reads orders --results 'psql -Atc "select id from paid"' -- node pay.js
@@ -60,24 +63,24 @@ func testCommand() *cobra.Command {
 	}
 	set, o := command.Flags(), &flags.options
 	set.StringVar(&o.Service.Reads, "reads", "", "feed inputs to `TOPIC`, each with an id as its key and in its value")
-	set.StringVar(&o.Service.Value, "value", "", "make each input's value from `TEMPLATE` (default {id})")
+	set.StringVar(&o.Service.Value, "value", "", "make each input's value from `TEMPLATE`, such as {\"order\": \"{id}\"} (default {id})")
 	set.Float64Var(&o.Service.Rate, "rate", 0, "feed `N` inputs a second (default 40)")
-	set.StringVar(&o.Service.Writes, "writes", "", "look for the ids in the keys, values and headers of `TOPIC`")
+	set.StringVar(&o.Service.Writes, "writes", "", "look for the ids in the keys, values and headers of `TOPIC`; without --reads, every acknowledged record must be there")
 	set.StringVar(&o.Service.Group, "group", "", "the service's consumer `GROUP` (default: the one that it joins)")
-	set.StringVar(&o.Service.Guarantee, "guarantee", "", "hold it to at-least-once (the default), exactly-once or at-most-once")
+	set.StringVar(&o.Service.Guarantee, "guarantee", "", "hold it to a `GUARANTEE`: at-least-once may repeat work, at-most-once may lose it, exactly-once neither (default at-least-once)")
 	set.IntVar(&o.Service.Count, "instances", 0, "run `N` instances at once (default 2)")
 	set.DurationVar(&o.For, "for", 0, "begin no run after `DURATION` (default 60s, or no limit with --seeds)")
-	set.Uint64Var(&o.Seeds, "seeds", 0, "try `N` seeds")
+	set.Uint64Var(&o.Seeds, "seeds", 0, "try `N` seeds (default: as many as --for allows)")
 	set.Uint64Var(&o.From, "from", 1, "begin with `SEED`")
-	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1")
-	set.IntVar(&o.Parallel, "parallel", 0, "have `N` runs at once (default: as many as the processors allow)")
+	set.StringVar(&flags.shard, "shard", "", "take share `I/N` of the seeds, counting I from 0 or from 1; explore --merge joins the shares")
+	set.IntVar(&o.Parallel, "parallel", 0, "have `N` runs at once; pass 1 if the service has a fixed port or one database (default: as many as the processors allow)")
 	set.BoolVar(&o.Secure, "secure", false, "make the cluster take only SASL_SSL; the service finds its login in {properties} and in KAFKA_SASL_*")
 	set.BoolVar(&o.KeepGoing, "keep-going", false, "go on after the first finding")
-	set.BoolVar(&o.NoShrink, "no-shrink", false, "confirm findings as they were drawn")
-	set.StringArrayVar(&flags.sets, "set", nil, "change the scenario by `PATH=VALUE`; may be repeated")
-	set.StringVar(&flags.out, "out", defaultTestOut, "write the findings and the report in `DIR`")
+	set.BoolVar(&o.NoShrink, "no-shrink", false, "confirm findings as they were drawn, without looking for a smaller scenario")
+	set.StringArrayVar(&flags.sets, "set", nil, setHelp)
+	set.StringVar(&flags.out, "out", defaultTestOut, "write test.json, report.html and a scenario for each finding in `DIR`")
 	set.StringVar(&flags.junit, "junit", "", "also write the result to `FILE` as JUnit XML")
-	set.BoolVar(&flags.json, "json", false, "print the result as JSON")
+	set.BoolVar(&flags.json, "json", false, "print the result as one line of JSON, in place of the summary")
 	flags.program.declare(command)
 	return command
 }

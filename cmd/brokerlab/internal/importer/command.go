@@ -50,10 +50,10 @@ func Command() *cobra.Command {
 	}
 	f.connection.Register(command)
 	set := command.Flags()
-	set.Lookup("bootstrap-server").Usage = "read the cluster of the brokers at `HOST:PORT,...`"
-	set.DurationVar(&f.sample, "sample", 3*time.Second, "measure its rates over `DURATION`")
-	set.StringVar(&f.describe, "describe", "", "read the output of kafka-topics --describe from `FILE`")
-	set.StringArrayVar(&f.serverProperties, "server-properties", nil, "with --describe, read a broker's or a controller's settings from `FILE`; may be repeated")
+	set.Lookup("bootstrap-server").Usage = "read the brokers, racks, settings, topics, placement and groups of the cluster at `HOST:PORT,...`"
+	set.DurationVar(&f.sample, "sample", 3*time.Second, "measure each topic's rate from its offsets over `DURATION`")
+	set.StringVar(&f.describe, "describe", "", "read the output of kafka-topics --describe from `FILE`, in place of a running cluster")
+	set.StringArrayVar(&f.serverProperties, "server-properties", nil, "with --describe, read a broker's or a controller's settings and rack from `FILE`; give one for each node, or one with no node.id for all brokers")
 	set.StringVar(&f.producerProperties, "producer-properties", "", "give every producer the settings in `FILE`")
 	set.StringVar(&f.consumerProperties, "consumer-properties", "", "give every consumer the settings in `FILE`")
 	set.StringVar(&f.topics, "topic", "", "take only the topics whose whole name fits `REGEX`")
