@@ -24,7 +24,7 @@ dist: $(if $(IF_PACKAGES),,$(TOOLS)/packaging/.installed)
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=brokerlab-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -buildvcs=true -ldflags=-s -o "$$staging/brokerlab" ./cmd/brokerlab; \
-		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$staging/brokerlab" --output="$(DIST_DIR)/$$name.tar.gz" HEAD README.md docs; \
+		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$staging/brokerlab" --output="$(DIST_DIR)/$$name.tar.gz" HEAD README.md CHANGELOG.md CONTRIBUTING.md docs; \
 		$(IF_PACKAGES) packaging/pack.sh "$$staging/brokerlab" $$os $$arch "$$staging/java/brokerlab.jar" $(TOOLS)/packaging/bin/wheel "$(DIST_DIR)"; \
 	done
 	cd "$(DIST_DIR)" && shasum -a 256 $$(ls | grep -E '^brokerlab-.*\.(tar\.gz|whl|jar)$$') > SHA256SUMS
@@ -40,12 +40,12 @@ demo: build
 test:
 	$(GO) test -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) ./...
 
-# The tests that need other programs: see docs/reference/compatibility.md. They build the binary themselves, out of sight of
+# The tests that need other programs: see docs/internals/testing.md. They build the binary themselves, out of sight of
 # Go's test cache, hence -count=1. They mostly wait for timeouts, so more run at once than there may be cores.
 interop: interop-tools
 	cd interop && $(GO) test -count=1 -parallel 4 -timeout 20m ./...
 
-# Every service of the gallery and its mended twin, under brokerlab test: see docs/reference/test.md. It takes about two hours.
+# Every service of the gallery and its mended twin, under brokerlab test: see docs/internals/gallery.md. It takes about two hours.
 gallery: interop-tools
 	cd interop && $(GO) test -count=1 -timeout 4h -parallel 1 -v ./gallery -whole $(GALLERY_FLAGS)
 
@@ -53,7 +53,7 @@ gallery: interop-tools
 java-client: $(TOOLS)/jars/.installed
 	cd interop && $(GO) test -count=1 -timeout 20m -tags javaclient -v ./javaclient
 
-# Records anew what Apache Kafka answers a denied caller: see docs/reference/security.md. Needs Java 17 and Maven.
+# Records anew what Apache Kafka answers a denied caller: see docs/internals/testing.md. Needs Java 17 and Maven.
 denials: $(TOOLS)/jars/.installed
 	$(GO) test ./broker/internal/api -run Denied -kafka-home "$(abspath $(TOOLS)/jars)"
 
@@ -114,7 +114,7 @@ maelstrom: build
 	cd out/maelstrom && data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && \
 		TMPDIR="$$data" maelstrom test -w kafka --bin "$(CURDIR)/bin/brokerlab" $(MAELSTROM_FLAGS) -- maelstrom $(NODE_FLAGS)
 
-# franz-go's own integration tests: see docs/reference/compatibility.md.
+# franz-go's own integration tests: see docs/internals/testing.md.
 franz-go: build
 	bash interop/franz-go.sh
 
@@ -134,4 +134,6 @@ lint-others: interop-tools
 	$(TOOLS)/packaging/bin/mypy --cache-dir /dev/null --strict --python-executable $(TOOLS)/python/bin/python interop/gallery interop/secure
 	$(MAVEN) --file packaging/java/pom.xml compile checkstyle:check
 	cd interop && npx --no eslint gallery eslint.config.js
+	interop/node_modules/.bin/eslint --config interop/eslint.config.js cluster/webconsole/internal/page/assets
+	interop/node_modules/.bin/tsc --project cluster/webconsole/internal/page
 	shellcheck packaging/pack.sh

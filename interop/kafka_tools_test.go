@@ -23,7 +23,7 @@ func (k kafkaTools) run(class, input, args string, want ...string) string {
 	k.t.Helper()
 	tool := harness.Java("org.apache.kafka.tools." + class)
 	output := harness.Output(k.t, input, tool(append([]string{"--bootstrap-server", k.servers}, strings.Fields(args)...)...))
-	if !showsAll([]string{output}, strings.Join(want, "\n")) {
+	if !harness.ShowsAll([]string{output}, strings.Join(want, "\n")) {
 		k.t.Fatalf("%s %s printed:\n%s\nwant %q", class, args, output, want)
 	}
 	return output

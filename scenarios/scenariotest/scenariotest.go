@@ -1,5 +1,5 @@
 // Package scenariotest draws faults for property tests that are written with pgregory.net/rapid and scenarios.Run.
-// docs/internals/properties.md shows a whole test. [Service] searches for the faults that break a service of your own.
+// docs/reference/property-tests.md shows a whole test. [Service] searches for the faults that break a service of your own.
 package scenariotest
 
 import (
