@@ -114,3 +114,12 @@ func TestAPolledCauseServesOnlyInTimeAndWhereMembersShowNone(t *testing.T) {
 		t.Errorf("rows: %q", rows)
 	}
 }
+
+func TestAGroupWhoseMembersRecordedNothingHasNoSection(t *testing.T) {
+	h := takeovers("billing", true)
+	h.Lines = slices.DeleteFunc(h.Lines, func(e history.Line) bool { return e.Event == nil })
+	h.Header.Clients = nil
+	if page := write(t, h, checkers.Result{})("report.html"); len(h.Lines) == 0 || strings.Contains(page, "Group billing") {
+		t.Errorf("with only %d events of the coordinator, the page should claim no owners and no lag", len(h.Lines))
+	}
+}

@@ -36,7 +36,7 @@ func TestEveryReportCanBeReadAtEveryWidth(t *testing.T) {
 		shows string
 	}{
 		{"run", []string{"run", "acks-one"}, "old leader"},
-		{"groups", []string{"run", "rebalance"}, "longest unread"},
+		{"groups", []string{"run", "testdata/long-names.yaml"}, "longest unread"},
 		{"service", []string{
 			"run", "testdata/service.yaml", "--", harness.Brokerlab().Path,
 			"console-consumer", "--bootstrap-server", "{brokers}", "--topic", "orders", "--group", "printer", "--from-beginning",
@@ -45,8 +45,11 @@ func TestEveryReportCanBeReadAtEveryWidth(t *testing.T) {
 			"sweep", "durability", "--seeds", "1", "--vary", "producers.config.acks=1,all",
 			"--vary", "cluster.config.min.insync.replicas=1,2", "--vary", "cluster.config.unclean.leader.election.enable=true",
 		}, "runs with loss"},
-		{"sweep-of-files", []string{"sweep", "rolling-eager", "rolling-cooperative", "--seeds", "1"}, "redelivered"},
-		{"assess", []string{"assess", "acks-one", "--seeds", "1"}, "What to change"},
+		{"sweep-with-readers", []string{
+			"sweep", "testdata/long-names.yaml", "--seeds", "1", "--vary", "producers.config.acks=1,all",
+			"--vary", "consumers.config.partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor",
+		}, "redelivered"},
+		{"assess", []string{"assess", "testdata/long-names.yaml", "--seeds", "1"}, "What to change"},
 	} {
 		dir := t.TempDir()
 		running.Go(func() {

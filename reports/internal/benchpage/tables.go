@@ -1,6 +1,7 @@
 package benchpage
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/brokerlab/brokerlab/scenarios/bench"
@@ -60,24 +61,29 @@ type row struct {
 func newTables(cases []bench.Case) []table {
 	var tables []table
 	for _, c := range cases {
-		columns := columnsOf(c)
-		if len(columns) == 0 {
-			continue
-		}
-		at := slices.IndexFunc(tables, func(t table) bool { return slices.Equal(t.Columns, columns) })
-		if at < 0 {
-			at, tables = len(tables), append(tables, table{Columns: columns})
-		}
-		name := c.Name
-		for _, e := range c.Entries {
-			r := row{Case: name, Contender: e.Contender}
-			for _, column := range columns {
-				r.Cells = append(r.Cells, column.find(e))
+		for columns := range evenParts(columnsOf(c)) {
+			at := slices.IndexFunc(tables, func(t table) bool { return slices.Equal(t.Columns, columns) })
+			if at < 0 {
+				at, tables = len(tables), append(tables, table{Columns: columns})
 			}
-			name, tables[at].Rows = "", append(tables[at].Rows, r)
+			name := c.Name
+			for _, e := range c.Entries {
+				r := row{Case: name, Contender: e.Contender}
+				for _, column := range columns {
+					r.Cells = append(r.Cells, column.find(e))
+				}
+				name, tables[at].Rows = "", append(tables[at].Rows, r)
+			}
 		}
 	}
 	return tables
+}
+
+// evenParts cuts a case's columns into as few tables as fit the page.
+func evenParts(columns []column) iter.Seq[[]column] {
+	const maxColumns = 7
+	parts := max(1, (len(columns)+maxColumns-1)/maxColumns)
+	return slices.Chunk(columns, max(1, (len(columns)+parts-1)/parts))
 }
 
 // loss is a figure in which brokerlab's median is worse than Kafka's.

@@ -13,7 +13,7 @@ import (
 	"html/template"
 	"io"
 	"io/fs"
-	"strings"
+	"regexp"
 
 	"github.com/brokerlab/brokerlab/internal/figure"
 )
@@ -34,17 +34,20 @@ const (
 //go:embed style.css plot.tmpl
 var shared embed.FS
 
-// dotted lets the name of a setting wrap after its dots, and so not inside its words.
-const dotted = `{{range $i, $part := splitAfter . "."}}{{if $i}}<wbr>{{end}}{{$part}}{{end}}`
+var joint = regexp.MustCompile(`([._])(\pL)`)
 
-// WritePage fills in the page.tmpl among some templates. They can use the templates style.css, plot and dotted, and the
+// wrappable is a name as text that may wrap after its dots and underscores, and so need not break inside its words.
+func wrappable(name string) template.HTML {
+	return template.HTML(joint.ReplaceAllString(template.HTMLEscapeString(name), "$1<wbr>$2")) //nolint:gosec // The name is escaped.
+}
+
+// WritePage fills in the page.tmpl among some templates. They can use the templates style.css and plot, and the
 // functions that are given here or to it.
 func WritePage[Page any](w io.Writer, templates fs.FS, functions template.FuncMap, page Page) error {
 	t := template.New("page.tmpl").Funcs(template.FuncMap{
 		"count": figure.Count, "counted": figure.Counted, "seconds": figure.Seconds, "millis": figure.Millis, "latency": figure.Duration,
-		"splitAfter": strings.SplitAfter,
+		"wrappable": wrappable,
 	}).Funcs(functions)
-	template.Must(t.New("dotted").Parse(dotted))
 	template.Must(t.ParseFS(shared, "*"))
 	return template.Must(t.ParseFS(templates, "*.tmpl")).Execute(w, page)
 }

@@ -80,6 +80,8 @@ func readGroups(h *history.History, account *fold.Account, axis axis) []*consume
 		}
 	}
 	r.sampleUpTo(axis.buckets)
+	// A service's group is known only from the coordinator's events. It would show no owner, and a lag of 0 that nobody measured.
+	maps.DeleteFunc(r.groups, func(_ string, g *consumerGroup) bool { return len(g.members)+len(g.partitions) == 0 })
 	return slices.SortedFunc(maps.Values(r.groups), func(a, b *consumerGroup) int { return cmp.Compare(a.name, b.name) })
 }
 

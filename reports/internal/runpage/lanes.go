@@ -10,7 +10,7 @@ import (
 
 const (
 	// minBarWidth lets an instant show in the narrowest window.
-	minBarWidth look.Percent = 0.3
+	minBarWidth look.Percent = 0.4
 
 	// A title shares its column with the role, if its lane has one.
 	maxTitleRunes = 22
