@@ -44,6 +44,8 @@ type Cluster struct {
 	invariants invariants
 	// cuts counts the faults that cut each link between two nodes.
 	cuts map[[2]string]int
+	// externalCuts match the links to and from external clients that faults have cut.
+	externalCuts []*func(from, to string) bool
 
 	active    []*firing
 	lastFault int

@@ -123,6 +123,27 @@ func (f *firing) onExternalLinks(near, far []string, effect linkEffect) {
 	}))
 }
 
+// clientsCutFrom names the external clients whose link with a broker is cut in either direction. It gives clients if that
+// holds for every one that no fault names, and otherwise those that it holds for.
+func (c *Cluster) clientsCutFrom(n *node) []string {
+	isCut := func(client string) bool {
+		return n.Broker && slices.ContainsFunc(c.externalCuts, func(matches *func(from, to string) bool) bool {
+			return (*matches)(client, n.Name) || (*matches)(n.Name, client)
+		})
+	}
+	var named []string
+	for _, f := range c.active {
+		named = append(named, filter(slices.Concat(f.record.Nodes, f.record.Others), fault.IsExternalClient)...)
+	}
+	slices.Sort(named)
+	named = slices.Compact(named)
+	// Its id is longer than any that is named, so it stands for all the others.
+	if other := fault.ExternalClientName("x" + strings.Join(named, "")); isCut(other) {
+		return []string{string(fault.Clients)}
+	}
+	return filter(named, isCut)
+}
+
 // linkEffect is what a fault does to a link.
 type linkEffect struct {
 	between func(from, to string) (undo func())
@@ -142,7 +163,12 @@ func (c *Cluster) cutting(apart []string) linkEffect {
 			}
 		},
 		where: func(matches func(from, to string) bool) func() {
-			return c.target.Network().(OpenNetwork).CutWhere(matches)
+			mend := c.target.Network().(OpenNetwork).CutWhere(matches)
+			c.externalCuts = append(c.externalCuts, &matches)
+			return func() {
+				c.externalCuts = without(c.externalCuts, []*func(from, to string) bool{&matches})
+				mend()
+			}
 		},
 		apart: apart,
 	}

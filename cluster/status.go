@@ -47,18 +47,29 @@ type ServerStatus struct {
 	Zone             string `json:"zone,omitempty"`
 	// Faults is the ids of those in force on it.
 	Faults []int `json:"faults"`
+	// CutFrom names the servers and the external clients whose link with it is cut, in either direction.
+	CutFrom []string `json:"cut_from"`
+	// ReachesQuorum says that it and a majority of the voters run unpaused, with no cut between it and them.
+	ReachesQuorum bool `json:"reaches_quorum"`
 }
 
-// Servers lists the brokers and controllers by id.
+// Servers lists the brokers and controllers by id. The controller that was elected last counts as active only while it
+// reaches a quorum, without which it can decide nothing.
 func (c *Cluster) Servers() (servers []ServerStatus) {
-	for _, n := range c.nodes {
-		if !n.isClient() {
-			servers = append(servers, ServerStatus{
-				n.Name, n.ID, cmp.Or(n.place.Addr, n.place.ControllerAddr), n.Broker, n.Voter, n == c.activeController(), n.state(), n.zone, c.faultsOn(n),
-			})
-		}
+	all := filter(c.nodes, func(n *node) bool { return !n.isClient() })
+	slices.SortFunc(all, func(a, b *node) int { return cmp.Compare(a.ID, b.ID) })
+	awake := filter(all, func(n *node) bool { return n.state() != Down && n.state() != Paused })
+	controller := c.activeController()
+	for _, n := range all {
+		cut := filter(all, func(other *node) bool { return c.isCut(n, other) })
+		voters := filter(without(awake, cut), func(other *node) bool { return other.Voter })
+		quorate := slices.Contains(awake, n) && len(voters) > c.scope.Voters/2
+		servers = append(servers, ServerStatus{
+			Name: n.Name, ID: n.ID, Addr: cmp.Or(n.place.Addr, n.place.ControllerAddr), Broker: n.Broker, Voter: n.Voter,
+			ActiveController: n == controller && quorate, State: n.state(), Zone: n.zone, Faults: c.faultsOn(n),
+			CutFrom: append(append([]string{}, namesOf(cut)...), c.clientsCutFrom(n)...), ReachesQuorum: quorate,
+		})
 	}
-	slices.SortFunc(servers, func(a, b ServerStatus) int { return cmp.Compare(a.ID, b.ID) })
 	return servers
 }
 
