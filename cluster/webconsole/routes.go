@@ -11,7 +11,6 @@ import (
 	"github.com/brokerlab/brokerlab/cluster/webconsole/internal/faultapi"
 	"github.com/brokerlab/brokerlab/cluster/webconsole/internal/jsonhttp"
 	"github.com/brokerlab/brokerlab/cluster/webconsole/internal/page"
-	"github.com/brokerlab/brokerlab/internal/fault"
 	"github.com/brokerlab/brokerlab/internal/timeline"
 )
 
@@ -61,27 +60,18 @@ func (s *Server) show(from source) {
 }
 
 type info struct {
-	Mode      string   `json:"mode"`
-	Version   string   `json:"version"`
-	Bootstrap []string `json:"bootstrap"`
-	Faults    bool     `json:"faults"`
-	Verbs     []verb   `json:"verbs"`
-}
-
-type verb struct {
-	Name      string   `json:"name"`
-	Takes     []string `json:"takes"`
-	Needs     []string `json:"needs"`
-	Permanent bool     `json:"permanent"`
+	Mode      string          `json:"mode"`
+	Version   string          `json:"version"`
+	Bootstrap []string        `json:"bootstrap"`
+	Faults    bool            `json:"faults"`
+	Verbs     []faultapi.Verb `json:"verbs"`
+	Keys      []faultapi.Key  `json:"keys"`
 }
 
 func (from source) describe(version string) info {
-	about := info{Mode: "serve", Version: version, Bootstrap: from.addrs, Verbs: []verb{}}
+	about := info{Mode: "serve", Version: version, Bootstrap: from.addrs, Verbs: []faultapi.Verb{}, Keys: []faultapi.Key{}}
 	if from.cluster != nil {
-		about.Mode, about.Faults = "cluster", true
-		for _, v := range fault.Verbs() {
-			about.Verbs = append(about.Verbs, verb{v.Name, append([]string{}, v.Takes...), append([]string{}, v.Needs...), v.Permanent})
-		}
+		about.Mode, about.Faults, about.Verbs, about.Keys = "cluster", true, faultapi.Verbs(), faultapi.Keys()
 	}
 	return about
 }

@@ -96,5 +96,9 @@ func badBody(body []byte, err error) error {
 		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes", MaxBody)
 	}
 	problem, _ := jsonerr.Explain(body, err)
+	if bytes.HasPrefix(body, []byte("{")) && json.Valid(body) {
+		// Only a value is wrong, which a person may have typed into a form without seeing any JSON.
+		return Errorf(http.StatusBadRequest, "%.200s", problem)
+	}
 	return Errorf(http.StatusBadRequest, "bad JSON in the body: %.200s", problem)
 }

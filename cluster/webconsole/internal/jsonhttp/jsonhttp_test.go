@@ -26,7 +26,7 @@ func TestBadRequestsAreRefusedInJSONWithTheirCause(t *testing.T) {
 		{"POST /echo", "text/plain", `{}`, 415, "send application/json"},
 		{"POST /echo", "application/x-www-form-urlencoded", "", 415, "send application/json"},
 		{"POST /echo", asJSON, `{"cuont": 2}`, 400, "cuont"},
-		{"POST /echo", asJSON, `{"count": "2"}`, 400, "must be a whole number, not a string"},
+		{"POST /echo", asJSON, `{"count": "2"}`, 400, `{"error":"\"count\" must be a whole number, not a string"}`},
 		{"POST /echo", asJSON, `[]`, 400, "must be an object"},
 		{"POST /echo", asJSON, `{"count": `, 400, "bad JSON"},
 		{"POST /echo", asJSON, `{} {}`, 400, "more than one"},

@@ -94,7 +94,7 @@ func TestBytesAreShownForWhatTheyAre(t *testing.T) {
 	if cut := got[3]; *cut.Value != (Data{"text", large[:pageValueBytes/4-1], len(large), true}) || len(cut.Headers) != maxHeaders || cut.HeaderCount != 1000 {
 		t.Errorf("the large record shows %d bytes and %d headers", len(cut.Value.Text), len(cut.Headers))
 	}
-	if *r.page("offset=3&limit=1").Records[0].Value != *text(large) {
+	if alone := r.page("offset=3&limit=1").Records[0]; *alone.Value != *text(large) || len(alone.Headers) != 1000 {
 		t.Error("a page of one record does not show it whole")
 	}
 }

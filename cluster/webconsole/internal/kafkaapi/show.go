@@ -15,25 +15,44 @@ const (
 	keyBytes       = 1 << 10
 	headerBytes    = 256
 	maxHeaders     = 20
+	// maxHeadersAlone is for a page of one, whose key has as much room as its value, and so have its headers together.
+	maxHeadersAlone = 10_000
 	// lastMillis is the end of the year 9999, past which JSON cannot write a time.
 	lastMillis = 253_402_300_799_999
 )
 
 // show copies what it keeps, so that a page holds no batch in memory.
 func (r *reader) show(b batch.Batch, records []batch.Record) []Record {
-	shown := make([]Record, len(records))
+	shown, keyRoom := make([]Record, len(records)), keyBytes
+	if r.limit == 1 {
+		keyRoom = pageValueBytes
+	}
 	for i, record := range records {
-		headers := make([]Header, min(len(record.Headers), maxHeaders))
-		for j := range headers {
-			headers[j] = Header{Key: showBytes([]byte(record.Headers[j].Key), headerBytes), Value: showNullable(record.Headers[j].Value, headerBytes)}
-		}
 		shown[i] = Record{
 			Offset: record.Offset, Time: time.UnixMilli(min(max(record.Timestamp, 0), lastMillis)).UTC(),
-			Key: showNullable(record.Key, keyBytes), Value: showNullable(record.Value, pageValueBytes/r.limit),
-			Headers: headers, HeaderCount: len(record.Headers), Transactional: b.IsTransactional(),
+			Key: showNullable(record.Key, keyRoom), Value: showNullable(record.Value, pageValueBytes/r.limit),
+			Headers: r.showHeaders(record), HeaderCount: len(record.Headers), Transactional: b.IsTransactional(),
 		}
 	}
 	return shown
+}
+
+func (r *reader) showHeaders(record batch.Record) []Header {
+	count, spare := maxHeaders, 0
+	if r.limit == 1 {
+		count, spare = maxHeadersAlone, pageValueBytes
+	}
+	// Each key and value has headerBytes of its own, and takes what more it needs from the spare bytes while they last.
+	room := func(size int) int {
+		extra := min(max(size-headerBytes, 0), spare)
+		spare -= extra
+		return headerBytes + extra
+	}
+	headers := make([]Header, min(len(record.Headers), count))
+	for i, header := range record.Headers[:len(headers)] {
+		headers[i] = Header{Key: showBytes([]byte(header.Key), room(len(header.Key))), Value: showNullable(header.Value, room(len(header.Value)))}
+	}
+	return headers
 }
 
 func showNullable(data []byte, most int) *Data {

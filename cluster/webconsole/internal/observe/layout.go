@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -65,7 +66,7 @@ func listTopics(ctx context.Context, b *kgo.Broker) ([]Topic, error) {
 		for j, p := range t.Partitions {
 			partitions[j] = Partition{
 				Partition: p.Partition, Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: orNone(p.Replicas), ISR: orNone(p.ISR),
-				Adding: []int32{}, Removing: []int32{}, Start: Unknown, End: Unknown, Bytes: Unknown,
+				MinISR: Unknown, Adding: []int32{}, Removing: []int32{}, Start: Unknown, End: Unknown, Bytes: Unknown,
 			}
 		}
 		slices.SortFunc(partitions, func(a, b Partition) int { return cmp.Compare(a.Partition, b.Partition) })
@@ -75,7 +76,36 @@ func listTopics(ctx context.Context, b *kgo.Broker) ([]Topic, error) {
 		}
 	}
 	slices.SortFunc(topics, func(a, b Topic) int { return cmp.Compare(a.Name, b.Name) })
-	return topics, nil
+	return topics, addMinISR(ctx, b, topics)
+}
+
+// addMinISR caps each topic's min.insync.replicas at a partition's replica count, as a leader does.
+func addMinISR(ctx context.Context, b *kgo.Broker, topics []Topic) error {
+	if len(topics) == 0 {
+		return nil
+	}
+	req := kmsg.NewPtrDescribeConfigsRequest()
+	for _, t := range topics {
+		req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{
+			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.Name, ConfigNames: []string{"min.insync.replicas"},
+		})
+	}
+	resp, err := req.RequestWith(ctx, b)
+	if err != nil {
+		return err
+	}
+	for _, resource := range resp.Resources {
+		topic := findTopic(topics, resource.ResourceName)
+		if topic == nil || len(resource.Configs) != 1 {
+			continue
+		}
+		if least, err := strconv.Atoi(orEmpty(resource.Configs[0].Value)); err == nil {
+			for i := range topic.Partitions {
+				topic.Partitions[i].MinISR = min(least, len(topic.Partitions[i].Replicas))
+			}
+		}
+	}
+	return nil
 }
 
 // copyTopics returns topics whose partitions' fields may be set.

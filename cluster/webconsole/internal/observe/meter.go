@@ -21,8 +21,8 @@ type meter struct {
 	mu     sync.Mutex
 	frames []frame
 	points int
-	// topics are those of the latest frame.
-	topics []string
+	// topics has the id of each topic of the latest frame, by name.
+	topics map[string]string
 }
 
 // frame is one sample of the cluster and of its topics. Those with nothing to show are left out.
@@ -31,7 +31,8 @@ type frame struct {
 	seconds  float64
 	hasBytes bool
 	total    point
-	topics   map[string]point
+	// topics are by id, so that a topic does not inherit the past of a deleted one of its name.
+	topics map[string]point
 }
 
 type point struct {
@@ -49,25 +50,25 @@ func (m *meter) sample(s *State) {
 	f := frame{time: s.Time, seconds: s.Time.Sub(began).Seconds(), hasBytes: len(m.readings) > 0, topics: map[string]point{}}
 	f.total.partial = s.Stale
 	lags := lagsOf(s)
-	var names []string
+	ids := map[string]string{}
 	for _, t := range s.Topics {
 		if t.Internal {
 			continue
 		}
-		names = append(names, t.Name)
+		ids[t.Name] = t.ID
 		p := lags[t.Name]
 		p.flow = m.pending[t.Name]
 		for _, partition := range t.Partitions {
 			p.partial = p.partial || partition.Stale
 		}
 		if p != (point{}) {
-			f.topics[t.Name] = p
+			f.topics[t.ID] = p
 			f.total = point{f.total.plus(p.flow), f.total.lag + p.lag, f.total.partial || p.partial}
 		}
 	}
 	clear(m.pending)
 	if m.sampled = s.Time; !began.IsZero() {
-		m.keep(f, names)
+		m.keep(f, ids)
 	}
 }
 
@@ -81,7 +82,7 @@ func lagsOf(s *State) map[string]point {
 	return lags
 }
 
-func (m *meter) keep(f frame, topics []string) {
+func (m *meter) keep(f frame, topics map[string]string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.frames, m.points, m.topics = append(m.frames, f), m.points+len(f.topics), topics
@@ -99,13 +100,13 @@ func (m *meter) throughput(topic string) Throughput {
 	for i, f := range m.frames {
 		p := f.total
 		if topic != "" {
-			p = f.topics[topic]
+			p = f.topics[m.topics[topic]]
 		}
 		t.Samples[i] = f.rates(p)
 	}
-	for _, name := range m.topics {
+	for name, id := range m.topics {
 		newest := m.frames[len(m.frames)-1]
-		t.Topics[name] = newest.rates(newest.topics[name])
+		t.Topics[name] = newest.rates(newest.topics[id])
 	}
 	return t
 }

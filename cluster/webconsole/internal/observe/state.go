@@ -71,6 +71,8 @@ type Partition struct {
 	Epoch    int32   `json:"epoch"`
 	Replicas []int32 `json:"replicas"`
 	ISR      []int32 `json:"isr"`
+	// MinISR is how many replicas must be in sync for a write with acks=all, or Unknown.
+	MinISR int `json:"min_isr"`
 	// Adding and Removing are the replicas that a reassignment is moving.
 	Adding   []int32 `json:"adding"`
 	Removing []int32 `json:"removing"`
