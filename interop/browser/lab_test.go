@@ -3,6 +3,8 @@ package browser
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -50,6 +52,30 @@ func (l lab) watch(t *testing.T) *tab {
 	b.open(l.url)
 	b.see("h1", "Healthy")
 	return b
+}
+
+// call is a request to the HTTP API that must succeed, as from another shell.
+func (l lab) call(t *testing.T, method, path, body string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(servetest.Context(t), method, l.origin+"/api/"+path, strings.NewReader(body))
+	servetest.Must(t, err)
+	request.Header.Set("Content-Type", "application/json")
+	answer, err := http.DefaultClient.Do(request)
+	servetest.Must(t, err)
+	defer answer.Body.Close()
+	if text, err := io.ReadAll(answer.Body); err != nil || answer.StatusCode != http.StatusOK {
+		t.Fatalf("%s %s %s: %s %s %v", method, path, body, answer.Status, text, err)
+	}
+}
+
+func (l lab) inject(t *testing.T, fault string) {
+	t.Helper()
+	l.call(t, http.MethodPost, "faults", fault)
+}
+
+func (l lab) heal(t *testing.T) {
+	t.Helper()
+	l.call(t, http.MethodDelete, "faults", "")
 }
 
 // producer sends a steady stream to every partition of a topic.

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -93,6 +94,35 @@ func (b *tab) fill(selector, text string) {
 func (b *tab) makeFaultsLast() {
 	b.t.Helper()
 	b.fill("[name=duration]", kb.End)
+}
+
+// inject fills in the form for any fault. Keys alternate with their values, and a checkbox's value is a space.
+func (b *tab) inject(verb, who string, keys ...string) {
+	b.t.Helper()
+	b.press("Inject a fault…")
+	b.fill("[name=verb]", verb)
+	b.until("the verb "+verb, func() bool { return b.value("[name=verb]") == verb })
+	b.fill("[name=who]", who)
+	for pair := range slices.Chunk(keys, 2) {
+		b.fill("dialog [name="+pair[0]+"]", pair[1])
+	}
+	b.press("Inject")
+}
+
+func (b *tab) seeNo(selector string) {
+	b.t.Helper()
+	b.until("the end of "+selector, func() bool { return !b.has(selector) })
+}
+
+func (b *tab) seeFigure(label, want string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("%q under %s", want, label), func() bool { return b.figure(label) == want })
+}
+
+// value is what a field holds.
+func (b *tab) value(selector string) string {
+	b.t.Helper()
+	return evaluate[string](b, `(selector) => document.querySelector(selector).value`, selector)
 }
 
 func (b *tab) createTopic(name string, partitions, replicas int) {

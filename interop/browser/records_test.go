@@ -1,6 +1,8 @@
 package browser
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,12 +28,13 @@ func TestRecordsAndNamesStayText(t *testing.T) {
 	b := l.watch(t)
 	b.createTopic("pages", 1, 3)
 	client := servetest.Client(t, l.addrs, kgo.DefaultProduceTopic("pages"))
+	longKey, longHeader := strings.Repeat("key", 500), kgo.RecordHeader{Key: strings.Repeat("k", 300), Value: []byte(strings.Repeat("v", 300))}
 	servetest.Must(t, client.ProduceSync(servetest.Context(t),
 		&kgo.Record{Key: []byte(markup), Value: []byte(markup), Headers: []kgo.RecordHeader{{Key: markup, Value: []byte(markup)}}},
 		&kgo.Record{Key: []byte("tombstone"), Headers: []kgo.RecordHeader{{Key: "trace", Value: []byte("7f3a")}}},
 		&kgo.Record{Key: []byte{}, Value: []byte{0xff, 0xfe, 0}},
 		&kgo.Record{Value: []byte("left \u202e right\x00")},
-		&kgo.Record{Value: []byte(strings.Repeat("long", 50_000))},
+		&kgo.Record{Key: []byte(longKey), Value: []byte(strings.Repeat("long", 50_000)), Headers: slices.Repeat([]kgo.RecordHeader{longHeader}, 30)},
 	).FirstErr())
 	b.press("Browse records")
 	b.seeColumn("Offset", "0 1 2 3 4")
@@ -50,6 +53,9 @@ func TestRecordsAndNamesStayText(t *testing.T) {
 	b.seeColumn("Offset", "4")
 	if whole := b.column("Value")[0]; whole != strings.Repeat("long", 50_000) {
 		t.Errorf("alone, the long value has %d characters", len(whole))
+	}
+	if headers := b.column("Headers")[0]; b.column("Key")[0] != longKey || strings.Count(headers, longHeader.Key) != 30 || strings.Count(headers, string(longHeader.Value)) != 30 {
+		t.Errorf("alone, the key or the headers are cut: %.700q", headers)
 	}
 
 	const group = markup + "/../?#%"
@@ -77,11 +83,12 @@ func TestRecordsArePagedAndFollowed(t *testing.T) {
 	}
 	send(0, 59)
 	b := l.watch(t)
-	seePage := func(from, to int) {
+	seePage := func(top, bottom int) {
 		t.Helper()
-		var want []string
-		for ; from <= to; from++ {
-			want = append(want, strconv.Itoa(from))
+		want := []string{strconv.Itoa(top)}
+		for top != bottom {
+			top += cmp.Compare(bottom, top)
+			want = append(want, strconv.Itoa(top))
 		}
 		b.seeColumn("Value", strings.Join(want, " "))
 	}
@@ -104,7 +111,10 @@ func TestRecordsArePagedAndFollowed(t *testing.T) {
 	b.see("main", "2 of them after this page")
 	seePage(35, 59)
 	b.press("Follow")
-	seePage(37, 61)
+	seePage(61, 37)
 	send(62, 62)
-	seePage(38, 62)
+	seePage(62, 38)
+	if !evaluate[bool](b, `() => document.querySelector('tbody tr').getBoundingClientRect().bottom < innerHeight`) {
+		t.Error("the newest record is below the window")
+	}
 }

@@ -24,7 +24,7 @@ func TestATopicIsGrownMovedAndDeleted(t *testing.T) {
 	b.fill("[name=name]", "not a <b>name</b>")
 	b.press("Create")
 	b.until("the refusal", func() bool { return b.has("dialog [role=alert]") })
-	if typed := evaluate[string](b, `() => document.querySelector('[name=name]').value`); typed != "not a <b>name</b>" || b.has("dialog b") {
+	if typed := b.value("[name=name]"); typed != "not a <b>name</b>" || b.text("dialog b") != "Error: " {
 		t.Errorf("after a refusal the name is %q, and the form says %q", typed, b.text("dialog"))
 	}
 	b.picture("create-refused")

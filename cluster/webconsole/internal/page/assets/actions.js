@@ -4,30 +4,34 @@
 /** @import { Done } from './types.js' */
 import { call, messageOf } from './api.js';
 import { h } from './dom.js';
-import { sentence } from './format.js';
 import { live, refresh } from './live.js';
 import { redraw } from './redraw.js';
 
 const NOTICE_MS = 5000;
 const MAX_NOTICES = 3;
+/** A button whose work takes longer than this says that it is waiting. */
+const SLOW_MS = 1500;
 
-/** @type {{id: number, tone: 'good' | 'bad', text: string}[]} */
+/** @type {{id: number, tone: 'good' | 'bad' | 'blue', text: string}[]} */
 let notices = [];
 let lastNotice = 0;
 /** @type {Set<string>} the names of the buttons whose work is under way */
 const busy = new Set();
 
 /**
- * Good news goes by itself. Bad news stays until it is dismissed.
- * @param {'good' | 'bad'} tone
+ * Good news goes by itself. Bad news stays until it is dismissed, or a later request succeeds.
+ * @param {'good' | 'bad' | 'blue'} tone blue for a request that has yet to be answered
  * @param {string} text
- * @returns {void}
+ * @returns {number} the notice's id
  */
 export function notify(tone, text) {
   const id = ++lastNotice;
-  notices = [...notices, { id, tone, text: sentence(text) }].slice(-MAX_NOTICES);
+  notices = [...notices, { id, tone, text }];
   if (tone === 'good') setTimeout(dismiss, NOTICE_MS, id);
+  const crowdedOut = notices.filter((notice) => notice.tone === tone).slice(0, -MAX_NOTICES);
+  notices = notices.filter((notice) => !crowdedOut.includes(notice));
   redraw();
+  return id;
 }
 
 /**
@@ -47,6 +51,39 @@ export function noticeList() {
 }
 
 /**
+ * Says that a request is under way until it is answered, and then reports a failure.
+ * @param {string} name
+ * @param {Promise<void>} work
+ * @param {number} quietMs how long to say nothing
+ * @returns {Promise<void>}
+ */
+export async function follow(name, work, quietMs) {
+  let waiting = 0;
+  const timer = setTimeout(() => {
+    waiting = notify('blue', `Sent, and waiting for the answer: ${name}`);
+  }, quietMs);
+  await work.catch((error) => notify('bad', `${name}: ${messageOf(error)}`));
+  clearTimeout(timer);
+  dismiss(waiting);
+}
+
+/**
+ * Sends what the reader asked for. Its success takes away the errors that were on show when it was sent.
+ * @template Answer
+ * @param {'POST' | 'DELETE'} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<Answer>}
+ */
+export async function send(method, path, body) {
+  const seen = lastNotice;
+  /** @type {Answer} */
+  const answer = await call(method, path, body);
+  notices = notices.filter(({ id, tone }) => tone !== 'bad' || id > seen);
+  return answer;
+}
+
+/**
  * Asks for an operator's action, shows its outcome and reports it in the server's words.
  * @param {'POST' | 'DELETE'} method
  * @param {string} path
@@ -55,7 +92,7 @@ export function noticeList() {
  */
 export async function operate(method, path, body) {
   /** @type {Done} */
-  const done = await call(method, path, body);
+  const done = await send(method, path, body);
   await refresh();
   notify('good', `Done: ${done.text}`);
 }
@@ -84,11 +121,7 @@ export function actionButton(label, { name, look, hint, disabled, run }) {
     if (off || busy.has(identity)) return;
     busy.add(identity);
     redraw();
-    try {
-      await run();
-    } catch (error) {
-      notify('bad', `${identity}: ${messageOf(error)}`);
-    }
+    await follow(identity, Promise.resolve().then(run), SLOW_MS);
     busy.delete(identity);
     redraw();
   }

@@ -50,16 +50,17 @@ export async function call(method, path, body) {
   try {
     if (hasToken()) headers.set('Authorization', `Bearer ${sessionStorage.getItem(TOKEN)}`);
   } catch {
-    throw new ApiError(401, 'the token holds characters that no header can carry');
+    throw new ApiError(401, 'The token holds characters that no header can carry');
   }
   if (body) headers.set('Content-Type', 'application/json');
   let response, text;
   try {
-    const signal = AbortSignal.timeout(method === 'GET' ? 15_000 : 60_000);
+    // The server gives up on a fault after a minute, and its reason must have time to arrive.
+    const signal = AbortSignal.timeout(method === 'GET' ? 15_000 : 75_000);
     response = await fetch(`api/${path}`, { method, headers, body: body && JSON.stringify(body), signal });
     text = await response.text();
   } catch {
-    throw new ApiError(0, 'the server does not answer');
+    throw new ApiError(0, `The server does not answer${method === 'GET' ? '' : ', so the request may or may not have taken effect'}`);
   }
   const answer = text && response.headers.get('Content-Type')?.includes('json') ? JSON.parse(text) : {};
   if (!response.ok) throw new ApiError(response.status, answer.error ?? `${response.status} ${response.statusText}`);
@@ -68,7 +69,7 @@ export async function call(method, path, body) {
 
 /**
  * @param {unknown} error
- * @returns {string}
+ * @returns {string} to be shown as it is, since it may begin with a name
  */
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);

@@ -106,7 +106,7 @@ function marks(across) {
   return deeds.map((deed) => h('g.mark', { key: deed.entry.number, class: deed.tone },
     h('title', {}, `${clock(deed.entry.time)} ${deed.entry.text}`),
     h('line', { x1: `${deed.x}%`, x2: `${deed.x}%`, y1: -4, y2: '100%' }),
-    worded.includes(deed) && h('text', { x: `${deed.x}%`, y: -9, 'text-anchor': 'middle' }, deed.verb)));
+    worded.includes(deed) && h('text', { x: `${deed.x}%`, y: -9, 'text-anchor': deed.x > 100 - halfLetter * deed.verb.length / 2 ? 'end' : 'middle' }, deed.verb)));
 }
 
 /**

@@ -47,6 +47,7 @@ export function digest(entries, lines) {
 export function deedOf({ text }) {
   const [verb] = text.split(' ', 1);
   if (verb === 'undo' || verb === 'start') return { verb, tone: 'good', source: 'fault' };
+  if (verb === 'warning:') return { verb: 'warning', tone: 'warn', source: 'fault' };
   if (verb === 'never') return { verb: 'unfired', tone: 'plain', source: 'fault' };
   const isFault = live.info.verbs.some(({ name }) => name === verb) && verb !== 'elect' && verb !== 'reassign';
   return isFault ? { verb, tone: 'bad', source: 'fault' } : { verb, tone: 'blue', source: 'operator' };

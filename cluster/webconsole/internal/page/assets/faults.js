@@ -2,15 +2,22 @@
 
 /** @import { Item } from './dom.js' */
 /** @import { Fault, FaultRequest } from './types.js' */
-import { actionButton, notify } from './actions.js';
-import { ApiError, call } from './api.js';
+import { actionButton, notify, send } from './actions.js';
+import { ApiError } from './api.js';
 import { h } from './dom.js';
 import { live, refresh } from './live.js';
 import { control, select } from './parts.js';
 import { redraw } from './redraw.js';
 
-/** Longer than Kafka's default broker session of 9 s, so that one press shows a failover and then the return. */
-let duration = '20s';
+const DURATION = 'brokerlab-fault-duration';
+/** @type {[value: string, text: string][]} */
+const DURATIONS = [['5s', '5 seconds'], ['20s', '20 seconds'], ['1m', '1 minute'], ['', 'until undone']];
+
+/** @returns {string} by default longer than Kafka's broker session of 9 s, so that one press shows a failover and then the return */
+export function duration() {
+  const kept = localStorage.getItem(DURATION);
+  return DURATIONS.find(([value]) => value === kept)?.[0] ?? '20s';
+}
 
 /** @returns {Item} */
 export function durationChoice() {
@@ -19,10 +26,10 @@ export function durationChoice() {
    * @returns {void}
    */
   function onchange(event) {
-    duration = control(event).value;
+    localStorage.setItem(DURATION, control(event).value);
     redraw();
   }
-  return select('Faults last', { name: 'duration', value: duration, onchange }, [['5s', '5 seconds'], ['20s', '20 seconds'], ['1m', '1 minute'], ['', 'until undone']]);
+  return select('Faults last', { name: 'duration', value: duration(), onchange }, DURATIONS);
 }
 
 /**
@@ -31,7 +38,7 @@ export function durationChoice() {
  * @returns {Promise<void>}
  */
 export function injectForAWhile(request) {
-  return inject({ ...request, for: duration || undefined });
+  return inject({ ...request, for: duration() || undefined });
 }
 
 /**
@@ -40,10 +47,10 @@ export function injectForAWhile(request) {
  */
 export async function inject(request) {
   /** @type {Fault} */
-  const fault = await call('POST', 'faults', request);
+  const fault = await send('POST', 'faults', request);
   await refresh();
-  // Any other shows in the list of those in force.
-  if (fault.permanent) notify('good', `Done: ${fault.text}`);
+  // One that is still in force shows in their list.
+  if (!live.faults.some(({ id }) => id === fault.id)) notify('good', `Done: ${fault.text}`);
 }
 
 /**
@@ -52,7 +59,7 @@ export async function inject(request) {
  */
 export async function undo(ids) {
   for (const id of ids) {
-    await call('DELETE', `faults/${id}`).catch((error) => {
+    await send('DELETE', `faults/${id}`).catch((error) => {
       const alreadyOver = error instanceof ApiError && error.status === 404;
       if (!alreadyOver) throw error;
     });
@@ -62,18 +69,19 @@ export async function undo(ids) {
 
 /** @returns {Promise<void>} */
 export async function healAll() {
-  await call('DELETE', 'faults');
+  await send('DELETE', 'faults');
   await refresh();
 }
 
 /** @returns {Item[]} */
 export function faultsInForce() {
-  return live.faults.map(({ id, text, since, until, warning }) => {
+  return live.faults.map(({ id, text, since, until, armed, warning }) => {
     const seconds = (/** @type {number} */ ms) => `${Math.max(0, Math.round(ms / 1000))} s`;
-    const time = until ? `${seconds(Date.parse(until) - live.heard)} left` : `${seconds(live.heard - Date.parse(since))} so far`;
-    return h('div.banner.bad.fault', { key: id },
-      h('b', {}, text),
-      h('span.muted', {}, warning ? `${time}. ${warning}` : time),
+    const time = armed ? 'waits for its event'
+      : until ? `${seconds(Date.parse(until) - live.heard)} left` : `${seconds(live.heard - Date.parse(since))} so far`;
+    return h('div.banner.fault', { key: id, class: armed ? 'warn' : 'bad' },
+      h('div', {}, h('b', {}, text), warning && h('p.muted', {}, warning)),
+      h('span.muted', {}, time),
       actionButton('Undo', { name: `Undo ${text}`, look: 'small', run: () => undo([id]) }));
   });
 }

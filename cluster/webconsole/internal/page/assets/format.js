@@ -82,9 +82,9 @@ export function ranges(numbers) {
 }
 
 /**
- * @param {string} text
- * @returns {string} with a capital first letter
+ * @param {string[]} names
+ * @returns {string} such as "a, b, c and 2 more"
  */
-export function sentence(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+export function few(names) {
+  return names.length > 4 ? `${names.slice(0, 3).join(', ')} and ${names.length - 3} more` : names.join(', ');
 }

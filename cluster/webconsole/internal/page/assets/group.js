@@ -6,11 +6,12 @@
 import { actionButton } from './actions.js';
 import { chart } from './chart.js';
 import { h } from './dom.js';
+import { HINTS } from './fault-form.js';
 import { durationChoice, inject, injectForAWhile } from './faults.js';
 import { count, ranges } from './format.js';
 import { groupVerdict, lagOf } from './groups.js';
 import { Listing } from './listing.js';
-import { live } from './live.js';
+import { findNode, live } from './live.js';
 import { badge, below, card, empty, figures, lastKnown, linkTo, pageHeading } from './parts.js';
 import { href } from './route.js';
 
@@ -46,11 +47,11 @@ export function groupPage() {
  * @returns {Item[]}
  */
 function faultButtons({ name, coordinator, members }) {
-  const node = live.nodes.find(({ id }) => id === coordinator);
+  const node = findNode(coordinator);
   return [
     durationChoice(),
     actionButton('Force a rebalance', {
-      look: 'danger', hint: 'One more member joins, and leaves when the fault is undone', disabled: members.length === 0,
+      look: 'danger', hint: HINTS.rebalance, disabled: members.length === 0,
       run: () => injectForAWhile({ verb: 'rebalance', who: name }),
     }),
     actionButton('Kill coordinator', {

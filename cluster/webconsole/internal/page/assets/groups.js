@@ -5,6 +5,7 @@
 /** @import { Group } from './types.js' */
 import { h } from './dom.js';
 import { count } from './format.js';
+import { isCutFromClients } from './health.js';
 import { Listing } from './listing.js';
 import { live } from './live.js';
 import { badge, empty, lastKnown, linkTo, pageHeading } from './parts.js';
@@ -15,8 +16,9 @@ const MAX_TOPICS = 3;
  * @param {Group} group
  * @returns {Verdict}
  */
-export function groupVerdict({ state, stale }) {
+export function groupVerdict({ state, stale, coordinator }) {
   if (stale) return { tone: 'bad', text: 'Coordinator not answering' };
+  if (isCutFromClients(coordinator)) return { tone: 'bad', text: 'Coordinator unreachable', hint: 'A fault cuts its coordinator off from clients' };
   return { tone: state === 'Stable' ? 'good' : ['Empty', 'Dead'].includes(state) ? 'plain' : 'warn', text: state };
 }
 

@@ -1,9 +1,10 @@
-// Says how the page stands with its server, and asks for the token.
+// Says how the page stands with its server and the cluster with its controller, and asks for the token.
 
 /** @import { Item, Leaf } from './dom.js' */
 import { hasToken, setToken } from './api.js';
 import { h } from './dom.js';
-import { clock, sentence } from './format.js';
+import { clock } from './format.js';
+import { controllerTrouble } from './health.js';
 import { live, refresh } from './live.js';
 import { badge, empty } from './parts.js';
 
@@ -24,9 +25,15 @@ export function linkBadge() {
 /** @returns {Leaf} why what follows may be out of date */
 export function staleBanner() {
   if (live.link !== 'live') {
-    return h('p.banner.bad', { role: 'alert' }, h('b', {}, `${sentence(live.problem)}. `), `This is the cluster as it was at ${clock(live.heard)}. The page keeps trying.`);
+    return h('p.banner.bad', { role: 'alert' }, h('b', {}, `${live.problem}. `), `This is the cluster as it was at ${clock(live.heard)}. The page keeps trying.`);
   }
   return live.state.stale && h('p.banner.warn', { role: 'alert' }, h('b', {}, 'No broker answers. '), 'Leaders, replicas and offsets are the last ones known.');
+}
+
+/** @returns {Leaf} why nothing changes in the cluster's metadata */
+export function controllerBanner() {
+  const trouble = live.link === 'live' && controllerTrouble();
+  return trouble && h('p.banner.warn.quorum', { role: 'status' }, h('b', {}, `${trouble.text}. `), trouble.reason);
 }
 
 /** @returns {Leaf} what stands in the place of every page while there is nothing to show */
@@ -34,7 +41,7 @@ export function obstacle() {
   if (live.link === 'locked') return tokenForm();
   if (live.heard > 0) return false;
   if (live.link === 'connecting') return h('div.empty', {}, 'Connecting…');
-  return h('div.card', { role: 'alert' }, empty('The cluster cannot be shown', h('p.name', {}, `${sentence(live.problem)}. The page keeps trying.`)));
+  return h('div.card', { role: 'alert' }, empty('The cluster cannot be shown', h('p.name', {}, `${live.problem}. The page keeps trying.`)));
 }
 
 /** @returns {Item} */

@@ -95,7 +95,7 @@ export class Listing {
   table(rows, keyOf, wanted) {
     const columns = wanted.filter((column) => column !== false);
     const rank = columns.find(({ title }) => title === this.sortedBy)?.rank;
-    return this.paged(rank ? rows.toSorted((a, b) => rank(b) - rank(a)) : rows, (shown) => h('div.scroll', {}, h('table', {},
+    return this.paged(rank ? rows.toSorted((a, b) => rank(b) - rank(a)) : rows, (shown) => h('div.scroll', {}, h('table.listing', {},
       h('thead', {}, h('tr', {}, columns.map((column) => this.#head(column.title, column.look, Boolean(column.rank))))),
       h('tbody', {}, shown.map((row) => h('tr', { key: keyOf(row) },
         columns.map(({ title, look, cell }) => h('td', { class: look, 'data-label': title }, cell(row)))))))));

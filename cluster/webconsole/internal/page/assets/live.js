@@ -17,7 +17,7 @@ export const live = {
   /** When the server last answered, or 0. */
   heard: 0,
   /** @type {Info} */
-  info: { mode: 'serve', version: '', bootstrap: [], faults: false, verbs: [] },
+  info: { mode: 'serve', version: '', bootstrap: [], faults: false, verbs: [], keys: [] },
   /** @type {State} */
   state: { time: '', cluster_id: '', stale: false, brokers: [], topics: [], groups: [], problems: [] },
   /** @type {Throughput & {topic: string}} The samples are of this topic, or of the cluster if it is empty. */
@@ -120,4 +120,20 @@ function noteLags() {
  */
 export function findTopic(name) {
   return live.state.topics.find((topic) => topic.name === name);
+}
+
+/**
+ * @param {number} id
+ * @returns {import('./types.js').Broker | undefined}
+ */
+export function findBroker(id) {
+  return live.state.brokers.find((broker) => broker.id === id);
+}
+
+/**
+ * @param {number} id
+ * @returns {ClusterNode | undefined} none under "serve"
+ */
+export function findNode(id) {
+  return live.nodes.find((node) => node.id === id);
 }

@@ -7,10 +7,10 @@ import { h, render } from './dom.js';
 import { faultsInForce } from './faults.js';
 import { groupPage } from './group.js';
 import { groupsPage } from './groups.js';
-import { linkBadge, obstacle, staleBanner } from './link.js';
+import { controllerBanner, linkBadge, obstacle, staleBanner } from './link.js';
 import { live, refresh } from './live.js';
 import { overviewPage } from './overview.js';
-import { empty } from './parts.js';
+import { addresses, empty } from './parts.js';
 import { reassignPage } from './reassign.js';
 import { recordsPage } from './records.js';
 import { drawWith, redraw } from './redraw.js';
@@ -57,9 +57,9 @@ function draw() {
   render(root,
     header(known?.under ?? page),
     blocked ? h('main', { key: 'blocked' }, blocked)
-      : h('main.stack', { key, tabindex: -1, class: live.link !== 'live' && 'stale' }, staleBanner(), opened?.draw(params)),
+      : h('main.stack', { key, tabindex: -1, class: live.link !== 'live' && 'stale' }, staleBanner(), page !== 'overview' && controllerBanner(), opened?.draw(params)),
     !blocked && footer(),
-    // The overview has a place of its own for faults.
+    // The overview has places of its own for faults and for the controller's banner.
     h('aside.dock', {}, noticeList(), !blocked && page !== 'overview' && live.faults.length > 0 && h('div.faults', {}, h('span.muted', {}, 'In force'), faultsInForce())));
   if (turned) {
     root.querySelector('main')?.focus({ preventScroll: true });
@@ -82,7 +82,7 @@ function header(section) {
 function footer() {
   const { mode, version, bootstrap } = live.info;
   return h('footer.buttons.wide.muted', {},
-    h('span', {}, 'Bootstrap servers ', h('code', {}, bootstrap.join(','))),
+    h('span', {}, 'Bootstrap servers ', addresses(bootstrap)),
     live.state.cluster_id && h('span', {}, `Cluster ${live.state.cluster_id}`),
     h('span', {}, `brokerlab ${mode} ${version}`));
 }

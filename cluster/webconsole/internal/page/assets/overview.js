@@ -7,7 +7,8 @@ import { trafficCharts } from './chart.js';
 import { h } from './dom.js';
 import { digest, eventList } from './events.js';
 import { bytes, count, plural } from './format.js';
-import { clusterVerdict, servers, serverVerdict, tally } from './health.js';
+import { clusterVerdict, isServing, servers, tally } from './health.js';
+import { controllerBanner } from './link.js';
 import { live } from './live.js';
 import { card, empty, figures } from './parts.js';
 import { href } from './route.js';
@@ -22,6 +23,7 @@ export function overviewPage() {
     return [
       healthCard(),
       serverSection(),
+      controllerBanner(),
       unanswered(),
       trafficCharts(live.throughput.topic ? [] : live.throughput.samples),
       card('Latest events', h('a', { href: href('timeline') }, 'Whole timeline'), latest.length > 0 ? eventList(latest) : empty('Nothing has happened yet')),
@@ -36,7 +38,7 @@ function healthCard() {
   const found = tally(partitions);
   const { tone, text, detail } = clusterVerdict(found);
   const brokers = servers().filter(({ node }) => node?.broker ?? true);
-  const serving = brokers.filter((server) => serverVerdict(server).tone !== 'bad' && server.broker?.fenced === false).length;
+  const serving = brokers.filter(isServing).length;
   const sample = live.throughput.topic ? undefined : live.throughput.samples.at(-1);
   const rate = (/** @type {number | null | undefined} */ value) => (typeof value === 'number' ? `${bytes(value)}/s` : '–');
   return h('section.card.health', { class: tone, 'aria-label': 'Health' },
@@ -52,6 +54,7 @@ function healthCard() {
       ['Groups', h('a', { href: href('groups') }, count(groups.length))],
       ['Partitions', h('span', { title: 'Those of internal topics included' }, count(partitions.length))],
       ['Unavailable', count(found.unavailable), found.unavailable > 0 && 'bad'],
+      ['Under min ISR', count(found.refusing), found.refusing > 0 && 'bad'],
       ['Under-replicated', count(found.short), found.short > 0 && 'warn'],
       ['Bytes in', rate(sample?.bytes_in)],
       ['Bytes out', rate(sample?.bytes_out)],

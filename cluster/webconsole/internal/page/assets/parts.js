@@ -3,16 +3,17 @@
 /** @import { Content, Item } from './dom.js' */
 /** @import { Partition } from './types.js' */
 import { h } from './dom.js';
+import { findBroker } from './live.js';
 import { href } from './route.js';
 
 /** @typedef {'good' | 'warn' | 'bad' | 'plain' | 'blue' | 'purple'} Tone */
 
 /**
- * @param {{tone: Tone, text: string}} verdict
+ * @param {import('./health.js').Verdict} verdict
  * @returns {Item}
  */
-export function badge({ tone, text }) {
-  return h('span.badge', { class: tone }, text);
+export function badge({ tone, text, hint }) {
+  return h('span.badge', { class: tone, title: hint }, text);
 }
 
 /**
@@ -62,6 +63,14 @@ export function figures(list) {
 }
 
 /**
+ * @param {string[]} list
+ * @returns {Item} as a client takes them, with line breaks only after the commas
+ */
+export function addresses(list) {
+  return h('code', {}, list.map((address, i) => [i > 0 && ',', h('wbr'), address]));
+}
+
+/**
  * @param {'topic' | 'group'} page
  * @param {string} name
  * @returns {Item}
@@ -89,7 +98,8 @@ export function replicas({ replicas: ids, leader, isr, adding, removing }) {
     const [look, role] = id === leader ? ['leader', 'leader']
       : sign ? ['moving', sign === '+' ? 'being added' : 'being removed']
         : isr.includes(id) ? ['', 'in sync'] : ['behind', 'out of sync'];
-    const label = `broker ${id}: ${role}`;
+    const rack = findBroker(id)?.rack;
+    const label = `broker ${id}${rack ? ` in zone ${rack}` : ''}: ${role}`;
     return h('span.replica', { key: id, class: look, role: 'img', title: label, 'aria-label': label }, sign, id);
   }));
 }
@@ -102,6 +112,16 @@ export function replicas({ replicas: ids, leader, isr, adding, removing }) {
  */
 export function select(label, props, options) {
   return h('label', {}, label, h('select', props, options.map(([value, text]) => h('option', { key: value, value }, text))));
+}
+
+/**
+ * @param {string} label
+ * @param {import('./dom.js').Props} props
+ * @param {string} [help]
+ * @returns {Item} a form's input, which must be filled in unless props say otherwise
+ */
+export function field(label, props, help) {
+  return h('label.field', { key: props.name }, label, h('input', { required: true, autocomplete: 'off', spellcheck: 'false', ...props }), help && h('span.muted', {}, help));
 }
 
 /**

@@ -2,17 +2,17 @@
 
 /** @import { Item, Leaf } from './dom.js' */
 /** @import { Listing } from './listing.js' */
-/** @import { Partition, Plan } from './types.js' */
+/** @import { Assignment, Partition, Plan } from './types.js' */
 import { actionButton, operate } from './actions.js';
 import { h } from './dom.js';
 import { bytes, count, plural } from './format.js';
 import { isMoving } from './health.js';
-import { live } from './live.js';
+import { findTopic, live } from './live.js';
 import { badge, card, empty, linkTo, replicas } from './parts.js';
 
 /** @typedef {{topic: string, partition: number, from: number[], to: number[]}} Move */
 
-/** @type {{plan: Plan, moves: Move[], started: boolean} | undefined} It outlives the page, so that its progress can be looked at again. */
+/** @type {{plan: Plan, moves: Move[], ids: Map<string, string | undefined>, started: boolean} | undefined} It outlives the page, so that its progress can be looked at again. */
 let current;
 
 /**
@@ -32,7 +32,22 @@ export function review(plan) {
   const moves = plan.proposed.partitions
     .map((entry) => ({ topic: entry.topic, partition: entry.partition, from: before.get(nameOf(entry)) ?? [], to: entry.replicas }))
     .filter(({ from, to }) => from.join() !== to.join());
-  current = { plan, moves, started: false };
+  const ids = new Map(plan.proposed.partitions.map(({ topic }) => [topic, findTopic(topic)?.id]));
+  current = { plan, moves, ids, started: false };
+}
+
+/**
+ * Takes out the topics that have been deleted, even if others have their names by now. A plan that has not been run goes as a whole.
+ * @returns {void}
+ */
+function dropDeletedTopics() {
+  if (!current) return;
+  const { plan, ids, started } = current;
+  const exists = (/** @type {string} */ topic) => ids.get(topic) === findTopic(topic)?.id;
+  if ([...ids.keys()].every(exists)) return;
+  const prune = (/** @type {Assignment} */ file) => ({ ...file, partitions: file.partitions.filter(({ topic }) => exists(topic)) });
+  review({ current: prune(plan.current), proposed: prune(plan.proposed) });
+  current = started && current.moves.length > 0 ? { ...current, started } : undefined;
 }
 
 /**
@@ -49,9 +64,8 @@ export function dropUnrunPlan() {
  * @returns {import('./health.js').Verdict}
  */
 function progressOf({ to }, now) {
-  if (!now) return { tone: 'bad', text: 'Deleted' };
-  if (isMoving(now)) return { tone: 'purple', text: 'Moving' };
-  return now.replicas.join() === to.join() ? { tone: 'good', text: 'Done' } : { tone: 'plain', text: 'Not as planned' };
+  if (now && isMoving(now)) return { tone: 'purple', text: 'Moving' };
+  return now?.replicas.join() === to.join() ? { tone: 'good', text: 'Done' } : { tone: 'plain', text: 'Not as planned' };
 }
 
 /**
@@ -59,6 +73,7 @@ function progressOf({ to }, now) {
  * @returns {Leaf}
  */
 export function planCard(listing) {
+  dropDeletedTopics();
   if (!current) return false;
   const shown = current;
   const { plan, moves, started } = shown;

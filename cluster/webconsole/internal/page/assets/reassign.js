@@ -2,12 +2,11 @@
 
 /** @import { Item } from './dom.js' */
 /** @import { Page } from './main.js' */
-import { actionButton } from './actions.js';
-import { call } from './api.js';
+import { actionButton, send } from './actions.js';
 import { h } from './dom.js';
 import { count, plural } from './format.js';
 import { Listing } from './listing.js';
-import { live } from './live.js';
+import { findTopic, live } from './live.js';
 import { card, control, empty, pageHeading } from './parts.js';
 import { dropUnrunPlan, movingCard, planCard, review } from './plan.js';
 import { redraw } from './redraw.js';
@@ -16,7 +15,7 @@ import { href } from './route.js';
 const MAX_CHOICES = 200;
 
 // The choices outlive the page, as the plan that comes from them does.
-/** @type {Set<string>} */
+/** @type {Set<string>} by id */
 let topics = new Set();
 /** @type {Set<number>} */
 let brokers = new Set();
@@ -27,31 +26,32 @@ export function reassignPage(opened) {
   const moves = new Listing(20);
   const moving = new Listing(20);
   if (opened.has('topic') || topics.size === 0) {
-    topics = new Set(opened.getAll('topic'));
+    topics = new Set(opened.getAll('topic').flatMap((name) => findTopic(name)?.id ?? []));
     brokers = new Set(live.state.brokers.filter(({ fenced }) => !fenced).map(({ id }) => id));
     dropUnrunPlan();
   }
 
   /** @returns {Promise<void>} */
   async function generate() {
-    review(await call('POST', 'reassignments/plan', { topics: [...topics], brokers: [...brokers].sort((a, b) => a - b) }));
+    const names = live.state.topics.filter(({ id }) => topics.has(id)).map(({ name }) => name);
+    review(await send('POST', 'reassignments/plan', { topics: names, brokers: [...brokers].sort((a, b) => a - b) }));
   }
 
   return () => {
-    const names = live.state.topics.toSorted((a, b) => Number(a.internal) - Number(b.internal)).map(({ name }) => name);
-    if (names.length === 0) return [pageHeading('Reassign partitions'), h('div.card', {}, empty('No topics yet', h('a', { href: href('topics') }, 'Go to the topics')))];
-    for (const gone of topics.difference(new Set(names))) topics.delete(gone);
-    const found = finder.matching(names, (name) => name);
+    const all = live.state.topics.toSorted((a, b) => Number(a.internal) - Number(b.internal));
+    if (all.length === 0) return [pageHeading('Reassign partitions'), h('div.card', {}, empty('No topics yet', h('a', { href: href('topics') }, 'Go to the topics')))];
+    for (const gone of topics.difference(new Set(all.map(({ id }) => id)))) topics.delete(gone);
+    const found = finder.matching(all, ({ name }) => name);
     return [
       pageHeading('Reassign partitions'),
       card('1. Choose', false, h('div.stack', {},
         h('div.columns', {},
           h('fieldset', {}, h('legend', {}, 'Topics to move ', h('span.muted', {}, `${count(topics.size)} chosen`)),
-            names.length > 12 && h('div.tools', {}, finder.search('Filter topics')),
-            h('div.choices', {}, found.slice(0, MAX_CHOICES).map((name) => choice(topics, name, name))),
+            all.length > 12 && h('div.tools', {}, finder.search('Filter topics')),
+            h('div.choices', {}, found.slice(0, MAX_CHOICES).map(({ id, name }) => choice(topics, id, name))),
             found.length > MAX_CHOICES && h('p.muted', {}, `Filter to find the other ${plural(found.length - MAX_CHOICES, 'topic')}.`)),
           h('fieldset', {}, h('legend', {}, 'Brokers to spread them over'),
-            h('div.choices', {}, live.state.brokers.map(({ id, fenced }) => choice(brokers, id, `broker-${id}${fenced ? ' (fenced)' : ''}`))))),
+            h('div.choices', {}, live.state.brokers.map(({ id, rack, fenced }) => choice(brokers, id, `broker-${id}${rack ? ` in zone ${rack}` : ''}${fenced ? ' (fenced)' : ''}`))))),
         h('div.buttons', {},
           actionButton('Generate a plan', { look: 'primary', disabled: topics.size === 0 || brokers.size === 0, run: generate }),
           h('span.muted', {}, 'Nothing moves until you run it.')))),

@@ -8,6 +8,7 @@ import { badge } from './parts.js';
 import { href } from './route.js';
 
 /** Control characters but tab and newline, and those that turn the direction of writing: each would hide or disguise something. */
+// eslint-disable-next-line no-control-regex
 const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /**
@@ -26,7 +27,7 @@ function contents(data) {
  * @returns {Item}
  */
 function headersOf({ headers, header_count: all }) {
-  return h('div', {},
+  return h('div.headers', {},
     headers.map(({ key, value }) => h('div.header', {}, contents(key), contents(value))),
     all > headers.length && h('i.muted', {}, `and ${plural(all - headers.length, 'more header')}`));
 }

@@ -5,7 +5,7 @@
 /** @import { RecordPage, Topic } from './types.js' */
 import { call, messageOf } from './api.js';
 import { h } from './dom.js';
-import { count, sentence } from './format.js';
+import { count } from './format.js';
 import { findTopic, live } from './live.js';
 import { control, empty, pageHeading, select } from './parts.js';
 import { recordTable } from './record-table.js';
@@ -26,17 +26,20 @@ class Reader {
   #log = '';
   #busy = false;
   #round = 0;
+  /** Counts the reads, so that a late answer cannot replace a later one's. */
+  #reads = 0;
 
   /**
+   * @param {string} topicId which a topic that is made again under the same name does not share
    * @param {Place} place
    * @param {number} end the partition's, as last seen
    * @returns {void}
    */
-  show(place, end) {
+  show(topicId, place, end) {
     const query = new URLSearchParams({ partition: place.partition, limit: String(place.alone ? 1 : PAGE_SIZE), ...(place.offset ? { offset: place.offset } : {}) });
     const address = `topics/${encodeURIComponent(place.topic)}/records?${query}`;
-    const log = `${place.topic}/${place.partition}`;
-    if (log !== this.#log) this.page = undefined;
+    const log = `${topicId}/${place.partition}`;
+    if (log !== this.#log) [this.page, this.#address] = [undefined, ''];
     const behind = this.following && !place.offset && !this.#busy && this.#round !== live.heard && (this.problem !== '' || end !== this.page?.end);
     if (address === this.#address && !behind) return;
     if (address !== this.#address) this.problem = '';
@@ -56,8 +59,9 @@ class Reader {
    */
   async #read(address) {
     [this.#busy, this.#round] = [true, live.heard];
+    const read = ++this.#reads;
     const outcome = await call('GET', address).then((page) => ({ page, problem: '' }), (error) => ({ page: undefined, problem: messageOf(error) }));
-    if (address !== this.#address) return;
+    if (read !== this.#reads) return;
     Object.assign(this, outcome);
     this.#busy = false;
     redraw();
@@ -79,7 +83,7 @@ export function recordsPage() {
     /** @type {Place} */
     const place = { topic: topic.name, partition: params.get('partition') ?? '0', offset: params.get('offset') ?? undefined, alone: params.has('alone') };
     const end = topic.partitions[Number(place.partition)]?.end ?? -1;
-    reader.show(place, end);
+    reader.show(topic.id, place, end);
     return [
       pageHeading('Records', h('a.button', { href: href('topic', { name: topic.name }) }, 'Go to the topic')),
       h('section.card', {}, chooser(topic, place, reader), results(place, reader, end)),
@@ -155,21 +159,24 @@ function results(place, reader, latestEnd) {
     },
   }, label);
   if (problem) {
-    return empty('The records could not be read', h('p.name', { role: 'alert' }, sentence(problem)),
+    return empty('The records could not be read', h('p.name', { role: 'alert' }, problem),
       h('div.buttons', {}, h('button.small', { type: 'button', onclick: () => reader.again() }, 'Try again'), place.offset && turn('Latest', undefined)));
   }
   if (!page) return h('div.empty', {}, 'Reading…');
   const end = Math.max(page.end, latestEnd);
+  // While following, the newest record stands by the controls, where it stays in the window.
+  const newestFirst = reader.following && !place.offset;
   const first = Math.min(page.records[0]?.offset ?? page.next, Number(place.offset ?? Infinity));
   return [
     h('div.heading.turner', {},
       h('span.muted', {}, end > page.start ? `The log holds offsets ${count(page.start)} to ${count(end - 1)}` : 'The log is empty',
-        end > page.next && page.records.length > 0 && `, ${count(end - page.next)} of them after this page`),
+        end > page.next && page.records.length > 0 && `, ${count(end - page.next)} of them after this page`, newestFirst && '. The newest is first.'),
       h('div.buttons', {},
         turn('Oldest', page.start, first <= page.start),
         turn('Older', Math.max(page.start, first - PAGE_SIZE), first <= page.start),
         turn('Newer', page.next, page.next >= end),
         turn('Latest', undefined, page.next >= end && !place.offset))),
-    page.records.length > 0 ? recordTable(page, Boolean(place.alone)) : empty(end > page.start ? 'No records on this page' : 'No records in this partition'),
+    page.records.length > 0 ? recordTable(newestFirst ? { ...page, records: page.records.toReversed() } : page, Boolean(place.alone))
+      : empty(end > page.start ? 'No records on this page' : 'No records in this partition'),
   ];
 }

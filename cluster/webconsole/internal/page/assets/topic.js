@@ -10,7 +10,7 @@ import { durationChoice, injectForAWhile } from './faults.js';
 import { bytes, count } from './format.js';
 import { conditionOf, partitionVerdict, tally } from './health.js';
 import { Listing } from './listing.js';
-import { findTopic, live } from './live.js';
+import { findNode, findTopic, live } from './live.js';
 import { badge, below, card, empty, figures, lastKnown, linkTo, pageHeading, replicas } from './parts.js';
 import { href } from './route.js';
 import { askMorePartitions, askToDelete } from './topic-forms.js';
@@ -60,13 +60,14 @@ function tools(topic) {
  * @returns {Item}
  */
 function summary({ name, partitions }) {
-  const { unavailable, short } = tally(partitions);
+  const { unavailable, refusing, short } = tally(partitions);
   const stale = partitions.some((partition) => partition.stale);
   const readers = live.state.groups.filter(({ offsets }) => offsets.some(({ topic }) => topic === name));
   return h('section.card', { 'aria-label': 'Summary' },
     figures([
       ['Partitions', count(partitions.length)],
       ['Unavailable', count(unavailable), unavailable > 0 && 'bad'],
+      ['Under min ISR', count(refusing), refusing > 0 && 'bad'],
       ['Under-replicated', count(short), short > 0 && 'warn'],
       ['Offsets held', lastKnown(count(offsetsIn(partitions)), stale)],
       ['Size', lastKnown(bytes(sizeOf(partitions)), stale)],
@@ -89,6 +90,7 @@ function table(listing, topic, partitions) {
     { title: 'Leader', look: 'nowrap', cell: ({ leader }) => (leader < 0 ? 'none' : `broker-${leader}`) },
     { title: 'Replicas', cell: replicas },
     { title: 'ISR', look: 'nowrap', cell: ({ isr }) => isr.toSorted((a, b) => a - b).join(', ') || 'none' },
+    { title: 'Min ISR', look: 'number', cell: (partition) => count(partition.min_isr) },
     { title: 'Epoch', look: 'number', cell: ({ epoch }) => count(epoch), rank: ({ epoch }) => epoch },
     { title: 'Start', look: 'number', cell: ({ start, stale }) => lastKnown(count(start), stale) },
     { title: 'End', look: 'number', cell: ({ end, stale }) => lastKnown(count(end), stale), rank: ({ end }) => end },
@@ -103,7 +105,7 @@ function table(listing, topic, partitions) {
  * @returns {Item} kills the broker that the row shows, even if another leads by now
  */
 function killButton(topic, { partition, leader }) {
-  const node = live.nodes.find(({ id }) => id === leader);
+  const node = findNode(leader);
   return actionButton('Kill leader', {
     name: `Kill leader of ${topic}/${partition}`, look: 'small danger', disabled: !node || node.state === 'down',
     run: () => injectForAWhile({ verb: 'kill', who: `broker-${leader}` }),

@@ -8,7 +8,7 @@ import { bytes, count } from './format.js';
 import { topicVerdict } from './health.js';
 import { Listing } from './listing.js';
 import { live } from './live.js';
-import { badge, empty, lastKnown, linkTo, pageHeading } from './parts.js';
+import { addresses, badge, empty, lastKnown, linkTo, pageHeading } from './parts.js';
 import { askNewTopic } from './topic-forms.js';
 
 /**
@@ -45,7 +45,7 @@ export function topicsPage() {
       pageHeading('Topics', actionButton('Create topic', { look: 'primary', run: askNewTopic })),
       h('section.card', {},
         h('div.buttons.tools', {}, listing.search('Filter topics'), listing.checkbox('internal', 'Show internal topics')),
-        listed.length === 0 ? empty('No topics yet', h('p', {}, 'Create one here, or point a producer at ', h('code', {}, live.info.bootstrap.join(','))))
+        listed.length === 0 ? empty('No topics yet', h('p', {}, 'Create one here, or point a producer at ', addresses(live.info.bootstrap)))
           : topics.length === 0 ? empty('No topic matches the filter')
             : table(listing, topics)),
     ];

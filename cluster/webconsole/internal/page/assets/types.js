@@ -1,7 +1,9 @@
 // The shapes of the server's answers, for the other modules' JSDoc. The browser never loads this one.
 // A number that is not known is -1.
 
-/** @typedef {{mode: 'cluster' | 'serve', version: string, bootstrap: string[], faults: boolean, verbs: {name: string}[]}} Info */
+/** @typedef {{mode: 'cluster' | 'serve', version: string, bootstrap: string[], faults: boolean, verbs: Verb[], keys: Key[]}} Info */
+/** @typedef {{name: string, object: 'nodes' | 'sides' | 'partition' | 'group' | 'user' | 'election', takes: string[], needs: string[], timed: boolean}} Verb */
+/** @typedef {{name: string, type: 'text' | 'duration' | 'number' | 'flag' | 'names' | 'numbers', help: string}} Key */
 
 /**
  * @typedef {object} State
@@ -22,6 +24,7 @@
  * @property {number} epoch
  * @property {number[]} replicas
  * @property {number[]} isr
+ * @property {number} min_isr
  * @property {number[]} adding
  * @property {number[]} removing
  * @property {number} start
@@ -48,9 +51,22 @@
 /** @typedef {{samples: Sample[], topics: Record<string, Sample>}} Throughput */
 /** @typedef {{time: string, records_in: number, records_committed: number, bytes_in: number | null, bytes_out: number | null, lag: number, partial: boolean}} Sample */
 
-/** @typedef {{name: string, id: number, addr: string, broker: boolean, voter: boolean, active_controller: boolean, state: string, faults: number[] | null}} ClusterNode */
-/** @typedef {{id: number, verb: string, text: string, nodes: string[] | null, since: string, until?: string, permanent: boolean, warning?: string}} Fault */
-/** @typedef {{verb: string, who: string, for?: string, by?: string, member?: string}} FaultRequest */
+/**
+ * @typedef {object} ClusterNode
+ * @property {string} name
+ * @property {number} id
+ * @property {string} addr
+ * @property {boolean} broker
+ * @property {boolean} voter
+ * @property {boolean} active_controller
+ * @property {'running' | 'starting' | 'stopping' | 'paused' | 'down'} state
+ * @property {string} [zone]
+ * @property {number[]} faults
+ * @property {string[]} cut_from
+ * @property {boolean} reaches_quorum
+ */
+/** @typedef {{id: number, verb: string, text: string, nodes: string[] | null, since: string, until?: string, permanent: boolean, armed?: boolean, warning?: string}} Fault */
+/** @typedef {{verb: string} & Record<string, string | number | boolean | string[] | number[] | string[][] | undefined>} FaultRequest */
 /** @typedef {{number: number, time: string, node?: string, kind: string, text: string, event?: {topic?: string, leader?: number, error?: string}}} Entry */
 
 /** @typedef {{topic: string, partition: number, start: number, end: number, records: LogRecord[], next: number}} RecordPage */
