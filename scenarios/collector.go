@@ -15,7 +15,7 @@ const (
 	// speedMemoryLimitBytes is where the collector gives up that trade, for scenarios that do keep much.
 	speedMemoryLimitBytes = 2 << 30
 	// One run may take roomyBytes. Past that, it has what it keeps, thriftPercent of that for garbage, and runtimeBytes.
-	roomyBytes    = 288 << 20
+	roomyBytes    = 512 << 20
 	runtimeBytes  = 48 << 20
 	thriftPercent = 25
 )
