@@ -72,6 +72,14 @@ func TestTombstonesStayUntilTheirHorizon(t *testing.T) {
 	}
 }
 
+func TestARecordBelowTheStartSupersedesNone(t *testing.T) {
+	r := openCompacted(t, func(c *Config) { c.Delete, c.Retention, c.RetentionBytes = true, -1, -1 })
+	r.put(batch.NoProducer, "a=1 a=2 b=1 b=2")
+	r.turn(func() { expect(t, "error", r.log.DeleteBefore(2), nil) })
+	r.put(batch.NoProducer, "c=1")
+	r.holds("0[a=1 a=2 b=2] 4[c=1]")
+}
+
 func TestALiveProducerKeepsAHeader(t *testing.T) {
 	r := openCompacted(t, func(c *Config) { c.ProducerExpiry = time.Hour })
 	r.put(batch.Options{ProducerID: 9}, "a=1", "a=2", "a=3 a=4")

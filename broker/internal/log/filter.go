@@ -23,6 +23,8 @@ type recordFilter struct {
 	offsetMap map[keyDigest]int64
 	end       int64
 	maxKeys   int
+	// start is the log's. As in Kafka, a record below it supersedes none.
+	start int64
 
 	nowMs, newHorizonMs int64
 	// producerEnds has the last offset of each live producer.
@@ -36,7 +38,7 @@ func newRecordFilter(l *Log) *recordFilter {
 	l.expireProducers()
 	nowMs := l.host.Wall().UnixMilli()
 	f := &recordFilter{
-		offsetMap: map[keyDigest]int64{}, end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
+		offsetMap: map[keyDigest]int64{}, start: l.StartOffset(), end: max(l.cleaning.upTo, l.firstBase()), maxKeys: max(l.store.config.Cleaner.MaxKeys, 1),
 		nowMs: nowMs, newHorizonMs: nowMs + l.config.DeleteRetention.Milliseconds(),
 		producerEnds: map[int64]int64{}, cleanedTransactions: cleanedTransactionsOf(l),
 	}
@@ -56,7 +58,7 @@ func (f *recordFilter) mapOffsets(b batch.Batch) error {
 	records, err := b.Records()
 	supersedes := !b.IsControl() && !f.isAborted(b)
 	for _, r := range records {
-		if r.Key != nil && supersedes {
+		if r.Key != nil && supersedes && r.Offset >= f.start {
 			f.offsetMap[digestOf(r.Key)] = r.Offset
 		}
 	}
