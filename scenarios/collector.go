@@ -53,7 +53,7 @@ func SuitCollectorToRun() (restore func()) {
 }
 
 // SuitCollectorToHistory has the whole process's garbage collector try to keep it smaller than a history's file, until
-// restore is called. What the checkers keep of a history is smaller than that.
+// restore is called. The checkers keep nearly as much as the file holds, so it may not succeed.
 func SuitCollectorToHistory(fileBytes int64) (restore func()) {
 	const leastBytes = 128 << 20
 	return setCollector(100, max(fileBytes/8*7, leastBytes))

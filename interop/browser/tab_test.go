@@ -38,14 +38,9 @@ type tab struct {
 
 func newTab(t *testing.T, origins ...string) *tab {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.NoSandbox,
-		chromedp.Flag("hide-scrollbars", true), chromedp.Flag("disable-component-update", true),
-		// The browser's own errands, such as updates, must not leave the machine either.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
 	b := &tab{t: t}
-	b.ctx, stop = chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
+	var stop context.CancelFunc
+	b.ctx, stop = chromedp.NewContext(harness.Chromium(t, "127.0.0.1"), chromedp.WithListener(func(event any) {
 		request, ok := event.(*network.EventRequestWillBeSent)
 		if ok && !slices.ContainsFunc(origins, func(origin string) bool { return strings.HasPrefix(request.Request.URL, origin+"/") }) {
 			b.complain("a request to " + request.Request.URL)

@@ -64,7 +64,8 @@ func TestEveryReportCanBeReadAtEveryWidth(t *testing.T) {
 	harness.RunToolchain(t, "../..", nil, "go", "run", "interop/pages/testdata/render.go", "interop/pages/testdata/bench.json", saved)
 	running.Wait()
 
-	tab := newTab(t)
+	tab, stop := chromedp.NewContext(harness.Chromium(t))
+	t.Cleanup(stop)
 	for _, p := range pages {
 		t.Run(p.name, func(t *testing.T) { p.read(tab, t) })
 	}
@@ -94,15 +95,4 @@ func (p page) read(tab context.Context, t *testing.T) {
 			t.Errorf("at %d px it has %d problems:\n%s", width, len(problems), strings.Join(problems[:min(len(problems), 6)], "\n"))
 		}
 	}
-}
-
-// newTab is a browser that can resolve no name, so a page has only its own file.
-func newTab(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.NoSandbox,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	tab, stop := chromedp.NewContext(allocator)
-	t.Cleanup(stop)
-	return tab
 }
